@@ -1,0 +1,28 @@
+"""The sizes past which input is refused. docs/limits.md lists them for users."""
+
+from gdviz.support.errors import GdvizError
+
+MAX_COLUMNS = 20_000
+MAX_CELL_CHARACTERS = 1_000_000
+MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_TERMS = 5_000
+MAX_DEGREE = 30
+MAX_ITERATIONS = 100_000_000
+MAX_DOCUMENT_BYTES = 64 * 2**20
+MAX_NESTING = 32
+
+_TOO_SMALL_TO_ASK = 32 * 2**20
+
+
+def require_memory(needed: float, what: str, remedy: str) -> None:
+    """Refuse work that would not fit in memory, before the system kills the process for it."""
+    if needed < _TOO_SMALL_TO_ASK:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if needed > free:
+        raise GdvizError(
+            f"{what} needs about {needed / 2**30:.1f} GB of memory, "
+            f"and {free / 2**30:.1f} GB is free. {remedy}"
+        )

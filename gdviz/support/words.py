@@ -1,0 +1,22 @@
+"""Counts, lists and numbers as they are written in messages."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """`a, b and c`, or `a, b and 40 more`."""
+    if len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def figure(value: float, digits: int = 4) -> str:
+    """A number to `digits` significant digits, with an exponent only where it is needed."""
+    if 10**digits <= abs(round(value, 0)) < 1e9:
+        return f"{value:,.0f}"
+    return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")

@@ -1,0 +1,73 @@
+"""A typed table. Importing this module does not import polars."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz.support.errors import GdvizError
+from gdviz.support.words import listed
+from gdviz.tables.options import Kind, ReadOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. Its kind says which of `numbers`, `codes` and `texts` holds the cells."""
+
+    name: str
+    kind: Kind
+    missing: int
+    left_out: str | None = None
+    """Why it is no feature by default, to follow its name: `it is an identifier`."""
+    numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    """Finite, or NaN where missing."""
+    codes: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    """Positions in `levels`, or -1 where missing."""
+    levels: tuple[str, ...] = ()
+    """Sorted, and never empty text."""
+    texts: pl.Series | None = None
+    """The cells of a date or text column, null where missing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    rows: int
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+    path: Path | None = None
+    options: ReadOptions = field(default_factory=ReadOptions)
+    """The overrides that the user gave."""
+    decided: ReadOptions = field(default_factory=ReadOptions)
+    """What was used, whether given or worked out."""
+    sheets: tuple[str, ...] = ()
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def find(self, name: str) -> Column | None:
+        """The column of this name, whatever its letter case or surrounding spaces."""
+        if name in self._by_name:
+            return self._by_name[name]
+        wanted = name.strip().casefold()
+        matches = [column for column in self.columns if column.name.strip().casefold() == wanted]
+        if len(matches) > 1:
+            names = listed([column.name for column in matches])
+            raise GdvizError(f"“{name}” could mean {names}. Write the name exactly.")
+        return matches[0] if matches else None
+
+    def column(self, name: str) -> Column:
+        column = self.find(name)
+        if column is None:
+            names = listed([column.name for column in self.columns], most=20)
+            raise GdvizError(f"{self.name} has no column “{name}”. Its columns are {names}.")
+        return column
