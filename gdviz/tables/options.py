@@ -4,7 +4,14 @@ from typing import Literal
 
 import msgspec
 
+from gdviz.support.errors import GdvizError
+
 Kind = Literal["number", "category", "date", "text"]
+Mark = Literal[".", ","]
+
+
+class AmbiguousNumbers(GdvizError):
+    """Nothing in the file says what `1,234` means. Setting `decimal` either way settles it."""
 
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -15,7 +22,7 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     """One character. A space means any run of white space."""
     header_row: int | None = None
     """The line that holds the names, counted from 1. 0 means that there is no header."""
-    decimal: Literal[".", ","] | None = None
+    decimal: Mark | None = None
     missing_values: tuple[str, ...] = ()
     """Spellings of a missing value besides the usual ones, such as -200."""
     kinds: tuple[tuple[str, Kind], ...] = ()

@@ -1,0 +1,129 @@
+"""Building columns from typed cells, and judging which are features. Needs no polars."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz.tables.table import Column
+
+MOST_LEVELS = 100
+IDENTIFIER = "it is an identifier"
+CONSTANT = "it is constant"
+DATES = "it holds dates"
+
+# A few units in the last place: what rounding alone does to equal numbers.
+_ROUNDING = 1e-15
+_ID_NAME = re.compile(
+    r"(?:^|[\W_])(?i:id|uid|uuid|identifier)$|[a-z](?:Id|ID)$|^(?i:id)[ _.]"
+    r"|^(?i:(?:row|user|customer|client|order|item|patient|subject|record)id)$"
+)
+_COUNTER_NAME = re.compile(
+    r"(?i)^(?:#|unnamed: ?0.*|\.\.\.1|__index_level_0__|level_0|index|idx|row|row.?names?|key"
+    r"|obs|observation|instant|record|serial|s\W?no?)$|(?:^|[\W_]|row)(?:no|nr|num|number)\.?$"
+)
+
+
+def number_column(name: str, numbers: NDArray[np.float64], *, unnamed: bool = False) -> Column:
+    """Infinities become missing, in a copy. An ordinary column costs one pass."""
+    present = numbers
+    # Unlike `dot` and `sum`, `vdot` overflows without a warning.
+    if not math.isfinite(np.vdot(numbers, numbers)):
+        finite = np.isfinite(numbers)
+        present = numbers[finite]
+        if np.isinf(numbers).any():
+            numbers = np.where(finite, numbers, np.nan)
+    missing = len(numbers) - len(present)
+    left_out = emptiness(missing, len(numbers))
+    if left_out is None:
+        if _is_constant(present):
+            left_out = CONSTANT
+        elif present.item(-1).is_integer() and _is_identifier(name, present, unnamed):
+            left_out = IDENTIFIER
+    return Column(name, "number", missing, left_out, numbers)
+
+
+def category_column(
+    name: str, codes: NDArray[np.integer], spellings: Sequence[str | None]
+) -> Column:
+    """`codes` are positions in `spellings`, which may repeat. -1 and None mean missing."""
+    levels = sorted({spelling for spelling in spellings if spelling})
+    position = {level: index for index, level in enumerate(levels)}
+    lookup = np.array([*(position.get(spelling or "", -1) for spelling in spellings), -1], np.int32)
+    sorted_codes = lookup[codes]
+    missing = int(np.count_nonzero(sorted_codes < 0))
+    left_out = emptiness(missing, len(codes)) or _level_trouble(len(levels), len(codes), missing)
+    return Column(name, "category", missing, left_out, codes=sorted_codes, levels=tuple(levels))
+
+
+def numbers_as_category(name: str, numbers: NDArray[np.float64]) -> Column:
+    values, codes = np.unique(numbers, return_inverse=True)
+    return category_column(name, codes, [spell(value) for value in values.tolist()])
+
+
+def spell(value: float) -> str | None:
+    """A number as a level: `1`, `2.5`."""
+    return repr(value + 0.0).removesuffix(".0") if math.isfinite(value) else None
+
+
+def to_float(text: str) -> float | None:
+    try:
+        return float(text.replace("−", "-").replace(",", "."))
+    except ValueError:
+        return None
+
+
+def without(numbers: NDArray[np.float64], missing_values: Sequence[str]) -> NDArray[np.float64]:
+    """Blank the numbers that the user declared missing: -200 also covers -200.0."""
+    for value in map(to_float, missing_values):
+        if value is not None and (hits := numbers == value).any():
+            numbers = np.where(hits, np.nan, numbers)
+    return numbers
+
+
+def emptiness(missing: int, rows: int) -> str | None:
+    if missing == rows:
+        return "it is empty"
+    return "it is mostly empty" if 2 * missing > rows else None
+
+
+def hardly_repeats(distinct: int, present: int) -> bool:
+    """Whether indicators would only memorise the rows."""
+    return (present >= 5 and distinct > 0.9 * present) or distinct > max(20, present / 2)
+
+
+def _level_trouble(levels: int, rows: int, missing: int) -> str | None:
+    if levels == 1 and not missing:
+        return CONSTANT
+    if hardly_repeats(levels, rows - missing):
+        return IDENTIFIER
+    return f"it has {levels:,} different values" if levels > MOST_LEVELS else None
+
+
+def _is_constant(present: NDArray[np.float64]) -> bool:
+    first = present.item(0)
+    tolerance = _ROUNDING * abs(first)
+    if abs(present.item(-1) - first) > tolerance:
+        return False
+    return all(
+        float(part.max()) - float(part.min()) <= tolerance for part in (present[:256], present)
+    )
+
+
+def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bool:
+    """Values alone never make one: 1, 2, 3 may be the x of an experiment."""
+    named_id = _ID_NAME.search(name)
+    if not (named_id or unnamed or _COUNTER_NAME.search(name)):
+        return False
+    sample = present[:10_000]
+    if (sample != np.rint(sample)).any() or sample.min() < 0:
+        return False
+    distinct = len(np.unique(sample))
+    if named_id:
+        return distinct > 2 or distinct == len(sample)
+    if unnamed or name.lower().startswith(("unnamed", "__index")):
+        years = sample.min() >= 1800 and sample.max() <= 2100
+        return distinct == len(sample) and not years
+    return len(sample) > 2 and bool((np.diff(sample) == 1).mean() > 0.8)

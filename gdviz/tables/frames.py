@@ -1,0 +1,233 @@
+"""Tables from data that is already in memory. Numbers are neither copied nor need polars."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from numbers import Number
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress, silent
+from gdviz.support.words import counted
+from gdviz.tables import columns
+from gdviz.tables.names import Demand, Expected, demands, distinct_names
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.spellings import level_spellings
+from gdviz.tables.table import Column, Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    Cells = NDArray[Any] | pl.Series
+
+NO_OPTIONS = ReadOptions()
+_FLOAT = np.dtype(np.float64)
+
+
+def from_data(
+    data: object,
+    options: ReadOptions = NO_OPTIONS,
+    expected: Expected | None = None,
+    progress: Progress = silent,
+) -> Table:
+    """A table of a polars or pandas DataFrame, or of a mapping of names to arrays or scalars."""
+    labels, cells = _split(data)
+    if not cells:
+        raise GdvizError("The data has no columns. Give at least one.")
+    notes: list[str] = []
+    names = distinct_names([str(label).strip() for label in labels], notes)
+    cells = _equally_long(names, cells)
+    typed = []
+    for name, values, demand in zip(names, cells, demands(names, options, expected), strict=True):
+        progress("Typing columns", len(typed) / len(names))
+        if isinstance(values, np.ndarray) and values.dtype == _FLOAT and not demand:
+            if options.missing_values:
+                values = columns.without(values, options.missing_values)
+            typed.append(columns.number_column(name, values))
+        else:
+            typed.append(_column(name, values, demand, options, notes))
+    rows = len(cells[0])
+    return Table("the data", rows, tuple(typed), tuple(notes), options=options, decided=options)
+
+
+def as_category(column: Column) -> Column:
+    """Any column as a category. Numbers are spelled `1`, `2.5`."""
+    if column.kind == "category":
+        return column
+    if column.texts is None:
+        return columns.numbers_as_category(column.name, column.numbers)
+    from gdviz.tables.kinds import codes_of
+
+    distinct = column.texts.drop_nulls().unique()
+    return columns.category_column(
+        column.name, codes_of(column.texts, distinct), distinct.to_list()
+    )
+
+
+def _is(data: object, library: str, class_name: str) -> bool:
+    """An `isinstance` that does not import the library."""
+    return isinstance(data, getattr(sys.modules.get(library), class_name, ()))
+
+
+def _split(data: Any) -> tuple[list[object], list[Cells]]:
+    if isinstance(data, Mapping):
+        return list(data), [_cells(name, values) for name, values in data.items()]
+    if _is(data, "polars", "DataFrame"):
+        return data.columns, [_polars_cells(series) for series in data.get_columns()]
+    if _is(data, "pandas", "DataFrame"):
+        labels = [
+            " ".join(map(str, x)) if isinstance(x, tuple) else x for x in data.columns.tolist()
+        ]
+        # One view of a wide frame costs far less than a Series for each column.
+        if data.shape[1] > 50 and len(data) < 5_000 and (data.dtypes == _FLOAT).all():
+            return labels, list(data.to_numpy().T)
+        return labels, [_pandas_cells(series) for _, series in data.items()]
+    raise GdvizError(
+        f"Cannot read data of type {type(data).__name__}. Give a path, a polars or pandas "
+        "DataFrame, or a mapping of column names to arrays."
+    )
+
+
+def _cells(name: object, values: Any) -> Cells:
+    if type(values) is not np.ndarray:
+        if _is(values, "polars", "Series"):
+            return _polars_cells(values)
+        if _is(values, "pandas", "Series") or _is(values, "pandas", "Categorical"):
+            return _pandas_cells(sys.modules["pandas"].Series(values))
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.tolist()
+        try:
+            array = np.asarray(values)
+        except ValueError:
+            array = np.empty((2, 2))
+        # NumPy would spell the NaN among a list's words, and pad each to the longest.
+        values = np.array(values, object) if array.dtype.kind in "US" else array
+    if values.ndim == 2 and values.shape[1] == 1:
+        return _cells(name, values[:, 0])
+    if values.ndim > 1 or values.dtype.kind in "cV":
+        raise GdvizError(f"Column {name} is not a flat list of values. Give one value per row.")
+    return np.asarray(values)
+
+
+def _polars_cells(series: pl.Series) -> Cells:
+    dtype = series.dtype
+    if dtype.is_float():
+        return series.to_numpy()
+    return series
+
+
+def _pandas_cells(series: Any) -> Cells:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubM":
+        return np.asarray(series.to_numpy())
+    if series.dtype.kind in "fiu":
+        return np.asarray(series.to_numpy(_FLOAT, na_value=np.nan))
+    import polars as pl
+
+    if series.dtype.kind == "M":
+        return np.asarray(series.dt.tz_localize(None).to_numpy("datetime64[us]"))
+    try:
+        codes, distinct = series.factorize()
+    except TypeError:
+        codes, distinct = series.map(str, na_action="ignore").factorize()
+    spellings = pl.Series([*map(_spelled, distinct.tolist()), None], dtype=pl.String)
+    texts = spellings.gather(codes)
+    return texts.cast(pl.Categorical) if series.dtype.name == "category" else texts
+
+
+def _equally_long(names: list[str], cells: list[Cells]) -> list[Cells]:
+    """A scalar stands for the same value in every row."""
+    shapes = [values.shape for values in cells]
+    if shapes[0] and len(set(shapes)) == 1:
+        return cells
+    lengths = {shape[0]: name for name, shape in zip(names, shapes, strict=True) if shape}
+    if len(lengths) > 1:
+        sizes = [f"{name} has {counted(length, 'value')}" for length, name in lengths.items()]
+        raise GdvizError(f"{sizes[0]} but {sizes[1]}. Give every column the same length.")
+    rows = next(iter(lengths), 1)
+    return [values if values.shape else np.full(rows, values) for values in cells]
+
+
+def _spelled(value: object) -> str | None:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if isinstance(value, float | np.floating):
+        return columns.spell(float(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return None if value is None or str(value) in ("<NA>", "NaT") else str(value)
+
+
+def _column(
+    name: str, cells: Cells, demand: Demand, options: ReadOptions, notes: list[str]
+) -> Column:
+    known = demand if isinstance(demand, tuple) else None
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and demand is None:
+        return columns.category_column(name, cells.astype(np.int8), ["False", "True"])
+    numbers = _numbers(cells)
+    if numbers is None or demand in ("date", "text"):
+        return _text_column(name, cells, demand, options, notes)
+    column = columns.number_column(name, columns.without(numbers, options.missing_values))
+    if demand in (None, "number"):
+        return column
+    column = (
+        as_category(column)
+        if not _is_boolean(cells)
+        else columns.category_column(
+            name, np.nan_to_num(numbers, nan=-1).astype(np.int8), ["False", "True"]
+        )
+    )
+    return columns.category_column(name, column.codes, level_spellings([*column.levels], (), known))
+
+
+def _is_boolean(cells: Cells) -> bool:
+    return isinstance(cells, np.ndarray) and cells.dtype.kind == "b"
+
+
+def _numbers(cells: Cells) -> NDArray[np.float64] | None:
+    """The cells as floats, if they are held as numbers."""
+    if not isinstance(cells, np.ndarray):
+        return cells.cast(float).to_numpy() if cells.dtype.is_numeric() else None
+    if cells.dtype.kind == "O":
+        kinds = set(map(type, cells)) - {type(None)}
+        if not all(issubclass(kind, Number) and kind not in (bool, complex) for kind in kinds):
+            return None
+    elif cells.dtype.kind not in "fiub":
+        return None
+    try:
+        return cells.astype(_FLOAT, copy=False)
+    except OverflowError:
+        return None
+
+
+def _text_column(
+    name: str, cells: Cells, demand: Demand, options: ReadOptions, notes: list[str]
+) -> Column:
+    import polars as pl
+
+    from gdviz.tables.kinds import Typist
+
+    if isinstance(cells, np.ndarray):
+        if cells.dtype.kind == "M":
+            cells = pl.Series(
+                cells.astype("datetime64[D]" if cells.dtype == "M8[D]" else "datetime64[us]")
+            )
+        else:
+            cells = pl.Series([_spelled(value) for value in cells.tolist()], dtype=pl.String)
+    if demand is None and cells.dtype.is_temporal():
+        demand = "date"
+    elif demand is None and cells.dtype in (pl.Categorical, pl.Enum):
+        demand = "category"
+    return Typist(options, notes).column(name, as_text(cells), demand)
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    import polars as pl
+
+    try:
+        return cells.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        return pl.Series(cells.name, [_spelled(value) for value in cells.to_list()], pl.String)

@@ -1,0 +1,174 @@
+"""Judging what a whole column of text holds, and typing it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gdviz.support.words import counted, listed
+from gdviz.tables import columns
+from gdviz.tables.names import Demand
+from gdviz.tables.numbers import Numerals, likelier_mark, numerals
+from gdviz.tables.options import Mark, ReadOptions
+from gdviz.tables.spellings import DATE, MISSING, NO_NUMBER, level_spellings, missing_words, quoted
+from gdviz.tables.table import Column
+
+_MOST_KEPT_LEVELS = 1_000
+_SAMPLE = 1_000
+
+
+@dataclass
+class Typist:
+    """Types one table's columns, and keeps what it has to tell."""
+
+    options: ReadOptions
+    notes: list[str]
+    separator: str | None = None
+    mark: Mark | None = None
+    """The decimal mark that the table as a whole proves."""
+    missing_seen: set[str] = field(default_factory=set)
+
+    def column(self, name: str, texts: pl.Series, demand: Demand, unnamed: bool = False) -> Column:
+        cells = texts.str.strip_chars()
+        if demand == "number" or (demand is None and may_be_numbers(cells)):
+            numbers = self._numbers(name, cells, forced=demand == "number")
+            if numbers is not None:
+                return self.number_column(name, numbers, unnamed)
+        distinct = cells.drop_nulls().unique()
+        if demand in (None, "date", "text"):
+            column = self._unless_category(name, cells, distinct, demand)
+            if column:
+                return column
+        return self._category(name, cells, distinct, demand if isinstance(demand, tuple) else None)
+
+    def number_column(self, name: str, numbers: NDArray[np.float64], unnamed: bool) -> Column:
+        numbers = columns.without(numbers, self.options.missing_values)
+        return columns.number_column(name, numbers, unnamed=unnamed)
+
+    def blank_missing(self, cells: pl.Series) -> pl.Series:
+        """Null wherever a cell among numbers says that there is none."""
+        absent = cells.str.contains(NO_NUMBER) | cells.is_in(self.options.missing_values)
+        return cells.set(absent.fill_null(False), None) if absent.any() else cells
+
+    def note_missing(self, spellings: pl.Series) -> None:
+        self.missing_seen.update(spellings.drop_nulls().unique().head(50).to_list())
+
+    def note_strays(self, name: str, rows: Sequence[int], strays: pl.Series) -> None:
+        if len(strays):
+            shown = [
+                f"{quoted(cell)} in row {row + 1:,}"
+                for row, cell in zip(rows, strays[:5], strict=False)
+            ]
+            more = [f"{len(strays) - 5:,} more"] if len(strays) > 5 else []
+            self.notes.append(
+                f"{name} has no number in {counted(len(strays), 'cell')}, read as missing: "
+                f"{listed(shown + more)}."
+            )
+
+    def _numbers(self, name: str, written: pl.Series, forced: bool) -> NDArray[np.float64] | None:
+        cells = self.blank_missing(written)
+        if forced:
+            cells = cells.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
+        found = numerals(cells)
+        doubts: list[str] = []
+        mark = self.options.decimal or found.mark()
+        # With no proof either way, both marks leave the same cells unread.
+        values = found.values(mark or self.mark or ".")
+        stray = values.is_null() & cells.is_not_null()
+        strays = cells.filter(stray)
+        if not forced and not are_numbers(values.drop_nulls(), strays):
+            return None
+        if not (mark or self.mark) and (cell := found.doubtful()):
+            values = found.values(likelier_mark(name, cell, self.separator, doubts))
+        self.notes += doubts + _unit_notes(name, found, values)
+        self.note_missing(written.filter(cells.is_null()))
+        self.note_strays(name, stray.arg_true().head(5).to_list(), strays)
+        return values.to_numpy()
+
+    def _unless_category(
+        self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand
+    ) -> Column | None:
+        sample = (
+            distinct.sort().gather_every(len(distinct) // _SAMPLE + 1)
+            if len(distinct) < 10 * _SAMPLE
+            else cells.drop_nulls().gather_every(len(distinct) // _SAMPLE)
+        )
+        missing = list(missing_words(sample.to_list(), self.options.missing_values))
+        texts = cells.set(cells.is_in(missing).fill_null(False), None)
+        present = len(texts) - texts.null_count()
+        count = len(distinct) - int(distinct.is_in(missing).sum())
+        sample = sample.filter(~sample.is_in(missing))
+        if demand == "date" or (demand is None and present and _share(sample, DATE) >= 0.8):
+            return Column(name, "date", texts.null_count(), columns.DATES, texts=texts)
+        if demand is None and not (
+            columns.hardly_repeats(count, present) or count > _MOST_KEPT_LEVELS
+        ):
+            return None
+        if demand == "text" or _share(sample, r"\S+\s+\S+\s+\S+\s+\S") > 0.5:
+            reason = "it is free text"
+        elif count > 0.9 * present:
+            reason = columns.IDENTIFIER
+        else:
+            reason = f"it has {count:,} different values"
+        return Column(name, "text", texts.null_count(), reason, texts=texts)
+
+    def _category(
+        self, name: str, cells: pl.Series, distinct: pl.Series, known: tuple[str, ...] | None
+    ) -> Column:
+        written = distinct.to_list()
+        levels = level_spellings(written, self.options.missing_values, known)
+        self.missing_seen.update(
+            cell for cell, level in zip(written, levels, strict=True) if not level
+        )
+        column = columns.category_column(name, codes_of(cells, distinct), levels)
+        seen: dict[str, str] = {}
+        for level in column.levels if known is None else ():
+            if (twin := seen.setdefault(level.casefold(), level)) != level:
+                self.notes.append(
+                    f"{name} has both {quoted(twin)} and {quoted(level)}, kept as different levels."
+                )
+                break
+        return column
+
+
+def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
+    return cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def may_be_numbers(cells: pl.Series) -> bool:
+    """A cheap first look that spares columns of words the full trial."""
+    digits = int(cells.str.contains(r"^\D{0,6}\d").sum())
+    if not digits:
+        return bool(cells.is_in(list(MISSING)).all())
+    padded = cells.str.contains(r"^0\d{3,}$").any()
+    # Equal widths with leading zeros are codes, such as postal codes.
+    return not (
+        padded and cells.filter(cells.str.contains(r"^\d+$")).str.len_bytes().n_unique() == 1
+    )
+
+
+def are_numbers(numbers: pl.Series, strays: pl.Series) -> bool:
+    """Whether the cells that are no numbers are slips, and not values in their own right."""
+    if strays.is_empty():
+        return True
+    present = len(numbers) + len(strays)
+    if numbers.head(_SAMPLE).n_unique() > 10:
+        few_words = len(strays) <= len(numbers) and strays.n_unique() <= 3
+        return few_words or len(strays) <= 0.1 * present
+    # A short scale that ends in `3+` is a category.
+    graded = strays.filter(strays.str.contains(r"^[<>≤≥]=?\s?\d+$|^\d+\s?(?:\+|(?:or )?more)$"))
+    return len(graded) < 2 and len(strays) <= max(0.1 * present, min(2, present / 4))
+
+
+def _unit_notes(name: str, found: Numerals, values: pl.Series) -> list[str]:
+    if not found.unit:
+        return []
+    example = ", so 5% is 5" if found.unit == "%" else ""
+    some = f" It is absent from {counted(found.bare, 'cell')}." if found.bare else ""
+    return [f"The {quoted(found.unit)} in {name} was taken off{example}.{some}"]
+
+
+def _share(cells: pl.Series, pattern: str) -> float:
+    return int(cells.str.contains(pattern).sum()) / max(len(cells), 1)

@@ -1,0 +1,79 @@
+"""Column names: making them distinct, and matching what the user asks of them."""
+
+from collections.abc import Mapping, Sequence
+
+from gdviz.support.errors import GdvizError
+from gdviz.support.limits import MAX_COLUMNS
+from gdviz.support.words import listed
+from gdviz.tables.options import Kind, ReadOptions
+
+Expected = Mapping[str, tuple[str, ...] | None]
+"""A model's inputs: None for a number, the known levels for a category."""
+
+Demand = Kind | tuple[str, ...] | None
+"""The kind that a column must be read as, or its known levels, or None to judge by its cells."""
+
+
+def folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def require_few_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise GdvizError(
+            f"The table has {count:,} columns, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer columns, or check the separator."
+        )
+
+
+def distinct_names(written: Sequence[str], notes: list[str]) -> list[str]:
+    """Blank names become `col3`, and a second `area` becomes `area_2`."""
+    require_few_columns(len(written))
+    taken = set(written)
+    if len(taken) == len(written) and "" not in taken:
+        return list(written)
+    names: list[str] = []
+    copies: dict[str, int] = {}
+    renamed = []
+    for position, original in enumerate(written, 1):
+        name = stem = original or f"col{position}"
+        if not original or original in copies:
+            while name in taken:
+                copies[stem] = copies.get(stem, 1) + 1
+                name = f"{stem}_{copies[stem]}"
+            taken.add(name)
+            if original:
+                renamed.append(name)
+        copies.setdefault(stem, 1)
+        names.append(name)
+    if renamed:
+        notes.append(f"Columns that repeat a name were renamed {listed(renamed)}.")
+    return names
+
+
+def demands(names: Sequence[str], options: ReadOptions, expected: Expected | None) -> list[Demand]:
+    """What is asked of each column. A model's inputs may be absent; the user's kinds may not."""
+    asked: list[Demand] = [None] * len(names)
+    if not (options.kinds or expected):
+        return asked
+    exact = {name: position for position, name in enumerate(names)}
+    loose: dict[str, list[int]] = {}
+    for position, name in enumerate(names):
+        loose.setdefault(folded(name), []).append(position)
+
+    def positions(name: str) -> list[int]:
+        return [exact[name]] if name in exact else loose.get(folded(name), [])
+
+    for name, kind in options.kinds:
+        found = positions(name)
+        if len(found) == 1:
+            asked[found[0]] = kind
+        elif expected is None:
+            raise GdvizError(
+                f"A kind is set for “{name}”, which names no single column. "
+                f"The columns are {listed(names, most=20)}."
+            )
+    for name, levels in (expected or {}).items():
+        if len(found := positions(name)) == 1:
+            asked[found[0]] = "number" if levels is None else levels
+    return asked

@@ -1,0 +1,118 @@
+"""Cells of text to numbers: decimal marks, thousands separators, signs and units."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+from gdviz.tables.options import AmbiguousNumbers, Mark
+from gdviz.tables.spellings import CURRENCY, DECORATED, GAPS
+
+OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
+MARK_NAMES = {".": "point", ",": "comma"}
+EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+
+_SAMPLE = 200
+
+
+def _pattern(mark: Mark) -> str:
+    group = f"[{OTHER_MARK[mark]}{GAPS}]"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if mark == "." else ""
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+{lakhs})"
+    return rf"^[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
+
+
+PATTERNS = {mark: _pattern(mark) for mark in OTHER_MARK}
+
+
+@dataclass(frozen=True)
+class Numerals:
+    """A column's cells with their common unit taken off."""
+
+    cells: pl.Series
+    unit: str
+    bare: int
+    """How many cells lacked the unit."""
+
+    def values(self, mark: Mark) -> pl.Series:
+        """Null where a cell is no number with this decimal mark."""
+        cells = self.cells
+        fits = cells.str.contains(PATTERNS[mark])
+        if cells.str.contains(f"[{OTHER_MARK[mark]}{GAPS}]").any():
+            cells = cells.str.replace_many([OTHER_MARK[mark], *GAPS], [""])
+        if mark == ",":
+            cells = cells.str.replace(",", ".", literal=True)
+        return cells.cast(pl.Float64, strict=False).set(~fits.fill_null(False), None)
+
+    def mark(self) -> Mark | None:
+        """The decimal mark that the cells themselves prove."""
+        point, comma = (self.cells.str.contains(PATTERNS[mark]).sum() for mark in OTHER_MARK)
+        if point != comma:
+            return "." if point > comma else ","
+        return "." if self.unit in ("$", "£") and self.doubtful() else None
+
+    def doubtful(self) -> str | None:
+        """The first cell such as `1,234`, whose value depends on the decimal mark."""
+        found = self.cells.filter(self.cells.str.contains(EITHER_WAY))
+        return found[0] if len(found) else None
+
+
+def numerals(cells: pl.Series, units: bool = True) -> Numerals:
+    """Take off the commonest unit. Cells in any other unit keep it, and so are no numbers."""
+    if not cells.str.contains(r"[^0-9.,eE+-]").any():
+        return Numerals(cells, "", 0)
+    unit = _common_unit(cells, units)
+    bare = 0
+    if unit:
+        bare = int((~cells.str.contains(unit, literal=True)).sum())
+        sign = pl.escape_regex(unit)
+        cells = cells.str.replace(rf"\s?{sign}\s?", "")
+    if cells.str.contains("[−–(]").any():
+        cells = cells.str.replace_all("[−–]", "-").str.replace(r"^\(([\d.,].*)\)$", "-$1")
+    return Numerals(cells, unit, bare)
+
+
+def _common_unit(cells: pl.Series, words: bool) -> str:
+    written = cells.drop_nulls()
+    sample = written.gather_every(len(written) // _SAMPLE + 1).str.head(60).to_list()
+    matches = [match for cell in sample if (match := DECORATED.fullmatch(cell))]
+    units = Counter(match["before"] or match["after"] or "" for match in matches)
+    for unit, count in units.most_common():
+        # A word is a unit only where nearly every number has it: `12A` among `12` is a label.
+        if re.fullmatch(f"{CURRENCY}|%", unit) or (unit and words and count >= 0.9 * len(matches)):
+            return unit
+    return ""
+
+
+def agreed_mark(marks: Iterable[Mark | None]) -> Mark | None:
+    proven = {mark for mark in marks if mark}
+    return proven.pop() if len(proven) == 1 else None
+
+
+def likelier_mark(name: str, cell: str, separator: str | None, notes: list[str]) -> Mark:
+    """Choose for a cell that the file does not settle, say so, or refuse to guess."""
+    written: Mark = "," if "," in cell else "."
+    readings = {written: cell.replace(",", "."), OTHER_MARK[written]: cell.replace(written, "")}
+    if written == "." and separator in (",", " ", None):
+        return "."
+    likelier: dict[tuple[str | None, Mark], Mark] = {
+        (",", ","): ".",
+        (";", ","): ",",
+        ("\t", "."): ".",
+        ("|", "."): ".",
+    }
+    mark = likelier.get((separator, written))
+    if mark is None:
+        raise AmbiguousNumbers(
+            f"“{cell}” in {name} could mean {readings['.']} or {readings[',']}, and nothing else "
+            "in the table settles it. Set the decimal mark: a point (.) for the first, "
+            "a comma (,) for the second."
+        )
+    other = OTHER_MARK[mark]
+    notes.append(
+        f"“{cell}” in {name} was read as {readings[mark]}. If it means {readings[other]}, "
+        f"set the decimal mark to a {MARK_NAMES[other]} ({other})."
+    )
+    return mark

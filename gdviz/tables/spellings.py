@@ -1,0 +1,100 @@
+"""How people write missing values, truth values, numbers and dates. Needs no polars."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from gdviz.tables.columns import spell, to_float
+
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
+MISSING = frozenset(
+    {"", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "nan", "NAN", "NaT", "<NA>", "?", "***"}
+    | {"null", "NULL", "Null", "\\N", *SPREADSHEET_ERRORS}
+)
+"""Missing in any column."""
+
+NO_NUMBER = (
+    r"(?i)^(?:n[./]?[ad]\.?|nan|<na>|null|none|nil|missing|\\n|[+-]?(?:inf|infinity|∞)|[-–—.?*:…]*"
+    r"|#+|#[a-z/0]+[!?]|#n/?[av]|-?1\.#(?:ind|inf|qnan))$"
+)
+"""Missing among numbers. In a category, `None` and `-` are levels."""
+
+CURRENCY = r"(?:[A-Z]{1,2}\$|[$€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|Rs\.?|kr\.?)"
+GAPS = " \u00a0\u202f\u2009'’"
+"""Thousands separators that are never a decimal mark."""
+
+DECORATED = re.compile(
+    rf"\(?[-+−–]?(?P<before>{CURRENCY})?\s?\(?[-+−–]?(?:[.,]?\d)(?:[\d.,]|[{GAPS}]\d{{3}})*"
+    r"(?:[eE][-+]?\d+)?\)?\s?(?P<after>[^\d\s()+.,:/-][^\d()]{0,11}?[23]?)??\)?"
+)
+"""A number, with whatever sign or unit is written before or after it."""
+
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}\.?"
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?(?:\s?(?:z|utc|gmt|[a-z]{2,3}t))?"
+_ZONE = r"(?:\s?[+-]\d\d(?::?\d\d)?)?"
+_DAY = (
+    r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.] ?\d{1,2}[-/.] ?(?:\d{4}|\d\d)"
+    rf"|(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ,]*\d{{2,4}}"
+    rf"|{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?[-/ ,]+\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d{{1,2}})?"
+    rf"|\d{{1,2}}[-/ ]{_MONTH}|[12]\d{{3}}(?:[-/][01]?\d|[- ]?q[1-4]|-w\d\d|m[01]\d)"
+    r"|[01]?\d[-/][12]\d{3}|q[1-4][- ][12]\d{3}|\d{8}t\d{6}z?|\d{4}年\d{1,2}月\d{1,2}日"
+)
+DATE = (
+    rf"(?i)^(?:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{_DAY})"
+    rf"(?:(?:t|,?\s+(?:at )?){_TIME}{_ZONE}(?: \d{{4}})?)?|{_TIME}{_ZONE})$"
+)
+
+_TRUTH = {"true": "True", "false": "False"}
+_CODE = re.compile(r"[A-Z]{2,5}")
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a number, bare or with a currency or percent sign."""
+    match = DECORATED.fullmatch(cell) if len(cell) < 400 else None
+    return bool(match and re.fullmatch(rf"{CURRENCY}|%|", match["after"] or ""))
+
+
+def quoted(cell: str) -> str:
+    """A cell as a message shows it: short, and on one line."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in cell[:40])
+    return f"“{shown}{'…' * (len(cell) > 40)}”"
+
+
+def missing_words(cells: Collection[str], declared: Iterable[str]) -> set[str]:
+    """The spellings that mean missing among these distinct cells of text."""
+    others = [cell for cell in cells if cell not in MISSING]
+    codes = [cell for cell in others if _CODE.fullmatch(cell)]
+    pairs = sum(len(code) == 2 for code in codes)
+    # Among countries NA is Namibia, and among regions North America.
+    na_is_code = pairs and len(codes) >= 0.9 * len(others) and "YES" not in codes
+    return {*(MISSING - {"NA"} if na_is_code else MISSING), *declared}
+
+
+def level_spellings(
+    cells: list[str], declared: Iterable[str], known: tuple[str, ...] | None
+) -> list[str | None]:
+    """The level that each distinct cell stands for, or None if it is missing."""
+    missing = missing_words([*cells, *(known or ())], declared)
+    if known is None:
+        truths = all(cell.lower() in _TRUTH for cell in cells if cell not in missing)
+        return [None if c in missing else _TRUTH[c.lower()] if truths else c for c in cells]
+    exact = set(known)
+    by_meaning: dict[str, list[str]] = {}
+    for level in known:
+        by_meaning.setdefault(_meaning(level), []).append(level)
+
+    def level_of(cell: str) -> str | None:
+        if cell in exact:
+            return cell
+        if cell in missing:
+            return None
+        alike = by_meaning.get(_meaning(cell), [])
+        return alike[0] if len(alike) == 1 else cell
+
+    return [level_of(cell) for cell in cells]
+
+
+def _meaning(level: str) -> str:
+    """Equal for `1`, `01`, `1.0` and `TRUE`, which files and frames write for the same thing."""
+    number = {"true": 1.0, "false": 0.0}.get(level.lower(), to_float(level))
+    exact = number is not None and abs(number) < 2**53
+    return (spell(number) if number is not None and exact else None) or level.casefold()
