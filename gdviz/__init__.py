@@ -1,3 +1,9 @@
 """Watch gradient descent on your own data, and take the model anywhere."""
 
+from gdviz.modelling.api import fit
+from gdviz.modelling.model import Model
+from gdviz.modelling.model_file import load_model
+from gdviz.support.errors import GdvizError
+
 __version__ = "0.1.0"
+__all__ = ["GdvizError", "Model", "__version__", "fit", "load_model"]

@@ -1,0 +1,1 @@
+"""The mathematics, in NumPy and SciPy. Knows no files, names or widgets."""

@@ -1,0 +1,25 @@
+"""Names for the arrays that the core passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def column_norms(matrix: Matrix) -> Vector:
+    norms: Vector = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
+    return norms
+
+
+def row_squares(matrix: Matrix) -> Vector:
+    squares: Vector = np.einsum("ij,ij->i", matrix, matrix)
+    return squares
+
+
+def or_one(values: Vector) -> Vector:
+    """The values as divisors: zeros become ones."""
+    return np.where(values == 0, 1.0, values)

@@ -1,0 +1,70 @@
+"""The Hessian's eigenvalues, and what they say about plain gradient descent."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+
+Regime = Literal["smooth", "overshoots", "diverges"]
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    values: Vector
+    """Stiffest first, without the directions in which the cost is level."""
+    axes: Matrix
+    """A unit direction per value, as rows."""
+
+    @classmethod
+    def of_root(cls, root: Matrix, rank: int) -> "Curvature":
+        """From R with RᵀR = H, which keeps eigenvalues that H itself would round away."""
+        _, singular, axes = np.linalg.svd(root, full_matrices=False)
+        return cls(np.maximum(singular[:rank], 1e-20 * singular[0]) ** 2, axes[:rank])
+
+    @classmethod
+    def of_hessian(cls, hessian: Matrix, rank: int) -> "Curvature":
+        values, axes = np.linalg.eigh(hessian)
+        return cls(np.maximum(values[::-1][:rank], 1e-17 * values[-1]), axes.T[::-1][:rank])
+
+    @property
+    def stiffest(self) -> float:
+        """L."""
+        return float(self.values[0])
+
+    @property
+    def flattest(self) -> float:
+        """μ."""
+        return float(self.values[-1])
+
+    @property
+    def condition(self) -> float:
+        return self.stiffest / self.flattest
+
+    @property
+    def smooth_alpha(self) -> float:
+        """Above this, each step crosses the valley."""
+        return 1 / self.stiffest
+
+    @property
+    def fastest_alpha(self) -> float:
+        """2/(L + μ), kept just clear of 2/L so that rounding it cannot make it diverge."""
+        return min(2 / (self.stiffest + self.flattest), 0.99 * self.largest_alpha)
+
+    @property
+    def largest_alpha(self) -> float:
+        return 2 / self.stiffest
+
+    def regime(self, alpha: float) -> Regime:
+        if alpha >= self.largest_alpha:
+            return "diverges"
+        return "overshoots" if alpha > self.smooth_alpha * (1 + 1e-9) else "smooth"
+
+    def after(self, steps: float, alpha: float, error: Vector) -> Vector:
+        """What is left of θ − θ* after so many steps of stable descent on a quadratic cost."""
+        rate = alpha * self.values
+        with np.errstate(divide="ignore"):
+            shrink = np.exp(steps * np.log1p(-np.minimum(rate, 2 - rate)))
+        left: Vector = (shrink * (self.axes @ error)) @ self.axes
+        return left

@@ -1,0 +1,1 @@
+"""The cost functions, apart from the solvers that minimise them."""

@@ -1,0 +1,142 @@
+"""What a solver, a verdict or a plot may ask of a cost function."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.curvature import Curvature
+from gdviz.core.ridge import solve_ridge
+from gdviz.core.sample import Sample
+from gdviz.core.scaling import Coordinates
+from gdviz.support.progress import Progress
+
+TOLERANCE = 1e-6
+"""A run has converged when its distance from the optimum is no more than this."""
+
+Errors = Callable[[Matrix], Vector]
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    theta: Vector
+    cost: float
+    weights: Vector
+    coefficients: Vector
+    exists: bool = True
+    """False if the cost falls for ever. The rest then describes a point far down the slope."""
+
+
+class Objective(ABC):
+    """J(θ) = mean error + Σ penaltyⱼ·θⱼ² / 2m. Building one finds its optimum."""
+
+    quadratic: bool
+    optimum: Optimum
+
+    def __init__(self, coordinates: Coordinates, penalty: Vector, progress: Progress) -> None:
+        self.coordinates, self.sample, self.size = coordinates, coordinates.sample, coordinates.size
+        self.penalty = penalty
+        self.stiffening = np.append(np.zeros(coordinates.first_slope), penalty / self.sample.count)
+        """The penalty's share of the Hessian's diagonal."""
+        self.ridge = solve_ridge(coordinates, penalty, progress)
+
+    @abstractmethod
+    def gradient(self, theta: Vector) -> Vector: ...
+
+    @abstractmethod
+    def gaps(self, thetas: Matrix) -> Vector:
+        """J − J* for each row, computed without the cancellation of subtracting them."""
+
+    @abstractmethod
+    def residuals(self, scores: Vector, targets: Vector) -> Vector:
+        """h − y for rows whose θᵀx is given."""
+
+    @abstractmethod
+    def errors_on(self, rows: Sample, progress: Progress) -> Errors:
+        """The function from θs to their mean error on other rows, without the penalty."""
+
+    @abstractmethod
+    def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
+        """Report the steps of Newton's method, of which a quadratic cost needs one."""
+
+    @property
+    @abstractmethod
+    def curvature(self) -> Curvature:
+        """At the optimum."""
+
+    @property
+    @abstractmethod
+    def steepest(self) -> float:
+        """The largest curvature anywhere."""
+
+    def gap_gradient(self, theta: Vector) -> Vector:
+        """The gradient, to the accuracy of `gaps`, as a line search needs it."""
+        return self.gradient(theta)
+
+    def shortest(self, thetas: Matrix) -> Matrix:
+        """The minimum-norm θs that predict the same on the training rows."""
+        if not self.ridge.nullity:
+            return thetas
+        slopes = self.ridge.shortest(self.coordinates.slopes(thetas))
+        return self.coordinates.theta(self.coordinates.level(thetas), slopes)
+
+    def distances(self, thetas: Matrix) -> Vector:
+        """From the optimum, in standardised units, relative to its largest coefficient."""
+        if not self.optimum.exists:
+            return np.full(thetas.shape[:-1], np.inf)
+        return self._relative(thetas - self.optimum.theta)
+
+    def steps_needed(self, alpha: float, start: Vector) -> float:
+        """How many steps plain descent takes to converge: exact if quadratic, else a guide."""
+        if not self.optimum.exists or self.curvature.regime(alpha) == "diverges":
+            return np.inf
+        error = start - self.optimum.theta
+
+        def arrived(steps: int) -> bool:
+            return bool(self._relative(self.curvature.after(steps, alpha, error)) <= TOLERANCE)
+
+        too_few, enough = 0, 1
+        while not arrived(enough):
+            too_few, enough = enough, enough * 4
+            if enough > 1e45:
+                return np.inf
+        while enough - too_few > max(1, enough // 500):
+            middle = (too_few + enough) // 2
+            too_few, enough = (too_few, middle) if arrived(middle) else (middle, enough)
+        return float(enough)
+
+    @cached_property
+    def rows_root(self) -> Matrix:
+        """A with AᵀA = XᵀX/m for the scaled terms. The level's row comes first."""
+        coordinates = self.coordinates
+        root: Matrix = self.sample.raw_factor / (coordinates.scale * np.sqrt(self.sample.count))
+        if not self.sample.intercept:
+            return root
+        level = np.append(1.0, coordinates.scaled_anchor)
+        return np.vstack([level, np.pad(root, ((0, 0), (1, 0)))])
+
+    def curvature_of(self, root: Matrix) -> Curvature:
+        """Of a cost whose unpenalised Hessian is rootᵀroot."""
+        rank = self.size - self.ridge.nullity
+        if not self.penalty.any():
+            return Curvature.of_root(root, rank)
+        if self.size > 300:
+            return Curvature.of_hessian(root.T @ root + np.diag(self.stiffening), rank)
+        return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(self.stiffening))]), rank)
+
+    def _relative(self, errors: Matrix) -> Vector:
+        standardised = self.coordinates.standardised(self.shortest(errors))
+        distance: Vector = np.abs(standardised / self._yardstick).max(axis=-1)
+        return distance
+
+    @cached_property
+    def _yardstick(self) -> Vector:
+        # A large mean of y must not excuse loose slopes, so slopes are measured against slopes.
+        best = np.abs(self.coordinates.standardised(self.optimum.theta))
+        floor = max(1e-7 * best[0], 1e-7 * self.sample.target_deviation, 1e-300)
+        yardstick = np.full(len(best), max(best[1:].max(), floor))
+        yardstick[0] = max(best[0], yardstick[0])
+        return yardstick

@@ -1,0 +1,89 @@
+"""Least squares. Nothing here reads a row, so nothing here slows down as rows are added."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, row_squares
+from gdviz.core.curvature import Curvature
+from gdviz.core.objectives.base import Errors, Objective, Optimum
+from gdviz.core.sample import Sample
+from gdviz.core.scaling import Coordinates
+from gdviz.core.summary import Summary
+from gdviz.support.progress import Progress, silent
+
+
+class Linear(Objective):
+    """J(θ) = (Σ(h − y)² + Σ penaltyⱼ·θⱼ²) / 2m."""
+
+    quadratic = True
+
+    def __init__(
+        self, coordinates: Coordinates, penalty: Vector, progress: Progress = silent
+    ) -> None:
+        super().__init__(coordinates, penalty, progress)
+        sample, fit = self.sample, self.ridge
+        fitted = sample.factor @ fit.weights[1:]
+        squares = float(np.sum((fitted - sample.target_factor) ** 2))
+        if fit.unpenalised:
+            squares = fit.unpenalised.squares
+        cost = (squares / sample.count + self.stiffening @ fit.theta**2) / 2
+        self.optimum = Optimum(fit.theta, float(cost), fit.weights, fit.coefficients)
+
+        level = [sample.target_anchor] * sample.intercept
+        self._target: Vector = np.append(level, sample.target_factor / np.sqrt(sample.count))
+        self._fitted: Vector = np.append(level, fitted / np.sqrt(sample.count))
+
+    def gradient(self, theta: Vector) -> Vector:
+        if self._normal_equation:
+            hessian, pull = self._normal_equation
+            gradient: Vector = hessian.dot(theta) - pull
+            return gradient
+        root = self.rows_root
+        return (root @ theta - self._target) @ root + self.stiffening * theta
+
+    def gaps(self, thetas: Matrix) -> Vector:
+        errors = thetas - self.optimum.theta
+        squares = row_squares(thetas @ self.rows_root.T - self._fitted)
+        return np.where(errors.any(axis=1), (squares + errors**2 @ self.stiffening) / 2, 0.0)
+
+    def gap_gradient(self, theta: Vector) -> Vector:
+        root, error = self.rows_root, theta - self.optimum.theta
+        return (root @ theta - self._fitted) @ root + self.stiffening * error
+
+    def residuals(self, scores: Vector, targets: Vector) -> Vector:
+        return scores - targets
+
+    def errors_on(self, rows: Sample, progress: Progress) -> Errors:
+        return lambda thetas: mean_squares(rows.summary, self.coordinates.weights(thetas)) / 2
+
+    def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
+        report(self.optimum.theta)
+
+    @cached_property
+    def curvature(self) -> Curvature:
+        return self.curvature_of(self.rows_root)
+
+    @property
+    def steepest(self) -> float:
+        return self.curvature.stiffest
+
+    def hessian_along(self, directions: Matrix) -> Matrix:
+        """R for which RᵀR is the Hessian along the given rows."""
+        return np.vstack([self.rows_root @ directions.T, (np.sqrt(self.stiffening) * directions).T])
+
+    @cached_property
+    def _normal_equation(self) -> tuple[Matrix, Vector] | None:
+        root = self.rows_root
+        if self.size > 2 * len(root):
+            return None
+        return root.T @ root + np.diag(self.stiffening), self._target @ root
+
+
+def mean_squares(summary: Summary, weights: Matrix) -> Vector:
+    """The mean squared error of each row of weights on the summarised rows."""
+    slopes, factor, mean = weights[:, 1:], summary.factor, summary.mean
+    bias = weights[:, 0] + slopes @ mean[:-1] - mean[-1]
+    spread = row_squares(slopes @ factor[:, :-1].T - factor[:, -1]) / summary.count
+    return np.asarray(spread + bias**2)

@@ -1,0 +1,81 @@
+"""Training rows and their summary: what all scalings, penalties and solvers share."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
+from gdviz.core.design import Design
+from gdviz.core.factorisation import ROUNDING
+from gdviz.core.summary import Summary
+from gdviz.support.progress import Progress
+
+Derived = TypeVar("Derived")
+
+
+class Sample:
+    """A fit is written as level + slopes·(terms − anchor), which keeps the two parts apart.
+
+    The anchor is the mean of the terms or, without an intercept, the origin.
+    """
+
+    def __init__(self, design: Design, summary: Summary) -> None:
+        self.design, self.summary = design, summary
+        self.count, self.intercept = summary.count, design.intercept
+        self.width = len(design.terms)
+        self.low, self.high = summary.low[:-1], summary.high[:-1]
+        self.size = np.maximum(np.abs(self.low), np.abs(self.high))
+        self.constant = is_constant(self.low, self.high)
+        self._derived: dict[Any, Any] = {}
+
+        mean, factor, root_count = summary.mean, summary.factor, np.sqrt(self.count)
+        about_mean = factor[:, :-1]
+        only_rounding = column_norms(about_mean) <= ROUNDING * root_count * np.abs(mean[:-1])
+        about_mean = _zeroed(about_mean, only_rounding)
+        raw = about_mean
+        self.raw_mean: Vector = design.recentring.raw_values(np.append(1.0, mean[:-1]))[1:]
+        if design.recentring.needed:
+            raw = design.recentring.raw_values(np.pad(about_mean, ((0, 0), (1, 0))))[:, 1:]
+        raw = _zeroed(raw, self.constant)
+        self.deviation = column_norms(raw) / root_count
+        self.target_deviation = float(np.linalg.norm(factor[:, -1]) / root_count)
+
+        self.anchor, self.target_anchor = mean[:-1], float(mean[-1])
+        self.factor, self.raw_factor, self.target_factor = about_mean, raw, factor[:, -1]
+        if not self.intercept:
+            self.anchor, self.target_anchor = np.zeros(self.width), 0.0
+            self.factor = self.raw_factor = np.vstack([raw, root_count * mean[:-1]])
+            self.target_factor = np.append(factor[:, -1], root_count * mean[-1])
+
+    @cached_property
+    def noise(self) -> Vector:
+        """Each term's rounding error relative to its spread: large for x near 1e12 ± 1."""
+        spread = column_norms(self.raw_factor) / np.sqrt(self.count)
+        noise = np.where(spread > 0, ROUNDING / 4 * self.size / or_one(spread), 0.0)
+        for row, (rest, last) in self.design.factors.items():
+            noise[row - 1] = max(noise[rest - 1], noise[last - 1])
+        return np.minimum(noise, 1e-2)
+
+    def derived(self, make: Callable[["Sample", Progress], Derived], progress: Progress) -> Derived:
+        """`make(self)`, worked out once: for whatever has to read the rows again."""
+        if make not in self._derived:
+            self._derived[make] = make(self, progress)
+        result: Derived = self._derived[make]
+        return result
+
+    def weights(self, anchored: Matrix) -> Matrix:
+        """From (level, slopes) to the weights of (1, centred terms)."""
+        weights = anchored.copy()
+        weights[..., 0] -= anchored[..., 1:] @ self.anchor
+        return weights
+
+
+def is_constant(low: Vector | float, high: Vector | float) -> Any:
+    """Whether a range is no wider than the rounding error of numbers of its size."""
+    return high - low <= 1e-15 * np.maximum(np.abs(low), np.abs(high))
+
+
+def _zeroed(matrix: Matrix, columns: Any) -> Matrix:
+    return np.where(columns, 0.0, matrix) if columns.any() else matrix

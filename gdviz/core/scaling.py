@@ -1,0 +1,84 @@
+"""The scalings, and the coordinates θ that each gives a fit."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.sample import Sample
+
+
+class Scaling(NamedTuple):
+    label: str
+    formula: str
+    shift_and_scale: Callable[[Sample], tuple[Vector, Vector]]
+
+
+SCALINGS = {
+    "none": Scaling("No scaling", "x", lambda s: (np.zeros(s.width), np.ones(s.width))),
+    "minmax": Scaling(
+        "Rescaling (min-max)", "(x − min) / (max − min)", lambda s: (s.low, s.high - s.low)
+    ),
+    "mean": Scaling(
+        "Mean normalization", "(x − mean) / (max − min)", lambda s: (s.raw_mean, s.high - s.low)
+    ),
+    "standard": Scaling("Standardization", "(x − mean) / σ", lambda s: (s.raw_mean, s.deviation)),
+}
+
+
+class Coordinates:
+    """θ holds θ₀, if there is an intercept, then a slope per scaled term. θs may be stacked."""
+
+    def __init__(self, sample: Sample, scaling: str) -> None:
+        shift, scale = SCALINGS[scaling].shift_and_scale(sample)
+        self.sample = sample
+        self.first_slope = int(sample.intercept)
+        self.size = sample.width + self.first_slope
+        self.scale = np.where(sample.constant, 1.0, or_one(scale))
+        self.shift = shift * self.first_slope
+        self.scaled_anchor = (sample.raw_mean - shift) / self.scale * self.first_slope
+
+    def slopes(self, theta: Matrix) -> Matrix:
+        return theta[..., self.first_slope :]
+
+    def level(self, theta: Matrix) -> Vector:
+        """The prediction at the anchor."""
+        return theta[..., 0] * self.first_slope + self.slopes(theta) @ self.scaled_anchor
+
+    def theta(self, level: Vector | float, slopes: Matrix) -> Matrix:
+        if not self.first_slope:
+            return slopes
+        return _prepend(level - slopes @ self.scaled_anchor, slopes)
+
+    def from_centred(self, centred_slopes: Matrix) -> Matrix:
+        """The slopes of θ for slopes of the centred terms."""
+        raw = self.sample.design.recentring.to_raw(_prepend(0.0, centred_slopes))
+        return raw[..., 1:] * self.scale
+
+    def anchored(self, theta: Matrix) -> Matrix:
+        """The level, then the slopes of the centred terms."""
+        raw = _prepend(0.0, self.slopes(theta) / self.scale)
+        anchored = self.sample.design.recentring.to_centred(raw)
+        anchored[..., 0] = self.level(theta)
+        return anchored
+
+    def weights(self, theta: Matrix) -> Matrix:
+        """Of (1, centred terms): what predictions are made with."""
+        return self.sample.weights(self.anchored(theta))
+
+    def coefficients(self, theta: Matrix) -> Matrix:
+        """Of (1, raw terms): the file's own units."""
+        raw = self.slopes(theta) / self.scale
+        return _prepend(theta[..., 0] * self.first_slope - raw @ self.shift, raw)
+
+    def standardised(self, theta: Matrix) -> Matrix:
+        """The level, then the slopes that standardisation would give the same fit."""
+        spread = or_one(self.sample.deviation) / self.scale
+        return _prepend(self.level(theta), self.slopes(theta) * spread)
+
+
+def _prepend(first: Vector | float, rest: Matrix) -> Matrix:
+    joined = np.empty((*rest.shape[:-1], rest.shape[-1] + 1))
+    joined[..., 0], joined[..., 1:] = first, rest
+    return joined

@@ -1,0 +1,137 @@
+"""Forward selection: add the input that lowers the training error most, one at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.sample import Sample
+from gdviz.core.scaling import Coordinates
+from gdviz.core.summary import Summary
+from gdviz.core.terms import Term
+from gdviz.core.validation import Curve, Fold
+from gdviz.support.progress import Progress, portion
+
+# Keeps an optimum in existence when some subset of the inputs separates the classes.
+_LOGISTIC_LAMBDA = 1e-4
+# A term with this little left after the chosen ones are taken out of it adds nothing.
+_SPENT = 1e-9
+
+_Path = tuple[list[int], list[tuple[float, float]]]
+"""The inputs in their order of entry, and the training and validation error after each."""
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    order: list[int]
+    """The inputs in their order of entry on all the training rows."""
+    curve: Curve
+    """By number of inputs. Each fold selects afresh, or its errors would be optimistic."""
+
+
+def select_forward(
+    sample: Sample, folds: Sequence[Fold], most: int, logistic: bool, progress: Progress
+) -> Selection:
+    search = _logistic_path if logistic else _linear_path
+    paths = [
+        search(kept, held, most, portion(progress, "Selecting features", index, len(folds) + 1))
+        for index, (kept, held) in enumerate([(sample, sample), *folds])
+    ]
+    training, validation = np.array([errors for _, errors in paths[1:]]).transpose(2, 0, 1)
+    return Selection(paths[0][0], Curve(np.arange(1.0, most + 1), training, validation))
+
+
+def _entering(terms: Sequence[Term]) -> Callable[[Sequence[int]], dict[int, list[int]]]:
+    """For the inputs chosen so far, the terms that each other input would bring."""
+    own: dict[int, list[int]] = {}
+    for index, term in enumerate(terms):
+        for source in dict.fromkeys(term.inputs):
+            own.setdefault(source, []).append(index)
+    products = any(len(set(term.inputs)) > 1 for term in terms)
+
+    def entering(chosen: Sequence[int]) -> dict[int, list[int]]:
+        taken = set(chosen)
+        groups = {source: group for source, group in own.items() if source not in taken}
+        if not products:
+            return groups
+        return {
+            source: [i for i in group if set(terms[i].inputs) - taken == {source}]
+            for source, group in groups.items()
+        }
+
+    return entering
+
+
+def _linear_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _Path:
+    """Gram-Schmidt on the training factor, with the left-out rows carried along below it."""
+    anchor, other = np.append(kept.anchor, kept.target_anchor), held.summary
+    training = np.column_stack([kept.factor, kept.target_factor])
+    work = np.vstack([training, other.factor, np.sqrt(other.count) * (other.mean - anchor)])
+    work[:, :-1] /= or_one(column_norms(kept.factor))
+    top, spent = len(training), np.maximum(_SPENT, 10 * kept.noise)
+    entering, order, errors = _entering(kept.design.terms), list[int](), []
+    for step in range(most):
+        progress("", step / most)
+        terms, residual = work[:top, :-1], work[:top, -1]
+        left = column_norms(terms)
+        alone = np.where(left > spent, (residual @ terms / or_one(left)) ** 2, 0.0).tolist()
+        groups = entering(order)
+        gains = {
+            source: alone[group[0]] if len(group) == 1 else _gain(terms[:, group], residual)
+            for source, group in groups.items()
+        }
+        order.append(max(gains, key=gains.__getitem__))
+        for index in groups[order[-1]]:
+            size = np.linalg.norm(work[:top, index])
+            if size > spent[index]:
+                unit = work[:, index] / size
+                work -= np.outer(unit, unit[:top] @ work[:top])
+        squares = work[:, -1] ** 2
+        errors.append((squares[:top].sum() / kept.count, squares[top:].sum() / other.count))
+    return order, errors
+
+
+def _gain(terms: Matrix, residual: Vector) -> float:
+    basis, values, _ = np.linalg.svd(terms, full_matrices=False)
+    return float(np.sum((residual @ basis[:, values > _SPENT]) ** 2))
+
+
+def _logistic_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _Path:
+    entering, order, errors = _entering(kept.design.terms), list[int](), []
+    inside: list[int] = []
+    known = np.zeros(kept.width + 1)
+    for step in range(most):
+        best: tuple[Logistic, int, Indices] | None = None
+        for source, group in entering(order).items():
+            progress("", step / most)
+            terms = np.array(sorted(inside + group))
+            coordinates = Coordinates(_with_terms(kept, terms), "standard")
+            guess = known[np.append(0, terms + 1)][-coordinates.size :]
+            fit = Logistic(coordinates, np.full(len(terms), _LOGISTIC_LAMBDA), guess=guess)
+            if best is None or fit.optimum.cost < best[0].optimum.cost:
+                best = fit, source, terms
+        assert best is not None
+        fit, source, terms = best
+        order.append(source)
+        inside = terms.tolist()
+        known[np.append(0, terms + 1)[-fit.size :]] = fit.optimum.theta
+        training, validation = (
+            float(fit.errors_on(rows, progress)(fit.optimum.theta[None])[0])
+            for rows in (fit.sample, _with_terms(held, terms))
+        )
+        errors.append((training, validation))
+    return order, errors
+
+
+def _with_terms(sample: Sample, terms: Indices) -> Sample:
+    design, whole, columns = sample.design, sample.summary, np.append(terms, -1)
+    summary = Summary(
+        whole.count,
+        whole.mean[columns],
+        whole.factor[:, columns],
+        whole.low[columns],
+        whole.high[columns],
+    )
+    return Sample(replace(design, terms=tuple(design.terms[i] for i in terms)), summary)

@@ -1,0 +1,105 @@
+"""Gradient descent, and its relatives that remember earlier gradients."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.core.objectives.base import Objective
+from gdviz.core.solvers.solver import Report, Solver, Tuning
+
+_MILD_CONDITION = 100
+
+
+def alphas(tuning: Tuning) -> Iterator[tuple[int, float]]:
+    """Each step's number, from 1, and its α."""
+    alpha, changes = tuning.alpha, dict(tuning.alpha_changes)
+    for done in itertools.count():
+        alpha = changes.get(done, alpha)
+        yield done + 1, alpha
+
+
+def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+    for step, alpha in alphas(tuning):
+        theta = theta - alpha * objective.gradient(theta)
+        report(theta, step)
+
+
+def _momentum(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+    velocity = np.zeros_like(theta)
+    for step, alpha in alphas(tuning):
+        velocity = tuning.momentum * velocity - alpha * objective.gradient(theta)
+        theta = theta + velocity
+        report(theta, step)
+
+
+def _nesterov(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+    velocity = np.zeros_like(theta)
+    for step, alpha in alphas(tuning):
+        coasting = tuning.momentum * velocity
+        velocity = coasting - alpha * objective.gradient(theta + coasting)
+        theta = theta + velocity
+        report(theta, step)
+
+
+def _adam(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+    first, second = tuning.momentum, 0.999
+    mean, square = np.zeros_like(theta), np.zeros_like(theta)
+    # The usual ε of 1e-8 would swamp the gradient of a target measured in small units.
+    epsilon = 1e-8 * np.abs(objective.gradient(theta)).max() + 1e-300
+    for step, alpha in alphas(tuning):
+        gradient = objective.gradient(theta)
+        mean = first * mean + (1 - first) * gradient
+        square = second * square + (1 - second) * gradient**2
+        spread = np.sqrt(square / (1 - second**step)) + epsilon
+        theta = theta - alpha / (1 - first**step) * mean / spread
+        report(theta, step)
+
+
+def _descent_alpha(objective: Objective, tuning: Tuning) -> float:
+    # A round bowl is quick at any sensible α, so its path may as well be smooth.
+    mild = objective.quadratic and objective.curvature.condition < _MILD_CONDITION
+    if mild:
+        return 0.9 / objective.steepest
+    return min(1.9 / objective.steepest, objective.curvature.fastest_alpha)
+
+
+def _adam_alpha(objective: Objective, tuning: Tuning) -> float:
+    # Adam moves each θⱼ by about α a step, so α takes its size from a step of plain descent.
+    step = np.abs(objective.gradient(np.zeros(objective.size))).max() / objective.steepest
+    return 0.3 * float(step) or 0.1
+
+
+GRADIENT_DESCENT = Solver(
+    "Gradient descent",
+    "θ ← θ − α·∇J(θ)",
+    _descend,
+    auto_alpha=_descent_alpha,
+    largest_alpha=lambda objective, _: objective.curvature.largest_alpha,
+)
+MOMENTUM = Solver(
+    "Momentum",
+    "v ← β·v − α·∇J(θ);  θ ← θ + v",
+    _momentum,
+    auto_alpha=lambda objective, _: 1 / objective.steepest,
+    largest_alpha=lambda objective, t: objective.curvature.largest_alpha * (1 + t.momentum),
+    options=("momentum",),
+)
+NESTEROV = Solver(
+    "Nesterov",
+    "v ← β·v − α·∇J(θ + β·v);  θ ← θ + v",
+    _nesterov,
+    auto_alpha=lambda objective, _: 0.9 / objective.steepest,
+    largest_alpha=lambda objective, t: (
+        objective.curvature.largest_alpha * (1 + t.momentum) / (1 + 2 * t.momentum)
+    ),
+    options=("momentum",),
+)
+ADAM = Solver(
+    "Adam",
+    "θ ← θ − α·m / (√v + ε), with m and v the running means of ∇J and ∇J²",
+    _adam,
+    auto_alpha=_adam_alpha,
+    options=("momentum",),
+)

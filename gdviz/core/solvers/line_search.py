@@ -1,0 +1,74 @@
+"""SciPy's conjugate-gradient and quasi-Newton methods."""
+
+import warnings
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.core.objectives.base import Objective
+from gdviz.core.solvers.solver import Report, Solver, Tuning
+
+_NO_LIMIT = 2**31 - 1
+_MOST_RESTARTS = 5
+
+
+def _minimise(
+    method: Any,
+    options: Any,
+    objective: Objective,
+    theta: Vector,
+    tuning: Tuning,
+    report: Report,
+) -> None:
+    """SciPy's tolerances are absolute, so they are off: `report` says when the run is over."""
+    from scipy.optimize import minimize
+
+    evaluations, origin, unit = 0, theta, 1.0
+
+    def evaluate(offset: Vector) -> tuple[float, Vector]:
+        nonlocal evaluations
+        evaluations += 1
+        at = origin + unit * offset
+        return float(objective.gaps(at[None])[0]) / unit**2, objective.gap_gradient(at) / unit
+
+    def record(offset: Any) -> None:
+        nonlocal theta
+        theta = origin + unit * offset
+        report(theta, evaluations)
+
+    options = {"gtol": 0.0, "maxiter": _NO_LIMIT} | options
+    gap = float(objective.gaps(theta[None])[0])
+    for _ in range(_MOST_RESTARTS):
+        # Its first trial step has length 1, so θ is measured in units that make that sensible.
+        origin, unit = theta, np.sqrt(2 * gap) or 1.0
+        with warnings.catch_warnings(action="ignore"):
+            minimize(
+                evaluate,
+                np.zeros_like(theta),
+                jac=True,
+                method=method,
+                callback=record,
+                options=options,
+            )
+        before, gap = gap, float(objective.gaps(theta[None])[0])
+        if not gap < before / 2:
+            return
+
+
+CONJUGATE_GRADIENT = Solver(
+    "Conjugate gradient",
+    "d ← −∇J + β·d;  θ ← θ + s·d, with s from a line search",
+    partial(_minimise, "CG", {}),
+)
+BFGS = Solver(
+    "BFGS",
+    "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from all steps so far",
+    partial(_minimise, "BFGS", {}),
+)
+LIMITED_BFGS = Solver(
+    "L-BFGS",
+    "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from the last ten steps",
+    partial(_minimise, "L-BFGS-B", {"ftol": 0.0, "maxfun": _NO_LIMIT}),
+)

@@ -1,0 +1,61 @@
+"""Mini-batch stochastic gradient descent: the one solver of least squares that reads rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, column_norms
+from gdviz.core.objectives.base import Objective
+from gdviz.core.solvers.descent import alphas
+from gdviz.core.solvers.solver import Report, Solver, Tuning
+
+_CELLS_BUILT_AT_ONCE = 2**17
+
+
+def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vector]]:
+    """Scaled rows and their targets. Each epoch takes every row once, in a new order."""
+    coordinates, design = objective.coordinates, objective.sample.design.uncentred()
+    size = min(tuning.batch_size, design.count)
+    stride = size * max(_CELLS_BUILT_AT_ONCE // (size * objective.size), 1)
+    shift, scale = np.append(0.0, coordinates.shift), np.append(1.0, coordinates.scale)
+    random = np.random.default_rng(tuning.seed)
+    while True:
+        order = random.permutation(design.count)
+        for start in range(0, design.count, stride):
+            block = design.block(order[start : start + stride])
+            rows = np.ascontiguousarray(((block[:-1].T - shift) / scale)[:, -objective.size :])
+            for first in range(0, len(rows), size):
+                yield rows[first : first + size], block[-1, first : first + size]
+
+
+def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+    count, seen = objective.sample.count, 0
+    size, penalised = min(tuning.batch_size, count), objective.penalty.any()
+    batches = _batches(objective, tuning)
+    for (step, alpha), (rows, targets) in zip(alphas(tuning), batches, strict=False):
+        # An epoch's short last batch takes a short step, so that every row weighs the same.
+        rate = alpha / (1 + tuning.decay * (step - 1)) / size
+        pull = objective.residuals(rows.dot(theta), targets).dot(rows)
+        if penalised:
+            pull += len(rows) * objective.stiffening * theta
+        theta = theta - rate * pull
+        seen += len(rows)
+        report(theta, seen / count)
+
+
+def _alpha(objective: Objective, tuning: Tuning) -> float:
+    """A batch can be much steeper than all the rows together, by its most extreme row."""
+    sample, coordinates = objective.sample, objective.coordinates
+    extreme = np.abs((np.array([sample.low, sample.high]) - coordinates.shift) / coordinates.scale)
+    row = np.sum(column_norms(objective.rows_root) ** 2) + extreme.max() ** 2
+    row_steepness = float(row) * (1.0 if objective.quadratic else 0.25)
+    return 0.5 / (objective.steepest + row_steepness / min(tuning.batch_size, sample.count))
+
+
+STOCHASTIC = Solver(
+    "Mini-batch SGD",
+    "θ ← θ − α/(1 + decay·t)·∇J of one batch",
+    _descend,
+    auto_alpha=_alpha,
+    options=("batch_size", "decay", "seed"),
+)

@@ -1,0 +1,121 @@
+"""The one pass that reduces any number of rows to all that least squares needs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.design import Design
+from gdviz.core.parallel import over_blocks
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress, silent
+
+# Cross-products are several times faster than QR but square the condition number.
+_WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8
+_FEW_CELLS = 5000
+_LARGEST_TERM = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Every vector, and every row of `factor`, has an entry per term and then the target's."""
+
+    count: int
+    mean: Vector
+    """Of the centred terms."""
+    factor: Matrix
+    """Any F for which FᵀF is the cross-products of the centred terms about their mean."""
+    low: Vector
+    """Of the raw terms, as is `high`."""
+    high: Vector
+
+
+def summarise(design: Design, progress: Progress = silent) -> Summary:
+    width = len(design.terms) + 2
+    if design.count <= max(width, _FEW_CELLS // width):
+        return _of_few_rows(design)
+    with np.errstate(all="ignore"):
+        shift = design.block(design.spread_out(256)).mean(axis=1, keepdims=True)
+    shift[0] = 0.0
+
+    def each_block(reduce: Callable[[Matrix], Matrix]) -> Callable[[slice], tuple[Matrix, Matrix]]:
+        def work(span: slice) -> tuple[Matrix, Matrix]:
+            block = design.block(span)
+            ranges = _raw_ranges(design, span, block)
+            block -= shift
+            return reduce(block), ranges
+
+        return work
+
+    products, extremes = np.zeros((width, width)), []
+    stage = "Summarising the rows"
+    for part, ranges in over_blocks(each_block(lambda b: b @ b.T), design.spans(), progress, stage):
+        with np.errstate(all="ignore"):
+            products += part
+        extremes.append(ranges)
+    low, high = _checked(np.concatenate(extremes))
+
+    triangle = _safe_cholesky(products)
+    if triangle is None:
+        triangle = np.zeros((width, width))
+        factorise = each_block(lambda block: _triangle(block.T))
+        for part, _ in over_blocks(factorise, design.spans(), progress, "Factorising the rows"):
+            triangle = _triangle(np.vstack([triangle, part]))
+    mean = shift[1:, 0] + triangle[0, 1:] / triangle[0, 0]
+    return Summary(design.count, mean, triangle[1:, 1:], low, high)
+
+
+def merge(parts: Sequence[Summary]) -> Summary:
+    """The summary of the rows of all the parts."""
+    counts = np.array([part.count for part in parts])
+    means = np.array([part.mean for part in parts])
+    mean = counts @ means / counts.sum()
+    between = np.sqrt(counts)[:, None] * (means - mean)
+    factor = _compact(np.vstack([between, *(part.factor for part in parts)]))
+    low, high = _checked(np.array([row for part in parts for row in (part.low, part.high)]))
+    return Summary(int(counts.sum()), mean, factor, low, high)
+
+
+def _of_few_rows(design: Design) -> Summary:
+    with np.errstate(all="ignore"):
+        block = design.block(slice(None))
+        low, high = _checked(_raw_ranges(design, slice(None), block))
+    mean = block[1:].mean(axis=1)
+    rows = block[1:].T - mean
+    rounding = rows.mean(axis=0)
+    rows -= rounding
+    return Summary(design.count, mean + rounding, _compact(rows), low, high)
+
+
+def _raw_ranges(design: Design, span: slice, block: Matrix) -> Matrix:
+    raw = design.uncentred().block(span) if design.recentring.needed else block
+    return np.array([raw[1:].min(axis=1), raw[1:].max(axis=1)])
+
+
+def _checked(extremes: Matrix) -> tuple[Vector, Vector]:
+    size = np.abs(extremes).max(axis=0)
+    if not (size < _LARGEST_TERM).all() or (or_one(size) < 1 / _LARGEST_TERM).any():
+        raise GdvizError(
+            "Some terms are larger than 1e100 or all smaller than 1e-100, which is too extreme "
+            "to compute with. Lower the degree, or give the columns in other units."
+        )
+    return extremes.min(axis=0), extremes.max(axis=0)
+
+
+def _safe_cholesky(products: Matrix) -> Matrix | None:
+    size = or_one(np.sqrt(np.diag(products)))
+    try:
+        lower = np.linalg.cholesky(products / size / size[:, None])
+        condition = np.linalg.norm(np.linalg.inv(lower)) ** 2
+    except np.linalg.LinAlgError:
+        return None
+    return lower.T * size if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None
+
+
+def _triangle(rows: Matrix) -> Matrix:
+    return np.asarray(np.linalg.qr(rows, mode="r"), np.float64)
+
+
+def _compact(rows: Matrix) -> Matrix:
+    return _triangle(rows) if len(rows) > rows.shape[1] else rows

@@ -1,0 +1,105 @@
+"""Terms: the powers, products and category indicators that a model is linear in."""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+
+Number = TypeVar("Number", float, Fraction)
+
+
+class Term(NamedTuple):
+    inputs: tuple[int, ...]
+    """The inputs multiplied together, in order: (0, 0, 2) is x₀²·x₂."""
+    level: int | None = None
+    """For an indicator, the level of its one input that it marks."""
+
+
+def count_terms(level_counts: Sequence[int | None], degree: int) -> int:
+    """How many terms `expand` makes, without making them."""
+    numeric = sum(levels is None for levels in level_counts)
+    indicators = sum(max(levels - 1, 0) for levels in level_counts if levels is not None)
+    return math.comb(numeric + degree, degree) - 1 + indicators
+
+
+def expand(level_counts: Sequence[int | None], degree: int) -> tuple[Term, ...]:
+    """All terms, lowest degree first. An input has a count of levels, or None if numeric."""
+    terms: list[Term] = []
+    for index, levels in enumerate(level_counts):
+        if levels is None:
+            terms.append(Term((index,)))
+        else:
+            terms.extend(Term((index,), level) for level in range(1, levels))
+    numeric = [index for index, levels in enumerate(level_counts) if levels is None]
+    for power in range(2, degree + 1):
+        terms.extend(map(Term, itertools.combinations_with_replacement(numeric, power)))
+    return tuple(terms)
+
+
+class Recentring:
+    """Converts a polynomial between powers of x (raw) and powers of x − centre (centred).
+
+    Raw powers of a year or a timestamp are so nearly dependent that float64 can neither fit nor
+    evaluate them. Centred powers span the same functions and are not. Coefficient vectors here
+    start with the constant, and may be stacked as rows.
+    """
+
+    def __init__(self, terms: Sequence[Term], centres: Vector) -> None:
+        self._terms = terms
+        self._centres: list[float] = centres.tolist()
+        self.needed = bool(centres.any())
+
+    def to_centred(self, raw: Matrix) -> Matrix:
+        return raw @ self._to_centred if self.needed else raw
+
+    def to_raw(self, centred: Matrix) -> Matrix:
+        return centred @ self._to_raw if self.needed else centred
+
+    def raw_values(self, centred_values: Matrix) -> Matrix:
+        """From rows of (1, centred terms), or linear combinations of them, to raw terms."""
+        return centred_values @ self._to_centred.T if self.needed else centred_values
+
+    def to_raw_exactly(self, high: Vector, low: Vector) -> Vector:
+        """`to_raw` of high + low in rational arithmetic, as its sums can cancel to any depth."""
+        if not self.needed:
+            return high + low
+        centred = [Fraction(h) + Fraction(x) for h, x in zip(high, low, strict=True)]
+        raw = [Fraction(0)] * len(centred)
+        for source, part, weight in self._binomials([-Fraction(c) for c in self._centres]):
+            raw[part] += centred[source] * weight
+        return np.array([float(value) for value in raw])
+
+    @cached_property
+    def _to_centred(self) -> Matrix:
+        return self._matrix(self._centres)
+
+    @cached_property
+    def _to_raw(self) -> Matrix:
+        return self._matrix([-centre for centre in self._centres])
+
+    def _matrix(self, shifts: list[float]) -> Matrix:
+        matrix = np.zeros((len(self._terms) + 1,) * 2)
+        for source, part, weight in self._binomials(shifts):
+            matrix[source, part] = weight
+        return matrix
+
+    def _binomials(self, shifts: list[Number]) -> Iterator[tuple[int, int, Number | int]]:
+        """Multiply out each term Π(v + shift): its position, a part's position, and its weight."""
+        position = {term: index for index, term in enumerate([Term(()), *self._terms])}
+        for term, source in position.items():
+            powers = Counter(term.inputs)
+            choices = [range(0 if shifts[i] else p, p + 1) for i, p in powers.items()]
+            for kept in itertools.product(*choices):
+                weight: Number | int = 1
+                inputs: tuple[int, ...] = ()
+                for (i, power), k in zip(powers.items(), kept, strict=True):
+                    weight = weight * math.comb(power, k) * shifts[i] ** (power - k)
+                    inputs += (i,) * k
+                yield source, position[Term(inputs, term.level)], weight

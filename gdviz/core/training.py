@@ -1,0 +1,132 @@
+"""Runs a solver, records its iterates, and judges how it ended by the true optimum."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Literal
+
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.core.objectives.base import TOLERANCE, Errors, Objective
+from gdviz.core.solvers.solver import Solver, Tuning
+from gdviz.core.trace import Trace
+from gdviz.support.errors import Cancelled, GdvizError
+from gdviz.support.progress import Progress
+
+Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stopped"]
+
+_GROWTH_THAT_IS_DIVERGENCE = 1e6
+_LARGEST_RECORDED = 1e250
+_SECONDS_PER_BATCH = 0.001
+_MOST_STEPS_PER_BATCH = 512
+
+
+class _Ended(Exception):
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+
+def train(
+    objective: Objective,
+    solver: Solver,
+    tuning: Tuning,
+    start: Vector,
+    max_iter: int,
+    trace: Trace,
+    progress: Progress,
+    holdout: Errors | None = None,
+) -> Outcome:
+    """Fill `trace`. Cancelling through `progress` ends the run as stopped."""
+    recorder = _Recorder(objective, max_iter, trace, progress, holdout, solver.exact_for is None)
+    outcome: Outcome = "stalled"
+    try:
+        with np.errstate(all="ignore"):
+            recorder.begin(start)
+            solver.minimise(objective, start, tuning, recorder.report)
+            recorder.flush()
+    except _Ended as ended:
+        outcome = ended.outcome
+    except Cancelled:
+        outcome = "stopped"
+    trace.finish()
+
+    if outcome == "stalled" and solver.exact_for and recorder.arrived:
+        return "converged"
+    if outcome == "iteration_limit" and objective.quadratic and solver.largest_alpha:
+        # Just past the limit the growth is slow, but it is certain.
+        gaps = trace.steps.gaps
+        unstable = tuning.alpha_at(max_iter - 1) > solver.largest_alpha(objective, tuning)
+        if unstable and gaps[-1] > gaps.min():
+            return "diverged"
+    return outcome
+
+
+class _Recorder:
+    """Judges iterates a batch at a time, since one at a time would cost more than making them."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        max_iter: int,
+        trace: Trace,
+        progress: Progress,
+        holdout: Errors | None,
+        stop_on_arrival: bool,
+    ) -> None:
+        self._objective, self._max_iter, self._trace = objective, max_iter, trace
+        self._progress, self._stop_on_arrival = progress, stop_on_arrival
+        self._holdout: Callable[[Vector], Vector] = holdout or (lambda t: np.full(len(t), np.nan))
+        self._thetas: list[Vector] = []
+        self._clock: list[tuple[float, float]] = []
+        self._judged, self._batch, self._ceiling = 0, 1, _LARGEST_RECORDED
+        self._resumed, self._solving = perf_counter(), 0.0
+        self.arrived = False
+
+    def begin(self, start: Vector) -> None:
+        gaps = self._objective.gaps(np.array([start, 0 * start] if start.any() else [start]))
+        if not gaps[0] < _LARGEST_RECORDED:
+            raise GdvizError("The start is too far away to compute with. Choose one nearer zero.")
+        worst = max(gaps.max(), self._objective.optimum.cost)
+        self._ceiling = min(_GROWTH_THAT_IS_DIVERGENCE * worst, _LARGEST_RECORDED)
+        self._resumed = perf_counter()
+        self.report(start, 0)
+
+    def report(self, theta: Vector, evaluations: float) -> None:
+        self._thetas.append(theta)
+        self._clock.append((perf_counter(), evaluations))
+        if len(self._thetas) >= self._batch:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._thetas:
+            return
+        thetas, clock = np.array(self._thetas), np.array(self._clock)
+        self._thetas, self._clock = [], []
+        seconds = self._solving + clock[:, 0] - self._resumed
+        gaps = self._objective.gaps(thetas)
+        count, outcome = self._first_end(gaps, self._objective.distances(thetas) <= TOLERANCE)
+        if count:
+            iterations = self._judged + np.arange(len(thetas))
+            columns = [iterations, gaps, seconds, clock[:, 1], self._holdout(thetas), thetas]
+            self._trace.extend(np.column_stack(columns)[:count])
+        if outcome:
+            raise _Ended(outcome)
+        self._judged += count
+        quick = perf_counter() - self._resumed < _SECONDS_PER_BATCH
+        batch = self._batch * 2 if quick else max(self._batch // 2, 1)
+        self._batch = min(batch, _MOST_STEPS_PER_BATCH, self._max_iter + 1 - self._judged)
+        self._progress("Training", self._judged / (self._max_iter + 1))
+        self._resumed, self._solving = perf_counter(), float(seconds[-1])
+
+    def _first_end(self, gaps: Vector, arrived: np.ndarray) -> tuple[int, Outcome | None]:
+        """How many of a batch belong to the run, and how it ends if it does."""
+        self.arrived = bool(arrived[-1])
+        ends = ~(gaps <= self._ceiling) | (arrived & self._stop_on_arrival)
+        if ends.any():
+            first = int(ends.argmax())
+            if arrived[first]:
+                return first + 1, "converged"
+            return first + int(gaps[first] < _LARGEST_RECORDED), "diverged"
+        if self._judged + len(gaps) > self._max_iter:
+            return len(gaps), "converged" if self.arrived else "iteration_limit"
+        return len(gaps), None

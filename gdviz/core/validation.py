@@ -1,0 +1,142 @@
+"""k-fold cross-validation. Scaling and filling use each fold's training rows only."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.design import Design
+from gdviz.core.objectives.linear import mean_squares
+from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.ridge import ridge_path, solve_ridge
+from gdviz.core.sample import Sample
+from gdviz.core.scaling import Coordinates
+from gdviz.core.summary import merge, summarise
+from gdviz.support.progress import Progress, portion
+
+Fold = tuple[Sample, Sample]
+"""Training rows, and the rows left out of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Mean squared error or log-loss, with a row per fold and a column per candidate."""
+
+    candidates: Vector
+    """Simplest model first."""
+    training: Matrix
+    validation: Matrix
+
+    @property
+    def standard_error(self) -> Vector:
+        return standard_error(self.validation)
+
+    @property
+    def best(self) -> int:
+        """The least validation error. Of candidates that differ only by rounding, the simplest."""
+        means = self.validation.mean(axis=0)
+        return int(np.argmax(means <= means.min() * (1 + 1e-12) + 1e-24 * means[0]))
+
+    @property
+    def simplest_good(self) -> int:
+        """The simplest candidate within one standard error of the best."""
+        means = self.validation.mean(axis=0)
+        return int(np.argmax(means <= means[self.best] + self.standard_error[self.best]))
+
+
+def standard_error(per_fold: Matrix) -> Vector:
+    error: Vector = per_fold.std(axis=0, ddof=1) / np.sqrt(len(per_fold))
+    return error
+
+
+def assign_folds(count: int, folds: int, seed: int) -> Indices:
+    """The fold of each row."""
+    return np.random.default_rng(seed).permutation(np.arange(count) % folds)
+
+
+def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
+    """One pass in all, unless blanks are filled: then each fold has its own means to fill with."""
+    count, stage = int(fold_of.max()) + 1, "Summarising the folds"
+    held = [design.subset(np.flatnonzero(fold_of == k)) for k in range(count)]
+    kept = [design.subset(np.flatnonzero(fold_of != k)) for k in range(count)]
+    filled = any(fill is not None for fill in design.fills)
+    if filled:
+        kept = [part.refilled() for part in kept]
+        held = [replace(part, fills=rest.fills) for part, rest in zip(held, kept, strict=True)]
+    summaries = [summarise(d, portion(progress, stage, k, count)) for k, d in enumerate(held)]
+    folds = []
+    for k in range(count):
+        others = summaries[:k] + summaries[k + 1 :]
+        rest = summarise(kept[k], portion(progress, stage, k, count)) if filled else merge(others)
+        folds.append((Sample(kept[k], rest), Sample(held[k], summaries[k])))
+    return folds
+
+
+def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
+    """From a λ that flattens every slope down to one that changes almost nothing."""
+    sample = coordinates.sample
+    matrix = sample.raw_factor / coordinates.scale
+    norms = column_norms(matrix)
+    even = matrix / or_one(norms)
+    values = np.linalg.eigvalsh(even @ even.T if len(even) < sample.width else even.T @ even)
+    weakest = values[values > 1e-12 * values[-1]].min() * norms[norms > 0].min() ** 2
+    weight = 0.25 if logistic else 1.0
+    high = np.log10(100 * weight * values[-1] * norms.max() ** 2)
+    low = np.log10(weight * weakest / max(sample.count, 1000))
+    per_decade = 2 if logistic else 5
+    per_decade = min(per_decade, 24 * per_decade / (high - low))
+    exponents = np.arange(np.ceil(high * per_decade), np.floor(low * per_decade) - 1, -1)
+    return np.array([float(f"{10 ** (exponent / per_decade):.2g}") for exponent in exponents])
+
+
+def optimum_path(
+    coordinates: Coordinates, weights: Vector, lambdas: Vector, logistic: bool, progress: Progress
+) -> Matrix:
+    """The optimum θ for each λ, as rows."""
+    if logistic:
+        return np.array(
+            [o.optimum.theta for o in _logistic(coordinates, weights, lambdas, progress)]
+        )
+    return ridge_path(coordinates, weights, lambdas, progress)
+
+
+def validate(
+    folds: Sequence[Fold],
+    scaling: str,
+    weights: Vector,
+    lambdas: Vector,
+    logistic: bool,
+    progress: Progress,
+) -> Curve:
+    """The errors of the optimum for each λ, largest first."""
+    errors = []
+    for index, fold in enumerate(folds):
+        watch = portion(progress, "Cross-validating", index, len(folds))
+        watch("", 0.0)
+        # A fresh Sample, so that the rows that logistic regression holds go when the fold does.
+        kept, held = (Sample(part.design, part.summary) for part in fold)
+        coordinates = Coordinates(kept, scaling)
+        if logistic:
+            fits = list(_logistic(coordinates, weights, lambdas, watch))
+            thetas = np.array([fit.optimum.theta for fit in fits])
+            errors.append([fits[0].errors_on(part, watch)(thetas) for part in (kept, held)])
+            continue
+        if len(lambdas) == 1:
+            fitted = solve_ridge(coordinates, lambdas[0] * weights, watch).weights[None]
+        else:
+            fitted = coordinates.weights(ridge_path(coordinates, weights, lambdas, watch))
+        errors.append([mean_squares(part.summary, fitted) for part in (kept, held)])
+    training, validation = np.array(errors).transpose(1, 0, 2)
+    return Curve(lambdas, training, validation)
+
+
+def _logistic(
+    coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
+) -> Iterator[Logistic]:
+    guess = None
+    for index, lam in enumerate(lambdas):
+        watch = portion(progress, "Following λ", index, len(lambdas))
+        objective = Logistic(coordinates, lam * weights, watch, guess)
+        guess = objective.optimum.theta
+        yield objective

@@ -1,0 +1,267 @@
+"""From a table to the rows and terms that are trained on, with a note for whatever is dropped."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdviz.core.arrays import Indices, Vector
+from gdviz.core.design import Design, scattered
+from gdviz.core.sample import Sample, is_constant
+from gdviz.core.summary import summarise
+from gdviz.core.terms import count_terms, expand
+from gdviz.modelling.columns import Target, choose_features, choose_target
+from gdviz.modelling.inputs import (
+    CategoryInput,
+    Input,
+    NumberInput,
+    build_design,
+    name_terms,
+    unscorable,
+)
+from gdviz.modelling.settings import Settings
+from gdviz.support.errors import GdvizError
+from gdviz.support.limits import MAX_TERMS, require_memory
+from gdviz.support.progress import Progress
+from gdviz.support.words import counted, listed
+from gdviz.tables.table import Column, Table
+
+Mask = NDArray[np.bool_]
+
+_GLIMPSE = 64
+# An input is centred once its distance from zero would cost three digits.
+_FAR_FROM_ZERO = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The rows and terms, before any pass over the rows."""
+
+    table: Table
+    target: Target
+    inputs: tuple[Input, ...]
+    design: Design
+    held_out: Design | None
+    incomplete: int
+    """Rows with a target but without some numeric feature, whether dropped or filled."""
+    notes: tuple[str, ...]
+
+    @property
+    def logistic(self) -> bool:
+        return self.target.classes is not None
+
+    @cached_property
+    def term_names(self) -> tuple[str, ...]:
+        return name_terms(self.inputs, self.design.terms)
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return ("(intercept)",) * self.design.intercept + self.term_names
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset(Layout):
+    sample: Sample
+    holdout: Sample | None
+
+
+def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
+    layout = lay_out(table, settings)
+    sample = Sample(layout.design, summarise(layout.design, progress))
+    if is_constant(sample.summary.low[-1], sample.summary.high[-1]):
+        raise GdvizError(
+            f"The target {layout.target.name} is constant in the rows used, so there is nothing "
+            "to learn. Choose another target."
+        )
+    held = layout.held_out
+    holdout = Sample(held, summarise(held, progress)) if held else None
+    return Dataset(**vars(layout), sample=sample, holdout=holdout)
+
+
+def lay_out(table: Table, settings: Settings) -> Layout:
+    if not table.rows:
+        raise GdvizError(f"{table.name} has no rows of data.")
+    target = choose_target(table, settings)
+    notes = list(table.notes)
+    columns = choose_features(table, target.name, settings, notes)
+    usable, held = _rows_with_target(target, settings, notes)
+
+    while True:
+        gappy = [column for column in columns if column.kind == "number" and column.missing]
+        incomplete = _incomplete(gappy, usable)
+        kept = _both(usable, None if settings.missing == "mean" else _not(incomplete))
+        rows = _positions(_both(kept, _not(held)))
+        _require_rows(table.rows if rows is None else len(rows), gappy, settings)
+        described = _describe(columns, rows, table.rows, settings)
+        constant = [column for column, spec in zip(columns, described, strict=True) if not spec]
+        notes += [
+            f"Left out {column.name}: it is constant in the rows used." for column in constant
+        ]
+        columns = [column for column in columns if column not in constant]
+        # Rows that were dropped only for the sake of a column that is now left out come back.
+        if not any(column in gappy for column in constant):
+            break
+    inputs = tuple(spec for spec in described if spec)
+    if not inputs:
+        advice = f"There is no usable feature to predict {target.name} from. Choose at least one."
+        raise GdvizError(" ".join([advice, *(n for n in notes if n.startswith("Left out"))]))
+
+    lacking = 0 if incomplete is None else int(incomplete.sum())
+    if lacking:
+        names = listed([column.name for column in gappy])
+        notes.append(
+            f"Filled the blanks of {counted(lacking, 'row')} with the training mean of {names}."
+            if settings.missing == "mean"
+            else f"Dropped {counted(lacking, 'row')} with a missing value in {names}."
+        )
+    levels = level_counts(inputs)
+    _require_room(count_terms(levels, settings.degree), table.rows)
+    terms = expand(levels, settings.degree)
+    design = build_design(inputs, columns, terms, target.values, settings.intercept, rows)
+    held_out = None
+    if held is not None:
+        wanted = held if kept is None else held & kept
+        held_out = _held_out(design, wanted, unscorable(inputs, columns, design), notes)
+    return Layout(table, target, inputs, design, held_out, lacking, tuple(notes))
+
+
+def level_counts(inputs: Sequence[Input]) -> list[int | None]:
+    return [len(spec.levels) if isinstance(spec, CategoryInput) else None for spec in inputs]
+
+
+def _rows_with_target(
+    target: Target, settings: Settings, notes: list[str]
+) -> tuple[Mask | None, Mask | None]:
+    """Those rows (None for all), and the ones among them to hold out (None for none)."""
+    usable = ~np.isnan(target.values) if target.missing else None
+    if target.missing:
+        notes.append(f"Dropped {counted(target.missing, 'row')} with no {target.name}.")
+    if not settings.holdout:
+        return usable, None
+    # The split ignores the features, so that models with different ones face the same test.
+    candidates = np.arange(len(target.values)) if usable is None else np.flatnonzero(usable)
+    count = max(round(settings.holdout * len(candidates)), 1)
+    held = np.zeros(len(target.values), bool)
+    held[np.random.default_rng(settings.seed).permutation(candidates)[:count]] = True
+    return usable, held
+
+
+def _incomplete(gappy: Sequence[Column], usable: Mask | None) -> Mask | None:
+    if not gappy:
+        return None
+    blank = np.zeros(len(gappy[0].numbers), bool)
+    for column in gappy:
+        blank |= np.isnan(column.numbers)
+    return _both(blank, usable)
+
+
+def _require_rows(count: int, gappy: Sequence[Column], settings: Settings) -> None:
+    if count >= 2:
+        return
+    remedy = "Hold out fewer." if settings.holdout else "Add more rows."
+    if gappy and settings.missing == "drop":
+        worst = sorted(gappy, key=lambda column: -column.missing)
+        names = listed([column.name for column in worst], most=4)
+        remedy = f"Fill missing values with the mean, or leave out {names}."
+    raise GdvizError(f"Training needs at least 2 rows, and {count} can be used. {remedy}")
+
+
+def _require_room(terms: int, rows: int) -> None:
+    if terms > MAX_TERMS:
+        count = f"{terms:,}" if terms < 10**15 else "over 10¹⁵"
+        raise GdvizError(
+            f"These features and this degree make {count} terms, and the limit is {MAX_TERMS:,}. "
+            "Lower the degree, or use fewer features."
+        )
+    needed = 80.0 * terms * min(max(terms, 4096), rows)
+    require_memory(needed, f"A model of {terms:,} terms", "Use fewer terms.")
+
+
+def _describe(
+    columns: Sequence[Column], rows: Indices | None, count: int, settings: Settings
+) -> list[Input | None]:
+    """Each column as an input, judged on the training rows, or None if it is constant there."""
+    glimpse = scattered(count, _GLIMPSE) if rows is None else rows[scattered(len(rows), _GLIMPSE)]
+    every = slice(None) if rows is None else rows
+    # A glimpse of a few rows settles most columns, and is taken of all of them at once.
+    seen = np.array([c.numbers[glimpse] for c in columns if c.kind == "number"], ndmin=2)
+    ranges = zip(
+        np.fmin.reduce(seen, axis=1, initial=np.nan).tolist(),
+        np.fmax.reduce(seen, axis=1, initial=np.nan).tolist(),
+        strict=True,
+    )
+    return [
+        _number(column, every, *next(ranges), settings)
+        if column.kind == "number"
+        else _category(column, every)
+        for column in columns
+    ]
+
+
+def _number(
+    column: Column, rows: slice | Indices, low: float, high: float, settings: Settings
+) -> NumberInput | None:
+    fills = settings.missing == "mean"
+    doubtful = not high - low > 1e-12 * max(-low, high)
+    if not (fills or doubtful or settings.degree > 1):
+        return NumberInput(column.name, _centre((low + high) / 2, high - low, settings))
+    values: Vector = column.numbers[rows]
+    known = values[~np.isnan(values)] if column.missing else values
+    if not len(known):
+        return None
+    with np.errstate(all="ignore"):
+        low, high, mean = float(known.min()), float(known.max()), float(known.mean())
+    # Without an intercept, a constant column is a user's way to bring one.
+    if is_constant(low, high) and (settings.intercept or not high):
+        return None
+    return NumberInput(column.name, _centre(mean, high - low, settings), mean if fills else None)
+
+
+def _centre(middle: float, width: float, settings: Settings) -> float:
+    """A round number near the middle of the values, or 0 if that is near enough."""
+    if not settings.intercept or not math.isfinite(middle + width):
+        return 0.0
+    if 1 + 20 * abs(middle) / width < _FAR_FROM_ZERO ** (1 / settings.degree):
+        return 0.0
+    return round(middle, 1 - math.floor(math.log10(width / 3)))
+
+
+def _category(column: Column, rows: slice | Indices) -> CategoryInput | None:
+    blank, *counts = np.bincount(column.codes[rows] + 1, minlength=len(column.levels) + 1).tolist()
+    levels: list[str | None] = [level for level, n in zip(column.levels, counts, strict=True) if n]
+    levels += [None] * bool(blank)
+    return CategoryInput(column.name, tuple(levels)) if len(levels) > 1 else None
+
+
+def _held_out(
+    design: Design, wanted: Mask, blocked: dict[str, Mask], notes: list[str]
+) -> Design | None:
+    scorable = wanted.copy()
+    for mask in blocked.values():
+        scorable &= ~mask
+    notes.append(f"Held out {counted(int(wanted.sum()), 'row')} to test the model on.")
+    if unseen := int(wanted.sum() - scorable.sum()):
+        notes.append(
+            f"The hold-out errors skip {counted(unseen, 'row')} with a level that no training "
+            "row has."
+        )
+    rows = np.flatnonzero(scorable)
+    return replace(design, rows=rows) if len(rows) else None
+
+
+def _both(first: Mask | None, second: Mask | None) -> Mask | None:
+    """Masks of rows, where None stands for no restriction."""
+    if first is None or second is None:
+        return second if first is None else first
+    return first & second
+
+
+def _not(mask: Mask | None) -> Mask | None:
+    return None if mask is None else ~mask
+
+
+def _positions(mask: Mask | None) -> Indices | None:
+    return None if mask is None or mask.all() else np.flatnonzero(mask)

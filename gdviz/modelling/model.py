@@ -1,0 +1,164 @@
+"""A fitted model: all that prediction needs, and a record of how it came about.
+
+The same structure is the model file, and the one description that every exporter reads:
+
+    score = bias + Σ term.weight · term's value
+    a number's term is the product of (value − centre) over its inputs; an indicator's is 0 or 1
+    prediction = score, or 1 / (1 + e^−score) if the task is logistic
+"""
+
+from __future__ import annotations
+
+import os
+import warnings
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.core.objectives.margins import sigmoid
+from gdviz.core.terms import Term
+from gdviz.core.training import Outcome
+from gdviz.modelling.inputs import CategoryInput, Input, build_design, unscorable
+from gdviz.modelling.settings import Settings, Task
+from gdviz.support.errors import GdvizError
+from gdviz.support.files import PathLike, atomic_write
+from gdviz.support.progress import Progress, silent
+from gdviz.support.words import counted, listed
+from gdviz.tables.frames import from_data
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.table import Table
+
+FORMAT_VERSION = 1
+
+
+class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    inputs: tuple[int, ...]
+    """Positions in the model's inputs, repeated for a power."""
+    level: int | None
+    """For an indicator, the position of its level in its input's levels."""
+    weight: float
+    """Multiplies the centred term. It equals `coefficient` where no input has a centre."""
+    coefficient: float
+    """In the file's own units."""
+    standard_error: float | None
+    theta: float
+    """In scaled units: it multiplies (raw term − shift) / scale."""
+    shift: float
+    scale: float
+
+
+class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format: Literal["gdviz-model"] = "gdviz-model"
+    version: int = FORMAT_VERSION
+    task: Task
+    target: str
+    classes: tuple[str, str] | None
+    """A logistic model predicts the probability of the second."""
+    inputs: tuple[Input, ...]
+    missing_values: tuple[str, ...]
+    """What the user declared to mean a blank, such as -200."""
+    bias: float
+    intercept: float
+    intercept_error: float | None
+    theta0: float
+    terms: tuple[ModelTerm, ...]
+
+    source: str
+    """The name of the table that it was trained on."""
+    settings: Settings
+    solver: str
+    alpha: float | None
+    lam: float = msgspec.field(name="lambda")
+    outcome: Outcome
+    verdict: str
+    iterations: int
+    cost: float
+    distance: float | None
+    """From the exact optimum, in the measure that defines convergence."""
+    rows_used: int
+    rows_held_out: int
+    metrics: dict[str, float]
+    holdout_metrics: dict[str, float]
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        size = f"{counted(len(self.terms), 'term')}, {counted(self.rows_used, 'row')}"
+        return f"<gdviz.Model: {self.task}, predicts {self.target!r}, {size}, {self.outcome}>"
+
+    @property
+    def coefficients(self) -> dict[str, float]:
+        """Term → value, in the file's own units."""
+        return {term.name: term.coefficient for term in self.terms}
+
+    @property
+    def standard_errors(self) -> dict[str, float | None]:
+        """Term → value, or None where the classical formulas do not hold."""
+        errors = {term.name: term.standard_error for term in self.terms}
+        return {"(intercept)": self.intercept_error, **errors}
+
+    @property
+    def expected(self) -> dict[str, tuple[str, ...] | None]:
+        """For the table reader: each input's levels, or None for a number."""
+        return {
+            spec.name: tuple(filter(None, spec.levels)) if isinstance(spec, CategoryInput) else None
+            for spec in self.inputs
+        }
+
+    def reading_options(self, given: ReadOptions | None = None) -> ReadOptions:
+        """The options for a table to score: those given, and the model's missing values."""
+        given = given or ReadOptions()
+        missing = tuple(dict.fromkeys(self.missing_values + given.missing_values))
+        return msgspec.structs.replace(given, missing_values=missing)
+
+    def predict(self, data: object, options: ReadOptions | None = None) -> Vector:
+        """A prediction per row of a file, DataFrame or mapping. NaN where there can be none."""
+        options = self.reading_options(options)
+        if isinstance(data, str | os.PathLike):
+            from gdviz.tables.reading import read_for_scoring
+
+            table, _ = read_for_scoring(data, options, self.expected)
+        else:
+            table = from_data(data, options, self.expected)
+        scores, notes = self.score(table)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        return self.link(scores)
+
+    def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
+        """θᵀx for each row of a table read as `expected` says, and notes on the NaNs among them."""
+        absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
+        if absent:
+            present = listed([column.name for column in table.columns], most=20)
+            raise GdvizError(
+                f"The model needs {listed(absent, most=20)}, which {table.name} lacks. "
+                f"Its columns are {present}."
+            )
+        columns = [table.column(spec.name) for spec in self.inputs]
+        terms = tuple(Term(term.inputs, term.level) for term in self.terms)
+        design = build_design(self.inputs, columns, terms, np.broadcast_to(0.0, table.rows))
+        scores = design.scores(np.array([self.bias, *(t.weight for t in self.terms)]), progress)
+        blocked = unscorable(self.inputs, columns, design)
+        for mask in blocked.values():
+            scores[mask] = np.nan
+        failed = ~np.isfinite(scores)
+        if not failed.any():
+            return scores, []
+        scores[failed] = np.nan
+        cause = f"a blank or an unseen level in {listed(list(blocked))}" if blocked else "overflow"
+        rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
+        return scores, [f"{rows} could not be scored, because of {cause}."]
+
+    def link(self, scores: Vector) -> Vector:
+        return sigmoid(scores) if self.task == "logistic" else scores
+
+    def require_usable(self) -> None:
+        if self.outcome == "diverged":
+            raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
+
+    def save(self, path: PathLike) -> None:
+        self.require_usable()
+        with atomic_write(path) as stream:
+            stream.write(msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n")

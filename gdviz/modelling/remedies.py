@@ -1,0 +1,99 @@
+"""One-click cures for a run. Each is worked out or tried first, so that it converges."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gdviz.core.solvers import SOLVERS, exact_solver
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.modelling.verdict import faster_alpha, fastest_alpha, scaling_is_the_cause
+from gdviz.support.errors import Cancelled
+from gdviz.support.progress import Progress
+from gdviz.support.words import figure
+
+_MOST_STEPS_TO_SUGGEST = 1_000_000
+_MOST_STEPS_TO_TRY = 50_000
+_OPERATIONS_PER_TRIAL = 1e9
+
+
+class Remedy(NamedTuple):
+    label: str
+    settings: Settings
+
+
+def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
+    """The best first."""
+    settings = run.settings.changed(alpha_changes=())
+    if run.outcome == "converged":
+        faster = faster_alpha(run)
+        return [_use_alpha(settings, faster)] if faster else []
+    exact = exact_solver(run.problem.dataset.target.task)
+    exactly = settings.changed(solver=exact, start=None, max_iter=max(settings.max_iter, 200))
+    if not run.objective.optimum.exists:
+        cure = {"lam": 1.0, "penalties": (), "alpha": "auto"}
+        penalised = _made_to_converge(study, settings.changed(**cure), progress)
+        return [Remedy("Use λ = 1", penalised or exactly.changed(**cure))]
+
+    found = []
+    for label, proposed in _proposals(run, settings):
+        if not (working := _made_to_converge(study, proposed, progress)):
+            continue
+        if working.max_iter > settings.max_iter:
+            more = working.max_iter - (0 if label else run.steps.last_iteration)
+            label = f"{label}, up to {more:,} steps" if label else f"Run {more:,} more steps"
+        found.append(Remedy(label or "Run to the end", working))
+    found.sort(key=lambda remedy: remedy.settings.max_iter)
+    if len(found) < 2 and run.solver_name != exact:
+        found.append(Remedy(f"Solve exactly ({SOLVERS[exact].label})", exactly))
+    return found
+
+
+def _use_alpha(settings: Settings, alpha: float) -> Remedy:
+    return Remedy(f"Use α = {figure(alpha)}", settings.changed(alpha=alpha))
+
+
+def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
+    if run.solver_name == "sgd":
+        return
+    if scaling_is_the_cause(run):
+        yield Remedy("Standardize", settings.changed(scaling="standard", alpha="auto", start=None))
+    if run.solver_name == "gd":
+        if run.outcome == "diverged" or faster_alpha(run):
+            yield _use_alpha(settings, fastest_alpha(run.objective))
+    elif run.alpha and settings.alpha != "auto":
+        yield _use_alpha(
+            settings, Run.plan(run.problem, settings.changed(alpha="auto")).tuning.alpha
+        )
+    if run.outcome in ("iteration_limit", "stopped") and not run.settings.alpha_changes:
+        yield Remedy("", settings)
+
+
+def _made_to_converge(study: Study, settings: Settings, progress: Progress) -> Settings | None:
+    """The settings with an iteration limit that is high enough, or None if none is in reach."""
+    needed = _steps_needed(study.plan(settings, progress), progress)
+    if needed > _MOST_STEPS_TO_SUGGEST:
+        return None
+    if needed <= settings.max_iter:
+        return settings
+    unit = 10 ** max(math.floor(math.log10(needed)) - 1, 1)
+    return settings.changed(max_iter=math.ceil(needed / unit) * unit)
+
+
+def _steps_needed(plan: Run, progress: Progress) -> float:
+    objective, predicted = plan.objective, math.inf
+    if plan.solver_name == "gd":
+        predicted = objective.steps_needed(plan.tuning.alpha, plan.start)
+        if objective.quadratic or predicted > _MOST_STEPS_TO_SUGGEST:
+            return 1.02 * predicted + 1
+    rows = objective.size if objective.quadratic else 5 * objective.sample.count
+    step_cost = (rows * objective.size + 20_000) * (1 if plan.alpha else 10 + objective.size)
+    budget = int(min(_OPERATIONS_PER_TRIAL / step_cost, _MOST_STEPS_TO_TRY)) + 1
+    trial = Run.plan(plan.problem, plan.settings.changed(max_iter=budget)).train(progress)
+    if trial.outcome == "stopped":
+        raise Cancelled
+    # For logistic loss the prediction holds near the optimum only, hence the margin.
+    return (
+        trial.steps.last_iteration if trial.outcome == "converged" else 2 * max(predicted, budget)
+    )

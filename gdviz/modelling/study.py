@@ -1,0 +1,110 @@
+"""One table and the work done on it so far, so that changing a setting redoes only what it must."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from gdviz.core.arrays import Matrix
+from gdviz.core.validation import Curve
+from gdviz.modelling import tuning
+from gdviz.modelling.dataset import Dataset, lay_out, prepare
+from gdviz.modelling.problem import Problem, penalty_weights, pose
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.support.progress import Progress, silent
+from gdviz.support.words import counted, figure, listed
+from gdviz.tables.table import Table
+
+Value = TypeVar("Value")
+
+
+class _Recent:
+    """The last few results, by key. Two threads that miss at once both compute, and share one."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._lock = most, threading.Lock()
+        self._values: dict[Hashable, Any] = {}
+
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        made: Value = self._values.get(key) or make()
+        with self._lock:
+            made = self._values[key] = self._values.pop(key, made)
+            if len(self._values) > self._most:
+                del self._values[next(iter(self._values))]
+        return made
+
+
+class Study:
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._datasets, self._problems, self._searches = _Recent(3), _Recent(6), _Recent(12)
+
+    def run(self, settings: Settings, progress: Progress = silent) -> Run:
+        return self.plan(settings, progress).train(progress)
+
+    def plan(self, settings: Settings, progress: Progress = silent) -> Run:
+        return Run.plan(self.problem(settings, progress), settings)
+
+    def problem(self, settings: Settings, progress: Progress = silent) -> Problem:
+        settings.checked()
+        key = (settings.validation_key, settings.lam, settings.select, settings.after_selection)
+        return self._problems.get(key, lambda: self._pose(settings, progress))
+
+    def dataset(self, settings: Settings, progress: Progress = silent) -> Dataset:
+        """Before any feature selection."""
+        key = settings.checked().dataset_key
+        return self._datasets.get(key, lambda: prepare(self.table, settings, progress))
+
+    def lambda_search(self, settings: Settings, progress: Progress = silent) -> Curve:
+        return self._search(tuning.search_lambda, settings, progress)
+
+    def lambda_path(self, settings: Settings, progress: Progress = silent) -> tuple[Matrix, Matrix]:
+        return self._search(tuning.lambda_path, settings, progress)
+
+    def feature_search(
+        self, settings: Settings, progress: Progress = silent
+    ) -> tuning.FeatureSearch:
+        return self._search(tuning.search_features, settings, progress)
+
+    def degree_search(self, settings: Settings, progress: Progress = silent) -> Curve:
+        lam = self.problem(settings, progress).lam
+        return self._searches.get(
+            ("degree", settings.validation_key, lam),
+            lambda: tuning.search_degree(self.dataset(settings, progress), settings, lam, progress),
+        )
+
+    def _search(
+        self,
+        search: Callable[[Dataset, Settings, Progress], Value],
+        settings: Settings,
+        progress: Progress,
+    ) -> Value:
+        return self._searches.get(
+            (search, settings.validation_key),
+            lambda: search(self.dataset(settings, progress), settings, progress),
+        )
+
+    def _pose(self, settings: Settings, progress: Progress) -> Problem:
+        notes = []
+        if settings.select:
+            everything = self.dataset(settings, progress)
+            found = self.feature_search(settings, progress)
+            notes += [note for note in everything.notes if note.startswith("Left out")]
+            notes.append(
+                f"Forward selection on {counted(found.rows, 'row')} chose {len(found.chosen)} of "
+                f"{counted(len(everything.inputs), 'feature')}, in this order: "
+                f"{listed(found.chosen, most=200)}."
+            )
+            names = everything.term_names
+            weights = dict(zip(names, penalty_weights(everything, settings).tolist(), strict=True))
+            settings = settings.changed(features=found.chosen)
+            kept = lay_out(self.table, settings).term_names if settings.penalties else ()
+            settings = settings.changed(
+                penalties=tuple((t, weights[t]) for t in kept if weights.get(t, 1) != 1)
+            )
+        lam = settings.lam
+        if lam == "auto":
+            curve = self.lambda_search(settings, progress)
+            lam = float(curve.candidates[curve.best])
+            notes.append(f"{len(curve.validation)}-fold cross-validation chose λ = {figure(lam)}.")
+        return pose(self.dataset(settings, progress), settings, lam, notes, progress)

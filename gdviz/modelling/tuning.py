@@ -1,0 +1,106 @@
+"""Choosing λ, the degree and the features by cross-validation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix
+from gdviz.core.design import Design
+from gdviz.core.sample import Sample
+from gdviz.core.scaling import Coordinates
+from gdviz.core.selection import select_forward
+from gdviz.core.summary import summarise
+from gdviz.core.terms import count_terms
+from gdviz.core.validation import (
+    Curve,
+    Fold,
+    assign_folds,
+    lambda_grid,
+    optimum_path,
+    split,
+    validate,
+)
+from gdviz.modelling.dataset import Dataset, lay_out, level_counts
+from gdviz.modelling.problem import penalty_weights
+from gdviz.modelling.settings import Settings
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress, portion
+
+_MOST_SELECTED = 200
+_MOST_SELECTED_LOGISTIC = 30
+_ROWS_FOR_LOGISTIC_SELECTION = 10_000
+_DEGREES_TRIED = 12
+_TERMS_TRIED = 300
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureSearch:
+    order: tuple[str, ...]
+    curve: Curve
+    rows: int
+    """How many rows were looked at."""
+
+    @property
+    def chosen(self) -> tuple[str, ...]:
+        return self.order[: self.curve.best + 1]
+
+
+def search_lambda(dataset: Dataset, settings: Settings, progress: Progress) -> Curve:
+    grid = lambda_grid(Coordinates(dataset.sample, settings.scaling), dataset.logistic)
+    folds, weights = _folds(dataset.design, settings, progress), penalty_weights(dataset, settings)
+    return validate(folds, settings.scaling, weights, grid, dataset.logistic, progress)
+
+
+def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tuple[Matrix, Matrix]:
+    """A grid of λ, largest first, and the optimum θ for each."""
+    coordinates = Coordinates(dataset.sample, settings.scaling)
+    grid, weights = lambda_grid(coordinates, dataset.logistic), penalty_weights(dataset, settings)
+    return grid, optimum_path(coordinates, weights, grid, dataset.logistic, progress)
+
+
+def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Progress) -> Curve:
+    """Every degree up to the current one, and on while the terms stay few."""
+    levels = level_counts(dataset.inputs)
+    if None not in levels:
+        raise GdvizError("Powers need a numeric feature. Add one to try other degrees.")
+    few = [d for d in range(1, _DEGREES_TRIED + 1) if count_terms(levels, d) <= _TERMS_TRIED]
+    degrees = range(1, max(settings.degree, *few, 1) + 1)
+    curves = []
+    for degree in degrees:
+        watch = portion(progress, "Trying degrees", degree - 1, len(degrees))
+        layout = lay_out(dataset.table, settings.changed(degree=degree))
+        try:
+            folds = _folds(layout.design, settings, watch)
+        except GdvizError:
+            # Powers of large values overflow from some degree on.
+            if degree == 1:
+                raise
+            break
+        weights, lambdas = penalty_weights(layout, settings, strict=False), np.array([lam])
+        curves.append(validate(folds, settings.scaling, weights, lambdas, layout.logistic, watch))
+    return Curve(
+        np.arange(1.0, len(curves) + 1),
+        np.hstack([curve.training for curve in curves]),
+        np.hstack([curve.validation for curve in curves]),
+    )
+
+
+def search_features(dataset: Dataset, settings: Settings, progress: Progress) -> FeatureSearch:
+    sample, most = dataset.sample, _MOST_SELECTED
+    if dataset.logistic:
+        # Every candidate at every step of every fold is a fit of its own.
+        most = _MOST_SELECTED_LOGISTIC
+        design = sample.design.subset(sample.design.spread_out(_ROWS_FOR_LOGISTIC_SELECTION))
+        sample = Sample(design, summarise(design, progress))
+    folds = _folds(sample.design, settings, progress)
+    most = min(most, len(dataset.inputs), max(min(kept.count for kept, _ in folds) - 2, 1))
+    found = select_forward(sample, folds, most, dataset.logistic, progress)
+    order = tuple(dataset.inputs[index].name for index in found.order)
+    return FeatureSearch(order, found.curve, sample.count)
+
+
+def _folds(design: Design, settings: Settings, progress: Progress) -> list[Fold]:
+    if design.count < 4:
+        raise GdvizError("Cross-validation needs at least 4 rows. Choose the setting by hand.")
+    folds = min(settings.folds, design.count)
+    return split(design, assign_folds(design.count, folds, settings.seed), progress)
