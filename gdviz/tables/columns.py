@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz.support.words import counted
 from gdviz.tables.table import Column
 
 MOST_LEVELS = 100
@@ -26,14 +27,25 @@ _COUNTER_NAME = re.compile(
 )
 
 
-def number_column(name: str, numbers: NDArray[np.float64], *, unnamed: bool = False) -> Column:
-    """Infinities become missing, in a copy. An ordinary column costs one pass."""
+def number_column(
+    name: str,
+    numbers: NDArray[np.float64],
+    notes: list[str],
+    missing_values: Sequence[str],
+    unnamed: bool = False,
+) -> Column:
+    """Infinities and declared values become missing, in a copy. Other columns cost one pass."""
+    for declared in missing_values:
+        # Compared as numbers, so that -200 also covers -200.0.
+        if (hits := numbers == to_float(declared)).any():
+            numbers = np.where(hits, np.nan, numbers)
     present = numbers
     # Unlike `dot` and `sum`, `vdot` overflows without a warning.
     if not math.isfinite(np.vdot(numbers, numbers)):
         finite = np.isfinite(numbers)
         present = numbers[finite]
-        if np.isinf(numbers).any():
+        if infinite := int(np.isinf(numbers).sum()):
+            notes.append(f"{name} has {counted(infinite, 'infinite value')}, read as missing.")
             numbers = np.where(finite, numbers, np.nan)
     missing = len(numbers) - len(present)
     left_out = emptiness(missing, len(numbers))
@@ -68,19 +80,12 @@ def spell(value: float) -> str | None:
     return repr(value + 0.0).removesuffix(".0") if math.isfinite(value) else None
 
 
-def to_float(text: str) -> float | None:
+def to_float(text: str) -> float:
+    """NaN for text that is no number."""
     try:
         return float(text.replace("−", "-").replace(",", "."))
     except ValueError:
-        return None
-
-
-def without(numbers: NDArray[np.float64], missing_values: Sequence[str]) -> NDArray[np.float64]:
-    """Blank the numbers that the user declared missing: -200 also covers -200.0."""
-    for value in map(to_float, missing_values):
-        if value is not None and (hits := numbers == value).any():
-            numbers = np.where(hits, np.nan, numbers)
-    return numbers
+        return math.nan
 
 
 def emptiness(missing: int, rows: int) -> str | None:

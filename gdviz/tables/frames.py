@@ -44,10 +44,8 @@ def from_data(
     typed = []
     for name, values, demand in zip(names, cells, demands(names, options, expected), strict=True):
         progress("Typing columns", len(typed) / len(names))
-        if isinstance(values, np.ndarray) and values.dtype == _FLOAT and not demand:
-            if options.missing_values:
-                values = columns.without(values, options.missing_values)
-            typed.append(columns.number_column(name, values))
+        if isinstance(values, np.ndarray) and values.dtype == _FLOAT and demand in (None, "number"):
+            typed.append(columns.number_column(name, values, notes, options.missing_values))
         else:
             typed.append(_column(name, values, demand, options, notes))
     rows = len(cells[0])
@@ -114,10 +112,7 @@ def _cells(name: object, values: Any) -> Cells:
 
 
 def _polars_cells(series: pl.Series) -> Cells:
-    dtype = series.dtype
-    if dtype.is_float():
-        return series.to_numpy()
-    return series
+    return series.to_numpy() if series.dtype.is_float() else series
 
 
 def _pandas_cells(series: Any) -> Cells:
@@ -164,27 +159,19 @@ def _spelled(value: object) -> str | None:
 def _column(
     name: str, cells: Cells, demand: Demand, options: ReadOptions, notes: list[str]
 ) -> Column:
-    known = demand if isinstance(demand, tuple) else None
-    if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and demand is None:
-        return columns.category_column(name, cells.astype(np.int8), ["False", "True"])
-    numbers = _numbers(cells)
-    if numbers is None or demand in ("date", "text"):
+    numbers = None if demand in ("date", "text") else _numbers(cells)
+    if numbers is None:
         return _text_column(name, cells, demand, options, notes)
-    column = columns.number_column(name, columns.without(numbers, options.missing_values))
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and demand != "number":
+        spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
+        column = columns.category_column(name, cells.astype(np.int8), spellings)
+    else:
+        column = columns.number_column(name, numbers, notes, options.missing_values)
     if demand in (None, "number"):
         return column
-    column = (
-        as_category(column)
-        if not _is_boolean(cells)
-        else columns.category_column(
-            name, np.nan_to_num(numbers, nan=-1).astype(np.int8), ["False", "True"]
-        )
-    )
+    column = as_category(column)
+    known = demand if isinstance(demand, tuple) else None
     return columns.category_column(name, column.codes, level_spellings([*column.levels], (), known))
-
-
-def _is_boolean(cells: Cells) -> bool:
-    return isinstance(cells, np.ndarray) and cells.dtype.kind == "b"
 
 
 def _numbers(cells: Cells) -> NDArray[np.float64] | None:
@@ -221,10 +208,10 @@ def _text_column(
         demand = "date"
     elif demand is None and cells.dtype in (pl.Categorical, pl.Enum):
         demand = "category"
-    return Typist(options, notes).column(name, as_text(cells), demand)
+    return Typist(options, notes).column(name, _as_text(cells), demand)
 
 
-def as_text(cells: pl.Series) -> pl.Series:
+def _as_text(cells: pl.Series) -> pl.Series:
     import polars as pl
 
     try:

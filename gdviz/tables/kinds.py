@@ -1,6 +1,5 @@
 """Judging what a whole column of text holds, and typing it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from gdviz.support.words import counted, listed
 from gdviz.tables import columns
 from gdviz.tables.names import Demand
-from gdviz.tables.numbers import Numerals, likelier_mark, numerals
+from gdviz.tables.numbers import OTHER_MARK, Numerals, likelier_mark, numerals
 from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.spellings import DATE, MISSING, NO_NUMBER, level_spellings, missing_words, quoted
 from gdviz.tables.table import Column
@@ -28,6 +27,7 @@ class Typist:
     separator: str | None = None
     mark: Mark | None = None
     """The decimal mark that the table as a whole proves."""
+    marks_used: set[Mark] = field(default_factory=set)
     missing_seen: set[str] = field(default_factory=set)
 
     def column(self, name: str, texts: pl.Series, demand: Demand, unnamed: bool = False) -> Column:
@@ -35,7 +35,7 @@ class Typist:
         if demand == "number" or (demand is None and may_be_numbers(cells)):
             numbers = self._numbers(name, cells, forced=demand == "number")
             if numbers is not None:
-                return self.number_column(name, numbers, unnamed)
+                return self._number_column(name, numbers, unnamed)
         distinct = cells.drop_nulls().unique()
         if demand in (None, "date", "text"):
             column = self._unless_category(name, cells, distinct, demand)
@@ -43,24 +43,47 @@ class Typist:
                 return column
         return self._category(name, cells, distinct, demand if isinstance(demand, tuple) else None)
 
-    def number_column(self, name: str, numbers: NDArray[np.float64], unnamed: bool) -> Column:
-        numbers = columns.without(numbers, self.options.missing_values)
-        return columns.number_column(name, numbers, unnamed=unnamed)
+    def are_slips(self, numbers: NDArray[np.float64], others: pl.Series, forced: bool) -> bool:
+        """Whether the `others` among a column's bare numbers are just missing or stray words."""
+        strays = self._blank_missing(others).drop_nulls()
+        if strays.str.contains(r"\d|(?i)^(?:true|false)$").any():
+            return False
+        return forced or are_numbers(pl.Series(numbers).drop_nans(), strays)
 
-    def blank_missing(self, cells: pl.Series) -> pl.Series:
+    def plain_column(
+        self,
+        name: str,
+        numbers: NDArray[np.float64],
+        rows: NDArray[np.int64],
+        others: pl.Series,
+        unnamed: bool,
+    ) -> Column:
+        """A column of bare numbers, with the `others` in its `rows` read as missing."""
+        if len(others):
+            stray = self._blank_missing(others).is_not_null()
+            self._note_missing(others.filter(~stray))
+            self._note_strays(name, rows[stray.to_numpy()], others.filter(stray))
+        return self._number_column(name, numbers, unnamed)
+
+    def _number_column(self, name: str, numbers: NDArray[np.float64], unnamed: bool) -> Column:
+        return columns.number_column(
+            name, numbers, self.notes, self.options.missing_values, unnamed
+        )
+
+    def _blank_missing(self, cells: pl.Series) -> pl.Series:
         """Null wherever a cell among numbers says that there is none."""
-        absent = cells.str.contains(NO_NUMBER) | cells.is_in(self.options.missing_values)
+        absent = cells.str.contains(NO_NUMBER)
+        if self.options.missing_values:
+            absent |= cells.is_in(self.options.missing_values)
         return cells.set(absent.fill_null(False), None) if absent.any() else cells
 
-    def note_missing(self, spellings: pl.Series) -> None:
-        self.missing_seen.update(spellings.drop_nulls().unique().head(50).to_list())
+    def _note_missing(self, spellings: pl.Series) -> None:
+        self.missing_seen.update(spellings.drop_nulls().unique().sort().head(20).to_list())
 
-    def note_strays(self, name: str, rows: Sequence[int], strays: pl.Series) -> None:
+    def _note_strays(self, name: str, rows: NDArray[np.integer], strays: pl.Series) -> None:
         if len(strays):
-            shown = [
-                f"{quoted(cell)} in row {row + 1:,}"
-                for row, cell in zip(rows, strays[:5], strict=False)
-            ]
+            pairs = zip(rows[:5].tolist(), strays[:5], strict=True)
+            shown = [f"{quoted(cell)} in row {row + 1:,}" for row, cell in pairs]
             more = [f"{len(strays) - 5:,} more"] if len(strays) > 5 else []
             self.notes.append(
                 f"{name} has no number in {counted(len(strays), 'cell')}, read as missing: "
@@ -68,33 +91,42 @@ class Typist:
             )
 
     def _numbers(self, name: str, written: pl.Series, forced: bool) -> NDArray[np.float64] | None:
-        cells = self.blank_missing(written)
+        cells = self._blank_missing(written)
         if forced:
             cells = cells.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
         found = numerals(cells)
-        doubts: list[str] = []
-        mark = self.options.decimal or found.mark()
+        proven = self.options.decimal or found.mark() or self.mark
         # With no proof either way, both marks leave the same cells unread.
-        values = found.values(mark or self.mark or ".")
+        mark = proven or "."
+        values = found.values(mark)
+        remarks = _unit_notes(name, found)
+        if values.null_count() > cells.null_count() and not self.options.decimal:
+            other = found.values(OTHER_MARK[mark])
+            if (values.is_null() & other.is_not_null()).any():
+                values = values.fill_null(other)
+                remarks.append(
+                    f"{name} has both decimal points and decimal commas. Both were read."
+                )
         stray = values.is_null() & cells.is_not_null()
         strays = cells.filter(stray)
         if not forced and not are_numbers(values.drop_nulls(), strays):
             return None
-        if not (mark or self.mark) and (cell := found.doubtful()):
-            values = found.values(likelier_mark(name, cell, self.separator, doubts))
-        self.notes += doubts + _unit_notes(name, found, values)
-        self.note_missing(written.filter(cells.is_null()))
-        self.note_strays(name, stray.arg_true().head(5).to_list(), strays)
+        if not proven and (cell := found.doubtful()):
+            proven = likelier_mark(name, cell, self.separator, remarks)
+            values = found.values(proven)
+        if proven:
+            self.marks_used.add(proven)
+        self.notes += remarks
+        self._note_missing(written.filter(cells.is_null()))
+        self._note_strays(name, stray.arg_true().to_numpy(), strays)
         return values.to_numpy()
 
     def _unless_category(
         self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand
     ) -> Column | None:
-        sample = (
-            distinct.sort().gather_every(len(distinct) // _SAMPLE + 1)
-            if len(distinct) < 10 * _SAMPLE
-            else cells.drop_nulls().gather_every(len(distinct) // _SAMPLE)
-        )
+        filled = cells.drop_nulls()
+        few = len(distinct) <= _SAMPLE
+        sample = distinct if few else filled.gather_every(len(filled) // _SAMPLE)
         missing = list(missing_words(sample.to_list(), self.options.missing_values))
         texts = cells.set(cells.is_in(missing).fill_null(False), None)
         present = len(texts) - texts.null_count()
@@ -162,7 +194,7 @@ def are_numbers(numbers: pl.Series, strays: pl.Series) -> bool:
     return len(graded) < 2 and len(strays) <= max(0.1 * present, min(2, present / 4))
 
 
-def _unit_notes(name: str, found: Numerals, values: pl.Series) -> list[str]:
+def _unit_notes(name: str, found: Numerals) -> list[str]:
     if not found.unit:
         return []
     example = ", so 5% is 5" if found.unit == "%" else ""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -25,6 +25,7 @@ def _pattern(mark: Mark) -> str:
 
 
 PATTERNS = {mark: _pattern(mark) for mark in OTHER_MARK}
+_COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class Numerals:
     def mark(self) -> Mark | None:
         """The decimal mark that the cells themselves prove."""
         point, comma = (self.cells.str.contains(PATTERNS[mark]).sum() for mark in OTHER_MARK)
-        if point != comma:
-            return "." if point > comma else ","
-        return "." if self.unit in ("$", "£") and self.doubtful() else None
+        return _winner(point, comma) or (
+            "." if self.unit in ("$", "£") and self.doubtful() else None
+        )
 
     def doubtful(self) -> str | None:
         """The first cell such as `1,234`, whose value depends on the decimal mark."""
@@ -59,31 +60,48 @@ class Numerals:
         return found[0] if len(found) else None
 
 
-def numerals(cells: pl.Series, units: bool = True) -> Numerals:
+def numerals(cells: pl.Series) -> Numerals:
     """Take off the commonest unit. Cells in any other unit keep it, and so are no numbers."""
     if not cells.str.contains(r"[^0-9.,eE+-]").any():
         return Numerals(cells, "", 0)
-    unit = _common_unit(cells, units)
+    unit = _common_unit(cells)
     bare = 0
     if unit:
         bare = int((~cells.str.contains(unit, literal=True)).sum())
         sign = pl.escape_regex(unit)
-        cells = cells.str.replace(rf"\s?{sign}\s?", "")
+        # A unit amid digits, as in 5m30, is not one to take off.
+        amid = cells.str.contains(rf"\d\s?{sign}\s?\d").fill_null(False)
+        cells = cells.zip_with(amid, cells.str.replace(rf"\s?{sign}\s?", ""))
     if cells.str.contains("[−–(]").any():
         cells = cells.str.replace_all("[−–]", "-").str.replace(r"^\(([\d.,].*)\)$", "-$1")
     return Numerals(cells, unit, bare)
 
 
-def _common_unit(cells: pl.Series, words: bool) -> str:
+def _common_unit(cells: pl.Series) -> str:
     written = cells.drop_nulls()
     sample = written.gather_every(len(written) // _SAMPLE + 1).str.head(60).to_list()
     matches = [match for cell in sample if (match := DECORATED.fullmatch(cell))]
     units = Counter(match["before"] or match["after"] or "" for match in matches)
     for unit, count in units.most_common():
         # A word is a unit only where nearly every number has it: `12A` among `12` is a label.
-        if re.fullmatch(f"{CURRENCY}|%", unit) or (unit and words and count >= 0.9 * len(matches)):
+        if re.fullmatch(f"{CURRENCY}|%", unit) or (unit and count >= 0.9 * len(matches)):
             return unit
     return ""
+
+
+def proven_mark(texts: pl.Series) -> Mark | None:
+    return numerals(texts.str.strip_chars()).mark()
+
+
+def written_mark(cells: Sequence[str]) -> Mark | None:
+    """The decimal mark that a few cells prove. Much quicker than polars on so few."""
+    digits = [re.sub(r"^[^\d.,]+|\D+$", "", cell) for cell in cells if "." in cell or "," in cell]
+    point, comma = (sum(map(bool, map(_COMPILED[mark].match, digits))) for mark in OTHER_MARK)
+    return _winner(point, comma)
+
+
+def _winner(point: float, comma: float) -> Mark | None:
+    return None if point == comma else "." if point > comma else ","
 
 
 def agreed_mark(marks: Iterable[Mark | None]) -> Mark | None:

@@ -1,5 +1,7 @@
 """Reading a file or pasted cells into a Table."""
 
+import io
+import stat
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,45 +9,95 @@ import polars as pl
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike
+from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress, silent
+from gdviz.tables.assembly import assemble
 from gdviz.tables.frames import NO_OPTIONS, from_data
-from gdviz.tables.names import Expected
+from gdviz.tables.grids import Grid, TextGrid
+from gdviz.tables.names import Expected, require_few_columns
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.spellings import is_number
+from gdviz.tables.sources import Source
 from gdviz.tables.table import Table
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
     path: PathLike, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Table:
-    return read_for_scoring(path, options, {}, progress)[0]
+    """Read text (packed with gzip or not), a workbook or Parquet, whatever the file is called."""
+    return _read_file(path, options, None, progress)[0]
 
 
 def read_bytes(
     data: bytes, name: str, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Table:
-    return replace(from_data(_cells(data, options), options, None, progress), name=name)
+    """Read pasted cells, or a file that is held in memory."""
+    return _read(Source(name, len(data), lambda: io.BytesIO(data)), options, None, progress)[0]
 
 
 def read_for_scoring(
     path: PathLike, options: ReadOptions, expected: Expected, progress: Progress = silent
 ) -> tuple[Table, pl.DataFrame]:
+    """Read a model's inputs as the kinds it expects, and keep the cells as they were written.
+
+    Rows of blank cells are kept, so that predictions line up with the file.
+    """
+    return _read_file(path, options, expected, progress)
+
+
+def _read_file(
+    path: PathLike, options: ReadOptions, expected: Expected | None, progress: Progress
+) -> tuple[Table, pl.DataFrame]:
+    file = Path(path)
     try:
-        cells = _cells(Path(path).read_bytes(), options)
+        if "\0" in str(file) or not stat.S_ISREG((status := file.stat()).st_mode):
+            raise GdvizError(f"Cannot read {file}: it is not a file. Give a file name.")
+        source = Source(file.name, status.st_size, lambda: file.open("rb"))
+        table, written = _read(source, options, expected, progress)
     except OSError as error:
-        raise GdvizError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    table = from_data(cells, options, expected, progress)
-    return replace(table, name=Path(path).name, path=Path(path)), cells
+        raise GdvizError(
+            f"Cannot read {file}: {error.strerror or error}. Check the path."
+        ) from error
+    return replace(table, path=file), written
 
 
-def _cells(data: bytes, options: ReadOptions) -> pl.DataFrame:
-    first = data.partition(b"\n")[0].decode(errors="replace").strip()
-    separator = options.separator or max(",;\t|", key=first.count)
-    header = not all(map(is_number, first.split(separator)))
+def _read(
+    source: Source, options: ReadOptions, expected: Expected | None, progress: Progress
+) -> tuple[Table, pl.DataFrame]:
+    progress("Reading", 0.0)
+    start = source.start(8)
+    if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
+        frame = _parquet(source, progress)
+        table = from_data(frame, options, expected, progress)
+        frame.columns = [column.name for column in table.columns]
+        return replace(table, name=source.name), frame
+    notes: list[str] = []
+    grid: Grid
+    if start.startswith(_WORKBOOK_STARTS):
+        from gdviz.tables.workbooks import SheetGrid
+
+        grid = SheetGrid(source, options, notes, progress)
+    else:
+        grid = TextGrid(source, options, notes)
+    return assemble(grid, source.name, options, expected, notes, progress)
+
+
+def _parquet(source: Source, progress: Progress) -> pl.DataFrame:
     try:
-        cells = pl.read_csv(data, separator=separator, has_header=header, infer_schema=False)
-    except pl.exceptions.PolarsError as error:
-        raise GdvizError(f"Cannot read the table: {error}") from error
-    if not header:
-        cells.columns = [f"col{position + 1}" for position in range(cells.width)]
-    return cells
+        with source.open() as stream:
+            scan = pl.scan_parquet(stream)
+            width = len(scan.collect_schema())
+            require_few_columns(width)
+            rows = scan.select(pl.len()).collect().item()
+            require_memory(16 * rows * width, source.name, "Use fewer rows or columns.")
+            parts = []
+            step = width // 20 + 1
+            for at in range(0, width, step):
+                progress("Reading", at / width)
+                parts.append(
+                    scan.select(pl.nth(range(at, min(at + step, width)))).collect().rechunk()
+                )
+            return pl.DataFrame([column for part in parts for column in part])
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise GdvizError(f"{source.name} is damaged or cut short. Get a whole copy.") from error

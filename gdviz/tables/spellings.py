@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import Literal
 
 from gdviz.tables.columns import spell, to_float
 
@@ -23,7 +24,8 @@ GAPS = " \u00a0\u202f\u2009'’"
 """Thousands separators that are never a decimal mark."""
 
 DECORATED = re.compile(
-    rf"\(?[-+−–]?(?P<before>{CURRENCY})?\s?\(?[-+−–]?(?:[.,]?\d)(?:[\d.,]|[{GAPS}]\d{{3}})*"
+    rf"\(?[-+−–]?(?P<before>{CURRENCY})?\s?\(?[-+−–]?"
+    rf"(?P<digits>[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*)"
     r"(?:[eE][-+]?\d+)?\)?\s?(?P<after>[^\d\s()+.,:/-][^\d()]{0,11}?[23]?)??\)?"
 )
 """A number, with whatever sign or unit is written before or after it."""
@@ -34,7 +36,8 @@ _ZONE = r"(?:\s?[+-]\d\d(?::?\d\d)?)?"
 _DAY = (
     r"\d{4}[-/.]\d{1,2}[-/.]\d{1,2}|\d{1,2}[-/.] ?\d{1,2}[-/.] ?(?:\d{4}|\d\d)"
     rf"|(?:\d{{1,2}}(?:st|nd|rd|th|\.)?[-/ ]?)?{_MONTH}[-/ ,]*\d{{2,4}}"
-    rf"|{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?[-/ ,]+\d{{2,4}}|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d{{1,2}})?"
+    rf"|{_MONTH}[-/ ]\d{{1,2}}(?:st|nd|rd|th)?[-/ ,]+\d{{2,4}}"
+    rf"|\d{{4}}[-/ ]{_MONTH}(?:[-/ ]\d{{1,2}})?"
     rf"|\d{{1,2}}[-/ ]{_MONTH}|[12]\d{{3}}(?:[-/][01]?\d|[- ]?q[1-4]|-w\d\d|m[01]\d)"
     r"|[01]?\d[-/][12]\d{3}|q[1-4][- ][12]\d{3}|\d{8}t\d{6}z?|\d{4}年\d{1,2}月\d{1,2}日"
 )
@@ -43,14 +46,45 @@ DATE = (
     rf"(?:(?:t|,?\s+(?:at )?){_TIME}{_ZONE}(?: \d{{4}})?)?|{_TIME}{_ZONE})$"
 )
 
+UNIT = re.compile(
+    rf"[(\[].*[)\]]|{CURRENCY}\S*|\S*[%°²³µ]\S*|\w{{1,4}}(?:/\w{{1,4}}(?:\^?\d)?)+|[CFKNJVAWL]"
+    r"|(?i:[kcmn]?m(?:\^?[23])?|[kmu]?g|[mn]?s|[kmh]?pa|[km]?hz|[km]wh?|m[lva]|k[nj]|h|t|l|in|ft|lbs?"
+    r"|oz|sq ?(?:ft|m)|mph|mpg|rpm|pp[mb]|psi|m?bar|db|deg ?[cf]?|rad|kcal|sec|min|hrs?|yrs?"
+    r"|(?:second|minute|hour|day|week|month|year|degree|met(?:er|re)|dollar|euro|unit)s?|percent"
+    r"|count|pcs|y+[-/.]mm[-/.]dd|dd[-/.]mm[-/.]y+|hh:mm(?::ss)?"
+    r"|int(?:eger)?\d*|float\d*|double|real|numeric|string|str|text|bool(?:ean)?)"
+)
+"""What a row of units or types under the header holds."""
+
+Shape = Literal["blank", "number", "date", "word"]
+
 _TRUTH = {"true": "True", "false": "False"}
+_BARE = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
+_GROUPED = re.compile(rf"(?:\d*|\d{{1,3}}(?:,\d\d)*(?:[.,{GAPS}]\d{{3}})+)(?:[.,]\d*)?")
+_DIGIT = re.compile("[0-9]")
 _CODE = re.compile(r"[A-Z]{2,5}")
 
 
+def shape(cell: str) -> Shape:
+    """What one stripped cell looks like. A number may carry a currency, percent sign or unit."""
+    if len(cell) > 400:
+        return "word"
+    if _BARE.fullmatch(cell):
+        return "number"
+    if re.match(NO_NUMBER, cell):
+        return "blank"
+    if not _DIGIT.search(cell):
+        return "word"
+    if re.match(DATE, cell):
+        return "date"
+    match = DECORATED.fullmatch(cell)
+    if not match or not _GROUPED.fullmatch(match["digits"]):
+        return "word"
+    return "number" if not match["after"] or UNIT.fullmatch(match["after"]) else "word"
+
+
 def is_number(cell: str) -> bool:
-    """Whether a cell looks like a number, bare or with a currency or percent sign."""
-    match = DECORATED.fullmatch(cell) if len(cell) < 400 else None
-    return bool(match and re.fullmatch(rf"{CURRENCY}|%|", match["after"] or ""))
+    return shape(cell) == "number"
 
 
 def quoted(cell: str) -> str:
@@ -96,5 +130,4 @@ def level_spellings(
 def _meaning(level: str) -> str:
     """Equal for `1`, `01`, `1.0` and `TRUE`, which files and frames write for the same thing."""
     number = {"true": 1.0, "false": 0.0}.get(level.lower(), to_float(level))
-    exact = number is not None and abs(number) < 2**53
-    return (spell(number) if number is not None and exact else None) or level.casefold()
+    return (spell(number) if abs(number) < 2**53 else None) or level.casefold()

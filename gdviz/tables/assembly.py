@@ -1,0 +1,212 @@
+"""From a grid of cells to a Table: plan from the head, gather every row, then judge."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress
+from gdviz.support.words import counted, listed
+from gdviz.tables.blocks import FAULT, Fault, Plan
+from gdviz.tables.footers import Footers
+from gdviz.tables.gathering import Cells, Gathered
+from gdviz.tables.grids import Grid
+from gdviz.tables.kinds import Typist
+from gdviz.tables.layout import Layout, find_layout
+from gdviz.tables.names import Demand, Expected, demands, distinct_names
+from gdviz.tables.numbers import agreed_mark, proven_mark, written_mark
+from gdviz.tables.options import Mark, ReadOptions
+from gdviz.tables.spellings import Shape, quoted, shape
+from gdviz.tables.table import Column, Table
+
+_SAMPLE_CELLS = 3_000
+_BARE = r"[-+]?(?!0\d{{3}})(?:[0-9]+[{0}]?[0-9]*|[{0}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+_FAULTS = {
+    Fault.STRAY_QUOTE: "A quote that does not close was kept as text in",
+    Fault.SHORT: "There are fewer cells than columns, so the last ones were read as missing, in",
+    Fault.UNPLACED: "The cells do not match the columns, so all were read as missing, in",
+    Fault.CUT: "The file seems cut short, so all cells were read as missing in",
+}
+
+
+def assemble(
+    grid: Grid,
+    name: str,
+    options: ReadOptions,
+    expected: Expected | None,
+    notes: list[str],
+    progress: Progress,
+) -> tuple[Table, pl.DataFrame]:
+    """The table and, if it is read for scoring, its cells as they were written."""
+    separator, scoring = grid.decided().separator, expected is not None
+    layout = find_layout(grid.head, options.header_row, expected or (), separator == " ", notes)
+    names = distinct_names([" ".join(name.splitlines()) for name in layout.names], notes)
+    asked = demands(names, options, expected)
+    samples = _samples(layout)
+    shapes = [_usual_shape(cells) for cells in samples]
+    numeric = [cells for cells, found in zip(samples, shapes, strict=True) if found == "number"]
+    mark = options.decimal or agreed_mark(map(written_mark, numeric))
+    # A sheet's own numbers have a point, whatever its cells of text have.
+    plan = _plan(samples, asked, (mark or ".") if separator else ".")
+    settled = mark is not None or separator in (",", " ", None)
+    while True:
+        found = list(notes)
+        gathered = Gathered(layout, plan, scoring)
+        cells = gathered.read(grid.frames(layout.first_line, plan, scoring), progress)
+        if not gathered.rows:
+            raise GdvizError(
+                f"{name} has names but no rows of data. If its one line is data, set the header row to 0."
+            )
+        keep = _data_rows(gathered, cells, shapes, mark or ".", scoring, found)
+        if not keep.all():
+            cells = [column.only(keep) for column in cells]
+        typist = Typist(options, found, separator, mark)
+        unsure = {
+            str(at)
+            for at, column in enumerate(cells)
+            if not _is_sure(column, asked[at], settled, typist)
+        }
+        if not unsure:
+            break
+        # The head misled, so these columns are read again as text.
+        plan = replace(
+            plan, plain={key: word for key, word in plan.plain.items() if key not in unsure}
+        )
+        del gathered, cells
+    if mark is None:
+        texts = [
+            c.texts
+            for c, found in zip(cells, shapes, strict=True)
+            if found == "number" and c.numbers is None
+        ]
+        typist.mark = agreed_mark(map(proven_mark, texts))
+    typist.missing_seen.update(plan.plain.values())
+    columns = _typed(cells, names, asked, layout, typist, progress)
+    decided = msgspec.structs.replace(
+        grid.decided(),
+        header_row=layout.header_row,
+        decimal=typist.mark or agreed_mark(typist.marks_used) or ".",
+        missing_values=tuple(sorted({*typist.missing_seen, *options.missing_values} - {""})),
+        kinds=options.kinds,
+    )
+    if options.encoding is None and decided.encoding == "windows-1252":
+        found.append("The text was read as Windows-1252. If letters look wrong, set the encoding.")
+    rows = int(keep.sum())
+    table = Table(
+        name, rows, tuple(columns.values()), tuple(found), None, options, decided, grid.sheets
+    )
+    if not scoring:
+        return table, pl.DataFrame()
+    written = pl.concat(frame.select(list(columns)) for frame in gathered.written)
+    written = written if keep.all() else written.filter(keep)
+    return table, written.rename({key: column.name for key, column in columns.items()})
+
+
+def _samples(layout: Layout) -> list[list[str]]:
+    """A few cells of each column, from rows spread over the head."""
+    width = len(layout.names)
+    rows = [cells for cells in layout.sample if len(cells) == width and cells not in layout.repeats]
+    rows = rows[:: len(rows) // max(_SAMPLE_CELLS // width, 3) + 1]
+    return [list(cells) for cells in zip(*rows, strict=True)] or [[] for _ in layout.names]
+
+
+def _usual_shape(cells: Sequence[str]) -> Shape:
+    shapes = [found for cell in cells if (found := shape(cell)) != "blank"]
+    return max(dict.fromkeys(shapes), key=shapes.count, default="blank")
+
+
+def _plan(samples: Sequence[Sequence[str]], asked: Sequence[Demand], mark: Mark) -> Plan:
+    bare = re.compile(_BARE.format(mark))
+    plain = {}
+    for at, (cells, demand) in enumerate(zip(samples, asked, strict=True)):
+        others = [cell for cell in cells if not bare.fullmatch(cell)]
+        blanks = [cell for cell in others if shape(cell) == "blank"]
+        words = [cell for cell in others if shape(cell) != "blank"]
+        numbers = len(cells) - len(others)
+        if (
+            demand in (None, "number")
+            and numbers > 4 * len(words)
+            and not re.search(r"\d", "".join(words))
+        ):
+            spelled = Counter(filter(None, blanks)).most_common(1)
+            plain[str(at)] = spelled[0][0] if spelled else ""
+    return Plan(len(samples), mark, plain)
+
+
+def _is_sure(cells: Cells, demand: Demand, settled: bool, typist: Typist) -> bool:
+    """Whether a column that was read as bare numbers would be read the same from its text."""
+    if cells.numbers is None:
+        return True
+    if (
+        not settled
+        and (np.modf(cells.numbers)[0] > 0).any() | (np.modf(cells.numbers)[0] < 0).any()
+    ):
+        return False
+    return not len(cells.texts) or typist.are_slips(cells.numbers, cells.texts, demand == "number")
+
+
+def _data_rows(
+    gathered: Gathered,
+    cells: Sequence[Cells],
+    shapes: Sequence[Shape],
+    mark: Mark,
+    scoring: bool,
+    notes: list[str],
+) -> NDArray[np.bool_]:
+    """Which rows to keep. Notes say what was skipped, and which rows were uneven."""
+    if gathered.skipped:
+        skipped = [counted(count, what) for what, count in sorted(gathered.skipped.items())]
+        notes.append(f"Skipped {listed(skipped)}.")
+    footers = Footers(gathered, cells, shapes, mark)
+    footers.drop(scoring, notes)
+    keep = footers.keep
+    if gathered.faults:
+        faults = pl.concat(gathered.faults)
+        faults = faults.filter(keep[faults["row"].to_numpy()])
+        for fault, words in _FAULTS.items():
+            rows = faults.filter(pl.col(FAULT) == fault.value)
+            if rows.height:
+                row, _, start = rows.row(0)
+                first = f"row {int(keep[:row].sum()) + 1:,} ({quoted(start)})"
+                if fault == Fault.UNPLACED and rows.height > max(2, 0.05 * len(keep)):
+                    raise GdvizError(
+                        f"In {counted(rows.height, 'row')} the cells do not match the "
+                        f"{counted(len(cells), 'column')}, first in {first}. Put quotes around "
+                        "cells that hold the separator, or set the separator or the header row."
+                    )
+                more = f" and {rows.height - 1:,} more" if rows.height > 1 else ""
+                notes.append(f"{words} {first}{more}.")
+    return keep
+
+
+def _typed(
+    cells: list[Cells],
+    names: Sequence[str],
+    asked: Sequence[Demand],
+    layout: Layout,
+    typist: Typist,
+    progress: Progress,
+) -> dict[str, Column]:
+    """The columns by their keys, less those that have neither a name nor any content."""
+    columns = {}
+    for at, (name, demand) in enumerate(zip(names, asked, strict=True)):
+        progress("Typing columns", at / len(names))
+        column = cells[at]
+        unnamed = bool(layout.header_row) and not any(layout.names[: at + 1])
+        if column.numbers is not None:
+            columns[str(at)] = typist.plain_column(
+                name, column.numbers, column.rows, column.texts, unnamed
+            )
+        elif layout.names[at] or demand or (column.texts.str.strip_chars() != "").any():
+            columns[str(at)] = typist.column(name, column.texts, demand, unnamed)
+    if not columns:
+        raise GdvizError("The table is empty. Choose one with rows of data.")
+    if empty := len(names) - len(columns):
+        typist.notes.append(f"Skipped {counted(empty, 'empty column')} with no name.")
+    return columns

@@ -1,0 +1,157 @@
+"""A block of lines to a frame of cells. Clean blocks cost one call of polars."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+
+import polars as pl
+
+from gdviz.tables.options import Mark
+from gdviz.tables.records import Dialect, records, split_lines
+
+FAULT = "fault"
+"""A column that only the frames of uneven blocks have."""
+
+# Text that holds this character is refused, so it can part cells safely.
+_JOINT = "\0"
+
+
+class Fault(IntEnum):
+    NONE = 0
+    EMPTY_LINE = 1
+    STRAY_QUOTE = 2
+    SHORT = 3
+    UNPLACED = 4
+    """Too many cells, or too few to tell which is which."""
+    CUT = 5
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to parse the rows. Columns are called 0, 1, 2 until they are typed."""
+
+    width: int
+    mark: Mark
+    plain: Mapping[str, str]
+    """The columns that seem to hold bare numbers, each with its usual word for missing."""
+
+    @property
+    def keys(self) -> list[str]:
+        return [str(position) for position in range(self.width)]
+
+
+def parse_block(block: bytes, dialect: Dialect, plan: Plan, as_text: bool) -> pl.DataFrame:
+    """Plain columns come as floats where the whole block allows it. All else is text."""
+    if _suits_polars(block, dialect):
+        for numbers in (False,) if as_text or not plan.plain else (True, False):
+            frame = _even_rows(block, dialect, plan, numbers)
+            if frame is not None:
+                return frame
+    return _uneven_rows(block, dialect, plan)
+
+
+def _suits_polars(block: bytes, dialect: Dialect) -> bool:
+    if dialect.separator == " ":
+        runs = (b"  ", b"\t", b"\n ", b" \n", b" \r")
+        return dialect.gap == Dialect.gap and not any(run in b"\n" + block for run in runs)
+    quote = dialect.quote.encode()
+    return quote not in block or dialect.separator.encode() + b" " + quote not in block
+
+
+def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.DataFrame | None:
+    """None wherever polars fails, or might have mended something without saying so."""
+    plain = plan.plain if numbers else {}
+    words = {key: word for key, word in plain.items() if word}
+    try:
+        frame = pl.read_csv(
+            block,
+            has_header=False,
+            separator=dialect.separator,
+            quote_char=dialect.quote,
+            schema={key: pl.Float64 if key in plain else pl.String for key in plan.keys},
+            null_values=words or None,
+            decimal_comma=bool(plain) and plan.mark == ",",
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    texts = [frame[key] for key in plan.keys if key not in plain]
+
+    def all_in_texts(sign: str, besides: int = 0) -> bool:
+        inside = sum(int(cells.str.count_matches(sign, literal=True).sum()) for cells in texts)
+        return block.count(sign.encode()) == inside + besides
+
+    # With a decimal comma, polars still reads the 1.234 that stands for 1234 as a fraction.
+    if plain and plan.mark == "," and b"." in block and not all_in_texts("."):
+        return None
+    # It pads short rows, which then end in a null.
+    if frame[plan.keys[-1]].has_nulls():
+        if not all_in_texts(dialect.separator, frame.height * (plan.width - 1)):
+            return None
+        if words and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+            return None
+    quotes = dialect.quote.encode() in block
+    if (quotes or b"\r" in block) and any(_may_hide_rows(cells, dialect, plan) for cells in texts):
+        return None
+    return frame
+
+
+def _may_hide_rows(cells: pl.Series, dialect: Dialect, plan: Plan) -> bool:
+    broken = cells.filter(cells.str.contains("[\r\n]"))
+    separators = broken.str.count_matches(dialect.separator, literal=True)
+    return bool(((separators >= plan.width - 1) | broken.str.contains("\r(?:[^\n]|$)")).any())
+
+
+def _uneven_rows(block: bytes, dialect: Dialect, plan: Plan) -> pl.DataFrame:
+    lines, joint = _joined_lines(block.decode(), dialect)
+    line, width = pl.col("line"), plan.width
+    count = line.str.count_matches(joint, literal=True) + 1
+    # A comment is one cell, however many separators it holds.
+    comment = line.str.contains(r"^(?:#|//)(?:\s|#)") & (count != width)
+    whole = line.str.replace_all(joint, dialect.separator, literal=True)
+    lines = (
+        lines.with_columns(
+            pl.when(comment).then(whole.str.replace_all(joint, " ", literal=True)).otherwise(line)
+        )
+        if lines.select(comment.any()).item()
+        else lines
+    )
+    parts = line.str.splitn(joint, width + 1).struct.rename_fields([*plan.keys, "rest"])
+    frame = lines.select(parts, "stray", count=count, empty=line.str.strip_chars(" ") == "")
+    frame = frame.unnest("line")
+    count, last = pl.col("count"), pl.col(plan.keys[-1])
+    long = pl.col("rest").str.strip_chars(joint + " ").fill_null("") != ""
+    short = (count < width) & ~pl.col("empty")
+    several = short & (count > 1)
+    is_last = pl.int_range(pl.len()) == pl.len() - 1
+    cut = several & is_last & (short.sum() == 1) & (not block.endswith((b"\n", b"\r")))
+    fault = pl.lit(Fault.NONE.value)
+    for condition, found in (
+        (pl.col("empty"), Fault.EMPTY_LINE),
+        (pl.col("stray"), Fault.STRAY_QUOTE),
+        (short, Fault.SHORT),
+        (long | (several & (dialect.separator == " ")), Fault.UNPLACED),
+        (cut, Fault.CUT),
+    ):
+        fault = pl.when(condition).then(found.value).otherwise(fault)
+    rest = pl.col("rest").str.replace_all(joint, dialect.separator, literal=True)
+    whole_last = pl.when(long).then(last + dialect.separator + rest).otherwise(last)
+    return frame.select(*plan.keys[:-1], whole_last, fault.alias(FAULT))
+
+
+def _joined_lines(text: str, dialect: Dialect) -> tuple[pl.DataFrame, str]:
+    """Each record as one string, and the character that parts its cells there."""
+    if dialect.quote in text:
+        joined, strays = [], []
+        for record in records(split_lines(text), dialect):
+            joined.append(_JOINT.join(record.cells))
+            strays.append(record.stray_quote)
+        schema = {"line": pl.String, "stray": pl.Boolean}
+        return pl.DataFrame({"line": joined, "stray": strays}, schema), _JOINT
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    lines = pl.Series("line", text.removesuffix("\n").split("\n"))
+    joint = dialect.separator
+    if joint == " ":
+        joint = _JOINT
+        lines = lines.str.strip_chars(" \t").str.replace_all(dialect.gap, joint)
+    return lines.to_frame().with_columns(stray=False), joint

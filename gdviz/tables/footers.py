@@ -1,0 +1,192 @@
+"""Rows that are no data although they stand among it: totals and footnotes."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gdviz.support.words import counted
+from gdviz.tables.blocks import FAULT, Fault
+from gdviz.tables.gathering import TAIL_ROWS, Cells, Gathered
+from gdviz.tables.numbers import numerals
+from gdviz.tables.options import Mark
+from gdviz.tables.spellings import Shape, quoted, shape
+
+_TOTAL = (
+    r"(?:sub-? ?|grand )?tota+l(?:s|e|es)?|sum|summe|gesamt\w*|insgesamt|zwischensumme|somme|suma"
+)
+_TOTAL_LABEL = rf"(?i)^\s*(?:(?:{_TOTAL})\b.{{0,30}}|.{{1,30}}\b(?:{_TOTAL})|合计|合計|итого)\W*$"
+_SUMMARY_LABEL = re.compile(
+    rf"(?i)(?:{_TOTAL}|all|overall|mean|average|avg|median|min|max|count|std|sd|mittelwert|moyenne)\W*"
+)
+_NOTE = re.compile(
+    r"(?i)[*†‡#©(\[]|(?:sources?|notes?|quelle|exported|generated|created|printed|downloaded|page"
+    r"|copyright|end of|last updated|data from)\b|\d+ (?:rows?|records?)\b|[^:]+:(?: |$)"
+)
+
+
+class Footers:
+    def __init__(
+        self, gathered: Gathered, cells: Sequence[Cells], shapes: Sequence[Shape], mark: Mark
+    ) -> None:
+        self.keep = np.ones(gathered.rows, bool)
+        self._cells, self._shapes, self._mark = cells, shapes, mark
+        self._numeric = [at for at, found in enumerate(shapes) if found == "number"]
+        self._numeric.sort(key=lambda at: cells[at].numbers is None)
+        self._values: Callable[[int], NDArray[np.float64]] = cache(self._parsed)
+        self._written = gathered.written
+
+    def drop(self, scoring: bool, notes: list[str]) -> None:
+        """Clear `keep` for totals and footnotes, and say so."""
+        if len(self._cells) == 1:
+            return
+        dropped: dict[str, list[str]] = {"footnote": [], "totals row": []}
+        row = len(self.keep)
+        for cells, uneven in islice(_last_rows(self._written), row - 1):
+            row -= 1
+            if not any(cells):
+                continue
+            if self._is_total(cells, row, scoring):
+                dropped["totals row"].append(" ".join(filter(None, cells)))
+            elif self._is_footnote(cells, uneven):
+                dropped["footnote"].append(" ".join(filter(None, cells)))
+            else:
+                break
+            self.keep[row] = False
+        if not scoring:
+            dropped["totals row"] += self._drop_subtotals(notes)
+        for kind, texts in dropped.items():
+            if texts:
+                example = ", such as" if len(texts) > 1 else ":"
+                notes.append(f"Skipped {counted(len(texts), kind)}{example} {quoted(texts[-1])}.")
+
+    def _parsed(self, at: int) -> NDArray[np.float64]:
+        cells = self._cells[at]
+        if cells.numbers is not None:
+            return cells.numbers
+        found = numerals(cells.texts.str.strip_chars())
+        return found.values(found.mark() or self._mark).to_numpy()
+
+    def _is_footnote(self, cells: list[str], uneven: bool) -> bool:
+        filled = [(at, cell) for at, cell in enumerate(cells) if shape(cell) != "blank"]
+        if not filled or shape(filled[0][1]) != "word":
+            return False
+        at, first = filled[0]
+        out_of_place = self._shapes[at] in ("number", "date")
+        announced = bool(_NOTE.match(first))
+        if announced and (uneven or out_of_place) and 2 * len(filled) <= len(cells) + 1:
+            return (len(filled) <= 2 and first.endswith(":")) or not self._has_values(cells)
+        if self._has_values(cells):
+            return False
+        if len(filled) == 1:
+            sentence = len(first.split()) > 3 and not self._is_like_its_column(at, first)
+            return uneven or out_of_place or announced or sentence
+        return (announced or (out_of_place and " " in first)) and (uneven or bool(self._numeric))
+
+    def _has_values(self, cells: list[str]) -> bool:
+        return any(
+            shape(cell) == usual != "word"
+            for cell, usual in zip(cells, self._shapes, strict=True)
+            if cell and usual != "blank"
+        )
+
+    def _is_like_its_column(self, at: int, cell: str) -> bool:
+        return bool(
+            (self._cells[at].texts.head(1_000).str.len_chars() >= len(cell) / 1.5).sum() > 1
+        )
+
+    def _is_total(self, cells: list[str], row: int, scoring: bool) -> bool:
+        numeric = [at for at in self._numeric if shape(cells[at]) == "number"]
+        words = [(at, cell) for at, cell in enumerate(cells[:20]) if shape(cell) == "word"]
+        gaps = any(
+            not cell and usual != "blank" for cell, usual in zip(cells, self._shapes, strict=True)
+        )
+        if not numeric:
+            return False
+        if not words:
+            sure = not scoring and row >= 3 and (gaps or (len(numeric) > 1 and row >= 6))
+            return sure and all(self._sums_up(at, row, exactly=True) for at in numeric)
+        at, label = words[0]
+        total = re.match(_TOTAL_LABEL, label)
+        if not (total or _SUMMARY_LABEL.fullmatch(label)):
+            return False
+        if self._shapes[at] != "word":
+            return True
+        if (self._cells[at].texts == label).sum() > 1:
+            return False
+        if total and gaps and _SUMMARY_LABEL.fullmatch(label):
+            return True
+        # A company may be called Total, and a grade Average.
+        return row > 1 and any(self._sums_up(at, row, exactly=False) for at in numeric[:20])
+
+    def _sums_up(self, at: int, row: int, exactly: bool) -> bool:
+        """Whether a cell is the sum of those above it. A label also allows rounding, or a mean."""
+        values = self._values(at)
+        value = float(values[row])
+        if exactly and not abs(value) > abs(values[row - 1]):
+            return False
+        # Other summary rows may stand between the data and this one.
+        for end in range(row, row - 1 if exactly else max(row - 4, 1), -1):
+            above = values[:end][np.isfinite(values[:end])]
+            with np.errstate(all="ignore"):
+                total = float(above.sum())
+            if exactly:
+                return np.count_nonzero(above) > 2 and _near(value, total, 1e-9)
+            if any(_near(value, total / parts, 0.005) for parts in (1, 2, max(len(above), 1))):
+                return True
+        return False
+
+    def _drop_subtotals(self, notes: list[str]) -> list[str]:
+        """Labelled rows that add up their group, or all other rows."""
+        labels = dict(pair for cells in self._cells[:3] for pair in _labelled(cells))
+        rows = [row for row in sorted(labels) if self.keep[row]]
+        if not rows:
+            return []
+        adds_up = np.zeros(len(rows), bool)
+        for at in self._numeric[-10:]:
+            values = np.where(self.keep & np.isfinite(self._values(at)), self._values(at), 0)
+            claimed = values[rows]
+            values[rows] = 0
+            with np.errstate(all="ignore"):
+                edges = np.concatenate([[0], np.cumsum(values)[[*rows, -1]]])
+                for sums in (np.diff(edges)[:-1], np.diff(edges)[1:], edges[-1]):
+                    agree = (claimed != 0) & np.isclose(claimed, sums, rtol=1e-4, atol=0)
+                    adds_up |= agree & (agree.mean() >= 0.5)
+        self.keep[np.array(rows)[adds_up]] = False
+        kept = [
+            row for row in rows if self.keep[row] and re.fullmatch(f"(?i){_TOTAL}", labels[row])
+        ]
+        if kept:
+            notes.append(
+                f"Row {kept[0] + 1:,} is labelled {quoted(labels[kept[0]])} but does not add up "
+                "the others, so it was kept as data. Delete it if it is a total."
+            )
+        return [labels[row] for row in rows if not self.keep[row]]
+
+
+def _near(value: float, target: float, tolerance: float) -> bool:
+    return value != 0 and abs(value - target) <= tolerance * abs(value)
+
+
+def _labelled(cells: Cells) -> Iterator[tuple[int, str]]:
+    if len(cells.texts):
+        found = cells.texts.str.contains(_TOTAL_LABEL).arg_true()
+        rows = found.to_numpy() if cells.numbers is None else cells.rows[found.to_numpy()]
+        yield from zip(rows.tolist(), cells.texts.gather(found).str.strip_chars(), strict=True)
+
+
+def _last_rows(written: Sequence[pl.DataFrame]) -> Iterator[tuple[list[str], bool]]:
+    """From the end upwards: each row's cells, and whether it had the wrong number of them."""
+    for frame in reversed(written[-2:]):
+        for row in reversed(frame.tail(TAIL_ROWS).rows()):
+            *values, fault = row if FAULT in frame.columns else (*row, Fault.NONE)
+            yield (
+                ["" if value is None else str(value).strip() for value in values],
+                fault >= Fault.SHORT,
+            )
+        if frame.height >= TAIL_ROWS:
+            return

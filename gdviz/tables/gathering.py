@@ -1,0 +1,207 @@
+"""Collecting batches of rows into whole columns, with numbers held once and as floats."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from gdviz.support import limits
+from gdviz.support.progress import Progress
+from gdviz.tables.blocks import FAULT, Fault, Plan
+from gdviz.tables.layout import Layout
+from gdviz.tables.sources import long_cell_error
+
+TAIL_ROWS = 40
+
+_ROW = "row"
+_SPARE_ROOM = 1.1
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column. A plain one holds floats, and text only for the cells that were not numbers."""
+
+    texts: pl.Series
+    numbers: NDArray[np.float64] | None = None
+    rows: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    """Where a plain column's texts belong."""
+
+    def only(self, keep: NDArray[np.bool_]) -> "Cells":
+        if self.numbers is None:
+            return Cells(self.texts.filter(keep))
+        # In place, since all plain columns share one array that a copy would not release.
+        kept = self.numbers[keep]
+        self.numbers[: len(kept)] = kept
+        stays = keep[self.rows]
+        rows = self.rows[stays]
+        rows = rows - np.searchsorted(np.flatnonzero(~keep), rows)
+        return Cells(self.texts.filter(stays), self.numbers[: len(kept)], rows)
+
+
+class Gathered:
+    """Every row under the header, less the empty ones, comments and repeats of the header."""
+
+    def __init__(self, layout: Layout, plan: Plan, scoring: bool) -> None:
+        self.rows = 0
+        self.skipped: Counter[str] = Counter()
+        self.faults: list[pl.DataFrame] = []
+        """The uneven rows: their position, fault and first cells."""
+        self.written: list[pl.DataFrame] = []
+        """The cells as they came: all of them for scoring, and otherwise the last few rows."""
+        self._layout, self._plan, self._scoring = layout, plan, scoring
+        self._numbers = np.empty((len(plan.plain), 0))
+        self._texts: dict[str, list[pl.Series]] = {key: [] for key in plan.keys}
+        self._text_rows: dict[str, list[NDArray[np.int64]]] = {key: [] for key in plan.plain}
+
+    def read(self, frames: Iterable[tuple[pl.DataFrame, float]], progress: Progress) -> list[Cells]:
+        for frame, share in frames:
+            progress("Reading", share)
+            frame = self._data_rows(frame)
+            self._make_room(frame, share)
+            self._add(frame)
+        numbers = dict(zip(self._plan.plain, self._numbers[:, : self.rows], strict=True))
+        no_text = Cells(pl.Series(dtype=pl.String))
+        cells = []
+        for key, pieces in self._texts.items():
+            texts = pl.concat(pieces) if pieces else no_text.texts
+            rows = self._text_rows.get(key)
+            cells.append(
+                Cells(texts, numbers.get(key), np.concatenate(rows) if rows else no_text.rows)
+            )
+        return cells
+
+    def _data_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
+        keys = self._plan.keys
+        types = dict(zip(frame.columns, frame.dtypes, strict=True))
+        floats = [key for key in keys if types[key] == pl.Float64]
+        # A number in every row shows that all of them are data.
+        if any(not frame[key].has_nulls() for key in floats):
+            return frame
+        suspects = frame.with_row_index(_ROW)
+        for key in list(self._plan.plain)[-3:]:
+            number = (
+                pl.col(key).is_not_null() if key in floats else pl.col(key).str.contains(r"^-?\d")
+            )
+            named = pl.col(key).cast(pl.String).is_in(self._header_cells(int(key)))
+            suspects = suspects.filter(~(number & ~named).fill_null(False))
+        if suspects.is_empty():
+            return frame
+        reasons = suspects.select(_ROW, why=self._reason_to_skip(FAULT in types)).drop_nulls()
+        self.skipped.update(dict(reasons["why"].value_counts().iter_rows()))
+        keep = np.ones(frame.height, bool)
+        keep[reasons[_ROW].to_numpy()] = False
+        return frame.filter(keep)
+
+    def _header_cells(self, position: int) -> list[str]:
+        return [cells[position] for cells in self._layout.repeats if position < len(cells)]
+
+    def _reason_to_skip(self, uneven: bool) -> pl.Expr:
+        cells = [
+            pl.col(key).cast(pl.String).str.strip_chars().fill_null("") for key in self._plan.keys
+        ]
+        joined = pl.concat_str(cells)
+        empty = joined == ""
+        if self._scoring:
+            # Output must line up with input, and in one column an empty line is an empty cell.
+            empty = (
+                pl.col(FAULT) == Fault.EMPTY_LINE.value
+                if uneven and len(cells) > 1
+                else pl.lit(False)
+            )
+        reason = pl.when(empty).then(pl.lit("empty row"))
+        for header in self._layout.repeats:
+            reason = reason.when(joined == "".join(header)).then(pl.lit("repeated header row"))
+        if len(cells) > 1:
+            comment = cells[0].str.contains("^(?:#(?:[^A-Z0-9]|[A-Z][a-z])|//)") & (
+                joined == cells[0]
+            )
+            ruler = joined.str.contains(r"^[-=_:+]*$") & joined.str.contains("[-=_]{3}")
+            ruler &= pl.any_horizontal(cell.str.len_bytes() >= 3 for cell in cells)
+            reason = (
+                reason.when(comment)
+                .then(pl.lit("comment line"))
+                .when(ruler)
+                .then(pl.lit("ruled line"))
+            )
+        return reason.otherwise(None)
+
+    def _make_room(self, frame: pl.DataFrame, share: float) -> None:
+        needed = self.rows + frame.height
+        if needed <= self._numbers.shape[1]:
+            return
+        capacity = needed if share == 1 else int(needed / share * _SPARE_ROOM)
+        plain = len(self._plan.plain)
+        kept = frame if self._scoring else frame.drop(self._plan.plain)
+        text_bytes = kept.estimated_size() / frame.height + 24 * kept.width
+        limits.require_memory(
+            capacity * (8 * plain + text_bytes) - self.rows * text_bytes,
+            f"A table of about {needed / share:,.0f} rows",
+            "Use fewer rows or columns, or close other programs.",
+        )
+        grown = np.empty((plain, capacity))
+        grown[:, : self.rows] = self._numbers[:, : self.rows]
+        self._numbers = grown
+
+    def _add(self, frame: pl.DataFrame) -> None:
+        plan = self._plan
+        if frame.is_empty():
+            return
+        if self._scoring:
+            self.written.append(frame)
+        else:
+            self.written = [*self.written[-1:], frame.tail(TAIL_ROWS)]
+        if FAULT in frame.columns:
+            frame = self._without_faults(frame)
+        texts = frame.select(pl.col(pl.String))
+        _require_short_cells(texts)
+        for cells in texts:
+            if cells.name not in plan.plain:
+                self._texts[cells.name].append(cells)
+        if plan.plain:
+            floats = frame.select(*plan.plain) if texts.width else frame
+            if next(iter(plan.plain)) in texts.columns:
+                floats = self._parsed(floats)
+            for numbers, cells in zip(self._numbers, floats, strict=True):
+                at = self.rows
+                for chunk in cells.get_chunks() if cells.n_chunks() > 1 else [cells]:
+                    numbers[at : at + len(chunk)] = chunk.to_numpy()
+                    at += len(chunk)
+        self.rows += frame.height
+
+    def _without_faults(self, frame: pl.DataFrame) -> pl.DataFrame:
+        keys = self._plan.keys
+        start = pl.concat_str(keys[:8], separator=" | ", ignore_nulls=True).str.head(50)
+        faulty = frame.with_row_index(_ROW, self.rows).filter(
+            pl.col(FAULT) > Fault.EMPTY_LINE.value
+        )
+        self.faults.append(faulty.select(_ROW, FAULT, start=start))
+        if not (faulty[FAULT] >= Fault.UNPLACED.value).any():
+            return frame.drop(FAULT)
+        placed = pl.col(FAULT) < Fault.UNPLACED.value
+        return frame.select(pl.when(placed).then(pl.col(key)) for key in keys)
+
+    def _parsed(self, texts: pl.DataFrame) -> pl.DataFrame:
+        """Bare numbers as floats. The other cells are set aside, to be judged as a whole."""
+        cells = pl.all().str.strip_chars()
+        if self._plan.mark == ",":
+            cells = cells.str.replace_many([",", "."], [".", "?"])
+        floats = texts.select(cells.cast(pl.Float64, strict=False))
+        for written, numbers in zip(texts, floats, strict=True):
+            if numbers.null_count() > written.null_count():
+                odd = numbers.is_null() & written.is_not_null()
+                # A fresh copy lets go of the block's buffers.
+                self._texts[written.name].append(written.filter(odd).str.strip_chars() + "")
+                self._text_rows[written.name].append(
+                    odd.arg_true().to_numpy().astype(np.int64) + self.rows
+                )
+        return floats
+
+
+def _require_short_cells(texts: pl.DataFrame) -> None:
+    most = limits.MAX_CELL_CHARACTERS
+    for cells in texts:
+        if cells.estimated_size() > most and (cells.str.len_chars() > most).any():
+            raise long_cell_error()

@@ -1,0 +1,76 @@
+"""What text files and worksheets have in common: records at the top, frames below."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Protocol
+
+import polars as pl
+
+from gdviz.support.errors import GdvizError
+from gdviz.tables.blocks import Plan, parse_block
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.records import Record, records
+from gdviz.tables.sniffing import sniff
+from gdviz.tables.sources import Source, Text
+
+HEAD_LINES = 250
+
+_HEAD_BYTES = 2**17
+_FEWEST_LINES = 12
+_LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
+
+
+class Grid(Protocol):
+    head: list[Record]
+    sheets: tuple[str, ...]
+
+    def decided(self) -> ReadOptions:
+        """The encoding, separator and sheet, as far as they apply."""
+
+    def frames(
+        self, first_line: int, plan: Plan, as_text: bool
+    ) -> Iterator[tuple[pl.DataFrame, float]]:
+        """The rows from a line on, in batches, each with the share read so far."""
+
+
+class TextGrid:
+    sheets: tuple[str, ...] = ()
+
+    def __init__(self, source: Source, options: ReadOptions, notes: list[str]) -> None:
+        self._text = Text(source, options.encoding)
+        skipped = max((options.header_row or 0) - 1, 0)
+        lines = list(self._first_lines(skipped))
+        if not any(line.strip() for line in lines):
+            raise GdvizError(f"{source.name} is empty. Choose a table with rows of data.")
+        self._dialect = sniff(lines[skipped:] or lines, options.separator, notes)
+        self.head = list(records(lines, self._dialect))
+
+    def decided(self) -> ReadOptions:
+        encoding = self._text.encoding or "utf-8"
+        return ReadOptions(encoding=encoding, separator=self._dialect.separator)
+
+    def frames(
+        self, first_line: int, plan: Plan, as_text: bool
+    ) -> Iterator[tuple[pl.DataFrame, float]]:
+        for block, share in self._text.blocks():
+            start = 0
+            for line in islice(_LINE.finditer(block), first_line):
+                start, first_line = line.end(), first_line - 1
+            block = block[start:]
+            if share == 1 and block.endswith((b"\n\n", b"\n\r\n", b"\x1a")):
+                block = block.rstrip(b"\r\n\x1a") + b"\n"
+            if block:
+                yield parse_block(block, self._dialect, plan, as_text), share
+
+    def _first_lines(self, skipped: int) -> Iterator[str]:
+        """Enough lines to see past any comments and titles, and few enough to be quick."""
+        lines = (line[0] for block, _ in self._text.blocks() for line in _LINE.finditer(block))
+        count = size = 0
+        for line in islice(lines, min(skipped, 10**6) + 20 * HEAD_LINES):
+            yield line.decode()
+            skipped -= 1
+            if skipped < 0 and line.strip() and not line.startswith(b"#"):
+                count, size = count + 1, size + len(line)
+            if count >= HEAD_LINES or (count >= _FEWEST_LINES and size > _HEAD_BYTES):
+                return

@@ -1,0 +1,112 @@
+"""Text to records of cells, one by one: for a file's head, and for lines with odd quotes."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gdviz.support import limits
+from gdviz.tables.sources import long_cell_error
+from gdviz.tables.spellings import is_number
+
+ANY_GAP = r"[ \t]+"
+WIDE_GAP = r"[ \t]{2,}|\t"
+
+_COMMENT = re.compile(r"#(?![\w/]+[!?]?$)|//|% ")
+
+
+class Record(NamedTuple):
+    line: int
+    """Where it starts, counted from 0."""
+    cells: list[str]
+    stray_quote: bool = False
+
+    @property
+    def is_comment(self) -> bool:
+        return bool(self.cells and _COMMENT.match(self.cells[0]))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str = '"'
+    gap: str = ANY_GAP
+    """What parts the cells where the separator is a space."""
+
+
+def split_lines(text: str) -> list[str]:
+    return io.StringIO(text.replace("\r\r\n", "\r\n"), newline="").readlines()
+
+
+def records(lines: Sequence[str], dialect: Dialect) -> Iterator[Record]:
+    """A quote that does not close properly is kept as a letter, and never swallows other lines."""
+    if dialect.separator == " ":
+        yield from _aligned_records(lines, dialect)
+        return
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
+    separator, quote = dialect.separator, dialect.quote
+    at = 0
+    while at < len(lines):
+        start = at
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(
+            rest, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True
+        )
+        try:
+            for cells in reader:
+                end = start + reader.line_num
+                if end > at + 1 and _are_whole_rows(lines[at:end], separator):
+                    break
+                yield Record(at, cells)
+                at = end
+        except csv.Error:
+            pass
+        if at < len(lines):
+            yield _lone_line(at, lines[at].rstrip("\r\n"), dialect)
+            at += 1
+
+
+def _lone_line(at: int, line: str, dialect: Dialect) -> Record:
+    separator, quote = re.escape(dialect.separator), dialect.quote
+    cell = (
+        rf" *{quote}((?:[^{quote}]|{quote}{quote})*+){quote} *(?={separator}|$)|([^{separator}]*)"
+    )
+    found = re.findall(rf"{separator}(?:{cell})", dialect.separator + line)
+    if any(len(inner + bare) > limits.MAX_CELL_CHARACTERS for inner, bare in found):
+        raise long_cell_error()
+    cells = [inner.replace(2 * quote, quote) or bare for inner, bare in found]
+    return Record(at, cells, any(bare.lstrip().startswith(quote) for _, bare in found))
+
+
+def _are_whole_rows(lines: Sequence[str], separator: str) -> bool:
+    """Whether lines inside one pair of quotes are really rows, between two stray quotes."""
+    first, *others = (
+        [is_number(c.strip().strip('"')) for c in line.split(separator)] for line in lines[:6]
+    )
+    alike = sum(pattern == first for pattern in others)
+    return len(first) > 1 and any(first) and alike > len(others) / 2
+
+
+def _aligned_records(lines: Sequence[str], dialect: Dialect) -> Iterator[Record]:
+    bare = r"[^ \t]+" if dialect.gap == ANY_GAP else r"[^ \t]+(?: [^ \t]+)*"
+    cell = re.compile(rf'"((?:[^"]|"")*+)"(?![^ \t])|({bare})')
+    for at, line in enumerate(lines):
+        found = cell.findall(line.rstrip("\r\n"))
+        yield Record(at, [inner.replace('""', '"') or word for inner, word in found])
+
+
+def usual_width(rows: Sequence[Record]) -> tuple[int, float]:
+    """The commonest number of cells, and the share of rows that have it."""
+    filled = [row for row in rows if any(row.cells)]
+    filled = [row for row in filled if not row.is_comment] or filled
+    # Titles and metadata come first, so later rows count for more.
+    votes: Counter[int] = Counter()
+    for position, row in enumerate(filled):
+        votes[len(row.cells)] += 2 if 2 * position >= len(filled) - 1 else 1
+    if not votes:
+        return 1, 0.0
+    width = max(votes, key=lambda count: (votes[count], count))
+    return width, votes[width] / votes.total()

@@ -1,0 +1,141 @@
+"""Where bytes come from, and how they become blocks of whole UTF-8 lines."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from gdviz.support import limits
+from gdviz.support.errors import GdvizError
+
+BLOCK_BYTES = 8 * 2**20
+
+_LONGEST_LINE = 64 * 2**20
+_GUESSED_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    size: int
+    open: Callable[[], BinaryIO]
+
+    def start(self, count: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(count)
+
+
+def require_small_unpacked(name: str, size: float) -> None:
+    if size > limits.MAX_UNPACKED_BYTES:
+        raise GdvizError(
+            f"{name} unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES / 2**30:g} GB. "
+            "Use a part of it."
+        )
+
+
+class Text:
+    """A text file, packed or not, that can be read through more than once."""
+
+    def __init__(self, source: Source, encoding: str | None) -> None:
+        self.source = source
+        self.encoding = encoding
+        """None for as long as everything read is ASCII, which needs no decoding."""
+
+    def blocks(self) -> Iterator[tuple[bytes, float]]:
+        """Blocks that end where a record ends, each with the share of the file read so far."""
+        pending, share = b"", 0.0
+        for chunk, next_share in self._decoded():
+            if b"\0" in chunk:
+                raise GdvizError(
+                    f"{self.source.name} is not a table in text, a workbook or Parquet. "
+                    "If it is text in UTF-16, set the encoding to utf-16-le."
+                )
+            # Waiting for the next chunk shows which block is the last.
+            if pending and (end := _last_record_end(pending)):
+                yield pending[:end], share
+                pending = pending[end:]
+            if len(pending) > _LONGEST_LINE:
+                raise long_cell_error()
+            pending, share = pending + chunk, next_share
+        yield pending, 1.0
+
+    def _decoded(self) -> Iterator[tuple[bytes, float]]:
+        decoder = None
+        try:
+            for chunk, share in self._unpacked():
+                if self.encoding is None and not chunk.isascii():
+                    self.encoding = _guess_encoding(chunk)
+                if self.encoding is None:
+                    yield chunk, share
+                    continue
+                text = (decoder := decoder or _decoder(self.encoding)).decode(chunk)
+                yield text.replace("\ufeff", "").encode(), share
+            if decoder and (text := decoder.decode(b"", final=True)):
+                yield text.encode(), 1.0
+        except UnicodeError as error:
+            raise GdvizError(
+                f"{self.source.name} is not all {self.encoding} text. Set the encoding to the one "
+                "that it was saved in, or save it again as UTF-8."
+            ) from error
+
+    def _unpacked(self) -> Iterator[tuple[bytes, float]]:
+        name, total = self.source.name, 0
+        packed = self.source.start(2) == b"\x1f\x8b"
+        with self.source.open() as raw:
+            stream: BinaryIO | io.BufferedIOBase = gzip.GzipFile(fileobj=raw) if packed else raw
+            try:
+                while chunk := stream.read(BLOCK_BYTES):
+                    total += len(chunk)
+                    share = min(raw.tell() / max(self.source.size, 1), 1.0)
+                    if packed:
+                        require_small_unpacked(name, total / share)
+                    yield chunk, share
+            except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+                raise GdvizError(f"{name} is damaged or cut short. Get a whole copy.") from error
+
+
+def long_cell_error() -> GdvizError:
+    return GdvizError(
+        f"A cell is longer than the limit of {limits.MAX_CELL_CHARACTERS:,} characters. "
+        "Shorten it, or check the separator and the quotes."
+    )
+
+
+def _guess_encoding(chunk: bytes) -> str:
+    import chardet
+
+    # The guess looks at a sample, which must hold the first letter that tells encodings apart.
+    ascii_length = len(chunk) - len(chunk.lstrip(bytes(range(128))))
+    sample = chunk[max(ascii_length - 1000, 0) :]
+    guess = chardet.detect(sample, include_encodings=_GUESSED_ENCODINGS)["encoding"]
+    return (guess or "utf-8").lower()
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise GdvizError(
+            f"“{encoding}” is not an encoding. Use a name such as utf-8, cp1250 or shift_jis."
+        ) from error
+    return codecs.getincrementaldecoder(encoding)()
+
+
+def _last_record_end(text: bytes) -> int:
+    """Just past the last line end outside quotes, or 0. Blank lines stay with what follows."""
+    newline = b"\n" if b"\n" in text else b"\r"
+    end = last = text.rfind(newline, 0, len(text.rstrip(b"\r\n")))
+    if b'"' in text:
+        inside = text.count(b'"', 0, max(end, 0)) % 2
+        while inside and end > max(last - limits.MAX_CELL_CHARACTERS, 0):
+            quote = text.rfind(b'"', 0, end)
+            start = text.rfind(newline, 0, quote)
+            inside ^= text.count(b'"', max(start, 0), end) % 2
+            end = start
+        if end < last - limits.MAX_CELL_CHARACTERS or inside:
+            # No cell is this long, so the quote is a stray one.
+            end = last
+    return end + 1
