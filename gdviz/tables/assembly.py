@@ -14,6 +14,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
 from gdviz.tables.blocks import FAULT, Fault, Plan
+from gdviz.tables.columns import with_a_feature
 from gdviz.tables.footers import Footers
 from gdviz.tables.gathering import Cells, Gathered
 from gdviz.tables.grids import Grid
@@ -61,7 +62,7 @@ def assemble(
         cells = gathered.read(grid.frames(layout.first_line, plan, scoring), progress)
         if not gathered.rows:
             raise GdvizError(
-                f"{name} has names but no rows of data. If its one line is data, set the header row to 0."
+                f"{name} has names but no rows. If the names are data, set the header row to 0."
             )
         keep = _data_rows(gathered, cells, shapes, mark or ".", scoring, found)
         if not keep.all():
@@ -99,7 +100,14 @@ def assemble(
         found.append("The text was read as Windows-1252. If letters look wrong, set the encoding.")
     rows = int(keep.sum())
     table = Table(
-        name, rows, tuple(columns.values()), tuple(found), None, options, decided, grid.sheets
+        name,
+        rows,
+        with_a_feature([*columns.values()]),
+        tuple(found),
+        None,
+        options,
+        decided,
+        grid.sheets,
     )
     if not scoring:
         return table, pl.DataFrame()
@@ -117,7 +125,7 @@ def _samples(layout: Layout) -> list[list[str]]:
 
 
 def _usual_shape(cells: Sequence[str]) -> Shape:
-    shapes = [found for cell in cells if (found := shape(cell)) != "blank"]
+    shapes: list[Shape] = [found for cell in cells if (found := shape(cell)) != "blank"]
     return max(dict.fromkeys(shapes), key=shapes.count, default="blank")
 
 
@@ -143,10 +151,7 @@ def _is_sure(cells: Cells, demand: Demand, settled: bool, typist: Typist) -> boo
     """Whether a column that was read as bare numbers would be read the same from its text."""
     if cells.numbers is None:
         return True
-    if (
-        not settled
-        and (np.modf(cells.numbers)[0] > 0).any() | (np.modf(cells.numbers)[0] < 0).any()
-    ):
+    if not settled and (abs(np.modf(cells.numbers)[0]) > 0).any():
         return False
     return not len(cells.texts) or typist.are_slips(cells.numbers, cells.texts, demand == "number")
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +23,14 @@ _ID_NAME = re.compile(
     r"|^(?i:(?:row|user|customer|client|order|item|patient|subject|record)id)$"
 )
 _COUNTER_NAME = re.compile(
-    r"(?i)^(?:#|unnamed: ?0.*|\.\.\.1|__index_level_0__|level_0|index|idx|row|row.?names?|key"
-    r"|obs|observation|instant|record|serial|s\W?no?)$|(?:^|[\W_]|row)(?:no|nr|num|number)\.?$"
+    r"(?i)#|index|idx|row|row.?names?|key|obs|observation|instant|record|serial|no\.?|nr\.?|number"
 )
+_REFERENCE_NAME = re.compile(
+    r"(?i)(?:s[lr]?|serial|row|roll|case|record|sample|subject|patient|student|employee|customer"
+    r"|account|order|invoice|ticket|item|part|ref|policy|phone)[\W_]*(?:no\.?|nr\.?|num|number|#)"
+)
+_INDEX_NAME = re.compile(r"Unnamed: ?0.*|\.\.\.1|__index_level_0__|level_0")
+_SAMPLE = 10_000
 
 
 def number_column(
@@ -52,9 +58,25 @@ def number_column(
     if left_out is None:
         if _is_constant(present):
             left_out = CONSTANT
-        elif present.item(-1).is_integer() and _is_identifier(name, present, unnamed):
-            left_out = IDENTIFIER
+        elif (last := present.item(-1)).is_integer():
+            if _is_identifier(name, present, unnamed):
+                left_out = IDENTIFIER
+            elif 19_000_101 <= last <= 21_001_231 and _are_packed_dates(present):
+                left_out = DATES
     return Column(name, "number", missing, left_out, numbers)
+
+
+def with_a_feature(found: Sequence[Column]) -> tuple[Column, ...]:
+    """Beside one other column, a counter is the x of the table, unless it is called an id."""
+    if len(found) != 2:
+        return tuple(found)
+    return tuple(
+        replace(column, left_out=None)
+        if (column.kind, column.left_out) == ("number", IDENTIFIER)
+        and not _ID_NAME.search(column.name)
+        else column
+        for column in found
+    )
 
 
 def category_column(
@@ -119,16 +141,25 @@ def _is_constant(present: NDArray[np.float64]) -> bool:
 
 def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bool:
     """Values alone never make one: 1, 2, 3 may be the x of an experiment."""
-    named_id = _ID_NAME.search(name)
-    if not (named_id or unnamed or _COUNTER_NAME.search(name)):
+    index = unnamed or _INDEX_NAME.fullmatch(name)
+    named_id, reference = _ID_NAME.search(name), _REFERENCE_NAME.fullmatch(name)
+    if not (index or named_id or reference or _COUNTER_NAME.fullmatch(name)):
         return False
-    sample = present[:10_000]
+    sample = present[:_SAMPLE]
     if (sample != np.rint(sample)).any() or sample.min() < 0:
         return False
     distinct = len(np.unique(sample))
-    if named_id:
+    if named_id or reference:
         return distinct > 2 or distinct == len(sample)
-    if unnamed or name.lower().startswith(("unnamed", "__index")):
+    if index:
         years = sample.min() >= 1800 and sample.max() <= 2100
         return distinct == len(sample) and not years
     return len(sample) > 2 and bool((np.diff(sample) == 1).mean() > 0.8)
+
+
+def _are_packed_dates(present: NDArray[np.float64]) -> bool:
+    """20240131 is no quantity: the next day is 70 more."""
+    sample = present[:_SAMPLE]
+    year, month, day = sample // 10_000, sample // 100 % 100, sample % 100
+    valid = (abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) <= 15)
+    return len(sample) > 2 and bool(valid.all())

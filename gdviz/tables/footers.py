@@ -23,10 +23,11 @@ _TOTAL_LABEL = rf"(?i)^\s*(?:(?:{_TOTAL})\b.{{0,30}}|.{{1,30}}\b(?:{_TOTAL})|合
 _SUMMARY_LABEL = re.compile(
     rf"(?i)(?:{_TOTAL}|all|overall|mean|average|avg|median|min|max|count|std|sd|mittelwert|moyenne)\W*"
 )
-_NOTE = re.compile(
-    r"(?i)[*†‡#©(\[]|(?:sources?|notes?|quelle|exported|generated|created|printed|downloaded|page"
-    r"|copyright|end of|last updated|data from)\b|\d+ (?:rows?|records?)\b|[^:]+:(?: |$)"
+_NOTE_WORD = (
+    r"(?:(?:data )?sources?|notes?|quelle|exported|generated|created|printed|downloaded|page"
+    r"|copyright|end of|last updated|data from)\b"
 )
+_NOTE = re.compile(rf"(?i)[*†‡#©(\[]|{_NOTE_WORD}|\d+ (?:rows?|records?)\b|[^:]+:(?: |$)")
 
 
 class Footers:
@@ -38,17 +39,19 @@ class Footers:
         self._numeric = [at for at, found in enumerate(shapes) if found == "number"]
         self._numeric.sort(key=lambda at: cells[at].numbers is None)
         self._values: Callable[[int], NDArray[np.float64]] = cache(self._parsed)
-        self._written = gathered.written
+        self._written, self._gaps = gathered.written, gathered.gaps
 
     def drop(self, scoring: bool, notes: list[str]) -> None:
         """Clear `keep` for totals and footnotes, and say so."""
         if len(self._cells) == 1:
             return
+        if not scoring:
+            self._drop_second_table(notes)
         dropped: dict[str, list[str]] = {"footnote": [], "totals row": []}
         row = len(self.keep)
         for cells, uneven in islice(_last_rows(self._written), row - 1):
             row -= 1
-            if not any(cells):
+            if not (any(cells) and self.keep[row]):
                 continue
             if self._is_total(cells, row, scoring):
                 dropped["totals row"].append(" ".join(filter(None, cells)))
@@ -64,6 +67,23 @@ class Footers:
                 example = ", such as" if len(texts) > 1 else ":"
                 notes.append(f"Skipped {counted(len(texts), kind)}{example} {quoted(texts[-1])}.")
 
+    def _drop_second_table(self, notes: list[str]) -> None:
+        """A gap, then new names where numbers belong: the rest is another table."""
+        for gap in self._gaps[:100]:
+            for row in range(max(gap, 2), min(gap + 2, len(self.keep) - 1)):
+                cells = [column.text(row) for column in self._cells[:20]]
+                shapes = [shape(cell) for cell in cells]
+                if "number" in shapes or "date" in shapes:
+                    break
+                words = [at for at, found in enumerate(shapes) if found == "word"]
+                if len(words) > 1 and set(words) & set(self._numeric):
+                    self.keep[gap:] = False
+                    notes.append(
+                        f"Skipped the last {counted(len(self.keep) - gap, 'row')}, a second table "
+                        f"that starts with {quoted(' '.join(filter(None, cells)))}."
+                    )
+                    return
+
     def _parsed(self, at: int) -> NDArray[np.float64]:
         cells = self._cells[at]
         if cells.numbers is not None:
@@ -78,8 +98,10 @@ class Footers:
         at, first = filled[0]
         out_of_place = self._shapes[at] in ("number", "date")
         announced = bool(_NOTE.match(first))
-        if announced and (uneven or out_of_place) and 2 * len(filled) <= len(cells) + 1:
-            return (len(filled) <= 2 and first.endswith(":")) or not self._has_values(cells)
+        if re.match(rf"(?i){_NOTE_WORD}" + ("" if uneven or out_of_place else r"[\w ]*:"), first):
+            return True
+        if first.endswith(":") and len(filled) <= 2 and (uneven or out_of_place):
+            return True
         if self._has_values(cells):
             return False
         if len(filled) == 1:
@@ -135,7 +157,7 @@ class Footers:
             with np.errstate(all="ignore"):
                 total = float(above.sum())
             if exactly:
-                return np.count_nonzero(above) > 2 and _near(value, total, 1e-9)
+                return bool(np.count_nonzero(above) > 2) and _near(value, total, 1e-9)
             if any(_near(value, total / parts, 0.005) for parts in (1, 2, max(len(above), 1))):
                 return True
         return False
@@ -185,7 +207,10 @@ def _last_rows(written: Sequence[pl.DataFrame]) -> Iterator[tuple[list[str], boo
         for row in reversed(frame.tail(TAIL_ROWS).rows()):
             *values, fault = row if FAULT in frame.columns else (*row, Fault.NONE)
             yield (
-                ["" if value is None else str(value).strip() for value in values],
+                [
+                    "" if value is None else str(value).strip().removesuffix(".0")
+                    for value in values
+                ],
                 fault >= Fault.SHORT,
             )
         if frame.height >= TAIL_ROWS:

@@ -41,7 +41,7 @@ def from_data(
     notes: list[str] = []
     names = distinct_names([str(label).strip() for label in labels], notes)
     cells = _equally_long(names, cells)
-    typed = []
+    typed: list[Column] = []
     for name, values, demand in zip(names, cells, demands(names, options, expected), strict=True):
         progress("Typing columns", len(typed) / len(names))
         if isinstance(values, np.ndarray) and values.dtype == _FLOAT and demand in (None, "number"):
@@ -49,7 +49,14 @@ def from_data(
         else:
             typed.append(_column(name, values, demand, options, notes))
     rows = len(cells[0])
-    return Table("the data", rows, tuple(typed), tuple(notes), options=options, decided=options)
+    return Table(
+        "the data",
+        rows,
+        columns.with_a_feature(typed),
+        tuple(notes),
+        options=options,
+        decided=options,
+    )
 
 
 def as_category(column: Column) -> Column:
@@ -180,7 +187,7 @@ def _numbers(cells: Cells) -> NDArray[np.float64] | None:
         return cells.cast(float).to_numpy() if cells.dtype.is_numeric() else None
     if cells.dtype.kind == "O":
         kinds = set(map(type, cells)) - {type(None)}
-        if not all(issubclass(kind, Number) and kind not in (bool, complex) for kind in kinds):
+        if kinds & {bool, complex} or not all(issubclass(kind, Number) for kind in kinds):
             return None
     elif cells.dtype.kind not in "fiub":
         return None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gdviz.support import limits
 from gdviz.support.progress import Progress
 from gdviz.tables.blocks import FAULT, Fault, Plan
+from gdviz.tables.columns import spell
 from gdviz.tables.layout import Layout
 from gdviz.tables.sources import long_cell_error
 
@@ -28,6 +29,12 @@ class Cells:
     numbers: NDArray[np.float64] | None = None
     rows: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """Where a plain column's texts belong."""
+
+    def text(self, row: int) -> str:
+        if self.numbers is None:
+            return (self.texts[row] or "").strip()
+        found = self.texts.filter(self.rows == row)
+        return found[0] if len(found) else spell(float(self.numbers[row])) or ""
 
     def only(self, keep: NDArray[np.bool_]) -> "Cells":
         if self.numbers is None:
@@ -47,6 +54,8 @@ class Gathered:
     def __init__(self, layout: Layout, plan: Plan, scoring: bool) -> None:
         self.rows = 0
         self.skipped: Counter[str] = Counter()
+        self.gaps: list[int] = []
+        """The rows that come straight after skipped ones."""
         self.faults: list[pl.DataFrame] = []
         """The uneven rows: their position, fault and first cells."""
         self.written: list[pl.DataFrame] = []
@@ -92,7 +101,9 @@ class Gathered:
         reasons = suspects.select(_ROW, why=self._reason_to_skip(FAULT in types)).drop_nulls()
         self.skipped.update(dict(reasons["why"].value_counts().iter_rows()))
         keep = np.ones(frame.height, bool)
-        keep[reasons[_ROW].to_numpy()] = False
+        skipped = reasons[_ROW].to_numpy().astype(np.int64)
+        keep[skipped] = False
+        self.gaps += np.unique(self.rows + skipped - np.arange(len(skipped)))[:100].tolist()
         return frame.filter(keep)
 
     def _header_cells(self, position: int) -> list[str]:
@@ -111,22 +122,17 @@ class Gathered:
                 if uneven and len(cells) > 1
                 else pl.lit(False)
             )
-        reason = pl.when(empty).then(pl.lit("empty row"))
-        for header in self._layout.repeats:
-            reason = reason.when(joined == "".join(header)).then(pl.lit("repeated header row"))
+        tests = [("empty row", empty)]
+        tests += [("repeated header row", joined == "".join(row)) for row in self._layout.repeats]
         if len(cells) > 1:
-            comment = cells[0].str.contains("^(?:#(?:[^A-Z0-9]|[A-Z][a-z])|//)") & (
-                joined == cells[0]
-            )
-            ruler = joined.str.contains(r"^[-=_:+]*$") & joined.str.contains("[-=_]{3}")
-            ruler &= pl.any_horizontal(cell.str.len_bytes() >= 3 for cell in cells)
-            reason = (
-                reason.when(comment)
-                .then(pl.lit("comment line"))
-                .when(ruler)
-                .then(pl.lit("ruled line"))
-            )
-        return reason.otherwise(None)
+            comment = cells[0].str.contains("^(?:#(?:[^A-Z0-9]|[A-Z][a-z])|//)")
+            ruler = joined.str.contains(r"^[-=_:+]*$")
+            ruler &= pl.all_horizontal(cell.str.contains("[-=_]{3}|^$") for cell in cells)
+            tests += [
+                ("comment line", comment & (joined == cells[0])),
+                ("ruled line", ruler & (joined != "")),
+            ]
+        return pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in tests)
 
     def _make_room(self, frame: pl.DataFrame, share: float) -> None:
         needed = self.rows + frame.height

@@ -18,6 +18,7 @@ HEAD_LINES = 250
 
 _HEAD_BYTES = 2**17
 _FEWEST_LINES = 12
+_DOCUMENT = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"[^"]*"\s*:|<(?:\?xml|!doctype|html|table)\b)')
 _LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
@@ -43,6 +44,8 @@ class TextGrid:
         lines = list(self._first_lines(skipped))
         if not any(line.strip() for line in lines):
             raise GdvizError(f"{source.name} is empty. Choose a table with rows of data.")
+        if _DOCUMENT.match("".join(lines[:3])):
+            raise GdvizError(f"{source.name} holds JSON, XML or a web page. Save its table as CSV.")
         self._dialect = sniff(lines[skipped:] or lines, options.separator, notes)
         self.head = list(records(lines, self._dialect))
 

@@ -11,7 +11,15 @@ from gdviz.tables import columns
 from gdviz.tables.names import Demand
 from gdviz.tables.numbers import OTHER_MARK, Numerals, likelier_mark, numerals
 from gdviz.tables.options import Mark, ReadOptions
-from gdviz.tables.spellings import DATE, MISSING, NO_NUMBER, level_spellings, missing_words, quoted
+from gdviz.tables.spellings import (
+    DATE,
+    MISSING,
+    NO_NUMBER,
+    level_spellings,
+    missing_words,
+    quoted,
+    respellings,
+)
 from gdviz.tables.table import Column
 
 _MOST_KEPT_LEVELS = 1_000
@@ -32,6 +40,9 @@ class Typist:
 
     def column(self, name: str, texts: pl.Series, demand: Demand, unnamed: bool = False) -> Column:
         cells = texts.str.strip_chars()
+        if cells.str.starts_with('="').any():
+            # How exporters stop a spreadsheet from changing a cell.
+            cells = cells.str.replace('^="(.*)"$', "$1")
         if demand == "number" or (demand is None and may_be_numbers(cells)):
             numbers = self._numbers(name, cells, forced=demand == "number")
             if numbers is not None:
@@ -41,7 +52,7 @@ class Typist:
             column = self._unless_category(name, cells, distinct, demand)
             if column:
                 return column
-        return self._category(name, cells, distinct, demand if isinstance(demand, tuple) else None)
+        return self._category(name, cells, distinct, demand)
 
     def are_slips(self, numbers: NDArray[np.float64], others: pl.Series, forced: bool) -> bool:
         """Whether the `others` among a column's bare numbers are just missing or stray words."""
@@ -146,23 +157,28 @@ class Typist:
             reason = f"it has {count:,} different values"
         return Column(name, "text", texts.null_count(), reason, texts=texts)
 
-    def _category(
-        self, name: str, cells: pl.Series, distinct: pl.Series, known: tuple[str, ...] | None
-    ) -> Column:
+    def _category(self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand) -> Column:
+        known = demand if isinstance(demand, tuple) else None
         written = distinct.to_list()
         levels = level_spellings(written, self.options.missing_values, known)
         self.missing_seen.update(
             cell for cell, level in zip(written, levels, strict=True) if not level
         )
         column = columns.category_column(name, codes_of(cells, distinct), levels)
-        seen: dict[str, str] = {}
-        for level in column.levels if known is None else ():
-            if (twin := seen.setdefault(level.casefold(), level)) != level:
-                self.notes.append(
-                    f"{name} has both {quoted(twin)} and {quoted(level)}, kept as different levels."
-                )
-                break
-        return column
+        return column if demand else self._respelled(column)
+
+    def _respelled(self, column: Column) -> Column:
+        if not respellings(dict.fromkeys(column.levels, 0)):
+            return column
+        counts = np.bincount(column.codes + 1)[1:].tolist()
+        changes = respellings(dict(zip(column.levels, counts, strict=True)))
+        shown = listed([f"{quoted(old)} as {quoted(new)}" for old, new in changes.items()], most=3)
+        self.notes.append(
+            f"In {column.name}, other spellings of a level were read as the usual one: {shown}. "
+            "To keep them apart, set its kind to category."
+        )
+        levels = [changes.get(level, level) for level in column.levels]
+        return columns.category_column(column.name, column.codes, levels)
 
 
 def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
@@ -197,9 +213,11 @@ def are_numbers(numbers: pl.Series, strays: pl.Series) -> bool:
 def _unit_notes(name: str, found: Numerals) -> list[str]:
     if not found.unit:
         return []
-    example = ", so 5% is 5" if found.unit == "%" else ""
-    some = f" It is absent from {counted(found.bare, 'cell')}." if found.bare else ""
-    return [f"The {quoted(found.unit)} in {name} was taken off{example}.{some}"]
+    note = f"The {quoted(found.unit)} in {name} was taken off"
+    if found.unit != "%":
+        return [f"{note}."]
+    bare = f" It is absent from {counted(found.bare, 'cell')}, read as written." * bool(found.bare)
+    return [f"{note}, so 5% is 5.{bare}"]
 
 
 def _share(cells: pl.Series, pattern: str) -> float:

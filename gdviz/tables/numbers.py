@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from gdviz.tables.options import AmbiguousNumbers, Mark
-from gdviz.tables.spellings import CURRENCY, DECORATED, GAPS
+from gdviz.tables.spellings import CURRENCY, DECORATED, GAPS, UNIT
 
 OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 MARK_NAMES = {".": "point", ",": "comma"}
@@ -49,7 +49,7 @@ class Numerals:
 
     def mark(self) -> Mark | None:
         """The decimal mark that the cells themselves prove."""
-        point, comma = (self.cells.str.contains(PATTERNS[mark]).sum() for mark in OTHER_MARK)
+        point, comma = (int(self.cells.str.contains(PATTERNS[mark]).sum()) for mark in OTHER_MARK)
         return _winner(point, comma) or (
             "." if self.unit in ("$", "£") and self.doubtful() else None
         )
@@ -64,6 +64,8 @@ def numerals(cells: pl.Series) -> Numerals:
     """Take off the commonest unit. Cells in any other unit keep it, and so are no numbers."""
     if not cells.str.contains(r"[^0-9.,eE+-]").any():
         return Numerals(cells, "", 0)
+    if cells.str.contains("[，-９]").any():
+        cells = cells.str.replace_many(list("０１２３４５６７８９，－．"), list("0123456789,-."))
     unit = _common_unit(cells)
     bare = 0
     if unit:
@@ -72,8 +74,10 @@ def numerals(cells: pl.Series) -> Numerals:
         # A unit amid digits, as in 5m30, is not one to take off.
         amid = cells.str.contains(rf"\d\s?{sign}\s?\d").fill_null(False)
         cells = cells.zip_with(amid, cells.str.replace(rf"\s?{sign}\s?", ""))
-    if cells.str.contains("[−–(]").any():
+    if cells.str.contains("[−–(Dd]").any():
+        # Typeset minus signs, the brackets of accounts, and the exponents of Fortran.
         cells = cells.str.replace_all("[−–]", "-").str.replace(r"^\(([\d.,].*)\)$", "-$1")
+        cells = cells.str.replace(r"^([-+]?\d*\.\d+)[Dd]([-+]?\d+)$", "${1}e$2")
     return Numerals(cells, unit, bare)
 
 
@@ -84,7 +88,8 @@ def _common_unit(cells: pl.Series) -> str:
     units = Counter(match["before"] or match["after"] or "" for match in matches)
     for unit, count in units.most_common():
         # A word is a unit only where nearly every number has it: `12A` among `12` is a label.
-        if re.fullmatch(f"{CURRENCY}|%", unit) or (unit and count >= 0.9 * len(matches)):
+        known = UNIT.fullmatch(unit) or (unit.isalpha() and count >= 10)
+        if re.fullmatch(f"{CURRENCY}|%", unit) or (known and count >= 0.9 * len(matches)):
             return unit
     return ""
 
@@ -100,7 +105,7 @@ def written_mark(cells: Sequence[str]) -> Mark | None:
     return _winner(point, comma)
 
 
-def _winner(point: float, comma: float) -> Mark | None:
+def _winner(point: int, comma: int) -> Mark | None:
     return None if point == comma else "." if point > comma else ","
 
 

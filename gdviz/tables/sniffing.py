@@ -11,6 +11,7 @@ from gdviz.tables.spellings import is_number, shape
 _SEPARATORS = "\t;|,"
 _NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _CLOSE = 0.05
+_WRAPPED_ROW = re.compile(r'"[^\n]+[,;\t][^ \n][^\n]*"\s*')
 
 
 class _Trial(NamedTuple):
@@ -37,10 +38,20 @@ def sniff(lines: Sequence[str], separator: str | None, notes: list[str]) -> Dial
     trials = [_tried(lines, _with_quote(sign, text)) for sign in _SEPARATORS if sign in text]
     trials = [trial for trial in trials if trial.evenness > 0.3]
     if _is_one_column_of_numbers(lines):
-        notes += ["The commas were read as part of the numbers, in one column."] if trials else []
-        return Dialect(";" if "," in text and '"' not in text else ",")
+        if not trials:
+            return Dialect(",")
+        notes.append(
+            "The commas were read as part of the numbers in one column. "
+            "If they part two columns, set the separator."
+        )
+        return Dialect("\t")
+    if not trials and len(lines) > 1 and all(_WRAPPED_ROW.fullmatch(line) for line in lines[:2]):
+        raise GdvizError(
+            "Each whole line is in quotes, as if it were one cell. Split the cells in a "
+            "spreadsheet (Text to Columns) and save again, or set the separator to keep one column."
+        )
     best = _best(trials, text) if trials else None
-    if " " in text and (best is None or best.values < 0.5):
+    if " " in text and (best is None or best.values < 0.9):
         aligned = _aligned(lines)
         if aligned.evenness > 0.6 and _is_better_aligned(aligned, best, text):
             return aligned.dialect
@@ -54,7 +65,8 @@ def _is_better_aligned(aligned: _Trial, best: _Trial | None, text: str) -> bool:
     # Beside a comma or the like, a space is padding.
     if aligned.evenness < best.evenness - _CLOSE or re.search(r"[,;|] | [,;|]", text[-200:]):
         return False
-    return aligned.values > best.values + 0.4 and (aligned.values > 0.7 or not best.values)
+    decimal_commas = best.dialect.separator == "," and aligned.values == 1
+    return decimal_commas or aligned.values > (0.4 + best.values if best.values else 0.2)
 
 
 def _with_quote(separator: str, text: str) -> Dialect:
@@ -97,7 +109,7 @@ def _best(trials: list[_Trial], text: str) -> _Trial:
 
     by_separator = {trial.dialect.separator: trial for trial in rivals}
     found = clevercsv.Detector().detect(text[:20_000], delimiters=list(by_separator))
-    return by_separator.get(found.delimiter if found else "", rivals[0])
+    return by_separator.get((found and found.delimiter) or "", rivals[0])
 
 
 def _is_one_column_of_numbers(lines: Sequence[str]) -> bool:

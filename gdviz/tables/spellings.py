@@ -1,7 +1,8 @@
 """How people write missing values, truth values, numbers and dates. Needs no polars."""
 
 import re
-from collections.abc import Collection, Iterable
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from gdviz.tables.columns import spell, to_float
@@ -59,9 +60,10 @@ UNIT = re.compile(
 Shape = Literal["blank", "number", "date", "word"]
 
 _TRUTH = {"true": "True", "false": "False"}
-_BARE = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
+_BARE = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?")
 _GROUPED = re.compile(rf"(?:\d*|\d{{1,3}}(?:,\d\d)*(?:[.,{GAPS}]\d{{3}})+)(?:[.,]\d*)?")
-_DIGIT = re.compile("[0-9]")
+_DIGIT = re.compile(r"\d")
+_NO_NUMBER = re.compile(NO_NUMBER)
 _CODE = re.compile(r"[A-Z]{2,5}")
 
 
@@ -71,7 +73,7 @@ def shape(cell: str) -> Shape:
         return "word"
     if _BARE.fullmatch(cell):
         return "number"
-    if re.match(NO_NUMBER, cell):
+    if _NO_NUMBER.match(cell):
         return "blank"
     if not _DIGIT.search(cell):
         return "word"
@@ -127,7 +129,25 @@ def level_spellings(
     return [level_of(cell) for cell in cells]
 
 
+def respellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Levels such as `NORTH` or `North.`, each with its commonest spelling."""
+    usual: dict[str, str] = {}
+    changes = {}
+    for level in sorted(counts, key=lambda level: -counts[level]):
+        # Case tells short codes apart, as in mW and MW, or Aa and AA.
+        word = len(level) > 3 or level.casefold() in ("yes", "no")
+        simple = level in (level.lower(), level.upper(), level.title(), level.capitalize())
+        key = _plain(level) if word and simple else unicodedata.normalize("NFC", level)
+        if usual.setdefault(key, level) != level:
+            changes[level] = usual[key]
+    return changes
+
+
+def _plain(level: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", level).casefold().removesuffix(".").split())
+
+
 def _meaning(level: str) -> str:
     """Equal for `1`, `01`, `1.0` and `TRUE`, which files and frames write for the same thing."""
     number = {"true": 1.0, "false": 0.0}.get(level.lower(), to_float(level))
-    return (spell(number) if abs(number) < 2**53 else None) or level.casefold()
+    return (spell(number) if abs(number) < 2**53 else None) or _plain(level)
