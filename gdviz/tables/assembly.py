@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 
 import msgspec
@@ -59,7 +60,8 @@ def assemble(
     while True:
         found = list(notes)
         gathered = Gathered(layout, plan, scoring)
-        cells = gathered.read(grid.frames(layout.first_line, plan, scoring), progress)
+        with closing(grid.frames(layout.first_line, plan, scoring)) as frames:
+            cells = gathered.read(frames, progress)
         if not gathered.rows:
             raise GdvizError(
                 f"{name} has names but no rows. If the names are data, set the header row to 0."
@@ -144,7 +146,9 @@ def _plan(samples: Sequence[Sequence[str]], asked: Sequence[Demand], mark: Mark)
         ):
             spelled = Counter(filter(None, blanks)).most_common(1)
             plain[str(at)] = spelled[0][0] if spelled else ""
-    return Plan(len(samples), mark, plain)
+    # A column whose first rows are full most likely spells missing as the others do.
+    usual = next(filter(None, plain.values()), "")
+    return Plan(len(samples), mark, {key: word or usual for key, word in plain.items()})
 
 
 def _is_sure(cells: Cells, demand: Demand, settled: bool, typist: Typist) -> bool:

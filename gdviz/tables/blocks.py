@@ -7,7 +7,8 @@ from enum import IntEnum
 import polars as pl
 
 from gdviz.tables.options import Mark
-from gdviz.tables.records import Dialect, records, split_lines
+from gdviz.tables.records import ANY_GAP, Dialect, records, split_lines
+from gdviz.tables.sources import count_bytes
 
 FAULT = "fault"
 """A column that only the frames of uneven blocks have."""
@@ -53,7 +54,8 @@ def parse_block(block: bytes, dialect: Dialect, plan: Plan, as_text: bool) -> pl
 def _suits_polars(block: bytes, dialect: Dialect) -> bool:
     if dialect.separator == " ":
         runs = (b"  ", b"\t", b"\n ", b" \n", b" \r")
-        return dialect.gap == Dialect.gap and not any(run in b"\n" + block for run in runs)
+        padded = block.startswith(b" ") or any(run in block for run in runs)
+        return dialect.gap == ANY_GAP and not padded
     quote = dialect.quote.encode()
     return quote not in block or dialect.separator.encode() + b" " + quote not in block
 
@@ -78,7 +80,7 @@ def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.
 
     def all_in_texts(sign: str, besides: int = 0) -> bool:
         inside = sum(int(cells.str.count_matches(sign, literal=True).sum()) for cells in texts)
-        return block.count(sign.encode()) == inside + besides
+        return count_bytes(block, sign) == inside + besides
 
     # With a decimal comma, polars still reads the 1.234 that stands for 1234 as a fraction.
     if plain and plan.mark == "," and b"." in block and not all_in_texts("."):
@@ -89,10 +91,20 @@ def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.
             return None
         if words and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             return None
-    quotes = dialect.quote.encode() in block
-    if (quotes or b"\r" in block) and any(_may_hide_rows(cells, dialect, plan) for cells in texts):
+    if (
+        texts
+        and _has_breaks_in_cells(block, dialect, frame.height)
+        and any(_may_hide_rows(cells, dialect, plan) for cells in texts)
+    ):
         return None
     return frame
+
+
+def _has_breaks_in_cells(block: bytes, dialect: Dialect, rows: int) -> bool:
+    ends = rows - (not block.endswith(b"\n"))
+    if b"\r" in block and count_bytes(block, "\r") != ends:
+        return True
+    return dialect.quote.encode() in block and count_bytes(block, "\n") != ends
 
 
 def _may_hide_rows(cells: pl.Series, dialect: Dialect, plan: Plan) -> bool:
@@ -107,14 +119,9 @@ def _uneven_rows(block: bytes, dialect: Dialect, plan: Plan) -> pl.DataFrame:
     count = line.str.count_matches(joint, literal=True) + 1
     # A comment is one cell, however many separators it holds.
     comment = line.str.contains(r"^(?:#|//)(?:\s|#)") & (count != width)
-    whole = line.str.replace_all(joint, dialect.separator, literal=True)
-    lines = (
-        lines.with_columns(
-            pl.when(comment).then(whole.str.replace_all(joint, " ", literal=True)).otherwise(line)
-        )
-        if lines.select(comment.any()).item()
-        else lines
-    )
+    whole = line.str.replace_all(joint, " ", literal=True)
+    if lines.select(comment.any()).item():
+        lines = lines.with_columns(pl.when(comment).then(whole).otherwise(line))
     parts = line.str.splitn(joint, width + 1).struct.rename_fields([*plan.keys, "rest"])
     frame = lines.select(parts, "stray", count=count, empty=line.str.strip_chars(" ") == "")
     frame = frame.unnest("line")

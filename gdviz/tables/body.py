@@ -67,7 +67,7 @@ def is_numbered_header(row: Record, below: Record) -> bool:
     first = 1 if labelled and names[0] == "1" else 0
     if names == [str(first + count) for count in range(len(names))]:
         fractions = any(re.search("[.,]", value) for value in values)
-        if labelled or (len(names) > 2 and fractions and not _in_order(values)):
+        if labelled or (len(names) > 2 and fractions and (len(names) > 3 or not _in_order(values))):
             return True
     return len(names) >= (4 if labelled else 10) and not _in_order(values)
 

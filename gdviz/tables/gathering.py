@@ -171,10 +171,7 @@ class Gathered:
             if next(iter(plan.plain)) in texts.columns:
                 floats = self._parsed(floats)
             for numbers, cells in zip(self._numbers, floats, strict=True):
-                at = self.rows
-                for chunk in cells.get_chunks() if cells.n_chunks() > 1 else [cells]:
-                    numbers[at : at + len(chunk)] = chunk.to_numpy()
-                    at += len(chunk)
+                numbers[self.rows : self.rows + len(cells)] = cells.to_numpy()
         self.rows += frame.height
 
     def _without_faults(self, frame: pl.DataFrame) -> pl.DataFrame:

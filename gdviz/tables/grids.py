@@ -1,7 +1,9 @@
 """What text files and worksheets have in common: records at the top, frames below."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from typing import Protocol
 
@@ -16,6 +18,10 @@ from gdviz.tables.sources import Source, Text
 
 HEAD_LINES = 250
 
+Frames = Generator[tuple[pl.DataFrame, float], None, None]
+"""Batches of rows, each with the share read so far."""
+
+_BLOCKS_AHEAD = 2
 _HEAD_BYTES = 2**17
 _FEWEST_LINES = 12
 _DOCUMENT = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"[^"]*"\s*:|<(?:\?xml|!doctype|html|table)\b)')
@@ -29,10 +35,8 @@ class Grid(Protocol):
     def decided(self) -> ReadOptions:
         """The encoding, separator and sheet, as far as they apply."""
 
-    def frames(
-        self, first_line: int, plan: Plan, as_text: bool
-    ) -> Iterator[tuple[pl.DataFrame, float]]:
-        """The rows from a line on, in batches, each with the share read so far."""
+    def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
+        """The rows from a line on."""
 
 
 class TextGrid:
@@ -53,9 +57,21 @@ class TextGrid:
         encoding = self._text.encoding or "utf-8"
         return ReadOptions(encoding=encoding, separator=self._dialect.separator)
 
-    def frames(
-        self, first_line: int, plan: Plan, as_text: bool
-    ) -> Iterator[tuple[pl.DataFrame, float]]:
+    def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
+        def parsed(block: bytes, share: float) -> tuple[pl.DataFrame, float]:
+            return parse_block(block, self._dialect, plan, as_text), share
+
+        # The next blocks are parsed while the caller stores this one.
+        with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
+            waiting: deque[Future[tuple[pl.DataFrame, float]]] = deque()
+            for block, share in self._blocks_from(first_line):
+                waiting.append(pool.submit(parsed, block, share))
+                if len(waiting) > _BLOCKS_AHEAD:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+
+    def _blocks_from(self, first_line: int) -> Iterator[tuple[bytes, float]]:
         for block, share in self._text.blocks():
             start = 0
             for line in islice(_LINE.finditer(block), first_line):
@@ -64,7 +80,7 @@ class TextGrid:
             if share == 1 and block.endswith((b"\n\n", b"\n\r\n", b"\x1a")):
                 block = block.rstrip(b"\r\n\x1a") + b"\n"
             if block:
-                yield parse_block(block, self._dialect, plan, as_text), share
+                yield block, share
 
     def _first_lines(self, skipped: int) -> Iterator[str]:
         """Enough lines to see past any comments and titles, and few enough to be quick."""

@@ -19,6 +19,7 @@ from gdviz.tables.spellings import (
     missing_words,
     quoted,
     respellings,
+    shape,
 )
 from gdviz.tables.table import Column
 
@@ -39,6 +40,8 @@ class Typist:
     missing_seen: set[str] = field(default_factory=set)
 
     def column(self, name: str, texts: pl.Series, demand: Demand, unnamed: bool = False) -> Column:
+        if demand not in ("number", "date", "text") and (distinct := _few_words(texts)) is not None:
+            return self._category(name, texts, distinct, demand)
         cells = texts.str.strip_chars()
         if cells.str.starts_with('="').any():
             # How exporters stop a spreadsheet from changing a cell.
@@ -135,9 +138,7 @@ class Typist:
     def _unless_category(
         self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand
     ) -> Column | None:
-        filled = cells.drop_nulls()
-        few = len(distinct) <= _SAMPLE
-        sample = distinct if few else filled.gather_every(len(filled) // _SAMPLE)
+        sample = distinct if len(distinct) <= _SAMPLE else _spread(cells.drop_nulls())
         missing = list(missing_words(sample.to_list(), self.options.missing_values))
         texts = cells.set(cells.is_in(missing).fill_null(False), None)
         present = len(texts) - texts.null_count()
@@ -159,7 +160,7 @@ class Typist:
 
     def _category(self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand) -> Column:
         known = demand if isinstance(demand, tuple) else None
-        written = distinct.to_list()
+        written = [cell.strip() for cell in distinct.to_list()]
         levels = level_spellings(written, self.options.missing_values, known)
         self.missing_seen.update(
             cell for cell, level in zip(written, levels, strict=True) if not level
@@ -181,15 +182,38 @@ class Typist:
         return columns.category_column(column.name, column.codes, levels)
 
 
+def _few_words(texts: pl.Series) -> pl.Series | None:
+    """The distinct cells of a plain category, which needs none of the other trials."""
+    if texts.head(_SAMPLE).n_unique() > columns.MOST_LEVELS:
+        return None
+    distinct = texts.drop_nulls().unique()
+    if len(distinct) > columns.MOST_LEVELS or 4 * len(distinct) > texts.count():
+        return None
+    words = [cell for cell in map(str.strip, distinct.to_list()) if shape(cell) != "blank"]
+    lettered = all(word[0].isalpha() and shape(word) == "word" for word in words)
+    return distinct if words and lettered else None
+
+
+def _spread(cells: pl.Series) -> pl.Series:
+    """A sample from all over a column. Random steps cannot fall in with a repeating pattern."""
+    return cells if len(cells) <= _SAMPLE else cells.sample(_SAMPLE, with_replacement=True, seed=0)
+
+
 def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
     return cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 def may_be_numbers(cells: pl.Series) -> bool:
-    """A cheap first look that spares columns of words the full trial."""
-    digits = int(cells.str.contains(r"^\D{0,6}\d").sum())
-    if not digits:
-        return bool(cells.is_in(list(MISSING)).all())
+    """A look at cells from all over the column, which spares plain words the full trial."""
+    filled = _spread(cells.drop_nulls())
+    filled = filled.filter(~filled.str.contains(NO_NUMBER))
+    if filled.is_empty():
+        return bool(cells.str.contains(r"\d").any() or cells.is_in(list(MISSING)).all())
+    if not filled.str.contains(r"\d").any():
+        return False
+    found = numerals(filled)
+    if max(found.values(mark).count() for mark in OTHER_MARK) < len(filled) / 4:
+        return False
     padded = cells.str.contains(r"^0\d{3,}$").any()
     # Equal widths with leading zeros are codes, such as postal codes.
     return not (

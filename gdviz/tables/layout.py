@@ -119,9 +119,19 @@ def _likeliest_header(rows: Sequence[Record], body: Body, aligned: bool) -> int 
             bool(not row.cells[0] and all(row.cells[1:])) + (len(row.cells) == body.width - 1) / 2
         )
         apart = at + 1 < data and rows[at + 1].line > row.line + 1
-        return (0 if units else min(names, body.width)), not (
-            apart or _METADATA.match(row.cells[0])
+        # In one column, a title and a name look alike: the lower is the name.
+        stacked = body.width == 1 and at + 1 in plain and not _are_units(rows[at + 1])
+        title = (
+            apart
+            or _METADATA.match(row.cells[0])
+            or (
+                stacked
+                and body.typed
+                and shape(rows[at + 1].cells[0]) == "word"
+                and " " in row.cells[0]
+            )
         )
+        return 0 if units else min(names, body.width), not title
 
     return max(plain, key=merit) if plain else max(candidates, default=None)
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
+import numpy as np
+
 from gdviz.support import limits
 from gdviz.support.errors import GdvizError
 
@@ -46,21 +48,22 @@ class Text:
 
     def blocks(self) -> Iterator[tuple[bytes, float]]:
         """Blocks that end where a record ends, each with the share of the file read so far."""
-        pending, share = b"", 0.0
-        for chunk, next_share in self._decoded():
+        ready, pending = None, b""
+        for chunk, share in self._decoded():
             if b"\0" in chunk:
                 raise GdvizError(
                     f"{self.source.name} is not a table in text, a workbook or Parquet. "
                     "If it is text in UTF-16, set the encoding to utf-16-le."
                 )
-            # Waiting for the next chunk shows which block is the last.
-            if pending and (end := _last_record_end(pending)):
-                yield pending[:end], share
-                pending = pending[end:]
+            # A block waits for the next chunk, which shows whether it is the last.
+            if ready:
+                yield ready
+            text = pending + chunk
+            end = _last_record_end(text)
+            ready, pending = ((text[:end], min(share, 0.999)) if end else None), text[end:]
             if len(pending) > _LONGEST_LINE:
                 raise long_cell_error()
-            pending, share = pending + chunk, next_share
-        yield pending, 1.0
+        yield (ready[0] + pending if ready else pending), 1.0
 
     def _decoded(self) -> Iterator[tuple[bytes, float]]:
         decoder = None
@@ -72,7 +75,10 @@ class Text:
                     yield chunk, share
                     continue
                 text = (decoder := decoder or _decoder(self.encoding)).decode(chunk)
-                yield text.replace("\ufeff", "").encode(), share
+                # Decoding has checked it, and UTF-8 need not be written out again.
+                checked = self.encoding == "utf-8"
+                chunk = chunk if checked else text.encode()
+                yield (chunk.replace(codecs.BOM_UTF8, b"") if "\ufeff" in text else chunk), share
             if decoder and (text := decoder.decode(b"", final=True)):
                 yield text.encode(), 1.0
         except UnicodeError as error:
@@ -95,6 +101,13 @@ class Text:
                     yield chunk, share
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise GdvizError(f"{name} is damaged or cut short. Get a whole copy.") from error
+
+
+def count_bytes(block: bytes | memoryview, sign: str) -> int:
+    """Several times quicker than `bytes.count`, and other threads can run meanwhile."""
+    codes, step = np.frombuffer(block, np.uint8), 2**18
+    starts = range(0, len(codes), step)
+    return sum(int(np.count_nonzero(codes[at : at + step] == ord(sign))) for at in starts)
 
 
 def long_cell_error() -> GdvizError:
@@ -127,9 +140,10 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
 def _last_record_end(text: bytes) -> int:
     """Just past the last line end outside quotes, or 0. Blank lines stay with what follows."""
     newline = b"\n" if b"\n" in text else b"\r"
-    end = last = text.rfind(newline, 0, len(text.rstrip(b"\r\n")))
+    ending = text[-4096:]
+    end = last = text.rfind(newline, 0, len(text) - len(ending) + len(ending.rstrip(b"\r\n")))
     if b'"' in text:
-        inside = text.count(b'"', 0, max(end, 0)) % 2
+        inside = count_bytes(memoryview(text)[: max(end, 0)], '"') % 2
         while inside and end > max(last - limits.MAX_CELL_CHARACTERS, 0):
             quote = text.rfind(b'"', 0, end)
             start = text.rfind(newline, 0, quote)

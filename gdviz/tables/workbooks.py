@@ -3,7 +3,6 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
 
 import fastexcel
 import polars as pl
@@ -13,7 +12,7 @@ from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
 from gdviz.support.words import listed
 from gdviz.tables.blocks import Plan
-from gdviz.tables.grids import HEAD_LINES
+from gdviz.tables.grids import HEAD_LINES, Frames
 from gdviz.tables.names import folded, require_few_columns
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.records import Record
@@ -54,9 +53,7 @@ class SheetGrid:
     def decided(self) -> ReadOptions:
         return ReadOptions(sheet=self._sheet)
 
-    def frames(
-        self, first_line: int, plan: Plan, as_text: bool
-    ) -> Iterator[tuple[pl.DataFrame, float]]:
+    def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
         yield self._cells.slice(first_line), 1.0
 
     def _chosen(
