@@ -53,9 +53,8 @@ def assemble(
     samples = _samples(layout)
     shapes = [_usual_shape(cells) for cells in samples]
     numeric = [cells for cells, found in zip(samples, shapes, strict=True) if found == "number"]
-    mark = options.decimal or agreed_mark(map(written_mark, numeric))
-    # A sheet's own numbers have a point, whatever its cells of text have.
-    plan = _plan(samples, asked, (mark or ".") if separator else ".")
+    mark = options.decimal or grid.decided().decimal or agreed_mark(map(written_mark, numeric))
+    plan = _plan(samples, asked, mark or ".")
     settled = mark is not None or separator in (",", " ", None)
     while True:
         found = list(notes)

@@ -1,5 +1,6 @@
 """A block of lines to a frame of cells. Clean blocks cost one call of polars."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +16,7 @@ FAULT = "fault"
 
 # Text that holds this character is refused, so it can part cells safely.
 _JOINT = "\0"
+_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 
 
 class Fault(IntEnum):
@@ -87,10 +89,15 @@ def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.
         return None
     # It pads short rows, which then end in a null.
     if frame[plan.keys[-1]].has_nulls():
-        if not all_in_texts(dialect.separator, frame.height * (plan.width - 1)):
+        empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
+        lines = len(_EMPTY_LINE.findall(b"\n" + block)) if empty.any() else 0
+        if not all_in_texts(dialect.separator, (frame.height - lines) * (plan.width - 1)):
             return None
-        if words and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+        # A row of words for missing is no empty row, and neither is `,,` an empty line.
+        if (words or lines) and empty.sum() != lines:
             return None
+        if lines:
+            frame = frame.with_columns((empty.cast(pl.Int32) * Fault.EMPTY_LINE.value).alias(FAULT))
     if (
         texts
         and _has_breaks_in_cells(block, dialect, frame.height)

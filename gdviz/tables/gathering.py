@@ -19,6 +19,7 @@ TAIL_ROWS = 40
 
 _ROW = "row"
 _SPARE_ROOM = 1.1
+_WORKING_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,9 @@ class Gathered:
         kept = frame if self._scoring else frame.drop(self._plan.plain)
         text_bytes = kept.estimated_size() / frame.height + 24 * kept.width
         limits.require_memory(
-            capacity * (8 * plain + text_bytes) - self.rows * text_bytes,
+            capacity * (8 * plain + text_bytes)
+            - self.rows * text_bytes
+            + (share < 1) * _WORKING_BYTES,
             f"A table of about {needed / share:,.0f} rows",
             "Use fewer rows or columns, or close other programs.",
         )

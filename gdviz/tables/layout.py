@@ -48,7 +48,10 @@ def find_layout(
     body = Body([row for row in rows if row.line >= (header_row or 0)] or rows)
     if header_row is None:
         at = _named_header(rows, expected)
-        at = _likeliest_header(rows, body, aligned) if at is None else at
+        # A model of col1, col2 scores files that have no header, even ones of words alone.
+        unnamed = expected and all(re.fullmatch(r"col\d+", name) for name in expected)
+        if at is None and (body.typed or not unnamed):
+            at = _likeliest_header(rows, body, aligned)
     else:
         at = _chosen_header(rows, header_row)
     if at is None:

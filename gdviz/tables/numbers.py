@@ -85,7 +85,11 @@ def _common_unit(cells: pl.Series) -> str:
     written = cells.drop_nulls()
     sample = written.gather_every(len(written) // _SAMPLE + 1).str.head(60).to_list()
     matches = [match for cell in sample if (match := DECORATED.fullmatch(cell))]
-    units = Counter(match["before"] or match["after"] or "" for match in matches)
+    units = Counter(
+        match["before"] or match["after"] or ""
+        for match in matches
+        if not (match["before"] and match["after"])
+    )
     for unit, count in units.most_common():
         # A word is a unit only where nearly every number has it: `12A` among `12` is a label.
         known = UNIT.fullmatch(unit) or (unit.isalpha() and count >= 10)

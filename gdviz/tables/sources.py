@@ -13,7 +13,7 @@ import numpy as np
 from gdviz.support import limits
 from gdviz.support.errors import GdvizError
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 4 * 2**20
 
 _LONGEST_LINE = 64 * 2**20
 _GUESSED_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")

@@ -16,7 +16,7 @@ MISSING = frozenset(
 
 NO_NUMBER = (
     r"(?i)^(?:n[./]?[ad]\.?|nan|<na>|null|none|nil|missing|\\n|[+-]?(?:inf|infinity|∞)|[-–—.?*:…]*"
-    r"|#+|#[a-z/0]+[!?]|#n/?[av]|-?1\.#(?:ind|inf|qnan))$"
+    r"|###+|#[a-z/0]+[!?]|#n/?[av]|-?1\.#(?:ind|inf|qnan))$"
 )
 """Missing among numbers. In a category, `None` and `-` are levels."""
 

@@ -19,6 +19,7 @@ from gdviz.tables.records import Record
 from gdviz.tables.sources import Source, require_small_unpacked
 
 _BYTES_PER_CELL = 80
+_DECIMAL_COMMA = r"^[-+€ ]*\d[\d. ]*,(?:\d\d?|\d{4,})[ €%]*$"
 _LIBRARY_ERRORS = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
@@ -39,6 +40,15 @@ class SheetGrid:
             book = fastexcel.read_excel(source.start(-1))
             self.sheets = tuple(book.sheet_names)
             self._sheet, self._cells = self._chosen(book, options.sheet, progress)
+            self._mark = options.decimal
+            if self._mark is None and any(
+                c.str.contains(_DECIMAL_COMMA).any() for c in self._cells
+            ):
+                self._mark = ","
+            if self._mark == ",":
+                self._cells = _with_decimal_commas(
+                    self._cells, _load(book, self._sheet, "boolean").to_polars()
+                )
         except _LIBRARY_ERRORS as error:
             raise GdvizError(
                 f"{source.name} is not a workbook that can be opened: it may be damaged, locked or "
@@ -51,7 +61,7 @@ class SheetGrid:
         self.head = [Record(line, list(cells)) for line, cells in enumerate(top.iter_rows())]
 
     def decided(self) -> ReadOptions:
-        return ReadOptions(sheet=self._sheet)
+        return ReadOptions(sheet=self._sheet, decimal=self._mark)
 
     def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
         yield self._cells.slice(first_line), 1.0
@@ -72,12 +82,12 @@ class SheetGrid:
         fallback = None
         for name in names:
             progress("Reading", 0.0)
-            sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+            sheet = _load(book, name, "string")
             require_few_columns(sheet.width)
             if not (sheet.width and sheet.height):
                 continue
             progress("Reading", 0.4)
-            floats = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+            floats = _load(book, name, "float").to_polars()
             cells = _exact(sheet.to_polars(), floats)
             numbers = sorted(floats.count().row(0))
             if sheet.visible == "visible" and numbers[-1] >= 3 and sheet.width > 1:
@@ -86,6 +96,18 @@ class SheetGrid:
         if fallback is None:
             raise GdvizError("The sheet is empty. Choose one with rows of data.")
         return fallback
+
+
+def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
+    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _with_decimal_commas(cells: pl.DataFrame, truths: pl.DataFrame) -> pl.DataFrame:
+    """Spell true numbers as the cells of text do. Only true numbers can be read as truth values."""
+    return pl.DataFrame(
+        text.zip_with(truth.is_null(), text.str.replace(".", ",", literal=True))
+        for text, truth in zip(cells, truths, strict=True)
+    )
 
 
 def _exact(texts: pl.DataFrame, floats: pl.DataFrame) -> pl.DataFrame:

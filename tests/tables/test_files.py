@@ -1,0 +1,186 @@
+import datetime
+import gzip
+import io
+import subprocess
+import sys
+import threading
+
+import openpyxl
+import polars as pl
+import pytest
+
+from gdviz.support import limits
+from gdviz.support.errors import Cancelled, GdvizError
+from gdviz.tables.reading import read_bytes, read_table
+
+TEXT = "Größe €,town\n1.5,Zürich\n2,Köln\n"
+CELLS = {"Größe €": [1.5, 2], "town": ["Zürich", "Köln"]}
+LONG = "x,y\n" + "".join(f"{n},{n % 7}\n" for n in range(2_000))
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_encodings(read, contents, encoding, pack):
+    assert contents(read(pack(TEXT.encode(encoding)))) == CELLS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(read, encoding):
+    text = "x,town\n" + "1,Bonn\n" * 40_000 + "2,Köln\n"
+    assert read(text.encode(encoding)).column("town").levels == ("Bonn", "Köln")
+
+
+def test_a_chosen_encoding(read):
+    assert read("цена,б\n1,2\n".encode("cp1251"), encoding="cp1251").columns[0].name == "цена"
+    with pytest.raises(GdvizError, match="Set the encoding"):
+        read(TEXT.encode("cp1252"), encoding="utf-8")
+
+
+def test_any_path(tmp_path, contents):
+    path = tmp_path / "data [1] *é.csv"
+    path.write_bytes(TEXT.encode())
+    table = read_table(str(path))
+    assert (contents(table), table.path, table.name) == (CELLS, path, path.name)
+    for wrong in (tmp_path, tmp_path / "absent.csv", "a\0b"):
+        with pytest.raises(GdvizError, match="Cannot read"):
+            read_table(wrong)
+
+
+def test_parquet(read, contents):
+    pl.DataFrame(CELLS).write_parquet(stream := io.BytesIO())
+    assert contents(read(stream.getvalue())) == CELLS
+    with pytest.raises(GdvizError, match="damaged"):
+        read(stream.getvalue()[:-20])
+
+
+def test_workbook_keeps_every_digit_and_finds_its_table(read, contents):
+    day = datetime.date(2024, 1, 31)
+    rows = [[], [None, "Title"], [None, "v", "day", "ok"]]
+    rows += [[None, value, day, True] for value in (1 / 3, 1e-13, 1.234, 2e20)]
+    data = workbook(About=[["Read me first"]], Data=rows, Other=[["z"], [1], [2]])
+    table = read(data)
+    assert contents(table) == {
+        "v": [1 / 3, 1e-13, 1.234, 2e20],
+        "day": ["2024-01-31"] * 4,
+        "ok": ["True"] * 4,
+    }
+    assert (table.sheets, table.decided.sheet, table.decided.header_row) == (
+        ("About", "Data", "Other"),
+        "Data",
+        3,
+    )
+    assert contents(read(data, sheet="other")) == {"z": [1, 2]}
+    with pytest.raises(GdvizError, match="About, Data and Other"):
+        read(data, sheet="absent")
+
+
+def test_a_sheets_own_numbers_have_no_doubtful_mark(read, contents):
+    data = workbook(Data=[["a", "b"], [1.234, "1,5"], [2.345, "2,5"], ["3,5", "4,5"]])
+    assert contents(read(data)) == {"a": [1.234, 2.345, 3.5], "b": [1.5, 2.5, 4.5]}
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "empty"),
+        (b"\n \n", "empty"),
+        (b"a,b\n", "no rows"),
+        (b"\x89PNG\0\0", "not a"),
+        (b"PK\x03\x04 no archive", "not a workbook"),
+        (gzip.compress(LONG.encode())[:-30], "cut short"),
+        (b'[{"a": 1}, {"a": 2}]', "JSON"),
+        (b'"a,b"\n"1,2"\n"3,4"\n', "whole line"),
+        (b"a,b\n" + b"1,2\n1,2\n1,2,3\n" * 9, "do not match"),
+    ],
+    ids=range(9),
+)
+def test_refusals_name_the_cause(read, data, message):
+    with pytest.raises(GdvizError, match=message):
+        read(data)
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_progress_and_cancelling():
+    shares = []
+    read_bytes(LONG.encode(), "t", progress=lambda stage, share: shares.append((stage, share)))
+    reading = [share for stage, share in shares if stage == "Reading"]
+    assert len(reading) > 10
+    assert reading == sorted(reading)
+
+    def cancel(stage, share):
+        if share > 0.3:
+            raise Cancelled
+
+    threads = threading.active_count()
+    with pytest.raises(Cancelled) as kept:
+        read_bytes(LONG.encode(), "t", progress=cancel)
+    assert kept.traceback
+    assert threading.active_count() == threads
+
+
+def test_limit_on_columns(read):
+    with pytest.raises(GdvizError, match="limit is 20,000"):
+        read((",".join(["1"] * (limits.MAX_COLUMNS + 1)) + "\n") * 2)
+
+
+@pytest.mark.parametrize("rows_before", [1, 400])
+def test_limit_on_a_cell(read, rows_before):
+    with pytest.raises(GdvizError, match="limit of 1,000,000 characters"):
+        read("a,b\n" + "1,x\n" * rows_before + "2," + "x" * (limits.MAX_CELL_CHARACTERS + 1) + "\n")
+
+
+def test_limit_on_unpacked_size(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 1_000)
+    for data in (gzip.compress(LONG.encode()), workbook(Data=[["a"], [1]])):
+        with pytest.raises(GdvizError, match="unpacks to more than"):
+            read(data)
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_too_big_for_memory(read, monkeypatch):
+    monkeypatch.setattr(limits, "_free_memory", lambda: 2**20)
+    with pytest.raises(GdvizError, match=r"rows needs about .* GB"):
+        read(LONG)
+
+
+def test_a_far_cell_does_not_exhaust_memory(read):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(stream := io.BytesIO())
+    with pytest.raises(GdvizError, match="far from the table"):
+        read(stream.getvalue())
+
+
+def run(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps on address space are read on Linux")
+def test_a_cap_on_address_space_counts():
+    result = run(
+        "import psutil, resource; from gdviz.support.limits import require_memory\n"
+        "cap = psutil.Process().memory_info().vms + 2**26\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (cap, cap)); require_memory(2**27, 'It', '')"
+    )
+    assert "It needs about" in result.stderr
+
+
+def test_clean_input_imports_only_what_it_needs():
+    result = run(
+        "import sys; from gdviz.tables.frames import from_data\n"
+        "from_data({'a': [1, 2.5, None]}); assert 'polars' not in sys.modules\n"
+        "from gdviz.tables.reading import read_bytes; read_bytes(b'a,b\\n1,x\\n2,y\\n', 't')\n"
+        "assert not {'chardet', 'clevercsv', 'fastexcel', 'psutil'} & set(sys.modules)"
+    )
+    assert result.returncode == 0, result.stderr
