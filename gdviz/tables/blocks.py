@@ -57,9 +57,13 @@ def _suits_polars(block: bytes, dialect: Dialect) -> bool:
     if dialect.separator == " ":
         runs = (b"  ", b"\t", b"\n ", b" \n", b" \r")
         padded = block.startswith(b" ") or any(run in block for run in runs)
-        return dialect.gap == ANY_GAP and not padded
+        if padded or dialect.gap != ANY_GAP:
+            return False
     quote = dialect.quote.encode()
-    return quote not in block or dialect.separator.encode() + b" " + quote not in block
+    if quote not in block:
+        return True
+    padded = dialect.separator.encode() + b" " + quote in block
+    return not padded and count_bytes(block, dialect.quote) % 2 == 0
 
 
 def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.DataFrame | None:
@@ -76,7 +80,7 @@ def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.
             null_values=words or None,
             decimal_comma=bool(plain) and plan.mark == ",",
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     texts = [frame[key] for key in plan.keys if key not in plain]
 

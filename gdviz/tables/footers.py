@@ -131,7 +131,7 @@ class Footers:
             return False
         if not words:
             sure = not scoring and row >= 3 and (gaps or (len(numeric) > 1 and row >= 6))
-            return sure and all(self._sums_up(at, row, exactly=True) for at in numeric)
+            return sure and all(self._is_exact_sum(at, row) for at in numeric)
         at, label = words[0]
         total = re.match(_TOTAL_LABEL, label)
         if not (total or _SUMMARY_LABEL.fullmatch(label)):
@@ -142,25 +142,33 @@ class Footers:
             return False
         if total and gaps and _SUMMARY_LABEL.fullmatch(label):
             return True
-        # A company may be called Total, and a grade Average.
-        return row > 1 and any(self._sums_up(at, row, exactly=False) for at in numeric[:20])
+        beside = [
+            self._cells[at].text(near) for near in (row - 1, row + 1) if near < len(self.keep)
+        ]
+        if _SUMMARY_LABEL.fullmatch(label) and any(map(_SUMMARY_LABEL.fullmatch, beside)):
+            return True
+        # A company may be called Total, and a grade Average, so the numbers must agree.
+        pairs = [(float(self._values(at)[row]), *self._sum_above(at, row)) for at in numeric[:20]]
+        if total:
+            # Subtotals above a grand total double the sum.
+            return row > 1 and any(
+                _near(value, whole / parts) for value, whole, _ in pairs for parts in (1, 2)
+            )
+        return row > 2 and all(
+            _near(value, whole / max(count, 1)) or _near(value, whole)
+            for value, whole, count in pairs
+        )
 
-    def _sums_up(self, at: int, row: int, exactly: bool) -> bool:
-        """Whether a cell is the sum of those above it. A label also allows rounding, or a mean."""
-        values = self._values(at)
-        value = float(values[row])
-        if exactly and not abs(value) > abs(values[row - 1]):
-            return False
-        # Other summary rows may stand between the data and this one.
-        for end in range(row, row - 1 if exactly else max(row - 4, 1), -1):
-            above = values[:end][np.isfinite(values[:end])]
-            with np.errstate(all="ignore"):
-                total = float(above.sum())
-            if exactly:
-                return bool(np.count_nonzero(above) > 2) and _near(value, total, 1e-9)
-            if any(_near(value, total / parts, 0.005) for parts in (1, 2, max(len(above), 1))):
-                return True
-        return False
+    def _sum_above(self, at: int, row: int) -> tuple[float, int]:
+        above = self._values(at)[:row]
+        present = np.isfinite(above)
+        with np.errstate(all="ignore"):
+            return float(above.sum(where=present)), int(present.sum())
+
+    def _is_exact_sum(self, at: int, row: int) -> bool:
+        whole, count = self._sum_above(at, row)
+        before, value = self._values(at)[row - 1 : row + 1].tolist()
+        return count > 2 and value != before and _near(value, whole, 1e-9)
 
     def _drop_subtotals(self, notes: list[str]) -> list[str]:
         """Labelled rows that add up their group, or all other rows."""
@@ -190,7 +198,7 @@ class Footers:
         return [labels[row] for row in rows if not self.keep[row]]
 
 
-def _near(value: float, target: float, tolerance: float) -> bool:
+def _near(value: float, target: float, tolerance: float = 0.005) -> bool:
     return value != 0 and abs(value - target) <= tolerance * abs(value)
 
 

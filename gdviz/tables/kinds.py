@@ -38,6 +38,7 @@ class Typist:
     """The decimal mark that the table as a whole proves."""
     marks_used: set[Mark] = field(default_factory=set)
     missing_seen: set[str] = field(default_factory=set)
+    _units: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def column(self, name: str, texts: pl.Series, demand: Demand, unnamed: bool = False) -> Column:
         if demand not in ("number", "date", "text") and (distinct := _few_words(texts)) is not None:
@@ -94,6 +95,20 @@ class Typist:
     def _note_missing(self, spellings: pl.Series) -> None:
         self.missing_seen.update(spellings.drop_nulls().unique().sort().head(20).to_list())
 
+    def _note_unit(self, name: str, found: Numerals) -> None:
+        """One note for each unit, however many columns have it."""
+        if not found.unit:
+            return
+        if found.unit not in self._units:
+            self._units[found.unit] = (len(self.notes), [])
+            self.notes.append("")
+        at, names = self._units[found.unit]
+        names.append(name)
+        example = ", so 5% is 5" if found.unit == "%" else ""
+        self.notes[at] = f"The {quoted(found.unit)} in {listed(names)} was taken off{example}."
+        if example and found.bare:
+            self.notes.append(f"{name} has no % in {counted(found.bare, 'cell')}, read as written.")
+
     def _note_strays(self, name: str, rows: NDArray[np.integer], strays: pl.Series) -> None:
         if len(strays):
             pairs = zip(rows[:5].tolist(), strays[:5], strict=True)
@@ -113,7 +128,7 @@ class Typist:
         # With no proof either way, both marks leave the same cells unread.
         mark = proven or "."
         values = found.values(mark)
-        remarks = _unit_notes(name, found)
+        remarks: list[str] = []
         if values.null_count() > cells.null_count() and not self.options.decimal:
             other = found.values(OTHER_MARK[mark])
             if (values.is_null() & other.is_not_null()).any():
@@ -131,6 +146,7 @@ class Typist:
         if proven:
             self.marks_used.add(proven)
         self.notes += remarks
+        self._note_unit(name, found)
         self._note_missing(written.filter(cells.is_null()))
         self._note_strays(name, stray.arg_true().to_numpy(), strays)
         return values.to_numpy()
@@ -211,9 +227,10 @@ def may_be_numbers(cells: pl.Series) -> bool:
         return bool(cells.str.contains(r"\d").any() or cells.is_in(list(MISSING)).all())
     if not filled.str.contains(r"\d").any():
         return False
-    found = numerals(filled)
-    if max(found.values(mark).count() for mark in OTHER_MARK) < len(filled) / 4:
-        return False
+    if len(cells) > _SAMPLE:
+        found = numerals(filled)
+        if max(found.values(mark).count() for mark in OTHER_MARK) < len(filled) / 4:
+            return False
     padded = cells.str.contains(r"^0\d{3,}$").any()
     # Equal widths with leading zeros are codes, such as postal codes.
     return not (
@@ -232,16 +249,6 @@ def are_numbers(numbers: pl.Series, strays: pl.Series) -> bool:
     # A short scale that ends in `3+` is a category.
     graded = strays.filter(strays.str.contains(r"^[<>≤≥]=?\s?\d+$|^\d+\s?(?:\+|(?:or )?more)$"))
     return len(graded) < 2 and len(strays) <= max(0.1 * present, min(2, present / 4))
-
-
-def _unit_notes(name: str, found: Numerals) -> list[str]:
-    if not found.unit:
-        return []
-    note = f"The {quoted(found.unit)} in {name} was taken off"
-    if found.unit != "%":
-        return [f"{note}."]
-    bare = f" It is absent from {counted(found.bare, 'cell')}, read as written." * bool(found.bare)
-    return [f"{note}, so 5% is 5.{bare}"]
 
 
 def _share(cells: pl.Series, pattern: str) -> float:

@@ -42,7 +42,9 @@ def find_layout(
     """`expected` are names to look for. `aligned` says that spaces part the cells."""
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in head]
     end = rows[-1].line + 1 if rows else 0
-    rows = [row for row in rows if any(row.cells) and not _RULER.fullmatch("".join(row.cells))]
+    rows = [
+        row for row in rows if any(row.cells) and not _RULER.fullmatch("".join(row.cells)[:500])
+    ]
     if not rows:
         raise GdvizError("The table is empty. Choose one with rows of data.")
     body = Body([row for row in rows if row.line >= (header_row or 0)] or rows)
@@ -176,6 +178,8 @@ def _header_under_metadata(rows: Sequence[Record], data: int, body: Body) -> int
 def _is_preamble(row: Record, body: Body) -> bool:
     if row.is_comment:
         return len(row.cells) != body.width or not body.tally(row)[0]
+    if 2 * len(row.cells) < body.width:
+        return True
     return not body.tally(row)[0] and (
         len(row.cells) != body.width or _filled(row) == 1 < body.width
     )
@@ -183,14 +187,14 @@ def _is_preamble(row: Record, body: Body) -> bool:
 
 def _is_subheading(row: Record, body: Body) -> bool:
     suit, clash = body.tally(row)
-    if suit or not body.typed or body.recur(row) or row.is_comment:
+    if suit or not clash or body.recur(row) or row.is_comment:
         return False
     return _are_units(row) or (clash > 1 and len(set(row.cells)) > 2)
 
 
 def _are_units(row: Record) -> bool:
     cells = [cell for cell in row.cells if cell.strip("-–")]
-    return 2 * sum(bool(UNIT.fullmatch(cell)) for cell in cells) >= max(len(cells), 1)
+    return 2 * sum(bool(UNIT.fullmatch(cell[:100])) for cell in cells) >= max(len(cells), 1)
 
 
 def _filled(row: Record) -> int:

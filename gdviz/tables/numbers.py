@@ -104,7 +104,9 @@ def proven_mark(texts: pl.Series) -> Mark | None:
 
 def written_mark(cells: Sequence[str]) -> Mark | None:
     """The decimal mark that a few cells prove. Much quicker than polars on so few."""
-    digits = [re.sub(r"^[^\d.,]+|\D+$", "", cell) for cell in cells if "." in cell or "," in cell]
+    digits = [
+        re.sub(r"^[^\d.,]+|\D+$", "", cell[:100]) for cell in cells if "." in cell or "," in cell
+    ]
     point, comma = (sum(map(bool, map(_COMPILED[mark].match, digits))) for mark in OTHER_MARK)
     return _winner(point, comma)
 

@@ -64,9 +64,11 @@ def records(lines: Sequence[str], dialect: Dialect) -> Iterator[Record]:
                 at = end
         except csv.Error:
             pass
-        if at < len(lines):
-            yield _lone_line(at, lines[at].rstrip("\r\n"), dialect)
-            at += 1
+        # The line where reading failed may start a sound record. Those before it are taken singly.
+        resume = min(max(start + reader.line_num - 1, at + 1), len(lines))
+        for line in range(at, resume):
+            yield _lone_line(line, lines[line].rstrip("\r\n"), dialect)
+        at = resume
 
 
 def _lone_line(at: int, line: str, dialect: Dialect) -> Record:

@@ -11,7 +11,7 @@ from gdviz.tables.spellings import is_number, shape
 _SEPARATORS = "\t;|,"
 _NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _CLOSE = 0.05
-_WRAPPED_ROW = re.compile(r'"[^\n]+[,;\t][^ \n][^\n]*"\s*')
+_SPACED_NUMBERS = re.compile(r"\d {2,}-?\d")
 
 
 class _Trial(NamedTuple):
@@ -45,7 +45,7 @@ def sniff(lines: Sequence[str], separator: str | None, notes: list[str]) -> Dial
             "If they part two columns, set the separator."
         )
         return Dialect("\t")
-    if not trials and len(lines) > 1 and all(_WRAPPED_ROW.fullmatch(line) for line in lines[:2]):
+    if not trials and len(lines) > 1 and all(_is_wrapped(line.strip()) for line in lines[:2]):
         raise GdvizError(
             "Each whole line is in quotes, as if it were one cell. Split the cells in a "
             "spreadsheet (Text to Columns) and save again, or set the separator to keep one column."
@@ -65,8 +65,15 @@ def _is_better_aligned(aligned: _Trial, best: _Trial | None, text: str) -> bool:
     # Beside a comma or the like, a space is padding.
     if aligned.evenness < best.evenness - _CLOSE or re.search(r"[,;|] | [,;|]", text[-200:]):
         return False
+    # Text that was aligned by hand mixes tabs with spaces.
+    if best.dialect.separator == "\t" and _SPACED_NUMBERS.search(text[-500:]):
+        return aligned.values > best.values
     decimal_commas = best.dialect.separator == "," and aligned.values == 1
     return decimal_commas or aligned.values > (0.4 + best.values if best.values else 0.2)
+
+
+def _is_wrapped(line: str) -> bool:
+    return line.startswith('"') and line.endswith('"') and bool(re.search(r"[,;\t][^ ]", line))
 
 
 def _with_quote(separator: str, text: str) -> Dialect:

@@ -116,6 +116,10 @@ def test_stray_words_are_named(read):
     assert "“oops” in row 21 and “€2x” in row 22" in table.notes[0]
 
 
+def test_columns_share_the_note_on_their_unit(read):
+    assert read("a,b\n$1,$2\n$3,$5\n").notes == ("The “$” in a and b was taken off.",)
+
+
 def test_declared_missing_values(read, contents):
     table = read("a,b\n-200,x\n-200.0,gone\n3,y\n", missing_values=("-200", "gone"))
     assert contents(table) == {"a": [None, None, 3], "b": ["x", None, "y"]}
