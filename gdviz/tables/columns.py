@@ -24,6 +24,7 @@ _ID_NAME = re.compile(
 )
 _COUNTER_NAME = re.compile(
     r"(?i)#|index|idx|row|row.?names?|key|obs|observation|instant|record|serial|no\.?|nr\.?|number"
+    r"|\w{4,}id"
 )
 _REFERENCE_NAME = re.compile(
     r"(?i)(?:s[lr]?|serial|row|roll|case|record|sample|subject|patient|student|employee|customer"

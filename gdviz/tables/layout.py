@@ -187,9 +187,10 @@ def _is_preamble(row: Record, body: Body) -> bool:
 
 def _is_subheading(row: Record, body: Body) -> bool:
     suit, clash = body.tally(row)
-    if suit or not clash or body.recur(row) or row.is_comment:
+    dashes = {cell for at, cell in enumerate(row.cells) if cell and at in body.typed} == {"-"}
+    if suit or not (clash or dashes) or body.recur(row) or row.is_comment:
         return False
-    return _are_units(row) or (clash > 1 and len(set(row.cells)) > 2)
+    return _are_units(row) or set(row.cells) == {"", "-"} or (clash > 1 and len(set(row.cells)) > 2)
 
 
 def _are_units(row: Record) -> bool:

@@ -148,6 +148,7 @@ def test_levels(read, cells, levels):
     ("name", "cells", "reason"),
     [
         ("id", range(30), "identifier"),
+        ("PASSENGERID", range(30), "identifier"),
         ("CustomerID", range(900, 0, -30), "identifier"),
         ("Serial No.", range(30), "identifier"),
         ("", range(30), "identifier"),
