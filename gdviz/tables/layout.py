@@ -43,7 +43,7 @@ def find_layout(
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in head]
     end = rows[-1].line + 1 if rows else 0
     rows = [
-        row for row in rows if any(row.cells) and not _RULER.fullmatch("".join(row.cells)[:500])
+        row for row in rows if any(row.cells) and not _RULER.fullmatch(" ".join(row.cells)[:500])
     ]
     if not rows:
         raise GdvizError("The table is empty. Choose one with rows of data.")

@@ -91,7 +91,7 @@ def test_what_is_skipped_is_noted(read, contents, text, note):
         ("firm,sales\nShell,2\nEni,4\nTotal,17\n", ["firm", "sales"], 3),
         ("name,a,b\nx,2,1\ny,4,1\nz,,\n", ["name", "a", "b"], 3),
         ("x,y\nNA,NA\n" + ROWS, ["x", "y"], 4),
-        ("n,a,b\n,-,-\nx,1,2\ny,2,5\n", ["n", "a", "b"], 2),
+        ("n,a,b,c\n,-,-,-\nx,1,2,1\ny,2,5,0\n", ["n", "a", "b", "c"], 2),
         ("grade,y\nA,\nB,1\nC,2\n", ["grade", "y"], 3),
         ("name,k,y\nAl,1,2\nBo,1,4\nCy,1,9\nMax,1,3\n", ["name", "k", "y"], 4),
         ("name,y\nAl,2\nBo,4\nCy,9\nMean,5\nMax,9\n", ["name", "y"], 3),
