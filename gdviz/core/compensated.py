@@ -43,7 +43,7 @@ def residual_products(design: Design, weights: Pair, progress: Progress) -> tupl
     signed = np.append(-weights[0], 1.0)[:, None], np.append(-weights[1], 0.0)[:, None]
 
     def work(span: slice) -> Matrix:
-        high, low = _exact_block(design, span)
+        high, low = exact_block(design, span)
         residual = total(multiply((high, low), signed), axis=0)
         high[-1], low[-1] = residual
         return np.array(total(multiply((high, low), residual), axis=1))
@@ -60,7 +60,8 @@ def _halves(a: Matrix) -> Pair:
     return top, a - top
 
 
-def _exact_block(design: Design, span: slice) -> Pair:
+def exact_block(design: Design, span: slice) -> Pair:
+    """`design.block(span)`, and what rounding took from it."""
     high = design.block(span)
     low = np.zeros_like(high)
     for row, (inputs, _) in enumerate(design.terms, start=1):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdviz.core.arrays import Vector, or_one, row_squares
+from gdviz.core.arrays import Vector, column_norms, row_squares
 from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.logistic import Logistic
 
@@ -13,9 +13,7 @@ def standard_errors(objective: Objective) -> Vector | None:
     if not fit or objective.ridge.nullity or not objective.optimum.exists:
         return None
     if isinstance(objective, Logistic):
-        values, axes = np.linalg.eigh(objective.whitened_hessian * sample.count)
-        root = objective.coordinates.coefficients(objective.directions).T @ axes
-        return np.sqrt(row_squares(root / np.sqrt(or_one(np.abs(values)))))
+        return column_norms(objective.coordinates.coefficients(objective.covariance_root))
     freedom = sample.count - objective.size
     if freedom < 1:
         return None

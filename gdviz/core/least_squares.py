@@ -11,23 +11,28 @@ from gdviz.core.sample import Sample
 from gdviz.support.progress import Progress
 
 _SMALL_TABLE_CELLS = 200_000
+_EASY_CONDITION = 10
 _MOST_REFINEMENTS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class LeastSquaresFit:
-    """With dependent terms, one of the many best fits. It does not depend on the scaling."""
+    """With dependent terms, one of the many best fits."""
 
-    slopes: Vector
-    """Of the centred terms."""
+    weights: Vector
+    """Of (1, centred terms)."""
     coefficients: Vector
     """Of (1, raw terms)."""
     squares: float
-    """The residual sum of squares."""
+    """The residual sum of squares, plus any penalty."""
     root: Matrix
-    null: Matrix
+    """Columns of weights along which `squares` is a round bowl. An intercept's comes first."""
     raw_root: Matrix
-    """W for which WWᵀ is (XᵀX)⁻¹ in (1, raw terms)."""
+    """The same in (1, raw terms): W for which WWᵀ is (XᵀX)⁻¹."""
+    null: Matrix
+    """Columns of slopes of the centred terms that predict nothing."""
+    shortest: bool = False
+    """Whether it is already the minimum-norm fit, under the scaling that it was made for."""
 
 
 def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
@@ -37,26 +42,27 @@ def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
     weights = sample.weights(np.append(sample.target_anchor, slopes))
     squares = float(np.sum((sample.factor @ slopes - sample.target_factor) ** 2))
 
-    anchored_root = np.pad(root, ((1, 0), (1, 0)))
-    anchored_root[0, 0] = sample.intercept / np.sqrt(sample.count)
-    full_root = sample.weights(anchored_root.T).T
+    full_root = sample.weights(with_level(sample, root).T).T
     raw_root = recentring.to_raw(full_root.T).T
     coefficients = recentring.to_raw(weights)
 
     # Rounding acts like noise in the target, and reaches each coefficient as such noise would.
     reach = np.sqrt(row_squares(raw_root))
     norms = column_norms(sample.factor)
-    condition = np.sqrt(row_squares(root * norms[:, None]).max())
+    condition = np.sqrt(row_squares(root * norms[:, None]).max(initial=0.0))
     signal = np.linalg.norm(slopes * norms) + np.linalg.norm(sample.target_factor)
     error = EPSILON * condition * signal * reach
     error[0] += EPSILON * abs(sample.target_anchor) * sample.intercept
     matters = or_one(np.maximum(np.abs(coefficients), 1e-9 * signal * reach))
     wanted = 1e-13
-    if sample.count * sample.width > _SMALL_TABLE_CELLS:
+    hard_polynomial = bool(sample.design.factors) and condition > _EASY_CONDITION
+    if sample.count * sample.width > _SMALL_TABLE_CELLS and not hard_polynomial:
         # A pass over many rows is not spent on digits far inside the standard error.
         wanted, matters = 1e-11, np.maximum(matters, 100 * reach * np.sqrt(squares / sample.count))
 
-    if not null.size and (error / matters).max() > wanted:
+    # A fit held to an origin that is not the centre would drift off it while being refined.
+    refinable = not null.size and (sample.intercept or not recentring.needed)
+    if refinable and (error / matters).max() > wanted:
         low = np.zeros_like(weights)
         for _ in range(_MOST_REFINEMENTS):
             products, squares = compensated.residual_products(
@@ -68,5 +74,28 @@ def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
             left = EPSILON * condition**2 * np.linalg.norm(whitened) * reach
             if (left / matters).max() < EPSILON / 100:
                 break
-        slopes, coefficients = weights[1:], recentring.to_raw_exactly(weights, low)
-    return LeastSquaresFit(slopes, coefficients, squares, root, null, raw_root)
+        coefficients = recentring.to_raw_exactly(weights, low)
+    return LeastSquaresFit(weights, coefficients, squares, full_root, raw_root, null)
+
+
+def with_level(sample: Sample, root: Matrix) -> Matrix:
+    """From a root of the slopes to one of (level, slopes). Only an intercept can move the level."""
+    anchored = np.pad(root, ((1, 0), (int(sample.intercept), 0)))
+    anchored[0, :1] = sample.intercept / np.sqrt(sample.count)
+    return anchored
+
+
+def blurs_powers(sample: Sample) -> bool:
+    """Whether some input's powers only look dependent, as its values are so unevenly spread."""
+    design, powers = sample.design, dict[int, list[int]]()
+    for index, term in enumerate(design.terms):
+        if term.level is None and len(set(term.inputs)) == 1:
+            powers.setdefault(term.inputs[0], []).append(index)
+    for source, terms in powers.items():
+        factor = sample.summary.factor
+        if len(terms) > 1 and (lost := factorise(factor[:, terms], factor[:, -1]).null.shape[1]):
+            values = np.sort(design.values(source))
+            gaps = np.count_nonzero(np.diff(values) > 1e-12 * np.abs(values[1:]))
+            if gaps > len(terms) - lost:
+                return True
+    return False

@@ -4,16 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one, row_squares
 from gdviz.core.factorisation import ROUNDING, factorise
-from gdviz.core.least_squares import LeastSquaresFit, fit_least_squares
+from gdviz.core.least_squares import LeastSquaresFit, fit_least_squares, with_level
+from gdviz.core.precise import solve_precisely
+from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
-from gdviz.support.progress import Progress, silent
+from gdviz.support.progress import Progress, portion, silent
 
 # With this many more terms than rows, a basis of the null space would be the largest cost.
 _VERY_WIDE = 300
 # One SVD serves every λ, but it loses columns that are much smaller than the others.
 _EVEN_COLUMNS = 1e4
+# Coefficients lose digits with the square of the condition number, predictions only with itself.
+_CONDITION_FOR_COEFFICIENTS = 1e4
+_CONDITION_FOR_PREDICTIONS = 1e11
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,73 +28,134 @@ class RidgeFit:
     theta: Vector
     weights: Vector
     coefficients: Vector
+    squares: float
+    """The least value of Σ(h − y)² + Σ penaltyⱼ·θⱼ²."""
     root: Matrix
-    """Directions of the slopes along which the cost is a round bowl."""
+    """Columns of θ along which that sum is a round bowl. An intercept's comes first."""
+    weights_root: Matrix
+    """The same directions, as weights."""
     flat: Matrix | None
     """Orthonormal directions along which the cost is level. None means all outside `root`."""
     nullity: int
     dependent: Indices
     """The terms that take part in a flat direction."""
     unpenalised: LeastSquaresFit | None = None
+    minimal: bool = True
+    """False if a longer fit was kept, because float64 could not predict with the shortest."""
+
+    @property
+    def directions(self) -> Matrix:
+        """A row per direction of the root: in θ, then in weights."""
+        return np.vstack([self.root, self.weights_root]).T
 
     def shortest(self, slopes: Matrix) -> Matrix:
         """The shortest slopes that make the same predictions."""
         if not self.nullity:
             return slopes
         if self.flat is None:
-            steep = self.root / column_norms(self.root)
+            level = len(self.root) - slopes.shape[-1]
+            steep = self.root[level:, level:]
+            steep = steep / column_norms(steep)
             return slopes @ steep @ steep.T
         return slopes - slopes @ self.flat @ self.flat.T
 
 
-def solve_ridge(coordinates: Coordinates, penalty: Vector, progress: Progress = silent) -> RidgeFit:
+def solve_ridge(
+    coordinates: Coordinates,
+    penalty: Vector,
+    progress: Progress = silent,
+    worst_condition: float = _CONDITION_FOR_COEFFICIENTS,
+) -> RidgeFit:
     sample = coordinates.sample
     matrix = sample.raw_factor / coordinates.scale
     weights = penalty if penalty.any() else np.ones_like(penalty)
     if sample.width > len(matrix) + _VERY_WIDE and _is_even(matrix, weights):
         return _very_wide(coordinates, weights, float(penalty.any()))
     if not penalty.any():
-        return _unpenalised(coordinates, sample.derived(fit_least_squares, progress))
-    stacked = np.vstack([matrix, np.diag(np.sqrt(penalty))])
-    slopes, root, null = factorise(stacked, np.pad(sample.target_factor, (0, sample.width)))
+        fit = sample.derived(fit_least_squares, progress)
+        if _is_beyond_floats(sample, fit, matrix):
+            fit = solve_precisely(coordinates, penalty, progress) or fit
+        return _of_fit(coordinates, fit, unpenalised=fit)
+
+    # With the penalty on top, QR keeps the digits of a slope that it shrinks almost to nothing.
+    stacked = np.vstack([np.diag(np.sqrt(penalty)), matrix])
+    slopes, root, null = factorise(stacked, np.pad(sample.target_factor, (sample.width, 0)))
+    condition = np.sqrt(row_squares(root * column_norms(stacked)[:, None]).max())
+    doubtful = null.size or condition > worst_condition
+    if doubtful and (precise := solve_precisely(coordinates, penalty, progress)):
+        return _of_fit(coordinates, precise)
     flat = _orthonormal(null)
-    slopes = slopes - flat @ (slopes @ flat)
-    return _of_slopes(coordinates, slopes, root, flat, _involved(null))
+    slopes, root = slopes - flat @ (slopes @ flat), root - flat @ (flat.T @ root)
+    return _of_slopes(coordinates, penalty, slopes, root, flat, _involved(null))
 
 
 def ridge_path(
     coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress = silent
 ) -> Matrix:
     """The optimum θ for each positive λ, as rows."""
+    return ridge_fits(coordinates, weights, lambdas, progress)[0]
+
+
+def ridge_fits(
+    coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
+) -> tuple[Matrix, Matrix]:
+    """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
     sample = coordinates.sample
-    if _is_even(sample.raw_factor / coordinates.scale, weights):
+    if len(lambdas) > 1 and _is_even(sample.raw_factor / coordinates.scale, weights):
         values, directions, target = _spectrum(coordinates, weights)
         slopes = (values * target / (values**2 + lambdas[:, None])) @ directions
-        return coordinates.theta(sample.target_anchor, slopes)
-    path = []
+        thetas = coordinates.theta(sample.target_anchor, slopes)
+        return thetas, coordinates.weights(thetas)
+    thetas, fitted = np.empty((len(lambdas), coordinates.size)), []
     for index, lam in enumerate(lambdas):
-        progress("Following λ", index / len(lambdas))
-        path.append(solve_ridge(coordinates, lam * weights).theta)
-    return np.array(path)
+        watch = portion(progress, "Following λ", index, len(lambdas))
+        watch("", 0.0)
+        fit = solve_ridge(coordinates, lam * weights, watch, _CONDITION_FOR_PREDICTIONS)
+        thetas[index] = fit.theta
+        fitted.append(fit.weights)
+    return thetas, np.array(fitted)
 
 
-def _unpenalised(coordinates: Coordinates, fit: LeastSquaresFit) -> RidgeFit:
+def _is_beyond_floats(sample: Sample, fit: LeastSquaresFit, matrix: Matrix) -> bool:
+    # Centring keeps powers apart only while there is an intercept to take up their constants.
+    if sample.design.recentring.needed and not sample.intercept:
+        return True
+    if not (fit.null.size and sample.design.factors):
+        return False
+    # The minimum norm is that of the raw powers, however close to dependent they are.
+    condition = np.abs(fit.raw_root[1:] * column_norms(sample.raw_factor)[:, None]).max()
+    return condition > _CONDITION_FOR_COEFFICIENTS or not _is_even(matrix, np.ones(sample.width))
+
+
+def _of_fit(
+    coordinates: Coordinates, fit: LeastSquaresFit, unpenalised: LeastSquaresFit | None = None
+) -> RidgeFit:
+    """Rows here are the solution and then the directions of its root, which are treated alike."""
     sample = coordinates.sample
-    slopes, coefficients = fit.slopes, fit.coefficients
+    weights = np.vstack([fit.weights, fit.root.T])
+    coefficients = np.vstack([fit.coefficients, fit.raw_root.T])
     null = coordinates.from_centred(fit.null.T).T
-    if null.size:
-        # Moving along the null space in centred terms leaves the predictions exactly as they are.
+    minimal = fit.shortest or not null.size
+    if not minimal:
         size = column_norms(null)
-        excess = np.linalg.lstsq(null / size, coefficients[1:] * coordinates.scale)[0]
-        slopes = slopes - fit.null @ (excess / size)
-    weights = sample.weights(np.append(sample.target_anchor, slopes))
-    if null.size:
-        coefficients = sample.design.recentring.to_raw(weights)
-    theta = coordinates.theta(sample.target_anchor, coefficients[1:] * coordinates.scale)
-    root = coordinates.from_centred(fit.root.T).T
-    flat = _orthonormal(null)
+        excess = np.linalg.lstsq(null / size, (coefficients[:, 1:] * coordinates.scale).T)[0]
+        moves = sample.weights(np.pad((excess.T / size) @ fit.null.T, ((0, 0), (1, 0))))
+        # The null space is known only to rounding, and the predictions matter more than the norm.
+        rounding = EPSILON * np.abs(moves[0, 1:]) @ column_norms(sample.summary.factor[:, :-1])
+        harm = np.linalg.norm(sample.fitted(moves[0])) + rounding
+        if minimal := bool(harm <= 1e-6 * np.linalg.norm(sample.target_factor)):
+            weights -= moves
+            coefficients = sample.design.recentring.to_raw(weights)
+    levels = weights[:, 0] + weights[:, 1:] @ sample.anchor
+    levels[0] = sample.target_anchor
+    thetas = coordinates.theta(levels, coefficients[:, 1:] * coordinates.scale)
+    if not sample.intercept:
+        coefficients[:, 0] = 0.0
+    elif not coordinates.shift.any():
+        thetas[:, 0] = coefficients[:, 0]
     return RidgeFit(
-        theta, weights, coefficients, root, flat, null.shape[1], _involved(fit.null), fit
+        *(thetas[0], weights[0], coefficients[0], fit.squares, thetas[1:].T, weights[1:].T),
+        *(_orthonormal(null), null.shape[1], _involved(fit.null), unpenalised, minimal),
     )
 
 
@@ -97,18 +163,29 @@ def _very_wide(coordinates: Coordinates, weights: Vector, lam: float) -> RidgeFi
     values, directions, target = _spectrum(coordinates, weights)
     slopes = (values * target / (values**2 + lam)) @ directions
     root = directions.T / np.sqrt(values**2 + lam)
-    if lam:
-        return _of_slopes(coordinates, slopes, root, np.empty((len(slopes), 0)), np.arange(0))
-    return _of_slopes(coordinates, slopes, root, None, np.arange(len(slopes)))
+    flat = np.empty((len(slopes), 0)) if lam else None
+    dependent = np.arange(0 if lam else len(slopes))
+    return _of_slopes(coordinates, lam * weights, slopes, root, flat, dependent)
 
 
 def _of_slopes(
-    coordinates: Coordinates, slopes: Vector, root: Matrix, flat: Matrix | None, dependent: Indices
+    coordinates: Coordinates,
+    penalty: Vector,
+    slopes: Vector,
+    root: Matrix,
+    flat: Matrix | None,
+    dependent: Indices,
 ) -> RidgeFit:
-    theta = coordinates.theta(coordinates.sample.target_anchor, slopes)
+    sample = coordinates.sample
+    theta = coordinates.theta(sample.target_anchor, slopes)
     nullity = len(slopes) - root.shape[1] if flat is None else flat.shape[1]
     weights, coefficients = coordinates.weights(theta), coordinates.coefficients(theta)
-    return RidgeFit(theta, weights, coefficients, root, flat, nullity, dependent)
+    residuals = sample.fitted(weights) - sample.target_factor
+    squares = float(residuals @ residuals + penalty @ slopes**2)
+    anchored = with_level(sample, root).T
+    directions = coordinates.theta(anchored[:, 0], anchored[:, 1:])
+    roots = directions.T, coordinates.weights(directions).T
+    return RidgeFit(theta, weights, coefficients, squares, *roots, flat, nullity, dependent)
 
 
 def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix, Vector]:

@@ -45,8 +45,10 @@ class Sample:
         self.anchor, self.target_anchor = mean[:-1], float(mean[-1])
         self.factor, self.raw_factor, self.target_factor = about_mean, raw, factor[:, -1]
         if not self.intercept:
-            self.anchor, self.target_anchor = np.zeros(self.width), 0.0
-            self.factor = self.raw_factor = np.vstack([raw, root_count * mean[:-1]])
+            origin = design.recentring.origin
+            self.anchor, self.target_anchor = origin, 0.0
+            self.factor = np.vstack([about_mean, root_count * (mean[:-1] - origin)])
+            self.raw_factor = np.vstack([raw, root_count * self.raw_mean])
             self.target_factor = np.append(factor[:, -1], root_count * mean[-1])
 
     @cached_property
@@ -57,6 +59,14 @@ class Sample:
         for row, (rest, last) in self.design.factors.items():
             noise[row - 1] = max(noise[rest - 1], noise[last - 1])
         return np.minimum(noise, 1e-2)
+
+    def fitted(self, weights: Vector) -> Vector:
+        """The predictions of weights of (1, centred terms), to compare with `target_factor`."""
+        about_mean = self.factor[: len(self.summary.factor)] @ weights[1:]
+        if self.intercept:
+            return about_mean
+        mean = weights[0] + weights[1:] @ self.summary.mean[:-1]
+        return np.append(about_mean, np.sqrt(self.count) * mean)
 
     def derived(self, make: Callable[["Sample", Progress], Derived], progress: Progress) -> Derived:
         """`make(self)`, worked out once: for whatever has to read the rows again."""

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, TypeVar
@@ -12,7 +13,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 
-Number = TypeVar("Number", float, Fraction)
+Number = TypeVar("Number", float, Fraction, Decimal)
 
 
 class Term(NamedTuple):
@@ -56,6 +57,11 @@ class Recentring:
         self._centres: list[float] = centres.tolist()
         self.needed = bool(centres.any())
 
+    @property
+    def origin(self) -> Vector:
+        """The centred terms where every input is zero."""
+        return self._to_raw[1:, 0] if self.needed else np.zeros(len(self._terms))
+
     def to_centred(self, raw: Matrix) -> Matrix:
         return raw @ self._to_centred if self.needed else raw
 
@@ -72,7 +78,7 @@ class Recentring:
             return high + low
         centred = [Fraction(h) + Fraction(x) for h, x in zip(high, low, strict=True)]
         raw = [Fraction(0)] * len(centred)
-        for source, part, weight in self._binomials([-Fraction(c) for c in self._centres]):
+        for source, part, weight in self.binomials([-Fraction(c) for c in self._centres]):
             raw[part] += centred[source] * weight
         return np.array([float(value) for value in raw])
 
@@ -86,11 +92,11 @@ class Recentring:
 
     def _matrix(self, shifts: list[float]) -> Matrix:
         matrix = np.zeros((len(self._terms) + 1,) * 2)
-        for source, part, weight in self._binomials(shifts):
+        for source, part, weight in self.binomials(shifts):
             matrix[source, part] = weight
         return matrix
 
-    def _binomials(self, shifts: list[Number]) -> Iterator[tuple[int, int, Number | int]]:
+    def binomials(self, shifts: list[Number]) -> Iterator[tuple[int, int, Number | int]]:
         """Multiply out each term Π(v + shift): its position, a part's position, and its weight."""
         position = {term: index for index, term in enumerate([Term(()), *self._terms])}
         for term, source in position.items():
@@ -100,6 +106,7 @@ class Recentring:
                 weight: Number | int = 1
                 inputs: tuple[int, ...] = ()
                 for (i, power), k in zip(powers.items(), kept, strict=True):
-                    weight = weight * math.comb(power, k) * shifts[i] ** (power - k)
+                    if k < power:
+                        weight = weight * math.comb(power, k) * shifts[i] ** (power - k)
                     inputs += (i,) * k
                 yield source, position[Term(inputs, term.level)], weight

@@ -71,23 +71,25 @@ class _Recorder:
         trace: Trace,
         progress: Progress,
         holdout: Errors | None,
-        stop_on_arrival: bool,
+        iterative: bool,
     ) -> None:
         self._objective, self._max_iter, self._trace = objective, max_iter, trace
-        self._progress, self._stop_on_arrival = progress, stop_on_arrival
+        self._progress, self._iterative = progress, iterative
         self._holdout: Callable[[Vector], Vector] = holdout or (lambda t: np.full(len(t), np.nan))
         self._thetas: list[Vector] = []
         self._clock: list[tuple[float, float]] = []
         self._judged, self._batch, self._ceiling = 0, 1, _LARGEST_RECORDED
         self._resumed, self._solving = perf_counter(), 0.0
-        self.arrived = False
+        self._low_enough, self.arrived = 0.0, False
 
     def begin(self, start: Vector) -> None:
         gaps = self._objective.gaps(np.array([start, 0 * start] if start.any() else [start]))
         if not gaps[0] < _LARGEST_RECORDED:
             raise GdvizError("The start is too far away to compute with. Choose one nearer zero.")
         worst = max(gaps.max(), self._objective.optimum.cost)
-        self._ceiling = min(_GROWTH_THAT_IS_DIVERGENCE * worst, _LARGEST_RECORDED)
+        self._low_enough = TOLERANCE * max(gaps[-1], self._objective.optimum.cost)
+        if self._iterative:
+            self._ceiling = min(_GROWTH_THAT_IS_DIVERGENCE * worst, _LARGEST_RECORDED)
         self._resumed = perf_counter()
         self.report(start, 0)
 
@@ -104,7 +106,9 @@ class _Recorder:
         self._thetas, self._clock = [], []
         seconds = self._solving + clock[:, 0] - self._resumed
         gaps = self._objective.gaps(thetas)
-        count, outcome = self._first_end(gaps, self._objective.distances(thetas) <= TOLERANCE)
+        # Beside huge coefficients that cancel, a small distance could still be a poor fit.
+        arrived = (self._objective.distances(thetas) <= TOLERANCE) & (gaps <= self._low_enough)
+        count, outcome = self._first_end(gaps, arrived)
         if count:
             iterations = self._judged + np.arange(len(thetas))
             columns = [iterations, gaps, seconds, clock[:, 1], self._holdout(thetas), thetas]
@@ -121,7 +125,7 @@ class _Recorder:
     def _first_end(self, gaps: Vector, arrived: np.ndarray) -> tuple[int, Outcome | None]:
         """How many of a batch belong to the run, and how it ends if it does."""
         self.arrived = bool(arrived[-1])
-        ends = ~(gaps <= self._ceiling) | (arrived & self._stop_on_arrival)
+        ends = ~(gaps <= self._ceiling) | (arrived & self._iterative)
         if ends.any():
             first = int(ends.argmax())
             if arrived[first]:

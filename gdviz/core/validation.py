@@ -9,7 +9,8 @@ from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.design import Design
 from gdviz.core.objectives.linear import mean_squares
 from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.ridge import ridge_path, solve_ridge
+from gdviz.core.objectives.margins import Margins
+from gdviz.core.ridge import ridge_fits, ridge_path
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
 from gdviz.core.summary import merge, summarise
@@ -80,7 +81,11 @@ def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
     norms = column_norms(matrix)
     even = matrix / or_one(norms)
     values = np.linalg.eigvalsh(even @ even.T if len(even) < sample.width else even.T @ even)
-    weakest = values[values > 1e-12 * values[-1]].min() * norms[norms > 0].min() ** 2
+    floor = 1e-12
+    if sample.design.factors:
+        # Powers have weak directions that matter, and that their cross-products round away.
+        values, floor = np.linalg.svdvals(even)[::-1] ** 2, 1e-26
+    weakest = values[values > floor * values[-1]].min() * norms[norms > 0].min() ** 2
     weight = 0.25 if logistic else 1.0
     high = np.log10(100 * weight * values[-1] * norms.max() ** 2)
     low = np.log10(weight * weakest / max(sample.count, 1000))
@@ -118,14 +123,12 @@ def validate(
         kept, held = (Sample(part.design, part.summary) for part in fold)
         coordinates = Coordinates(kept, scaling)
         if logistic:
-            fits = list(_logistic(coordinates, weights, lambdas, watch))
-            thetas = np.array([fit.optimum.theta for fit in fits])
-            errors.append([fits[0].errors_on(part, watch)(thetas) for part in (kept, held)])
+            fits = _logistic(coordinates, weights, lambdas, watch)
+            fitted = np.array([fit.optimum.weights for fit in fits])
+            margins = (part.derived(Margins.of, watch) for part in (kept, held))
+            errors.append([rows.losses(fitted, watch) for rows in margins])
             continue
-        if len(lambdas) == 1:
-            fitted = solve_ridge(coordinates, lambdas[0] * weights, watch).weights[None]
-        else:
-            fitted = coordinates.weights(ridge_path(coordinates, weights, lambdas, watch))
+        _, fitted = ridge_fits(coordinates, weights, lambdas, watch)
         errors.append([mean_squares(part.summary, fitted) for part in (kept, held)])
     training, validation = np.array(errors).transpose(1, 0, 2)
     return Curve(lambdas, training, validation)

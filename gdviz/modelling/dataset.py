@@ -222,9 +222,11 @@ def _number(
 
 def _centre(middle: float, width: float, settings: Settings) -> float:
     """A round number near the middle of the values, or 0 if that is near enough."""
-    if not settings.intercept or not math.isfinite(middle + width):
+    # Without an intercept the lowest power plays its part.
+    powers = settings.degree - (not settings.intercept)
+    if not powers or not width or not math.isfinite(middle + width):
         return 0.0
-    if 1 + 20 * abs(middle) / width < _FAR_FROM_ZERO ** (1 / settings.degree):
+    if 1 + 20 * abs(middle) / width < _FAR_FROM_ZERO ** (1 / powers):
         return 0.0
     return round(middle, 1 - math.floor(math.log10(width / 3)))
 

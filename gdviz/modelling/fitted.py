@@ -30,7 +30,7 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
     coordinates, optimum, theta = objective.coordinates, objective.optimum, final_theta(run)
     # The optimum is known to more digits than its θ can carry.
     exact = np.array_equal(theta, optimum.theta)
-    weights = optimum.weights if exact else coordinates.weights(theta)
+    weights = objective.weights(theta)
     coefficients = optimum.coefficients if exact else coordinates.coefficients(theta)
     found = standard_errors(objective) if run.outcome == "converged" else None
     errors = [None] * len(weights) if found is None else found.tolist()

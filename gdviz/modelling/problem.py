@@ -54,12 +54,13 @@ def pose(
     notes = [*dataset.notes, *notes]
     if settings.penalties and not lam:
         notes.append("Penalty weights multiply λ, so they have no effect at λ = 0.")
-    if objective.ridge.nullity:
+    if objective.ridge.nullity and not objective.blurred:
         names = listed([dataset.term_names[i] for i in objective.ridge.dependent], most=40)
         wide = objective.size > dataset.sample.count
+        reported = "the minimum-norm ones are" if objective.ridge.minimal else "one set is"
         notes.append(
             f"{'There are more terms than rows. ' * wide}These terms are linearly dependent: "
-            f"{names}. Many coefficients fit equally well, and the minimum-norm ones are reported."
+            f"{names}. Many coefficients fit equally well, and {reported} reported."
         )
     selected = settings.after_selection or settings.select is not None
     return Problem(dataset, settings.scaling, lam, weights, objective, tuple(notes), selected)

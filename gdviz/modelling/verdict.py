@@ -6,7 +6,7 @@ from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
 from gdviz.core.scaling import Coordinates
 from gdviz.modelling.run import Run, rounded
-from gdviz.support.words import counted, figure
+from gdviz.support.words import counted, figure, listed
 
 _MUCH_FASTER = 0.6
 
@@ -18,11 +18,7 @@ def explain(run: Run) -> str:
     if run.outcome == "stopped":
         return f"Stopped after {steps}, before the optimum."
     if not run.objective.optimum.exists:
-        return (
-            "There is no optimum to converge to: the features separate the two classes, wholly or "
-            "in part, so larger coefficients always fit better. A penalty λ above 0 on every term "
-            "gives one."
-        )
+        return _why_no_optimum(run)
     if run.outcome == "converged":
         if run.solver.exact_for and run.objective.quadratic:
             return "Converged: this is the exact optimum."
@@ -68,6 +64,26 @@ def _about(run: Run, alpha: float) -> str:
 
 def _last_alpha(run: Run) -> float:
     return run.tuning.alpha_at(run.steps.last_iteration)
+
+
+def _why_no_optimum(run: Run) -> str:
+    if separating := run.objective.optimum.separating:
+        names = listed([run.problem.dataset.term_names[index] for index in separating])
+        return (
+            f"There is no optimum to converge to: {names} can separate the two classes, wholly or "
+            "in part, so larger coefficients always fit better. A penalty λ above 0 on every term "
+            "gives one."
+        )
+    if run.objective.blurred:
+        return (
+            "Rounding hides the optimum: a feature's values are so unevenly spread that 16 digits "
+            "cannot tell its powers apart. Lower the degree, remove far outliers, or raise λ."
+        )
+    return (
+        "Rounding hides the optimum: the cost is almost level along some direction, as when terms "
+        "nearly separate the classes or nearly repeat each other. A larger λ, on standardized "
+        "terms, pins it down."
+    )
 
 
 def _why_unstable(run: Run) -> str:

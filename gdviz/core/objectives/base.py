@@ -9,6 +9,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.curvature import Curvature
+from gdviz.core.least_squares import blurs_powers
 from gdviz.core.ridge import solve_ridge
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
@@ -27,7 +28,10 @@ class Optimum:
     weights: Vector
     coefficients: Vector
     exists: bool = True
-    """False if the cost falls for ever. The rest then describes a point far down the slope."""
+    """False if the cost falls for ever, or rounding hides where it stops. The rest then
+    describes the lowest point found."""
+    separating: tuple[int, ...] = ()
+    """If it falls for ever, the terms that separate the classes."""
 
 
 class Objective(ABC):
@@ -42,6 +46,8 @@ class Objective(ABC):
         self.stiffening = np.append(np.zeros(coordinates.first_slope), penalty / self.sample.count)
         """The penalty's share of the Hessian's diagonal."""
         self.ridge = solve_ridge(coordinates, penalty, progress)
+        self.blurred = bool(self.ridge.nullity) and blurs_powers(self.sample)
+        """Whether powers that are independent look dependent in float64."""
 
     @abstractmethod
     def gradient(self, theta: Vector) -> Vector: ...
@@ -75,6 +81,12 @@ class Objective(ABC):
     def gap_gradient(self, theta: Vector) -> Vector:
         """The gradient, to the accuracy of `gaps`, as a line search needs it."""
         return self.gradient(theta)
+
+    def weights(self, thetas: Matrix) -> Matrix:
+        """Of (1, centred terms). The optimum's are known to more digits than its θ can carry."""
+        weights = self.coordinates.weights(thetas)
+        weights[(thetas == self.optimum.theta).all(axis=-1)] = self.optimum.weights
+        return weights
 
     def shortest(self, thetas: Matrix) -> Matrix:
         """The minimum-norm θs that predict the same on the training rows."""

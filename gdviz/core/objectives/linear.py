@@ -24,12 +24,8 @@ class Linear(Objective):
     ) -> None:
         super().__init__(coordinates, penalty, progress)
         sample, fit = self.sample, self.ridge
-        fitted = sample.factor @ fit.weights[1:]
-        squares = float(np.sum((fitted - sample.target_factor) ** 2))
-        if fit.unpenalised:
-            squares = fit.unpenalised.squares
-        cost = (squares / sample.count + self.stiffening @ fit.theta**2) / 2
-        self.optimum = Optimum(fit.theta, float(cost), fit.weights, fit.coefficients)
+        fitted, cost = sample.fitted(fit.weights), fit.squares / sample.count / 2
+        self.optimum = Optimum(fit.theta, cost, fit.weights, fit.coefficients, not self.blurred)
 
         level = [sample.target_anchor] * sample.intercept
         self._target: Vector = np.append(level, sample.target_factor / np.sqrt(sample.count))
@@ -56,7 +52,7 @@ class Linear(Objective):
         return scores - targets
 
     def errors_on(self, rows: Sample, progress: Progress) -> Errors:
-        return lambda thetas: mean_squares(rows.summary, self.coordinates.weights(thetas)) / 2
+        return lambda thetas: mean_squares(rows.summary, self.weights(thetas)) / 2
 
     def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
         report(self.optimum.theta)

@@ -1,9 +1,8 @@
 """Logistic regression, with Newton's method to find its optimum."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,22 +10,12 @@ from gdviz.core.arrays import Matrix, Vector, or_one
 from gdviz.core.curvature import Curvature
 from gdviz.core.objectives.base import Errors, Objective, Optimum
 from gdviz.core.objectives.margins import Margins, sigmoid
+from gdviz.core.objectives.newton import Newton, Point
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
 from gdviz.support.progress import Progress, silent
 
-_MOST_NEWTON_STEPS = 200
 _ROWS_WORTH_A_HEAD_START = 100_000
-
-
-class _Point(NamedTuple):
-    theta: Vector
-    cost: float
-    hessian: Matrix
-    """Of the mean log-loss, in (level, slopes of the centred terms)."""
-    step: Vector
-    saving: float
-    """What the step would save if the cost were quadratic."""
 
 
 class Logistic(Objective):
@@ -43,22 +32,25 @@ class Logistic(Objective):
     ) -> None:
         super().__init__(coordinates, penalty, progress)
         self.margins = self.sample.derived(Margins.of, progress)
-        self.to_fit = coordinates.anchored(np.eye(self.size))
-        """θ @ to_fit is the (level, slopes) that `margins` takes."""
-        # Newton's equations are solved along directions that make the terms orthonormal, so
-        # scaling and near-dependence cost no accuracy, and flat directions drop out.
-        slopes = self.ridge.root.T * np.sqrt(self.sample.count)
-        level = np.eye(self.size)[: coordinates.first_slope]
-        self.directions = np.vstack([level, coordinates.theta(0.0, slopes)])
-        self._fit_directions = self.directions @ self.to_fit
-
+        self._from_zero = guess is None
         self._path: list[Vector] = []
-        start = np.zeros(self.size) if guess is None else guess
+        start = np.zeros(self.size) if guess is None else self.shortest(guess)
+        # What the search learns of the cost at each θ spares the trace a pass over the rows.
+        self._known_costs = {np.zeros(self.size).tobytes(): float(np.log(2))}
         if guess is None and self.margins.count > _ROWS_WORTH_A_HEAD_START:
             start = self._head_start(progress)
-            self._path.append(start)
-        self.optimum = self._search(start, progress)
-        self._path_known = guess is None
+        self.optimum, self._last = self._search(start, progress)
+
+    @cached_property
+    def to_fit(self) -> Matrix:
+        """θ @ to_fit is the weights that `margins` takes."""
+        return self.coordinates.weights(np.eye(self.size))
+
+    @property
+    def covariance_root(self) -> Matrix:
+        """Rows of θ along which m·J has unit curvature at the optimum."""
+        root: Matrix = self._last.directions[:, : self.size] / np.sqrt(self.sample.count)
+        return root
 
     def gradient(self, theta: Vector) -> Vector:
         return self.to_fit @ self.margins.gradient(theta @ self.to_fit) + self.stiffening * theta
@@ -69,7 +61,9 @@ class Logistic(Objective):
             # So near the optimum the subtraction is rounding noise, and the bowl is quadratic.
             near = gaps < 1e-10
             errors = thetas[near] - self.optimum.theta
-            gaps[near] = np.sum((errors @ self.hessian) * errors, axis=1) / 2
+            moves = self.coordinates.weights(errors)
+            bowl = np.sum((moves @ self._last.hessian) * moves, axis=1)
+            gaps[near] = np.minimum((bowl + errors**2 @ self.stiffening) / 2, 1e-10)
         return np.maximum(gaps, 0.0)
 
     def residuals(self, scores: Vector, targets: Vector) -> Vector:
@@ -77,39 +71,27 @@ class Logistic(Objective):
 
     def errors_on(self, rows: Sample, progress: Progress) -> Errors:
         margins = rows.derived(Margins.of, progress)
-
-        def errors(thetas: Matrix) -> Vector:
-            fits = self.coordinates.weights(thetas)
-            fits[:, 0] += fits[:, 1:] @ rows.anchor
-            return margins.losses(fits)
-
-        return errors
+        return lambda thetas: margins.losses(self.weights(thetas))
 
     def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
-        if self._path_known and not start.any():
+        if self._from_zero and not start.any():
             for theta in self._path:
                 report(theta)
             return
-        for point in islice(self._newton(start, self.margins, silent), 1, None):
-            report(point.theta)
-            if point.saving * self.sample.count < 1e-14:
+        newton = Newton(self, self.margins, silent)
+        for point in islice(newton.points(start), 1, None):
+            report(point.position[: self.size])
+            if ending := newton.ending(point):
+                if ending == "optimum":
+                    report(self.optimum.theta)
                 return
-
-    @cached_property
-    def hessian(self) -> Matrix:
-        return self.to_fit @ self._hessian @ self.to_fit.T + np.diag(self.stiffening)
-
-    @property
-    def whitened_hessian(self) -> Matrix:
-        """At the optimum, along `directions`, without the penalty."""
-        return self._fit_directions @ self._hessian @ self._fit_directions.T
 
     @cached_property
     def curvature(self) -> Curvature:
         if not self.optimum.exists:
             return self._at_zero
-        size = or_one(np.sqrt(np.diag(self._hessian)))
-        values, axes = np.linalg.eigh(self._hessian / size / size[:, None])
+        size = or_one(np.sqrt(np.diag(self._last.hessian)))
+        values, axes = np.linalg.eigh(self._last.hessian / size / size[:, None])
         root = (axes * np.sqrt(np.maximum(values, 0.0))).T * size
         return self.curvature_of(root @ self.to_fit.T)
 
@@ -123,64 +105,37 @@ class Logistic(Objective):
         return self.curvature_of(self.rows_root / 2)
 
     def _costs(self, thetas: Matrix) -> Vector:
-        return self.margins.losses(thetas @ self.to_fit) + thetas**2 @ self.stiffening / 2
+        costs = np.array([self._known_costs.get(theta.tobytes(), np.nan) for theta in thetas])
+        if (new := np.isnan(costs)).any():
+            losses = self.margins.losses(self.coordinates.weights(thetas[new]))
+            costs[new] = losses + thetas[new] ** 2 @ self.stiffening / 2
+        return costs
 
     def _head_start(self, progress: Progress) -> Vector:
         """A few damped steps on a sample of the rows, which spare as many passes over all."""
         rows = self.margins.thinned(self.margins.count // 30)
-        points = self._newton(np.zeros(self.size), rows, progress, damping=1e-4)
-        return self.shortest(list(islice(points, 7))[-1].theta)
+        points = Newton(self, rows, progress).points(np.zeros(self.size), damping=1e-4)
+        return list(islice(points, 6))[-1].position[: self.size]
 
-    def _search(self, start: Vector, progress: Progress) -> Optimum:
-        exists, previous = False, np.inf
-        for index, point in enumerate(self._newton(start, self.margins, progress), start=1):
+    def _search(self, start: Vector, progress: Progress) -> tuple[Optimum, Point]:
+        newton = Newton(self, self.margins, progress)
+        for index, point in enumerate(newton.points(start), start=1):
             progress("Finding the optimum", 1 - 0.8**index)
-            if index > 1:
-                self._path.append(self.shortest(point.theta))
-            step, size = (
-                float(np.abs(self.coordinates.standardised(self.shortest(theta))).max())
-                for theta in (point.step, point.theta)
-            )
-            # Convergence is quadratic, so after a step of 1e-6 the error is near 1e-12.
-            if step <= 1e-6 * size + 1e-14:
-                exists = True
+            self._remember(point.position[: self.size], point.cost)
+            if ending := newton.ending(point):
                 break
-            # Full-sized steps that save nothing: the classes can be separated.
-            if point.saving * self.sample.count < 1e-10 and step > previous / 2:
-                exists = bool(self.penalty.all()) or step < 1e-4 * size
-                if step < 1e-4 * size or not exists:
-                    break
-            previous = step
-        theta = self.shortest(point.theta - point.step if exists else point.theta)
-        if exists:
+        position, cost = point.position, max(point.cost - point.saving, 0.0)
+        if ending == "optimum":
+            position = position - point.step
+            self._remember(position[: self.size], cost)
+        theta, weights = position[: self.size], position[self.size :]
+        found = ending == "optimum" and not self.blurred
+        separating = newton.separating(point) if ending == "separated" else ()
+        centred = self.sample.design.recentring.needed
+        raw = self.coordinates.coefficients(theta) if centred else weights
+        return Optimum(theta, cost, weights, raw, found, separating), point
+
+    def _remember(self, theta: Vector, cost: float) -> None:
+        self._known_costs[theta.tobytes()] = cost
+        if theta.any():
             self._path.append(theta)
-        self._hessian = point.hessian
-        weights, raw = self.coordinates.weights(theta), self.coordinates.coefficients(theta)
-        return Optimum(theta, max(point.cost - point.saving, 0.0), weights, raw, exists)
-
-    def _newton(
-        self, start: Vector, rows: Margins, progress: Progress, damping: float = 1e-15
-    ) -> Iterator[_Point]:
-        """The start, then each iterate. A step that would raise the cost is shortened."""
-        point = self._expand(start, rows, progress, damping)
-        for _ in range(_MOST_NEWTON_STEPS):
-            yield point
-            for shortening in range(40):
-                trial = self._expand(
-                    point.theta - point.step / 3**shortening, rows, progress, damping
-                )
-                if trial.cost <= point.cost * (1 + 1e-13):
-                    break
-            else:
-                return
-            point = trial
-
-    def _expand(self, theta: Vector, rows: Margins, progress: Progress, damping: float) -> _Point:
-        loss, gradient, hessian = rows.expansion(theta @ self.to_fit, progress)
-        along, fits = self.directions, self._fit_directions
-        slope = fits @ gradient + along @ (self.stiffening * theta)
-        bowl = fits @ hessian @ fits.T + (along * self.stiffening) @ along.T
-        bowl += max(damping * bowl.diagonal().max(), 1e-30) * np.eye(len(bowl))
-        step = np.linalg.solve(bowl, slope)
-        cost = loss + float(self.stiffening @ theta**2) / 2
-        return _Point(theta, cost, hessian, step @ along, float(slope @ step) / 2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress, silent
 
 _MOST_CELLS_AT_ONCE = 2**17
+# A row with this margin is fitted to within 1e-13.
+_SETTLED_MARGIN = 30
 
 
 def sigmoid(scores: Vector) -> Vector:
@@ -28,9 +31,9 @@ def log_losses(margins: Matrix) -> Matrix:
 
 
 class Margins:
-    """Blocks with a column ±(1, terms − anchor) per row, signed by the row's class.
+    """Blocks with a column ±(1, centred terms) per row, signed by the row's class.
 
-    A fit v = (level, slopes) then has the margin v·column, which is positive where it is right.
+    Weights then have the margin weights·column, which is positive where they are right.
     """
 
     def __init__(self, blocks: list[Matrix]) -> None:
@@ -41,11 +44,9 @@ class Margins:
     def of(cls, sample: Sample, progress: Progress) -> Margins:
         needed = 8.0 * sample.count * (sample.width + 2)
         require_memory(needed, "Logistic regression on this table", "Use fewer terms or rows.")
-        anchor = np.append(0.0, sample.anchor)[:, None]
 
         def signed(span: slice) -> Matrix:
             block = sample.design.block(span)
-            block[:-1] -= anchor
             block[:-1] *= 2 * block[-1] - 1
             return block[:-1]
 
@@ -74,20 +75,39 @@ class Margins:
     def gradient(self, fit: Vector) -> Vector:
         return -self._mean(lambda block: block @ sigmoid(-(fit @ block)), silent)
 
-    def expansion(self, fit: Vector, progress: Progress) -> tuple[float, Vector, Matrix]:
-        """The mean log-loss, its gradient and its Hessian, in one pass."""
+    def expansion(
+        self, fit: Vector, progress: Progress, along: Matrix | None = None
+    ) -> list[Matrix]:
+        """The mean log-loss, its gradient and its Hessian, then those two along the given rows."""
 
-        def work(block: Matrix) -> Vector:
+        def work(block: Matrix) -> list[Matrix]:
             margins = fit @ block
             small = np.exp(-np.abs(margins))
             large = 1 / (1 + small)
-            loss = np.log1p(small).sum() - np.minimum(margins, 0.0).sum()
-            gradient = block @ (np.where(margins > 0, small, 1.0) * large)
-            weighted = block * (np.sqrt(small) * large)
-            return np.concatenate([[loss], -gradient, (weighted @ weighted.T).ravel()])
+            sums = [np.log1p(small).sum() - np.minimum(margins, 0.0).sum()]
+            pull, root = np.exp(-np.maximum(margins, 0.0)) * large, np.sqrt(small) * large
+            for terms in [block] if along is None else [block, along @ block]:
+                weighted = terms * root
+                sums += [-(terms @ pull), weighted @ weighted.T]
+            return sums
 
-        packed, size = self._mean(work, progress), len(fit)
-        return float(packed[0]), packed[1 : size + 1], packed[size + 1 :].reshape(size, size)
+        totals = reduce(
+            lambda so_far, sums: list(map(np.add, so_far, sums)),
+            over_blocks(work, self.blocks, progress),
+        )
+        return [total / self.count for total in totals]
+
+    def movement(self, fit: Vector, change: Vector, progress: Progress) -> Vector:
+        """The most that a change lowers an unsettled margin, raises one, and alters any by share."""
+
+        def work(block: Matrix) -> list[float]:
+            margins, moves = fit @ block, change @ block
+            unsettled = moves[margins < _SETTLED_MARGIN]
+            share = np.abs(moves) / np.maximum(np.abs(margins), 1.0)
+            return [-unsettled.min(initial=0.0), moves.max(), share.max()]
+
+        most: Vector = np.max(list(over_blocks(work, self.blocks, progress)), axis=0)
+        return most
 
     def _mean(self, work: Callable[[Matrix], Any], progress: Progress) -> Vector:
         return np.asarray(sum(over_blocks(work, self.blocks, progress)) / self.count)

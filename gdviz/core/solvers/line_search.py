@@ -1,6 +1,7 @@
 """SciPy's conjugate-gradient and quasi-Newton methods."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,16 +16,18 @@ _MOST_RESTARTS = 5
 
 
 def _minimise(
-    method: Any,
-    options: Any,
+    method: str,
+    options: dict[str, float],
     objective: Objective,
     theta: Vector,
     tuning: Tuning,
     report: Report,
 ) -> None:
     """SciPy's tolerances are absolute, so they are off: `report` says when the run is over."""
-    from scipy.optimize import minimize
+    from scipy import optimize
 
+    # Its type stubs reject a cost that returns its gradient too.
+    minimize: Callable[..., object] = optimize.minimize
     evaluations, origin, unit = 0, theta, 1.0
 
     def evaluate(offset: Vector) -> tuple[float, Vector]:
