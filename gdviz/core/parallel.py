@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -35,16 +35,21 @@ def over_blocks(
             return work(block)
 
     if len(blocks) < 3:
-        yield from map(quietly, blocks)
-        return
-    with _one_blas_thread(), ThreadPoolExecutor(_THREADS) as pool:
-        ahead = 2 * _THREADS
-        pending: deque[Future[Result]] = deque(pool.submit(quietly, b) for b in blocks[:ahead])
-        for index in range(len(blocks)):
+        for index, block in enumerate(blocks):
             progress(stage, index / len(blocks))
-            yield pending.popleft().result()
-            if index + ahead < len(blocks):
-                pending.append(pool.submit(quietly, blocks[index + ahead]))
+            yield quietly(block)
+        return
+    with _one_blas_thread():
+        pool, ahead = ThreadPoolExecutor(_THREADS), 2 * _THREADS
+        try:
+            pending = deque(pool.submit(quietly, block) for block in blocks[:ahead])
+            for index in range(len(blocks)):
+                progress(stage, index / len(blocks))
+                yield pending.popleft().result()
+                if index + ahead < len(blocks):
+                    pending.append(pool.submit(quietly, blocks[index + ahead]))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The normal equation in long decimals, for the few problems that float64 cannot even pose.
 
-Those are polynomials far from zero that have no intercept, dependent powers or a penalty on unscaled
-ones, and nearly dependent terms with a tiny λ. The rows are read once, by float64 matrix products.
+Those are polynomials far from zero with no intercept, dependent powers or a penalty on unscaled
+powers, and nearly dependent terms with a tiny λ. The rows are read once, by float64 products.
 """
 
 from collections.abc import Callable

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.design import Span
 from gdviz.core.sample import Sample
 
 
@@ -38,6 +39,13 @@ class Coordinates:
         self.scale = np.where(sample.constant, 1.0, or_one(scale))
         self.shift = shift * self.first_slope
         self.scaled_anchor = (sample.raw_mean - shift) / self.scale * self.first_slope
+
+    def scaled_rows(self, span: Span) -> Matrix:
+        """Some rows as θ multiplies them."""
+        block = self.sample.design.uncentred().block(span)
+        block[1:-1] -= self.shift[:, None]
+        block[1:-1] /= self.scale[:, None]
+        return block[1 - self.first_slope : -1].T
 
     def slopes(self, theta: Matrix) -> Matrix:
         return theta[..., self.first_slope :]

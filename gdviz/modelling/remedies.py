@@ -32,9 +32,7 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
     exact = exact_solver(run.problem.dataset.target.task)
     exactly = settings.changed(solver=exact, start=None, max_iter=max(settings.max_iter, 200))
     if not run.objective.optimum.exists:
-        cure = {"lam": 1.0, "penalties": (), "alpha": "auto"}
-        penalised = _made_to_converge(study, settings.changed(**cure), progress)
-        return [Remedy("Use λ = 1", penalised or exactly.changed(**cure))]
+        return [_penalise(study, run, settings, exactly, progress)]
 
     found = []
     for label, proposed in _proposals(run, settings):
@@ -48,6 +46,22 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
     if len(found) < 2 and run.solver_name != exact:
         found.append(Remedy(f"Solve exactly ({SOLVERS[exact].label})", exactly))
     return found
+
+
+def _penalise(
+    study: Study, run: Run, settings: Settings, exactly: Settings, progress: Progress
+) -> Remedy:
+    """λ = 1 gives an optimum, unless unscaled terms are so large that it is lost on them."""
+    cure = {"lam": 1.0, "penalties": (), "alpha": "auto"}
+    label = "Use λ = 1" + " on every term" * bool(settings.penalties)
+    if not study.problem(settings.changed(**cure), progress).objective.optimum.exists:
+        cure |= {"scaling": "standard", "start": None}
+        label += " and standardize"
+    if run.solver_name != "sgd" and (
+        working := _made_to_converge(study, settings.changed(**cure), progress)
+    ):
+        return Remedy(label, working)
+    return Remedy(f"{label} and solve exactly", exactly.changed(**cure))
 
 
 def _use_alpha(settings: Settings, alpha: float) -> Remedy:

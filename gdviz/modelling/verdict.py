@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from gdviz.core.curvature import Curvature
 from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
 from gdviz.core.scaling import Coordinates
@@ -9,6 +12,8 @@ from gdviz.modelling.run import Run, rounded
 from gdviz.support.words import counted, figure, listed
 
 _MUCH_FASTER = 0.6
+_CLEARLY = 3
+_NARROW = 1000
 
 
 def explain(run: Run) -> str:
@@ -26,7 +31,7 @@ def explain(run: Run) -> str:
         hint = f" α = {figure(faster)} would take {_about(run, faster)}." if faster else ""
         return f"Converged in {steps}.{hint}"
     if run.outcome == "stalled":
-        return f"Stalled after {steps}: rounding hides the way down. {_why_narrow(run)}"
+        return f"Stalled after {steps}: rounding hides the way down. {_why_narrow(run, otherwise='')}".strip()
     return f"Not converged after {steps}. {_why_slow(run)}"
 
 
@@ -45,14 +50,20 @@ def faster_alpha(run: Run) -> float | None:
 
 
 def scaling_is_the_cause(run: Run) -> bool:
-    if run.problem.scaling == "standard":
-        return False
+    """Whether standardizing would make the cost clearly rounder."""
+    mine, standard = _curvatures(run)
+    return standard.condition < mine.condition / _CLEARLY
+
+
+def _curvatures(run: Run) -> tuple[Curvature, Curvature]:
+    """Of least squares on the run's terms: as they are scaled, and standardized."""
     objective = run.objective
-    mine, standard = (
-        Linear(coordinates, objective.penalty).curvature.condition
-        for coordinates in (objective.coordinates, Coordinates(objective.sample, "standard"))
+    mine = (
+        objective.curvature if objective.quadratic else objective.curvature_of(objective.rows_root)
     )
-    return standard < mine / 3
+    if run.problem.scaling == "standard":
+        return mine, mine
+    return mine, Linear(Coordinates(objective.sample, "standard"), objective.penalty).curvature
 
 
 def _about(run: Run, alpha: float) -> str:
@@ -90,7 +101,8 @@ def _why_unstable(run: Run) -> str:
     reason = f"α = {figure(_last_alpha(run))} is too large"
     if limit := run.largest_alpha:
         reason += f": the largest stable α is {figure(limit)}"
-    if scaling_is_the_cause(run):
+    mine, standard = _curvatures(run)
+    if mine.stiffest > _CLEARLY * standard.stiffest:
         return f"{reason}. It is the scaling that makes the cost so steep: try standardizing."
     return f"{reason}, so each step overshoots by more than the last."
 
@@ -120,14 +132,18 @@ def _why_slow(run: Run) -> str:
     )
 
 
-def _why_narrow(run: Run) -> str:
+def _why_narrow(run: Run, otherwise: str = "The iteration limit is too low.") -> str:
     condition = run.objective.curvature.condition
     valley = f"a long, narrow valley (condition number {figure(condition, 2)})"
-    if scaling_is_the_cause(run):
+    mine, standard = (curvature.condition for curvature in _curvatures(run))
+    # Where both narrow it, the blame goes to the larger factor.
+    if mine / standard > (standard if standard > _NARROW else _CLEARLY):
         return f"The scaling is the cause: it makes the cost {valley}, which standardizing widens."
-    if condition > 1000:
-        return f"Correlated terms make the cost {valley}, which no scaling cures."
-    return "The iteration limit is too low."
+    if condition > _NARROW:
+        correlated = run.objective.quadratic or standard > math.sqrt(condition)
+        cause = "Correlated terms" if correlated else "Nearly separated classes"
+        return f"{cause} make the cost {valley}, which no scaling cures."
+    return otherwise
 
 
 def _noise_floor(run: Run) -> str:
@@ -138,7 +154,18 @@ def _noise_floor(run: Run) -> str:
         "optimum and never settles. A smaller α, more decay or larger batches lower the floor."
     )
     where = f"J is about {figure(floor, 2)} above the optimum of {figure(optimum)}."
-    if run.objective.steps_needed(run.tuning.alpha, run.start) > 20 * run.settings.max_iter:
-        cause = _why_narrow(run) if scaling_is_the_cause(run) else "Its steps are small."
+    if _gap_without_noise(run) > floor / 2:
+        cause = _why_narrow(run, "More steps, a larger α or less decay would take it further.")
         return f"{where} It has not reached its noise floor yet. {cause}"
     return f"{where} {noise}"
+
+
+def _gap_without_noise(run: Run) -> float:
+    """What full batches would have left of J − J*, with the same shrinking steps."""
+    objective, alpha, decay = run.objective, run.tuning.alpha, run.tuning.decay
+    if objective.curvature.regime(alpha) == "diverges":
+        return 0.0
+    steps = run.steps.last_iteration
+    full_steps = math.log1p(decay * steps) / decay if decay else steps
+    left = objective.curvature.after(full_steps, alpha, run.start - objective.optimum.theta)
+    return float(objective.curvature.values @ np.square(objective.curvature.axes @ left)) / 2

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.curvature import Curvature
 from gdviz.core.least_squares import blurs_powers
+from gdviz.core.parallel import over_blocks
 from gdviz.core.ridge import solve_ridge
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
@@ -129,6 +130,12 @@ class Objective(ABC):
             return root
         level = np.append(1.0, coordinates.scaled_anchor)
         return np.vstack([level, np.pad(root, ((0, 0), (1, 0)))])
+
+    @cached_property
+    def longest_row(self) -> float:
+        """The largest squared length of a scaled row."""
+        rows, spans = self.coordinates.scaled_rows, self.sample.design.spans()
+        return float(max(over_blocks(lambda span: row_squares(rows(span)).max(), spans)))
 
     def curvature_of(self, root: Matrix) -> Curvature:
         """Of a cost whose unpenalised Hessian is rootᵀroot."""

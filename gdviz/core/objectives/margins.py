@@ -98,7 +98,7 @@ class Margins:
         return [total / self.count for total in totals]
 
     def movement(self, fit: Vector, change: Vector, progress: Progress) -> Vector:
-        """The most that a change lowers an unsettled margin, raises one, and alters any by share."""
+        """Of a change: its worst fall of an unsettled margin, best rise, and largest share."""
 
         def work(block: Matrix) -> list[float]:
             margins, moves = fit @ block, change @ block

@@ -63,7 +63,8 @@ def _minimise(
 CONJUGATE_GRADIENT = Solver(
     "Conjugate gradient",
     "d ← −∇J + β·d;  θ ← θ + s·d, with s from a line search",
-    partial(_minimise, "CG", {}),
+    # Directions stay conjugate only if each line search is nearly exact.
+    partial(_minimise, "CG", {"c2": 0.01}),
 )
 BFGS = Solver(
     "BFGS",

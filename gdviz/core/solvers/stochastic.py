@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, column_norms
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.objectives.base import Objective
 from gdviz.core.solvers.descent import alphas
 from gdviz.core.solvers.solver import Report, Solver, Tuning
@@ -14,18 +14,17 @@ _CELLS_BUILT_AT_ONCE = 2**17
 
 def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vector]]:
     """Scaled rows and their targets. Each epoch takes every row once, in a new order."""
-    coordinates, design = objective.coordinates, objective.sample.design.uncentred()
+    coordinates, design = objective.coordinates, objective.sample.design
     size = min(tuning.batch_size, design.count)
     stride = size * max(_CELLS_BUILT_AT_ONCE // (size * objective.size), 1)
-    shift, scale = np.append(0.0, coordinates.shift), np.append(1.0, coordinates.scale)
     random = np.random.default_rng(tuning.seed)
     while True:
         order = random.permutation(design.count)
         for start in range(0, design.count, stride):
-            block = design.block(order[start : start + stride])
-            rows = np.ascontiguousarray(((block[:-1].T - shift) / scale)[:, -objective.size :])
+            picked = order[start : start + stride]
+            rows, targets = coordinates.scaled_rows(picked), design.targets(picked)
             for first in range(0, len(rows), size):
-                yield rows[first : first + size], block[-1, first : first + size]
+                yield rows[first : first + size], targets[first : first + size]
 
 
 def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
@@ -45,11 +44,9 @@ def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report
 
 def _alpha(objective: Objective, tuning: Tuning) -> float:
     """A batch can be much steeper than all the rows together, by its most extreme row."""
-    sample, coordinates = objective.sample, objective.coordinates
-    extreme = np.abs((np.array([sample.low, sample.high]) - coordinates.shift) / coordinates.scale)
-    row = np.sum(column_norms(objective.rows_root) ** 2) + extreme.max() ** 2
-    row_steepness = float(row) * (1.0 if objective.quadratic else 0.25)
-    return 0.5 / (objective.steepest + row_steepness / min(tuning.batch_size, sample.count))
+    typical = np.sum(objective.rows_root**2)
+    rows = (typical + objective.longest_row / 3) * (1.0 if objective.quadratic else 0.25)
+    return 0.5 / (objective.steepest + float(rows) / min(tuning.batch_size, objective.sample.count))
 
 
 STOCHASTIC = Solver(

@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from gdviz.core.design import Design
+from gdviz.core.summary import merge, summarise
+from gdviz.core.terms import count_terms, expand
+from gdviz.support.errors import Cancelled
+
+
+def design_of(rows, dependent=False):
+    a, b, y = np.random.default_rng(0).normal(3, 2, size=(3, rows))
+    a, b = np.sort(a), np.sort(a) + 2 if dependent else b
+    design = Design((a, b), expand([None, None], 2), np.zeros(2), (None, None), y)
+    return design, np.column_stack([a, b, a * a, a * b, b * b, y])
+
+
+def assert_summarises(summary, values):
+    assert summary.count == len(values)
+    assert summary.mean == approx(values.mean(axis=0))
+    assert summary.factor.T @ summary.factor == approx(np.cov(values.T) * (len(values) - 1))
+    assert np.array_equal([summary.low, summary.high], [values.min(axis=0), values.max(axis=0)])
+
+
+@pytest.mark.parametrize("dependent", [False, True])
+@pytest.mark.parametrize("rows", [4, 100, 5000, 120_000])
+def test_a_summary_whole_or_merged_holds_the_moments_and_ranges(rows, dependent):
+    design, values = design_of(rows, dependent)
+    parts = [design.subset(part) for part in np.split(np.arange(rows), [1, rows // 2])]
+    assert_summarises(summarise(design), values)
+    assert_summarises(merge([summarise(part) for part in parts]), values)
+
+
+@pytest.mark.parametrize("rows", [5000, 120_000])
+def test_a_pass_can_be_cancelled(rows):
+    def cancel(stage, share):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        summarise(design_of(rows)[0], cancel)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 5])
+@pytest.mark.parametrize("levels", [[None], [3], [None, 4, None, 2, None]])
+def test_terms_are_counted_without_being_built(levels, degree):
+    assert count_terms(levels, degree) == len(set(expand(levels, degree)))

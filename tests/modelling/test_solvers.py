@@ -1,0 +1,186 @@
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.linear_model import LogisticRegression, Ridge
+
+import gdviz
+from gdviz.core.scaling import SCALINGS
+from gdviz.core.solvers import SOLVERS, solvers_for
+from gdviz.modelling.fitted import model_of
+from gdviz.modelling.settings import Settings
+from gdviz.support.errors import Cancelled
+from tests.modelling.synthetic import (
+    features_of,
+    houses,
+    regression,
+    run_on,
+    scaled,
+    study_of,
+    two_classes,
+)
+
+PROBLEMS = {
+    "houses": ("linear", houses(), 0.0),
+    "ridge": ("linear", regression(correlation=0.5), 3.0),
+    "wide": ("linear", regression(rows=8, width=12), 2.0),
+    "classes": ("logistic", two_classes(), 1.0),
+}
+GRID = [(name, solver) for name, (task, *_) in PROBLEMS.items() for solver in solvers_for(task)]
+
+
+def peer_theta(task, terms, y, lam):
+    peer = Ridge(alpha=lam, solver="svd")
+    if task == "logistic":
+        peer = LogisticRegression(C=1 / lam, solver="newton-cholesky", tol=1e-12)
+    peer.fit(terms, y)
+    return np.append(peer.intercept_, peer.coef_)
+
+
+def standardised(theta, terms):
+    return np.append(theta[0] + theta[1:] @ terms.mean(axis=0), theta[1:] * terms.std(axis=0))
+
+
+def gradient(data, theta, lam=0.0):
+    terms = np.insert(scaled(features_of(data), "standard")[0], 0, 1.0, axis=1)
+    return ((terms @ theta - data["y"]) @ terms + lam * np.append(0, theta[1:])) / len(terms)
+
+
+def largest_stable_alpha(data):
+    terms = np.insert(scaled(features_of(data), "standard")[0], 0, 1.0, axis=1)
+    return 2 / np.linalg.eigvalsh(terms.T @ terms / len(terms))[-1]
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize(("problem", "solver"), GRID)
+def test_every_solver_agrees_with_scikit_learn_or_admits_it(problem, solver, scaling):
+    task, data, lam = PROBLEMS[problem]
+    run = run_on(data, solver=solver, scaling=scaling, lam=lam, max_iter=4000)
+    terms = scaled(features_of(data), scaling)[0]
+    right = standardised(peer_theta(task, terms, data["y"], lam), terms)
+    error = np.abs(standardised(run.steps.thetas[-1], terms) - right).max() / np.abs(right).max()
+    if run.outcome == "converged":
+        assert error <= 1.001e-6
+    else:
+        assert solver == "sgd" or (scaling == "none" and not run.solver.exact_for)
+        assert run.outcome in ("iteration_limit", "stalled")
+        assert run.steps.gaps[-1] < run.steps.gaps[0]
+    assert np.array_equal(run.steps.iterations, np.arange(len(run.steps)))
+    assert not run.steps.thetas[0].any()
+    assert (np.diff(run.steps.seconds) >= 0).all() and (np.diff(run.steps.evaluations) > 0).all()
+
+
+def test_descent_is_the_textbook_update_and_the_trace_holds_its_cost():
+    data, theta = regression(), np.zeros(4)
+    run = run_on(data, solver="gd", alpha=0.1, lam=5.0, max_iter=20)
+    terms = scaled(features_of(data), "standard")[0]
+    for recorded, gap in zip(run.steps.thetas, run.steps.gaps, strict=True):
+        squares = np.sum((theta[0] + terms @ theta[1:] - data["y"]) ** 2)
+        assert recorded == approx(theta, abs=1e-12)
+        assert gap + run.objective.optimum.cost == approx((squares + 5 * sum(theta[1:] ** 2)) / 160)
+        theta = theta - 0.1 * gradient(data, theta, 5.0)
+
+
+def test_alpha_changes_take_effect_from_their_iteration():
+    data, theta = regression(), np.zeros(4)
+    run = run_on(data, solver="gd", alpha=0.01, alpha_changes=((5, 0.3), (2, 0.1)), max_iter=7)
+    for alpha in (0.01, 0.01, 0.1, 0.1, 0.1, 0.3, 0.3):
+        theta = theta - alpha * gradient(data, theta)
+    assert run.steps.thetas[-1] == approx(theta)
+
+
+@pytest.mark.parametrize("data", [houses(), regression(width=6, correlation=0.8)])
+def test_descent_is_stable_up_to_two_over_the_largest_curvature(data):
+    limit = largest_stable_alpha(data)
+    assert run_on(data, solver="gd", alpha=0.98 * limit).outcome == "converged"
+    run = run_on(data, solver="gd", alpha=1.02 * limit)
+    assert run.outcome == "diverged" and run.steps.last_iteration < 1000
+    assert run.largest_alpha == approx(limit)
+
+
+@pytest.mark.parametrize("solver", [name for name in SOLVERS if SOLVERS[name].largest_alpha])
+def test_each_named_limit_of_stability_is_sharp(solver):
+    limit = run_on(houses(), solver=solver, max_iter=1).largest_alpha
+    assert run_on(houses(), solver=solver, alpha=0.98 * limit).outcome == "converged"
+    assert run_on(houses(), solver=solver, alpha=1.02 * limit).outcome == "diverged"
+
+
+@pytest.mark.parametrize("alpha", [3.0, 1e10, 1e99])
+@pytest.mark.parametrize("solver", ["gd", "momentum", "nesterov", "sgd"])
+def test_a_diverged_run_keeps_a_finite_state(solver, alpha):
+    run = run_on(houses(), solver=solver, alpha=alpha, scaling="none")
+    assert run.outcome == "diverged"
+    assert np.isfinite(run.steps.thetas).all() and np.isfinite(model_of(run).cost)
+
+
+@pytest.mark.parametrize("share", [0.01, 0.1, 0.5, 0.95])
+@pytest.mark.parametrize("data", [houses(), regression(correlation=0.7), two_classes()])
+def test_predicted_steps_are_within_a_quarter(data, share):
+    alpha = share * 2 / run_on(data).objective.steepest
+    run = run_on(data, solver="gd", alpha=alpha, max_iter=100_000)
+    assert run.outcome == "converged"
+    assert run.objective.steps_needed(alpha, run.start) == approx(
+        run.steps.last_iteration, rel=0.25
+    )
+
+
+@pytest.mark.parametrize("degree", [1, 4, 8])
+def test_sgd_defaults_survive_a_row_that_is_extreme_in_every_term(degree):
+    x = np.exp(2 * np.random.default_rng(0).normal(size=(2, 500)))
+    data = {"x": x[0], "y": np.log(x[0] * x[1])}
+    gaps = run_on(data, solver="sgd", degree=degree, max_iter=2000).steps.gaps
+    assert gaps[-100:].max() < gaps[0]
+
+
+def test_conjugate_gradient_needs_about_a_step_per_parameter():
+    assert run_on(houses(), solver="cg").steps.last_iteration <= 6
+
+
+def test_sgd_follows_its_seed():
+    first, again, other = (
+        run_on(regression(), solver="sgd", seed=seed, max_iter=50).steps.thetas
+        for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again) and not np.allclose(first, other)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("data", [regression(), two_classes()])
+def test_sgd_with_one_batch_and_no_decay_is_plain_descent(data, intercept):
+    options = {"alpha": 0.1, "lam": 2.0, "max_iter": 30, "degree": 2, "intercept": intercept}
+    batch = run_on(data, solver="sgd", batch_size=1000, decay=0.0, **options)
+    assert batch.steps.thetas == approx(run_on(data, solver="gd", **options).steps.thetas)
+
+
+@pytest.mark.parametrize("solver", [name for name in SOLVERS if not SOLVERS[name].exact_for])
+def test_cancelling_stops_a_run_and_keeps_its_steps(solver):
+    plan = study_of(regression(width=8, correlation=0.99)).plan(Settings(solver=solver))
+
+    def cancel(stage, share):
+        if len(plan.steps) > 2:
+            raise Cancelled
+
+    assert plan.train(cancel).outcome == "stopped"
+    assert 2 < len(plan.steps) < 20
+
+
+@pytest.mark.parametrize("options", [{}, {"lam": "auto"}, {"select": "forward"}])
+@pytest.mark.parametrize("data", [regression(rows=3000), two_classes(rows=3000)])
+def test_cancelled_preparation_leaves_the_study_usable(data, options):
+    def cancel(stage, share):
+        raise Cancelled
+
+    study, settings = study_of(data), Settings(**options)
+    with pytest.raises(Cancelled):
+        study.problem(settings, cancel)
+    assert model_of(study.run(settings)).coefficients == gdviz.fit(data, **options).coefficients
+
+
+def test_a_long_run_keeps_a_bounded_trace_that_ends_on_its_last_step():
+    run = run_on(houses(), solver="gd", scaling="none", max_iter=100_001)
+    assert run.steps.last_iteration == 100_001 and len(run.steps) <= 30_001
+
+
+def test_a_run_from_the_optimum_has_converged_at_once():
+    best = tuple(run_on(houses()).objective.optimum.theta)
+    run = run_on(houses(), solver="gd", start=best)
+    assert (run.outcome, run.steps.last_iteration) == ("converged", 0)
