@@ -16,7 +16,7 @@ from gdviz.support.progress import Progress, silent
 
 Span = slice | Indices
 
-_BLOCK_CELLS = 2**18
+_BLOCK_CELLS = 2**19
 _LEAST_BLOCK_ROWS = 4096
 
 
@@ -46,6 +46,7 @@ class Design:
     def subset(self, positions: Indices) -> Design:
         return replace(self, rows=positions if self.rows is None else self.rows[positions])
 
+    @cached_property
     def uncentred(self) -> Design:
         return replace(self, centres=np.zeros_like(self.centres))
 
@@ -81,6 +82,10 @@ class Design:
         target = self.targets(span)
         block = np.empty((len(self.terms) + 2, len(target)))
         block[0], block[-1] = 1.0, target
+        if self._is_plain:
+            rows = self._table_rows(span)
+            np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
+            return block
         current, values = -1, target
         for row, (inputs, level) in enumerate(self.terms, start=1):
             if len(inputs) > 1:
@@ -105,6 +110,12 @@ class Design:
         """For the block row of each product, the two earlier rows that multiply to it."""
         row = {term.inputs: index for index, term in enumerate(self.terms, start=1)}
         return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether the terms are just the columns, which a wide table then copies in one call."""
+        untouched = not self.centres.any() and all(fill is None for fill in self.fills)
+        return untouched and self.terms == tuple(((i,), None) for i in range(len(self.columns)))
 
     def _table_rows(self, span: Span) -> Span:
         return span if self.rows is None else self.rows[span]

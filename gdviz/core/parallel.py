@@ -27,7 +27,10 @@ def over_blocks(
     progress: Progress = silent,
     stage: str = "Reading the rows",
 ) -> Iterator[Result]:
-    """Yield `work(block)` in order, so that sums do not depend on the number of threads."""
+    """Yield `work(block)` in order, so that sums do not depend on the number of threads.
+
+    `work` should multiply with `dot`: for a small result, `@` keeps the other threads waiting.
+    """
 
     def quietly(block: Block) -> Result:
         # Callers test their results for overflow.

@@ -1,6 +1,8 @@
 """The regularised normal equation: minimise Σ(h − y)² + Σ penaltyⱼ·θⱼ², from the summary."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -19,6 +21,7 @@ _EVEN_COLUMNS = 1e4
 # Coefficients lose digits with the square of the condition number, predictions only with itself.
 _CONDITION_FOR_COEFFICIENTS = 1e4
 _CONDITION_FOR_PREDICTIONS = 1e11
+_MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +33,11 @@ class RidgeFit:
     coefficients: Vector
     squares: float
     """The least value of Σ(h − y)² + Σ penaltyⱼ·θⱼ²."""
-    root: Matrix
-    """Columns of θ along which that sum is a round bowl. An intercept's comes first."""
-    weights_root: Matrix
-    """The same directions, as weights."""
+    directions: Callable[[], Matrix]
+    """Makes rows along which that sum is a round bowl: each is a θ, then the same as weights.
+    An intercept's comes first."""
     flat: Matrix | None
-    """Orthonormal directions along which the cost is level. None means all outside `root`."""
+    """Orthonormal directions along which the cost is level. None means all outside `directions`."""
     nullity: int
     dependent: Indices
     """The terms that take part in a flat direction."""
@@ -43,20 +45,14 @@ class RidgeFit:
     minimal: bool = True
     """False if a longer fit was kept, because float64 could not predict with the shortest."""
 
-    @property
-    def directions(self) -> Matrix:
-        """A row per direction of the root: in θ, then in weights."""
-        return np.vstack([self.root, self.weights_root]).T
-
     def shortest(self, slopes: Matrix) -> Matrix:
         """The shortest slopes that make the same predictions."""
         if not self.nullity:
             return slopes
         if self.flat is None:
-            level = len(self.root) - slopes.shape[-1]
-            steep = self.root[level:, level:]
-            steep = steep / column_norms(steep)
-            return slopes @ steep @ steep.T
+            level = len(self.theta) - slopes.shape[-1]
+            steep = self.directions()[level:, level : len(self.theta)]
+            return (slopes @ steep.T / row_squares(steep)) @ steep
         return slopes - slopes @ self.flat @ self.flat.T
 
 
@@ -81,7 +77,8 @@ def solve_ridge(
     stacked = np.vstack([np.diag(np.sqrt(penalty)), matrix])
     slopes, root, null = factorise(stacked, np.pad(sample.target_factor, (sample.width, 0)))
     condition = np.sqrt(row_squares(root * column_norms(stacked)[:, None]).max())
-    doubtful = null.size or condition > worst_condition
+    # On many rows the extra pass waits until convergence itself is in doubt.
+    doubtful = null.size or condition > worst_condition * (10 if sample.count > _MANY_ROWS else 1)
     if doubtful and (precise := solve_precisely(coordinates, penalty, progress)):
         return _of_fit(coordinates, precise)
     flat = _orthonormal(null)
@@ -154,8 +151,16 @@ def _of_fit(
     elif not coordinates.shift.any():
         thetas[:, 0] = coefficients[:, 0]
     return RidgeFit(
-        *(thetas[0], weights[0], coefficients[0], fit.squares, thetas[1:].T, weights[1:].T),
-        *(_orthonormal(null), null.shape[1], _involved(fit.null), unpenalised, minimal),
+        theta=thetas[0],
+        weights=weights[0],
+        coefficients=coefficients[0],
+        squares=fit.squares,
+        directions=lambda: np.hstack([thetas[1:], weights[1:]]),
+        flat=_orthonormal(null),
+        nullity=null.shape[1],
+        dependent=_involved(fit.null),
+        unpenalised=unpenalised,
+        minimal=minimal,
     )
 
 
@@ -182,10 +187,14 @@ def _of_slopes(
     weights, coefficients = coordinates.weights(theta), coordinates.coefficients(theta)
     residuals = sample.fitted(weights) - sample.target_factor
     squares = float(residuals @ residuals + penalty @ slopes**2)
-    anchored = with_level(sample, root).T
-    directions = coordinates.theta(anchored[:, 0], anchored[:, 1:])
-    roots = directions.T, coordinates.weights(directions).T
-    return RidgeFit(theta, weights, coefficients, squares, *roots, flat, nullity, dependent)
+
+    @cache
+    def directions() -> Matrix:
+        anchored = with_level(sample, root).T
+        thetas = coordinates.theta(anchored[:, 0], anchored[:, 1:])
+        return np.hstack([thetas, coordinates.weights(thetas)])
+
+    return RidgeFit(theta, weights, coefficients, squares, directions, flat, nullity, dependent)
 
 
 def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix, Vector]:

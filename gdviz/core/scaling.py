@@ -42,7 +42,7 @@ class Coordinates:
 
     def scaled_rows(self, span: Span) -> Matrix:
         """Some rows as θ multiplies them."""
-        block = self.sample.design.uncentred().block(span)
+        block = self.sample.design.uncentred.block(span)
         block[1:-1] -= self.shift[:, None]
         block[1:-1] /= self.scale[:, None]
         return block[1 - self.first_slope : -1].T

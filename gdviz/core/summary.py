@@ -50,7 +50,8 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
 
     products, extremes = np.zeros((width, width)), []
     stage = "Summarising the rows"
-    for part, ranges in over_blocks(each_block(lambda b: b @ b.T), design.spans(), progress, stage):
+    multiply = each_block(lambda block: block.dot(block.T))
+    for part, ranges in over_blocks(multiply, design.spans(), progress, stage):
         with np.errstate(all="ignore"):
             products += part
         extremes.append(ranges)
@@ -89,7 +90,7 @@ def _of_few_rows(design: Design) -> Summary:
 
 
 def _raw_ranges(design: Design, span: slice, block: Matrix) -> Matrix:
-    raw = design.uncentred().block(span) if design.recentring.needed else block
+    raw = design.uncentred.block(span) if design.recentring.needed else block
     return np.array([raw[1:].min(axis=1), raw[1:].max(axis=1)])
 
 

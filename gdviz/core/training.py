@@ -18,6 +18,7 @@ Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stoppe
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 _LARGEST_RECORDED = 1e250
 _SECONDS_PER_BATCH = 0.001
+_MOST_SECONDS_UNHEARD = 0.02
 _MOST_STEPS_PER_BATCH = 512
 
 
@@ -95,8 +96,9 @@ class _Recorder:
 
     def report(self, theta: Vector, evaluations: float) -> None:
         self._thetas.append(theta)
-        self._clock.append((perf_counter(), evaluations))
-        if len(self._thetas) >= self._batch:
+        now = perf_counter()
+        self._clock.append((now, evaluations))
+        if len(self._thetas) >= self._batch or now - self._resumed > _MOST_SECONDS_UNHEARD:
             self.flush()
 
     def flush(self) -> None:

@@ -31,7 +31,8 @@ def explain(run: Run) -> str:
         hint = f" α = {figure(faster)} would take {_about(run, faster)}." if faster else ""
         return f"Converged in {steps}.{hint}"
     if run.outcome == "stalled":
-        return f"Stalled after {steps}: rounding hides the way down. {_why_narrow(run, otherwise='')}".strip()
+        cause = _why_narrow(run, otherwise="")
+        return f"Stalled after {steps}: rounding hides the way down. {cause}".strip()
     return f"Not converged after {steps}. {_why_slow(run)}"
 
 

@@ -36,7 +36,7 @@ def digits(found, right):
     """The correct digits of the worst entry, as NIST counts them."""
     found, right = np.asarray(found, float), np.asarray(right, float)
     error = np.abs(found - right) / np.where(right == 0, 1, np.abs(right))
-    return max(-math.log10(max(error.max(), 1e-15)), 0.0)
+    return abs(math.log10(np.clip(error.max(), 1e-15, 1.0)))
 
 
 def parameters(model):

@@ -73,7 +73,7 @@ class Margins:
         return self._mean(work, progress)
 
     def gradient(self, fit: Vector) -> Vector:
-        return -self._mean(lambda block: block @ sigmoid(-(fit @ block)), silent)
+        return -self._mean(lambda block: block.dot(sigmoid(-(fit @ block))), silent)
 
     def expansion(
         self, fit: Vector, progress: Progress, along: Matrix | None = None
@@ -88,7 +88,7 @@ class Margins:
             pull, root = np.exp(-np.maximum(margins, 0.0)) * large, np.sqrt(small) * large
             for terms in [block] if along is None else [block, along @ block]:
                 weighted = terms * root
-                sums += [-(terms @ pull), weighted @ weighted.T]
+                sums += [-terms.dot(pull), weighted.dot(weighted.T)]
             return sums
 
         totals = reduce(

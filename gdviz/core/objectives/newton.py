@@ -53,7 +53,7 @@ class Newton:
         summary = objective.sample.summary
         spread = column_norms(summary.factor[:, :-1]) / np.sqrt(summary.count)
         sizes = np.append(1.0, np.hypot(summary.mean[:-1], spread))
-        directions = objective.ridge.directions * np.sqrt(summary.count)
+        directions = objective.ridge.directions() * np.sqrt(summary.count)
         point = self._expand(position, directions, sizes, damping)
         for _ in range(_MOST_STEPS):
             yield point

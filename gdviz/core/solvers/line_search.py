@@ -12,7 +12,8 @@ from gdviz.core.objectives.base import Objective
 from gdviz.core.solvers.solver import Report, Solver, Tuning
 
 _NO_LIMIT = 2**31 - 1
-_MOST_RESTARTS = 5
+_MOST_RESTARTS = 10
+_FLAT = 1e-7
 
 
 def _minimise(
@@ -41,11 +42,12 @@ def _minimise(
         theta = origin + unit * offset
         report(theta, evaluations)
 
-    options = {"gtol": 0.0, "maxiter": _NO_LIMIT} | options
     gap = float(objective.gaps(theta[None])[0])
     for _ in range(_MOST_RESTARTS):
         # Its first trial step has length 1, so θ is measured in units that make that sensible.
         origin, unit = theta, np.sqrt(2 * gap) or 1.0
+        # CG rejects a step that lands on the optimum unless ∇J there counts as zero.
+        flat = _FLAT * np.abs(objective.gap_gradient(theta)).max() / unit if method == "CG" else 0.0
         with warnings.catch_warnings(action="ignore"):
             minimize(
                 evaluate,
@@ -53,7 +55,7 @@ def _minimise(
                 jac=True,
                 method=method,
                 callback=record,
-                options=options,
+                options={"gtol": flat, "maxiter": _NO_LIMIT} | options,
             )
         before, gap = gap, float(objective.gaps(theta[None])[0])
         if not gap < before / 2:

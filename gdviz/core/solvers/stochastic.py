@@ -22,6 +22,9 @@ def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vec
         order = random.permutation(design.count)
         for start in range(0, design.count, stride):
             picked = order[start : start + stride]
+            if stride == size:
+                # The order within one batch does not matter, and memory is read faster in order.
+                picked.sort()
             rows, targets = coordinates.scaled_rows(picked), design.targets(picked)
             for first in range(0, len(rows), size):
                 yield rows[first : first + size], targets[first : first + size]
