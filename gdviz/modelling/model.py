@@ -89,6 +89,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return f"<gdviz.Model: {self.task}, predicts {self.target!r}, {size}, {self.outcome}>"
 
     @property
+    def meaning(self) -> str:
+        """What a prediction is."""
+        if self.classes is None:
+            return self.target
+        return f"the probability that {self.target} is {self.classes[1]}"
+
+    @property
     def coefficients(self) -> dict[str, float]:
         """Term → value, in the file's own units."""
         return {term.name: term.coefficient for term in self.terms}
@@ -158,7 +165,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.outcome == "diverged":
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+
     def save(self, path: PathLike) -> None:
         self.require_usable()
         with atomic_write(path) as stream:
-            stream.write(msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n")
+            stream.write(self.to_json())

@@ -15,12 +15,10 @@ PathLike = str | os.PathLike[str]
 @contextmanager
 def atomic_write(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is whole. `inputs` are never replaced."""
-    refuse_overwrite(path, inputs)
+    require_writable(path, inputs)
     target = Path(os.path.realpath(path))
     draft = target.parent / f".gdviz-{os.urandom(6).hex()}.part"
     try:
-        if target.exists() and not target.is_file():
-            raise GdvizError(f"Cannot write {path}: it is not a file. Give a file name.")
         try:
             with draft.open("xb") as stream:
                 yield stream
@@ -37,10 +35,15 @@ def atomic_write(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iter
         ) from error
 
 
-def refuse_overwrite(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """Raise if writing `path` would destroy one of the files that it is made from."""
-    for source in inputs:
-        # os.path.exists, unlike Path.exists, answers False for a name that cannot be looked up.
-        both_exist = source and os.path.exists(source) and os.path.exists(path)  # noqa: PTH110
-        if source and both_exist and Path(path).samefile(source):
+def require_writable(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    """Raise if `path` is no place for a file, or is one of the files that it is made from."""
+    # os.path, unlike Path, answers False for a name that cannot be looked up.
+    exists = os.path.exists(path)  # noqa: PTH110
+    nameless = not os.path.basename(path) or "\0" in os.fspath(path)  # noqa: PTH119
+    if nameless or (exists and not Path(path).is_file()):
+        raise GdvizError(f"Cannot write {path}: it is not a file. Give a file name.")
+    if not os.path.isdir(Path(path).parent):  # noqa: PTH112
+        raise GdvizError(f"Cannot write {path}: its folder does not exist. Choose another place.")
+    for source in filter(None, inputs):
+        if exists and os.path.exists(source) and Path(path).samefile(source):  # noqa: PTH110
             raise GdvizError(f"{path} is also the input. Choose another name for the output.")

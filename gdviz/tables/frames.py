@@ -215,10 +215,10 @@ def _text_column(
         demand = "date"
     elif demand is None and cells.dtype in (pl.Categorical, pl.Enum):
         demand = "category"
-    return Typist(options, notes).column(name, _as_text(cells), demand)
+    return Typist(options, notes).column(name, as_text(cells), demand)
 
 
-def _as_text(cells: pl.Series) -> pl.Series:
+def as_text(cells: pl.Series) -> pl.Series:
     import polars as pl
 
     try:

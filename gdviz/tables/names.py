@@ -1,6 +1,6 @@
 """Column names: making them distinct, and matching what the user asks of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_COLUMNS
@@ -49,6 +49,11 @@ def distinct_names(written: Sequence[str], notes: list[str]) -> list[str]:
     if renamed:
         notes.append(f"Columns that repeat a name were renamed {listed(renamed)}.")
     return names
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """`name`, with `input_` before it until it is not taken."""
+    return unused_name(f"input_{name}", taken) if name in taken else name
 
 
 def demands(names: Sequence[str], options: ReadOptions, expected: Expected | None) -> list[Demand]:

@@ -1,15 +1,14 @@
 """How a table was read, for people and for programs."""
 
-import textwrap
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure, listed
 from gdviz.tables.table import Column, Table
 
-_WIDTH = 80
 _SIGNS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "pipe", ".": "point"}
 
 
@@ -32,18 +31,18 @@ def inspect_text(table: Table) -> str:
     size = f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}"
     lines = [f"{table.name}: {size}"]
     for label, value in _decisions(table):
-        lines += _wrapped(f"  {label:<16}", value)
+        lines += wrapped(f"  {label:<16}", value)
     width = min(max(len("column"), *(len(column.name) for column in table.columns)), 26)
     lines += ["", f"{'column':<{width}}  kind       missing  values"]
     for column in table.columns:
-        name = _printable(column.name)
+        name = printable(column.name)
         if len(name) > width:
-            lines += _wrapped("", name)
+            lines += wrapped("", name)
             name = ""
         start = f"{name:<{width}}  {column.kind:<8} {column.missing:>9,}  "
-        lines += _wrapped(start, _summary(column))
+        lines += wrapped(start, _summary(column))
     if table.notes:
-        lines += ["", "Notes", *(line for note in table.notes for line in _wrapped("- ", note))]
+        lines += ["", "Notes", *(line for note in table.notes for line in wrapped("- ", note))]
     return "\n".join(lines)
 
 
@@ -89,14 +88,3 @@ def _decisions(table: Table) -> list[tuple[str, str]]:
         "missing values": "  ".join(decided.missing_values),
     }
     return [(label, str(value)) for label, value in facts.items() if value]
-
-
-def _printable(text: str) -> str:
-    """A cell must not send control codes to the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def _wrapped(start: str, text: str) -> list[str]:
-    indent = " " * len(start)
-    lines = textwrap.wrap(_printable(text), _WIDTH, initial_indent=start, subsequent_indent=indent)
-    return lines or [start.rstrip()]

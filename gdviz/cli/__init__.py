@@ -1,0 +1,1 @@
+"""The command line. Only `gdviz [FILE]` starts the window."""

@@ -1,0 +1,101 @@
+"""What each command does. Each returns its exit status."""
+
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TypeVar
+
+from gdviz.cli.report import fit_facts, fit_text, metrics_text
+from gdviz.cli.terminal import print_json, progress_bar, tell
+from gdviz.export import FORMATS, export
+from gdviz.modelling.fitted import model_of
+from gdviz.modelling.model_file import load_model
+from gdviz.modelling.scoring import score_file
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.support.errors import GdvizError
+from gdviz.support.files import atomic_write, require_writable
+from gdviz.support.progress import silent
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.report import inspect_report, inspect_text
+
+Choices = TypeVar("Choices", Settings, ReadOptions)
+
+_NOT_CONVERGED = 3
+
+
+def window(given: Namespace) -> int:
+    if given.file and not os.path.exists(given.file):  # noqa: PTH110
+        raise GdvizError(f"{given.file} is neither a file nor a command. See gdviz --help.")
+    from gdviz.ui.app import run
+
+    return run(given.file)
+
+
+def fit(given: Namespace) -> int:
+    from gdviz.tables.reading import read_table
+
+    settings = _choices(Settings, given).checked()
+    if given.out is not None:
+        require_writable(given.out, [given.file])
+    with progress_bar() as progress:
+        table = read_table(given.file, _choices(ReadOptions, given), progress)
+        model = model_of(Study(table).run(settings, progress), progress)
+    # Saved before anything is printed, since a reader of the report may hang up early.
+    if given.out is not None and model.outcome != "diverged":
+        if Path(given.out).suffix.lower() in FORMATS:
+            export(model, given.out)
+        else:
+            model.save(given.out)
+    elif given.out is not None:
+        tell(f"The run diverged, so {given.out} was not written.")
+    if given.json:
+        print_json(fit_facts(model))
+    else:
+        print(fit_text(model))
+    return 0 if model.outcome == "converged" else _NOT_CONVERGED
+
+
+def inspect(given: Namespace) -> int:
+    from gdviz.tables.reading import read_table
+
+    with progress_bar() as progress:
+        table = read_table(given.file, _choices(ReadOptions, given), progress)
+    if given.json:
+        print_json(inspect_report(table))
+    else:
+        print(inspect_text(table))
+    return 0
+
+
+def predict(given: Namespace) -> int:
+    model = load_model(given.model)
+    if given.out is not None:
+        require_writable(given.out, [given.model, given.file])
+    with progress_bar() as progress:
+        scored = score_file(model, given.file, _choices(ReadOptions, given), progress)
+        if given.out is not None:
+            with atomic_write(given.out) as stream:
+                scored.write(stream, progress)
+    if given.out is None:
+        scored.write(sys.stdout.buffer, silent)
+        sys.stdout.flush()
+    for note in scored.notes:
+        tell(note)
+    if scored.metrics:
+        tell(f"Against {model.target}: {metrics_text(scored.metrics)}.")
+    return 0
+
+
+def export_model(given: Namespace) -> int:
+    model = load_model(given.model)
+    export(model, given.out, [given.model])
+    if model.outcome != "converged":
+        tell(f"This model is not the optimum. {model.verdict}")
+    return 0
+
+
+def _choices(kind: type[Choices], given: Namespace) -> Choices:
+    values = {name: value for name, value in vars(given).items() if name in kind.__struct_fields__}
+    return kind(**{name: tuple(x) if isinstance(x, list) else x for name, x in values.items()})  # type: ignore[arg-type]

@@ -1,0 +1,88 @@
+"""The report on a fit, for people and for programs."""
+
+from typing import Any
+
+from gdviz.core.scaling import SCALINGS
+from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.model import Model
+from gdviz.support.printing import printable, wrapped
+from gdviz.support.words import counted, figure
+
+_METRICS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "log_loss": "log-loss"}
+_WIDEST_NAME = 32
+
+
+def fit_facts(model: Model) -> dict[str, Any]:
+    """The object that `gdviz fit --json` prints."""
+    promised = ("log_loss", "accuracy") if model.classes else ("rmse", "r2")
+    return {
+        "task": model.task,
+        "target": model.target,
+        "classes": model.classes,
+        "features": [spec.name for spec in model.inputs],
+        "solver": model.solver,
+        "scaling": model.settings.scaling,
+        "alpha": model.alpha,
+        "lambda": model.lam,
+        "outcome": model.outcome,
+        "verdict": model.verdict,
+        "iterations": model.iterations,
+        "cost": model.cost,
+        "distance": model.distance,
+        "rows_used": model.rows_used,
+        "rows_held_out": model.rows_held_out,
+        "intercept": model.intercept,
+        "coefficients": model.coefficients,
+        "standard_errors": model.standard_errors,
+        "theta": {"(intercept)": model.theta0} | {term.name: term.theta for term in model.terms},
+        "metrics": dict.fromkeys(promised) | model.metrics,
+        "holdout_metrics": model.holdout_metrics,
+        "notes": model.notes,
+    }
+
+
+def fit_text(model: Model) -> str:
+    alpha = "" if model.alpha is None else f", α = {figure(model.alpha)}"
+    held = f", {model.rows_held_out:,} held out" if model.rows_held_out else ""
+    facts = {
+        "predicts": f"{model.meaning}, by {model.task} regression",
+        "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
+        "solver": SOLVERS[model.solver].label + alpha,
+        "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)} and "
+        + SCALINGS[model.settings.scaling].label.lower(),
+        "outcome": model.verdict,
+    }
+    usable = model.outcome != "diverged"
+    if usable:
+        facts["training"] = metrics_text(model.metrics)
+        facts["held out"] = metrics_text(model.holdout_metrics)
+    lines = [line for key, text in facts.items() if text for line in wrapped(f"{key:<10}", text)]
+    if usable:
+        lines += ["", *_coefficients(model)]
+    if notes := [note for note in model.notes if note != model.verdict]:
+        lines += ["", "Notes", *(line for note in notes for line in wrapped("- ", note))]
+    return "\n".join(lines)
+
+
+def metrics_text(metrics: dict[str, float]) -> str:
+    return ", ".join(f"{_METRICS.get(name, name)} {figure(x)}" for name, x in metrics.items())
+
+
+def _coefficients(model: Model) -> list[str]:
+    rows = [("(intercept)", model.intercept, model.intercept_error, model.theta0)]
+    rows = rows * model.settings.intercept
+    rows += [(t.name, t.coefficient, t.standard_error, t.theta) for t in model.terms]
+    has_errors = any(error is not None for _, _, error, _ in rows)
+    width = min(max(len("term"), *(len(name) for name, *_ in rows)), _WIDEST_NAME)
+
+    def line(name: str, coefficient: str, error: str, theta: str) -> str:
+        return f"{name:<{width}}{coefficient:>17}{f'{error:>15}' * has_errors}{theta:>15}"
+
+    lines = [line("term", "coefficient", "std. error", "scaled θ")]
+    for name, coefficient, error, theta in rows:
+        if len(name) > width:
+            lines += wrapped("", name)
+            name = ""
+        shown = "" if error is None else figure(error)
+        lines.append(line(printable(name), figure(coefficient, 7), shown, figure(theta, 6)))
+    return lines

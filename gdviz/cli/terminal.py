@@ -1,0 +1,67 @@
+"""Standard output and standard error, whatever they are connected to."""
+
+import codecs
+import io
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+
+from gdviz.support.printing import printable
+from gdviz.support.progress import Progress, silent
+
+_IN_ASCII = str.maketrans(
+    {"α": "alpha", "β": "beta", "θ": "theta", "λ": "lambda", "σ": "sigma", "²": "^2", "−": "-"}
+    | {"“": '"', "”": '"', "…": "..."}
+)
+
+
+def prepare_streams() -> None:
+    codecs.register_error("gdviz", _spelled_out)
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            # Windows starts a program that has no console without them.
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="gdviz")
+
+
+def tell(message: str) -> None:
+    """On standard error and on one line, where a script can search it."""
+    with suppress(OSError):
+        print(f"gdviz: {printable(message)}", file=sys.stderr)
+
+
+def print_json(facts: object) -> None:
+    """Strict, with null for what is not finite, and in ASCII, which every encoding shares."""
+    print(json.dumps(msgspec.json.decode(msgspec.json.encode(facts)), indent=2))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shown on a terminal only, and only once the work has taken a moment."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from tqdm import tqdm
+
+    layout = "{desc:<24} {percentage:3.0f}% {bar} {elapsed}"
+    with tqdm(total=1.0, bar_format=layout, delay=0.3, leave=False, miniters=0) as bar:
+
+        def show(stage: str, share: float) -> None:
+            bar.set_description_str(stage, refresh=False)
+            bar.n = min(share, 1.0)
+            bar.last_print_n = 0
+            bar.update(0)
+
+        yield show
+
+
+def _spelled_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_IN_ASCII)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
