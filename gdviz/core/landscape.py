@@ -1,0 +1,156 @@
+"""The cost over a plane, as heights J − J* and as the regions below a set of levels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, column_norms, or_one, row_squares
+from gdviz.core.objectives.base import Objective
+from gdviz.core.objectives.linear import Linear
+from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.planes import Plane
+from gdviz.support.progress import Progress, silent
+
+LEVELS = 12
+
+_REACH = 1.5
+"""Past the view's corners, in coordinates in which the view is the square from −1 to 1."""
+_OUTLINE_POINTS = 90
+_CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
+
+
+@dataclass(frozen=True, eq=False)
+class Relief:
+    levels: Vector
+    """Of J − J*, ascending."""
+    regions: list[list[Matrix]]
+    """For each level, the outlines of where the cost is lower. Past the view they are cut short."""
+    arrows: Matrix
+    """Rows of a point and the direction of steepest descent there."""
+    centre: Vector
+    directions: Matrix
+    """Of most and least curvature within the plane, as rows."""
+    rows: int | None
+    """How many rows the heights come from, if not from all."""
+
+
+class Landscape:
+    """Exact and instant for least squares. For logistic loss, from at most `most_rows` rows."""
+
+    def __init__(self, objective: Objective, plane: Plane, most_rows: int = 0) -> None:
+        self.objective, self.plane = objective, plane
+        self.centre = plane.project(objective.optimum.theta)
+        self.rows: int | None = None
+        if isinstance(objective, Linear):
+            root = objective.hessian_along(plane.axes)
+        else:
+            curvature = objective.curvature
+            root = np.sqrt(curvature.values)[:, None] * (curvature.axes @ plane.axes.T)
+        self._root: Matrix = np.asarray(np.linalg.qr(np.pad(root, ((0, 2), (0, 0))), mode="r"))
+        if isinstance(objective, Logistic):
+            self._margins = objective.margins.thinned(most_rows)
+            if self._margins is not objective.margins:
+                self.rows = self._margins.count
+            return
+        size = or_one(column_norms(self._root))
+        inverse = np.linalg.pinv(self._root / size, rcond=1e-13) / size[:, None]
+        slope = plane.axes @ objective.gap_gradient(plane.lift(self.centre))
+        if not np.allclose(plane.lift(self.centre), objective.optimum.theta, rtol=1e-14, atol=0):
+            self.centre = self.centre - inverse @ (slope @ inverse)
+        self._floor = float(objective.gaps(plane.lift(self.centre)[None])[0])
+
+    def heights(self, points: Matrix, progress: Progress = silent) -> Vector:
+        objective = self.objective
+        if not isinstance(objective, Logistic):
+            return self._floor + row_squares((points - self.centre) @ self._root.T) / 2
+        best, stiffening = objective.optimum.theta, objective.stiffening
+        best_fit, heights = best @ objective.to_fit, []
+        # A sample has an optimum of its own. Tilting its cost moves that onto the true one.
+        tilt = objective.to_fit @ self._margins.gradient(best_fit) + stiffening * best
+        base = self._margins.losses(best_fit[None])[0] + stiffening @ best**2 / 2
+        for start in range(0, len(points), 256):
+            progress("Drawing contours", start / len(points))
+            thetas = self.plane.lift(points[start : start + 256])
+            costs = self._margins.losses(thetas @ objective.to_fit) + thetas**2 @ stiffening / 2
+            heights.append(costs - base - (thetas - best) @ tilt)
+        return np.asarray(np.maximum(np.concatenate(heights), 0.0))
+
+    def relief(self, view: Matrix, grid: int = 0, progress: Progress = silent) -> Relief:
+        """`view` has a row (low, high) per axis. `grid` is the resolution for logistic loss."""
+        middle, half = view.mean(axis=1), (view[:, 1] - view[:, 0]) / 2
+        # In the view's own units, a valley is only as thin as it looks.
+        _, steepness, turn = np.linalg.svd(self._root * half)
+        offset = turn @ ((middle - self.centre) / half)
+
+        def placed(across: Matrix, along: Matrix) -> Matrix:
+            return np.asarray(middle + (np.stack([across, along], axis=-1) @ turn) * half)
+
+        corners = self.heights(middle + _CORNERS * half, progress)
+        if self.objective.quadratic:
+            nearest = np.maximum(np.abs(offset) - 1, 0) * steepness
+            levels = _levels(self._floor + nearest @ nearest / 2, corners.max(), steepness)
+            radii = np.sqrt(2 * np.maximum(levels - self._floor, 0.0))
+            outlines = [_ellipse(radius, steepness, offset) for radius in radii]
+            regions = [[placed(*outline)] if outline else [] for outline in outlines]
+        else:
+            points = placed(*_valley_grid(grid, steepness, offset))
+            heights = self.heights(points.reshape(-1, 2), progress).reshape(grid, grid)
+            levels = _levels(heights.min(), corners.max(), steepness)
+            regions = _grid_regions(points, heights, levels)
+        directions = np.linalg.svd(self._root)[2]
+        arrows = self._arrows(middle, half, progress)
+        return Relief(levels, regions, arrows, self.centre, directions, self.rows)
+
+    def _arrows(self, middle: Vector, half: Vector, progress: Progress) -> Matrix:
+        ticks = np.linspace(-0.9, 0.9, 11)
+        points = middle + np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2) * half
+        downhill = [
+            (self.heights(points - nudge, progress) - self.heights(points + nudge, progress)) / size
+            for nudge, size in zip(np.diag(half * 1e-4), half, strict=True)
+        ]
+        return np.column_stack([points, *downhill])
+
+
+def _levels(low: float, high: float, steepness: Vector) -> Vector:
+    """Geometric, and reaching far enough down that the tips of a thin valley show."""
+    thinness = (steepness[1] / (steepness[0] or 1.0)) ** 2
+    depth = np.clip(0.03 * thinness, 1e-6, 2e-3)
+    span = max(high - low, 1e-12 * high, 1e-300)
+    return low + span * np.geomspace(depth, 1.0, LEVELS + 1)[:-1]
+
+
+def _ellipse(radius: float, steepness: Vector, offset: Vector) -> tuple[Vector, Vector] | None:
+    """The part of an ellipse that is near the view, across and along its valley."""
+    steep, gentle = np.maximum(steepness, 1e-150)
+    first = max(-_REACH, -radius / gentle - offset[1])
+    last = min(_REACH, radius / gentle - offset[1])
+    if not first < last:
+        return None
+    # Points crowd at the ends, where an ellipse turns fastest.
+    along = first + (last - first) * (1 - np.cos(np.linspace(0, np.pi, _OUTLINE_POINTS))) / 2
+    width = np.sqrt(np.maximum(radius**2 - (gentle * (along + offset[1])) ** 2, 0.0)) / steep
+    across = np.clip(np.append(width, -width[::-1]) - offset[0], -_REACH, _REACH)
+    return across, np.append(along, along[::-1])
+
+
+def _valley_grid(size: int, steepness: Vector, offset: Vector) -> tuple[Matrix, Matrix]:
+    """A grid that lies along the valley, with lines that crowd toward its floor."""
+
+    def crowded(centre: float, width: float) -> Vector:
+        centre = float(np.clip(centre, -_REACH, _REACH))
+        ends = np.arcsinh((np.array([-_REACH, _REACH]) - centre) / width)
+        return centre + width * np.sinh(np.linspace(ends[0], ends[1], size))
+
+    thinness = max(steepness[1] / (steepness[0] or 1.0), 1e-4)
+    across, along = np.meshgrid(crowded(-offset[0], 0.2 * thinness), crowded(-offset[1], 0.4))
+    return across, along
+
+
+def _grid_regions(points: Matrix, heights: Matrix, levels: Vector) -> list[list[Matrix]]:
+    import contourpy
+
+    # Near the optimum the root of the height is a cone, which interpolates far better.
+    tracer = contourpy.contour_generator(
+        points[..., 0], points[..., 1], np.sqrt(heights), fill_type="OuterOffset"
+    )
+    return [[np.asarray(ring) for ring in tracer.filled(-1.0, z)[0]] for z in np.sqrt(levels)]

@@ -1,0 +1,97 @@
+"""Sets of runs that differ in one thing: α, the scaling or the solver."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gdviz.core.scaling import SCALINGS
+from gdviz.core.solvers import solvers_for
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.modelling.verdict import fastest_alpha
+from gdviz.support.errors import Cancelled
+from gdviz.support.progress import Progress, portion
+
+_STABLE_RUNGS = 7
+_USUAL_LOWEST_RUNG = -6
+# Each step of logistic regression reads every row, and a comparison makes up to ten runs.
+_CELLS_PER_RUN = 2e9
+
+
+class Comparison(NamedTuple):
+    runs: list[Run]
+    labels: list[str]
+    best: Run
+
+
+def rung(index: int) -> float:
+    """… 0.1, 0.3, 1, 3 …, with 1 at index 0."""
+    return float(f"{3 if index % 2 else 1}e{index // 2}")
+
+
+def rung_above(value: float) -> int:
+    index = math.floor(2 * math.log10(value)) - 1
+    while rung(index) <= value * (1 + 1e-9):
+        index += 1
+    return index
+
+
+def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Comparison:
+    curvature = study.problem(settings, progress).objective.curvature
+    top = rung_above(curvature.largest_alpha)
+    bottom = max(min(top - _STABLE_RUNGS, _USUAL_LOWEST_RUNG), top - _STABLE_RUNGS - 2)
+    variants = [settings.changed(solver="gd", alpha=rung(i)) for i in range(bottom, top + 1)]
+    runs = _run_all(study, variants, "Climbing the α ladder", progress)
+
+    def label(run: Run) -> str:
+        if run.outcome == "diverged":
+            return "diverged"
+        if curvature.regime(run.tuning.alpha) != "smooth":
+            return "oscillating"
+        return "good" if run.tuning.alpha > curvature.smooth_alpha / 10 else "too slow"
+
+    return Comparison(runs, [label(run) for run in runs], _best(runs))
+
+
+def solver_race(study: Study, settings: Settings, progress: Progress) -> Comparison:
+    task = study.problem(settings, progress).dataset.target.task
+    variants = [settings.changed(solver=name, alpha="auto") for name in solvers_for(task)]
+    runs = _run_all(study, variants, "Racing the solvers", progress)
+    return Comparison(runs, [""] * len(runs), _best([r for r in runs if not r.solver.exact_for]))
+
+
+def across_scalings(study: Study, settings: Settings, progress: Progress) -> list[Run]:
+    """Plain descent from zero under each scaling, each at its own fastest α."""
+    variants = []
+    for scaling in SCALINGS:
+        variant = settings.changed(scaling=scaling, solver="gd", start=None)
+        alpha = fastest_alpha(study.problem(variant, progress).objective)
+        variants.append(variant.changed(alpha=alpha))
+    return _run_all(study, variants, "Trying the scalings", progress)
+
+
+def _run_all(
+    study: Study, variants: Sequence[Settings], stage: str, progress: Progress
+) -> list[Run]:
+    runs = []
+    for index, settings in enumerate(variants):
+        watch = portion(progress, stage, index, len(variants))
+        objective = study.problem(settings, watch).objective
+        steps = settings.max_iter
+        if not objective.quadratic:
+            steps = min(
+                steps, max(int(_CELLS_PER_RUN / objective.sample.count / objective.size), 50)
+            )
+        run = study.run(settings.changed(alpha_changes=(), max_iter=steps), watch)
+        if run.outcome == "stopped":
+            raise Cancelled
+        runs.append(run)
+    return runs
+
+
+def _best(runs: Sequence[Run]) -> Run:
+    converged = [run for run in runs if run.outcome == "converged"]
+    if converged:
+        return min(converged, key=lambda run: run.steps.last_iteration)
+    return min(runs, key=lambda run: run.steps.gaps[-1])

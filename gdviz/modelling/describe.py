@@ -1,0 +1,70 @@
+"""Runs and their parameters, as they are named in legends, tables and files."""
+
+import csv
+import io
+
+from gdviz.core.scaling import SCALINGS
+from gdviz.modelling.dataset import Layout
+from gdviz.modelling.run import Run
+from gdviz.support.words import counted, figure
+
+OUTCOMES = {
+    None: "training",
+    "converged": "converged",
+    "iteration_limit": "hit the limit",
+    "diverged": "diverged",
+    "stalled": "stalled",
+    "stopped": "stopped",
+}
+
+METRIC_NAMES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "log_loss": "log-loss",
+    "accuracy": "accuracy",
+}
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def run_name(run: Run) -> str:
+    if run.alpha is None:
+        return run.solver.label
+    changes = "".join(
+        f", {figure(alpha)} from step {at:,}" for at, alpha in run.tuning.alpha_changes
+    )
+    return f"{run.solver.label}, α {figure(run.alpha)}{changes}"
+
+
+def run_summary(run: Run) -> str:
+    cost = f"{SCALINGS[run.problem.scaling].label.lower()}, λ {figure(run.problem.lam)}"
+    ending = f"{OUTCOMES[run.outcome]} after {counted(run.steps.last_iteration, 'step')}"
+    return f"{run_name(run)} ({cost}; {ending})"
+
+
+def symbols(layout: Layout) -> list[str]:
+    """θ₀, θ₁, …. Without an intercept they start at θ₁."""
+    first = 1 - layout.design.intercept
+    return [f"θ{j}".translate(_SUBSCRIPTS) for j in range(first, len(layout.term_names) + 1)]
+
+
+def parameter_labels(layout: Layout) -> list[str]:
+    names = zip(symbols(layout), layout.parameter_names, strict=True)
+    return [f"{symbol} {name}" for symbol, name in names]
+
+
+def trace_csv(run: Run) -> bytes:
+    """A row per recorded iterate, with θ in scaled units."""
+    steps, best = run.steps, run.objective.optimum.cost
+    thetas = [f"theta {name}" for name in run.problem.dataset.parameter_names]
+    held = bool(run.problem.dataset.holdout)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    header = ["iteration", "cost", "above_optimum", "seconds", "evaluations"]
+    writer.writerow([*header, *["holdout_error"] * held, *thetas])
+    for row in steps.table:
+        iteration, gap, seconds, evaluations, holdout, *theta = row.tolist()
+        counts = [int(iteration), best + gap, gap, seconds, evaluations]
+        writer.writerow([*counts, *[holdout] * held, *theta])
+    return text.getvalue().encode()

@@ -1,0 +1,63 @@
+"""What the Model view shows, reduced to a size that does not depend on the number of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.design import scattered
+from gdviz.core.inference import significance
+from gdviz.core.metrics import confusion, roc
+from gdviz.modelling.fitted import model_of
+from gdviz.modelling.model import Model
+from gdviz.modelling.run import Run
+from gdviz.support.progress import Progress
+
+_MOST_POINTS = 2000
+_EXTREMES = 40
+_QUANTILES = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    model: Model
+    margins: Vector | None
+    """Half-widths of the 95% intervals of (intercept, terms), where they are valid."""
+    p_values: Vector | None
+    predicted: Vector
+    """Of a sample of the training rows that includes the worst-fitted ones."""
+    actual: Vector
+    curve: tuple[Vector, Vector]
+    """The residuals' Q-Q plot or, for two classes, the ROC curve."""
+    area: float | None = None
+    confusion: Matrix | None = None
+
+
+def diagnose(run: Run, progress: Progress) -> Diagnosis:
+    from scipy.special import ndtri
+
+    model, design = model_of(run, progress), run.problem.dataset.design
+    scores = design.scores(np.array([model.bias, *(t.weight for t in model.terms)]), progress)
+    actual, predicted = design.targets(), model.link(scores)
+    residuals, count = actual - predicted, len(actual)
+    shown = scattered(count, _MOST_POINTS)
+    if count > _MOST_POINTS:
+        shown = np.union1d(shown, np.argpartition(np.abs(residuals), -_EXTREMES)[-_EXTREMES:])
+
+    margins = p_values = None
+    if model.terms[0].standard_error is not None:
+        errors = np.array([error or 0.0 for error in model.standard_errors.values()])
+        coefficients = np.array([model.intercept, *model.coefficients.values()])
+        freedom = None if model.classes else count - run.objective.size
+        margins, p_values = significance(coefficients, errors, freedom)
+    progress("Judging the fit", 0.8)
+    common = (model, margins, p_values, predicted[shown], actual[shown])
+    if model.classes:
+        false, true, area = roc(scores, actual)
+        kept = np.append(scattered(len(false), _MOST_POINTS), -1)
+        curve = np.append(0.0, false[kept]), np.append(0.0, true[kept])
+        return Diagnosis(*common, curve, area, confusion(scores, actual))
+    # Ranks crowd toward both tails, where a Q-Q plot has most to say.
+    tail = np.geomspace(1, count, _QUANTILES).astype(int) - 1
+    ranks = np.unique(np.concatenate([tail, count - 1 - tail, scattered(count, _QUANTILES)]))
+    return Diagnosis(*common, (ndtri((ranks + 0.5) / count), np.sort(residuals)[ranks]))

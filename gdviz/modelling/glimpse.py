@@ -1,0 +1,63 @@
+"""A few rows and a grid, ready to be scored at every frame of a run."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.design import Design
+from gdviz.modelling.dataset import Dataset
+from gdviz.modelling.inputs import NumberInput
+
+_MOST_ROWS = 800
+_MOST_CELLS = 400_000
+_CURVE_POINTS = 300
+_GRID_SIDE = 72
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    inputs: Matrix
+    """A row per plotted input."""
+    terms: Matrix
+    """Weights times this gives the scores."""
+    targets: Vector
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    dataset: Dataset
+    plotted: tuple[str, ...]
+    """The inputs that the fit can be drawn against: one, two for a boundary, or none."""
+    training: Rows
+    held_out: Rows | None
+    grid: Rows | None
+
+
+def glimpse(dataset: Dataset) -> Glimpse:
+    numeric = all(isinstance(spec, NumberInput) for spec in dataset.inputs)
+    drawable = numeric and len(dataset.inputs) <= 1 + dataset.logistic
+    plotted = tuple(spec.name for spec in dataset.inputs) if drawable else ()
+    most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.sample.width), 100)
+
+    def rows(design: Design, most: int) -> Rows:
+        span = design.spread_out(most)
+        block = design.block(span)
+        return Rows(
+            np.array([design.values(i, span) for i in range(len(plotted))]), block[:-1], block[-1]
+        )
+
+    training = rows(dataset.design, most)
+    held_out = rows(dataset.held_out, most // 3) if dataset.held_out else None
+    grid = None
+    if plotted:
+        seen = np.hstack([part.inputs for part in (training, held_out) if part])
+        low, high = seen.min(axis=1), seen.max(axis=1)
+        margin, side = 0.05 * (high - low), _CURVE_POINTS if len(plotted) == 1 else _GRID_SIDE
+        ticks = np.linspace(low - margin, high + margin, side).T
+        columns = tuple(axis.ravel() for axis in np.meshgrid(*ticks))
+        count = len(columns[0])
+        grid = rows(
+            replace(dataset.design, columns=columns, target=np.zeros(count), rows=None), count
+        )
+    return Glimpse(dataset, plotted, training, held_out, grid)

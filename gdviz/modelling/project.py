@@ -1,0 +1,57 @@
+"""What a project holds: the whole workspace, without any widgets."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.source import Source
+from gdviz.modelling.study import Study
+
+
+class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What is on show. None of it changes a result."""
+
+    tab: Literal["Descent", "Scalings", "Overfitting", "Model", "Predict", "Data"] = "Descent"
+    drawer: Literal["", "runs", "numbers"] = ""
+    plane: Literal["pair", "path", "curvature"] = "pair"
+    pair: tuple[str, str] | None = None
+    """The names of two parameters. None means the two that matter most."""
+    hold_at_iterate: bool = False
+    equal_axes: bool = False
+    arrows: bool = False
+    curvature_axes: bool = False
+    above_optimum: bool = True
+    """Whether the error plot shows J − J* rather than J."""
+    against: Literal["iterations", "evaluations", "seconds"] = "iterations"
+    log_x: bool = False
+    log_y: bool = True
+    fit: bool = True
+    search: Literal["lambda", "degree", "features"] = "lambda"
+    speed: int = 0
+    """Steps per second. 0 paces any run to a few seconds."""
+
+
+@dataclass(frozen=True, eq=False)
+class KeptRun:
+    run: Run
+    colour: int
+    visible: bool = True
+    label: str = ""
+    compared: bool = False
+    """Made by a one-click comparison, so the next one replaces it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    source: Source
+    study: Study
+    settings: Settings
+    current: Run | None = None
+    """None if nothing has been trained to its end."""
+    kept: tuple[KeptRun, ...] = ()
+    views: Views = Views()  # noqa: RUF009 (frozen)
+    playhead: int | None = None
+    """None means the end."""

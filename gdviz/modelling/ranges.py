@@ -1,0 +1,37 @@
+"""The spans over which α and λ are worth varying."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.modelling.problem import Problem
+from gdviz.modelling.run import Run
+from gdviz.modelling.verdict import fastest_alpha
+
+
+class AlphaRange(NamedTuple):
+    low: float
+    high: float
+    largest: float | None = None
+    """The largest stable α, where the curvature gives one."""
+    smooth: float | None = None
+    """The largest α that does not overshoot. This and `fastest` are for plain descent."""
+    fastest: float | None = None
+
+
+def alpha_range(run: Run) -> AlphaRange:
+    objective, largest = run.objective, run.largest_alpha
+    if largest is None or not objective.optimum.exists:
+        return AlphaRange(run.tuning.alpha / 100, run.tuning.alpha * 100)
+    span = AlphaRange(min(largest, 2 / objective.steepest) / 500, 4 * largest, largest)
+    if run.solver_name != "gd":
+        return span
+    return span._replace(smooth=objective.curvature.smooth_alpha, fastest=fastest_alpha(objective))
+
+
+def lambda_range(problem: Problem) -> tuple[float, float]:
+    """From a λ that changes next to nothing to one that leaves next to nothing."""
+    sample = problem.dataset.sample
+    spreads = (sample.deviation / problem.objective.coordinates.scale)[~sample.constant]
+    squares = np.clip(spreads if len(spreads) else np.ones(1), 1e-40, 1e40) ** 2 * sample.count
+    return 1e-6 * float(squares.min()), 100 * float(squares.max())

@@ -1,0 +1,50 @@
+"""A run at one of its steps: in numbers to check by hand, or cut short there."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+
+
+class Step(NamedTuple):
+    run: Run
+    iteration: int
+    cost: float
+    theta: Vector
+    gradient: Vector
+    update: Vector | None
+    """What the next step adds to θ, where that is known."""
+    coefficients: Vector
+    """θ in the file's own units."""
+
+
+def step_at(run: Run, iteration: float) -> Step:
+    steps, objective = run.steps, run.objective
+    index = len(steps.until(iteration)) - 1
+    done, theta = int(steps.iterations[index]), steps.thetas[index]
+    with np.errstate(all="ignore"):
+        gradient, update = objective.gradient(theta), None
+        if index + 1 < len(steps) and steps.iterations[index + 1] == done + 1:
+            update = steps.thetas[index + 1] - theta
+        elif run.solver_name == "gd":
+            update = -run.tuning.alpha_at(done) * gradient
+        coefficients = objective.coordinates.coefficients(theta)[-objective.size :]
+    cost = objective.optimum.cost + float(steps.gaps[index])
+    return Step(run, done, cost, theta, gradient, update, coefficients)
+
+
+def cut_short(run: Run, iteration: float) -> Run:
+    """The run as it stood at an iteration."""
+    if run.outcome and iteration >= run.steps.last_iteration:
+        return run
+    return run.with_steps(run.steps.until(iteration), "stopped")
+
+
+def reproducing(run: Run) -> Settings:
+    """Settings that end where this run did, even if it was stopped by hand."""
+    if run.outcome == "stopped":
+        return run.settings.changed(max_iter=max(run.steps.last_iteration, 1))
+    return run.settings

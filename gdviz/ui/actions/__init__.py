@@ -1,0 +1,1 @@
+"""What menus and buttons do: opening, saving, comparing and exporting."""

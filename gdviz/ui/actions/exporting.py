@@ -1,0 +1,121 @@
+"""Taking the model away, as a file or as text. Only the right model leaves unasked."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from gdviz.export import FORMATS, export
+from gdviz.modelling.describe import run_summary, trace_csv
+from gdviz.modelling.fitted import model_of
+from gdviz.modelling.model import Model
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.step import reproducing
+from gdviz.support.files import atomic_write
+from gdviz.tables.table import Table
+from gdviz.ui.state.notice import Choice, Notice
+from gdviz.ui.state.worker import Job
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.file_dialogs import ask_save
+
+_NEWTON_STEPS = 200
+
+
+class Exporter:
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        self._window, self._workspace = window, workspace
+
+    def export(self) -> None:
+        self._with_right_run("Export", self._export)
+
+    def copy(self, what: str, write: Callable[[Model], str]) -> None:
+        def copy_from(run: Run) -> None:
+            self._workspace.worker.submit(
+                "clipboard",
+                "Copying",
+                lambda job: write(model_of(run, job.progress)),
+                partial(self._to_clipboard, f"the {what} of {run_summary(run)}"),
+            )
+
+        self._with_right_run("Copy", copy_from)
+
+    def copy_recipe(self, what: str, write: Callable[[Settings, Table], str]) -> None:
+        workspace = self._workspace
+        source, run = workspace.source, workspace.trainer.result
+        assert source and workspace.study
+        settings = reproducing(run) if run else workspace.settings
+        self._to_clipboard(f"the {what}", write(settings, workspace.study.table))
+        if (data := source.data) and source.path is None:
+            text = f"The {what} reads {source.name}, which is not a file yet."
+            save = partial(self._save, "Save the table", source.name, lambda: data)
+            workspace.noticed.emit(Notice(text, "warning", [("Save the table…", save)]))
+
+    def save_trace(self) -> None:
+        if run := self._workspace.current:
+            self._save("Save the trace", "trace.csv", partial(trace_csv, run))
+
+    def _save(self, title: str, name: str, contents: Callable[[], bytes]) -> None:
+        workspace = self._workspace
+        path, inputs = (
+            ask_save(self._window, title, Path(name).stem, {".csv": "CSV"}),
+            workspace.inputs,
+        )
+        if path is None:
+            return
+
+        def work(_: Job) -> None:
+            with atomic_write(path, inputs) as stream:
+                stream.write(contents())
+
+        workspace.worker.submit(
+            "export", "Saving", work, lambda _: workspace.said.emit(f"Saved {path.name}.")
+        )
+
+    def _with_right_run(self, verb: str, then: Callable[[Run], None]) -> None:
+        workspace = self._workspace
+        trainer, run = workspace.trainer, workspace.trainer.result
+        if run and run.outcome == "converged":
+            then(run)
+            return
+        if trainer.error or workspace.current is None:
+            workspace.noticed.emit(Notice(f"There is no model yet. {trainer.error}", "bad"))
+            return
+        choices: list[Choice] = []
+        if workspace.current.objective.optimum.exists:
+            choices.append((f"{verb} the exact optimum", partial(self._solve_exactly, then)))
+        if run is None:
+            text = "Training has not ended." if trainer.trained else "Nothing is trained yet."
+        elif run.outcome == "diverged":
+            text = "This run diverged, so its model cannot be used."
+        else:
+            text = f"This run is not at the optimum: {run_summary(run)}."
+            choices.append((f"{verb} this run", partial(then, run)))
+        workspace.noticed.emit(Notice(text, "warning", choices))
+
+    def _solve_exactly(self, then: Callable[[Run], None]) -> None:
+        study, settings = self._workspace.study, self._workspace.settings
+        assert study is not None
+        exact = settings.changed(solver=None, start=None, alpha_changes=(), max_iter=_NEWTON_STEPS)
+        self._workspace.worker.submit(
+            "exact", "Solving exactly", lambda job: study.run(exact, job.progress), then
+        )
+
+    def _export(self, run: Run) -> None:
+        workspace, summary = self._workspace, run_summary(run)
+        kinds = {ending: form.label for ending, form in FORMATS.items()}
+        stem, inputs = f"{run.problem.dataset.target.name} model", workspace.inputs
+        path = ask_save(self._window, f"Export {summary}", stem, kinds)
+        if path is None:
+            return
+        workspace.worker.submit(
+            "export",
+            "Exporting",
+            lambda job: export(model_of(run, job.progress), path, inputs),
+            lambda _: workspace.noticed.emit(Notice(f"Exported {path.name}: {summary}.", "good")),
+        )
+
+    def _to_clipboard(self, what: str, text: str) -> None:
+        QApplication.clipboard().setText(text)
+        self._workspace.said.emit(f"Copied {what}.")

@@ -1,0 +1,88 @@
+"""Every way in: a dialog, a drop, a paste, a recent file, an example or a lesson."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData
+from PySide6.QtWidgets import QApplication, QWidget
+
+from gdviz.modelling.examples import EXAMPLES
+from gdviz.modelling.model import Model
+from gdviz.modelling.model_file import load_model
+from gdviz.modelling.project_file import ENDING
+from gdviz.modelling.source import Source
+from gdviz.support.errors import GdvizError
+from gdviz.ui.actions.lessons import LESSONS
+from gdviz.ui.actions.loading import Loader, Request
+from gdviz.ui.actions.projects import Projects
+from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.workspace import FRESH_SETTINGS, Workspace
+from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, remember_file
+
+
+class Opener:
+    def __init__(
+        self, window: QWidget, workspace: Workspace, loader: Loader, projects: Projects
+    ) -> None:
+        self._window, self._workspace = window, workspace
+        self._loader, self._projects = loader, projects
+
+    def ask(self) -> None:
+        kinds = f"Tables, projects and models ({TABLES} *{ENDING} *.json)"
+        if path := ask_open(self._window, "Open", kinds):
+            self.open(path)
+
+    def ask_for_model(self) -> None:
+        if path := ask_open(self._window, "Open a model", "gdviz models (*.json)"):
+            self._open_model(path)
+
+    def open(self, path: Path) -> None:
+        if path.suffix.lower() == ".json":
+            self._open_model(path)
+        elif path.suffix.lower() == ENDING:
+            self._projects.before_replacing(partial(self._projects.open, path))
+        else:
+            self._load(Request(partial(Source.of_file, path), then=partial(remember_file, path)))
+
+    def paste(self) -> None:
+        self.take(QApplication.clipboard().mimeData())
+
+    def take(self, contents: QMimeData | None) -> None:
+        """What was dropped or pasted: a file, or cells."""
+        files = (
+            [url.toLocalFile() for url in contents.urls() if url.isLocalFile()] if contents else []
+        )
+        if files:
+            self.open(Path(files[0]))
+        elif contents and contents.text().strip():
+            source = Source("pasted.csv", data=contents.text().encode(errors="replace"))
+            self._load(Request(lambda: source, then=self._workspace.mark_unsaved))
+        else:
+            self._workspace.complain(GdvizError("There are no cells to paste. Copy some first."))
+
+    def example(self, name: str) -> None:
+        example = EXAMPLES[name]
+        settings = example.settings.changed(solver=FRESH_SETTINGS.solver)
+        credit = partial(self._workspace.said.emit, example.credit)
+        self._load(Request(partial(example.source, name), settings=settings, then=credit))
+
+    def lesson(self, title: str) -> None:
+        lesson, workspace = LESSONS[title], self._workspace
+
+        def begin() -> None:
+            choices = [(text, partial(act, workspace)) for text, act in lesson.tries.items()]
+            workspace.noticed.emit(Notice(f"{title}. {lesson.text}", choices=choices, stays=True))
+            workspace.trainer.train()
+
+        source = partial(EXAMPLES[lesson.example].source, lesson.example)
+        self._load(Request(source, settings=lesson.settings, views=lesson.views, then=begin))
+
+    def _load(self, request: Request) -> None:
+        self._projects.before_replacing(partial(self._loader.load, request))
+
+    def _open_model(self, path: Path) -> None:
+        def done(model: Model) -> None:
+            remember_file(path)
+            self._workspace.open_model(path, model)
+
+        self._workspace.worker.submit("model", "Opening", lambda _: load_model(path), done)

@@ -1,0 +1,78 @@
+"""Keeps a copy of unsaved work, and offers it back after a crash."""
+
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
+
+from gdviz.modelling.project_file import ENDING, save_project
+from gdviz.support.errors import GdvizError
+from gdviz.ui.actions.projects import Projects
+from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.workspace import Workspace
+
+_MILLISECONDS_BETWEEN_COPIES = 3000
+
+
+def _claim(copy: Path) -> QLockFile | None:
+    """A copy's lock is free only once the window that wrote it is gone."""
+    lock = QLockFile(str(copy.with_suffix(".lock")))
+    lock.setStaleLockTime(0)
+    return lock if lock.tryLock(0) else None
+
+
+class Recovery(QObject):
+    def __init__(self, parent: QObject, workspace: Workspace, projects: Projects) -> None:
+        super().__init__(parent)
+        self._workspace, self._projects = workspace, projects
+        data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
+        self._folder = Path(data, "unsaved")
+        with suppress(OSError):
+            self._folder.mkdir(parents=True, exist_ok=True)
+        self._copy = self._folder / f"{uuid.uuid4().hex}{ENDING}"
+        self._locks = {self._copy: _claim(self._copy)}
+        self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COPIES)
+        self._soon.timeout.connect(self.keep_copy)
+        for signal in (workspace.runs_changed, workspace.saved_changed):
+            signal.connect(self._soon.start)
+
+    def offer(self) -> Notice | None:
+        """The newest work that an earlier window left behind."""
+        for copy in sorted(self._folder.glob(f"*{ENDING}"), key=lambda path: -path.stat().st_mtime):
+            if copy not in self._locks and (lock := _claim(copy)):
+                self._locks[copy] = lock
+                choices = [
+                    ("Restore it", lambda copy=copy: self._restore(copy)),
+                    ("Discard it", lambda copy=copy: copy.unlink(missing_ok=True)),
+                ]
+                return Notice("gdviz ended last time with work unsaved.", "warning", choices)
+        return None
+
+    def keep_copy(self) -> None:
+        workspace = self._workspace
+        if not workspace.unsaved:
+            workspace.worker.cancel("copy")
+            self._copy.unlink(missing_ok=True)
+            return
+        project = workspace.project()
+
+        def failed(error: GdvizError) -> None:
+            workspace.said.emit(f"No copy is being kept in case of a crash. {error}")
+
+        workspace.worker.submit(
+            "copy", "", lambda job: save_project(project, self._copy, job.progress), id, failed
+        )
+
+    def close(self) -> None:
+        """After the worker has ended."""
+        self._soon.stop()
+        self._copy.unlink(missing_ok=True)
+        for lock in filter(None, self._locks.values()):
+            lock.unlock()
+
+    def _restore(self, copy: Path) -> None:
+        def take_over() -> None:
+            copy.replace(self._copy)
+
+        self._projects.before_replacing(lambda: self._projects.open(copy, recovered=take_over))

@@ -1,0 +1,40 @@
+"""What to offer when a file cannot be read."""
+
+from collections.abc import Callable
+from functools import partial
+
+import msgspec
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
+
+from gdviz.support.errors import GdvizError
+from gdviz.tables.options import AmbiguousNumbers, ReadOptions
+from gdviz.ui.state.notice import Choice
+from gdviz.ui.widgets.basics import column
+from gdviz.ui.widgets.reading_form import ReadingForm
+
+Retry = Callable[[ReadOptions], None]
+
+
+def ways_to_read(
+    window: QWidget, options: ReadOptions, error: GdvizError, retry: Retry
+) -> list[Choice]:
+    if isinstance(error, AmbiguousNumbers):
+        return [
+            (text, partial(retry, msgspec.structs.replace(options, decimal=mark)))
+            for text, mark in (("Decimal point", "."), ("Decimal comma", ","))
+        ]
+    return [("Reading options…", partial(_ask, window, options, retry))]
+
+
+def _ask(window: QWidget, options: ReadOptions, retry: Retry) -> None:
+    dialog, form = QDialog(window), ReadingForm()
+    dialog.setWindowTitle("Reading options")
+    kinds = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(kinds.Open | kinds.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column(form, buttons, margin=12, spacing=12))
+    form.show_options(options, ReadOptions(), ())
+    dialog.accepted.connect(lambda: retry(form.options))
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

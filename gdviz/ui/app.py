@@ -1,0 +1,76 @@
+"""Starts the application."""
+
+import gc
+import os
+import sys
+import traceback
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from gdviz.support.errors import GdvizError
+from gdviz.ui.state.notice import Notice
+from gdviz.ui.theme import theme
+from gdviz.ui.window import MainWindow
+
+_NO_DISPLAY = (
+    "There is no display to open the window on. Run gdviz on a desktop, or use gdviz fit, which "
+    "needs none."
+)
+_NO_PLATFORM = (
+    "Qt cannot open a window. Check that the display is reachable and, on Linux, that the "
+    "libraries which the README lists are installed. gdviz fit needs neither."
+)
+_BAD_INPUT = 2
+
+
+def run(path: Path | None) -> int:
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        raise GdvizError(_NO_DISPLAY)
+    qInstallMessageHandler(_instead_of_aborting)
+    app = QApplication(["gdviz"])
+    qInstallMessageHandler(None)
+    window = open_window(app)
+    if path:
+        window.opener.open(path)
+    # What is alive now lives to the end, and need not slow every collection down.
+    gc.freeze()
+    return app.exec()
+
+
+def open_window(app: QApplication) -> MainWindow:
+    app.setOrganizationName("gdviz")
+    app.setApplicationName("gdviz")
+    app.setDesktopFileName("gdviz")
+    app.setWindowIcon(QIcon(str(Path(__file__).parents[1] / "data" / "icon.svg")))
+    # Each call into Qt gives up the GIL, and by default waits 5 ms to get it back from a worker.
+    sys.setswitchinterval(0.0002)
+    theme()
+    window = MainWindow()
+
+    def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
+        if isinstance(error, KeyboardInterrupt):
+            window.close()
+        elif isinstance(error, GdvizError):
+            window.workspace.complain(error)
+        else:
+            details = "".join(traceback.format_exception(error))
+            text = f"Something unexpected went wrong ({kind.__name__}: {error}). Your work is kept."
+            copy = ("Copy the details", lambda: app.clipboard().setText(details))
+            window.workspace.noticed.emit(Notice(text, "bad", [copy]))
+            window.recovery.keep_copy()
+
+    sys.excepthook = report
+    window.show()
+    return window
+
+
+def _instead_of_aborting(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
+    fatal = kind == QtMsgType.QtFatalMsg
+    print(f"gdviz: {_NO_PLATFORM}" if fatal else message, file=sys.stderr, flush=True)
+    if fatal:
+        os._exit(_BAD_INPUT)

@@ -1,0 +1,164 @@
+"""The menu bar, and the keys that work wherever no control wants them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+import gdviz
+from gdviz.export.reproduce import fit_command, python_call
+from gdviz.export.text import coefficient_table, equation_latex, equation_text
+from gdviz.modelling.examples import EXAMPLES
+from gdviz.ui.actions.comparing import climb_ladder, race_solvers
+from gdviz.ui.actions.lessons import LESSONS
+from gdviz.ui.state.playback import END, SPEEDS
+from gdviz.ui.theme import SCHEMES, theme
+from gdviz.ui.widgets.basics import clipped, literal
+from gdviz.ui.widgets.bound import Bound
+from gdviz.ui.widgets.file_dialogs import recent_files
+
+if TYPE_CHECKING:
+    from gdviz.ui.window import MainWindow
+
+Keys = QKeySequence.StandardKey
+
+_ABOUT = """<b>gdviz {version}</b><p>Watch gradient descent on your own data, and take the model
+anywhere. MIT licence.<p>Drag the start ○ or the α slider, and the run follows. Scroll on a plot to
+zoom, double-click to reset, and right-click for its options. The Run menu lists the keys.
+<p>Penguins: {credit}"""
+
+
+class Menus:
+    def __init__(self, window: MainWindow) -> None:
+        self._window, self._workspace = window, window.workspace
+        self._needing_a_table: list[QAction] = []
+        self.plain_keys: dict[int, QAction] = {}
+        """As shortcuts, these would be taken from the sliders, lists and boxes that use them."""
+        self.comparisons = QMenu("&Compare", window)
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        self._edit(bar.addMenu("&Edit"))
+        self._run(bar.addMenu("&Run"))
+        self._view(bar.addMenu("&View"))
+        self._examples(bar.addMenu("E&xamples"))
+        self._always(bar.addMenu("&Help"), "&About gdviz", self._about, "F1")
+        self._workspace.table_changed.connect(self._enable)
+        self._enable()
+
+    def _file(self, menu: QMenu) -> None:
+        window = self._window
+        self._always(menu, "&Open…", window.opener.ask, Keys.Open)
+        recent = menu.addMenu("Open &Recent")
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        self._always(menu, "Open a &Model…", window.opener.ask_for_model)
+        menu.addSeparator()
+        self._add(menu, "&Save the Project", window.projects.save, Keys.Save)
+        self._add(menu, "Save the Project &As…", window.projects.save_as, "Ctrl+Shift+S")
+        menu.addSeparator()
+        self._add(menu, "&Export the Model…", window.exporter.export, "Ctrl+E")
+        self._add(menu, "Save the &Trace as CSV…", window.exporter.save_trace)
+        self._add(menu, "Save the Run as a &GIF…", window.animate)
+        menu.addSeparator()
+        self._always(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _edit(self, menu: QMenu) -> None:
+        history, exporter = self._workspace.history, self._window.exporter
+        undo, redo = (
+            history.createUndoAction(menu, "&Undo"),
+            history.createRedoAction(menu, "&Redo"),
+        )
+        undo.setShortcuts(Keys.Undo)
+        redo.setShortcuts(Keys.Redo)
+        menu.addActions([undo, redo])
+        menu.addSeparator()
+        self._always(menu, "&Paste a Table", self._window.opener.paste, Keys.Paste)
+        menu.addSeparator()
+        for text, what, write in (
+            ("Copy the &Equation", "equation", equation_text),
+            ("Copy the Equation as &LaTeX", "equation", equation_latex),
+            ("Copy the Coefficient &Table", "coefficients", coefficient_table),
+        ):
+            self._add(menu, text, partial(exporter.copy, what, write))
+        self._add(menu, "Copy the &Command", partial(exporter.copy_recipe, "command", fit_command))
+        self._add(menu, "Copy the P&ython Call", partial(exporter.copy_recipe, "call", python_call))
+
+    def _run(self, menu: QMenu) -> None:
+        workspace, playback, key = self._workspace, self._workspace.playback, Qt.Key
+        self._add(menu, "&Train", self._window.train, "Ctrl+R")
+        self._add(menu, "&Stop", workspace.trainer.stop, "Ctrl+.")
+        self._add(menu, "&Keep the Run", workspace.keep, "Ctrl+K")
+        menu.addMenu(self.comparisons)
+        self._add(self.comparisons, "α &Ladder", partial(climb_ladder, workspace), "Ctrl+L")
+        self._add(self.comparisons, "&Scalings", partial(workspace.show, tab="Scalings"))
+        self._add(
+            self.comparisons, "Solver &Race", partial(race_solvers, workspace), "Ctrl+Shift+R"
+        )
+        menu.addSeparator()
+        for text, code, action in (
+            ("&Play or Pause\tSpace", key.Key_Space, workspace.play_or_pause),
+            ("Step &Forward\tRight", key.Key_Right, partial(playback.step, 1)),
+            ("Step &Back\tLeft", key.Key_Left, partial(playback.step, -1)),
+            ("Go to the St&art\tHome", key.Key_Home, partial(playback.seek, 0)),
+            ("Go to the &End\tEnd", key.Key_End, partial(playback.seek, END)),
+            ("Faste&r\t]", key.Key_BracketRight, partial(self._change_speed, 1)),
+            ("Slo&wer\t[", key.Key_BracketLeft, partial(self._change_speed, -1)),
+            ("Ca&ncel What Is Running\tEsc", key.Key_Escape, workspace.cancel),
+        ):
+            self.plain_keys[code] = self._always(menu, text, action)
+
+    def _view(self, menu: QMenu) -> None:
+        window, workspace = self._window, self._workspace
+        for number, tab in enumerate(window.tabs.names, 1):
+            self._add(menu, tab, partial(workspace.show, tab=tab), f"Ctrl+{number}")
+        menu.addSeparator()
+        self._add(menu, "Table of &Runs", partial(workspace.toggle_drawer, "runs"), "Ctrl+7")
+        self._add(menu, "Step in &Numbers", partial(workspace.toggle_drawer, "numbers"), "Ctrl+8")
+        self._add(menu, "Show or Hide the &Settings", window.toggle_sidebar, "Ctrl+B")
+        menu.addSeparator()
+        looks = Bound(theme, theme().choose, theme().changed, window)
+        looks.radios(menu, "scheme", SCHEMES)
+        looks.toggle(menu, "presenting", "&Presentation Mode").setShortcut("F5")
+
+    def _examples(self, menu: QMenu) -> None:
+        for name, example in EXAMPLES.items():
+            self._always(menu, example.title, partial(self._window.opener.example, name))
+        menu.addSeparator()
+        for title in LESSONS:
+            self._always(menu, f"Lesson: {title}", partial(self._window.opener.lesson, title))
+
+    def _always(
+        self, menu: QMenu, text: str, act: Callable[[], Any], keys: str | Keys = ""
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: act())
+        return action
+
+    def _add(self, menu: QMenu, text: str, act: Callable[[], Any], keys: str | Keys = "") -> None:
+        self._needing_a_table.append(self._always(menu, text, act, keys))
+
+    def _enable(self) -> None:
+        for action in self._needing_a_table:
+            action.setEnabled(self._workspace.study is not None)
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in recent_files():
+            text = literal(f"{clipped(path.name, 60)}   ({clipped(path.parent.name)})")
+            self._always(menu, text, partial(self._window.opener.open, path))
+        if menu.isEmpty():
+            menu.addAction("Nothing yet").setEnabled(False)
+
+    def _change_speed(self, change: int) -> None:
+        speed = self._workspace.views.speed
+        index = SPEEDS.index(speed if speed and speed in SPEEDS else 10) + change
+        self._workspace.show(speed=SPEEDS[min(max(index, 1), len(SPEEDS) - 1)])
+
+    def _about(self) -> None:
+        text = _ABOUT.format(version=gdviz.__version__, credit=EXAMPLES["penguins"].credit)
+        QMessageBox.about(self._window, "About gdviz", text)

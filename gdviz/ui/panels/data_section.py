@@ -1,0 +1,108 @@
+"""The table's name and size, the target, and the features."""
+
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QToolButton, QWidget
+
+from gdviz.modelling.columns import default_features
+from gdviz.support.words import counted
+from gdviz.tables.table import Column
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+from gdviz.ui.widgets.basics import clipped, column, label, named, rich, row, tool
+from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.form import Form, heading
+from gdviz.ui.widgets.grid import Field, Grid
+
+
+class DataSection(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._listed: list[Column] = []
+        self._chosen: set[str] = set()
+        self.name, self.rows = label(bold=True), label(faint=True, wrap=True)
+        self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.fill = named(QCheckBox(), "Fill blanks with the training mean")
+        self.fill.setToolTip("Fill missing numbers with the training mean, and keep their rows.")
+        self.fill.clicked.connect(lambda on: workspace.change(missing="mean" if on else "drop"))
+        self.target = Choice("Target", self._choose_target)
+        self.search = named(QLineEdit(placeholderText="Find features"), "Find features")
+        self.search.setClearButtonEnabled(True)
+        self.search.textChanged.connect(self._show_columns)
+        self.features = Grid("Features")
+        self.features.horizontalHeader().hide()
+        self.features.setAlternatingRowColors(False)
+        self.features.setMinimumHeight(3 * self.features.verticalHeader().defaultSectionSize() + 4)
+        self.features.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.all, self.none = self._ticker("All", True), self._ticker("None", False)
+        self.setLayout(
+            column(
+                row(heading("Data"), (self.name, 1)),
+                self.rows,
+                self.fill,
+                Form(("Target", self.target)),
+                row(self.search, self.all, self.none, spacing=2),
+                (self.features, 1),
+                spacing=4,
+            )
+        )
+        workspace.table_changed.connect(self.search.clear)
+        workspace.settings_changed.connect(self._show_columns)
+        workspace.trainer.judged.connect(self._show_rows)
+
+    def _ticker(self, text: str, on: bool) -> QToolButton:
+        return tool(
+            text,
+            f"Use {text.lower()} of the listed features",
+            lambda: self._tick([c for c in self._listed if not (on and c.left_out)], on),
+        )
+
+    def _show_rows(self) -> None:
+        workspace = self._workspace
+        if workspace.study is None:
+            return
+        table, run = workspace.study.table, workspace.current
+        dataset = run.problem.dataset if run and not workspace.trainer.error else None
+        self.name.setText(clipped(table.name, 60))
+        self.name.setToolTip(rich(str(table.path or table.name)))
+        text = counted(table.rows, "row")
+        if dataset:
+            held = f", {dataset.holdout.count:,} held out" if dataset.holdout else ""
+            text = f"{dataset.sample.count:,} of {text} used{held}"
+            self.fill.setText(f"Fill blanks in {counted(dataset.incomplete, 'row')}")
+        else:
+            self.fill.setText("Fill blanks")
+        self.rows.setText(text)
+        self.fill.setVisible(bool(dataset.incomplete) if dataset else True)
+
+    def _show_columns(self) -> None:
+        study, settings = self._workspace.study, self._workspace.settings
+        if study is None:
+            return
+        table, target, wanted = study.table, settings.target or "", self.search.text().casefold()
+        usable = (column.name for column in default_features(table, target))
+        self._chosen = set(usable if settings.features is None else settings.features)
+        self.fill.setChecked(settings.missing == "mean")
+        self.target.offer({c.name: clipped(c.name, 60) for c in table.columns}, target)
+        listed = [c for c in table.columns if c.name != target and wanted in c.name.casefold()]
+        self._listed, faint = listed, QColor(theme().colours.faint)
+        field = Field(
+            "Feature",
+            lambda i: listed[i].name + (f" ({listed[i].left_out})" if listed[i].left_out else ""),
+            colour=lambda i: faint if listed[i].left_out else None,
+            checked=lambda i: listed[i].name in self._chosen,
+            check=lambda i, on: self._tick([listed[i]], on),
+        )
+        self.features.fill([field], len(listed))
+
+    def _tick(self, columns: list[Column], on: bool) -> None:
+        assert self._workspace.study
+        names = {column.name for column in columns}
+        chosen = self._chosen | names if on else self._chosen - names
+        in_order = (column.name for column in self._workspace.study.table.columns)
+        self._workspace.change(features=tuple(name for name in in_order if name in chosen))
+
+    def _choose_target(self, target: str) -> None:
+        features = self._workspace.settings.features
+        others = tuple(name for name in features or () if name != target)
+        self._workspace.change(target=target, features=others or None, task="auto")

@@ -1,0 +1,63 @@
+"""What makes the cost function: scaling, degree, λ and the rows that are held out."""
+
+from PySide6.QtWidgets import QWidget
+
+from gdviz.core.scaling import SCALINGS
+from gdviz.core.terms import count_terms
+from gdviz.modelling.dataset import level_counts
+from gdviz.modelling.ranges import lambda_range
+from gdviz.modelling.settings import MOST_FOLDS
+from gdviz.support.limits import MAX_DEGREE
+from gdviz.support.words import counted
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.basics import column, label, row
+from gdviz.ui.widgets.form import Form, folded, heading
+from gdviz.ui.widgets.log_control import LogControl
+
+_TASKS = {"auto": "By the target", "linear": "Linear", "logistic": "Logistic"}
+
+
+class ModelSection(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, bound = workspace, workspace.bound_settings
+        self.scaling = bound.choice("scaling", "Scaling", {k: s.label for k, s in SCALINGS.items()})
+        self.degree, self.terms = bound.whole("degree", "Degree", 1, MAX_DEGREE), label(faint=True)
+        self.degree.setToolTip("Add powers and products of the numeric features, up to this.")
+        self.lam = LogControl(label("Penalty λ"), "λ", from_zero=True)
+        self.lam.auto.setToolTip("Choose λ by cross-validation.")
+        self.lam.picked.connect(lambda lam: workspace.change(lam=lam))
+        self.lam.auto_toggled.connect(
+            lambda on: workspace.change(lam="auto" if on else self.lam.number)
+        )
+        self.holdout = bound.fraction("holdout", "Share of rows held out", 0.9, 0.1)
+        rare = Form(
+            ("Hold out", self.holdout),
+            ("Folds", bound.whole("folds", "Folds of cross-validation", 2, MOST_FOLDS)),
+            ("Seed", bound.whole("seed", "Seed", 0, 2**31 - 1)),
+            ("Task", bound.choice("task", "Task", _TASKS)),
+            ("", bound.check("intercept", "Intercept θ₀")),
+        )
+        self.setLayout(
+            column(
+                heading("Model"),
+                Form(("Scaling", self.scaling), ("Degree", row(self.degree, (self.terms, 1)))),
+                self.lam,
+                folded("Hold-out and more", "More model settings", rare),
+                spacing=4,
+            )
+        )
+        workspace.settings_changed.connect(self._show)
+        workspace.runs_changed.connect(self._show)
+
+    def _show(self) -> None:
+        settings, run = self._workspace.settings, self._workspace.current
+        self.scaling.setToolTip(SCALINGS[settings.scaling].formula)
+        self.terms.clear()
+        if run:
+            terms = count_terms(level_counts(run.problem.dataset.inputs), settings.degree)
+            self.terms.setText(counted(terms, "term") if terms < 10**9 else "too many terms")
+            self.lam.slider.low, self.lam.slider.high = lambda_range(run.problem)
+        chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
+        auto = settings.lam == "auto"
+        self.lam.show_number(chosen if auto else float(settings.lam), auto)

@@ -1,0 +1,24 @@
+"""The editable column of penalty weights, for any table with a row per parameter."""
+
+from gdviz.modelling.run import Run
+from gdviz.support.words import figure
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.grid import Field
+from gdviz.ui.widgets.log_control import typed_number
+
+
+def penalty_field(workspace: Workspace, run: Run) -> Field:
+    first, terms = int(run.problem.dataset.design.intercept), run.problem.dataset.term_names
+
+    def edit(row: int, text: str) -> None:
+        if row < first:
+            return
+        weights = dict(workspace.settings.penalties) | {terms[row - first]: typed_number(text)}
+        penalties = tuple((term, weight) for term, weight in weights.items() if weight != 1)
+        # A weight multiplies λ, so at λ = 0 nothing would happen.
+        workspace.change(penalties=penalties, lam=workspace.settings.lam or 1.0)
+
+    def text(row: int) -> str:
+        return "none" if row < first else figure(run.problem.weights[row - first], 6)
+
+    return Field("Penalty × ✎", text, letters=8, numeric=True, edit=edit)

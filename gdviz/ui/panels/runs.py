@@ -1,0 +1,84 @@
+"""The table of the kept runs and the current one."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QTableView
+
+from gdviz.core.scaling import SCALINGS
+from gdviz.modelling.describe import OUTCOMES, run_name
+from gdviz.modelling.project import KeptRun
+from gdviz.modelling.run import Run
+from gdviz.support.words import figure
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import STRETCH, button, column, row
+from gdviz.ui.widgets.grid import Field, Grid
+
+
+class RunsPanel(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._runs: list[KeptRun] = []
+        self.grid = Grid("Runs")
+        self.grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.grid.activated.connect(self._restore)
+        self.restore = button("Restore", self._restore, "Bring back this run's settings.")
+        self.remove = button("Remove", lambda: workspace.remove(self._selected()))
+        self.remove_all = button(
+            "Remove all", lambda: workspace.remove(k.run for k in workspace.kept)
+        )
+        buttons = column(self.restore, self.remove, self.remove_all, STRETCH, spacing=2)
+        self.setLayout(row((self.grid, 1), buttons))
+        self.grid.selectionModel().selectionChanged.connect(self._enable)
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        runs = self._runs = workspace.listed()
+
+        def of(title: str, text: Callable[[Run], str], letters: int, numeric: bool = True) -> Field:
+            return Field(title, lambda i: text(runs[i].run), letters, numeric)
+
+        name = Field(
+            "Run",
+            lambda i: run_name(runs[i].run),
+            letters=27,
+            icon=lambda i: theme().run_colour(runs[i].colour),
+            checked=lambda i: runs[i].visible if i < len(workspace.kept) else None,
+            check=lambda i, on: workspace.set_visible(runs[i].run, on),
+        )
+        fields = [
+            name,
+            Field("Outcome", lambda i: runs[i].label or OUTCOMES[runs[i].run.outcome], 9),
+            of("Steps", lambda run: f"{run.steps.last_iteration:,}", 6),
+            of("∇J count", lambda run: figure(run.steps.evaluations[-1]), 6),
+            of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),
+            of("Final J", lambda run: figure(run.cost, 7), 10),
+            of("Cost function", self._cost_function, 30, numeric=False),
+        ]
+        self.grid.fill(fields, len(runs))
+        self._enable()
+
+    def _cost_function(self, run: Run) -> str:
+        current, problem = self.workspace.current, run.problem
+        other = current is not None and not problem.same_cost(current.problem)
+        parts = [
+            SCALINGS[problem.scaling].label,
+            f"λ {figure(problem.lam)}",
+            f"degree {run.settings.degree}",
+            f"{problem.dataset.target.name} from {len(problem.dataset.inputs):,}",
+        ]
+        return "≠ " * other + ", ".join(parts)
+
+    def _selected(self) -> list[Run]:
+        kept = self.workspace.kept
+        return [kept[index].run for index in self.grid.selected_rows() if index < len(kept)]
+
+    def _restore(self) -> None:
+        if selected := self._selected():
+            self.workspace.restore(selected[0])
+
+    def _enable(self) -> None:
+        self.restore.setEnabled(len(self._selected()) == 1)
+        self.remove.setEnabled(bool(self._selected()))
+        self.remove_all.setEnabled(bool(self.workspace.kept))

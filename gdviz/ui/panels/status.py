@@ -1,0 +1,45 @@
+"""The progress of whatever takes long enough to notice, with a way to cancel it."""
+
+import time
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.basics import boxed, label, named, row, tool
+
+_NOTICEABLE_SECONDS = 0.25
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._workspace = workspace
+        self.stage = label()
+        self.bar = named(QProgressBar(maximum=1000, textVisible=False), "Progress")
+        self.bar.setFixedSize(180, 12)
+        self.cancel = tool("Cancel", "Cancel what is running (Esc)", workspace.cancel)
+        self.progress = boxed(row(self.stage, self.bar, self.cancel))
+        policy = self.progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.progress.setSizePolicy(policy)
+        self.addPermanentWidget(self.progress)
+        self.progress.hide()
+        self._poll = QTimer(self, interval=100)
+        self._poll.timeout.connect(self.refresh)
+        workspace.worker.busy_changed.connect(self._wake)
+        workspace.said.connect(lambda text: self.showMessage(text, 15_000))
+
+    def refresh(self) -> None:
+        jobs, now = self._workspace.watched_jobs().values(), time.monotonic()
+        slow = [job for job in jobs if now - job.started > _NOTICEABLE_SECONDS]
+        self.progress.setVisible(bool(slow))
+        if slow:
+            self.stage.setText(f"{slow[0].stage}…")
+            self.bar.setValue(round(1000 * slow[0].share))
+        if not jobs:
+            self._poll.stop()
+
+    def _wake(self) -> None:
+        if not self._poll.isActive():
+            self._poll.start()

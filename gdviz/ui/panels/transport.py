@@ -1,0 +1,74 @@
+"""Play, pause, step and scrub, and the switches for the drawer."""
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import QSlider, QWidget
+
+from gdviz.ui.state.playback import END, SPEEDS
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+from gdviz.ui.widgets.basics import label, named, on_theme, row, tool
+from gdviz.ui.widgets.icons import icon
+
+
+class Transport(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace, playback = workspace, workspace.playback
+        self.buttons = {
+            "first": tool("", "Go to the start (Home)", lambda: playback.seek(0)),
+            "back": tool("", "Step back (←)", lambda: playback.step(-1)),
+            "play": tool("", "Play or pause (Space)", workspace.play_or_pause),
+            "forward": tool("", "Step forward (→)", lambda: playback.step(1)),
+            "last": tool("", "Go to the end (End)", lambda: playback.seek(END)),
+        }
+        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Playhead")
+        self.slider.valueChanged.connect(playback.seek)
+        self.position = label()
+        self._length = -1
+        speeds = {speed: f"{speed:,} / s" if speed else "Auto speed" for speed in SPEEDS}
+        self.speed = workspace.bound_views.choice("speed", "Speed", speeds, letters=9)
+        self.drawers = {
+            "runs": tool("", "Show the table of runs", lambda: workspace.toggle_drawer("runs")),
+            "numbers": tool(
+                "", "Show this step in numbers", lambda: workspace.toggle_drawer("numbers")
+            ),
+        }
+        for name, widget in self.drawers.items():
+            widget.setText(name.capitalize())
+            widget.setCheckable(True)
+            widget.setAutoRaise(False)
+        buttons = row(*self.buttons.values(), spacing=0)
+        self.setLayout(
+            row(buttons, (self.slider, 1), self.position, self.speed, *self.drawers.values())
+        )
+        playback.moved.connect(self._follow)
+        playback.toggled.connect(self._draw_icons)
+        workspace.runs_changed.connect(self._follow)
+        workspace.views_changed.connect(self._show_drawer)
+        on_theme(self, self._draw_icons)
+
+    def _follow(self) -> None:
+        playback = self._workspace.playback
+        length, at = playback.length(), playback.iteration
+        with QSignalBlocker(self.slider):
+            self.slider.setMaximum(length)
+            self.slider.setPageStep(max(length // 10, 1))
+            self.slider.setValue(at)
+        if len(str(length)) != self._length:
+            # A label that changed its width at every frame would lay the window out again.
+            self._length = len(str(length))
+            widest = f"step {10**self._length - 1:,} of {10**self._length - 1:,} "
+            self.position.setFixedSize(self.position.fontMetrics().size(0, widest))
+        self.position.setText(f"step {at:,} of {length:,}")
+
+    def _draw_icons(self) -> None:
+        running, side = self._workspace.playback.running, round(18 * theme().scale)
+        for name, widget in self.buttons.items():
+            widget.setIcon(icon("pause" if name == "play" and running else name))
+            widget.setIconSize(QSize(side, side))
+        self._length = -1
+        self._follow()
+
+    def _show_drawer(self) -> None:
+        for name, widget in self.drawers.items():
+            widget.setChecked(name == self._workspace.views.drawer)

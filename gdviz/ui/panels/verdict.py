@@ -1,0 +1,44 @@
+"""How the run ended, in plain words, beside its remedies."""
+
+from functools import partial
+
+from gdviz.modelling.describe import run_name
+from gdviz.modelling.settings import Settings
+from gdviz.ui.state.notice import Notice, Tone
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.banner import Banner
+
+_TONES: dict[str | None, Tone] = {"converged": "good", "diverged": "bad"}
+_INVITATION = (
+    "Press Train. Each step moves θ downhill on the map of the cost, from the start ○ toward "
+    "the optimum ★, and the error falls as it goes."
+)
+
+
+class VerdictBar(Banner):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Verdict", closable=False)
+        self._workspace = workspace
+        workspace.trainer.judged.connect(self._show)
+        workspace.playback.toggled.connect(self._show)
+
+    def _show(self) -> None:
+        workspace = self._workspace
+        trainer, run, playback = workspace.trainer, workspace.current, workspace.playback
+        if trainer.error:
+            kept = " The plots show the last settings that worked." if run else ""
+            undo = [("Undo", workspace.history.undo)] * workspace.history.canUndo()
+            self.post(Notice(trainer.error + kept, "bad", undo))
+        elif run is None or not trainer.trained:
+            self.post(Notice(_INVITATION if run else "Preparing…"))
+        elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
+            self.post(Notice("Paused. Step with ← and →, or change α to go on from here with it."))
+        elif run.outcome is None or (playback.playing and not workspace.kept):
+            self.post(Notice(f"Training: {run_name(run)}.    {run.solver.formula}"))
+        elif trainer.verdict:
+            choices = [(label, partial(self._cure, cure)) for label, cure in trainer.remedies]
+            self.post(Notice(trainer.verdict, _TONES.get(run.outcome, "warning"), choices))
+
+    def _cure(self, settings: Settings) -> None:
+        self._workspace.apply(settings, "remedy")
+        self._workspace.trainer.train()

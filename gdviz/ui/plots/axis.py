@@ -1,0 +1,56 @@
+"""An axis with few, round ticks, labelled with as many digits as tell them apart."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pyqtgraph as pg
+
+from gdviz.core.arrays import Vector
+from gdviz.support.words import figure
+from gdviz.ui.theme import theme
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def power_of_ten(exponent: int) -> str:
+    if -3 <= exponent <= 4:
+        return f"{10.0**exponent:,g}"
+    return f"10{str(exponent).translate(_SUPERSCRIPTS)}"
+
+
+class Axis(pg.AxisItem):  # type: ignore[misc]
+    whole = False
+    """Whether only whole numbers make sense on it."""
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        low, high = sorted((low, high))
+        pixels = (28 if self.orientation == "left" else 66) * theme().scale
+        share = min(pixels / max(size, 1), 0.4)
+        if not self.logMode:
+            ticks = _round_ticks(low, high, max((high - low) * share, self.whole))
+        elif high - low > 2 or abs(high) > 300:
+            ticks = _round_ticks(low, high, max((high - low) * share, 1))
+        elif high - low > 0.8:
+            ticks = np.add.outer(np.arange(math.floor(low), high), np.log10([1, 3])).ravel()
+        else:
+            numbers = _round_ticks(10**low, 10**high, (10**high - 10**low) * share * 1.5)
+            ticks = np.log10(numbers[numbers > 0])
+        return [(1.0, ticks[(ticks >= low) & (ticks <= high)].tolist())]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if self.logMode and all(value == round(value) for value in values):
+            return [power_of_ten(round(value)) for value in values]
+        numbers = [10.0**value for value in values] if self.logMode else values
+        for digits in range(2, 17):
+            if all(math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-13) for x in numbers):
+                break
+        return [figure(number, max(digits, 4)) for number in numbers]
+
+
+def _round_ticks(low: float, high: float, least: float) -> Vector:
+    unit = 10.0 ** math.floor(math.log10(max(least, 1e-300)))
+    spacing = next(unit * step for step in (1, 2, 5, 10, 20) if unit * step >= least * 0.999)
+    first = math.ceil(low / spacing)
+    count = min(math.floor(high / spacing) - first + 1, 50)
+    return (float(first) + np.arange(count, dtype=float)) * spacing

@@ -1,0 +1,200 @@
+"""The cost's contours, with the paths of the runs, the start and the optimum on them."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+
+from gdviz.core.arrays import Matrix
+from gdviz.core.landscape import Landscape, Relief
+from gdviz.ui.plots.plot import Plot, Pool
+from gdviz.ui.plots.relief_items import Bands, ColourBar
+from gdviz.ui.plots.scene import Scene
+from gdviz.ui.state.worker import Job, Worker
+from gdviz.ui.theme import faded, theme
+
+# Pairs of a grid's side and the most rows to read, for logistic loss: coarse first.
+_PASSES = ((24, 400), (72, 4000))
+_MOST_MARKED_STEPS = 60
+
+
+class ContourPlot(Plot):
+    start_dragged = Signal(tuple)
+
+    def __init__(self, name: str, worker: Worker, compact: bool = False) -> None:
+        super().__init__(name)
+        self._worker = worker
+        self.scene: Scene | None = None
+        self._iteration, self._ghosts = np.inf, False
+        self._ridge: Matrix | None = None
+        self._surveyed: object = None
+        self._frame: Matrix | None = None
+        self.bands = Bands(self.view)
+        self.colour_bar = ColourBar(self.bands)
+        self.plot.layout.addItem(self.colour_bar, 2, 3)
+        self.plot.layout.setContentsMargins(0, 4, 0, 0)
+        self.ridge, self.ghost = self.curve(1), self.curve(1)
+        self.paths, self.marks = Pool(partial(self.curve, 2)), self.dots(3)
+        self.optimum, self.heads = self.dots(4), self.dots(5)
+        self.start = self.add(pg.TargetItem(symbol="o", movable=not compact), 6)
+        self.start.sigPositionChanged.connect(self._drag)
+        self.start.sigPositionChangeFinished.connect(self._drop)
+        if not compact:
+            self.start.setCursor(Qt.CursorShape.OpenHandCursor)
+        self._names = [self.add(pg.TextItem(anchor=(0.5, 1.25)), 7) for _ in range(3)]
+        self.view.sigRangeChanged.connect(self._survey)
+
+    def show_scene(self, scene: Scene | None, ridge: Matrix | None = None) -> None:
+        """`ridge` holds the optimum θ for a range of λ, largest first."""
+        before, self.scene, self._ridge = self.scene, scene, ridge
+        comparable = (
+            before
+            and scene
+            and (before.labels, before.run.problem.scaling)
+            == (scene.labels, scene.run.problem.scaling)
+            and before.run.problem.dataset is scene.run.problem.dataset
+        )
+        if not comparable:
+            self.zoomed, self._frame = False, None
+            self.bands.show_relief(None)
+        self.redraw()
+
+    def set_options(self, equal_axes: bool, arrows: bool, curvature_axes: bool) -> None:
+        if equal_axes != bool(self.view.state["aspectLocked"]):
+            self.view.setAspectLocked(equal_axes)
+            self.zoomed, self._frame = False, None
+        self.bands.arrows, self.bands.axes = arrows, curvature_axes
+
+    def reset_zoom(self) -> None:
+        self._frame = None
+        super().reset_zoom()
+
+    def redraw(self) -> None:
+        scene, colours, size = self.scene, theme().colours, theme().scale
+        self.view.childGroup.setVisible(scene is not None)
+        self._surveyed = None
+        if scene is None:
+            self.say("")
+            return
+        self.name_axes(*scene.labels)
+        optimum = scene.run.objective.optimum
+        best, start = scene.plane.project(np.array([optimum.theta, scene.run.start]))
+        ridge = np.empty((0, 2)) if self._ridge is None else scene.plane.project(self._ridge)
+        self.ridge.setData(*ridge.T, pen=theme().pen(colours.text, 1.3, Qt.PenStyle.DashLine))
+        self.ridge.setSegmentedLineMode("off")
+        self.optimum.setData(
+            pos=[best] if optimum.exists else [],
+            symbol="star",
+            size=19 * size,
+            brush=colours.text,
+            pen=colours.card,
+        )
+        self.start.setPen(theme().pen(colours.text, 2))
+        self.start.setBrush(colours.card)
+        self.start.setHoverPen(theme().pen(colours.accent, 3))
+        self.start.setHoverBrush(colours.card)
+        if not self.start.moving:
+            self.start.setPos(*start)
+        named = [("start", start), ("optimum" * optimum.exists, best), ("", best)]
+        if len(ridge) and np.abs(ridge[-1] - best).max() > 0.15 * np.abs(ridge[-1] - start).max():
+            named[2] = ("λ → 0", ridge[-1])
+        for item, (text, at) in zip(self._names, named, strict=True):
+            item.setFont(self.caption.font())
+            item.setText(text, colours.text)
+            item.setPos(*at)
+        self._reframe(scene.bounds(ridge if scene.run.objective.quadratic else None))
+        self.show_iteration(self._iteration, self._ghosts)
+
+    def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
+        """With `ghosts`, the rest of the current run's path is drawn faintly."""
+        self._iteration, self._ghosts = iteration, ghosts
+        scene, size = self.scene, theme().scale
+        if scene is None:
+            return
+        self._survey()
+        paths = [self._drawable(scene.path(kept.run, iteration)) for kept in scene.runs]
+        colours = [theme().run_colour(kept.colour) for kept in scene.runs]
+        self.ghost.clear()
+        self.marks.clear()
+        for item, kept, path, colour in zip(
+            self.paths.take(len(paths)), scene.runs, paths, colours, strict=True
+        ):
+            current = kept.run is scene.run
+            item.setData(*path.T, pen=theme().pen(colour, 2.2 if current else 1.5))
+            item.setZValue(2 + current / 2)
+            if current:
+                self.marks.setData(pos=path[:_MOST_MARKED_STEPS], size=6 * size, brush=colour)
+            if current and ghosts:
+                whole = self._drawable(scene.path(kept.run))
+                self.ghost.setData(*whole.T, pen=theme().pen(faded(colour, 0.45)))
+        moved = [index for index, path in enumerate(paths) if len(path) > 1]
+        self.heads.setData(
+            pos=[paths[index][-1] for index in moved],
+            size=10 * size,
+            brush=[colours[index] for index in moved],
+            pen=theme().colours.card,
+        )
+
+    def _reframe(self, bounds: Matrix) -> None:
+        """A frame that still suits stays, so that the picture holds still under a drag."""
+        old = self._frame
+        if self.zoomed or self.start.moving:
+            return
+        if old is not None:
+            slack = 0.08 * np.ptp(bounds, axis=1)
+            inside = (old[:, 0] <= bounds[:, 0] + slack) & (bounds[:, 1] - slack <= old[:, 1])
+            if (inside & (np.ptp(bounds, axis=1) > 0.55 * np.ptp(old, axis=1))).all():
+                return
+        self._frame = bounds
+        self.view.setRange(xRange=bounds[0], yRange=bounds[1], padding=0)
+
+    def _drawable(self, path: Matrix) -> Matrix:
+        """Far-off points are pulled toward the view along their own direction."""
+        view = np.array(self.view.viewRange())
+        middle, span = view.mean(axis=1), np.ptp(view, axis=1)
+        distance = np.abs((path - middle) / span).max(axis=1, keepdims=True)
+        return np.where(distance > 1e5, middle + (path - middle) * (1e5 / (distance + 1)), path)
+
+    def _survey(self, *_: Any) -> None:
+        scene = self.scene
+        if scene is None:
+            return
+        view, plane = np.array(self.view.viewRange(), float), scene.plane_at(self._iteration)
+        objective, channel = scene.run.objective, f"contours {self.accessibleName()}"
+        wanted = (objective, view.tobytes(), plane.origin.tobytes(), plane.axes.tobytes())
+        if wanted == self._surveyed:
+            return
+        self._surveyed = wanted
+        if objective.quadratic:
+            self._worker.cancel(channel)
+            self._show_relief(Landscape(objective, plane).relief(view))
+            return
+
+        def work(job: Job) -> None:
+            for grid, rows in _PASSES:
+                relief = Landscape(objective, plane, rows).relief(view, grid, job.progress)
+                job.post(partial(self._show_relief, relief))
+
+        self._worker.submit(channel, "Drawing contours", work, lambda _: None)
+
+    def _show_relief(self, relief: Relief) -> None:
+        if self.scene is None:
+            return
+        self.bands.show_relief(relief)
+        self.colour_bar.refresh()
+        sampled = f" Contours from a sample of {relief.rows:,} rows." if relief.rows else ""
+        ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
+        self.say((self.scene.caption + ridge + sampled).strip())
+
+    def _drag(self) -> None:
+        if self.scene and self.start.moving:
+            point = np.array([self.start.pos().x(), self.start.pos().y()])
+            self.start_dragged.emit(
+                tuple(self.scene.plane.moved(self.scene.run.start, point).tolist())
+            )
+
+    def _drop(self) -> None:
+        if self.scene:
+            self._reframe(self.scene.bounds())

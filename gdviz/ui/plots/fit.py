@@ -1,0 +1,159 @@
+"""The model at the playhead, over the data."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from gdviz.core.arrays import Vector
+from gdviz.core.objectives.margins import sigmoid
+from gdviz.modelling.glimpse import Glimpse, Rows, glimpse
+from gdviz.ui.plots.plot import Plot
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import faded, theme
+from gdviz.ui.widgets.basics import clipped
+
+# How far outside the data's range a wild prediction is still drawn where it is.
+_REACH = 1e3
+
+
+class FitPlot(Plot):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Fit")
+        self._workspace = workspace
+        self._glimpse: Glimpse | None = None
+        self._wanted: object = None
+        self.points, self.others, self.held_out = self.dots(1), self.dots(1), self.dots(2)
+        self.guide, self.line = self.curve(0), self.curve(3)
+        self.finish()
+
+    def refresh(self) -> None:
+        run = self._workspace.current
+        dataset = run.problem.dataset if run else None
+        if dataset is not self._wanted:
+            self._wanted = dataset
+            self._adopt(None)
+            if dataset:
+                channel = f"glimpse {id(self)}"
+                self._workspace.worker.submit(
+                    channel, "Sampling rows", lambda _: glimpse(dataset), self._adopt
+                )
+        self.follow()
+
+    def forget(self) -> None:
+        self._wanted = None
+        self._adopt(None)
+
+    def redraw(self) -> None:
+        seen, colours, size = self._glimpse, theme().colours, theme().scale
+        self.view.childGroup.setVisible(seen is not None)
+        if seen is None:
+            return
+        dataset, rows = seen.dataset, seen.training
+        target, classes = clipped(dataset.target.name, 30), dataset.target.classes
+        many = len(rows.targets) > 200
+        for item, colour, symbol in (
+            (self.points, colours.points, "o"),
+            (self.others, colours.warning, "t1"),
+            (self.held_out, colours.text, "x"),
+        ):
+            item.clear()
+            item.opts.update(symbol=symbol, size=(5 if many else 7.5) * size)
+            item.setBrush(faded(colour, 0.5 if many else 0.8))
+        remarks = []
+        if len(seen.plotted) == 2:
+            assert classes
+            self.title.setText("Decision boundary")
+            self.name_axes(*seen.plotted)
+            self.points.setData(*rows.inputs[:, rows.targets == 0])
+            self.others.setData(*rows.inputs[:, rows.targets == 1])
+            remarks.append(f"{target}: ● {clipped(classes[0], 20)}, ▲ {clipped(classes[1], 20)}.")
+        elif seen.plotted:
+            self.title.setText("Fit")
+            self.name_axes(seen.plotted[0], f"P({classes[1]})" if classes else target)
+            self.points.setData(rows.inputs[0], rows.targets)
+            if seen.held_out:
+                self.held_out.setData(seen.held_out.inputs[0], seen.held_out.targets)
+        elif classes:
+            self.title.setText("Score against class")
+            self.name_axes("score θᵀx", f"P({classes[1]})")
+        else:
+            self.title.setText("Predicted against actual")
+            self.name_axes(f"actual {target}", "predicted")
+        if seen.held_out and len(seen.plotted) < 2:
+            remarks.append("×: held out.")
+        if len(rows.targets) < dataset.sample.count:
+            remarks.append(f"{len(rows.targets):,} of {dataset.sample.count:,} rows.")
+        self.say(" ".join(remarks))
+        self._frame(seen)
+        self.follow()
+
+    def follow(self) -> None:
+        seen, workspace = self._glimpse, self._workspace
+        run = workspace.current
+        if seen is None or run is None or run.problem.dataset is not seen.dataset:
+            return
+        theta = run.steps.until(workspace.playback.position).thetas[-1]
+        weights = run.objective.coordinates.weights(theta)
+        pen = theme().pen(theme().run_colour(workspace.current_colour()), 2.5)
+        logistic = seen.dataset.logistic
+        low, high = (-40, 40) if logistic else self._limits(seen.training.targets)
+
+        def scores(rows: Rows) -> Vector:
+            with np.errstate(all="ignore"):
+                return np.nan_to_num(weights @ rows.terms)
+
+        if seen.grid is None:
+            for item, rows in ((self.points, seen.training), (self.held_out, seen.held_out)):
+                if rows and logistic:
+                    jitter = 0.12 * (np.arange(len(rows.targets)) * 0.618 % 1 - 0.5)
+                    item.setData(np.clip(scores(rows), -7.7, 7.7), rows.targets + jitter)
+                elif rows:
+                    item.setData(rows.targets, np.clip(scores(rows), low, high))
+            ticks = np.linspace(-8, 8, 80)
+            self.line.setData(*((ticks, sigmoid(ticks)) if logistic else ([], [])), pen=pen)
+        elif len(seen.plotted) == 1:
+            fitted = np.clip(scores(seen.grid), low, high)
+            self.line.setData(
+                seen.grid.inputs[0], sigmoid(fitted) if logistic else fitted, pen=pen, connect="all"
+            )
+        else:
+            self.line.setData(*_boundary(seen.grid, scores(seen.grid)), pen=pen, connect="finite")
+
+    def _adopt(self, seen: Glimpse | None) -> None:
+        self._glimpse, self.zoomed = seen, False
+        self.line.clear()
+        self.redraw()
+
+    def _frame(self, seen: Glimpse) -> None:
+        targets = np.concatenate([rows.targets for rows in (seen.training, seen.held_out) if rows])
+        self.guide.clear()
+        if seen.grid and len(seen.plotted) == 2:
+            self.frame(seen.grid.inputs[0], seen.grid.inputs[1], margin=1e-9)
+        elif seen.grid:
+            room = 0.12 * np.ptp(targets)
+            self.frame(
+                seen.grid.inputs[0], [targets.min() - room, targets.max() + room], margin=1e-9
+            )
+        elif seen.dataset.logistic:
+            self.frame([-8, 8], [-0.1, 1.1], margin=0.01)
+        else:
+            ends = np.array([targets.min(), targets.max()])
+            self.guide.setData(
+                ends, ends, pen=theme().pen(theme().colours.faint, 1, Qt.PenStyle.DashLine)
+            )
+            # Descent starts by predicting zero, so zero is in view unless it is far off.
+            self.frame(ends, [*ends, 0.0] if np.abs(ends).min() < np.ptp(ends) else ends)
+
+    @staticmethod
+    def _limits(targets: Vector) -> tuple[float, float]:
+        reach = _REACH * np.ptp(targets)
+        return targets.min() - reach, targets.max() + reach
+
+
+def _boundary(grid: Rows, scores: Vector) -> tuple[Vector, Vector]:
+    """Where the score is zero, as lines with NaN between them."""
+    import contourpy
+
+    side = round(len(scores) ** 0.5)
+    xs, ys, zs = (values.reshape(side, side) for values in (*grid.inputs, scores))
+    (points,) = contourpy.contour_generator(xs, ys, zs, line_type="ChunkCombinedNan").lines(0.0)[0]
+    return (np.empty(0), np.empty(0)) if points is None else (points[:, 0], points[:, 1])

@@ -1,0 +1,204 @@
+"""What all plots share: a titled card around a pyqtgraph canvas, in the theme's colours."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolButton
+
+from gdviz.core.arrays import Indices, Vector
+from gdviz.ui.plots.axis import Axis
+from gdviz.ui.plots.saving import add_saving
+from gdviz.ui.state.worker import gui_first
+from gdviz.ui.theme import faded, theme
+from gdviz.ui.widgets.basics import Card, clipped, column, label, on_theme, rich, row, tool
+
+
+def thinned(count: int, most: int) -> Indices:
+    """Positions that keep the shape of a run: all early steps, then ever fewer, and the last."""
+    if count <= most:
+        return np.arange(count)
+    early = np.geomspace(1, count - 1, most // 2).astype(np.intp)
+    return np.unique(
+        np.concatenate([[0], early, np.arange(0, count, 2 * count // most | 1), [count - 1]])
+    )
+
+
+class _Canvas(pg.PlotWidget):  # type: ignore[misc]
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with gui_first():
+            super().paintEvent(event)
+
+
+class Panel(Card):
+    """A title, a picture and a caption, with a menu of options."""
+
+    canvas: Any
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.title = label(name, bold=True)
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.caption = label(faint=True, wrap=True)
+        self.menu = QMenu(self)
+        options = tool("Options ", f"{name} options")
+        options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        options.setMenu(self.menu)
+        self.header = row((self.title, 1), options, spacing=4)
+        self.body = column(self.header, self.caption, margin=6, spacing=2)
+        self.setLayout(self.body)
+        self.say("")
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        """Paint the picture into a file."""
+        raise NotImplementedError
+
+    def say(self, caption: str) -> None:
+        self.caption.setText(caption)
+        self.caption.setHidden(not caption)
+
+
+class Plot(Panel):
+    hovered = Signal(float, float)
+    clicked = Signal(float, float)
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        axes = {side: Axis(side) for side in ("left", "bottom")}
+        self.canvas = _Canvas(axisItems=axes, enableMenu=False)
+        self.canvas.setAccessibleName(f"{name} plot")
+        self.canvas.setMinimumSize(120, 80)
+        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.canvas.customContextMenuRequested.connect(
+            lambda at: self.menu.popup(self.canvas.mapToGlobal(at))
+        )
+        self.body.insertWidget(1, self.canvas, 1)
+        self.plot, self.view = self.canvas.plotItem, self.canvas.plotItem.vb
+        self.plot.hideButtons()
+        self.plot.layout.setContentsMargins(0, 6, 10, 0)
+        self.view.disableAutoRange()
+        self.zoomed = False
+        """Whether the user has moved the view, which then stays where they put it."""
+        self.view.sigRangeChangedManually.connect(lambda: setattr(self, "zoomed", True))
+        self._labels = {"bottom": "", "left": ""}
+        self.canvas.scene().sigMouseMoved.connect(partial(self._point, self.hovered))
+        self.canvas.scene().sigMouseClicked.connect(self._click)
+
+    def finish(self) -> None:
+        """End a subclass's set-up, once it has added its items and its own options."""
+        self.menu.addSeparator()
+        self.menu.addAction("Reset the Zoom", self.reset_zoom)
+        add_saving(self.menu, self)
+        on_theme(self, self._restyle)
+
+    def redraw(self) -> None:
+        """Draw everything again, as after a change of theme."""
+
+    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
+        # Export mode draws markers as shapes, not as bitmaps of the screen's resolution.
+        items = [item for item in self.canvas.scene().items() if hasattr(item, "setExportMode")]
+        for item in items:
+            item.setExportMode(True, {"antialias": True})
+        self.canvas.scene().render(painter, area, self.canvas.sceneRect())
+        for item in items:
+            item.setExportMode(False)
+
+    def reset_zoom(self) -> None:
+        self.zoomed = False
+        self.redraw()
+
+    def name_axes(self, bottom: str, left: str) -> None:
+        if self._labels != {"bottom": bottom, "left": left}:
+            self._labels = {"bottom": bottom, "left": left}
+            self._label_axes()
+
+    def set_log(self, x: bool, y: bool) -> None:
+        """For the ticks alone. Items are given logarithms, since pyqtgraph converts only some."""
+        for side, log in (("bottom", x), ("left", y)):
+            axis = self.plot.getAxis(side)
+            if axis.logMode != log:
+                axis.logMode, axis.picture = log, None
+                axis.update()
+
+    def frame(self, xs: Any, ys: Any, margin: float = 0.05) -> None:
+        if not self.zoomed:
+            self.view.setRange(xRange=_span(xs, margin), yRange=_span(ys, margin), padding=0)
+
+    def curve(self, depth: float = 0) -> Any:
+        item = pg.PlotCurveItem(antialias=True)
+        # Wide antialiased lines are ten times faster drawn as separate segments.
+        item.setSegmentedLineMode("on")
+        return self.add(item, depth)
+
+    def dots(self, depth: float = 0) -> Any:
+        return self.add(pg.ScatterPlotItem(pen=None), depth)
+
+    def add(self, item: Any, depth: float = 0) -> Any:
+        item.setZValue(depth)
+        self.view.addItem(item, ignoreBounds=True)
+        return item
+
+    def nearest(self, x: float, y: float, xs: Vector, ys: Vector) -> tuple[int, float]:
+        """The position of the point that looks closest, and how many pixels away it is."""
+        width, height = self.view.viewPixelSize()
+        distances = np.hypot((xs - x) / (width or 1), (ys - y) / (height or 1))
+        index = int(np.argmin(np.nan_to_num(distances, nan=np.inf)))
+        return index, float(distances[index])
+
+    def _restyle(self) -> None:
+        colours = theme().colours
+        self.canvas.setBackground(QColor(colours.card))
+        for side in self._labels:
+            axis = self.plot.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(faded(colours.faint, 0.7))
+            axis.setTextPen(colours.faint)
+            axis.setStyle(tickFont=QApplication.font(), tickLength=4, hideOverlappingLabels=False)
+        self._label_axes()
+        self.redraw()
+
+    def _label_axes(self) -> None:
+        size = f"{QApplication.font().pointSizeF():.1f}pt"
+        style = {"color": theme().colours.text, "font-size": size}
+        for side, text in self._labels.items():
+            self.plot.getAxis(side).setLabel(rich(clipped(text, 48)), **style)
+
+    def _point(self, signal: Any, at: QPointF) -> None:
+        if self.view.sceneBoundingRect().contains(at):
+            point = self.view.mapSceneToView(at)
+            signal.emit(point.x(), point.y())
+
+    def _click(self, event: Any) -> None:
+        if event.double():
+            self.reset_zoom()
+        elif event.button() == Qt.MouseButton.LeftButton:
+            self._point(self.clicked, event.scenePos())
+
+
+class Pool:
+    """Plot items that are made as needed and reused, since making one is slow."""
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make, self._items = make, list[Any]()
+        self.used: list[Any] = []
+
+    def take(self, count: int) -> list[Any]:
+        self._items += [self._make() for _ in range(count - len(self._items))]
+        for index, item in enumerate(self._items):
+            item.setVisible(index < count)
+        self.used = self._items[:count]
+        return self.used
+
+
+def _span(values: Any, margin: float) -> tuple[float, float]:
+    values = np.asarray(values, float)
+    values = values[np.isfinite(values)]
+    low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
+    room = margin * (high - low) or 0.05 * abs(high) or 1.0
+    return float(low - room), float(high + room)

@@ -1,0 +1,148 @@
+"""Background work. Each channel runs one job at a time, and a new job cancels the last."""
+
+import gc
+import itertools
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from gdviz.support.errors import Cancelled, GdvizError
+
+Result = TypeVar("Result")
+
+_gui_is_free = threading.Event()
+_gui_is_free.set()
+
+
+@contextmanager
+def gui_first() -> Iterator[None]:
+    """Hold jobs at their next progress call. Sharing the GIL with one makes a frame crawl."""
+    outermost = _gui_is_free.is_set()
+    _gui_is_free.clear()
+    try:
+        yield
+    finally:
+        if outermost:
+            _gui_is_free.set()
+
+
+class Job:
+    def __init__(self, stage: str, post: Callable[["Job", Callable[[], None]], None]) -> None:
+        self.stage, self.share = stage, 0.0
+        self.cancelled, self.started = False, time.monotonic()
+        self.running = threading.Event()
+        self.running.set()
+        self.post = partial(post, self)
+        """Calls a function on the GUI thread, unless the job is cancelled first."""
+
+    def progress(self, stage: str, share: float) -> None:
+        self.stage, self.share = stage or self.stage, share
+        _gui_is_free.wait(0.05)
+        self.running.wait()
+        if self.cancelled:
+            raise Cancelled
+
+    def ask(self, call: Callable[[], Result]) -> Result:
+        """Call a function on the GUI thread, and wait for its answer."""
+        answer: Future[Result] = Future()
+        self.post(lambda: answer.set_result(call()))
+        while not wait([answer], 0.02).done:
+            self.progress(self.stage, self.share)
+        return answer.result()
+
+
+class Worker(QObject):
+    failed = Signal(GdvizError)
+    """For jobs that were given no handler of their own."""
+    busy_changed = Signal()
+    _posted = Signal(object, object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.jobs: dict[str, Job] = {}
+        self._threads: dict[str, ThreadPoolExecutor] = {}
+        self._closed = False
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        # Qt objects must die on the GUI thread, so garbage is collected only there.
+        gc.disable()
+        ticks = itertools.count(1)
+        self._collector = QTimer(self, interval=500)
+        self._collector.timeout.connect(lambda: gc.collect(1 if next(ticks) % 40 else 2))
+        self._collector.start()
+
+    def submit(
+        self,
+        channel: str,
+        stage: str,
+        work: Callable[[Job], Result],
+        done: Callable[[Result], Any],
+        failed: Callable[[GdvizError], Any] | None = None,
+    ) -> None:
+        if self._closed:
+            return
+        self.cancel(channel)
+        job = self.jobs[channel] = Job(stage, self._posted.emit)
+        on_failure = failed or self.failed.emit
+
+        def run() -> None:
+            try:
+                job.progress(stage, 0.0)
+                then: Callable[[], Any] = partial(done, work(job))
+            except Cancelled:
+                return
+            except GdvizError as error:
+                then = partial(on_failure, error)
+            except MemoryError:
+                short = GdvizError(f"{stage} ran out of memory. Use fewer rows or terms.")
+                then = partial(on_failure, short)
+            except Exception as error:
+                then = partial(_raise, error)
+            job.post(partial(self._finish, channel, then))
+
+        if channel not in self._threads:
+            self._threads[channel] = ThreadPoolExecutor(1, f"gdviz-{channel}")
+        self._threads[channel].submit(run)
+        self.busy_changed.emit()
+
+    def cancel(self, *channels: str) -> None:
+        for channel in channels:
+            if job := self.jobs.pop(channel, None):
+                job.cancelled = True
+                job.running.set()
+                self.busy_changed.emit()
+
+    def hold(self, channel: str, held: bool) -> None:
+        if job := self.jobs.get(channel):
+            (job.running.clear if held else job.running.set)()
+
+    def close(self, finish: Collection[str] = ()) -> None:
+        """Cancel every job but those to `finish`, and wait for the threads."""
+        self._closed = True
+        self.cancel(*self.jobs.keys() - set(finish))
+        for thread in self._threads.values():
+            thread.shutdown()
+        self.cancel(*self.jobs)
+        self._collector.stop()
+        gc.enable()
+
+    def _deliver(self, job: Job, call: Callable[[], None]) -> None:
+        if not job.cancelled:
+            with gui_first():
+                call()
+
+    def _finish(self, channel: str, then: Callable[[], None]) -> None:
+        del self.jobs[channel]
+        try:
+            then()
+        finally:
+            self.busy_changed.emit()
+
+
+def _raise(error: Exception) -> None:
+    raise error

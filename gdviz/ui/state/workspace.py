@@ -1,0 +1,270 @@
+"""The table, the settings and the runs. Widgets read them here and change them through here."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
+
+from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.model import Model
+from gdviz.modelling.project import KeptRun, Project, Views
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.source import Source
+from gdviz.modelling.study import Study
+from gdviz.support.errors import GdvizError
+from gdviz.support.limits import MAX_KEPT_RUNS
+from gdviz.ui.state.history import Edit, State
+from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.playback import END, Playback
+from gdviz.ui.state.trainer import Trainer
+from gdviz.ui.state.worker import Job, Worker
+from gdviz.ui.widgets.bound import Bound
+
+FRESH_SETTINGS = Settings(solver="gd")
+
+_DRAGGED = {"alpha", "alpha_changes", "lam", "start"}
+# These jobs write files, and go on when the table is replaced.
+_OUTLIVE_THE_TABLE = {"save", "export", "score"}
+_UNWATCHED = {"copy", "verdict"}
+
+
+class Workspace(QObject):
+    table_changed = Signal()
+    settings_changed = Signal()
+    runs_changed = Signal()
+    views_changed = Signal()
+    noticed = Signal(object)
+    """A Notice, or None to take the last one away."""
+    said = Signal(str)
+    """A passing remark."""
+    saved_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.source: Source | None = None
+        self.study: Study | None = None
+        self.settings = FRESH_SETTINGS
+        self.kept: tuple[KeptRun, ...] = ()
+        self.views = Views()
+        self.beside: list[Run] = []
+        """Runs that a view shows besides the listed ones, for the playhead to cover."""
+        self.model_file: tuple[Path, Model] | None = None
+        self.path: Path | None = None
+        """Of the project."""
+        self._saved: tuple[object, ...] | None = (None, self.settings, ())
+        self.bound_settings = Bound(lambda: self.settings, self.change, self.settings_changed, self)
+        self.bound_views = Bound(lambda: self.views, self.show, self.views_changed, self)
+        self.history = QUndoStack(self, undoLimit=100)
+        self.worker = Worker(self)
+        self.worker.failed.connect(self.complain)
+        self.playback = Playback(
+            self, self._length, lambda: self.trainer.recording, lambda: self.views.speed
+        )
+        self.trainer: Trainer = Trainer(self, self.worker, self.playback)
+        self.trainer.run_changed.connect(self.runs_changed)
+
+    @property
+    def current(self) -> Run | None:
+        return self.trainer.run
+
+    @property
+    def unsaved(self) -> bool:
+        return self._saved != (self.source, self.settings, self.kept)
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that no output may replace."""
+        return [self.source.path if self.source else None, self.path]
+
+    @property
+    def keepable(self) -> bool:
+        run = self.trainer.result
+        return run is not None and all(kept.compared for kept in self.kept if kept.run is run)
+
+    def listed(self) -> list[KeptRun]:
+        """The kept runs, then the current one unless it is among them."""
+        current = self.current
+        if current is None or any(kept.run is current for kept in self.kept):
+            return list(self.kept)
+        return [*self.kept, KeptRun(current, next(self._free_colours(self.kept)))]
+
+    def shown(self) -> list[KeptRun]:
+        return [kept for kept in self.listed() if kept.visible]
+
+    def current_colour(self) -> int:
+        return next((kept.colour for kept in self.listed() if kept.run is self.current), 0)
+
+    def adopt(
+        self, project: Project, preview: Run | None, path: Path | None = None, unsaved: bool = False
+    ) -> None:
+        """Replace everything. `preview` is what to show if the project has no trained run."""
+        self.worker.cancel(*self.worker.jobs.keys() - _OUTLIVE_THE_TABLE)
+        self.source, self.study = project.source, project.study
+        self.settings, self.kept, self.views = project.settings, project.kept, project.views
+        self.beside, self.model_file, self.path = [], None, path
+        self._saved = None if unsaved else (self.source, self.settings, self.kept)
+        self.history.clear()
+        self.trainer.reset(project.study, project.settings, project.current, preview)
+        self.noticed.emit(None)
+        for signal in (self.table_changed, self.settings_changed, self.views_changed):
+            signal.emit()
+        self.runs_changed.emit()
+        self.playback.seek(END if project.playhead is None else project.playhead)
+
+    def mark_saved(self, project: Project, path: Path) -> None:
+        if project.source is self.source:
+            self._saved, self.path = (project.source, project.settings, project.kept), path
+            self.saved_changed.emit()
+
+    def mark_unsaved(self) -> None:
+        self._saved = None
+        self.saved_changed.emit()
+
+    def open_model(self, path: Path, model: Model) -> None:
+        self.model_file = path, model
+        self.views = msgspec.structs.replace(self.views, tab="Predict")
+        self.views_changed.emit()
+
+    def project(self) -> Project:
+        assert self.source is not None and self.study is not None
+        playhead = self.playback.iteration if self.playback.paused else None
+        run = self.trainer.result
+        return Project(self.source, self.study, self.settings, run, self.kept, self.views, playhead)
+
+    def show(self, **changes: Any) -> None:
+        views = msgspec.structs.replace(self.views, **changes)
+        if views != self.views:
+            self.views = views
+            self.views_changed.emit()
+
+    def toggle_drawer(self, name: str) -> None:
+        self.show(drawer="" if self.views.drawer == name else name)
+
+    def set_beside(self, runs: list[Run]) -> None:
+        if runs != self.beside:
+            self.beside = runs
+            self.playback.moved.emit()
+
+    def play_or_pause(self) -> None:
+        untrained = not (self.trainer.trained or self.playback.length())
+        (self.trainer.train if untrained else self.playback.toggle)()
+
+    def watched_jobs(self) -> dict[str, Job]:
+        """Those that the user waits for."""
+        return {name: job for name, job in self.worker.jobs.items() if name not in _UNWATCHED}
+
+    def cancel(self) -> None:
+        if self.trainer.busy:
+            self.trainer.stop()
+        self.worker.cancel(*self.watched_jobs())
+
+    def change(self, **changes: Any) -> None:
+        """Change some settings, and reset those that only made sense before."""
+        old = self.settings
+        new = old.changed(**changes)
+        resets: dict[str, Any] = {}
+        if (new.dataset_key, new.scaling) != (old.dataset_key, old.scaling):
+            resets |= {"start": None, "alpha_changes": ()}
+        if (new.target, new.features) != (old.target, old.features):
+            resets |= {"penalties": (), "after_selection": False}
+        if new.degree < old.degree:
+            resets["penalties"] = ()
+        if new.solver != old.solver:
+            resets["alpha"] = "auto"
+        if "alpha" in changes or new.solver != old.solver:
+            resets["alpha_changes"] = ()
+        text = f"change of {', '.join(changes)}".replace("_", " ")
+        self.apply(old.changed(**resets | changes), text, drag=changes.keys() <= _DRAGGED)
+
+    def change_alpha(self, alpha: float) -> None:
+        """While paused in mid-run, the new α takes over from the playhead."""
+        at, run = self.playback.iteration, self.current
+        if self.playback.paused and run and 0 < at <= run.steps.last_iteration:
+            earlier = tuple(change for change in self.settings.alpha_changes if change[0] < at)
+            self.change(alpha_changes=(*earlier, (at, alpha)))
+        else:
+            self.change(alpha=alpha)
+
+    def apply(
+        self, settings: Settings, text: str = "change of settings", drag: bool = False
+    ) -> None:
+        if settings.solver in SOLVERS and SOLVERS[settings.solver].exact_for:
+            # Which solver is exact depends on the target, which may change next.
+            settings = settings.changed(solver=None)
+        try:
+            self._edit(text, State(settings.checked(), self.kept), drag)
+        except GdvizError as error:
+            self.complain(error)
+            self.settings_changed.emit()
+
+    def keep(self) -> None:
+        if self.keepable:
+            run = self.current
+            kept = (replace(k, compared=False) if k.run is run else k for k in self.listed())
+            self._set_kept("keeping a run", tuple(kept))
+            self.show(drawer="runs")
+
+    def remove(self, runs: Iterable[Run]) -> None:
+        gone = set(runs)
+        self._set_kept("removing runs", tuple(k for k in self.kept if k.run not in gone))
+
+    def set_visible(self, run: Run, visible: bool) -> None:
+        kept = tuple(replace(k, visible=visible) if k.run is run else k for k in self.kept)
+        self._set_kept("showing a run" if visible else "hiding a run", kept)
+
+    def compare(self, runs: list[Run], labels: list[str], current: Run) -> None:
+        """Put these in place of the last comparison's runs, and make one of them current."""
+        own = tuple(kept for kept in self.kept if not kept.compared)
+        new = zip(runs, self._free_colours(own), labels, strict=False)
+        kept = (*own, *(KeptRun(run, c, label=label, compared=True) for run, c, label in new))
+        self.history.beginMacro("comparison")
+        self._set_kept("comparison", kept)
+        self.restore(current)
+        self.history.endMacro()
+
+    def restore(self, run: Run) -> None:
+        self.apply(run.settings, "restoring a run's settings")
+        self.trainer.take(self.settings, run)
+
+    def complain(self, error: GdvizError) -> None:
+        self.noticed.emit(Notice(str(error), "bad"))
+
+    def close(self) -> None:
+        self.playback.close()
+        self.trainer.close()
+        self.worker.close(finish=("save", "export"))
+
+    def _set_kept(self, text: str, kept: tuple[KeptRun, ...]) -> None:
+        if len(kept) > MAX_KEPT_RUNS:
+            self.complain(GdvizError(f"The limit is {MAX_KEPT_RUNS} kept runs. Remove some first."))
+        else:
+            self._edit(text, State(self.settings, kept), drag=False)
+
+    def _edit(self, text: str, state: State, drag: bool) -> None:
+        before = State(self.settings, self.kept)
+        if state != before:
+            self.history.push(Edit(text, before, state, self._set_state, drag))
+
+    def _set_state(self, state: State) -> None:
+        before = State(self.settings, self.kept)
+        self.settings, self.kept = state
+        if state.settings != before.settings:
+            self.trainer.follow(state.settings)
+            self.settings_changed.emit()
+        if state.kept != before.kept:
+            self.runs_changed.emit()
+
+    def _length(self) -> int:
+        runs = [kept.run for kept in self.kept if kept.visible] + [self.current]
+        runs += self.beside if self.views.tab == "Scalings" else []
+        return max((run.steps.last_iteration for run in runs if run), default=0)
+
+    @staticmethod
+    def _free_colours(kept: Iterable[KeptRun]) -> "itertools.filterfalse[int]":
+        return itertools.filterfalse({run.colour for run in kept}.__contains__, itertools.count())

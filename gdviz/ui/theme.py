@@ -1,0 +1,135 @@
+"""Colours and sizes: light or dark, normal or large for a projector."""
+
+from functools import cache
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, QSettings, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QPalette, QPen
+from PySide6.QtWidgets import QApplication
+
+SCHEMES = {"system": "Follow the System", "light": "Light", "dark": "Dark"}
+
+_PRESENTATION_SCALE = 1.4
+
+
+class Colours(NamedTuple):
+    window: str
+    card: str
+    text: str
+    faint: str
+    line: str
+    accent: str
+    good: str
+    warning: str
+    bad: str
+    valley: str
+    ridge: str
+    points: str
+    runs: tuple[str, ...]
+    """Okabe and Ito's colour-blind safe set, then a few more."""
+
+
+LIGHT = Colours(
+    *("#f1f3f6", "#ffffff", "#1b2430", "#566273", "#d0d6de", "#0b67b2"),
+    *("#00785a", "#9a6200", "#bf3a1e", "#fffef5", "#93adc6", "#3d6d99"),
+    (
+        *("#d55e00", "#0072b2", "#009e73", "#cc4f9a", "#b88a00"),
+        *("#5b3fa8", "#2fa8e0", "#3a3a3a", "#8c510a", "#6b8e23"),
+    ),
+)
+DARK = Colours(
+    *("#1b1f26", "#12161c", "#e6eaf0", "#9ba7b7", "#39424f", "#3d8fdc"),
+    *("#46c9a0", "#e9b84a", "#ff8468", "#55748f", "#141b25", "#7fb2de"),
+    (
+        *("#ff9440", "#56b4e9", "#2fd3a0", "#f08fc4", "#f0e442"),
+        *("#b39dff", "#9be7ff", "#e0e0e0", "#d9a066", "#b5d65a"),
+    ),
+)
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, app: QApplication) -> None:
+        super().__init__(app)
+        self._app, self._font = app, QFont(app.font())
+        stored = str(QSettings().value("theme"))
+        self.scheme = stored if stored in SCHEMES else "system"
+        self.presenting, self.colours = False, LIGHT
+        app.setStyle("Fusion")
+        app.styleHints().colorSchemeChanged.connect(lambda _: self._apply())
+        self._apply()
+
+    @property
+    def scale(self) -> float:
+        return _PRESENTATION_SCALE if self.presenting else 1.0
+
+    def choose(self, scheme: str | None = None, presenting: bool | None = None) -> None:
+        wanted = (scheme or self.scheme, self.presenting if presenting is None else presenting)
+        if wanted != (self.scheme, self.presenting):
+            self.scheme, self.presenting = wanted
+            QSettings().setValue("theme", self.scheme)
+            self._apply()
+
+    def run_colour(self, index: int) -> QColor:
+        return QColor(self.colours.runs[index % len(self.colours.runs)])
+
+    def pen(
+        self, colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+    ) -> QPen:
+        pen = QPen(QColor(colour), width * self.scale, style, Qt.PenCapStyle.FlatCap)
+        pen.setCosmetic(True)
+        return pen
+
+    def _apply(self) -> None:
+        system_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        dark = self.scheme == "dark" or (self.scheme == "system" and system_dark)
+        self.colours = DARK if dark else LIGHT
+        font = QFont(self._font)
+        font.setPointSizeF(self._font.pointSizeF() * self.scale)
+        self._app.setFont(font)
+        self._app.setPalette(_palette(self.colours))
+        self.changed.emit()
+
+
+@cache
+def theme() -> Theme:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    return Theme(app)
+
+
+def blend(first: QColor | str, second: QColor | str, share: float) -> QColor:
+    a, b = QColor(first), QColor(second)
+    pairs = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
+    red, green, blue = (x + (y - x) * share for x, y in pairs)
+    return QColor.fromRgbF(red, green, blue)
+
+
+def faded(colour: QColor | str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+def _palette(colours: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    button = blend(colours.window, colours.text, 0.1) if colours is DARK else QColor(colours.window)
+    palette = QPalette(button, QColor(colours.window))
+    texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
+    for roles, colour in (
+        (texts, colours.text),
+        ((role.Base, role.ToolTipBase), colours.card),
+        ((role.AlternateBase,), colours.window),
+        ((role.PlaceholderText,), colours.faint),
+        ((role.Mid,), colours.line),
+        ((role.Highlight, role.Accent, role.Link), colours.accent),
+        ((role.HighlightedText,), "#ffffff"),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in texts:
+        palette.setColor(
+            QPalette.ColorGroup.Disabled, each, blend(colours.faint, colours.window, 0.4)
+        )
+    return palette

@@ -1,0 +1,111 @@
+"""How the file was read, each column at a glance, and the rows."""
+
+import math
+from functools import partial
+from typing import get_args
+
+import msgspec
+from PySide6.QtCore import Qt
+
+from gdviz.modelling.columns import choose_target
+from gdviz.modelling.profile import Profile, profile_columns
+from gdviz.modelling.settings import Settings
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress
+from gdviz.tables.options import Kind
+from gdviz.tables.table import Column, Table
+from gdviz.ui.actions.loading import Loader
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import Notes, column, split
+from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.icons import sparkline
+from gdviz.ui.widgets.reading_form import ReadingForm
+
+
+def _profiles(table: Table, settings: Settings, progress: Progress) -> list[Profile]:
+    try:
+        target = choose_target(table, settings).values
+    except GdvizError:
+        target = None
+    return profile_columns(table, target, progress)
+
+
+class DataView(View):
+    def __init__(self, workspace: Workspace, loader: Loader) -> None:
+        super().__init__(workspace)
+        self._loader = loader
+        self._profiles = self.derived(list, "Profiling the columns")
+        self._table: Table | None = None
+        self.reading = ReadingForm()
+        self.reading.changed.connect(loader.read_again)
+        self.notes = Notes("Notes on the table")
+        self.columns, self.rows = Grid("Columns"), Grid("Rows", numbered=True)
+        parts = (self.notes, 1), (self.columns, 4), (self.rows, 4)
+        self.setLayout(column(self.reading, (split("data", Qt.Orientation.Vertical, *parts), 1)))
+
+    def refresh(self) -> None:
+        study, settings, run = self.workspace.study, self.workspace.settings, self.workspace.current
+        if study is None:
+            return
+        table = study.table
+        if table is not self._table:
+            self._table = table
+            self.reading.show_options(table.options, table.decided, table.sheets)
+            self.rows.fill([_cells(column) for column in table.columns], table.rows)
+        notes = run.problem.notes if run else table.notes
+        self.notes.show_notes(notes)
+        self.notes.setVisible(bool(notes))
+        key = (settings.target, settings.task)
+        profiles = self._profiles.want(key, partial(_profiles, table, settings))
+        self._show_columns(table, profiles or [Profile()] * len(table.columns))
+
+    def clear(self) -> None:
+        self._table = None
+        self.rows.fill([], 0)
+        self.columns.fill([], 0)
+
+    def _show_columns(self, table: Table, profiles: list[Profile]) -> None:
+        columns = table.columns
+
+        def values(i: int) -> str:
+            reason = columns[i].left_out and f"left out: {columns[i].left_out}"
+            return "; ".join(filter(None, [profiles[i].values, reason]))
+
+        fields = [
+            Field("Column", lambda i: columns[i].name, 18),
+            Field(
+                "Kind ✎",
+                lambda i: columns[i].kind,
+                9,
+                edit=lambda i, kind: self._set_kind(table, columns[i].name, kind),
+                options=lambda _: get_args(Kind),
+            ),
+            Field("Missing", lambda i: f"{columns[i].missing:,}", 7, True),
+            Field(
+                "Histogram", lambda _: "", 13, icon=lambda i: sparkline(profiles[i].counts, True)
+            ),
+            Field(
+                "Mean of the target",
+                lambda i: profiles[i].relation,
+                22,
+                icon=lambda i: sparkline(profiles[i].target_means, False),
+            ),
+            Field("Values", values, 24),
+        ]
+        self.columns.fill(fields, len(columns))
+
+    def _set_kind(self, table: Table, name: str, kind: str) -> None:
+        kinds = tuple((dict(table.options.kinds) | {name: kind}).items())
+        self._loader.read_again(msgspec.structs.replace(table.options, kinds=kinds))
+
+
+def _cells(column: Column) -> Field:
+    def text(row: int) -> str:
+        if column.texts is not None:
+            return column.texts[row] or ""
+        if column.kind == "category":
+            return column.levels[column.codes[row]] if column.codes[row] >= 0 else ""
+        return "" if math.isnan(column.numbers[row]) else f"{column.numbers[row]:.15g}"
+
+    return Field(column.name, text, 10 if column.texts is None else 18, column.kind == "number")

@@ -1,0 +1,169 @@
+"""The contours, the error curve and the fit, side by side."""
+
+from __future__ import annotations
+
+import importlib
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QOpenGLContext
+from PySide6.QtWidgets import QStackedWidget
+
+from gdviz.core.arrays import Matrix
+from gdviz.modelling.describe import parameter_labels
+from gdviz.modelling.run import Run
+from gdviz.support.errors import GdvizError
+from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.error import ErrorPlot
+from gdviz.ui.plots.fit import FitPlot
+from gdviz.ui.plots.scene import PLANES, chosen_pair, compose
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import clipped, column, split, tool
+from gdviz.ui.widgets.bound import Choice
+
+if TYPE_CHECKING:
+    from gdviz.ui.plots.surface import SurfacePlot
+
+_AGAINST = {"iterations": "Iterations", "evaluations": "Evaluations of ∇J", "seconds": "Time"}
+_NO_OPENGL = (
+    "The 3-D surface needs OpenGL, which is not available here. The contours show the same."
+)
+# Past this, the optimum for every λ costs more than the picture is worth.
+_MOST_CELLS_FOR_A_LOGISTIC_RIDGE = 200_000
+
+
+class DescentView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.contour = ContourPlot("Cost", workspace.worker)
+        self.error, self.fit = ErrorPlot(), FitPlot(workspace)
+        self.surface: SurfacePlot | None = None
+        self._ridge = self.derived(tuple, "Following the optimum as λ varies")
+        self.across, self.up = (
+            Choice(name, partial(self._choose, axis), letters=11)
+            for axis, name in enumerate(("Parameter across", "Parameter up"))
+        )
+        self.solid = tool("3-D", "Show the cost as a surface", self._ask_for_surface)
+        for index, widget in enumerate((self.across, self.up, self.solid)):
+            self.contour.header.insertWidget(index + 1, widget)
+        self._add_options()
+        self._maps = QStackedWidget()
+        self._maps.addWidget(self.contour)
+        curves = split("curves", Qt.Orientation.Vertical, (self.error, 1), (self.fit, 1))
+        self.setLayout(
+            column(split("descent", Qt.Orientation.Horizontal, (self._maps, 4), (curves, 3)))
+        )
+        self.contour.start_dragged.connect(lambda start: workspace.change(start=start))
+        self.error.sought.connect(workspace.playback.seek)
+        workspace.playback.toggled.connect(self._follow_if_shown)
+
+    @property
+    def map(self) -> ContourPlot | SurfacePlot:
+        """Whichever picture of the cost is on show."""
+        return self.surface if self.surface and self._maps.currentIndex() else self.contour
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        run, shown, views = workspace.current, workspace.shown(), workspace.views
+        scene = compose(run, shown, views) if run else None
+        self._offer_pairs(run)
+        if self.map is self.contour:
+            self.contour.set_options(views.equal_axes, views.arrows, views.curvature_axes)
+            self.contour.show_scene(scene, self._ridge_path(run))
+        else:
+            self.map.show_scene(scene)
+        self.error.show_runs(run, shown, views)
+        self.fit.setVisible(views.fit)
+        self.fit.refresh()
+        self.follow()
+
+    def follow(self) -> None:
+        playback = self.workspace.playback
+        self.map.show_iteration(playback.position, ghosts=playback.paused)
+        self.error.show_iteration(playback.position)
+        if self.workspace.views.fit:
+            self.fit.follow()
+
+    def clear(self) -> None:
+        self.contour.show_scene(None)
+        self.error.show_runs(None, [], self.workspace.views)
+        self.fit.forget()
+        if self.surface:
+            self.surface.show_scene(None)
+
+    def _add_options(self) -> None:
+        bound, menu = self.workspace.bound_views, self.contour.menu
+        bound.radios(menu, "plane", PLANES)
+        held = {False: "Hold the Rest at the Optimum", True: "Hold the Rest at the Iterate"}
+        bound.radios(menu, "hold_at_iterate", held)
+        bound.toggle(menu, "equal_axes", "Equal Axis Scales")
+        bound.toggle(menu, "arrows", "Gradient Arrows")
+        bound.toggle(menu, "curvature_axes", "Curvature Axes")
+        menu.addSeparator()
+        menu.addAction("Start from Zero", lambda: self.workspace.change(start=None))
+        menu = self.error.menu
+        bound.radios(menu, "above_optimum", {True: "J − J*", False: "J"})
+        bound.radios(menu, "against", _AGAINST)
+        bound.toggle(menu, "log_y", "Log Scale Up")
+        bound.toggle(menu, "log_x", "Log Scale Across")
+        bound.toggle(menu, "fit", "Show the Fit Below")
+        self.contour.finish()
+        self.error.finish()
+
+    def _ridge_path(self, run: Run | None) -> Matrix | None:
+        study = self.workspace.study
+        if not (run and study and run.problem.lam):
+            return None
+        objective, settings = run.objective, run.settings
+        cells = objective.sample.count * objective.size
+        if settings.select or not (objective.quadratic or cells < _MOST_CELLS_FOR_A_LOGISTIC_RIDGE):
+            return None
+        found = self._ridge.want(settings.validation_key, partial(study.lambda_path, settings))
+        return found[1] if found else None
+
+    def _offer_pairs(self, run: Run | None) -> None:
+        views = self.workspace.views
+        choosing = run is not None and run.objective.size > 2 and views.plane == "pair"
+        for axis, box in enumerate((self.across, self.up)):
+            box.setVisible(choosing)
+            if run and choosing:
+                labels = map(clipped, parameter_labels(run.problem.dataset))
+                box.offer(dict(enumerate(labels)), chosen_pair(run, views)[axis])
+
+    def _choose(self, axis: int, index: int) -> None:
+        run = self.workspace.current
+        assert run is not None
+        pair = list(chosen_pair(run, self.workspace.views))
+        if index == pair[1 - axis]:
+            pair.reverse()
+        pair[axis] = index
+        self.workspace.show(pair=tuple(run.problem.dataset.parameter_names[i] for i in pair))
+
+    def _ask_for_surface(self) -> None:
+        def load(_: object) -> None:
+            try:
+                importlib.import_module("pyqtgraph.opengl")
+            except (ImportError, AttributeError, OSError) as error:
+                # PyOpenGL raises any of these where there is no GL library.
+                raise GdvizError(_NO_OPENGL) from error
+
+        self.workspace.worker.submit("surface", "Loading OpenGL", load, self._show_surface)
+
+    def _show_surface(self, _: None) -> None:
+        if self.surface is None:
+            if not QOpenGLContext().create():
+                self.workspace.complain(GdvizError(_NO_OPENGL))
+                return
+            from gdviz.ui.plots.surface import SurfacePlot
+
+            self.surface = SurfacePlot(self.workspace.worker)
+            flat = tool("2-D", "Show the cost as contours", partial(self._turn_to, 0))
+            self.surface.header.insertWidget(1, flat)
+            self._maps.addWidget(self.surface)
+        self._turn_to(1)
+
+    def _turn_to(self, index: int) -> None:
+        self._maps.setCurrentIndex(index)
+        self.refresh()

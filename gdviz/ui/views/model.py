@@ -1,0 +1,171 @@
+"""The model at the playhead: its equation, coefficients, errors and diagnostic plots."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from gdviz.export.text import equation_text
+from gdviz.modelling.describe import METRIC_NAMES
+from gdviz.modelling.diagnosis import Diagnosis, diagnose
+from gdviz.modelling.model import Model
+from gdviz.modelling.run import Run
+from gdviz.modelling.step import cut_short
+from gdviz.support.progress import Progress
+from gdviz.support.words import figure
+from gdviz.ui.panels.penalties import penalty_field
+from gdviz.ui.plots.scatter import Figure, ScatterPlot
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import Notes, boxed, clipped, column, label, row, split
+from gdviz.ui.widgets.grid import Field, Grid
+
+
+class Judged(NamedTuple):
+    run: Run
+    diagnosis: Diagnosis
+    equation: str
+
+
+def _judge(run: Run, progress: Progress) -> Judged:
+    with np.errstate(all="ignore"):
+        diagnosis = diagnose(run, progress)
+    return Judged(run, diagnosis, equation_text(diagnosis.model))
+
+
+class ModelView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._judged = self.derived(Judged, "Judging the model")
+        self._shown: Judged | None = None
+        self.equation = label(bold=True, wrap=True)
+        self.equation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.coefficients, self.metrics = Grid("Coefficients"), Grid("Errors")
+        self.confusion = Grid("Confusion matrix")
+        self.notes = Notes("Notes on the model")
+        self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
+        facts = boxed(column(self.metrics, (self.notes, 1)))
+        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 7), (facts, 3))
+        plots = boxed(row(*((widget, 1) for widget in (*self.plots, self.confusion))))
+        both = split("model", Qt.Orientation.Vertical, (tables, 1), (plots, 1))
+        self.setLayout(column(self.equation, (both, 1)))
+
+    def follow(self) -> None:
+        if not self._judged.busy:
+            self.refresh()
+
+    def refresh(self) -> None:
+        run, last = self.workspace.current, self._judged.value
+        judged = None
+        if run:
+            at = min(self.workspace.playback.iteration, run.steps.last_iteration)
+            cut, same = cut_short(run, at), last and last.run.problem.dataset is run.problem.dataset
+            key = (run, run.outcome, at)
+            judged = self._judged.want(key, lambda progress: _judge(cut, progress), bool(same))
+        if judged is None:
+            self.clear()
+            self.equation.setText(self._judged.excuse)
+        elif judged is not self._shown:
+            self._shown = judged
+            self.equation.setText(clipped(" ".join(judged.equation.split()), 220))
+            self._show_coefficients(judged.run, judged.diagnosis)
+            self._show_facts(judged.run, judged.diagnosis)
+            self._show_plots(judged.diagnosis)
+
+    def clear(self) -> None:
+        self._shown = None
+        self.notes.clear()
+        self.confusion.hide()
+        for grid in (self.coefficients, self.metrics):
+            grid.fill([], 0)
+        for plot in self.plots:
+            plot.show_figure(None)
+
+    def _show_coefficients(self, run: Run, diagnosis: Diagnosis) -> None:
+        model, names = diagnosis.model, run.problem.dataset.parameter_names
+        rows = slice(-len(names), None)
+        raw = [model.intercept, *model.coefficients.values()][rows]
+        scaled = [model.theta0, *(term.theta for term in model.terms)][rows]
+        fields = [
+            Field("Term", names.__getitem__, 14),
+            Field("Coefficient", lambda i: figure(raw[i], 6), 10, True),
+            Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
+        ]
+        if diagnosis.margins is not None and diagnosis.p_values is not None:
+            errors = [error or 0.0 for error in model.standard_errors.values()][rows]
+            margins, chances = diagnosis.margins[rows], diagnosis.p_values[rows]
+
+            def interval(i: int) -> str:
+                return f"{figure(raw[i] - margins[i])} to {figure(raw[i] + margins[i])}"
+
+            optimistic = "*" * run.problem.selected
+            fields += [
+                Field(f"Std. error{optimistic}", lambda i: figure(errors[i]), 8, True),
+                Field(f"95% interval{optimistic}", interval, 17, True),
+                Field(f"p{optimistic}", lambda i: _chance(chances[i]), 6, True),
+            ]
+        self.coefficients.fill([*fields, penalty_field(self.workspace, run)], len(names))
+
+    def _show_facts(self, run: Run, diagnosis: Diagnosis) -> None:
+        model, keys = diagnosis.model, list(diagnosis.model.metrics)
+
+        def errors(title: str, values: dict[str, float]) -> Field:
+            return Field(
+                title, lambda i: figure(values[keys[i]], 5) if keys[i] in values else "", 8, True
+            )
+
+        fields = [Field("", lambda i: METRIC_NAMES[keys[i]], 7), errors("Training", model.metrics)]
+        fields += [errors("Held out", model.holdout_metrics)] * bool(model.holdout_metrics)
+        self.metrics.fill(fields, len(keys))
+        self.metrics.fit_height()
+        remarks = [_distance(model), *(note for note in model.notes if note != model.verdict)]
+        if diagnosis.margins is None:
+            remarks.append(
+                "Standard errors hold only at the optimum, with λ = 0 and no dependent terms."
+            )
+        self.notes.show_notes(remarks)
+
+    def _show_plots(self, diagnosis: Diagnosis) -> None:
+        figures, classes = _figures(diagnosis), diagnosis.model.classes
+        for index, plot in enumerate(self.plots):
+            plot.setVisible(index < len(figures))
+            plot.show_figure(figures[index] if index < len(figures) else None)
+        self.confusion.setVisible(classes is not None)
+        if classes and (counts := diagnosis.confusion) is not None:
+            predicted = [
+                Field(f"Predicted {name}", [f"{n:,.0f}" for n in numbers].__getitem__, 8, True)
+                for name, numbers in zip(classes, counts.T, strict=True)
+            ]
+            self.confusion.fill([Field("Actual", classes.__getitem__, 7), *predicted], 2)
+
+
+def _figures(diagnosis: Diagnosis) -> list[Figure]:
+    model, predicted, actual = diagnosis.model, diagnosis.predicted, diagnosis.actual
+    sample = f"{len(actual):,} rows, with the worst." if len(actual) < model.rows_used else ""
+    if model.classes:
+        rates = ("false positive rate", "true positive rate")
+        area = f"Area under the curve: {diagnosis.area:.4f}"
+        return [Figure("ROC curve", rates, *diagnosis.curve, (0, 1), True, area)]
+    residuals, spread = actual - predicted, model.metrics.get("rmse", 0.0)
+    return [
+        Figure(
+            "Predicted vs actual", ("actual", "predicted"), actual, predicted, (0, 1), False, sample
+        ),
+        Figure("Residuals", ("predicted", "residual"), predicted, residuals, (0, 0), False, sample),
+        Figure("Q-Q", ("normal quantile", "residual"), *diagnosis.curve, (0, spread)),
+    ]
+
+
+def _distance(model: Model) -> str:
+    if model.distance is None:
+        return model.verdict
+    if not model.distance:
+        return "This is the exact optimum."
+    return (
+        f"At step {model.iterations:,}, θ is {figure(model.distance, 2)} from the exact optimum, "
+        "relative to its largest coefficient."
+    )
+
+
+def _chance(p: float) -> str:
+    return "<1e-99" if p < 1e-99 else figure(p, 2)

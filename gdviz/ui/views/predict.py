@@ -1,0 +1,143 @@
+"""Predictions from the current run or a saved model: for typed values, or for a whole file."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QColor, QFont
+from PySide6.QtWidgets import QApplication
+
+from gdviz.modelling.describe import run_summary
+from gdviz.modelling.fitted import model_of
+from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, Input
+from gdviz.modelling.model import Model
+from gdviz.support.words import figure
+from gdviz.tables.frames import from_data
+from gdviz.ui.actions.scoring import ask_to_score
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import Card, button, clipped, column, label, on_theme, row
+from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.log_control import typed_number
+
+
+class PredictView(View):
+    def __init__(self, workspace: Workspace, ask_for_model: Callable[[], None]) -> None:
+        super().__init__(workspace)
+        self._trained = self.derived(Model, "Preparing the model")
+        self._model: Model | None = None
+        self._typed: dict[str, str] = {}
+        self.source, self.meaning = label(wrap=True), label(faint=True, wrap=True)
+        self.prediction, self.caution = label(wrap=True), label(wrap=True)
+        self.open = button("Open a model…", ask_for_model)
+        self.back = button("Use the current run", self._close_file)
+        self.score = button("Score a file…", self._score, "Predict every row of a table.")
+        self.inputs = Grid("Values to predict from")
+        answer = Card()
+        answer.setLayout(column(self.meaning, self.prediction, self.caution, margin=12, spacing=2))
+        header = row((self.source, 1), self.back, self.open, self.score)
+        self.setLayout(column(header, answer, (self.inputs, 1)))
+        on_theme(self, self._enlarge)
+        workspace.trainer.judged.connect(self._refresh_if_shown)
+
+    def refresh(self) -> None:
+        workspace, run, model = self.workspace, self.workspace.trainer.result, None
+        if workspace.model_file:
+            path, model = workspace.model_file
+            self.source.setText(f"{path.name}, trained on {model.source}. {model.verdict}")
+        elif run and run.outcome != "diverged":
+            model = self._trained.want(run, partial(model_of, run))
+            self.source.setText(f"The current run: {run_summary(run)}.")
+        else:
+            self.source.setText("Train a model that does not diverge, or open a saved one.")
+        self.back.setVisible(bool(workspace.model_file and workspace.study))
+        self.score.setEnabled(model is not None)
+        self._model = model
+        self._predict()
+
+    def clear(self) -> None:
+        self._typed = {}
+
+    def _value(self, spec: Input) -> str:
+        if isinstance(spec, CategoryInput):
+            levels = _levels(spec)
+            return self._typed[spec.name] if self._typed.get(spec.name) in levels else levels[0]
+        return self._typed.get(spec.name, f"{spec.mean:.6g}")
+
+    def _remark(self, spec: Input) -> str:
+        if isinstance(spec, CategoryInput):
+            return ""
+        text, number = self._value(spec), typed_number(self._value(spec))
+        if not text.strip() or text.strip() in (self._model.missing_values if self._model else ()):
+            return "needs a value" if spec.fill is None else f"filled with {figure(spec.fill)}"
+        if not math.isfinite(number):
+            return "not a number"
+        return "" if spec.low <= number <= spec.high else "outside the training range"
+
+    def _predict(self) -> None:
+        model = self._model
+        specs = model.inputs if model else ()
+        remarks, warning = [self._remark(spec) for spec in specs], QColor(theme().colours.warning)
+
+        def edit(index: int, text: str) -> None:
+            self._typed[specs[index].name] = text
+            self._predict()
+
+        fields = [
+            Field("Input", lambda i: specs[i].name, 22),
+            Field(
+                "Value ✎",
+                lambda i: self._value(specs[i]),
+                18,
+                edit=edit,
+                options=lambda i: _levels(specs[i]),
+            ),
+            Field("In training", lambda i: _seen(specs[i]), 22),
+            Field("", lambda i: remarks[i] and f"! {remarks[i]}", colour=lambda _: warning),
+        ]
+        self.inputs.fill(fields, len(specs))
+        outside = "outside the training range" in remarks
+        self.caution.setText("! A value lies outside the training range." * outside)
+        self.meaning.setText(clipped(model.meaning, 200) if model else "")
+        usable = model and "not a number" not in remarks
+        value = self._predicted(model) if model and usable else math.nan
+        self.prediction.setText(figure(value, 7) if math.isfinite(value) else "–")
+
+    def _predicted(self, model: Model) -> float:
+        values: dict[str, list[object]] = {}
+        for spec in model.inputs:
+            text = self._value(spec)
+            if isinstance(spec, CategoryInput):
+                values[spec.name] = [spec.levels[_levels(spec).index(text)]]
+            else:
+                values[spec.name] = [typed_number(text)]
+        scores, _ = model.score(from_data(values, model.reading_options(), model.expected))
+        return float(model.link(scores)[0])
+
+    def _close_file(self) -> None:
+        self.workspace.model_file = None
+        self.refresh()
+
+    def _score(self) -> None:
+        assert self._model is not None
+        opened: Path | None = self.workspace.model_file[0] if self.workspace.model_file else None
+        ask_to_score(self, self.workspace, self._model, opened)
+
+    def _enlarge(self) -> None:
+        font = QFont()
+        font.setPointSizeF(2.6 * QApplication.font().pointSizeF())
+        self.prediction.setFont(font)
+
+
+def _levels(spec: Input) -> list[str]:
+    return (
+        [level or MISSING_LEVEL for level in spec.levels] if isinstance(spec, CategoryInput) else []
+    )
+
+
+def _seen(spec: Input) -> str:
+    if isinstance(spec, CategoryInput):
+        return f"{len(spec.levels):,} levels"
+    return f"{figure(spec.low, 6)} to {figure(spec.high, 6)}"

@@ -1,0 +1,103 @@
+"""The same descent under each scaling, on equal axes."""
+
+import math
+from functools import partial
+
+from PySide6.QtWidgets import QGridLayout, QToolButton
+
+from gdviz.core.scaling import SCALINGS
+from gdviz.modelling.comparisons import across_scalings
+from gdviz.modelling.project import KeptRun, Views
+from gdviz.modelling.run import Run
+from gdviz.support.words import counted, figure
+from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.scene import PLANES, compose
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import column, label, row, tool
+from gdviz.ui.widgets.bound import Choice
+
+_EXPLANATION = (
+    "Gradient descent from zero, each at its fastest α. The rounder the bowl, the lower its "
+    "condition number κ, and the fewer the steps."
+)
+
+
+class ScalingsView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._runs = self.derived(list, "Trying the scalings")
+        self._plane, self._drawn = "curvature", object()
+        self.explanation = label(wrap=True)
+        self.plane = Choice("Plane of the four plots", self._choose_plane, letters=26)
+        self.plane.offer(PLANES, self._plane)
+        self.plots: dict[str, ContourPlot] = {}
+        self.uses: dict[str, QToolButton] = {}
+        grid = QGridLayout()
+        grid.setSpacing(6)
+        for index, (name, scaling) in enumerate(SCALINGS.items()):
+            plot = self.plots[name] = ContourPlot(scaling.label, workspace.worker, compact=True)
+            plot.set_options(equal_axes=True, arrows=False, curvature_axes=False)
+            plot.title.setToolTip(scaling.formula)
+            use = self.uses[name] = tool("Use", f"Use {scaling.label}", partial(self._use, name))
+            use.setAutoRaise(False)
+            plot.header.insertWidget(1, use)
+            plot.finish()
+            grid.addWidget(plot, index // 2, index % 2)
+            grid.setRowStretch(index // 2, 1)
+            grid.setColumnStretch(index % 2, 1)
+        self.setLayout(column(row((self.explanation, 1), self.plane), (grid, 1)))
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        study, settings, current = workspace.study, workspace.settings, workspace.current
+        runs: list[Run] | None = None
+        if study and current:
+            key = settings.changed(scaling="", solver=None, alpha="auto", start=None)
+            same = (
+                self._runs.value and self._runs.value[0].problem.dataset is current.problem.dataset
+            )
+            runs = self._runs.want(key, partial(across_scalings, study, settings), keep=bool(same))
+        self.explanation.setText(_EXPLANATION if runs else self._runs.excuse)
+        self.plane.setVisible(current is not None and current.objective.size > 2)
+        for name, use in self.uses.items():
+            use.setText("In use" if name == settings.scaling else "Use")
+            use.setEnabled(name != settings.scaling)
+        workspace.set_beside(runs or [])
+        if self._drawn != (runs, self._plane):
+            self._drawn = runs, self._plane
+            self._draw(runs or [])
+        self.follow()
+
+    def follow(self) -> None:
+        for plot in self.plots.values():
+            plot.show_iteration(self.workspace.playback.position)
+
+    def clear(self) -> None:
+        self._drawn = None
+        self._draw([])
+
+    def _draw(self, runs: list[Run]) -> None:
+        views = Views(plane=self._plane, pair=self.workspace.views.pair, equal_axes=True)  # type: ignore[arg-type]
+        found = {run.problem.scaling: run for run in runs}
+        for name, plot in self.plots.items():
+            run = found.get(name)
+            scene = compose(run, [KeptRun(run, 0)], views, _facts(run)) if run else None
+            plot.show_scene(scene)
+
+    def _choose_plane(self, plane: str) -> None:
+        self._plane = plane
+        self.refresh()
+
+    def _use(self, scaling: str) -> None:
+        self.workspace.change(scaling=scaling, alpha="auto")
+
+
+def _facts(run: Run) -> str:
+    steps = counted(run.steps.last_iteration, "step")
+    if run.outcome != "converged":
+        needed = run.objective.steps_needed(run.tuning.alpha, run.start)
+        rough = figure(float(f"{needed:.2g}"), 2) if math.isfinite(needed) else ""
+        steps = f"about {rough} steps" if rough else "never arrives"
+    condition = figure(run.objective.curvature.condition, 3)
+    return f"κ = {condition}   ·   α = {figure(run.tuning.alpha)}   ·   {steps}"

@@ -1,0 +1,41 @@
+"""The tabs. A view is built when it is first shown."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QTabWidget
+
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.basics import boxed, column
+
+_WITHOUT_A_TABLE = "Predict"
+
+
+class Tabs(QTabWidget):
+    def __init__(self, workspace: Workspace, makers: Mapping[str, Callable[[], View]]) -> None:
+        super().__init__(documentMode=True)
+        self.tabBar().setAccessibleName("Views")
+        self._workspace, self._makers = workspace, makers
+        self.names = list(makers)
+        self._views: dict[str, View] = {}
+        self._pages = {name: column() for name in makers}
+        for name, page in self._pages.items():
+            page.setContentsMargins(0, 4, 0, 0)
+            self.addTab(boxed(page), name)
+        self.currentChanged.connect(lambda index: workspace.show(tab=self.names[index]))
+        workspace.views_changed.connect(self._show)
+
+    def view(self, name: str) -> View:
+        if name not in self._views:
+            self._views[name] = self._makers[name]()
+            self._pages[name].addWidget(self._views[name])
+        return self._views[name]
+
+    def _show(self) -> None:
+        tab, loaded = self._workspace.views.tab, self._workspace.study is not None
+        with QSignalBlocker(self):
+            for index, name in enumerate(self.names):
+                self.setTabEnabled(index, loaded or name == _WITHOUT_A_TABLE)
+            self.setCurrentIndex(self.names.index(tab))
+        self.view(tab).show()

@@ -1,0 +1,57 @@
+"""What all views share: they follow the workspace, and do nothing while out of sight."""
+
+from typing import Any, TypeVar
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.workspace import Workspace
+
+Value = TypeVar("Value")
+
+
+class View(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._derived: list[Derived[Any]] = []
+        workspace.table_changed.connect(self._start_over)
+        workspace.runs_changed.connect(self._refresh_if_shown)
+        workspace.views_changed.connect(self._refresh_if_shown)
+        workspace.playback.moved.connect(self._follow_if_shown)
+
+    def refresh(self) -> None:
+        """Show the workspace as it now is."""
+        raise NotImplementedError
+
+    def follow(self) -> None:
+        """Show the playhead where it now is."""
+
+    def clear(self) -> None:
+        """Let go of whatever holds the last table in memory."""
+
+    def derived(self, kind: type[Value], stage: str) -> Derived[Value]:
+        """A background result, whose arrival refreshes the view."""
+        self._derived.append(Derived(self.workspace.worker, stage, self._refresh_if_shown))
+        return self._derived[-1]
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        for derived in self._derived:
+            derived.rest()
+
+    def _start_over(self) -> None:
+        for derived in self._derived:
+            derived.forget()
+        self.clear()
+
+    def _refresh_if_shown(self) -> None:
+        if self.isVisible():
+            self.refresh()
+
+    def _follow_if_shown(self) -> None:
+        if self.isVisible():
+            self.follow()

@@ -1,0 +1,173 @@
+"""A table whose cells are asked for only when they are on screen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtWidgets import QApplication, QComboBox, QStyledItemDelegate, QTableView, QWidget
+
+from gdviz.ui.widgets.basics import clipped, on_theme, rich
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_TOP = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column. Its functions take a row's number."""
+
+    title: str
+    text: Callable[[int], str]
+    letters: int = 12
+    numeric: bool = False
+    icon: Callable[[int], Any] | None = None
+    colour: Callable[[int], QColor | None] | None = None
+    checked: Callable[[int], bool | None] | None = None
+    check: Callable[[int, bool], None] | None = None
+    edit: Callable[[int, str], None] | None = None
+    options: Callable[[int], Sequence[str]] | None = None
+    """What an edit may choose from. Where there is nothing, it is typed."""
+
+
+class _Cells(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.fields: Sequence[Field] = ()
+        self.rows = 0
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return self.rows
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return len(self.fields)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return f"{section + 1:,}" if role == Role.DisplayRole else None
+        if section >= len(self.fields):
+            return None
+        field = self.fields[section]
+        if role == Role.TextAlignmentRole:
+            return _alignment(field)
+        return clipped(field.title) if role == Role.DisplayRole else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        answer = _ANSWERS.get(role)
+        return answer(self.fields[index.column()], index.row()) if answer else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        if not index.isValid():
+            return Qt.ItemFlag.NoItemFlags
+        field = self.fields[index.column()]
+        return _EDITABLE if field.edit else _CHECKABLE if field.check else _PLAIN
+
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+        field = self.fields[index.column()]
+        if role == Role.CheckStateRole and field.check:
+            field.check(index.row(), Qt.CheckState(value) == Qt.CheckState.Checked)
+        elif field.edit and value != field.text(index.row()):
+            field.edit(index.row(), str(value))
+        return True
+
+
+_PLAIN = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
+_EDITABLE, _CHECKABLE = (
+    _PLAIN | Qt.ItemFlag.ItemIsEditable,
+    _PLAIN | Qt.ItemFlag.ItemIsUserCheckable,
+)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_TICKS = {True: Qt.CheckState.Checked, False: Qt.CheckState.Unchecked, None: None}
+
+
+def _alignment(field: Field) -> Qt.AlignmentFlag:
+    return _RIGHT if field.numeric else _LEFT
+
+
+_ANSWERS: dict[int, Callable[[Field, int], Any]] = {
+    Role.DisplayRole: lambda field, row: clipped(field.text(row), 300),
+    Role.EditRole: lambda field, row: field.text(row),
+    Role.ToolTipRole: lambda field, row: rich(clipped(field.text(row), 1000)),
+    Role.TextAlignmentRole: lambda field, _: _alignment(field),
+    Role.DecorationRole: lambda field, row: field.icon and field.icon(row),
+    Role.ForegroundRole: lambda field, row: field.colour and field.colour(row),
+    Role.CheckStateRole: lambda field, row: field.checked and _TICKS[field.checked(row)],
+}
+
+
+class _Editors(QStyledItemDelegate):
+    def __init__(self, cells: _Cells) -> None:
+        super().__init__(cells)
+        self._cells = cells
+
+    def createEditor(self, parent: QWidget, option: Any, index: Index) -> QWidget:
+        field = self._cells.fields[index.column()]
+        if field.options and (options := field.options(index.row())):
+            box = QComboBox(parent)
+            box.addItems(options)
+            box.activated.connect(lambda: self.commitData.emit(box))
+            editor: QWidget = box
+        else:
+            editor = super().createEditor(parent, option, index)
+        editor.setAccessibleName(field.title)
+        return editor
+
+
+class Grid(QTableView):
+    def __init__(self, name: str, numbered: bool = False) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAccessibleName(name)
+        self.cells = _Cells(self)
+        self.setModel(self.cells)
+        self.setItemDelegate(_Editors(self.cells))
+        self.setTabKeyNavigation(False)
+        self.setCornerButtonEnabled(False)
+        self.setAlternatingRowColors(True)
+        self.setEditTriggers(self.editTriggers() | QTableView.EditTrigger.SelectedClicked)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().setVisible(numbered)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setStretchLastSection(not numbered)
+        self.clicked.connect(self._edit_at_once)
+        on_theme(self, self._fit)
+
+    def fill(self, fields: Sequence[Field], rows: int) -> None:
+        """Show new contents. With the same shape, the selection and any open editor stay."""
+        cells = self.cells
+        titles = [field.title for field in fields]
+        if rows == cells.rows and titles == [field.title for field in cells.fields]:
+            cells.fields = fields
+            self.viewport().update()
+            return
+        cells.beginResetModel()
+        cells.fields, cells.rows = fields, rows
+        cells.endResetModel()
+        self._fit()
+
+    def fit_height(self) -> None:
+        rows = self.cells.rows * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 2)
+
+    def text(self, row: int, title: str) -> str:
+        return next(field for field in self.cells.fields if field.title == title).text(row)
+
+    def selected_rows(self) -> list[int]:
+        return sorted({index.row() for index in self.selectedIndexes()})
+
+    def _edit_at_once(self, index: QModelIndex) -> None:
+        editing = self.state() == QTableView.State.EditingState
+        if index.isValid() and self.cells.fields[index.column()].edit and not editing:
+            self.edit(index)
+
+    def _fit(self) -> None:
+        metrics = QFontMetrics(QApplication.font())
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.verticalHeader().setDefaultSectionSize(int(metrics.height() * 1.45))
+        digit = metrics.horizontalAdvance("0")
+        for index, field in enumerate(self.cells.fields):
+            title = metrics.horizontalAdvance(clipped(field.title))
+            self.setColumnWidth(index, max(digit * field.letters, title) + 2 * digit)

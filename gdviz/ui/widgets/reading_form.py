@@ -1,0 +1,88 @@
+"""What was decided about reading a file, and the user's overrides of it."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
+
+from gdviz.tables.options import ReadOptions
+from gdviz.ui.widgets.basics import clipped, label, named
+from gdviz.ui.widgets.bound import Choice
+
+_ENCODINGS = (
+    *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp1257", "cp850", "mac-roman", "shift_jis", "gb18030", "big5", "euc-kr", "koi8-r"),
+)
+_CHOICES: dict[str, tuple[str, Mapping[Any, str]]] = {
+    "sheet": ("Sheet", {}),
+    "encoding": ("Encoding", {name: name for name in _ENCODINGS}),
+    "separator": (
+        "Separator",
+        {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe", " ": "spaces"},
+    ),
+    "decimal": ("Decimal mark", {".": "point", ",": "comma"}),
+}
+
+
+class ReadingForm(QWidget):
+    changed = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.options = ReadOptions()
+        self.choices = {
+            field: Choice(name, partial(self._set, field), letters=12)
+            for field, (name, _) in _CHOICES.items()
+        }
+        self.header = named(QSpinBox(minimum=-1, maximum=10**6), "Header row")
+        self.header.setToolTip("The line that holds the names. 0 means that there is none.")
+        self.header.setKeyboardTracking(False)
+        self.header.valueChanged.connect(
+            lambda row: self._set("header_row", None if row < 0 else row)
+        )
+        self.missing = named(QLineEdit(), "Also missing")
+        self.missing.setToolTip("More spellings of a missing value, with ; between: -200; unknown")
+        self.missing.editingFinished.connect(self._enter_missing)
+        grid, self._captions = QGridLayout(self), {}
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setVerticalSpacing(1)
+        for index, control in enumerate((*self.choices.values(), self.header, self.missing)):
+            self._captions[control] = label(control.accessibleName(), faint=True)
+            grid.addWidget(self._captions[control], 0, index)
+            grid.addWidget(control, 1, index)
+
+    def show_options(self, given: ReadOptions, decided: ReadOptions, sheets: Sequence[str]) -> None:
+        self.options = given
+        for field, box in self.choices.items():
+            own, found = getattr(given, field), getattr(decided, field)
+            labels = (
+                {name: clipped(name) for name in sheets} if field == "sheet" else _CHOICES[field][1]
+            )
+            auto = f"Auto: {labels.get(found, found)}" if found and own is None else "Auto"
+            box.offer({None: auto, **({own: own} if own else {}), **labels}, own)
+            applies = field == "decimal" or (field == "sheet") == bool(sheets)
+            box.setVisible(applies)
+            self._captions[box].setVisible(applies)
+        row = decided.header_row if given.header_row is None else None
+        with QSignalBlocker(self.header):
+            self.header.setSpecialValueText("Auto" if row is None else f"Auto: {row or 'none'}")
+            self.header.setValue(-1 if given.header_row is None else given.header_row)
+        self.missing.setText("; ".join(given.missing_values))
+        found = "; ".join(decided.missing_values)
+        self.missing.setPlaceholderText(f"Found: {found}" if found else "such as -200")
+
+    def _set(self, field: str, value: object) -> None:
+        changes = {field: value}
+        if field in ("sheet", "separator", "header_row", "encoding"):
+            # The columns may no longer have the same names.
+            changes["kinds"] = ()
+        self.options = msgspec.structs.replace(self.options, **changes)
+        self.changed.emit(self.options)
+
+    def _enter_missing(self) -> None:
+        spellings = tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
+        if spellings != self.options.missing_values:
+            self._set("missing_values", spellings)

@@ -1,0 +1,136 @@
+"""The main window. It only assembles its parts."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QByteArray, QSettings, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow
+
+from gdviz.ui.actions.animation import ask_to_animate
+from gdviz.ui.actions.exporting import Exporter
+from gdviz.ui.actions.loading import Loader
+from gdviz.ui.actions.opening import Opener
+from gdviz.ui.actions.projects import Projects
+from gdviz.ui.actions.recovery import Recovery
+from gdviz.ui.menus import Menus
+from gdviz.ui.panels.drawer import Drawer
+from gdviz.ui.panels.sidebar import Sidebar
+from gdviz.ui.panels.status import StatusBar
+from gdviz.ui.panels.transport import Transport
+from gdviz.ui.panels.verdict import VerdictBar
+from gdviz.ui.panels.welcome import Welcome
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.views.data import DataView
+from gdviz.ui.views.descent import DescentView
+from gdviz.ui.views.model import ModelView
+from gdviz.ui.views.overfitting import OverfittingView
+from gdviz.ui.views.predict import PredictView
+from gdviz.ui.views.scalings import ScalingsView
+from gdviz.ui.views.tabs import Tabs
+from gdviz.ui.views.view import View
+from gdviz.ui.widgets.banner import Banner
+from gdviz.ui.widgets.basics import boxed, column, split
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAcceptDrops(True)
+        workspace = self.workspace = Workspace(self)
+        self._may_close = False
+        self.projects, self.exporter = Projects(self, workspace), Exporter(self, workspace)
+        self.recovery = Recovery(self, workspace, self.projects)
+        loader = Loader(self, workspace)
+        opener = self.opener = Opener(self, workspace, loader, self.projects)
+
+        views: dict[str, Callable[[], View]] = {
+            "Descent": partial(DescentView, workspace),
+            "Scalings": partial(ScalingsView, workspace),
+            "Overfitting": partial(OverfittingView, workspace),
+            "Model": partial(ModelView, workspace),
+            "Predict": partial(PredictView, workspace, opener.ask_for_model),
+            "Data": partial(DataView, workspace, loader),
+        }
+        self.tabs = Tabs(workspace, views)
+        self.menus = Menus(self)
+        self.sidebar = Sidebar(workspace, self.train, self.menus.comparisons, self.exporter.export)
+        self.transport, self.verdict = Transport(workspace), VerdictBar(workspace)
+        self.drawer = Drawer(workspace)
+        self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
+        self.notice, self.leftover = Banner("Notice", True), Banner("Unsaved work", True)
+        self.status = StatusBar(workspace)
+
+        stage = boxed(column((self.tabs, 1), self.transport, self.verdict, spacing=4))
+        right = split("drawer", Qt.Orientation.Vertical, (stage, 3), (self.drawer, 1))
+        self._work = split("sidebar", Qt.Orientation.Horizontal, (self.sidebar, 0), (right, 1))
+        whole = column(self.leftover, self.notice, (self._work, 1), (self.welcome, 1))
+        whole.setContentsMargins(8, 6, 8, 0)
+        self.setCentralWidget(boxed(whole))
+        self.setStatusBar(self.status)
+
+        workspace.noticed.connect(self.notice.post)
+        for signal in (workspace.views_changed, workspace.table_changed):
+            signal.connect(self._arrange)
+        for signal in (workspace.runs_changed, workspace.settings_changed, workspace.saved_changed):
+            signal.connect(self._show_title)
+        self._arrange()
+        self._show_title()
+        self.leftover.post(self.recovery.offer())
+        self.resize(1280, 720)
+        if isinstance(geometry := QSettings().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+
+    def train(self) -> None:
+        # This enters whatever is being typed, and hands the keys to the playhead.
+        self.transport.slider.setFocus()
+        self.workspace.trainer.train()
+
+    def animate(self) -> None:
+        self.workspace.show(tab="Descent")
+        view = self.tabs.view("Descent")
+        assert isinstance(view, DescentView)
+        ask_to_animate(self, self.workspace, (view.map, view.error))
+
+    def toggle_sidebar(self) -> None:
+        self.sidebar.setVisible(self.sidebar.isHidden())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if action := self.menus.plain_keys.get(event.key()):
+            action.trigger()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasText())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.opener.take(event.mimeData())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.workspace.unsaved and not self._may_close:
+            event.ignore()
+            self.projects.before_losing(self.discard_and_close)
+            return
+        QSettings().setValue("geometry", self.saveGeometry())
+        self.workspace.close()
+        self.recovery.close()
+
+    def discard_and_close(self) -> None:
+        self._may_close = True
+        self.close()
+
+    def _arrange(self) -> None:
+        workspace = self.workspace
+        loaded, tab = workspace.study is not None, workspace.views.tab
+        working = loaded or workspace.model_file is not None
+        self.welcome.setVisible(not working)
+        self._work.setVisible(working)
+        self.transport.setVisible(loaded and tab not in ("Data", "Predict"))
+        self.verdict.setVisible(loaded)
+        self.sidebar.setEnabled(loaded)
+
+    def _show_title(self) -> None:
+        source, path = self.workspace.source, self.workspace.path
+        name = path.name if path else source.name if source else ""
+        self.setWindowTitle(f"{name}{' •' * self.workspace.unsaved} – gdviz" if name else "gdviz")
