@@ -34,7 +34,6 @@ examples:
 Exit status: 0 done, 2 bad input or usage, 3 the run did not converge."""
 _TABLE = "a table: text, .gz, .xlsx or Parquet"
 _MODEL = "a model that gdviz saved"
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 class _Parser(ArgumentParser):
@@ -86,7 +85,7 @@ def _fit(parser: ArgumentParser) -> None:
     add = _group(parser, "cost")
     add("scaling", _one_of(SCALINGS), "how each term is scaled")
     add("lam", "X|auto", "the ridge penalty; auto is by cross-validation", _number_or_auto)
-    add("penalties", "TERM=W", "multiply lambda by W for a term", _pair(str, _number), many=True)
+    add("penalties", "TERM=W", "multiply lambda by W for a term", _pair(_text, _number), many=True)
     add("folds", "N", "the folds of cross-validation", int)
 
     add = _group(parser, "training")
@@ -132,11 +131,11 @@ def _export(parser: ArgumentParser) -> None:
 def _reading(parser: ArgumentParser) -> None:
     add = _group(parser, "reading (worked out from the file unless given)")
     add("encoding", "NAME", "such as utf-8, cp1251 or shift_jis")
-    add("separator", "CHAR", "one character, tab or space", lambda x: _SEPARATORS.get(x, x))
+    add("separator", "CHAR", "one character, tab or space", _separator)
     add("header_row", "N", "the line of names, counted from 1; 0 for none", int)
     add("decimal", "MARK", "the decimal mark: . or ,", choices=get_args(Mark))
     add("missing_values", "TEXT", "more spellings of a blank, such as -200", many=True)
-    add("kinds", "COL=KIND", f"read as {', '.join(get_args(Kind))}", _pair(str, _kind), many=True)
+    add("kinds", "COL=KIND", f"read as {', '.join(get_args(Kind))}", _pair(_text, _kind), many=True)
     add("sheet", "NAME", "a workbook's sheet")
 
 
@@ -145,7 +144,7 @@ def _group(parser: ArgumentParser, title: str) -> Callable[..., None]:
     group, defaults = parser.add_argument_group(title), Settings()
 
     def add(
-        field: str, value: str | None, text: str, read: Any = str, many: bool = False, **more: Any
+        field: str, value: str | None, text: str, read: Any = _text, many: bool = False, **more: Any
     ) -> None:
         if value:
             more |= {"metavar": value, "type": read}
@@ -164,6 +163,15 @@ def _one_of(choices: Iterable[str]) -> str:
 
 def _solvers_with(option: str) -> str:
     return ", ".join(name for name, solver in SOLVERS.items() if option in solver.options)
+
+
+def _text(text: str) -> str:
+    """An argument may hold bytes that are no text."""
+    return text.encode(errors="replace").decode()
+
+
+def _separator(text: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, _text(text))
 
 
 def _number(text: str) -> float:

@@ -4,23 +4,20 @@ import os
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TypeVar
 
 from gdviz.cli.report import fit_facts, fit_text, metrics_text
 from gdviz.cli.terminal import print_json, progress_bar, tell
 from gdviz.export import FORMATS, export
 from gdviz.modelling.fitted import model_of
+from gdviz.modelling.keywords import Choices, from_keywords
 from gdviz.modelling.model_file import load_model
 from gdviz.modelling.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write, require_writable
-from gdviz.support.progress import silent
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.report import inspect_report, inspect_text
-
-Choices = TypeVar("Choices", Settings, ReadOptions)
 
 _NOT_CONVERGED = 3
 
@@ -79,7 +76,7 @@ def predict(given: Namespace) -> int:
             with atomic_write(given.out) as stream:
                 scored.write(stream, progress)
     if given.out is None:
-        scored.write(sys.stdout.buffer, silent)
+        scored.write(sys.stdout.buffer)
         sys.stdout.flush()
     for note in scored.notes:
         tell(note)
@@ -98,4 +95,4 @@ def export_model(given: Namespace) -> int:
 
 def _choices(kind: type[Choices], given: Namespace) -> Choices:
     values = {name: value for name, value in vars(given).items() if name in kind.__struct_fields__}
-    return kind(**{name: tuple(x) if isinstance(x, list) else x for name, x in values.items()})  # type: ignore[arg-type]
+    return from_keywords(kind, values)

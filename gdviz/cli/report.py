@@ -34,7 +34,7 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "intercept": model.intercept,
         "coefficients": model.coefficients,
         "standard_errors": model.standard_errors,
-        "theta": {"(intercept)": model.theta0} | {term.name: term.theta for term in model.terms},
+        "theta": {parameter.name: parameter.theta for parameter in model.parameters},
         "metrics": dict.fromkeys(promised) | model.metrics,
         "holdout_metrics": model.holdout_metrics,
         "notes": model.notes,
@@ -69,9 +69,7 @@ def metrics_text(metrics: dict[str, float]) -> str:
 
 
 def _coefficients(model: Model) -> list[str]:
-    rows = [("(intercept)", model.intercept, model.intercept_error, model.theta0)]
-    rows = rows * model.settings.intercept
-    rows += [(t.name, t.coefficient, t.standard_error, t.theta) for t in model.terms]
+    rows = model.parameters
     has_errors = any(error is not None for _, _, error, _ in rows)
     width = min(max(len("term"), *(len(name) for name, *_ in rows)), _WIDEST_NAME)
 

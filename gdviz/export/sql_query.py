@@ -1,6 +1,5 @@
 """One SQL statement. The user's text appears only in quoted names and string literals."""
 
-import textwrap
 from collections.abc import Iterable
 
 from gdviz.export.recipe import Category, recipe_of
@@ -30,6 +29,12 @@ _LOGISTIC = """CASE
   END"""
 # The casts make SQLite compare text as numbers. A word, NaN or an infinity falls outside.
 _FINITE = "BETWEEN CAST(-1e308 AS DOUBLE PRECISION) AND CAST(1e308 AS DOUBLE PRECISION)"
+# Text such as 1,234 or $5 is no blank, and a guess at it could be wrong.
+_NO_BLANK = (
+    "  WHERE t IN ('true', 'false')",
+    "  OR t LIKE '%0%' OR t LIKE '%1%' OR t LIKE '%2%' OR t LIKE '%3%' OR t LIKE '%4%'",
+    "  OR t LIKE '%5%' OR t LIKE '%6%' OR t LIKE '%7%' OR t LIKE '%8%' OR t LIKE '%9%')",
+)
 # SQLite refuses an expression more than 1,000 deep, and a plain sum is as deep as it is long.
 _TERMS_PER_BRACKET = 100
 _INDENT = "\n" + " " * 10
@@ -65,13 +70,8 @@ def _number(spec: NumberInput, blanks: tuple[float, ...]) -> str:
         f"  THEN {f'{known} ELSE {fill} END' if blanks else number}",
     ]
     if spec.fill is not None:
-        # Text such as 1,234 or $5 is no blank, and a guess at it could be wrong.
-        tests = [f"LIKE '%{digit}%'" for digit in range(10)] + ["IN ('true', 'false')"]
-        unread = " OR ".join(f"cell {test}" for test in tests)
-        text = f"(SELECT LOWER(CAST({cell} AS TEXT)) AS cell) AS written"
-        branches += [f"WHEN NOT EXISTS (SELECT 1 FROM {text} WHERE"]
-        branches += textwrap.wrap(f"{unread})", 86, initial_indent="  ", subsequent_indent="  ")
-        branches += [f"  THEN {fill}"]
+        text = f"(SELECT LOWER(CAST({cell} AS TEXT)) AS t) AS cell"
+        branches += [f"WHEN NOT EXISTS (SELECT 1 FROM {text}", *_NO_BLANK, f"  THEN {fill}"]
     return _case(branches) + f" - {_literal(spec.centre)}" * bool(spec.centre)
 
 

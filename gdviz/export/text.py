@@ -38,11 +38,8 @@ def equation_latex(model: Model) -> str:
 
 def coefficient_table(model: Model) -> str:
     """Tab-separated, with every digit."""
-    rows = [("(intercept)", model.intercept, model.intercept_error, model.theta0)]
-    rows = rows * model.settings.intercept
-    rows += [(t.name, t.coefficient, t.standard_error, t.theta) for t in model.terms]
     lines = ["term\tcoefficient\tstandard error\tscaled coefficient"]
-    for name, *numbers in rows:
+    for name, *numbers in model.parameters:
         lines.append("\t".join([_cell(name), *("" if x is None else repr(x) for x in numbers)]))
     return "\n".join(lines) + "\n"
 

@@ -1,13 +1,19 @@
 """Reading gdviz's own JSON documents, which are data only and trusted in nothing."""
 
+import codecs
+import re
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 
 from gdviz.support.errors import GdvizError
-from gdviz.support.limits import MAX_DOCUMENT_BYTES
+from gdviz.support.limits import MAX_DOCUMENT_BYTES, MAX_NESTING
 
 Document = TypeVar("Document")
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 class _Header(msgspec.Struct):
@@ -19,6 +25,9 @@ def decode(data: bytes, schema: type[Document], kind: str, newest: int, name: st
     """Parse and validate a `gdviz-<kind>` document of a version up to `newest`."""
     if len(data) > MAX_DOCUMENT_BYTES:
         raise GdvizError(f"{name} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB for a {kind}.")
+    data = data.removeprefix(codecs.BOM_UTF8)
+    if data.lstrip().startswith((b"{", b"[")) and _depth(data) > MAX_NESTING:
+        raise damaged(name, kind, f"it is nested deeper than the limit of {MAX_NESTING}")
     try:
         header = msgspec.json.decode(data, type=_Header)
         if header.format != f"gdviz-{kind}" or header.version < 1:
@@ -29,11 +38,18 @@ def decode(data: bytes, schema: type[Document], kind: str, newest: int, name: st
                 f"to {newest}). Upgrade gdviz to open it."
             )
         return msgspec.json.decode(data, type=schema)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(name, kind, str(error)) from error
+
+
+def _depth(data: bytes) -> int:
+    brackets = np.frombuffer(_STRING.sub(b"", data).translate(None, _NOT_BRACKETS), np.uint8)
+    opens = (brackets == ord("[")) | (brackets == ord("{"))
+    return int((2 * opens.view(np.int8) - 1).cumsum(dtype=np.int32).max(initial=0))
 
 
 def damaged(name: str, kind: str, detail: str) -> GdvizError:
     return GdvizError(
-        f"{name} is damaged or is no gdviz {kind} ({detail}). Use another copy, or save it again."
+        f"{name} is damaged or is no gdviz {kind} ({detail[:200]}). "
+        "Use another copy, or save it again."
     )

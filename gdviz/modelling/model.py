@@ -9,9 +9,11 @@ The same structure is the model file, and the one description that every exporte
 
 from __future__ import annotations
 
+import math
 import os
 import warnings
-from typing import Literal
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -21,6 +23,7 @@ from gdviz.core.objectives.margins import sigmoid
 from gdviz.core.terms import Term
 from gdviz.core.training import Outcome
 from gdviz.modelling.inputs import CategoryInput, Input, build_design, unscorable
+from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.settings import Settings, Task
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write
@@ -31,6 +34,15 @@ from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
 FORMAT_VERSION = 1
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
+
+
+class Parameter(NamedTuple):
+    name: str
+    coefficient: float
+    standard_error: float | None
+    theta: float
 
 
 class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,12 +86,12 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     lam: float = msgspec.field(name="lambda")
     outcome: Outcome
     verdict: str
-    iterations: int
+    iterations: Count
     cost: float
     distance: float | None
     """From the exact optimum, in the measure that defines convergence."""
-    rows_used: int
-    rows_held_out: int
+    rows_used: Count
+    rows_held_out: Count
     metrics: dict[str, float]
     holdout_metrics: dict[str, float]
     notes: tuple[str, ...]
@@ -107,6 +119,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return {"(intercept)": self.intercept_error, **errors}
 
     @property
+    def parameters(self) -> list[Parameter]:
+        """The rows of a table of coefficients: the intercept, if there is one, and the terms."""
+        first = Parameter("(intercept)", self.intercept, self.intercept_error, self.theta0)
+        rest = [Parameter(t.name, t.coefficient, t.standard_error, t.theta) for t in self.terms]
+        return [first] * self.settings.intercept + rest
+
+    @property
     def expected(self) -> dict[str, tuple[str, ...] | None]:
         """For the table reader: each input's levels, or None for a number."""
         return {
@@ -120,9 +139,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         missing = tuple(dict.fromkeys(self.missing_values + given.missing_values))
         return msgspec.structs.replace(given, missing_values=missing)
 
-    def predict(self, data: object, options: ReadOptions | None = None) -> Vector:
-        """A prediction per row of a file, DataFrame or mapping. NaN where there can be none."""
-        options = self.reading_options(options)
+    def predict(self, data: object, **reading: Any) -> Vector:
+        """A prediction per row of a file, DataFrame or mapping. NaN where there can be none.
+
+        The keywords override how the data is read, as in `gdviz.fit`. Notes come as warnings.
+        """
+        self._require_not_diverged()
+        options = self.reading_options(from_keywords(ReadOptions, reading))
         if isinstance(data, str | os.PathLike):
             from gdviz.tables.reading import read_for_scoring
 
@@ -130,7 +153,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         else:
             table = from_data(data, options, self.expected)
         scores, notes = self.score(table)
-        for note in notes:
+        for note in (*table.notes, *notes):
             warnings.warn(note, stacklevel=2)
         return self.link(scores)
 
@@ -150,11 +173,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         blocked = unscorable(self.inputs, columns, design)
         for mask in blocked.values():
             scores[mask] = np.nan
+        # Their cells are unknown, not blank, so filling them would be a guess.
+        scores[table.unread_rows] = np.nan
         failed = ~np.isfinite(scores)
         if not failed.any():
             return scores, []
         scores[failed] = np.nan
-        cause = f"a blank or an unseen level in {listed(list(blocked))}" if blocked else "overflow"
+        cause = "cells that do not match the columns" if len(table.unread_rows) else "overflow"
+        cause = f"a blank or an unseen level in {listed(list(blocked))}" if blocked else cause
         rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
         return scores, [f"{rows} could not be scored, because of {cause}."]
 
@@ -162,6 +188,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return sigmoid(scores) if self.task == "logistic" else scores
 
     def require_usable(self) -> None:
+        """Raise unless the model may be saved or exported."""
+        self._require_not_diverged()
+        numbers = [self.bias, self.intercept, self.theta0, self.cost]
+        numbers += [x for t in self.terms for x in (t.weight, t.coefficient, t.theta, t.scale)]
+        if not all(map(math.isfinite, numbers)):
+            raise GdvizError("This model's numbers overflow. Lower the degree, or change units.")
+
+    def _require_not_diverged(self) -> None:
         if self.outcome == "diverged":
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
@@ -169,6 +203,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
 
     def save(self, path: PathLike) -> None:
+        """Write the model file, but never over a file with the name of the training table."""
         self.require_usable()
-        with atomic_write(path) as stream:
+        with atomic_write(path, [Path(os.path.realpath(path)).parent / self.source]) as stream:
             stream.write(self.to_json())

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
+from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
 from gdviz.core.metrics import measure
@@ -16,7 +17,8 @@ from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
 from gdviz.tables.frames import NO_OPTIONS, as_text
 from gdviz.tables.names import unused_name
-from gdviz.tables.options import ReadOptions
+from gdviz.tables.options import Kind, ReadOptions
+from gdviz.tables.spellings import level_spellings
 from gdviz.tables.table import Table
 
 if TYPE_CHECKING:
@@ -56,8 +58,9 @@ def score_file(
 
     from gdviz.tables.reading import read_for_scoring
 
-    expected = {**model.expected, model.target: model.classes}
-    table, cells = read_for_scoring(path, model.reading_options(options), expected, progress)
+    target: tuple[str, Kind] = (model.target, "category" if model.classes else "number")
+    options = replace_fields(model.reading_options(options), kinds=(*options.kinds, target))
+    table, cells = read_for_scoring(path, options, model.expected, progress)
     scores, unscored = model.score(table, progress)
     notes = [*table.notes, *unscored]
     if _OUTPUT in cells.columns:
@@ -75,8 +78,8 @@ def _metrics(model: Model, table: Table, scores: Vector, notes: list[str]) -> di
     actual = column.numbers
     if model.classes:
         codes = {name: float(code) for code, name in enumerate(model.classes)}
-        actual = np.array([*(codes.get(name, np.nan) for name in column.levels), np.nan])
-        actual = actual[column.codes]
+        classes = [*level_spellings([*column.levels], (), model.classes), None]
+        actual = np.array([codes.get(name or "", np.nan) for name in classes])[column.codes]
     both = ~np.isnan(actual) & ~np.isnan(scores)
     if not both.any():
         return {}

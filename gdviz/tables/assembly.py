@@ -15,7 +15,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
 from gdviz.tables.blocks import FAULT, Fault, Plan
-from gdviz.tables.columns import with_a_feature
+from gdviz.tables.columns import unread_column, with_a_feature
 from gdviz.tables.footers import Footers
 from gdviz.tables.gathering import Cells, Gathered
 from gdviz.tables.grids import Grid
@@ -72,7 +72,7 @@ def assemble(
         unsure = {
             str(at)
             for at, column in enumerate(cells)
-            if not _is_sure(column, asked[at], settled, typist)
+            if (asked[at] or not scoring) and not _is_sure(column, asked[at], settled, typist)
         }
         if not unsure:
             break
@@ -89,7 +89,7 @@ def assemble(
         ]
         typist.mark = agreed_mark(map(proven_mark, texts))
     typist.missing_seen.update(plan.plain.values())
-    columns = _typed(cells, names, asked, layout, typist, progress)
+    columns = _typed(cells, names, asked, layout, typist, scoring, progress)
     decided = msgspec.structs.replace(
         grid.decided(),
         header_row=layout.header_row,
@@ -109,6 +109,7 @@ def assemble(
         options,
         decided,
         grid.sheets,
+        _unread_rows(gathered, keep),
     )
     if not scoring:
         return table, pl.DataFrame()
@@ -193,12 +194,20 @@ def _data_rows(
     return keep
 
 
+def _unread_rows(gathered: Gathered, keep: NDArray[np.bool_]) -> NDArray[np.intp]:
+    unread = np.zeros(len(keep), bool)
+    for faults in gathered.faults:
+        unread[faults.filter(pl.col(FAULT) >= Fault.UNPLACED.value)["row"].to_numpy()] = True
+    return np.flatnonzero(unread[keep])
+
+
 def _typed(
     cells: list[Cells],
     names: Sequence[str],
     asked: Sequence[Demand],
     layout: Layout,
     typist: Typist,
+    scoring: bool,
     progress: Progress,
 ) -> dict[str, Column]:
     """The columns by their keys, less those that have neither a name nor any content."""
@@ -207,11 +216,16 @@ def _typed(
         progress("Typing columns", at / len(names))
         column = cells[at]
         unnamed = bool(layout.header_row) and not any(layout.names[: at + 1])
-        if column.numbers is not None:
+        wanted = layout.names[at] or demand or column.numbers is not None
+        if not (wanted or (column.texts.str.strip_chars() != "").any()):
+            continue
+        if scoring and demand is None:
+            columns[str(at)] = unread_column(name)
+        elif column.numbers is not None:
             columns[str(at)] = typist.plain_column(
                 name, column.numbers, column.rows, column.texts, unnamed
             )
-        elif layout.names[at] or demand or (column.texts.str.strip_chars() != "").any():
+        else:
             columns[str(at)] = typist.column(name, column.texts, demand, unnamed)
     if not columns:
         raise GdvizError("The table is empty. Choose one with rows of data.")

@@ -67,6 +67,11 @@ def number_column(
     return Column(name, "number", missing, left_out, numbers)
 
 
+def unread_column(name: str) -> Column:
+    """A column that a model does not use costs no time, and nothing in it can fail."""
+    return Column(name, "text", 0, "the model does not use it")
+
+
 def with_a_feature(found: Sequence[Column]) -> tuple[Column, ...]:
     """Beside one other column, a counter is the x of the table, unless it is called an id."""
     if len(found) != 2:

@@ -44,8 +44,13 @@ def from_data(
     typed: list[Column] = []
     for name, values, demand in zip(names, cells, demands(names, options, expected), strict=True):
         progress("Typing columns", len(typed) / len(names))
-        if isinstance(values, np.ndarray) and values.dtype == _FLOAT and demand in (None, "number"):
-            typed.append(columns.number_column(name, values, notes, options.missing_values))
+        floats = isinstance(values, np.ndarray) and values.dtype == _FLOAT
+        if expected is not None and demand is None:
+            typed.append(columns.unread_column(name))
+        elif floats and demand in (None, "number"):
+            typed.append(
+                columns.number_column(name, np.asarray(values), notes, options.missing_values)
+            )
         else:
             typed.append(_column(name, values, demand, options, notes))
     rows = len(cells[0])
@@ -79,6 +84,8 @@ def _is(data: object, library: str, class_name: str) -> bool:
 
 
 def _split(data: Any) -> tuple[list[object], list[Cells]]:
+    if _is(data, "pandas", "Series"):
+        data = data.to_dict()
     if isinstance(data, Mapping):
         return list(data), [_cells(name, values) for name, values in data.items()]
     if _is(data, "polars", "DataFrame"):

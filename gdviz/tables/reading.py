@@ -53,7 +53,9 @@ def _read_file(
     try:
         if "\0" in str(file) or not stat.S_ISREG((status := file.stat()).st_mode):
             raise GdvizError(f"Cannot read {file}: it is not a file. Give a file name.")
-        source = Source(file.name, status.st_size, lambda: file.open("rb"))
+        # A file's name may hold bytes that are no text, which no model file could record.
+        name = file.name.encode(errors="replace").decode()
+        source = Source(name, status.st_size, lambda: file.open("rb"))
         table, written = _read(source, options, expected, progress)
     except OSError as error:
         raise GdvizError(

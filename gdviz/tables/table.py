@@ -34,7 +34,7 @@ class Column:
     levels: tuple[str, ...] = ()
     """Sorted, and never empty text."""
     texts: pl.Series | None = None
-    """The cells of a date or text column, null where missing."""
+    """The cells of a date or text column, null where missing. None if it was not read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,8 @@ class Table:
     decided: ReadOptions = field(default_factory=ReadOptions)
     """What was used, whether given or worked out."""
     sheets: tuple[str, ...] = ()
+    unread_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """Those whose cells did not match the columns, and so are missing in all of them."""
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -25,7 +25,7 @@ def contents():
             return [None if math.isnan(value) else value for value in column.numbers.tolist()]
         if column.kind == "category":
             return [(*column.levels, None)[code] for code in column.codes]
-        return column.texts.to_list()
+        return None if column.texts is None else column.texts.to_list()
 
     return lambda table: {column.name: cells(column) for column in table.columns}
 

@@ -64,7 +64,7 @@ def damaged(data, rng):
 def check(table):
     for column in table.columns:
         held = {"number": column.numbers, "category": column.codes}.get(column.kind, column.texts)
-        assert len(held) == table.rows
+        assert column.left_out == "the model does not use it" or len(held) == table.rows
     json.dumps(inspect_report(table), allow_nan=False)
     inspect_text(table)
 

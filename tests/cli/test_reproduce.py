@@ -1,0 +1,75 @@
+import os
+import shlex
+
+import msgspec
+import numpy as np
+import pytest
+
+import gdviz
+from gdviz.export.reproduce import fit_command, python_call
+from gdviz.modelling.fitted import model_of
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.reading import read_table
+
+EVERY_SETTING = Settings(
+    target="-y",
+    features=("--it's $x", "a=b c"),
+    task="linear",
+    degree=2,
+    intercept=False,
+    missing="mean",
+    holdout=0.1,
+    select="forward",
+    after_selection=True,
+    scaling="minmax",
+    lam="auto",
+    penalties=(("a=b c=2", 1e-7), ("--it's $x", 3.0)),
+    folds=3,
+    solver="sgd",
+    alpha=0.1 / 3,
+    alpha_changes=((5, 0.01),),
+    start=(-1e-9, 2.0, -3.0, 0.5),
+    max_iter=20,
+    momentum=0.5,
+    batch_size=4,
+    decay=0.0,
+    seed=7,
+)
+EVERY_OPTION = ReadOptions(
+    encoding="utf-8",
+    separator="\t",
+    header_row=1,
+    decimal=".",
+    missing_values=("-200", "no idea"),
+    kinds=(("a=b c", "category"),),
+    sheet="ignored",
+)
+
+
+@pytest.fixture
+def table(tmp_path):
+    x = np.random.default_rng(0).normal(size=60)
+    rows = [f"{value}\t{at % 3}\t{value + at % 3}" for at, value in enumerate(x)]
+    (path := tmp_path / "my [1] data.tsv").write_text("\n".join(["--it's $x\ta=b c\t-y", *rows]))
+    return read_table(path, EVERY_OPTION)
+
+
+@pytest.mark.parametrize("choices", [EVERY_SETTING, EVERY_OPTION])
+def test_these_tests_set_every_field(choices):
+    assert all(getattr(choices, f.name) != f.default for f in msgspec.structs.fields(choices))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="shlex splits as a POSIX shell does")
+@pytest.mark.parametrize("settings", [Settings(), EVERY_SETTING])
+def test_the_command_gives_the_same_model(command, table, settings):
+    program, *arguments = shlex.split(fit_command(settings, table))
+    assert (program, command(*arguments, "--out", "m.json").err) == ("gdviz", "")
+    assert gdviz.load_model("m.json") == model_of(Study(table).run(settings))
+
+
+@pytest.mark.parametrize("settings", [Settings(lam=np.float64(2)), EVERY_SETTING])
+def test_the_python_call_gives_the_same_model(table, settings):
+    exec(python_call(settings, table), names := {})
+    assert names["model"] == model_of(Study(table).run(settings))

@@ -1,0 +1,132 @@
+import json
+import os
+import random
+import warnings
+from pathlib import Path
+
+import pytest
+
+import gdviz
+from gdviz.export import FORMATS
+from gdviz.export.text import coefficient_table, equation_latex, equation_text
+from gdviz.modelling import documents
+from gdviz.support.files import atomic_write
+from tests.modelling.synthetic import houses
+
+VERSION_1 = Path(__file__).with_name("model-v1.json")
+ROWS = {"year": [2020, -200], "town": ["North", None]}
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(data):
+        (path := tmp_path / "m.json").write_bytes(data)
+        return gdviz.load_model(path)
+
+    return load
+
+
+def changed(path, value):
+    node = document = json.loads(VERSION_1.read_bytes())
+    for key in path[:-1]:
+        node = node[key]
+    node[path[-1]] = value
+    return json.dumps(document).encode()
+
+
+def paths(node, above=()):
+    keys = node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ()
+    return [path for key in keys for path in [(*above, key), *paths(node[key], (*above, key))]]
+
+
+@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+def test_a_version_1_file_still_predicts(load, start):
+    model = load(start + VERSION_1.read_bytes())
+    # From numpy.linalg.lstsq on the ten synthetic rows that it was trained on.
+    assert model.predict(ROWS) == pytest.approx([57.67747626280162, 21.764307228800924], rel=1e-12)
+    assert (model.outcome, model.settings.degree, model.inputs[0].high) == ("converged", 2, 2018)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "damaged"),
+        (b"\x80\x04\x95 a pickle", "damaged"),
+        (VERSION_1.read_bytes()[:-40], "damaged"),
+        (b'{"outcome": "converged"}', "not a gdviz model"),
+        (b'{"a":' + b"[" * 100_000, "limit of 32"),
+        (changed(["version"], 2), "newer"),
+        (changed(["bias"], float("nan")), "damaged"),
+        (changed(["bias"], 7), "bias and intercept"),
+        (changed(["task"], "logistic"), "classes"),
+        (changed(["outcome"], "diverged"), "diverged"),
+        (changed(["settings", "degree"], 10**9), "degree"),
+        (changed(["inputs", 0, "name"], "town"), "twice"),
+        (changed(["inputs", 1, "levels"], ["North"] * 3), "different levels"),
+        (changed(["terms", 0, "inputs"], [5]), "terms do not match"),
+        (changed(["terms", 1, "level"], -1), "terms do not match"),
+        (changed(["terms", 3, "coefficient"], 1), r"year\^2 disagree"),
+        (changed(["terms"], []), "a term"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_gets_a_clear_message(load, data, cause):
+    with pytest.raises(gdviz.GdvizError, match=cause):
+        load(data)
+
+
+def test_brackets_in_names_are_no_nesting(load):
+    assert load(changed(["target"], '\\"' + "[" * 99)).target.endswith("[[")
+
+
+def test_a_huge_file_is_refused(load, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 1000)
+    with pytest.raises(gdviz.GdvizError, match="over the limit"):
+        load(VERSION_1.read_bytes())
+
+
+def test_any_change_gives_a_working_model_or_a_clear_error(load):
+    rng, original = random.Random(0), VERSION_1.read_bytes()
+    places, loaded = paths(json.loads(original)), 0
+    values = [None, True, -1, 0, 2, 10**30, 1e308, -1e308, "", "x", "\0", "<r>", [], [0], {}]
+    for turn in range(int(os.environ.get("GDVIZ_FUZZ_ROUNDS", "150")) * 2):
+        at = rng.randrange(len(original))
+        data = original[:at] + rng.randbytes(rng.randrange(2)) + original[at + 1 :]
+        if turn % 3:
+            data = changed(rng.choice(places), rng.choice(values))
+        try:
+            model = load(data)
+            for form in (equation_text, equation_latex, coefficient_table):
+                form(model)
+            rng.choice(list(FORMATS.values())).encode(model)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):
+                assert len(model.predict(ROWS)) == 2
+        except gdviz.GdvizError:
+            continue
+        loaded += 1
+    assert loaded > 20
+
+
+def test_a_failed_write_leaves_the_old_file_whole(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "m.json").write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_write(path) as stream:
+        stream.write(b"half")
+        raise KeyboardInterrupt
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(gdviz.GdvizError, match="No space"):
+        gdviz.fit(houses()).save(path)
+    assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "old")
+
+
+@pytest.mark.parametrize("spelling", ["t.csv", "folder/../t.csv", "soft", "hard"])
+def test_an_output_never_replaces_its_input(tmp_path, spelling):
+    (table := tmp_path / "t.csv").write_text("x,y\n1,2\n2,3\n4,7\n")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "soft").symlink_to(table)
+    (tmp_path / "hard").hardlink_to(table)
+    with pytest.raises(gdviz.GdvizError, match="also the input"):
+        gdviz.fit(table).save(tmp_path / spelling)
+    assert table.read_text().startswith("x,y")

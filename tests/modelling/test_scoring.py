@@ -1,0 +1,85 @@
+import csv
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+from pytest import approx
+from sklearn.metrics import accuracy_score, log_loss
+
+import gdviz
+from gdviz.modelling import scoring
+from gdviz.support.errors import Cancelled
+
+LINE = gdviz.fit({"x": [0, 1, 3, 4], "y": [1, 3, 7, 9]}, missing="mean")
+
+
+@pytest.fixture
+def score(tmp_path):
+    def score(text, model=LINE, **options):
+        (path := tmp_path / "new.csv").write_bytes(text.encode())
+        return scoring.score_file(model, path, **options)
+
+    return score
+
+
+def written(scored):
+    scored.write(stream := io.BytesIO())
+    return list(csv.reader(io.StringIO(stream.getvalue().decode(), newline="")))
+
+
+def test_cells_come_out_as_they_went_in(score, monkeypatch):
+    monkeypatch.setattr(scoring, "_CELLS_PER_WRITE", 8)
+    rows = [["007", "1.50", 'a "b",\nc'], ["=1+1", "NA", "é"], ["", "", ""], ["1e3", "2", " d "]]
+    csv.writer(text := io.StringIO()).writerows([["id", "x", "note"], *rows])
+    header, *found = written(score(text.getvalue()))
+    assert (header, [row[:3] for row in found]) == (["id", "x", "note", "prediction"], rows)
+    assert [float(row[3]) for row in found] == approx([4, 5, 5, 5])
+
+
+def test_the_files_own_prediction_column_is_kept(score):
+    scored = score("x,prediction\n1,old\n")
+    assert written(scored)[0] == ["x", "input_prediction", "prediction"]
+    assert "input_prediction" in scored.notes[0]
+
+
+def test_a_row_that_cannot_be_placed_is_not_filled_in(score):
+    scored = score("x,note\n1,a\n2,b,c\n3,d\n")
+    assert scored.predictions == approx([3, np.nan, 7], nan_ok=True)
+
+
+def test_a_column_that_the_model_does_not_use_cannot_fail(score):
+    assert score("x\tz\n1\t1,234\n2\t2,345\n").predictions == approx([3, 5])
+
+
+def test_metrics_need_the_target(score):
+    assert score("x\n1\n").metrics == score("x,y\n1,\n2,?\n").metrics == {}
+    scored = score("x,Y\n1,4\n2,2\n3,\n")
+    assert scored.metrics == approx({"rmse": 5**0.5, "mae": 2, "r2": -4})
+    assert "the 2 rows" in scored.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cells"), [((0, 1), ("0.0", "1")), (("no", "yes"), ("No", "YES"))]
+)
+def test_logistic_metrics_agree_with_scikit_learn(score, labels, cells):
+    y = [0, 0, 1, 0, 1, 1]
+    model = gdviz.fit({"x": range(6), "y": [labels[k] for k in y]}, "y")
+    scored = score("x,y\n" + "".join(f"{x},{cells[k]}\n" for x, k in enumerate(y)), model)
+    p = scored.predictions
+    assert scored.metrics == approx(
+        {"log_loss": log_loss(y, p), "accuracy": accuracy_score(y, p > 0.5)}
+    )
+
+
+def test_parquet_with_cells_that_csv_has_no_type_for(tmp_path):
+    pl.DataFrame({"x": [1], "tags": [[1, 2]]}).write_parquet(path := tmp_path / "t.parquet")
+    assert written(scoring.score_file(LINE, path))[1][:2] == ["1", "[1, 2]"]
+
+
+def test_scoring_can_be_cancelled(score):
+    def cancel(stage, share):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        score("x\n1\n", progress=cancel)
