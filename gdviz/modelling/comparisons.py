@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.solvers import solvers_for
-from gdviz.modelling.run import Run
+from gdviz.modelling.run import Run, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.verdict import fastest_alpha
 from gdviz.support.errors import Cancelled
 from gdviz.support.progress import Progress, portion
 
+# Times 1/L. The fastest α saves a tenth of the steps, but its zigzag fills the picture.
+_BRISK = 1.8
 _STABLE_RUNGS = 7
 _USUAL_LOWEST_RUNG = -6
 # Each step of logistic regression reads every row, and a comparison makes up to ten runs.
@@ -62,11 +64,12 @@ def solver_race(study: Study, settings: Settings, progress: Progress) -> Compari
 
 
 def across_scalings(study: Study, settings: Settings, progress: Progress) -> list[Run]:
-    """Plain descent from zero under each scaling, each at its own fastest α."""
+    """Plain descent from zero under each scaling, each at nearly its own fastest α."""
     variants = []
     for scaling in SCALINGS:
         variant = settings.changed(scaling=scaling, solver="gd", start=None)
-        alpha = fastest_alpha(study.problem(variant, progress).objective)
+        objective = study.problem(variant, progress).objective
+        alpha = min(fastest_alpha(objective), rounded(_BRISK / objective.steepest))
         variants.append(variant.changed(alpha=alpha))
     return _run_all(study, variants, "Trying the scalings", progress)
 

@@ -2,9 +2,12 @@
 
 import csv
 import io
+import itertools
+from collections.abc import Sequence
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.modelling.dataset import Layout
+from gdviz.modelling.project import KeptRun
 from gdviz.modelling.run import Run
 from gdviz.support.words import counted, figure
 
@@ -41,6 +44,25 @@ def run_summary(run: Run) -> str:
     cost = f"{SCALINGS[run.problem.scaling].label.lower()}, λ {figure(run.problem.lam)}"
     ending = f"{OUTCOMES[run.outcome]} after {counted(run.steps.last_iteration, 'step')}"
     return f"{run_name(run)} ({cost}; {ending})"
+
+
+def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
+    """A short name for each run, of only what differs between them."""
+    all_solvers_differ = len({kept.run.solver_name for kept in runs}) == len(runs)
+    traits = [
+        [
+            kept.run.solver.label,
+            f"α {figure(kept.run.alpha)}" if kept.run.alpha and not all_solvers_differ else "",
+            SCALINGS[kept.run.problem.scaling].label.split(" (")[0].lower(),
+            f"λ {figure(kept.run.problem.lam)}",
+            counted(len(kept.run.problem.weights), "term"),
+            kept.label,
+        ]
+        for kept in runs
+    ]
+    differing = [len(set(values)) > 1 for values in zip(*traits, strict=True)]
+    names = [", ".join(filter(None, itertools.compress(each, differing))) for each in traits]
+    return [name or kept.run.solver.label for name, kept in zip(names, runs, strict=True)]
 
 
 def symbols(layout: Layout) -> list[str]:

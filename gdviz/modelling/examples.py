@@ -30,7 +30,7 @@ def _csv(columns: Mapping[str, Any]) -> bytes:
 def _houses() -> bytes:
     random = np.random.RandomState(4)
     area = np.round(random.lognormal(np.log(130), 0.35, 80))
-    bedrooms = np.clip(np.round(area / 45 + random.normal(0, 0.8, 80)), 1, 6)
+    bedrooms = np.clip(np.round(1.5 + area / 90 + random.normal(0, 0.9, 80)), 1, 6)
     price = 40 + 1.6 * area + 22 * bedrooms + random.normal(0, 32, 80)
     return _csv({"area": area, "bedrooms": bedrooms, "price": price.round(1)})
 

@@ -62,27 +62,30 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     link: _Link | None
     reading: ReadOptions
     settings: Settings
-    current: _Run | None
+    current: _Run | int | None
+    """A run of its own, or a position in `kept`."""
     kept: Annotated[list[_Run], msgspec.Meta(max_length=MAX_KEPT_RUNS)]
     views: Views
     playhead: Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None
 
 
 def save_project(project: Project, path: Path, progress: Progress) -> None:
-    source, current = project.source, project.current
+    source, runs = project.source, {f"kept-{i}": kept.run for i, kept in enumerate(project.kept)}
+    current: _Run | int | None = None
+    if project.current in runs.values():
+        current = list(runs.values()).index(project.current)
+    elif project.current:
+        current, runs["current"] = _described(KeptRun(project.current, 0)), project.current
     document = _Document(
         table=source.name,
         link=None if source.data is not None else _link(source, path, progress),
         reading=project.study.table.options,
         settings=project.settings,
-        current=_described(KeptRun(current, 0)) if current else None,
+        current=current,
         kept=[_described(kept) for kept in project.kept],
         views=project.views,
         playhead=project.playhead,
     )
-    runs = {f"kept-{index}": kept.run for index, kept in enumerate(project.kept)}
-    if current:
-        runs["current"] = current
     with atomic_write(path, [source.path]) as stream, zipfile.ZipFile(stream, "w") as archive:
         archive.writestr("project.json", msgspec.json.format(msgspec.json.encode(document)))
         if source.data is not None:
@@ -124,7 +127,12 @@ def open_project(
         KeptRun(restored(f"kept-{index}", run), run.colour, run.visible, run.label, run.compared)
         for index, run in enumerate(document.kept)
     )
-    current = restored("current", document.current) if document.current else None
+    if not isinstance(document.current, int):
+        current = restored("current", document.current) if document.current else None
+    elif 0 <= document.current < len(kept):
+        current = kept[document.current].run
+    else:
+        raise damaged(path.name, "project", "its current run is missing")
     settings = document.settings.checked()
     return Project(source, study, settings, current, kept, document.views, document.playhead)
 

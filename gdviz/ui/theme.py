@@ -39,7 +39,7 @@ LIGHT = Colours(
 )
 DARK = Colours(
     *("#1b1f26", "#12161c", "#e6eaf0", "#9ba7b7", "#39424f", "#3d8fdc"),
-    *("#46c9a0", "#e9b84a", "#ff8468", "#55748f", "#141b25", "#7fb2de"),
+    *("#46c9a0", "#e9b84a", "#ff8468", "#6489ab", "#151d29", "#7fb2de"),
     (
         *("#ff9440", "#56b4e9", "#2fd3a0", "#f08fc4", "#f0e442"),
         *("#b39dff", "#9be7ff", "#e0e0e0", "#d9a066", "#b5d65a"),
@@ -114,13 +114,14 @@ def faded(colour: QColor | str, opacity: float) -> QColor:
 
 def _palette(colours: Colours) -> QPalette:
     role = QPalette.ColorRole
-    button = blend(colours.window, colours.text, 0.1) if colours is DARK else QColor(colours.window)
-    palette = QPalette(button, QColor(colours.window))
+    # Fusion outlines controls in a darker shade of the window, which shows only on a lighter fill.
+    base = blend(colours.window, colours.text, 0.13) if colours is DARK else QColor(colours.card)
+    palette = QPalette(base if colours is DARK else QColor(colours.window), QColor(colours.window))
     texts = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
     for roles, colour in (
         (texts, colours.text),
-        ((role.Base, role.ToolTipBase), colours.card),
-        ((role.AlternateBase,), colours.window),
+        ((role.Base, role.ToolTipBase), base.name()),
+        ((role.AlternateBase,), blend(base, colours.window, 0.6).name()),
         ((role.PlaceholderText,), colours.faint),
         ((role.Mid,), colours.line),
         ((role.Highlight, role.Accent, role.Link), colours.accent),

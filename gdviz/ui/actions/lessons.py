@@ -60,7 +60,7 @@ LESSONS = {
     ),
     "Beyond gradient descent": Lesson(
         "correlated",
-        Settings(solver="gd", start=(200.0, -15.0, 20.0)),
+        Settings(solver="gd"),
         _SLOPES,
         "Correlated features make a valley that no scaling cures. Momentum gathers speed along "
         "it, and CG and BFGS learn its shape in a few steps.",

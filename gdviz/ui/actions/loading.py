@@ -9,6 +9,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QWidget
 
 from gdviz.modelling.columns import default_target
+from gdviz.modelling.dataset import lay_out
 from gdviz.modelling.project import KeptRun, Project, Views
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
@@ -121,8 +122,14 @@ def _fitted_to(table: Table, settings: Settings) -> Settings:
         with suppress(GdvizError):
             settings = settings.changed(target=default_target(table).name)
     features = tuple(name for name in settings.features or () if name in names)
-    penalties = tuple(pair for pair in settings.penalties if pair[0] in names)
-    return settings.changed(features=features or None, penalties=penalties, start=None)
+    settings = settings.changed(features=features or None)
+    if settings.start or settings.penalties:
+        with suppress(GdvizError):
+            layout = lay_out(table, settings)
+            fits = len(settings.start or ()) == len(layout.parameter_names)
+            penalties = tuple(pair for pair in settings.penalties if pair[0] in layout.term_names)
+            return settings.changed(start=settings.start if fits else None, penalties=penalties)
+    return settings
 
 
 def _retrained(study: Study, kept: tuple[KeptRun, ...], progress: Progress) -> tuple[KeptRun, ...]:

@@ -15,6 +15,11 @@ from gdviz.ui.state.workspace import Workspace
 _MILLISECONDS_BETWEEN_COPIES = 3000
 
 
+def folder_of_copies() -> Path:
+    data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
+    return Path(data, "unsaved")
+
+
 def _claim(copy: Path) -> QLockFile | None:
     """A copy's lock is free only once the window that wrote it is gone."""
     lock = QLockFile(str(copy.with_suffix(".lock")))
@@ -26,8 +31,7 @@ class Recovery(QObject):
     def __init__(self, parent: QObject, workspace: Workspace, projects: Projects) -> None:
         super().__init__(parent)
         self._workspace, self._projects = workspace, projects
-        data = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation)
-        self._folder = Path(data, "unsaved")
+        self._folder = folder_of_copies()
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
         self._copy = self._folder / f"{uuid.uuid4().hex}{ENDING}"

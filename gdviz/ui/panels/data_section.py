@@ -32,6 +32,7 @@ class DataSection(QWidget):
         self.features = Grid("Features")
         self.features.horizontalHeader().hide()
         self.features.setAlternatingRowColors(False)
+        self.features.setShowGrid(False)
         self.features.setMinimumHeight(3 * self.features.verticalHeader().defaultSectionSize() + 4)
         self.features.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.all, self.none = self._ticker("All", True), self._ticker("None", False)

@@ -24,7 +24,7 @@ class ModelSection(QWidget):
         self.scaling = bound.choice("scaling", "Scaling", {k: s.label for k, s in SCALINGS.items()})
         self.degree, self.terms = bound.whole("degree", "Degree", 1, MAX_DEGREE), label(faint=True)
         self.degree.setToolTip("Add powers and products of the numeric features, up to this.")
-        self.lam = LogControl(label("Penalty λ"), "λ", from_zero=True)
+        self.lam = LogControl("Penalty λ", "λ", from_zero=True)
         self.lam.auto.setToolTip("Choose λ by cross-validation.")
         self.lam.picked.connect(lambda lam: workspace.change(lam=lam))
         self.lam.auto_toggled.connect(

@@ -10,7 +10,7 @@ from gdviz.ui.panels.data_section import DataSection
 from gdviz.ui.panels.model_section import ModelSection
 from gdviz.ui.panels.training_section import TrainingSection
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import boxed, button, column, on_theme, primary, row
+from gdviz.ui.widgets.basics import boxed, button, column, digits_wide, on_theme, primary, row
 
 
 class Sidebar(QWidget):
@@ -61,6 +61,6 @@ class Sidebar(QWidget):
 
     def _fit(self) -> None:
         metrics = QFontMetrics(QApplication.font())
-        self.setMinimumWidth(33 * metrics.horizontalAdvance("0") + 10)
+        self.setMinimumWidth(digits_wide(34))
         for widget in (self.train, self.stop):
             widget.setMinimumHeight(2 * metrics.height())

@@ -28,6 +28,7 @@ class StatusBar(QStatusBar):
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self.refresh)
         workspace.worker.busy_changed.connect(self._wake)
+        workspace.table_changed.connect(self.clearMessage)
         workspace.said.connect(lambda text: self.showMessage(text, 15_000))
 
     def refresh(self) -> None:

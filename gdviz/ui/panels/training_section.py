@@ -10,7 +10,7 @@ from gdviz.modelling.run import Run
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_ITERATIONS
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import column, label, named
+from gdviz.ui.widgets.basics import column, named
 from gdviz.ui.widgets.bound import Choice
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.log_control import LogControl, Zone, typed_number
@@ -22,7 +22,7 @@ class TrainingSection(QWidget):
         self._workspace, bound = workspace, workspace.bound_settings
         self._ranged: object = None
         self.solver = Choice("Solver", lambda name: workspace.change(solver=name))
-        self.alpha = LogControl(label("Step size α"), "α", from_zero=False)
+        self.alpha = LogControl("Step size α", "α", from_zero=False)
         self.alpha.auto.setToolTip("A stable α, worked out from the cost's curvature.")
         self.alpha.picked.connect(workspace.change_alpha)
         self.alpha.auto_toggled.connect(
@@ -34,7 +34,7 @@ class TrainingSection(QWidget):
             "batch_size": bound.whole("batch_size", "Batch size", 1, 10**9, 8),
             "decay": bound.fraction("decay", "Decay of α", 100, 0.001),
         }
-        captions = ("Momentum β", "Batch size", "Decay")
+        captions = ("Memory β", "Batch size", "Decay")
         self._form = Form(
             *zip(captions, self._options.values(), strict=True), ("Step limit", self.limit)
         )

@@ -1,7 +1,8 @@
 """Play, pause, step and scrub, and the switches for the drawer."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QApplication, QSlider, QWidget
 
 from gdviz.ui.state.playback import END, SPEEDS
 from gdviz.ui.state.workspace import Workspace
@@ -42,7 +43,8 @@ class Transport(QWidget):
             row(buttons, (self.slider, 1), self.position, self.speed, *self.drawers.values())
         )
         playback.moved.connect(self._follow)
-        playback.toggled.connect(self._draw_icons)
+        playback.toggled.connect(self._show_state)
+        workspace.trainer.judged.connect(self._show_state)
         workspace.runs_changed.connect(self._follow)
         workspace.views_changed.connect(self._show_drawer)
         on_theme(self, self._draw_icons)
@@ -58,16 +60,24 @@ class Transport(QWidget):
             # A label that changed its width at every frame would lay the window out again.
             self._length = len(str(length))
             widest = f"step {10**self._length - 1:,} of {10**self._length - 1:,} "
-            self.position.setFixedSize(self.position.fontMetrics().size(0, widest))
+            self.position.setFixedSize(QFontMetrics(QApplication.font()).size(0, widest))
         self.position.setText(f"step {at:,} of {length:,}")
 
     def _draw_icons(self) -> None:
-        running, side = self._workspace.playback.running, round(18 * theme().scale)
+        side, self._icons = (
+            round(18 * theme().scale),
+            {n: icon(n) for n in (*self.buttons, "pause")},
+        )
         for name, widget in self.buttons.items():
-            widget.setIcon(icon("pause" if name == "play" and running else name))
+            widget.setIcon(self._icons[name])
             widget.setIconSize(QSize(side, side))
         self._length = -1
+        self._show_state()
         self._follow()
+
+    def _show_state(self) -> None:
+        running = self._workspace.playback.running
+        self.buttons["play"].setIcon(self._icons["pause" if running else "play"])
 
     def _show_drawer(self) -> None:
         for name, widget in self.drawers.items():

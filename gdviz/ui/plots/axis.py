@@ -26,7 +26,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
         pixels = (28 if self.orientation == "left" else 66) * theme().scale
-        share = min(pixels / max(size, 1), 0.4)
+        share = min(pixels / max(size, 1), 0.3)
         if not self.logMode:
             ticks = _round_ticks(low, high, max((high - low) * share, self.whole))
         elif high - low > 2 or abs(high) > 300:
@@ -45,7 +45,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         for digits in range(2, 17):
             if all(math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-13) for x in numbers):
                 break
-        return [figure(number, max(digits, 4)) for number in numbers]
+        return [figure(number, max(digits, 3)) for number in numbers]
 
 
 def _round_ticks(low: float, high: float, least: float) -> Vector:

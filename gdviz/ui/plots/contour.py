@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.landscape import Landscape, Relief
+from gdviz.modelling.run import Run
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.plots.relief_items import Bands, ColourBar
 from gdviz.ui.plots.scene import Scene
@@ -25,7 +26,7 @@ class ContourPlot(Plot):
 
     def __init__(self, name: str, worker: Worker, compact: bool = False) -> None:
         super().__init__(name)
-        self._worker = worker
+        self._worker, self._compact = worker, compact
         self.scene: Scene | None = None
         self._iteration, self._ghosts = np.inf, False
         self._ridge: Matrix | None = None
@@ -33,8 +34,9 @@ class ContourPlot(Plot):
         self._frame: Matrix | None = None
         self.bands = Bands(self.view)
         self.colour_bar = ColourBar(self.bands)
-        self.plot.layout.addItem(self.colour_bar, 2, 3)
-        self.plot.layout.setContentsMargins(0, 4, 0, 0)
+        if not compact:
+            self.plot.layout.addItem(self.colour_bar, 2, 3)
+            self.plot.layout.setContentsMargins(0, 4, 0, 0)
         self.ridge, self.ghost = self.curve(1), self.curve(1)
         self.paths, self.marks = Pool(partial(self.curve, 2)), self.dots(3)
         self.optimum, self.heads = self.dots(4), self.dots(5)
@@ -78,7 +80,9 @@ class ContourPlot(Plot):
         if scene is None:
             self.say("")
             return
-        self.name_axes(*scene.labels)
+        self.name_axes(
+            *(text.replace(" direction", "") if self._compact else text for text in scene.labels)
+        )
         optimum = scene.run.objective.optimum
         best, start = scene.plane.project(np.array([optimum.theta, scene.run.start]))
         ridge = np.empty((0, 2)) if self._ridge is None else scene.plane.project(self._ridge)
@@ -102,7 +106,7 @@ class ContourPlot(Plot):
             named[2] = ("λ → 0", ridge[-1])
         for item, (text, at) in zip(self._names, named, strict=True):
             item.setFont(self.caption.font())
-            item.setText(text, colours.text)
+            item.setText("" if self._compact else text, colours.text)
             item.setPos(*at)
         self._reframe(scene.bounds(ridge if scene.run.objective.quadratic else None))
         self.show_iteration(self._iteration, self._ghosts)
@@ -114,7 +118,7 @@ class ContourPlot(Plot):
         if scene is None:
             return
         self._survey()
-        paths = [self._drawable(scene.path(kept.run, iteration)) for kept in scene.runs]
+        paths = [self._drawable(scene, kept.run, iteration) for kept in scene.runs]
         colours = [theme().run_colour(kept.colour) for kept in scene.runs]
         self.ghost.clear()
         self.marks.clear()
@@ -122,12 +126,14 @@ class ContourPlot(Plot):
             self.paths.take(len(paths)), scene.runs, paths, colours, strict=True
         ):
             current = kept.run is scene.run
-            item.setData(*path.T, pen=theme().pen(colour, 2.2 if current else 1.5))
+            item.setData(
+                *path.T, pen=theme().pen(colour, 2.2 if current and not self._compact else 1.5)
+            )
             item.setZValue(2 + current / 2)
             if current:
                 self.marks.setData(pos=path[:_MOST_MARKED_STEPS], size=6 * size, brush=colour)
             if current and ghosts:
-                whole = self._drawable(scene.path(kept.run))
+                whole = self._drawable(scene, kept.run, np.inf)
                 self.ghost.setData(*whole.T, pen=theme().pen(faded(colour, 0.45)))
         moved = [index for index, path in enumerate(paths) if len(path) > 1]
         self.heads.setData(
@@ -150,11 +156,15 @@ class ContourPlot(Plot):
         self._frame = bounds
         self.view.setRange(xRange=bounds[0], yRange=bounds[1], padding=0)
 
-    def _drawable(self, path: Matrix) -> Matrix:
+    def _drawable(self, scene: Scene, run: Run, iteration: float) -> Matrix:
         """Far-off points are pulled toward the view along their own direction."""
-        view = np.array(self.view.viewRange())
+        path, view = scene.path(run, iteration), np.array(self.view.viewRange())
         middle, span = view.mean(axis=1), np.ptp(view, axis=1)
         distance = np.abs((path - middle) / span).max(axis=1, keepdims=True)
+        if run.outcome == "diverged" and not self.zoomed:
+            # Once it has left, a diverging path only scribbles across the picture.
+            kept = np.flatnonzero(distance <= 0.5).max(initial=0) + 3
+            path, distance = path[:kept], distance[:kept]
         return np.where(distance > 1e5, middle + (path - middle) * (1e5 / (distance + 1)), path)
 
     def _survey(self, *_: Any) -> None:

@@ -8,17 +8,16 @@ from PySide6.QtCore import QEvent, Qt, Signal
 
 from gdviz.core.arrays import Vector
 from gdviz.core.trace import Steps
-from gdviz.modelling.describe import run_name
+from gdviz.modelling.describe import run_name, telling_apart
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
-from gdviz.support.words import figure
 from gdviz.ui.plots.plot import Plot, Pool, thinned
 from gdviz.ui.theme import faded, theme
+from gdviz.ui.widgets.basics import rich
 
 AGAINST = {"iterations": "iteration", "evaluations": "evaluations of ∇J", "seconds": "time (ms)"}
 
 _POINTS = 500
-_DECADES_SHOWN = 14
 _MOST_NAMED = 12
 
 
@@ -29,12 +28,14 @@ class ErrorPlot(Plot):
         super().__init__("Error")
         self._run: Run | None = None
         self._runs: list[KeptRun] = []
-        self._views, self._iteration, self._floor = Views(), np.inf, 0.0
+        self._views, self._iteration = Views(), np.inf
+        self._floor, self._ceiling = 0.0, np.inf
         self._framed = 0
         self.plot.showGrid(x=False, y=True, alpha=0.25)
         self.curves, self.holdout = Pool(partial(self.curve, 2)), self.curve(1)
         self.holdout.setSegmentedLineMode("off")
-        self.names = Pool(lambda: self.add(pg.TextItem(anchor=(0, 0.5)), 4))
+        self.legend = pg.TextItem(anchor=(1, 0))
+        self.legend.setParentItem(self.view)
         self.heads, self._marker = self.dots(3), self.dots(5)
         self.readout = self.add(pg.TextItem(), 6)
         self.hovered.connect(self._hover)
@@ -65,6 +66,7 @@ class ErrorPlot(Plot):
         if self._shows_holdout:
             remarks.append("Dashed: the error on held-out rows.")
         self.say(" ".join(remarks))
+        self._write_legend()
         self._reframe()
         self.show_iteration(self._iteration)
 
@@ -88,7 +90,6 @@ class ErrorPlot(Plot):
                 dashed = theme().pen(colour, 1.5, Qt.PenStyle.DashLine)
                 self.holdout.setData(xs, self._scaled(steps.holdout), pen=dashed)
         self.heads.setData(pos=heads, size=8 * theme().scale, brush=colours)
-        self._name_curves(heads)
 
     def leaveEvent(self, event: QEvent | None) -> None:
         self.readout.hide()
@@ -121,14 +122,17 @@ class ErrorPlot(Plot):
     def _scaled(self, costs: Vector) -> Vector:
         if self._views.log_y:
             return np.log10(np.maximum(costs, self._floor))
-        return np.minimum(costs, self._floor * 10.0 ** (_DECADES_SHOWN + 6))
+        return np.minimum(costs, self._ceiling)
 
     def _reframe(self) -> None:
         if not self._runs:
             return
         runs = [(kept.run, self._thinned(kept.run.steps)) for kept in self._runs]
         first = max(steps.gaps[0] or run.objective.optimum.cost or 1.0 for run, steps in runs)
-        self._floor = first / 10.0**_DECADES_SHOWN
+        gaps = np.concatenate([steps.gaps for _, steps in runs])
+        # An exact solver's gap is zero, which a log axis shows as the lowest of the others.
+        lowest = gaps[gaps > 0].min(initial=first * 1e-12)
+        self._floor, self._ceiling = max(lowest, first * 1e-32), first * 1e6
         growing = self._run is not None and self._run.outcome is None
         # A growing run gets room ahead, so that the axes do not move at every frame.
         self._framed = 2 * max(steps.last_iteration for _, steps in runs)
@@ -155,41 +159,21 @@ class ErrorPlot(Plot):
         self.frame([xs.min(), right], heights, margin=0.04)
 
     def _named(self) -> list[str]:
-        """What is written beside each curve: whatever tells the runs apart."""
+        """What the legend says of each run: whatever tells them apart."""
         if not 1 < len(self._runs) <= _MOST_NAMED:
             return []
-        one_solver = len({kept.run.solver_name for kept in self._runs}) == 1
-        return [
-            f"α {figure(kept.run.alpha)} {kept.label}".strip()
-            if one_solver and kept.run.alpha
-            else kept.run.solver.label
-            for kept in self._runs
-        ]
+        return [f"━ {name}" for name in telling_apart(self._runs)]
 
-    def _name_curves(self, heads: list[tuple[float, float]]) -> None:
-        """Beside each curve's end, moved up or down until it clears the others."""
-        names = self._named()
-        (_, _), (low, high) = self.view.viewRange()
-        across, up = self.view.viewPixelSize()
-        line, placed = self.fontMetrics().height() * up, list[tuple[float, float, float]]()
-        for item, name, (x, y), kept in zip(
-            self.names.take(len(names)), names, heads, self._runs, strict=False
-        ):
-            end = x + (self.fontMetrics().horizontalAdvance(name) + 8) * across
-            y = min(max(y, low + line / 2), high - line / 2)
-            tries = (y + line * step * side for step in range(_MOST_NAMED) for side in (1, -1))
-            taken = [at for left, right, at in placed if left < end and x < right]
-            free = (
-                t
-                for t in tries
-                if low < t < high and all(abs(t - at) > 0.98 * line for at in taken)
-            )
-            y = next(free, y)
-            placed.append((x, end, y))
-            item.setFont(self.font())
-            item.setText(name, theme().run_colour(kept.colour))
-            item.fill = pg.mkBrush(faded(theme().colours.card, 0.7))
-            item.setPos(x + 3 * across, y)
+    def _write_legend(self) -> None:
+        colours = (theme().run_colour(kept.colour).name() for kept in self._runs)
+        lines = zip(colours, self._named(), strict=False)
+        self.legend.setFont(self.font())
+        self.legend.setHtml(
+            "<br>".join(f'<font color="{c}">{rich(name)}</font>' for c, name in lines)
+        )
+        self.legend.fill = pg.mkBrush(faded(theme().colours.card, 0.85))
+        self.legend.setVisible(bool(self._named()))
+        self.legend.setPos(self.view.width(), 0)
 
     def _closest(self, x: float, y: float) -> tuple[KeptRun, Steps]:
         """The recorded step nearest a point, as a record of one row."""

@@ -21,6 +21,7 @@ class FitPlot(Plot):
         self._workspace = workspace
         self._glimpse: Glimpse | None = None
         self._wanted: object = None
+        self._title = "Fit"
         self.points, self.others, self.held_out = self.dots(1), self.dots(1), self.dots(2)
         self.guide, self.line = self.curve(0), self.curve(3)
         self.finish()
@@ -61,22 +62,22 @@ class FitPlot(Plot):
         remarks = []
         if len(seen.plotted) == 2:
             assert classes
-            self.title.setText("Decision boundary")
+            self._title = "Decision boundary"
             self.name_axes(*seen.plotted)
             self.points.setData(*rows.inputs[:, rows.targets == 0])
             self.others.setData(*rows.inputs[:, rows.targets == 1])
             remarks.append(f"{target}: ● {clipped(classes[0], 20)}, ▲ {clipped(classes[1], 20)}.")
         elif seen.plotted:
-            self.title.setText("Fit")
+            self._title = "Fit"
             self.name_axes(seen.plotted[0], f"P({classes[1]})" if classes else target)
             self.points.setData(rows.inputs[0], rows.targets)
             if seen.held_out:
                 self.held_out.setData(seen.held_out.inputs[0], seen.held_out.targets)
         elif classes:
-            self.title.setText("Score against class")
+            self._title = "Score against class"
             self.name_axes("score θᵀx", f"P({classes[1]})")
         else:
-            self.title.setText("Predicted against actual")
+            self._title = "Predicted against actual"
             self.name_axes(f"actual {target}", "predicted")
         if seen.held_out and len(seen.plotted) < 2:
             remarks.append("×: held out.")
@@ -101,6 +102,11 @@ class FitPlot(Plot):
             with np.errstate(all="ignore"):
                 return np.nan_to_num(weights @ rows.terms)
 
+        wild = (
+            not logistic
+            and np.abs(scores(seen.training)).mean() > 3 * np.abs(seen.training.targets).max()
+        )
+        self.title.setText(self._title + " (far off the scale)" * bool(wild))
         if seen.grid is None:
             for item, rows in ((self.points, seen.training), (self.held_out, seen.held_out)):
                 if rows and logistic:

@@ -157,6 +157,7 @@ class Plot(Panel):
         for side in self._labels:
             axis = self.plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
+            axis.setZValue(self.view.zValue() - 1)
             axis.setPen(faded(colours.faint, 0.7))
             axis.setTextPen(colours.faint)
             axis.setStyle(tickFont=QApplication.font(), tickLength=4, hideOverlappingLabels=False)

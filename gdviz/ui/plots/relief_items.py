@@ -135,9 +135,11 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         painter.drawText(QPointF(8, line * 0.8), "J − J*")
         painter.setPen(QColor(theme().colours.faint))
         for index in range(0, LEVELS, int(np.ceil(1.6 * line / max(step, 1)))):
-            value = (
-                f"{relief.levels[index]:.2g}".replace("e+0", "e")
-                .replace("e+", "e")
-                .replace("e-0", "e-")
-            )
+            value = _short(relief.levels[index])
             painter.drawText(QPointF(22, top + (LEVELS - index) * step + line * 0.3), value)
+
+
+def _short(level: float) -> str:
+    mantissa, exponent = f"{level:.1e}".split("e")
+    plain = -3 <= int(exponent) < 5
+    return f"{float(f'{level:.2g}'):,g}" if plain else f"{mantissa}e{int(exponent)}"

@@ -38,7 +38,7 @@ class SurfacePlot(Panel):
         self._bounds = np.array([[-1.0, 1.0], [-1.0, 1.0]])
         self.canvas = gl.GLViewWidget()
         self.canvas.setAccessibleName("Cost surface plot")
-        self.canvas.setCameraPosition(distance=5.0, elevation=32, azimuth=-35)
+        self.canvas.setCameraPosition(distance=4.4, elevation=32, azimuth=-35)
         self.canvas.opts["fov"] = 45
         self.canvas.pan(0, 0, 0.35)
         self.body.insertWidget(1, self.canvas, 1)
@@ -127,11 +127,11 @@ class SurfacePlot(Panel):
                 np.stack([g[::4, :-1], g[::4, 1:]], 2).reshape(-1, 3)
                 for g in (grid, grid.swapaxes(0, 1))
             ]
-            corner = np.array([-1.0, -1.0, 0.0])
-            edges = [[corner, corner + step] for step in np.diag([2, 2, _HEIGHT])]
+            left, near, right = (-1, -1, 0), (1, -1, 0), (1, 1, 0)
+            edges = np.array([[left, near], [near, right], [left, (-1, -1, _HEIGHT)]])
             lines = np.vstack([*wires, *edges])
             self._mesh.setData(pos=lines, color=faded(colours.faint, 0.5).getRgbF(), width=1)
-            places = ((0.2, -1.25, 0), (-1.2, 0.2, 0), (-1, -1, _HEIGHT + 0.08))
+            places = ((0, -1.5, -0.1), (1.15, -0.1, -0.1), (-1, -1, _HEIGHT + 0.08))
             for item, text, at in zip(self._names, (*self._scene.labels, "J"), places, strict=True):
                 item.setData(
                     pos=at, text=clipped(text, 28), color=QColor(colours.text), font=self.font()

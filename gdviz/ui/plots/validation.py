@@ -124,14 +124,19 @@ class PathsPlot(_Tunable):
         super().__init__("Coefficient paths")
         self._log = True
         self._slopes: Matrix = np.empty((0, 0))
+        self._framed = self._slopes
         self._terms: Sequence[str] = ()
         self.paths = Pool(partial(self.curve, 2))
         self._names = Pool(lambda: self.add(pg.TextItem(anchor=(0, 0.9)), 3))
         self.name_axes("λ", "θ (scaled)")
         self.finish()
 
-    def show_paths(self, lambdas: Vector, slopes: Matrix, terms: Sequence[str]) -> None:
+    def show_paths(
+        self, lambdas: Vector, slopes: Matrix, terms: Sequence[str], best: float = 0
+    ) -> None:
         if lambdas is not self.candidates:
+            # Far below the best λ, coefficients may grow so large that the rest look flat.
+            self._framed = slopes[lambdas >= best / 300]
             self.candidates, self._slopes, self._terms, self.zoomed = lambdas, slopes, terms, False
             self.redraw()
 
@@ -140,14 +145,14 @@ class PathsPlot(_Tunable):
         if not self._slopes.size:
             return
         self.set_log(True, False)
-        xs, slopes = self._xs, self._slopes
+        xs, slopes = self._xs, self._framed
         largest = np.argsort(-np.abs(slopes).max(axis=0))[:_MOST_PATHS]
         for rank, (item, term) in enumerate(
             zip(self.paths.take(len(largest)), largest, strict=True)
         ):
             leading = rank < _MOST_NAMED
             colour = theme().run_colour(rank) if leading else faded(theme().colours.faint, 0.5)
-            item.setData(xs, slopes[:, term], pen=theme().pen(colour, 1.8 if leading else 1))
+            item.setData(xs, self._slopes[:, term], pen=theme().pen(colour, 1.8 if leading else 1))
         written: list[float] = []
         for rank, item in enumerate(self._names.take(min(len(largest), _MOST_NAMED))):
             y = slopes[-1, largest[rank]]
@@ -155,7 +160,7 @@ class PathsPlot(_Tunable):
             written += [y] * clear
             item.setFont(self.font())
             item.setText(clipped(self._terms[largest[rank]], 24) * clear, theme().run_colour(rank))
-            item.setPos(xs[-1], y)
+            item.setPos(xs[len(slopes) - 1], y)
         hidden = slopes.shape[1] > _MOST_PATHS
         self.say(f"The {_MOST_PATHS} largest of {slopes.shape[1]:,}." * hidden)
         self.frame(xs, [slopes.min(), slopes.max() + 0.1 * np.ptp(slopes)])

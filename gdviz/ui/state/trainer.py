@@ -112,6 +112,12 @@ class Trainer(QObject):
             self.trained = self._replay = True
             self._request()
 
+    def begin(self) -> None:
+        """Train, unless that has been asked for before."""
+        if self._study and not self.trained:
+            self.trained = True
+            self._request()
+
     def stop(self) -> None:
         """End the run where the playhead is, since that is as far as it seems to have come."""
         run, at, busy = self.run, self._playback.iteration, self.busy

@@ -106,7 +106,7 @@ class Worker(QObject):
             job.post(partial(self._finish, channel, then))
 
         if channel not in self._threads:
-            self._threads[channel] = ThreadPoolExecutor(1, f"gdviz-{channel}")
+            self._threads[channel] = ThreadPoolExecutor(1, f"gdviz-window {channel}")
         self._threads[channel].submit(run)
         self.busy_changed.emit()
 

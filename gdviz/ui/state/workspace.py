@@ -31,6 +31,7 @@ FRESH_SETTINGS = Settings(solver="gd")
 _DRAGGED = {"alpha", "alpha_changes", "lam", "start"}
 # These jobs write files, and go on when the table is replaced.
 _OUTLIVE_THE_TABLE = {"save", "export", "score"}
+_SHOWN_UNTRAINED = {"Descent", "Data"}
 _UNWATCHED = {"copy", "verdict"}
 
 
@@ -141,6 +142,8 @@ class Workspace(QObject):
         views = msgspec.structs.replace(self.views, **changes)
         if views != self.views:
             self.views = views
+            if views.tab not in _SHOWN_UNTRAINED:
+                self.trainer.begin()
             self.views_changed.emit()
 
     def toggle_drawer(self, name: str) -> None:
@@ -179,6 +182,9 @@ class Workspace(QObject):
             resets["alpha"] = "auto"
         if "alpha" in changes or new.solver != old.solver:
             resets["alpha_changes"] = ()
+        if new.holdout and not old.holdout:
+            # The held-out error can be drawn beside J, but not beside J − J*.
+            self.show(above_optimum=False)
         text = f"change of {', '.join(changes)}".replace("_", " ")
         self.apply(old.changed(**resets | changes), text, drag=changes.keys() <= _DRAGGED)
 

@@ -17,7 +17,7 @@ from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.plots.scatter import Figure, ScatterPlot
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
-from gdviz.ui.widgets.basics import Notes, boxed, clipped, column, label, row, split
+from gdviz.ui.widgets.basics import Card, Notes, boxed, clipped, column, label, row, split
 from gdviz.ui.widgets.grid import Field, Grid
 
 
@@ -46,7 +46,11 @@ class ModelView(View):
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
         tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 7), (facts, 3))
-        plots = boxed(row(*((widget, 1) for widget in (*self.plots, self.confusion))))
+        self._matrix = Card()
+        self._matrix.setLayout(
+            column(label("Confusion matrix", bold=True), self.confusion, margin=8)
+        )
+        plots = boxed(row(*((widget, 1) for widget in (*self.plots, self._matrix))))
         both = split("model", Qt.Orientation.Vertical, (tables, 1), (plots, 1))
         self.setLayout(column(self.equation, (both, 1)))
 
@@ -75,7 +79,7 @@ class ModelView(View):
     def clear(self) -> None:
         self._shown = None
         self.notes.clear()
-        self.confusion.hide()
+        self._matrix.hide()
         for grid in (self.coefficients, self.metrics):
             grid.fill([], 0)
         for plot in self.plots:
@@ -130,7 +134,7 @@ class ModelView(View):
         for index, plot in enumerate(self.plots):
             plot.setVisible(index < len(figures))
             plot.show_figure(figures[index] if index < len(figures) else None)
-        self.confusion.setVisible(classes is not None)
+        self._matrix.setVisible(classes is not None)
         if classes and (counts := diagnosis.confusion) is not None:
             predicted = [
                 Field(f"Predicted {name}", [f"{n:,.0f}" for n in numbers].__getitem__, 8, True)

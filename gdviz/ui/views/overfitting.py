@@ -110,7 +110,9 @@ class OverfittingView(View):
         self.simplest.setText(f"1 SE: {self._named(curve.candidates[curve.simplest_good])}")
         self.errors.say(f"{len(curve.validation)} folds. Bands: one standard error.")
         if found.slopes is not None:
-            self.paths.show_paths(curve.candidates, found.slopes, found.names)
+            self.paths.show_paths(
+                curve.candidates, found.slopes, found.names, curve.candidates[curve.best]
+            )
         if search == "features":
             means = curve.validation.mean(axis=0)
             fields = [

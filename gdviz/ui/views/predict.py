@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from gdviz.modelling.describe import run_summary
 from gdviz.modelling.fitted import model_of
-from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, Input
+from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, Input, NumberInput
 from gdviz.modelling.model import Model
 from gdviz.support.words import figure
 from gdviz.tables.frames import from_data
@@ -29,6 +29,7 @@ class PredictView(View):
         self._trained = self.derived(Model, "Preparing the model")
         self._model: Model | None = None
         self._typed: dict[str, str] = {}
+        self._usual: dict[str, str] = {}
         self.source, self.meaning = label(wrap=True), label(faint=True, wrap=True)
         self.prediction, self.caution = label(wrap=True), label(wrap=True)
         self.open = button("Open a model…", ask_for_model)
@@ -54,7 +55,7 @@ class PredictView(View):
             self.source.setText("Train a model that does not diverge, or open a saved one.")
         self.back.setVisible(bool(workspace.model_file and workspace.study))
         self.score.setEnabled(model is not None)
-        self._model = model
+        self._model, self._usual = model, _usual_values(model) if model else {}
         self._predict()
 
     def clear(self) -> None:
@@ -62,9 +63,9 @@ class PredictView(View):
 
     def _value(self, spec: Input) -> str:
         if isinstance(spec, CategoryInput):
-            levels = _levels(spec)
-            return self._typed[spec.name] if self._typed.get(spec.name) in levels else levels[0]
-        return self._typed.get(spec.name, f"{spec.mean:.6g}")
+            typed = self._typed.get(spec.name, "")
+            return typed if typed in _levels(spec) else self._usual[spec.name]
+        return self._typed.get(spec.name, self._usual[spec.name])
 
     def _remark(self, spec: Input) -> str:
         if isinstance(spec, CategoryInput):
@@ -135,6 +136,28 @@ def _levels(spec: Input) -> list[str]:
     return (
         [level or MISSING_LEVEL for level in spec.levels] if isinstance(spec, CategoryInput) else []
     )
+
+
+def _usual_values(model: Model) -> dict[str, str]:
+    """The mean of each number, and the commonest level as far as the scaling recorded it."""
+    shares: dict[int, list[float]] = {}
+    for term in model.terms:
+        if term.level is not None:
+            shares.setdefault(term.inputs[0], []).append(term.shift)
+    usual = {}
+    for index, spec in enumerate(model.inputs):
+        if isinstance(spec, CategoryInput):
+            others = shares.get(index, [])
+            pairs = zip([1 - sum(others), *others], _levels(spec), strict=False)
+            usual[spec.name] = max(pairs)[1]
+        else:
+            usual[spec.name] = f"{spec.mean:.{max(4, _digits_to_resolve(spec))}g}"
+    return usual
+
+
+def _digits_to_resolve(spec: NumberInput) -> int:
+    """A timestamp needs many digits to stay within its range."""
+    return 2 + math.ceil(math.log10(1 + abs(spec.mean) / ((spec.high - spec.low) or 1.0)))
 
 
 def _seen(spec: Input) -> str:

@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.scaling import SCALINGS
@@ -18,8 +19,8 @@ from gdviz.ui.widgets.basics import column, label, row, tool
 from gdviz.ui.widgets.bound import Choice
 
 _EXPLANATION = (
-    "Gradient descent from zero, each at its fastest α. The rounder the bowl, the lower its "
-    "condition number κ, and the fewer the steps."
+    "The same descent from ○ to ★, each at nearly its fastest α, on equal axes. The rounder the "
+    "bowl, the lower its condition number κ, and the fewer the steps."
 )
 
 
@@ -38,7 +39,8 @@ class ScalingsView(View):
         for index, (name, scaling) in enumerate(SCALINGS.items()):
             plot = self.plots[name] = ContourPlot(scaling.label, workspace.worker, compact=True)
             plot.set_options(equal_axes=True, arrows=False, curvature_axes=False)
-            plot.title.setToolTip(scaling.formula)
+            plot.title.setText(f"{scaling.label}:  {scaling.formula}")
+            plot.caption.setForegroundRole(QPalette.ColorRole.WindowText)
             use = self.uses[name] = tool("Use", f"Use {scaling.label}", partial(self._use, name))
             use.setAutoRaise(False)
             plot.header.insertWidget(1, use)
@@ -100,4 +102,4 @@ def _facts(run: Run) -> str:
         rough = figure(float(f"{needed:.2g}"), 2) if math.isfinite(needed) else ""
         steps = f"about {rough} steps" if rough else "never arrives"
     condition = figure(run.objective.curvature.condition, 3)
-    return f"κ = {condition}   ·   α = {figure(run.tuning.alpha)}   ·   {steps}"
+    return f"{steps.capitalize()}   ·   κ = {condition}   ·   α = {figure(run.tuning.alpha)}"

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QByteArray, QObject, QRectF, QSettings, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPalette
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QHBoxLayout,
     QLabel,
@@ -24,6 +25,9 @@ from gdviz.ui.theme import theme
 
 STRETCH = None
 
+# Fusion lightens a button's colour, and white text must still stand out on it.
+_PRIMARY = "#06488a"
+
 Widget = TypeVar("Widget", bound=QWidget)
 
 
@@ -39,6 +43,10 @@ def literal(text: str) -> str:
 
 def clipped(text: str, most: int = 40) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def digits_wide(count: float) -> int:
+    return round(count * QFontMetrics(QApplication.font()).horizontalAdvance("0"))
 
 
 def label(text: str = "", faint: bool = False, bold: bool = False, wrap: bool = False) -> QLabel:
@@ -94,17 +102,14 @@ class Notes(QPlainTextEdit):
 def primary(widget: QPushButton) -> QPushButton:
     """Make a button the one that the eye finds first."""
 
-    def paint() -> None:
-        palette = QPalette()
-        for group in (QPalette.ColorGroup.Active, QPalette.ColorGroup.Inactive):
-            palette.setColor(group, QPalette.ColorRole.Button, QColor(theme().colours.accent))
-            palette.setColor(group, QPalette.ColorRole.ButtonText, QColor("white"))
-        widget.setPalette(palette)
-
+    palette = QPalette()
+    for group in (QPalette.ColorGroup.Active, QPalette.ColorGroup.Inactive):
+        palette.setColor(group, QPalette.ColorRole.Button, QColor(_PRIMARY))
+        palette.setColor(group, QPalette.ColorRole.ButtonText, QColor("white"))
+    widget.setPalette(palette)
     font = QFont()
     font.setBold(True)
     widget.setFont(font)
-    on_theme(widget, paint)
     return widget
 
 

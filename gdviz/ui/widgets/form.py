@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
-from gdviz.ui.widgets.basics import boxed, column, label, tool
+from gdviz.ui.widgets.basics import boxed, column, digits_wide, label, on_theme, tool
 
 
 class Form(QFormLayout):
@@ -10,12 +10,20 @@ class Form(QFormLayout):
         super().__init__()
         self.setContentsMargins(0, 0, 0, 0)
         self.setVerticalSpacing(4)
+        self.setHorizontalSpacing(6)
         self.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        for caption, control in rows:
-            if caption:
-                self.addRow(label(caption), control)
+        for title, control in rows:
+            if title:
+                self.addRow(caption(title), control)
             else:
                 self.addRow(control)
+
+
+def caption(text: str) -> QWidget:
+    """All captions are as wide, so that the controls line up from one form to the next."""
+    widget = label(text)
+    on_theme(widget, lambda: widget.setMinimumWidth(digits_wide(9)))
+    return widget
 
 
 def heading(text: str) -> QWidget:

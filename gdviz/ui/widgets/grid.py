@@ -119,7 +119,7 @@ class _Editors(QStyledItemDelegate):
 
 class Grid(QTableView):
     def __init__(self, name: str, numbered: bool = False) -> None:
-        super().__init__(showGrid=False, wordWrap=False)
+        super().__init__(wordWrap=False)
         self.setAccessibleName(name)
         self.cells = _Cells(self)
         self.setModel(self.cells)
@@ -131,7 +131,6 @@ class Grid(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().setVisible(numbered)
         self.horizontalHeader().setHighlightSections(False)
-        self.horizontalHeader().setStretchLastSection(not numbered)
         self.clicked.connect(self._edit_at_once)
         on_theme(self, self._fit)
 
@@ -146,6 +145,7 @@ class Grid(QTableView):
         cells.beginResetModel()
         cells.fields, cells.rows = fields, rows
         cells.endResetModel()
+        self.horizontalHeader().setStretchLastSection(bool(fields) and not fields[-1].numeric)
         self._fit()
 
     def fit_height(self) -> None:

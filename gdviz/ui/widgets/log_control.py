@@ -13,6 +13,7 @@ from gdviz.modelling.comparisons import rung, rung_above
 from gdviz.modelling.run import rounded
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import column, named, row
+from gdviz.ui.widgets.form import caption
 
 _NOTCHES = 1000
 
@@ -104,11 +105,12 @@ class LogSlider(QSlider):
 
     def _paint_names(self, painter: QPainter) -> None:
         colours, line, align = theme().colours, self.fontMetrics().height(), Qt.AlignmentFlag
+        # From the right, so that the name of a narrow zone lies as near to it as there is room.
         below = QRectF(self._radius, self.height() - line, self.width() - 2 * self._radius, line)
-        sides = (align.AlignLeft, *[align.AlignHCenter] * (len(self.zones) - 2), align.AlignRight)
-        for zone, side in zip(self.zones, sides, strict=False):
+        for index, zone in reversed(list(enumerate(self.zones))):
             painter.setPen(QColor(getattr(colours, zone.tone)))
-            painter.drawText(below, side, zone.name)
+            painter.drawText(below, align.AlignRight if index else align.AlignLeft, zone.name)
+            below.setRight(below.right() - self.fontMetrics().horizontalAdvance(zone.name + "  "))
         if self.mark:
             x, tip, size = self.x_of(self.mark), self._groove_y - self._radius, self._radius * 0.7
             painter.setPen(QColor(colours.text))
@@ -142,10 +144,12 @@ class NumberBox(QAbstractSpinBox):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self._typing = False
+        self.lineEdit().textEdited.connect(lambda: setattr(self, "_typing", True))
         self.editingFinished.connect(self._enter)
 
     def show_text(self, text: str) -> None:
-        if not self.lineEdit().isModified():
+        if not self._typing:
             self.lineEdit().setText(text)
 
     def stepBy(self, steps: int) -> None:
@@ -157,8 +161,8 @@ class NumberBox(QAbstractSpinBox):
         return flag.StepUpEnabled | flag.StepDownEnabled
 
     def _enter(self) -> None:
-        if self.lineEdit().isModified():
-            self.lineEdit().setModified(False)
+        if self._typing:
+            self._typing = False
             self.entered.emit(typed_number(self.text()))
 
 
@@ -176,13 +180,15 @@ class LogControl(QWidget):
     picked = Signal(float)
     auto_toggled = Signal(bool)
 
-    def __init__(self, caption: QWidget, name: str, from_zero: bool) -> None:
+    def __init__(self, title: str, name: str, from_zero: bool) -> None:
         super().__init__()
         self.number, self._from_zero = 0.0, from_zero
         self.box = NumberBox(name)
         self.auto = named(QCheckBox("Auto"), f"Automatic {name}")
         self.slider = LogSlider(f"{name} slider", from_zero)
-        self.setLayout(column(row(caption, (self.box, 1), self.auto), self.slider, spacing=1))
+        self.setLayout(
+            column(row(caption(title), (self.box, 1), self.auto), self.slider, spacing=1)
+        )
         self.slider.picked.connect(self.picked)
         self.box.entered.connect(self.picked)
         self.auto.clicked.connect(self.auto_toggled)

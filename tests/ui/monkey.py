@@ -1,0 +1,208 @@
+"""Seeded random use of the window: `python -m tests.ui.monkey [ACTIONS] [SEED]`."""
+
+import gc
+import random
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QDoubleSpinBox,
+    QSlider,
+    QSpinBox,
+)
+
+from gdviz.support.errors import GdvizError
+from gdviz.ui.plots.plot import Plot
+from gdviz.ui.widgets.grid import Grid
+from gdviz.ui.widgets.log_control import NumberBox
+from tests.ui.driver import LEFT, Driver, isolate
+
+# These wait for an answer in an event loop of their own.
+_BLOCKING = ("About gdviz",)
+_TYPED = ["0", "-1", "1e-300", "1e90", "0.3", "1,5", "1000", "x", "", "nan", "category", "number"]
+
+
+def write_tables(folder):
+    numbers = np.random.default_rng(0).normal(size=(6000, 4))
+    labels = numbers[:, :1] + numbers[:, 1:2] > 0
+    tables = {
+        "tall": np.column_stack([numbers, numbers @ [1, 2, 0, 3]]),
+        "classes": np.column_stack([numbers[:, 1:], labels]),
+        "separable": np.column_stack([numbers[:40, :2], labels[:40]]),
+        "wide": numbers[:50].reshape(5, 40),
+        "extreme": numbers[:30] * [1e-13, 1, 1e3, 1e9] + [0, 0, 1.7e12, 0],
+        "twins": numbers[:30, [0, 0, 1]],
+        "constant": np.column_stack([numbers[:9, 0], np.ones(9)]),
+    }
+    for name, rows in tables.items():
+        np.savetxt(folder / f"{name}.csv", rows, delimiter=",")
+    (folder / "messy.csv").write_text("<b>;k;y\n1,5;a;2\n;b;3\n4;;9\n5;a;8\n7;b;\n8;b;20\n9;a;17\n")
+    (folder / "empty.csv").touch()
+
+
+class Monkey:
+    def __init__(self, folder, seed, launch):
+        self.folder, self.random, self._launch = folder, random.Random(seed), launch
+        write_tables(folder)
+        self._tables = sorted(folder.glob("*.csv"))
+        self.app, self._saved = launch(), 0
+
+    def act(self):
+        actions = {
+            **{self._open: 3, self._train: 4, self._menu: 12, self._button: 14, self._combo: 8},
+            **{self._spin: 4, self._type: 3, self._drag: 7, self._plot: 5, self._cell: 4},
+            **{self._key: 4, self._tab: 6, self._close: 0.3, self._check: 6},
+        }
+        pick, self._saved = self.random.choice, self._saved + 1
+        ending = pick(["", "", ".onnx", ".py", ".sql", ".svg"])
+        files = (
+            self._tables + sorted(self.folder.glob("*.gdviz")) + sorted(self.folder.glob("*.json"))
+        )
+        self.app.answer_with(pick(files), self.folder / f"{self._saved}{ending}")
+        (action,) = self.random.choices(list(actions), list(actions.values()))
+        action()
+        QApplication.processEvents()
+        for dialog in self._visible(QDialog):
+            pick(dialog.findChildren(QAbstractButton)).click()
+        if not self.app.window.isVisible():
+            self.app.close()
+            self.app = self._launch()
+
+    def _visible(self, kind):
+        return [w for w in self.app.window.findChildren(kind) if w.isVisible() and w.isEnabled()]
+
+    def _some(self, kind):
+        found = self._visible(kind)
+        return self.random.sample(found, min(len(found), 1))
+
+    def _spot(self, widget):
+        return QPoint(*(self.random.randrange(max(side, 1)) for side in widget.size().toTuple()))
+
+    def _open(self):
+        self.app.window.opener.ask()
+
+    def _train(self):
+        self.app.sidebar.train.click()
+
+    def _close(self):
+        self.app.window.close()
+
+    def _tab(self):
+        if self.app.workspace.study:
+            self.app.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2, 3, 4, 5]))
+
+    def _menu(self):
+        actions = self.app.window.findChildren(QAction)
+        action = self.random.choice([a for a in actions if a.isEnabled() and a.text()])
+        if action.text().replace("&", "") not in _BLOCKING:
+            action.trigger()
+
+    def _button(self):
+        for button in self._some(QAbstractButton):
+            if not (hasattr(button, "menu") and button.menu()):
+                button.click()
+
+    def _combo(self):
+        for box in self._some(QComboBox):
+            box.setCurrentIndex(self.random.randrange(box.count()))
+
+    def _spin(self):
+        for box in self._some(self.random.choice([QSpinBox, QDoubleSpinBox])):
+            box.stepBy(self.random.randint(-2, 2))
+
+    def _type(self):
+        for box in self._some(NumberBox):
+            box.selectAll()
+            QTest.keyClicks(box, self.random.choice(_TYPED))
+            QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def _drag(self):
+        for slider in self._some(QSlider):
+            for _ in range(3):
+                slider.setValue(self.random.randint(0, slider.maximum()))
+                QApplication.processEvents()
+
+    def _plot(self):
+        for plot in self._some(Plot):
+            QTest.mouseClick(plot.canvas.viewport(), LEFT, pos=self._spot(plot.canvas))
+            plot.hovered.emit(*(self.random.uniform(*ends) for ends in plot.view.viewRange()))
+            plot.view.scaleBy([self.random.choice([1e-3, 0.5, 2, 50])] * 2)
+
+    def _cell(self):
+        for grid in self._some(Grid):
+            if grid.cells.rows:
+                row, field = (
+                    self.random.randrange(grid.cells.rows),
+                    self.random.choice(grid.cells.fields),
+                )
+                grid.selectRow(row)
+                if field.check:
+                    field.check(row, self.random.random() < 0.6)
+                elif field.edit:
+                    field.edit(
+                        row, self.random.choice((field.options and field.options(row)) or _TYPED)
+                    )
+
+    def _key(self):
+        QTest.keyClick(
+            self.app.window, Qt.Key(self.random.choice(list(self.app.window.menus.plain_keys)))
+        )
+
+    def _check(self):
+        """Once the work is done, what is drawn is the result of the settings on show."""
+        app = self.app
+        app.playback.seek(np.inf)
+        workspace, run = app.settle().workspace, app.run
+        if run is None or app.trainer.error:
+            return
+        assert run.problem.dataset.table is workspace.study.table
+        assert run.settings.changed(solver=workspace.settings.solver) == workspace.settings
+        view = app.window.tabs.view("Descent") if workspace.views.tab == "Descent" else None
+        if view and view.contour.isVisible():
+            assert view.contour.scene.run is run
+            assert len(view.error.curves.used) == len(workspace.shown())
+
+
+def main(actions=5000, seed=0):
+    application, errors = QApplication([]), []
+
+    def record(kind, error, trace):
+        if not isinstance(error, GdvizError):
+            errors.append(error)
+            sys.__excepthook__(kind, error, trace)
+
+    sys.excepthook = record
+    with tempfile.TemporaryDirectory() as folder:
+        isolate(folder)
+        monkey = Monkey(Path(folder), seed, Driver)
+        for done in range(1, actions + 1):
+            monkey.act()
+            if done % 500 == 0:
+                gc.collect()
+                memory, widgets = (
+                    psutil.Process().memory_info().rss >> 20,
+                    len(application.allWidgets()),
+                )
+                print(
+                    f"{done} actions: {memory} MB, {widgets} widgets, {threading.active_count()} threads",
+                    flush=True,
+                )
+        monkey.app.close()
+    left = [thread.name for thread in threading.enumerate() if "window" in thread.name]
+    print(f"{len(errors)} exceptions, {len(left)} threads left")
+    return bool(errors or left)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import confusion_matrix, roc_auc_score
+
+from tests.ui.by_hand import drawn
+from tests.ui.driver import says
+
+
+def numbers(grid, title):
+    return [float(grid.text(row, title).replace(",", "")) for row in range(grid.cells.rows)]
+
+
+def test_the_curve_is_drawn_and_its_terms_counted(app):
+    model = (
+        app.menu("A noisy curve")
+        .choose(app.sidebar.training.solver, "Normal equation")
+        .sidebar.model
+    )
+    app.type(model.degree, "5").train()
+    assert model.terms.text() == "5 terms"
+    x, y = (column.numbers for column in app.workspace.study.table.columns)
+    xs, ys = drawn(app.tab("Descent").fit.line).T
+    np.testing.assert_allclose(ys, np.polyval(np.polyfit(x, y, 5), xs), atol=1e-9)
+
+
+def test_too_many_terms_are_refused(app):
+    app.menu("Palmer penguins").type(app.sidebar.model.degree, "30")
+    assert app.sidebar.model.terms.text() == "46,381 terms" and "limit" in says(app.window.verdict)
+    assert app.press(app.window.verdict, "Undo").workspace.settings.degree == 1
+
+
+def test_training_and_held_out_error_share_a_plot(trained):
+    trained.workspace.change(holdout=0.25)
+    error = trained.settle().tab("Descent").error
+    assert trained.sidebar.data.rows.text() == "45 of 60 rows used, 15 held out"
+    metrics = trained.tab("Model").metrics
+    for item, title in ((error.curves.used[0], "Training"), (error.holdout, "Held out")):
+        assert 10 ** drawn(item)[-1, 1] == pytest.approx(numbers(metrics, title)[0] ** 2 / 2, 1e-3)
+
+
+def test_clicking_sets_lambda_and_degree(app):
+    view = app.menu("Lesson: Overfitting and λ").tab("Overfitting")
+    xs, errors = drawn(view.errors.validation).T
+    lowest = errors.argmin()
+    app.click_plot(view.errors, xs[lowest - 3], errors[lowest])
+    assert app.run.problem.lam == pytest.approx(10 ** xs[lowest - 3], rel=0.01)
+    clicked = app.click(view.best).run.problem.lam
+    assert clicked == pytest.approx(10 ** xs[lowest], rel=0.01)
+    assert app.click(view.simplest).run.problem.lam > clicked
+    assert app.click(app.sidebar.model.lam.auto).run.problem.lam == pytest.approx(clicked, rel=0.01)
+    assert len(view.paths.paths.used) == 12
+
+    app.type(app.sidebar.model.lam.box, "0").choose(view.search, "Against the degree")
+    app.click_plot(view.errors, 2, drawn(view.errors.validation)[1, 1])
+    assert app.run.settings.degree == 2
+
+
+def test_forward_selection_is_applied_with_a_click(app, tmp_path):
+    random = np.random.default_rng(3)
+    x = random.normal(size=(80, 8))
+    rows = np.column_stack([x, 5 * x[:, 5] + 2 * x[:, 1] + random.normal(size=80)])
+    np.savetxt(tmp_path / "a.csv", rows, "%.5f", ",")
+    view = app.open(tmp_path / "a.csv").tab("Overfitting")
+    app.choose(view.search, "Forward selection").click(view.simplest)
+    assert app.run.problem.dataset.term_names == ("col6", "col2")
+    assert view.order.cells.rows == 8
+    model = app.tab("Model")
+    assert model.coefficients.text(1, "p*") and "optimistic" in model.notes.toPlainText()
+
+
+def test_the_model_view_agrees_with_statsmodels(trained, flats):
+    _, x, y = flats
+    fitted, view = sm.OLS(y, sm.add_constant(x)).fit(), trained.tab("Model")
+    np.testing.assert_allclose(numbers(view.coefficients, "Coefficient"), fitted.params, 1e-4)
+    np.testing.assert_allclose(numbers(view.coefficients, "Std. error"), fitted.bse, 1e-3)
+    np.testing.assert_allclose(numbers(view.coefficients, "p"), fitted.pvalues, 0.05)
+    interval = view.coefficients.text(1, "95% interval").split(" to ")
+    np.testing.assert_allclose(list(map(float, interval)), fitted.conf_int()[1], 1e-3)
+    assert numbers(view.metrics, "Training")[2] == pytest.approx(fitted.rsquared, 1e-4)
+    np.testing.assert_allclose(drawn(view.plots[1].points)[:, 1], fitted.resid, atol=1e-3)
+    np.testing.assert_allclose(drawn(view.plots[2].points)[:, 1], np.sort(fitted.resid), atol=1e-3)
+
+    trained.playback.seek(0)
+    trained.settle()
+    assert numbers(view.coefficients, "Coefficient") == [0, 0, 0]
+    assert "Std. error" not in [field.title for field in view.coefficients.cells.fields]
+
+
+def test_punishing_one_term_shrinks_it(trained):
+    grid = trained.tab("Model").coefficients
+    before = numbers(grid, "Coefficient")
+    trained.edit(grid, 2, "Penalty × ✎", "1000")
+    after = numbers(grid, "Coefficient")
+    assert abs(after[2]) < abs(before[2]) / 5 and after[1] > before[1]
+
+
+def test_logistic_boundary_roc_and_confusion(app):
+    fit = app.menu("Two classes").train().tab("Descent").fit
+    *features, passed = app.workspace.study.table.columns
+    x, y = np.column_stack([column.numbers for column in features]), passed.codes
+    peer = LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000).fit(x, y)
+    np.testing.assert_allclose(peer.decision_function(drawn(fit.line)), 0, atol=1e-3)
+    view = app.tab("Model")
+    counts = [numbers(view.confusion, f"Predicted {name}") for name in ("no", "yes")]
+    assert np.transpose(counts).tolist() == confusion_matrix(y, peer.predict(x)).tolist()
+    false, true = drawn(view.plots[0].line).T
+    assert np.trapezoid(true, false) == pytest.approx(roc_auc_score(y, peer.decision_function(x)))
+
+
+def test_separable_classes_are_offered_a_penalty(app, tmp_path):
+    (tmp_path / "a.csv").write_text("x,y\n" + "".join(f"{i},{int(i > 5)}\n" for i in range(12)))
+    app.open(tmp_path / "a.csv").train()
+    assert "no optimum" in says(app.window.verdict) and app.run.outcome != "converged"
+    assert app.press(app.window.verdict, "Use λ").run.outcome == "converged"
+
+
+def test_a_target_with_three_classes(app):
+    app.menu("Palmer penguins").choose(app.sidebar.data.target, "species")
+    assert "3 classes" in says(app.window.verdict)
