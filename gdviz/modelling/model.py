@@ -12,6 +12,7 @@ from __future__ import annotations
 import math
 import os
 import warnings
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -19,17 +20,18 @@ import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
+from gdviz.core.design import Design
 from gdviz.core.objectives.margins import sigmoid
 from gdviz.core.terms import Term
 from gdviz.core.training import Outcome
-from gdviz.modelling.inputs import CategoryInput, Input, build_design, unscorable
+from gdviz.modelling.inputs import CategoryInput, Input, NumberInput, build_design, unscorable
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.settings import Settings, Task
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
-from gdviz.tables.frames import from_data
+from gdviz.tables.frames import bare_numbers, from_data
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
@@ -62,7 +64,7 @@ class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scale: float
 
 
-class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True):
     format: Literal["gdviz-model"] = "gdviz-model"
     version: int = FORMAT_VERSION
     task: Task
@@ -125,7 +127,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         rest = [Parameter(t.name, t.coefficient, t.standard_error, t.theta) for t in self.terms]
         return [first] * self.settings.intercept + rest
 
-    @property
+    @cached_property
     def expected(self) -> dict[str, tuple[str, ...] | None]:
         """For the table reader: each input's levels, or None for a number."""
         return {
@@ -150,6 +152,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             from gdviz.tables.reading import read_for_scoring
 
             table, _ = read_for_scoring(data, options, self.expected)
+        elif not options.missing_values and (clean := self._score_if_clean(data)) is not None:
+            return self.link(clean)
         else:
             table = from_data(data, options, self.expected)
         scores, notes = self.score(table)
@@ -167,9 +171,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 f"Its columns are {present}."
             )
         columns = [table.column(spec.name) for spec in self.inputs]
-        terms = tuple(Term(term.inputs, term.level) for term in self.terms)
-        design = build_design(self.inputs, columns, terms, np.broadcast_to(0.0, table.rows))
-        scores = design.scores(np.array([self.bias, *(t.weight for t in self.terms)]), progress)
+        design = build_design(self.inputs, columns, self._terms, np.broadcast_to(0.0, table.rows))
+        scores = design.scores(self._weights, progress)
         blocked = unscorable(self.inputs, columns, design)
         for mask in blocked.values():
             scores[mask] = np.nan
@@ -183,6 +186,29 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         cause = f"a blank or an unseen level in {listed(list(blocked))}" if blocked else cause
         rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
         return scores, [f"{rows} could not be scored, because of {cause}."]
+
+    def _score_if_clean(self, data: object) -> Vector | None:
+        """Plain numbers need no table: a blank among them would show in the scores."""
+        if self._centres is None or not (columns := bare_numbers(data, self.expected)):
+            return None
+        no_target = np.broadcast_to(0.0, len(columns[0]))
+        design = Design(columns, self._terms, self._centres, (None,) * len(columns), no_target)
+        scores = design.scores(self._weights)
+        return scores if np.isfinite(scores).all() else None
+
+    @cached_property
+    def _terms(self) -> tuple[Term, ...]:
+        return tuple(Term(term.inputs, term.level) for term in self.terms)
+
+    @cached_property
+    def _weights(self) -> Vector:
+        return np.array([self.bias, *(term.weight for term in self.terms)])
+
+    @cached_property
+    def _centres(self) -> Vector | None:
+        """None if an input is a category."""
+        centres = [spec.centre for spec in self.inputs if isinstance(spec, NumberInput)]
+        return np.array(centres) if len(centres) == len(self.inputs) else None
 
     def link(self, scores: Vector) -> Vector:
         return sigmoid(scores) if self.task == "logistic" else scores

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -62,6 +62,21 @@ def from_data(
         options=options,
         decided=options,
     )
+
+
+def bare_numbers(data: object, names: Iterable[str]) -> tuple[NDArray[Any], ...] | None:
+    """The named columns, unchecked, if all are there under these very names as flat numbers."""
+    labels, cells = _split(data)
+    by_name = dict(zip(labels, cells, strict=True))
+    if len(by_name) < len(labels) or len({values.shape for values in cells}) != 1:
+        return None
+    found = []
+    for name in names:
+        values = by_name.get(name)
+        if not isinstance(values, np.ndarray) or values.dtype.kind not in "fiu":
+            return None
+        found.append(np.array(values, _FLOAT, copy=None, ndmin=1))
+    return tuple(found)
 
 
 def as_category(column: Column) -> Column:

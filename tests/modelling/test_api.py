@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -31,6 +33,14 @@ def test_one_row_may_be_scalars_or_a_series():
     model = gdviz.fit(DATA)
     assert model.predict({"town": "a", "area": 3}) == approx([7])
     assert model.predict(pd.DataFrame(DATA).iloc[1]) == approx([15])
+
+
+@pytest.mark.parametrize("odd", [4, np.nan, np.inf, -200])
+def test_plain_numbers_with_and_without_a_blank(held_as, odd):
+    data = {"x": [0, 1, 7, 8], "y": [1, 3, 15, 17]}
+    model = gdviz.fit(data, missing="mean", missing_values=[-200] * (odd == -200))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        assert model.predict(held_as({"y": [0, 0], "x": [2.0, float(odd)]})) == approx([5, 9])
 
 
 def test_no_rows_give_no_predictions():
