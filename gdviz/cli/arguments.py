@@ -8,6 +8,7 @@ from typing import Any, get_args
 
 from gdviz import __version__
 from gdviz.cli import commands
+from gdviz.cli.terminal import show
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.export import FORMATS
@@ -41,6 +42,9 @@ class _Parser(ArgumentParser):
         # argparse takes -1e-3, or a column called -x, for an option that it does not know.
         is_value = re.match("-[^-]", arg_string) and arg_string != "-h"
         return None if is_value else super()._parse_optional(arg_string)
+
+    def print_help(self, file: object = None) -> None:
+        show(self.format_help().rstrip())
 
 
 def parse(arguments: Sequence[str]) -> Namespace:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from gdviz.cli.report import fit_facts, fit_text, metrics_text
-from gdviz.cli.terminal import print_json, progress_bar, tell
+from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.export import FORMATS, export
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.keywords import Choices, from_keywords
@@ -47,10 +47,7 @@ def fit(given: Namespace) -> int:
             model.save(given.out)
     elif given.out is not None:
         tell(f"The run diverged, so {given.out} was not written.")
-    if given.json:
-        print_json(fit_facts(model))
-    else:
-        print(fit_text(model))
+    show(as_json(fit_facts(model)) if given.json else fit_text(model))
     return 0 if model.outcome == "converged" else _NOT_CONVERGED
 
 
@@ -59,10 +56,7 @@ def inspect(given: Namespace) -> int:
 
     with progress_bar() as progress:
         table = read_table(given.file, _choices(ReadOptions, given), progress)
-    if given.json:
-        print_json(inspect_report(table))
-    else:
-        print(inspect_text(table))
+    show(as_json(inspect_report(table)) if given.json else inspect_text(table))
     return 0
 
 
@@ -76,8 +70,8 @@ def predict(given: Namespace) -> int:
             with atomic_write(given.out) as stream:
                 scored.write(stream, progress)
     if given.out is None:
-        scored.write(sys.stdout.buffer)
-        sys.stdout.flush()
+        with writing_output():
+            scored.write(sys.stdout.buffer)
     for note in scored.notes:
         tell(note)
     if scored.metrics:

@@ -1,36 +1,32 @@
 """The entry point: runs a command, and turns whatever goes wrong into a message and a status."""
 
-import os
 import sys
 from collections.abc import Sequence
 
-from gdviz.cli import terminal
 from gdviz.cli.arguments import parse
+from gdviz.cli.terminal import prepare_streams, tell
 from gdviz.support.errors import GdvizError
 
+_FAULT = 1
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    terminal.prepare_streams()
+    prepare_streams()
     try:
-        try:
-            given = parse(sys.argv[1:] if arguments is None else arguments)
-            return int(given.run(given))
-        finally:
-            sys.stdout.flush()
+        given = parse(sys.argv[1:] if arguments is None else arguments)
+        return int(given.run(given))
     except GdvizError as error:
-        terminal.tell(str(error))
+        tell(str(error))
     except MemoryError:
-        terminal.tell("There is not enough memory. Use fewer rows, columns or terms.")
+        tell("There is not enough memory. Use fewer rows, columns or terms.")
     except KeyboardInterrupt:
-        terminal.tell("Interrupted.")
+        tell("Interrupted.")
         return _INTERRUPTED
-    except OSError as error:
-        # Python flushes once more as it exits, which would fail aloud.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return 0
-        terminal.tell(f"Cannot write the output: {error.strerror or error}.")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        tell(f"Unexpected {type(error).__name__}: {error}. Set PYTHONDEVMODE=1 to see where.")
+        return _FAULT
     return _BAD_INPUT

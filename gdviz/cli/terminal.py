@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
+from gdviz.support.errors import GdvizError
 from gdviz.support.printing import printable
 from gdviz.support.progress import Progress, silent
 
@@ -36,9 +37,27 @@ def tell(message: str) -> None:
         print(f"gdviz: {printable(message)}", file=sys.stderr)
 
 
-def print_json(facts: object) -> None:
+@contextmanager
+def writing_output() -> Iterator[None]:
+    """A reader that hangs up has what it wanted, so the command goes on to its own status."""
+    try:
+        yield
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more as it exits, which would fail aloud.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise GdvizError(f"Cannot write the output: {error.strerror}.") from error
+
+
+def show(text: str) -> None:
+    with writing_output():
+        print(text)
+
+
+def as_json(facts: object) -> str:
     """Strict, with null for what is not finite, and in ASCII, which every encoding shares."""
-    print(json.dumps(msgspec.json.decode(msgspec.json.encode(facts)), indent=2))
+    return json.dumps(msgspec.json.decode(msgspec.json.encode(facts)), indent=2)
 
 
 @contextmanager
@@ -52,13 +71,13 @@ def progress_bar() -> Iterator[Progress]:
     layout = "{desc:<24} {percentage:3.0f}% {bar} {elapsed}"
     with tqdm(total=1.0, bar_format=layout, delay=0.3, leave=False, miniters=0) as bar:
 
-        def show(stage: str, share: float) -> None:
+        def advance(stage: str, share: float) -> None:
             bar.set_description_str(stage, refresh=False)
-            bar.n = min(share, 1.0)
-            bar.last_print_n = 0
+            # Each stage starts again from nothing, and tqdm only draws steps forward.
+            bar.n, bar.last_print_n = min(share, 1.0), 0
             bar.update(0)
 
-        yield show
+        yield advance
 
 
 def _spelled_out(error: UnicodeError) -> tuple[str, int]:

@@ -114,7 +114,7 @@ def _write_predict(
 
 
 def _formulas(recipe: Recipe, spans: dict[int, tuple[int, int]]) -> list[str]:
-    """The prediction and its working, with @ for the row. An error marks a missing value."""
+    """The prediction and its working, with @ for the row. A dash marks a missing value."""
     start = len(recipe.inputs) + 1
     working = []
     for index, product in enumerate(recipe.products):
@@ -128,7 +128,8 @@ def _formulas(recipe: Recipe, spans: dict[int, tuple[int, int]]) -> list[str]:
     weights = f"Model!$B${_FIRST_PRODUCT_ROW}:$B${_FIRST_PRODUCT_ROW + len(working) - 1}"
     score = f"Model!$B$2+SUMPRODUCT(MMULT({terms},{weights}))"
     prediction = f"1/(1+EXP(MIN(-({score}),700)))" if recipe.logistic else score
-    return [f'=IFERROR({prediction},"")', *(f"={formula}" for formula in working)]
+    complete = f'IF(COUNT({terms})={len(working)},{prediction},"")'
+    return [f'=IFERROR({complete},"")', *(f'=IFERROR({formula},"-")' for formula in working)]
 
 
 def _number(cell: str, index: int, blanks: tuple[float, ...]) -> str:

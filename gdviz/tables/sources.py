@@ -52,8 +52,8 @@ class Text:
         for chunk, share in self._decoded():
             if b"\0" in chunk:
                 raise GdvizError(
-                    f"{self.source.name} is not a table in text, a workbook or Parquet. "
-                    "If it is text in UTF-16, set the encoding to utf-16-le."
+                    f"{self.source.name} is not a table in text, a workbook or Parquet: it holds "
+                    "NUL bytes. If it is text in UTF-16, set the encoding to utf-16-le."
                 )
             # A block waits for the next chunk, which shows whether it is the last.
             if ready:

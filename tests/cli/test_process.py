@@ -41,12 +41,15 @@ def test_a_terminal_that_knows_only_ascii(process):
     assert b"lambda = 0" in out
 
 
-@pytest.mark.parametrize("arguments", ["predict m.json houses.csv", "fit houses.csv"])
-def test_a_reader_that_hangs_up_is_no_error(process, arguments):
+@pytest.mark.parametrize(
+    ("arguments", "status"), [("predict m.json new.csv", 0), ("fit houses.csv --solver sgd", 3)]
+)
+def test_a_reader_that_hangs_up_does_not_change_the_status(process, arguments, status):
     gdviz.fit("houses.csv").save("m.json")
+    Path("new.csv").write_text("area,beds,town\n70,2,North\n")
     with process(*arguments.split()) as child:
         child.stdout.close()
-        assert (child.stderr.read(), child.wait()) == (b"", 0)
+        assert (child.stderr.read(), child.wait()) == (b"", status)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
@@ -64,6 +67,13 @@ def test_an_interrupt_writes_nothing(command, monkeypatch):
     monkeypatch.setattr(commands, "model_of", interrupted)
     assert command("fit", "houses.csv", "--out", "m.json") == (130, "", "gdviz: Interrupted.\n")
     assert not Path("m.json").exists()
+
+
+def test_an_unexpected_fault_is_one_line(command, monkeypatch):
+    monkeypatch.setattr(commands, "model_of", lambda *arguments: 1 / 0)
+    status, _, err = command("fit", "houses.csv")
+    assert (status, err.count("\n")) == (1, 1)
+    assert "ZeroDivisionError" in err
 
 
 def test_a_launcher_with_no_console(monkeypatch):

@@ -1,4 +1,5 @@
 import numpy as np
+import openpyxl
 import pytest
 from numpy.testing import assert_allclose
 
@@ -63,6 +64,11 @@ def test_the_recalculated_workbook_predicts_as_the_model_does(recalculated, name
 
 def test_the_workbook_opens_on_a_worked_example(recalculated):
     assert_allclose(runtimes.read_workbook(recalculated / "untouched.xlsx", 1), [5])
+
+
+def test_the_workbook_shows_no_error_cells(recalculated):
+    sheet = openpyxl.load_workbook(recalculated / "dropped blanks.xlsx", data_only=True)["Predict"]
+    assert {"n"} <= {cell.data_type for row in sheet for cell in row} <= {"n", "s", "str"}
 
 
 def test_the_workbook_fills_words_but_guesses_at_no_number(recalculated):
