@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
 from gdviz.tables import columns
-from gdviz.tables.names import Demand, Expected, demands, distinct_names
+from gdviz.tables.names import Demand, Expected, demands, distinct_names, folded
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.spellings import level_spellings
 from gdviz.tables.table import Column, Table
@@ -35,7 +35,7 @@ def from_data(
     progress: Progress = silent,
 ) -> Table:
     """A table of a polars or pandas DataFrame, or of a mapping of names to arrays or scalars."""
-    labels, cells = _split(data)
+    labels, cells = _split(data, expected)
     if not cells:
         raise GdvizError("The data has no columns. Give at least one.")
     notes: list[str] = []
@@ -64,9 +64,9 @@ def from_data(
     )
 
 
-def bare_numbers(data: object, names: Iterable[str]) -> tuple[NDArray[Any], ...] | None:
+def bare_numbers(data: object, names: Collection[str]) -> tuple[NDArray[Any], ...] | None:
     """The named columns, unchecked, if all are there under these very names as flat numbers."""
-    labels, cells = _split(data)
+    labels, cells = _split(data, names)
     by_name = dict(zip(labels, cells, strict=True))
     if len(by_name) < len(labels) or len({values.shape for values in cells}) != 1:
         return None
@@ -98,7 +98,7 @@ def _is(data: object, library: str, class_name: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(library), class_name, ()))
 
 
-def _split(data: Any) -> tuple[list[object], list[Cells]]:
+def _split(data: Any, wanted: Collection[str] | None) -> tuple[list[object], list[Cells]]:
     if _is(data, "pandas", "Series"):
         data = data.to_dict()
     if isinstance(data, Mapping):
@@ -112,7 +112,13 @@ def _split(data: Any) -> tuple[list[object], list[Cells]]:
         # One view of a wide frame costs far less than a Series for each column.
         if data.shape[1] > 50 and len(data) < 5_000 and (data.dtypes == _FLOAT).all():
             return labels, list(data.to_numpy().T)
-        return labels, [_pandas_cells(series) for _, series in data.items()]
+        # Converting Python's strings is slow, so a column of them that nobody wants is spared.
+        known = None if wanted is None else set(map(folded, wanted))
+        names = map(folded, distinct_names([str(label).strip() for label in labels], []))
+        return labels, [
+            _pandas_cells(series) if known is None or name in known else np.zeros(len(series), bool)
+            for name, (_, series) in zip(names, data.items(), strict=True)
+        ]
     raise GdvizError(
         f"Cannot read data of type {type(data).__name__}. Give a path, a polars or pandas "
         "DataFrame, or a mapping of column names to arrays."
@@ -153,6 +159,8 @@ def _pandas_cells(series: Any) -> Cells:
 
     if series.dtype.kind == "M":
         return np.asarray(series.dt.tz_localize(None).to_numpy("datetime64[us]"))
+    if series.dtype.name in ("str", "string") and series.dtype.storage == "pyarrow":
+        return pl.Series(series)
     try:
         codes, distinct = series.factorize()
     except TypeError:

@@ -43,6 +43,13 @@ def test_plain_numbers_with_and_without_a_blank(held_as, odd):
         assert model.predict(held_as({"y": [0, 0], "x": [2.0, float(odd)]})) == approx([5, 9])
 
 
+@pytest.mark.parametrize("dtype", [object, "str", "string[pyarrow]", "string[python]", "category"])
+def test_every_way_that_pandas_holds_text(dtype):
+    model = gdviz.fit({name: cells * 2 for name, cells in DATA.items()} | {"town": ["a", None] * 6})
+    frame = pd.DataFrame({"id": ["p", "q"], "Town ": ["a", None]}, dtype=dtype).assign(area=3)
+    assert model.predict(frame) == approx([7, 17])
+
+
 def test_no_rows_give_no_predictions():
     assert gdviz.fit(DATA).predict(pd.DataFrame(DATA).head(0)).shape == (0,)
 
