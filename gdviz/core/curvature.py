@@ -20,6 +20,11 @@ class Curvature:
     @classmethod
     def of_root(cls, root: Matrix, rank: int) -> "Curvature":
         """From R with RᵀR = H, which keeps eigenvalues that H itself would round away."""
+        if 2 * len(root) < root.shape[1]:
+            # The rows' products with each other are far cheaper, and as good if well conditioned.
+            few = cls.of_hessian(root @ root.T, rank)
+            if few.condition < 1e6:
+                return cls(few.values, few.axes / np.sqrt(few.values)[:, None] @ root)
         _, singular, axes = np.linalg.svd(root, full_matrices=False)
         return cls(np.maximum(singular[:rank], 1e-20 * singular[0]) ** 2, axes[:rank])
 
@@ -27,6 +32,18 @@ class Curvature:
     def of_hessian(cls, hessian: Matrix, rank: int) -> "Curvature":
         values, axes = np.linalg.eigh(hessian)
         return cls(np.maximum(values[::-1][:rank], 1e-17 * values[-1]), axes.T[::-1][:rank])
+
+    @classmethod
+    def of_wide(cls, root: Matrix, stiffening: Vector) -> "Curvature":
+        """Of RᵀR + diag(stiffening), where R has few rows and all slopes are stiffened alike."""
+        spanning = np.vstack([np.eye(1, len(stiffening)), root])
+        basis = np.linalg.qr(spanning.T, mode="complete")[0].T
+        inside, outside = basis[: len(spanning)], basis[len(spanning) :]
+        stacked = np.vstack([root @ inside.T, (inside * np.sqrt(stiffening)).T])
+        few = cls.of_root(stacked, len(inside))
+        values = np.append(few.values, np.full(len(outside), stiffening[-1]))
+        order = np.argsort(-values, kind="stable")
+        return cls(values[order], np.vstack([few.axes @ inside, outside])[order])
 
     @property
     def stiffest(self) -> float:
@@ -61,10 +78,10 @@ class Curvature:
             return "diverges"
         return "overshoots" if alpha > self.smooth_alpha * (1 + 1e-9) else "smooth"
 
-    def after(self, steps: float, alpha: float, error: Vector) -> Vector:
+    def after(self, steps: float | Vector, alpha: float, error: Vector) -> Matrix:
         """What is left of θ − θ* after so many steps of stable descent on a quadratic cost."""
         rate = alpha * self.values
         with np.errstate(divide="ignore"):
-            shrink = np.exp(steps * np.log1p(-np.minimum(rate, 2 - rate)))
-        left: Vector = (shrink * (self.axes @ error)) @ self.axes
+            shrink = np.exp(np.multiply.outer(steps, np.log1p(-np.minimum(rate, 2 - rate))))
+        left: Matrix = (shrink * (self.axes @ error)) @ self.axes
         return left

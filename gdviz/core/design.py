@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Matrix, Vector
-from gdviz.core.parallel import over_blocks
+from gdviz.core.parallel import blas_for, over_blocks
 from gdviz.core.terms import Recentring, Term
 from gdviz.support.progress import Progress, silent
 
@@ -42,6 +43,10 @@ class Design:
     @cached_property
     def recentring(self) -> Recentring:
         return Recentring(self.terms, self.centres)
+
+    def blas(self) -> AbstractContextManager[None]:
+        """The context for linear algebra on a problem of this size."""
+        return blas_for(self.count, len(self.terms))
 
     def subset(self, positions: Indices) -> Design:
         return replace(self, rows=positions if self.rows is None else self.rows[positions])
@@ -84,7 +89,11 @@ class Design:
         block[0], block[-1] = 1.0, target
         if self._is_plain:
             rows = self._table_rows(span)
-            np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
+            if isinstance(rows, slice):
+                np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
+            else:
+                for column, out in zip(self.columns, block[1:-1], strict=True):
+                    column.take(rows, out=out, mode="clip")
             return block
         current, values = -1, target
         for row, (inputs, level) in enumerate(self.terms, start=1):

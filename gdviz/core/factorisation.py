@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdviz.core import triangles
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
 
 ROUNDING = 1e-14
@@ -26,13 +27,15 @@ def factorise(matrix: Matrix, target: Vector, noise: Vector | float = 0.0) -> Fa
     even = matrix / size.T
     tolerance = np.broadcast_to(noise + ROUNDING * np.sqrt(width), width)
     if rows >= width:
-        triangle = np.asarray(np.linalg.qr(np.column_stack([even, target]), mode="r"))
+        triangle = triangles.of_rows(np.column_stack([even, target]))
         even, target = triangle[:width, :width], triangle[:width, width]
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-            inverse = np.linalg.inv(even)
+            inverse = triangles.inverse(even)
             if np.linalg.norm(tolerance[:, None] * inverse) < 1:
-                solution = np.linalg.solve(even, target) / size[:, 0]
-                return Factorisation(solution, inverse / size, np.empty((width, 0)))
+                # A product with the inverse is less accurate than a solve, until it is corrected.
+                solution = inverse @ target
+                solution += inverse @ (target - even @ solution)
+                return Factorisation(solution / size[:, 0], inverse / size, np.empty((width, 0)))
 
     left, values, right = np.linalg.svd(even)
     singular = np.pad(values, (0, width - len(values)))

@@ -11,6 +11,7 @@ from gdviz.core.sample import Sample
 from gdviz.support.progress import Progress
 
 _SMALL_TABLE_CELLS = 200_000
+_LARGE_TABLE_CELLS = 15_000_000
 _EASY_CONDITION = 10
 _MOST_REFINEMENTS = 8
 
@@ -56,9 +57,11 @@ def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
     matters = or_one(np.maximum(np.abs(coefficients), 1e-9 * signal * reach))
     wanted = 1e-13
     hard_polynomial = bool(sample.design.factors) and condition > _EASY_CONDITION
-    if sample.count * sample.width > _SMALL_TABLE_CELLS and not hard_polynomial:
+    cells = sample.count * sample.width
+    if cells > (_LARGE_TABLE_CELLS if hard_polynomial else _SMALL_TABLE_CELLS):
         # A pass over many rows is not spent on digits far inside the standard error.
-        wanted, matters = 1e-11, np.maximum(matters, 100 * reach * np.sqrt(squares / sample.count))
+        wanted = 1e-9 if cells > _LARGE_TABLE_CELLS else 1e-11
+        matters = np.maximum(matters, 100 * reach * np.sqrt(squares / sample.count))
 
     # A fit held to an origin that is not the centre would drift off it while being refined.
     refinable = not null.size and (sample.intercept or not recentring.needed)

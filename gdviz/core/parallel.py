@@ -5,8 +5,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,7 +18,8 @@ Result = TypeVar("Result")
 
 # Past this many threads a pass waits on memory, not on arithmetic.
 _THREADS = min(os.cpu_count() or 1, 6)
-_limiting_blas = threading.Lock()
+_TOO_SMALL_FOR_BLAS_THREADS, _WORTH_BLAS_THREADS = 16, 1000
+_watcher = ContextVar[Progress]("watcher", default=silent)
 
 
 def over_blocks(
@@ -37,12 +38,14 @@ def over_blocks(
         with np.errstate(all="ignore"):
             return work(block)
 
+    if progress is silent:
+        progress = _watcher.get()
     if len(blocks) < 3:
         for index, block in enumerate(blocks):
             progress(stage, index / len(blocks))
             yield quietly(block)
         return
-    with _one_blas_thread():
+    with _ONE_BLAS_THREAD:
         pool, ahead = ThreadPoolExecutor(_THREADS), 2 * _THREADS
         try:
             pending = deque(pool.submit(quietly, block) for block in blocks[:ahead])
@@ -56,20 +59,46 @@ def over_blocks(
 
 
 @contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    # The limit is process-wide, so only the first of two overlapping passes sets and lifts it.
-    if not _limiting_blas.acquire(blocking=False):
-        yield
-        return
+def watching(progress: Progress) -> Iterator[None]:
+    """Passes with no callback of their own, such as a gradient's, answer to this one meanwhile."""
+    before = _watcher.set(progress)
     try:
-        with _blas().limit(limits=1, user_api="blas"):
-            yield
+        yield
     finally:
-        _limiting_blas.release()
+        _watcher.reset(before)
 
 
-@cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
+def blas_for(rows: int, terms: int) -> AbstractContextManager[None]:
+    """Hold BLAS to one thread for a problem of middling size.
 
-    return ThreadpoolController()
+    Its threads wait for each other by spinning, so beside a window or any other load, a
+    factorisation that takes one thread 40 ms can take two of them a second.
+    """
+    middling = terms > _TOO_SMALL_FOR_BLAS_THREADS and min(rows, terms) < _WORTH_BLAS_THREADS
+    return _ONE_BLAS_THREAD if middling else nullcontext()
+
+
+class _OneBlasThread:
+    """The limit is process-wide, so the first to need it sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.RLock(), 0
+        self._controller: Any = None
+
+    def __enter__(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:
+            if not self._users:
+                self._controller = self._controller or ThreadpoolController()
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
 from gdviz.support.progress import Progress, portion, silent
 
-# With this many more terms than rows, a basis of the null space would be the largest cost.
-_VERY_WIDE = 300
+# With so many more terms than rows, a basis of the null space would be the largest cost.
+_WIDE, _VERY_WIDE = 100, 300
 # One SVD serves every λ, but it loses columns that are much smaller than the others.
 _EVEN_COLUMNS = 1e4
+_EVEN_ENOUGH_FOR_A_WIDE_PATH = 1e9
 # Coefficients lose digits with the square of the condition number, predictions only with itself.
 _CONDITION_FOR_COEFFICIENTS = 1e4
 _CONDITION_FOR_PREDICTIONS = 1e11
@@ -50,10 +51,15 @@ class RidgeFit:
         if not self.nullity:
             return slopes
         if self.flat is None:
-            level = len(self.theta) - slopes.shape[-1]
-            steep = self.directions()[level:, level : len(self.theta)]
-            return (slopes @ steep.T / row_squares(steep)) @ steep
+            return slopes @ self._steep.T @ self._steep
         return slopes - slopes @ self.flat @ self.flat.T
+
+    @cached_property
+    def _steep(self) -> Matrix:
+        """Orthonormal rows of slopes that span the directions in which the cost is not level."""
+        level = len(self.theta) - len(self.dependent)
+        steep = self.directions()[level:, level : len(self.theta)]
+        return steep / np.sqrt(row_squares(steep))[:, None]
 
 
 def solve_ridge(
@@ -86,20 +92,13 @@ def solve_ridge(
     return _of_slopes(coordinates, penalty, slopes, root, flat, _involved(null))
 
 
-def ridge_path(
-    coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress = silent
-) -> Matrix:
-    """The optimum θ for each positive λ, as rows."""
-    return ridge_fits(coordinates, weights, lambdas, progress)[0]
-
-
 def ridge_fits(
     coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
 ) -> tuple[Matrix, Matrix]:
     """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
     sample = coordinates.sample
-    if len(lambdas) > 1 and _is_even(sample.raw_factor / coordinates.scale, weights):
-        values, directions, target = _spectrum(coordinates, weights)
+    if len(lambdas) > 1 and (spectrum := _path_spectrum(coordinates, weights)):
+        values, directions, target = spectrum
         slopes = (values * target / (values**2 + lambdas[:, None])) @ directions
         thetas = coordinates.theta(sample.target_anchor, slopes)
         return thetas, coordinates.weights(thetas)
@@ -111,6 +110,16 @@ def ridge_fits(
         thetas[index] = fit.theta
         fitted.append(fit.weights)
     return thetas, np.array(fitted)
+
+
+def row_space(coordinates: Coordinates, weights: Vector) -> Matrix | None:
+    """For far more terms than rows, a few rows of slopes that span every penalised optimum.
+
+    The weighted penalty of a mix of them is the plain penalty of its shares.
+    """
+    wide = coordinates.sample.width > coordinates.sample.count + _WIDE
+    spectrum = _path_spectrum(coordinates, weights) if wide else None
+    return spectrum[1] if spectrum else None
 
 
 def _is_beyond_floats(sample: Sample, fit: LeastSquaresFit, matrix: Matrix) -> bool:
@@ -197,6 +206,18 @@ def _of_slopes(
     return RidgeFit(theta, weights, coefficients, squares, directions, flat, nullity, dependent)
 
 
+def _path_spectrum(
+    coordinates: Coordinates, weights: Vector
+) -> tuple[Vector, Matrix, Vector] | None:
+    """The spectrum, if it can serve every λ."""
+    sample, most = coordinates.sample, _EVEN_COLUMNS
+    if sample.width > sample.count + _WIDE:
+        # Here a solve for each λ would take minutes, and a path needs only a few digits.
+        weights, most = np.maximum(weights, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
+    even = _is_even(sample.raw_factor / coordinates.scale, weights, most)
+    return _spectrum(coordinates, weights) if even else None
+
+
 def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix, Vector]:
     """The singular values, directions in θ and target components of the weighted terms."""
     sample, stretch = coordinates.sample, np.sqrt(weights)
@@ -214,11 +235,9 @@ def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix
     return values[kept], right.T[kept] / stretch, left[kept] @ sample.target_factor
 
 
-def _is_even(matrix: Matrix, weights: Vector) -> bool:
+def _is_even(matrix: Matrix, weights: Vector, most: float = _EVEN_COLUMNS) -> bool:
     norms = column_norms(matrix) / np.sqrt(or_one(weights))
-    return bool(
-        weights.all() and norms.max() < _EVEN_COLUMNS * norms[norms > 0].min(initial=np.inf)
-    )
+    return bool(weights.all() and norms.max() < most * norms[norms > 0].min(initial=np.inf))
 
 
 def _orthonormal(directions: Matrix) -> Matrix:

@@ -75,6 +75,14 @@ class Coordinates:
         """Of (1, centred terms): what predictions are made with."""
         return self.sample.weights(self.anchored(theta))
 
+    def by_theta(self, by_weights: Matrix) -> Matrix:
+        """From derivatives by the weights to derivatives by θ."""
+        by_level = by_weights[..., :1]
+        centred = _prepend(0.0, by_weights[..., 1:] - by_level * self.sample.anchor)
+        raw = self.sample.design.recentring.raw_values(centred)[..., 1:]
+        slopes = raw / self.scale + by_level * self.scaled_anchor
+        return _prepend(by_level[..., 0], slopes) if self.first_slope else slopes
+
     def coefficients(self, theta: Matrix) -> Matrix:
         """Of (1, raw terms): the file's own units."""
         raw = self.slopes(theta) / self.scale

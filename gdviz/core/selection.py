@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.objectives.margins import Margins
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
 from gdviz.core.summary import Summary
@@ -16,6 +18,7 @@ from gdviz.support.progress import Progress, portion
 
 # Keeps an optimum in existence when some subset of the inputs separates the classes.
 _LOGISTIC_LAMBDA = 1e-4
+_LOGISTIC_SHORTLIST = 8
 # A term with this little left after the chosen ones are taken out of it adds nothing.
 _SPENT = 1e-9
 
@@ -74,14 +77,8 @@ def _linear_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _
     entering, order, errors = _entering(kept.design.terms), list[int](), []
     for step in range(most):
         progress("", step / most)
-        terms, residual = work[:top, :-1], work[:top, -1]
-        left = column_norms(terms)
-        alone = np.where(left > spent, (residual @ terms / or_one(left)) ** 2, 0.0).tolist()
         groups = entering(order)
-        gains = {
-            source: alone[group[0]] if len(group) == 1 else _gain(terms[:, group], residual)
-            for source, group in groups.items()
-        }
+        gains = _gains(groups, work[:top, :-1], work[:top, -1], spent)
         order.append(max(gains, key=gains.__getitem__))
         for index in groups[order[-1]]:
             size = np.linalg.norm(work[:top, index])
@@ -93,6 +90,18 @@ def _linear_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _
     return order, errors
 
 
+def _gains(
+    groups: dict[int, list[int]], terms: Matrix, residual: Vector, spent: Vector | float
+) -> dict[int, float]:
+    """How much of the residual's squares each input's terms could explain."""
+    left = column_norms(terms)
+    alone = np.where(left > spent, (residual @ terms / or_one(left)) ** 2, 0.0).tolist()
+    return {
+        source: alone[group[0]] if len(group) == 1 else _gain(terms[:, group], residual)
+        for source, group in groups.items()
+    }
+
+
 def _gain(terms: Matrix, residual: Vector) -> float:
     basis, values, _ = np.linalg.svd(terms, full_matrices=False)
     return float(np.sum((residual @ basis[:, values > _SPENT]) ** 2))
@@ -101,15 +110,16 @@ def _gain(terms: Matrix, residual: Vector) -> float:
 def _logistic_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _Path:
     entering, order, errors = _entering(kept.design.terms), list[int](), []
     inside: list[int] = []
-    known = np.zeros(kept.width + 1)
+    known, weights = np.zeros((2, kept.width + 1))
     for step in range(most):
+        watch = portion(progress, "", step, most)
         best: tuple[Logistic, int, Indices] | None = None
-        for source, group in entering(order).items():
-            progress("", step / most)
-            terms = np.array(sorted(inside + group))
+        groups = entering(order)
+        for source in _shortlist(kept, groups, inside, weights, watch):
+            terms = np.array(sorted(inside + groups[source]))
             coordinates = Coordinates(_with_terms(kept, terms), "standard")
             guess = known[np.append(0, terms + 1)][-coordinates.size :]
-            fit = Logistic(coordinates, np.full(len(terms), _LOGISTIC_LAMBDA), guess=guess)
+            fit = Logistic(coordinates, np.full(len(terms), _LOGISTIC_LAMBDA), watch, guess)
             if best is None or fit.optimum.cost < best[0].optimum.cost:
                 best = fit, source, terms
         assert best is not None
@@ -117,12 +127,32 @@ def _logistic_path(kept: Sample, held: Sample, most: int, progress: Progress) ->
         order.append(source)
         inside = terms.tolist()
         known[np.append(0, terms + 1)[-fit.size :]] = fit.optimum.theta
+        weights[np.append(0, terms + 1)] = fit.optimum.weights
         training, validation = (
             float(fit.errors_on(rows, progress)(fit.optimum.theta[None])[0])
             for rows in (fit.sample, _with_terms(held, terms))
         )
         errors.append((training, validation))
     return order, errors
+
+
+def _shortlist(
+    sample: Sample,
+    groups: dict[int, list[int]],
+    inside: list[int],
+    weights: Vector,
+    progress: Progress,
+) -> list[int]:
+    """The inputs worth a fit of their own: of many, those that one Newton step favours most."""
+    if len(groups) <= _LOGISTIC_SHORTLIST:
+        return list(groups)
+    margins = sample.derived(Margins.of, progress)
+    root, residual = margins.linearised(weights)
+    root /= or_one(column_norms(root))
+    chosen = np.linalg.qr(root[:, [0] * sample.intercept + [i + 1 for i in inside]])[0]
+    root -= chosen @ (chosen.T @ root)
+    gains = _gains(groups, root[:, 1:], residual, _SPENT)
+    return sorted(nlargest(_LOGISTIC_SHORTLIST, gains, key=gains.__getitem__))
 
 
 def _with_terms(sample: Sample, terms: Indices) -> Sample:

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gdviz.core import triangles
 from gdviz.core.arrays import Matrix, Vector, or_one
 from gdviz.core.design import Design
 from gdviz.core.parallel import over_blocks
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 
-# Cross-products are several times faster than QR but square the condition number.
-_WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8
 _FEW_CELLS = 5000
 _LARGEST_TERM = 1e100
 
@@ -57,12 +56,12 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
         extremes.append(ranges)
     low, high = _checked(np.concatenate(extremes))
 
-    triangle = _safe_cholesky(products)
+    triangle = triangles.of_products(products)
     if triangle is None:
         triangle = np.zeros((width, width))
-        factorise = each_block(lambda block: _triangle(block.T))
+        factorise = each_block(lambda block: triangles.by_reflections(block.T))
         for part, _ in over_blocks(factorise, design.spans(), progress, "Factorising the rows"):
-            triangle = _triangle(np.vstack([triangle, part]))
+            triangle = triangles.by_reflections(np.vstack([triangle, part]))
     mean = shift[1:, 0] + triangle[0, 1:] / triangle[0, 0]
     return Summary(design.count, mean, triangle[1:, 1:], low, high)
 
@@ -104,19 +103,5 @@ def _checked(extremes: Matrix) -> tuple[Vector, Vector]:
     return extremes.min(axis=0), extremes.max(axis=0)
 
 
-def _safe_cholesky(products: Matrix) -> Matrix | None:
-    size = or_one(np.sqrt(np.diag(products)))
-    try:
-        lower = np.linalg.cholesky(products / size / size[:, None])
-        condition = np.linalg.norm(np.linalg.inv(lower)) ** 2
-    except np.linalg.LinAlgError:
-        return None
-    return lower.T * size if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None
-
-
-def _triangle(rows: Matrix) -> Matrix:
-    return np.asarray(np.linalg.qr(rows, mode="r"), np.float64)
-
-
 def _compact(rows: Matrix) -> Matrix:
-    return _triangle(rows) if len(rows) > rows.shape[1] else rows
+    return triangles.of_rows(rows) if len(rows) > rows.shape[1] else rows

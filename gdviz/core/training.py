@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from gdviz.core.arrays import Vector
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.objectives.base import TOLERANCE, Errors, Objective
+from gdviz.core.parallel import watching
 from gdviz.core.solvers.solver import Solver, Tuning
 from gdviz.core.trace import Trace
 from gdviz.support.errors import Cancelled, GdvizError
@@ -17,7 +18,7 @@ Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stoppe
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 _LARGEST_RECORDED = 1e250
-_SECONDS_PER_BATCH = 0.001
+_SECONDS_PER_BATCH = 0.002
 _MOST_SECONDS_UNHEARD = 0.02
 _MOST_STEPS_PER_BATCH = 512
 
@@ -41,10 +42,11 @@ def train(
     recorder = _Recorder(objective, max_iter, trace, progress, holdout, solver.exact_for is None)
     outcome: Outcome = "stalled"
     try:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), objective.sample.design.blas():
             recorder.begin(start)
-            solver.minimise(objective, start, tuning, recorder.report)
-            recorder.flush()
+            with watching(recorder.heed):
+                solver.minimise(objective, start, tuning, recorder.report)
+                recorder.flush()
     except _Ended as ended:
         outcome = ended.outcome
     except Cancelled:
@@ -80,7 +82,8 @@ class _Recorder:
         self._thetas: list[Vector] = []
         self._clock: list[tuple[float, float]] = []
         self._judged, self._batch, self._ceiling = 0, 1, _LARGEST_RECORDED
-        self._resumed, self._solving = perf_counter(), 0.0
+        self._idle, self._resumed = perf_counter(), 0.0
+        """What to take from the time to leave the solver's own, and that at the last batch."""
         self._low_enough, self.arrived = 0.0, False
 
     def begin(self, start: Vector) -> None:
@@ -91,38 +94,55 @@ class _Recorder:
         self._low_enough = TOLERANCE * max(gaps[-1], self._objective.optimum.cost)
         if self._iterative:
             self._ceiling = min(_GROWTH_THAT_IS_DIVERGENCE * worst, _LARGEST_RECORDED)
-        self._resumed = perf_counter()
+        self._idle = perf_counter()
         self.report(start, 0)
 
-    def report(self, theta: Vector, evaluations: float) -> None:
+    def heed(self, *_: object) -> None:
+        """Let the caller cancel or pause the run."""
+        before = perf_counter()
+        self._progress("Training", self._judged / (self._max_iter + 1))
+        self._idle += perf_counter() - before
+
+    def report(self, theta: Vector | Matrix, evaluations: float) -> None:
+        now = perf_counter() - self._idle
+        if theta.ndim > 1:
+            self.flush()
+            back = np.arange(1.0 - len(theta), 1)
+            self._judge(theta, now + back * (now - self._resumed) / len(theta), evaluations + back)
+            return
         self._thetas.append(theta)
-        now = perf_counter()
         self._clock.append((now, evaluations))
         if len(self._thetas) >= self._batch or now - self._resumed > _MOST_SECONDS_UNHEARD:
             self.flush()
 
     def flush(self) -> None:
-        if not self._thetas:
-            return
-        thetas, clock = np.array(self._thetas), np.array(self._clock)
-        self._thetas, self._clock = [], []
-        seconds = self._solving + clock[:, 0] - self._resumed
+        if self._thetas:
+            thetas, clock = np.array(self._thetas), np.array(self._clock)
+            self._thetas, self._clock = [], []
+            self._judge(thetas, *clock.T)
+
+    def _judge(self, thetas: Matrix, seconds: Vector, evaluations: Vector) -> None:
+        started, idle = perf_counter(), self._idle
         gaps = self._objective.gaps(thetas)
         # Beside huge coefficients that cancel, a small distance could still be a poor fit.
-        arrived = (self._objective.distances(thetas) <= TOLERANCE) & (gaps <= self._low_enough)
-        count, outcome = self._first_end(gaps, arrived)
+        arrived = gaps <= self._low_enough
+        if arrived.any():
+            arrived &= self._objective.distances(thetas) <= TOLERANCE
+        allowed = self._max_iter + 1 - self._judged
+        count, outcome = self._first_end(gaps[:allowed], arrived[:allowed])
         if count:
             iterations = self._judged + np.arange(len(thetas))
-            columns = [iterations, gaps, seconds, clock[:, 1], self._holdout(thetas), thetas]
+            columns = [iterations, gaps, seconds, evaluations, self._holdout(thetas), thetas]
             self._trace.extend(np.column_stack(columns)[:count])
         if outcome:
             raise _Ended(outcome)
         self._judged += count
-        quick = perf_counter() - self._resumed < _SECONDS_PER_BATCH
+        judging = perf_counter() - started
+        quick = seconds[-1] - self._resumed + judging < _SECONDS_PER_BATCH
         batch = self._batch * 2 if quick else max(self._batch // 2, 1)
         self._batch = min(batch, _MOST_STEPS_PER_BATCH, self._max_iter + 1 - self._judged)
-        self._progress("Training", self._judged / (self._max_iter + 1))
-        self._resumed, self._solving = perf_counter(), float(seconds[-1])
+        self._idle, self._resumed = idle + judging, float(seconds[-1])
+        self.heed()
 
     def _first_end(self, gaps: Vector, arrived: np.ndarray) -> tuple[int, Outcome | None]:
         """How many of a batch belong to the run, and how it ends if it does."""

@@ -1,19 +1,21 @@
 """k-fold cross-validation. Scaling and filling use each fold's training rows only."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.design import Design
+from gdviz.core.objectives.base import Optimum
 from gdviz.core.objectives.linear import mean_squares
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.margins import Margins
-from gdviz.core.ridge import ridge_fits, ridge_path
+from gdviz.core.ridge import ridge_fits, row_space
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
 from gdviz.core.summary import merge, summarise
+from gdviz.core.terms import expand
 from gdviz.support.progress import Progress, portion
 
 Fold = tuple[Sample, Sample]
@@ -68,6 +70,7 @@ def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     summaries = [summarise(d, portion(progress, stage, k, count)) for k, d in enumerate(held)]
     folds = []
     for k in range(count):
+        progress(stage, 1.0)
         others = summaries[:k] + summaries[k + 1 :]
         rest = summarise(kept[k], portion(progress, stage, k, count)) if filled else merge(others)
         folds.append((Sample(kept[k], rest), Sample(held[k], summaries[k])))
@@ -99,11 +102,7 @@ def optimum_path(
     coordinates: Coordinates, weights: Vector, lambdas: Vector, logistic: bool, progress: Progress
 ) -> Matrix:
     """The optimum θ for each λ, as rows."""
-    if logistic:
-        return np.array(
-            [o.optimum.theta for o in _logistic(coordinates, weights, lambdas, progress)]
-        )
-    return ridge_path(coordinates, weights, lambdas, progress)
+    return (_logistic_fits if logistic else ridge_fits)(coordinates, weights, lambdas, progress)[0]
 
 
 def validate(
@@ -123,8 +122,7 @@ def validate(
         kept, held = (Sample(part.design, part.summary) for part in fold)
         coordinates = Coordinates(kept, scaling)
         if logistic:
-            fits = _logistic(coordinates, weights, lambdas, watch)
-            fitted = np.array([fit.optimum.weights for fit in fits])
+            _, fitted = _logistic_fits(coordinates, weights, lambdas, watch)
             margins = (part.derived(Margins.of, watch) for part in (kept, held))
             errors.append([rows.losses(fitted, watch) for rows in margins])
             continue
@@ -134,12 +132,28 @@ def validate(
     return Curve(lambdas, training, validation)
 
 
-def _logistic(
+def _logistic_fits(
     coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
-) -> Iterator[Logistic]:
-    guess = None
+) -> tuple[Matrix, Matrix]:
+    """As `ridge_fits`. Each search starts from the last optimum."""
+    basis = row_space(coordinates, weights) if lambdas.all() else None
+    if basis is not None:
+        few = _within(coordinates, basis)
+        shares = _logistic_fits(few, np.ones(len(basis)), lambdas, progress)[0]
+        thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
+        return thetas, coordinates.weights(thetas)
+    optima: list[Optimum] = []
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
-        objective = Logistic(coordinates, lam * weights, watch, guess)
-        guess = objective.optimum.theta
-        yield objective
+        guess = optima[-1].theta if optima else None
+        optima.append(Logistic(coordinates, lam * weights, watch, guess).optimum)
+    return np.array([o.theta for o in optima]), np.array([o.weights for o in optima])
+
+
+def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:
+    """The same problem, with a term for each row of slopes in the basis."""
+    design, count = coordinates.sample.design, len(basis)
+    columns = basis @ coordinates.slopes(coordinates.scaled_rows(slice(None))).T
+    terms, fills = expand([None] * count, 1), (None,) * count
+    few = Design(tuple(columns), terms, np.zeros(count), fills, design.targets(), design.intercept)
+    return Coordinates(Sample(few, summarise(few)), "none")

@@ -70,14 +70,15 @@ class Dataset(Layout):
 
 def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
     layout = lay_out(table, settings)
-    sample = Sample(layout.design, summarise(layout.design, progress))
+    held = layout.held_out
+    with layout.design.blas():
+        sample = Sample(layout.design, summarise(layout.design, progress))
+        holdout = Sample(held, summarise(held, progress)) if held else None
     if is_constant(sample.summary.low[-1], sample.summary.high[-1]):
         raise GdvizError(
             f"The target {layout.target.name} is constant in the rows used, so there is nothing "
             "to learn. Choose another target."
         )
-    held = layout.held_out
-    holdout = Sample(held, summarise(held, progress)) if held else None
     return Dataset(**vars(layout), sample=sample, holdout=holdout)
 
 

@@ -50,7 +50,8 @@ def pose(
 ) -> Problem:
     weights = penalty_weights(dataset, settings)
     cost = Logistic if dataset.logistic else Linear
-    objective = cost(Coordinates(dataset.sample, settings.scaling), lam * weights, progress)
+    with dataset.design.blas():
+        objective = cost(Coordinates(dataset.sample, settings.scaling), lam * weights, progress)
     notes = [*dataset.notes, *notes]
     if settings.penalties and not lam:
         notes.append("Penalty weights multiply λ, so they have no effect at λ = 0.")

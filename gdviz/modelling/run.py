@@ -54,7 +54,8 @@ class Run:
         )
         if auto_alpha := SOLVERS[name].auto_alpha:
             auto = settings.alpha == "auto"
-            alpha = rounded(auto_alpha(objective, tuning)) if auto else float(settings.alpha)
+            with problem.dataset.design.blas():
+                alpha = rounded(auto_alpha(objective, tuning)) if auto else float(settings.alpha)
             tuning = tuning._replace(alpha=alpha)
         return cls(settings, problem, name, tuning, start, Trace(objective.size))
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from gdviz.core.arrays import Matrix
+from gdviz.core.parallel import watching
 from gdviz.core.validation import Curve
 from gdviz.modelling import tuning
 from gdviz.modelling.dataset import Dataset, lay_out, prepare
@@ -43,7 +44,9 @@ class Study:
         return self.plan(settings, progress).train(progress)
 
     def plan(self, settings: Settings, progress: Progress = silent) -> Run:
-        return Run.plan(self.problem(settings, progress), settings)
+        problem = self.problem(settings, progress)
+        with watching(progress):
+            return Run.plan(problem, settings)
 
     def problem(self, settings: Settings, progress: Progress = silent) -> Problem:
         settings.checked()
@@ -79,10 +82,12 @@ class Study:
         settings: Settings,
         progress: Progress,
     ) -> Value:
-        return self._searches.get(
-            (search, settings.validation_key),
-            lambda: search(self.dataset(settings, progress), settings, progress),
-        )
+        def make() -> Value:
+            dataset = self.dataset(settings, progress)
+            with dataset.design.blas():
+                return search(dataset, settings, progress)
+
+        return self._searches.get((search, settings.validation_key), make)
 
     def _pose(self, settings: Settings, progress: Progress) -> Problem:
         notes = []

@@ -69,15 +69,17 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
     for degree in degrees:
         watch = portion(progress, "Trying degrees", degree - 1, len(degrees))
         layout = lay_out(dataset.table, settings.changed(degree=degree))
+        weights, lambdas = penalty_weights(layout, settings, strict=False), np.array([lam])
         try:
-            folds = _folds(layout.design, settings, watch)
+            with layout.design.blas():
+                folds = _folds(layout.design, settings, watch)
+                curve = validate(folds, settings.scaling, weights, lambdas, layout.logistic, watch)
         except GdvizError:
-            # Powers of large values overflow from some degree on.
+            # Powers of large values overflow, or outgrow the memory, from some degree on.
             if degree == 1:
                 raise
             break
-        weights, lambdas = penalty_weights(layout, settings, strict=False), np.array([lam])
-        curves.append(validate(folds, settings.scaling, weights, lambdas, layout.logistic, watch))
+        curves.append(curve)
     return Curve(
         np.arange(1.0, len(curves) + 1),
         np.hstack([curve.training for curve in curves]),
@@ -88,7 +90,7 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
 def search_features(dataset: Dataset, settings: Settings, progress: Progress) -> FeatureSearch:
     sample, most = dataset.sample, _MOST_SELECTED
     if dataset.logistic:
-        # Every candidate at every step of every fold is a fit of its own.
+        # Every step of every fold takes several fits.
         most = _MOST_SELECTED_LOGISTIC
         design = sample.design.subset(sample.design.spread_out(_ROWS_FOR_LOGISTIC_SELECTION))
         sample = Sample(design, summarise(design, progress))

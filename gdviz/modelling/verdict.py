@@ -17,6 +17,11 @@ _NARROW = 1000
 
 
 def explain(run: Run) -> str:
+    with run.problem.dataset.design.blas():
+        return _explain(run)
+
+
+def _explain(run: Run) -> str:
     steps = counted(run.steps.last_iteration, "step")
     if run.outcome == "diverged":
         return f"Diverged after {steps}. {_why_unstable(run)}"

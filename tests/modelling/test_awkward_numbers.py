@@ -109,6 +109,16 @@ def test_more_columns_than_rows(width, scaling):
     assert gdviz.fit(data, scaling=scaling, solver="cg").outcome == "converged"
 
 
+@pytest.mark.parametrize("correlation", [0.0, 0.999, 1 - 1e-9])
+@pytest.mark.parametrize("lam", [0.0, 2.0])
+@pytest.mark.parametrize("rows", [231, 900])
+def test_hundreds_of_columns(rows, lam, correlation):
+    data = regression(rows=rows, width=220, correlation=correlation)
+    peer = Ridge(alpha=lam, solver="svd").fit(scaled(features_of(data), "standard")[0], data["y"])
+    thetas = [term.theta for term in gdviz.fit(data, lam=lam).terms]
+    assert thetas == approx(peer.coef_, abs=1e-8 * np.abs(peer.coef_).max())
+
+
 @pytest.mark.parametrize("solver", ["normal", "gd"])
 def test_penalty_weights_punish_and_exempt(solver):
     data = regression()

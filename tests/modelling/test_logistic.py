@@ -4,6 +4,7 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 
 import gdviz
+from gdviz.core.objectives import logistic
 from gdviz.core.solvers import solvers_for
 from tests.core.exact import digits, exact_logistic, parameters
 from tests.modelling.synthetic import features_of, regression, scaled, two_classes
@@ -28,6 +29,12 @@ HAS_OPTIMUM = {
     "rare level, tiny λ": ([A, B, RARE], Y, {"lam": 1e-14}),
     "huge λ": ([A, B], Y, {"lam": 1e30}),
 }
+
+
+@pytest.fixture(autouse=True, params=["as it comes", "as on a large table"])
+def head_start(request, monkeypatch):
+    if request.param == "as on a large table":
+        monkeypatch.setattr(logistic, "_WORTH_A_HEAD_START", 0)
 
 
 def fit(columns, y, **options):
@@ -121,6 +128,13 @@ def test_a_wide_table_separates_and_has_an_optimum_with_lambda(width):
     terms = scaled(features_of(data), "standard")[0]
     peer = LogisticRegression(C=0.5, solver="newton-cg", tol=1e-12).fit(terms, data["y"])
     assert [t.theta for t in gdviz.fit(data, lam=2).terms] == approx(peer.coef_[0], abs=1e-7)
+
+
+@pytest.mark.parametrize("scaling", ["none", "standard"])
+@pytest.mark.parametrize("rows", [120, 600])
+def test_nearly_as_many_terms_as_rows_separate(rows, scaling):
+    model = gdviz.fit(two_classes(rows=rows, width=450), scaling=scaling)
+    assert model.outcome == "stalled" and "no optimum" in model.verdict
 
 
 @pytest.mark.parametrize("labels", [("no", "yes"), (3, 7), (False, True)])

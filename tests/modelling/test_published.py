@@ -3,7 +3,9 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
 from pytest import approx
 
 import gdviz
@@ -64,6 +66,21 @@ def test_energy_efficiency_is_singular(real):
     model = gdviz.fit(real / "ENB2012_data.xlsx", "Y1", features=[f"X{i}" for i in range(1, 9)])
     assert model.outcome == "converged"
     assert any("dependent: X2, X3 and X4." in note for note in model.notes)
+
+
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+def test_ames_trains_at_the_defaults(real):
+    model = gdviz.fit(real / "ames_train.csv", "SalePrice")
+    frame = pd.read_csv(real / "ames_train.csv", keep_default_na=False, na_values=["NA"])
+    terms = pd.get_dummies(frame[[spec.name for spec in model.inputs]], dummy_na=True).dropna()
+    x, y = sm.add_constant(terms.astype(float)), frame["SalePrice"][terms.index]
+    assert (model.outcome, model.rows_used) == ("converged", len(y))
+    assert model.metrics["r2"] == approx(sm.OLS(y, x).fit().rsquared, abs=1e-9)
+
+
+def test_two_passengers_with_no_port_leave_titanic_without_an_optimum(real):
+    assert "Embarked=(missing) can" in gdviz.fit(real / "titanic_train.csv", "Survived").verdict
+    assert gdviz.fit(real / "titanic_train.csv", "Survived", lam=1).outcome == "converged"
 
 
 @pytest.mark.parametrize("solver", ["gd", "momentum", "nesterov", "adam"])

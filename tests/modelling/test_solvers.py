@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.preprocessing import PolynomialFeatures
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import gdviz
 from gdviz.core.scaling import SCALINGS
@@ -78,6 +81,23 @@ def test_descent_is_the_textbook_update_and_the_trace_holds_its_cost():
         assert recorded == approx(theta, abs=1e-12)
         assert gap + run.objective.optimum.cost == approx((squares + 5 * sum(theta[1:] ** 2)) / 160)
         theta = theta - 0.1 * gradient(data, theta, 5.0)
+
+
+@pytest.mark.parametrize("scaling", ["none", "standard"])
+@pytest.mark.parametrize("data", [houses(), regression(width=40), regression(rows=8, width=30)])
+def test_a_long_descent_equals_single_steps_throughout(data, scaling):
+    terms = np.insert(scaled(features_of(data), scaling)[0], 0, 1.0, axis=1)
+    alpha = 0.01 * len(terms) / np.linalg.norm(terms, 2) ** 2
+    changes = ((100, alpha / 3),)
+    run = run_on(
+        data, solver="gd", scaling=scaling, alpha=alpha, alpha_changes=changes, max_iter=2500
+    )
+    thetas = [np.zeros(terms.shape[1])]
+    for step in range(2500):
+        slope = (terms @ thetas[-1] - data["y"]) @ terms / len(terms)
+        thetas.append(thetas[-1] - (alpha if step < 100 else alpha / 3) * slope)
+    assert np.allclose(run.steps.thetas, thetas, rtol=1e-9, atol=1e-13)
+    assert np.array_equal(run.steps.evaluations, np.arange(2501))
 
 
 def test_alpha_changes_take_effect_from_their_iteration():
@@ -173,6 +193,56 @@ def test_cancelled_preparation_leaves_the_study_usable(data, options):
     with pytest.raises(Cancelled):
         study.problem(settings, cancel)
     assert model_of(study.run(settings)).coefficients == gdviz.fit(data, **options).coefficients
+
+
+@pytest.mark.parametrize("solver", ["gd", "sgd", "cg"])
+def test_a_run_can_be_cancelled_inside_a_pass_over_the_rows(solver):
+    plan, calls = study_of(two_classes(rows=400_000)).plan(Settings(solver=solver)), []
+
+    def cancel(stage, share):
+        calls.append(stage)
+        if len(calls) == 3:
+            raise Cancelled
+
+    assert plan.train(cancel).outcome == "stopped"
+    assert (plan.steps.last_iteration, set(calls)) == (0, {"Training"})
+
+
+def test_blas_gets_its_threads_back():
+    with threadpool_limits(2, "blas"):
+        gdviz.fit(regression(rows=100_000, width=20), lam="auto", solver="gd")
+        assert {
+            pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"
+        } == {2}
+
+
+@pytest.mark.parametrize("options", [{}, {"lam": 3.0}, {"lam": 3.0, "intercept": False}])
+@pytest.mark.parametrize("scaling", ["minmax", "standard"])
+def test_the_curvature_of_a_wide_table(scaling, options):
+    data, intercept = regression(rows=20, width=350), options.get("intercept", True)
+    terms, _, scale = scaled(features_of(data), scaling)
+    terms = np.insert(terms, 0, 1.0, axis=1) if intercept else features_of(data) / scale
+    penalty = np.diag([0.0] * intercept + [options.get("lam", 0.0)] * 350)
+    found = run_on(data, scaling=scaling, **options).objective.curvature
+    rebuilt = found.axes.T * found.values @ found.axes
+    assert np.allclose(rebuilt, (terms.T @ terms + penalty) / 20)
+    assert np.allclose(found.axes @ found.axes.T, np.eye(len(found.axes)))
+    assert (np.diff(found.values) <= 0).all()
+
+
+@pytest.mark.parametrize(("rows", "width", "degree"), [(150, 2, 3), (20, 350, 1)])
+def test_logistic_gradient_and_curvature_follow_their_definitions(rows, width, degree):
+    data = two_classes(rows, width)
+    data["x1"] = data["x1"] + 30
+    objective = run_on(data, lam=1.0, degree=degree, scaling="minmax").objective
+    terms = PolynomialFeatures(degree, include_bias=False).fit_transform(features_of(data))
+    terms = np.insert(scaled(terms, "minmax")[0], 0, 1.0, axis=1)
+    penalty, best = np.diag(np.sign(np.arange(objective.size))), objective.optimum.theta
+    slope = (expit(terms @ best / 2) - data["y"]) @ terms + penalty @ best / 2
+    assert objective.gradient(best / 2) == approx(slope / rows)
+    p, found = expit(terms @ best), objective.curvature
+    hessian = terms.T * p * (1 - p) @ terms + penalty
+    assert np.allclose(found.axes.T * found.values @ found.axes, hessian / rows)
 
 
 def test_a_long_run_keeps_a_bounded_trace_that_ends_on_its_last_step():

@@ -95,6 +95,19 @@ def test_the_path_holds_the_optimum_of_each_lambda():
         assert thetas[5] == approx(run_on(data, lam=lambdas[5]).steps.thetas[-1])
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"scaling": "none"}, {"intercept": False}, {"penalties": (("x2", 0.0),)}]
+)
+@pytest.mark.parametrize("make", [regression, two_classes])
+def test_the_path_of_a_wide_table_holds_the_optima_too(make, options):
+    data = make(rows=30, width=140)
+    data["x1"] = data["x1"] * 1e5
+    lambdas, thetas = study_of(data).lambda_path(Settings(**options))
+    for index in (len(lambdas) // 2, -3):
+        right = run_on(data, lam=lambdas[index], **options).steps.thetas[-1]
+        assert thetas[index] == approx(right, abs=1e-5 * np.abs(right).max())
+
+
 def wide(seed):
     return regression(rows=2150, width=200, noise=10, seed=seed), 150, {}
 
@@ -192,6 +205,18 @@ def test_a_category_enters_whole(logistic):
 
     study = study_of({"town": np.array(list("abc"))[codes], **data})
     assert [*study.feature_search(Settings()).order] == greedy_order(groups, error)
+
+
+def test_logistic_selection_among_many_equals_brute_force():
+    data = two_classes(rows=400, width=14)
+    columns = {name: column for name, column in data.items() if name != "y"}
+
+    def error(parts):
+        x = np.column_stack(parts)
+        peer = LogisticRegression(C=np.inf, solver="newton-cholesky").fit(x, data["y"])
+        return log_loss(data["y"], peer.predict_proba(x))
+
+    assert [*study_of(data).feature_search(Settings(folds=2)).order] == greedy_order(columns, error)
 
 
 def test_selection_finds_the_features_that_matter_and_warns_of_optimism():

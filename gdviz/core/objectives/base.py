@@ -19,6 +19,9 @@ from gdviz.support.progress import Progress
 TOLERANCE = 1e-6
 """A run has converged when its distance from the optimum is no more than this."""
 
+_RUNGS = 40
+_NEVER = 1e45
+
 Errors = Callable[[Matrix], Vector]
 
 
@@ -106,20 +109,14 @@ class Objective(ABC):
         """How many steps plain descent takes to converge: exact if quadratic, else a guide."""
         if not self.optimum.exists or self.curvature.regime(alpha) == "diverges":
             return np.inf
-        error = start - self.optimum.theta
-
-        def arrived(steps: int) -> bool:
-            return bool(self._relative(self.curvature.after(steps, alpha, error)) <= TOLERANCE)
-
-        too_few, enough = 0, 1
-        while not arrived(enough):
-            too_few, enough = enough, enough * 4
-            if enough > 1e45:
-                return np.inf
-        while enough - too_few > max(1, enough // 500):
-            middle = (too_few + enough) // 2
-            too_few, enough = (too_few, middle) if arrived(middle) else (middle, enough)
-        return float(enough)
+        error, enough, span = start - self.optimum.theta, _NEVER, _NEVER
+        # Each round tries a ladder of counts, and the next looks between two of its rungs.
+        for _ in range(3):
+            counts = np.ceil(enough / span ** np.linspace(1, 0, _RUNGS + 1))
+            arrived = self._relative(self.curvature.after(counts, alpha, error)) <= TOLERANCE
+            arrived[-1] = True
+            enough, span = counts[arrived.argmax()], span ** (1 / _RUNGS)
+        return float(enough) if enough < _NEVER else np.inf
 
     @cached_property
     def rows_root(self) -> Matrix:
@@ -142,6 +139,9 @@ class Objective(ABC):
         rank = self.size - self.ridge.nullity
         if not self.penalty.any():
             return Curvature.of_root(root, rank)
+        alike = np.ptp(self.penalty) == 0
+        if self.size > max(300, 3 * len(root)) and alike and not self.ridge.nullity:
+            return Curvature.of_wide(root, self.stiffening)
         if self.size > 300:
             return Curvature.of_hessian(root.T @ root + np.diag(self.stiffening), rank)
         return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(self.stiffening))]), rank)

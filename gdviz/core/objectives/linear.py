@@ -32,12 +32,12 @@ class Linear(Objective):
         self._fitted: Vector = np.append(level, fitted / np.sqrt(sample.count))
 
     def gradient(self, theta: Vector) -> Vector:
-        if self._normal_equation:
-            hessian, pull = self._normal_equation
-            gradient: Vector = hessian.dot(theta) - pull
-            return gradient
         root = self.rows_root
-        return (root @ theta - self._target) @ root + self.stiffening * theta
+        if self.size > 2 * len(root):
+            return (root @ theta - self._target) @ root + self.stiffening * theta
+        hessian, pull = self.normal_equation
+        gradient: Vector = hessian.dot(theta) - pull
+        return gradient
 
     def gaps(self, thetas: Matrix) -> Vector:
         errors = thetas - self.optimum.theta
@@ -70,10 +70,9 @@ class Linear(Objective):
         return np.vstack([self.rows_root @ directions.T, (np.sqrt(self.stiffening) * directions).T])
 
     @cached_property
-    def _normal_equation(self) -> tuple[Matrix, Vector] | None:
+    def normal_equation(self) -> tuple[Matrix, Vector]:
+        """H and b, for which ∇J = H·θ − b."""
         root = self.rows_root
-        if self.size > 2 * len(root):
-            return None
         return root.T @ root + np.diag(self.stiffening), self._target @ root
 
 

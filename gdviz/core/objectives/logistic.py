@@ -6,16 +6,21 @@ from itertools import islice
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core import triangles
+from gdviz.core.arrays import Matrix, Vector, or_one, row_squares
 from gdviz.core.curvature import Curvature
 from gdviz.core.objectives.base import Errors, Objective, Optimum
+from gdviz.core.objectives.head_start import head_start
 from gdviz.core.objectives.margins import Margins, sigmoid
 from gdviz.core.objectives.newton import Newton, Point
 from gdviz.core.sample import Sample
 from gdviz.core.scaling import Coordinates
 from gdviz.support.progress import Progress, silent
 
-_ROWS_WORTH_A_HEAD_START = 100_000
+# Rows × terms², which is about what a Hessian takes.
+_WORTH_A_HEAD_START = 2e7
+# Up to this many, one product with `to_fit` is the quickest way between θ and the weights.
+_FEW_TERMS = 200
 
 
 class Logistic(Objective):
@@ -37,9 +42,10 @@ class Logistic(Objective):
         start = np.zeros(self.size) if guess is None else self.shortest(guess)
         # What the search learns of the cost at each θ spares the trace a pass over the rows.
         self._known_costs = {np.zeros(self.size).tobytes(): float(np.log(2))}
-        if guess is None and self.margins.count > _ROWS_WORTH_A_HEAD_START:
-            start = self._head_start(progress)
-        self.optimum, self._last = self._search(start, progress)
+        ahead = guess is None and self.margins.count * self.size**2 > _WORTH_A_HEAD_START
+        if ahead:
+            start = head_start(self, self.margins, progress)
+        self.optimum, self._last = self._search(start, ahead, progress)
 
     @cached_property
     def to_fit(self) -> Matrix:
@@ -53,16 +59,21 @@ class Logistic(Objective):
         return root
 
     def gradient(self, theta: Vector) -> Vector:
-        return self.to_fit @ self.margins.gradient(theta @ self.to_fit) + self.stiffening * theta
+        if self.size > _FEW_TERMS:
+            slope = self.coordinates.by_theta(
+                self.margins.gradient(self.coordinates.weights(theta))
+            )
+        else:
+            slope = self.to_fit @ self.margins.gradient(theta @ self.to_fit)
+        return slope + self.stiffening * theta
 
     def gaps(self, thetas: Matrix) -> Vector:
         gaps = self._costs(thetas) - self.optimum.cost
-        if self.optimum.exists:
+        near = gaps < 1e-10
+        if self.optimum.exists and near.any():
             # So near the optimum the subtraction is rounding noise, and the bowl is quadratic.
-            near = gaps < 1e-10
             errors = thetas[near] - self.optimum.theta
-            moves = self.coordinates.weights(errors)
-            bowl = np.sum((moves @ self._last.hessian) * moves, axis=1)
+            bowl = row_squares(self.coordinates.weights(errors) @ self._hessian_root.T)
             gaps[near] = np.minimum((bowl + errors**2 @ self.stiffening) / 2, 1e-10)
         return np.maximum(gaps, 0.0)
 
@@ -90,10 +101,7 @@ class Logistic(Objective):
     def curvature(self) -> Curvature:
         if not self.optimum.exists:
             return self._at_zero
-        size = or_one(np.sqrt(np.diag(self._last.hessian)))
-        values, axes = np.linalg.eigh(self._last.hessian / size / size[:, None])
-        root = (axes * np.sqrt(np.maximum(values, 0.0))).T * size
-        return self.curvature_of(root @ self.to_fit.T)
+        return self.curvature_of(self.coordinates.by_theta(self._hessian_root))
 
     @property
     def steepest(self) -> float:
@@ -104,6 +112,21 @@ class Logistic(Objective):
         # p(1 − p) is at most ¼, and is ¼ at θ = 0.
         return self.curvature_of(self.rows_root / 2)
 
+    @cached_property
+    def _hessian_root(self) -> Matrix:
+        """Of the mean log-loss at the optimum, in the weights."""
+        if self.margins.count < 2 * self.size:
+            return self.margins.linearised(self.optimum.weights)[0]
+        hessian = self._last.hessian
+        if hessian is None:
+            hessian = self.margins.expansion(self.optimum.weights, silent)[-1]
+        if (triangle := triangles.of_products(hessian)) is not None:
+            return triangle
+        size = or_one(np.sqrt(np.diag(hessian)))
+        values, axes = np.linalg.eigh(hessian / size / size[:, None])
+        root: Matrix = (axes * np.sqrt(np.maximum(values, 0.0))).T * size
+        return root
+
     def _costs(self, thetas: Matrix) -> Vector:
         costs = np.array([self._known_costs.get(theta.tobytes(), np.nan) for theta in thetas])
         if (new := np.isnan(costs)).any():
@@ -111,15 +134,9 @@ class Logistic(Objective):
             costs[new] = losses + thetas[new] ** 2 @ self.stiffening / 2
         return costs
 
-    def _head_start(self, progress: Progress) -> Vector:
-        """A few damped steps on a sample of the rows, which spare as many passes over all."""
-        rows = self.margins.thinned(self.margins.count // 30)
-        points = Newton(self, rows, progress).points(np.zeros(self.size), damping=1e-4)
-        return list(islice(points, 6))[-1].position[: self.size]
-
-    def _search(self, start: Vector, progress: Progress) -> tuple[Optimum, Point]:
+    def _search(self, start: Vector, guessed: bool, progress: Progress) -> tuple[Optimum, Point]:
         newton = Newton(self, self.margins, progress)
-        for index, point in enumerate(newton.points(start), start=1):
+        for index, point in enumerate(newton.points(start, guessed), start=1):
             progress("Finding the optimum", 1 - 0.8**index)
             self._remember(point.position[: self.size], point.cost)
             if ending := newton.ending(point):

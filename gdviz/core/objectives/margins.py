@@ -72,30 +72,42 @@ class Margins:
 
         return self._mean(work, progress)
 
-    def gradient(self, fit: Vector) -> Vector:
-        return -self._mean(lambda block: block.dot(sigmoid(-(fit @ block))), silent)
+    def gradient(self, fit: Vector, progress: Progress = silent) -> Vector:
+        return -self._mean(lambda block: block.dot(sigmoid(-(fit @ block))), progress)
 
     def expansion(
         self, fit: Vector, progress: Progress, along: Matrix | None = None
     ) -> list[Matrix]:
-        """The mean log-loss, its gradient and its Hessian, then those two along the given rows."""
+        """The mean log-loss, its Hessian's diagonal, then its gradient and Hessian.
+
+        The last two are in the weights, or along the given rows of weights.
+        """
 
         def work(block: Matrix) -> list[Matrix]:
             margins = fit @ block
             small = np.exp(-np.abs(margins))
             large = 1 / (1 + small)
-            sums = [np.log1p(small).sum() - np.minimum(margins, 0.0).sum()]
+            loss = np.log1p(small).sum() - np.minimum(margins, 0.0).sum()
             pull, root = np.exp(-np.maximum(margins, 0.0)) * large, np.sqrt(small) * large
-            for terms in [block] if along is None else [block, along @ block]:
-                weighted = terms * root
-                sums += [-terms.dot(pull), weighted.dot(weighted.T)]
-            return sums
+            terms = block if along is None else along.dot(block)
+            weighted = terms * root
+            hessian = weighted.dot(weighted.T)
+            diagonal = hessian.diagonal() if along is None else (block * block).dot(root * root)
+            return [loss, diagonal, -terms.dot(pull), hessian]
 
         totals = reduce(
             lambda so_far, sums: list(map(np.add, so_far, sums)),
             over_blocks(work, self.blocks, progress),
         )
         return [total / self.count for total in totals]
+
+    def linearised(self, fit: Vector) -> tuple[Matrix, Vector]:
+        """A Newton step as least squares on few rows: RᵀR is the Hessian, and −Rᵀz the gradient."""
+        rows = np.hstack(self.blocks).T
+        margins = rows @ fit
+        right, wrong = sigmoid(margins), sigmoid(-margins)
+        rows *= np.sqrt(right * wrong / self.count)[:, None]
+        return rows, np.sqrt(wrong / right / self.count)
 
     def movement(self, fit: Vector, change: Vector, progress: Progress) -> Vector:
         """Of a change: its worst fall of an unsettled margin, best rise, and largest share."""

@@ -11,7 +11,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms
+from gdviz.core import triangles
+from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, row_squares
 from gdviz.core.objectives.base import TOLERANCE, Objective
 from gdviz.core.objectives.margins import Margins
 from gdviz.support.progress import Progress
@@ -25,6 +26,8 @@ _COST_FAR_OUT = 100.0
 # Past this, a Hessian of the terms themselves would have lost six digits along some direction.
 _MOST_CANCELLATION = 1e3
 _NEGLIGIBLE_LOSS = 1e-10
+# On a plain, margins can move by this much before the cost curves.
+_PLAIN = 3e3
 
 
 class Point(NamedTuple):
@@ -37,8 +40,10 @@ class Point(NamedTuple):
     """What the step would save if the cost were quadratic."""
     directions: Matrix
     """Along these the Hessian of the cost is the identity."""
-    hessian: Matrix
-    """Of the mean log-loss, in the weights."""
+    sizes: Vector
+    """Of (1, centred terms), over the rows that the fit is still unsure of."""
+    hessian: Matrix | None
+    """Of the mean log-loss, in the weights, if it was needed."""
 
 
 class Newton:
@@ -46,26 +51,31 @@ class Newton:
         self._objective, self._rows, self._progress = objective, rows, progress
         self._size = objective.size
 
-    def points(self, start: Vector, damping: float = 1e-13) -> Iterator[Point]:
-        """The start θ, then each iterate. A step that would raise the cost is shortened."""
+    def points(self, start: Vector, guessed: bool = False) -> Iterator[Point]:
+        """The start θ, then each iterate. A step that would raise the cost is shortened.
+
+        A guess gives way to zero if it lies on a plain, from which no ending could be judged.
+        """
         objective = self._objective
         position = np.append(start, objective.coordinates.weights(start))
         summary = objective.sample.summary
         spread = column_norms(summary.factor[:, :-1]) / np.sqrt(summary.count)
         sizes = np.append(1.0, np.hypot(summary.mean[:-1], spread))
         directions = objective.ridge.directions() * np.sqrt(summary.count)
-        point = self._expand(position, directions, sizes, damping)
+        point = self._expand(position, directions, sizes)
+        if guessed and self._reach(point.directions).max() > _PLAIN * np.sqrt(summary.count):
+            point = self._expand(np.zeros_like(position), directions, sizes)
         for _ in range(_MOST_STEPS):
             yield point
             far_out = point.cost > _COST_FAR_OUT
             step = point.position * (1 - 1 / point.cost) if far_out else point.step
-            sizes = _sizes(point)
+            sizes = point.sizes
             rounding = 10 * EPSILON * (np.abs(point.position[self._size :]) @ sizes)
             allowed = point.cost * (1 + 1e-13) + rounding * np.sqrt(point.cost)
             # Directions from far out would describe only the few rows near the boundary.
             along = directions if point.cost > 1 else point.directions
             for shortening in range(_MOST_SHORTENINGS):
-                trial = self._expand(point.position - step / 3**shortening, along, sizes, damping)
+                trial = self._expand(point.position - step / 3**shortening, along, sizes)
                 if trial.cost <= allowed:
                     break
             else:
@@ -83,7 +93,7 @@ class Newton:
         if spent and not small and self._separates(point):
             return "separated"
         # What the rounding of the gradient alone could move the optimum by.
-        noise = EPSILON * (np.abs(point.directions[:, self._size :]) @ _sizes(point))
+        noise = EPSILON * (np.abs(point.directions[:, self._size :]) @ point.sizes)
         blurs = self._standardised(point.directions) * noise[:, None]
         blur = column_norms(blurs).max() * np.sqrt(point.cost / self._rows.count)
         if blur > TOLERANCE * size + 1e-14:
@@ -109,10 +119,13 @@ class Newton:
 
     def _is_quadratic(self, point: Point) -> bool:
         """Whether no row's margin is still on the move, as an outlier's can be for many steps."""
-        summary, step = self._objective.sample.summary, point.step[self._size :]
-        level = np.sqrt(summary.count) * (step[0] + step[1:] @ summary.mean[:-1])
-        all_rows_together = np.hypot(np.linalg.norm(summary.factor[:, :-1] @ step[1:]), level)
-        return bool(all_rows_together < 0.01) or self._movement(point)[2] < 1e-4
+        return bool(self._reach(point.step[None])[0] < 0.01) or self._movement(point)[2] < 1e-4
+
+    def _reach(self, changes: Matrix) -> Vector:
+        """How far each change moves the margins of all the rows together."""
+        summary, slopes = self._objective.sample.summary, changes[:, self._size + 1 :]
+        level = changes[:, self._size] + slopes @ summary.mean[:-1]
+        return np.sqrt(row_squares(slopes @ summary.factor[:, :-1].T) + summary.count * level**2)
 
     def _movement(self, point: Point) -> Vector:
         weights, change = point.position[self._size :], -point.step[self._size :]
@@ -121,33 +134,32 @@ class Newton:
     def _standardised(self, positions: Matrix) -> Matrix:
         return np.abs(self._objective.coordinates.standardised(positions[..., : self._size]))
 
-    def _expand(self, position: Vector, directions: Matrix, sizes: Vector, damping: float) -> Point:
+    def _expand(self, position: Vector, directions: Matrix, sizes: Vector) -> Point:
         theta, weights = position[: self._size], position[self._size :]
         in_theta, in_weights = directions[:, : self._size], directions[:, self._size :]
-        careful = (np.abs(in_weights) @ sizes).max() > _MOST_CANCELLATION
-        loss, gradient, hessian, *mixed = self._rows.expansion(
-            weights, self._progress, in_weights if careful else None
+        few_directions = 2 * len(directions) < self._size
+        direct = few_directions or (np.abs(in_weights) @ sizes).max() > _MOST_CANCELLATION
+        loss, diagonal, slope, bowl = self._rows.expansion(
+            weights, self._progress, in_weights if direct else None
         )
-        slope, bowl = mixed or (in_weights @ gradient, in_weights @ hessian @ in_weights.T)
+        hessian = None if direct else bowl
+        if not direct:
+            slope, bowl = in_weights @ slope, in_weights @ bowl @ in_weights.T
         stiffening = self._objective.stiffening
         slope = slope + in_theta @ (stiffening * theta)
         bowl = bowl + (in_theta * stiffening) @ in_theta.T
-        whitening = _inverse_root(bowl, damping)
+        whitening = _inverse_root(bowl)
         slope, directions = whitening @ slope, whitening @ directions
         cost = float(loss + stiffening @ theta**2 / 2)
         saving = float(slope @ slope) / 2
-        return Point(position, cost, slope @ directions, saving, directions, hessian)
+        step = slope @ directions
+        return Point(position, cost, step, saving, directions, np.sqrt(diagonal), hessian)
 
 
-def _sizes(point: Point) -> Vector:
-    """Of (1, centred terms), over the rows that the fit is still unsure of."""
-    return np.sqrt(point.hessian.diagonal())
-
-
-def _inverse_root(bowl: Matrix, damping: float) -> Matrix:
+def _inverse_root(bowl: Matrix, damping: float = 1e-13) -> Matrix:
     """Triangular, so that a nearly flat direction does not leak into the others."""
     extra = np.diag(damping * np.maximum(bowl.diagonal(), 1.0))
     try:
-        return np.tril(np.linalg.inv(np.linalg.cholesky(bowl + extra)))
+        return triangles.inverse(triangles.cholesky(bowl + extra)).T
     except np.linalg.LinAlgError:
         return _inverse_root(bowl, 1000 * damping)

@@ -1,15 +1,22 @@
 """Gradient descent, and its relatives that remember earlier gradients."""
 
 import itertools
+from collections import deque
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
-from gdviz.core.arrays import Vector
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.objectives.base import Objective
+from gdviz.core.objectives.linear import Linear
 from gdviz.core.solvers.solver import Report, Solver, Tuning
 
 _MILD_CONDITION = 100
+_SINGLE_STEPS = 32
+"""A power of two."""
+_MOST_TERMS_TO_LEAP = 256
+_CELLS_PER_LEAP = 4096
 
 
 def alphas(tuning: Tuning) -> Iterator[tuple[int, float]]:
@@ -21,9 +28,32 @@ def alphas(tuning: Tuning) -> Iterator[tuple[int, float]]:
 
 
 def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+    can_leap = isinstance(objective, Linear) and objective.size <= _MOST_TERMS_TO_LEAP
+    last_change = max(tuning.alpha_changes, default=(0,))[0]
+    recent = deque[Vector](maxlen=_SINGLE_STEPS)
     for step, alpha in alphas(tuning):
         theta = theta - alpha * objective.gradient(theta)
         report(theta, step)
+        recent.append(theta)
+        if can_leap and step == last_change + _SINGLE_STEPS:
+            _leap(cast(Linear, objective), np.array(recent), alpha, step, report)
+
+
+def _leap(objective: Linear, thetas: Matrix, alpha: float, step: int, report: Report) -> None:
+    """The same iterates as single steps make, hundreds at a time.
+
+    On a quadratic cost, n steps take any θ to θ − Mₙ·∇J(θ), where M₁ = α and M₂ₙ = 2Mₙ − Mₙ·H·Mₙ.
+    So the last n iterates give the next n in one product.
+    """
+    hessian, pull = objective.normal_equation
+    reach, covered = alpha * np.eye(objective.size), 1
+    while True:
+        while covered < len(thetas):
+            reach, covered = 2 * reach - reach @ hessian @ reach, 2 * covered
+        later = thetas - (thetas @ hessian - pull) @ reach
+        step += covered
+        report(later, step)
+        thetas = np.vstack([thetas, later]) if later.size < _CELLS_PER_LEAP else later
 
 
 def _momentum(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:

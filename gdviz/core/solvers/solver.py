@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gdviz.core.arrays import Vector
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.objectives.base import Objective
 
-Report = Callable[[Vector, float], None]
+Report = Callable[[Vector | Matrix, float], None]
 """Takes each new θ, which must not be changed afterwards, and the evaluations of ∇J so far.
-It raises when the run is over."""
+Rows of θs stand for steps of one evaluation each. It raises when the run is over."""
 
 
 class Tuning(NamedTuple):

@@ -1,20 +1,33 @@
 """Mini-batch stochastic gradient descent: the one solver of least squares that reads rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Indices, Matrix, Vector
 from gdviz.core.objectives.base import Objective
+from gdviz.core.parallel import over_blocks
 from gdviz.core.solvers.descent import alphas
 from gdviz.core.solvers.solver import Report, Solver, Tuning
 
 _CELLS_BUILT_AT_ONCE = 2**17
+_MOST_CELLS_COPIED = 2**26
+
+
+def _row_source(objective: Objective) -> Callable[[Indices], Matrix]:
+    """Scaled rows by position. A copy that holds each row in one piece is far quicker to read."""
+    design, build = objective.sample.design, objective.coordinates.scaled_rows
+    table_cells = design.count * (len(design.columns) + 1)
+    if design.count * objective.size > min(2 * table_cells, _MOST_CELLS_COPIED):
+        return build
+    copy = np.empty((design.count, objective.size))
+    list(over_blocks(lambda span: np.copyto(copy[span], build(span)), design.spans()))
+    return lambda positions: copy.take(positions, axis=0)
 
 
 def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vector]]:
     """Scaled rows and their targets. Each epoch takes every row once, in a new order."""
-    coordinates, design = objective.coordinates, objective.sample.design
+    rows_at, design = _row_source(objective), objective.sample.design
     size = min(tuning.batch_size, design.count)
     stride = size * max(_CELLS_BUILT_AT_ONCE // (size * objective.size), 1)
     random = np.random.default_rng(tuning.seed)
@@ -25,7 +38,7 @@ def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vec
             if stride == size:
                 # The order within one batch does not matter, and memory is read faster in order.
                 picked.sort()
-            rows, targets = coordinates.scaled_rows(picked), design.targets(picked)
+            rows, targets = rows_at(picked), design.targets(picked)
             for first in range(0, len(rows), size):
                 yield rows[first : first + size], targets[first : first + size]
 
