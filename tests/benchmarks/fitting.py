@@ -1,0 +1,145 @@
+"""Jobs through the Python interface. Both sides start from the same pandas DataFrame."""
+
+import math
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV, SGDRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import gdviz
+from tests.benchmarks.job import Contest
+
+_EPOCHS = 5
+
+
+def numbers(shape, frame):
+    """X and y for a peer. From a messy table: complete rows, and text as indicators."""
+    if shape.messy:
+        frame = pd.get_dummies(frame.dropna(), drop_first=True, dtype=float)
+    return frame.drop(columns="y"), frame["y"]
+
+
+def peer(shape, frame, estimator):
+    """Standardize, then fit."""
+    return lambda: make_pipeline(StandardScaler(), estimator).fit(*numbers(shape, frame))
+
+
+def same_slopes(tolerance):
+    def agree(model, pipeline):
+        theirs = dict(zip(pipeline.feature_names_in_, pipeline[-1].coef_.ravel(), strict=True))
+        errors = [term.theta - theirs[term.name.replace("=", "_")] for term in model.terms]
+        return np.abs(errors).max() <= tolerance * np.abs(pipeline[-1].coef_).max()
+
+    return agree
+
+
+def descent(shape):
+    # So small an α that neither side is done before its last step.
+    frame, steps, alpha = shape.frame, 1000, 0.001
+
+    def loop():
+        x, y = (part.to_numpy() for part in numbers(shape, frame))
+        x = np.column_stack([np.ones(len(x)), (x - x.mean(axis=0)) / x.std(axis=0)])
+        theta = np.zeros(x.shape[1])
+        for _ in range(steps):
+            theta -= alpha / len(y) * ((x @ theta - y) @ x)
+        return theta
+
+    return Contest(
+        lambda: gdviz.fit(frame, solver="gd", alpha=alpha, max_iter=steps),
+        {"NumPy loop over the rows": loop},
+        lambda model, theta: np.allclose([term.theta for term in model.terms], theta[1:]),
+    )
+
+
+def ridge(shape):
+    frame = shape.frame
+    return Contest(
+        lambda: gdviz.fit(frame, lam=1.0),
+        {"scikit-learn Ridge": peer(shape, frame, Ridge(1.0))},
+        same_slopes(1e-8),
+    )
+
+
+def choose_lambda(shape):
+    frame = shape.frame
+
+    def agree(model, pipeline):
+        """The fit is the same, or the peer's own test finds our λ nearly as good as its own."""
+        if abs(model.metrics["r2"] - pipeline.score(*numbers(shape, frame))) < 1e-5:
+            return True
+        at_ours = peer(shape, frame, RidgeCV([model.lam]))()
+        return -at_ours[-1].best_score_ <= -1.05 * pipeline[-1].best_score_
+
+    return Contest(
+        lambda: gdviz.fit(frame, lam="auto"),
+        {"scikit-learn RidgeCV, 50 values": peer(shape, frame, RidgeCV(np.logspace(-3, 6, 50)))},
+        agree,
+    )
+
+
+def logistic(shape):
+    from glum import GeneralizedLinearRegressor
+
+    frame = shape.two_classes
+    rows = len(frame.dropna())
+    estimators = {
+        "scikit-learn L-BFGS": LogisticRegression(),
+        "scikit-learn Newton": LogisticRegression(solver="newton-cholesky"),
+        "glum": GeneralizedLinearRegressor(family="binomial", alpha=1 / rows, l1_ratio=0),
+    }
+    return Contest(
+        lambda: gdviz.fit(frame, lam=1.0),
+        {name: peer(shape, frame, estimator) for name, estimator in estimators.items()},
+        # At their default tolerances the peers stop well short of the optimum.
+        same_slopes(0.1),
+    )
+
+
+def sgd(shape):
+    """Five passes over the rows each. Ours are in batches of 32 rows, or 4,000 to a pass."""
+    frame = shape.frame
+    x, y = numbers(shape, frame)
+    batch = max(32, len(y) // 4000)
+    steps = _EPOCHS * math.ceil(len(y) / batch)
+    return Contest(
+        lambda: gdviz.fit(frame, solver="sgd", batch_size=batch, max_iter=steps),
+        {"scikit-learn SGDRegressor": peer(shape, frame, SGDRegressor(max_iter=_EPOCHS, tol=None))},
+        lambda model, pipeline: model.metrics["r2"] >= pipeline.score(x, y) - 0.001,
+    )
+
+
+def selection(shape):
+    """The peer stops at half of the features. We rank them all, and choose how many to keep."""
+    frame = shape.frame
+    x, y = numbers(shape, frame)
+
+    def agree(model, selector):
+        kept = selector.transform(x)
+        return model.metrics["r2"] >= LinearRegression().fit(kept, y).score(kept, y) - 0.001
+
+    selector = SequentialFeatureSelector(LinearRegression())
+    return Contest(
+        lambda: gdviz.fit(frame, select="forward"),
+        {"scikit-learn SequentialFeatureSelector": lambda: selector.fit(x, y)},
+        agree,
+    )
+
+
+def prediction(shape):
+    frame = shape.frame
+    model, pipeline = gdviz.fit(frame, lam=1.0), peer(shape, frame, Ridge(1.0))()
+
+    def ours():
+        with warnings.catch_warnings(action="ignore"):
+            return model.predict(frame)
+
+    return Contest(
+        ours,
+        {"scikit-learn pipeline": lambda: pipeline.predict(numbers(shape, frame)[0])},
+        lambda found, theirs: np.allclose(found[~np.isnan(found)], theirs),
+    )

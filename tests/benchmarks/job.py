@@ -1,0 +1,63 @@
+"""What a benchmark job is, and how its contenders are timed."""
+
+from collections.abc import Callable, Mapping
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from tests.benchmarks.shapes import Shape
+
+_SECONDS_PER_CONTENDER = 1.0
+_MOST_SECONDS = 4.0
+_FEWEST_RUNS, _MOST_RUNS = 3, 100
+
+
+class Reading(NamedTuple):
+    """A contender may return one to say what to count, in place of the time that its call took."""
+
+    value: float
+    unit: str = "s"
+
+
+class Contest(NamedTuple):
+    ours: Callable[[], Any]
+    peers: Mapping[str, Callable[[], Any]]
+    """The fastest one is reported."""
+    agree: Callable[[Any, Any], bool] = lambda ours, theirs: True
+    """Whether our result is as good as a peer's. Speed counts for nothing otherwise."""
+
+
+class Target(NamedTuple):
+    ratio: float
+    """The least ratio of the peer's reading to ours."""
+    label: str
+
+
+class Job(NamedTuple):
+    interface: str
+    contest: Callable[[Shape], Contest]
+    """Does the set-up that is not timed."""
+    targets: Mapping[str, Target]
+    """By the name of each shape that the job runs on."""
+    by_default: bool = True
+
+
+def faster(times):
+    return Target(times, f"{times:g}×")
+
+
+def within(times):
+    return Target(1 / times, f"within {times:g}×")
+
+
+def best_of(contender, quick):
+    """The least reading of several runs, and the last result. A slow contender runs once."""
+    readings, spent = [], 0.0
+    while True:
+        started = perf_counter()
+        result = contender()
+        seconds = perf_counter() - started
+        readings.append(result if isinstance(result, Reading) else Reading(seconds))
+        spent += seconds
+        enough = len(readings) >= _FEWEST_RUNS and (quick or spent > _SECONDS_PER_CONTENDER)
+        if enough or spent > _MOST_SECONDS or len(readings) == _MOST_RUNS:
+            return min(readings), result

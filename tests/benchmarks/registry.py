@@ -1,0 +1,32 @@
+"""The jobs. A line here puts one in the table and in --help."""
+
+from tests.benchmarks import commands, fitting, scale, window
+from tests.benchmarks.job import Job, faster, within
+
+USUAL = dict.fromkeys(["small", "tall", "wide", "very-wide", "messy"], faster(2))
+CLEAN = {shape: target for shape, target in USUAL.items() if shape != "messy"}
+NARROW = {shape: target for shape, target in USUAL.items() if shape != "wide"}
+
+JOBS = {
+    "descent": Job("Python", fitting.descent, CLEAN | {"tall": faster(200)}),
+    "ridge": Job("Python", fitting.ridge, USUAL | {"tall": faster(4)}),
+    "lambda": Job("Python", fitting.choose_lambda, USUAL | {"tall": faster(25)}),
+    "logistic": Job("Python", fitting.logistic, USUAL),
+    "sgd": Job("Python", fitting.sgd, USUAL),
+    "selection": Job("Python", fitting.selection, {"small": faster(2), "medium": faster(2)}),
+    "predict": Job("Python", fitting.prediction, USUAL),
+    "fit-csv": Job("command line", commands.fit_csv, USUAL),
+    "predict-csv": Job("command line", commands.predict_csv, NARROW),
+    "start": Job("window", window.start, {"small": within(1.75)}),
+    "contours": Job("window", window.contours, {"tall": within(1.5)}),
+    "drag-alpha": Job("window", window.drag_alpha, {"tall": within(1.2)}),
+    "frame": Job("window", window.frame_while_training, {"tall": within(1.5)}),
+    "scrub": Job("window", window.scrub, {"tall": within(1)}),
+    "twenty-runs": Job("window", window.twenty_runs, {"tall": within(1)}),
+    "comparisons": Job("window", window.comparisons, {"tall": within(1.5)}),
+    "project": Job("window", window.project, {"tall": within(2)}),
+    "stop": Job("window", window.stop, {"tall": within(1)}),
+    "longest-pause": Job("window", window.longest_pause, dict.fromkeys(USUAL, within(1))),
+    "scale-time": Job("command line", scale.time_growth, {"tall": within(12)}, by_default=False),
+    "scale-memory": Job("command line", scale.peak_memory, {"tall": within(2)}, by_default=False),
+}
