@@ -25,8 +25,13 @@ _NOT_CONVERGED = 3
 def window(given: Namespace) -> int:
     if given.file and not os.path.exists(given.file):  # noqa: PTH110
         raise GdvizError(f"{given.file} is neither a file nor a command. See gdviz --help.")
-    from gdviz.ui.app import run
-
+    try:
+        from gdviz.ui.app import run
+    except ImportError as error:
+        raise GdvizError(
+            f"Qt cannot be loaded: {error}. On Linux, install the libraries that the README lists. "
+            "gdviz fit needs none of them."
+        ) from error
     return run(given.file)
 
 

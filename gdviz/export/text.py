@@ -16,12 +16,12 @@ _LATEX = {
 }
 
 
-def equation_text(model: Model) -> str:
+def equation_text(model: Model, digits: int = _DIGITS) -> str:
     """`price = 89597.9 + 139.2*area + 5120*[town=North]`, in the file's own units.
 
     An input that lies far from zero is written `(year - 2000)` where its powers would cancel.
     """
-    score = _score(model, printable, lambda value: f"{value:.{_DIGITS}g}", "*", "^{}")
+    score = _score(model, printable, lambda value: f"{value:.{digits}g}", "*", "^{}")
     if model.classes is None:
         return f"{printable(model.target)} = {score}"
     return f"P({printable(model.target)}={printable(model.classes[1])}) = 1 / (1 + exp(-({score})))"

@@ -72,7 +72,7 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 def save_project(project: Project, path: Path, progress: Progress) -> None:
     source, runs = project.source, {f"kept-{i}": kept.run for i, kept in enumerate(project.kept)}
     current: _Run | int | None = None
-    if project.current in runs.values():
+    if project.current and project.current in runs.values():
         current = list(runs.values()).index(project.current)
     elif project.current:
         current, runs["current"] = _described(KeptRun(project.current, 0)), project.current

@@ -83,8 +83,8 @@ class Text:
                 yield text.encode(), 1.0
         except UnicodeError as error:
             raise GdvizError(
-                f"{self.source.name} is not all {self.encoding} text. Set the encoding to the one "
-                "that it was saved in, or save it again as UTF-8."
+                f"{self.source.name} is binary, or is not all {self.encoding} text. If it is a "
+                "table, set the encoding that it was saved in, or save it again as UTF-8."
             ) from error
 
     def _unpacked(self) -> Iterator[tuple[bytes, float]]:

@@ -43,7 +43,7 @@ def test_the_first_accent_may_come_late(read, encoding):
 
 def test_a_chosen_encoding(read):
     assert read("цена,б\n1,2\n".encode("cp1251"), encoding="cp1251").columns[0].name == "цена"
-    with pytest.raises(GdvizError, match="Set the encoding"):
+    with pytest.raises(GdvizError, match="set the encoding"):
         read(TEXT.encode("cp1252"), encoding="utf-8")
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import psutil
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -18,6 +17,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDoubleSpinBox,
+    QMenu,
     QSlider,
     QSpinBox,
 )
@@ -103,8 +103,10 @@ class Monkey:
             self.app.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2, 3, 4, 5]))
 
     def _menu(self):
-        actions = self.app.window.findChildren(QAction)
-        action = self.random.choice([a for a in actions if a.isEnabled() and a.text()])
+        menus = [m for m in self.app.window.findChildren(QMenu) if m.parentWidget().isVisible()]
+        action = self.random.choice(
+            [a for m in menus for a in m.actions() if a.isEnabled() and a.text()]
+        )
         if action.text().replace("&", "") not in _BLOCKING:
             action.trigger()
 
@@ -194,8 +196,9 @@ def main(actions=5000, seed=0):
                     psutil.Process().memory_info().rss >> 20,
                     len(application.allWidgets()),
                 )
+                threads = threading.active_count()
                 print(
-                    f"{done} actions: {memory} MB, {widgets} widgets, {threading.active_count()} threads",
+                    f"{done} actions: {memory} MB, {widgets} widgets, {threads} threads",
                     flush=True,
                 )
         monkey.app.close()

@@ -30,7 +30,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if not self.logMode:
             ticks = _round_ticks(low, high, max((high - low) * share, self.whole))
         elif high - low > 2 or abs(high) > 300:
-            ticks = _round_ticks(low, high, max((high - low) * share, 1))
+            ticks = _multiples(low, high, math.ceil((high - low) * share))
         elif high - low > 0.8:
             ticks = np.add.outer(np.arange(math.floor(low), high), np.log10([1, 3])).ravel()
         else:
@@ -51,6 +51,10 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 def _round_ticks(low: float, high: float, least: float) -> Vector:
     unit = 10.0 ** math.floor(math.log10(max(least, 1e-300)))
     spacing = next(unit * step for step in (1, 2, 5, 10, 20) if unit * step >= least * 0.999)
+    return _multiples(low, high, spacing)
+
+
+def _multiples(low: float, high: float, spacing: float) -> Vector:
     first = math.ceil(low / spacing)
     count = min(math.floor(high / spacing) - first + 1, 50)
     return (float(first) + np.arange(count, dtype=float)) * spacing

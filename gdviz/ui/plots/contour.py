@@ -45,7 +45,7 @@ class ContourPlot(Plot):
         self.start.sigPositionChangeFinished.connect(self._drop)
         if not compact:
             self.start.setCursor(Qt.CursorShape.OpenHandCursor)
-        self._names = [self.add(pg.TextItem(anchor=(0.5, 1.25)), 7) for _ in range(3)]
+        self._names = [self.add(pg.TextItem(anchor=(0.5, -0.45)), 7) for _ in range(3)]
         self.view.sigRangeChanged.connect(self._survey)
 
     def show_scene(self, scene: Scene | None, ridge: Matrix | None = None) -> None:
@@ -107,6 +107,7 @@ class ContourPlot(Plot):
         for item, (text, at) in zip(self._names, named, strict=True):
             item.setFont(self.caption.font())
             item.setText("" if self._compact else text, colours.text)
+            item.fill = pg.mkBrush(faded(colours.card, 0.7 if item.toPlainText() else 0.0))
             item.setPos(*at)
         self._reframe(scene.bounds(ridge if scene.run.objective.quadratic else None))
         self.show_iteration(self._iteration, self._ghosts)
@@ -135,7 +136,7 @@ class ContourPlot(Plot):
             if current and ghosts:
                 whole = self._drawable(scene, kept.run, np.inf)
                 self.ghost.setData(*whole.T, pen=theme().pen(faded(colour, 0.45)))
-        moved = [index for index, path in enumerate(paths) if len(path) > 1]
+        moved = [i for i, kept in enumerate(scene.runs) if _under_way(kept.run, iteration)]
         self.heads.setData(
             pos=[paths[index][-1] for index in moved],
             size=10 * size,
@@ -208,3 +209,9 @@ class ContourPlot(Plot):
     def _drop(self) -> None:
         if self.scene:
             self._reframe(self.scene.bounds())
+
+
+def _under_way(run: Run, iteration: float) -> bool:
+    """Whether its head needs a marker: not on the start, and not on the optimum's star."""
+    last = run.steps.last_iteration
+    return min(iteration, last) >= 1 and not (run.outcome == "converged" and iteration >= last)

@@ -81,7 +81,7 @@ class Plot(Panel):
         self.body.insertWidget(1, self.canvas, 1)
         self.plot, self.view = self.canvas.plotItem, self.canvas.plotItem.vb
         self.plot.hideButtons()
-        self.plot.layout.setContentsMargins(0, 6, 10, 0)
+        self.plot.layout.setContentsMargins(0, 6, 16, 0)
         self.view.disableAutoRange()
         self.zoomed = False
         """Whether the user has moved the view, which then stays where they put it."""
@@ -160,6 +160,8 @@ class Plot(Panel):
             axis.setZValue(self.view.zValue() - 1)
             axis.setPen(faded(colours.faint, 0.7))
             axis.setTextPen(colours.faint)
+            # An axis that could shrink again would, with equal scales, resize the view for ever.
+            axis.setStyle(autoReduceTextSpace=False)
             axis.setStyle(tickFont=QApplication.font(), tickLength=4, hideOverlappingLabels=False)
         self._label_axes()
         self.redraw()
@@ -168,7 +170,9 @@ class Plot(Panel):
         size = f"{QApplication.font().pointSizeF():.1f}pt"
         style = {"color": theme().colours.text, "font-size": size}
         for side, text in self._labels.items():
-            self.plot.getAxis(side).setLabel(rich(clipped(text, 48)), **style)
+            axis = self.plot.getAxis(side)
+            axis.textWidth = axis.textHeight = 0
+            axis.setLabel(rich(clipped(text, 48)), **style)
 
     def _point(self, signal: Any, at: QPointF) -> None:
         if self.view.sceneBoundingRect().contains(at):

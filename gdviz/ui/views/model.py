@@ -30,7 +30,7 @@ class Judged(NamedTuple):
 def _judge(run: Run, progress: Progress) -> Judged:
     with np.errstate(all="ignore"):
         diagnosis = diagnose(run, progress)
-    return Judged(run, diagnosis, equation_text(diagnosis.model))
+    return Judged(run, diagnosis, equation_text(diagnosis.model, digits=6))
 
 
 class ModelView(View):
@@ -45,7 +45,7 @@ class ModelView(View):
         self.notes = Notes("Notes on the model")
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
-        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 7), (facts, 3))
+        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 3), (facts, 1))
         self._matrix = Card()
         self._matrix.setLayout(
             column(label("Confusion matrix", bold=True), self.confusion, margin=8)
@@ -115,10 +115,10 @@ class ModelView(View):
 
         def errors(title: str, values: dict[str, float]) -> Field:
             return Field(
-                title, lambda i: figure(values[keys[i]], 5) if keys[i] in values else "", 8, True
+                title, lambda i: figure(values[keys[i]], 5) if keys[i] in values else "", 7, True
             )
 
-        fields = [Field("", lambda i: METRIC_NAMES[keys[i]], 7), errors("Training", model.metrics)]
+        fields = [Field("", lambda i: METRIC_NAMES[keys[i]], 6), errors("Training", model.metrics)]
         fields += [errors("Held out", model.holdout_metrics)] * bool(model.holdout_metrics)
         self.metrics.fill(fields, len(keys))
         self.metrics.fit_height()

@@ -1,0 +1,207 @@
+"""Jobs through the window. It is drawn offscreen unless QT_QPA_PLATFORM says otherwise."""
+
+import atexit
+import gc
+import os
+import sys
+from functools import cache, partial
+from time import perf_counter
+
+import numpy as np
+
+from tests.benchmarks.commands import process
+from tests.benchmarks.job import Contest, Reading
+from tests.benchmarks.shapes import SHAPES, Shape
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+_BUDGET = {"the budget": lambda: Reading(0.1)}
+_PAINT_AND_LEAVE = "app.processEvents(); window.repaint(); import os; os._exit(0)"
+_BARE = f"""
+from PySide6.QtWidgets import QApplication
+import pyqtgraph
+app = QApplication([])
+window = pyqtgraph.PlotWidget()
+window.plot([0, 1]); window.resize(1280, 720); window.show()
+{_PAINT_AND_LEAVE}
+"""
+_OURS = f"""
+import sys, gdviz.cli.main
+from PySide6.QtWidgets import QApplication
+def once(app):
+    (window,) = [widget for widget in app.topLevelWidgets() if widget.isVisible()]
+    {_PAINT_AND_LEAVE}
+QApplication.exec = once
+gdviz.cli.main.main([])
+"""
+
+
+@cache
+def _app(folder):
+    from PySide6.QtWidgets import QApplication
+
+    from gdviz.ui.app import open_window
+    from tests.ui.driver import Driver, isolate
+
+    application = QApplication([])
+    isolate(folder)
+    app, sys.excepthook = Driver(open_window(application)), sys.__excepthook__
+    gc.freeze()
+    atexit.register(app.close)
+    return app
+
+
+def _opened(shape):
+    app = _app(shape.folder)
+    app.workspace.remove(kept.run for kept in app.workspace.kept)
+    app.workspace.path = None
+    return app.open(shape.csv)
+
+
+def _with_100_rows(job, shape):
+    few = Shape(shape.name, SHAPES["small"][0], shape.features, shape.folder)
+    return Contest(partial(job, shape), {"gdviz at 100 rows": partial(job, few)})
+
+
+def _painted(app, act, ready=lambda: True):
+    """Seconds from an action until its result is on the screen."""
+    from PySide6.QtWidgets import QApplication
+
+    from tests.ui.driver import until
+
+    started = perf_counter()
+    act()
+    until(ready)
+    QApplication.processEvents()
+    return perf_counter() - started
+
+
+def start(shape):
+    ours, bare = (process(shape, sys.executable, "-c", code) for code in (_OURS, _BARE))
+    return Contest(ours, {"a bare pyqtgraph window": bare})
+
+
+def _contours(shape):
+    from gdviz.modelling.project import Project
+    from gdviz.modelling.study import Study
+
+    app = _opened(shape)
+    workspace, plot = app.workspace, app.tab("Descent").contour
+    afresh = Project(workspace.source, Study(workspace.study.table), workspace.settings)
+    return Reading(_painted(app, lambda: workspace.adopt(afresh, None), lambda: plot.bands.relief))
+
+
+def contours(shape):
+    """From 100,000 loaded rows to drawn contours."""
+    return _with_100_rows(
+        _contours, Shape(shape.name, shape.rows // 10, shape.features, shape.folder)
+    )
+
+
+def _drag(shape):
+    app, times = _opened(shape).train(), []
+    slider = app.sidebar.training.alpha.slider
+    for notch in range(600, 720, 4):
+        app.settle()
+        act, before = partial(slider.setValue, notch), app.run
+        times.append(
+            _painted(app, act, lambda before=before: app.run is not before and app.run.outcome)
+        )
+    return Reading(float(np.median(times)))
+
+
+def drag_alpha(shape):
+    return _with_100_rows(_drag, shape)
+
+
+def _frames(app):
+    """The 95th percentile of the time to move the playhead and paint."""
+    length = app.playback.length()
+
+    def move(share):
+        app.playback.position = float(share * length)
+        app.playback.moved.emit()
+
+    times = [_painted(app, partial(move, share)) for share in np.linspace(0.3, 1, 60)]
+    return Reading(float(np.percentile(times, 95)))
+
+
+def _long_run(shape, steps):
+    from tests.ui.driver import until
+
+    app = _opened(shape)
+    app.workspace.change(alpha=1e-7, max_iter=steps)
+    until(lambda: app.run.steps.last_iteration > 20_000)
+    return app
+
+
+def frame_while_training(shape):
+    def training():
+        app = _long_run(shape, 10**8)
+        app.playback.close()
+        reading = _frames(app)
+        app.trainer.stop()
+        return reading
+
+    return Contest(training, {"an idle frame": lambda: _frames(_long_run(shape, 50_000).settle())})
+
+
+def scrub(shape):
+    app = _long_run(shape, 10**6).settle()
+    return Contest(partial(_frames, app), {"a frame at 60 a second": lambda: Reading(1 / 60)})
+
+
+def twenty_runs(shape):
+    app = _opened(shape)
+    for alpha in np.geomspace(0.003, 0.2, 20):
+        app.workspace.change(alpha=float(alpha))
+        app.settle().workspace.keep()
+    return Contest(partial(_frames, app), {"a frame at 30 a second": lambda: Reading(1 / 30)})
+
+
+def _compare(shape):
+    app, started = _opened(shape), perf_counter()
+    app.menu("α Ladder").menu("Solver Race").tab("Scalings")
+    return Reading(perf_counter() - started)
+
+
+def comparisons(shape):
+    return _with_100_rows(_compare, shape)
+
+
+def project(shape):
+    def save_and_open():
+        app, path = _opened(shape).menu("α Ladder"), shape.folder / "project.gdviz"
+        started = perf_counter()
+        app.answer_with(saved=path).menu("Save the Project As…").open(path)
+        return Reading(perf_counter() - started)
+
+    return Contest(save_and_open, {"opening its CSV": lambda: _opened(shape)})
+
+
+def stop(shape):
+    def stopping():
+        app = _long_run(shape, 10**8)
+        return Reading(_painted(app, app.sidebar.stop.click, lambda: app.run.outcome))
+
+    return Contest(stopping, _BUDGET)
+
+
+def longest_pause(shape):
+    """The longest that the event loop is held, on a tour of every view."""
+    from PySide6.QtCore import Qt, QTimer
+
+    def tour():
+        app, ticks = _app(shape.folder), []
+        _ = shape.csv
+        clock = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        clock.timeout.connect(lambda: ticks.append(perf_counter()))
+        clock.start()
+        _opened(shape).train().menu("α Ladder")
+        for name in app.window.tabs.names:
+            app.tab(name)
+        app.click(app.sidebar.model.lam.auto).tab("Descent")
+        clock.stop()
+        return Reading(float(np.diff(ticks).max()))
+
+    return Contest(tour, _BUDGET)
