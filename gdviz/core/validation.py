@@ -61,19 +61,19 @@ def assign_folds(count: int, folds: int, seed: int) -> Indices:
 def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     """One pass in all, unless blanks are filled: then each fold has its own means to fill with."""
     count, stage = int(fold_of.max()) + 1, "Summarising the folds"
-    held = [design.subset(np.flatnonzero(fold_of == k)) for k in range(count)]
-    kept = [design.subset(np.flatnonzero(fold_of != k)) for k in range(count)]
-    filled = any(fill is not None for fill in design.fills)
-    if filled:
-        kept = [part.refilled() for part in kept]
-        held = [replace(part, fills=rest.fills) for part, rest in zip(held, kept, strict=True)]
-    summaries = [summarise(d, portion(progress, stage, k, count)) for k, d in enumerate(held)]
-    folds = []
+    kept, held = [], list[Sample]()
     for k in range(count):
-        progress(stage, 1.0)
-        others = summaries[:k] + summaries[k + 1 :]
-        rest = summarise(kept[k], portion(progress, stage, k, count)) if filled else merge(others)
-        folds.append((Sample(kept[k], rest), Sample(held[k], summaries[k])))
+        progress(stage, k / count / 2)
+        kept.append(design.subset(np.flatnonzero(fold_of != k)).refilled())
+        part = replace(design.subset(np.flatnonzero(fold_of == k)), fills=kept[k].fills)
+        held.append(Sample(part, summarise(part, portion(progress, stage, k, 2 * count))))
+    filled, folds = any(fill is not None for fill in design.fills), []
+    for k in range(count):
+        watch = portion(progress, stage, count + k, 2 * count)
+        watch("", 0.0)
+        others = [part.summary for part in held[:k] + held[k + 1 :]]
+        rest = summarise(kept[k], watch) if filled else merge(others)
+        folds.append((Sample(kept[k], rest), held[k]))
     return folds
 
 
@@ -118,16 +118,15 @@ def validate(
     for index, fold in enumerate(folds):
         watch = portion(progress, "Cross-validating", index, len(folds))
         watch("", 0.0)
-        # A fresh Sample, so that the rows that logistic regression holds go when the fold does.
-        kept, held = (Sample(part.design, part.summary) for part in fold)
-        coordinates = Coordinates(kept, scaling)
         if logistic:
-            _, fitted = _logistic_fits(coordinates, weights, lambdas, watch)
+            # Fresh Samples, so that the rows that they come to hold go when the fold does.
+            kept, held = (Sample(part.design, part.summary) for part in fold)
+            _, fitted = _logistic_fits(Coordinates(kept, scaling), weights, lambdas, watch)
             margins = (part.derived(Margins.of, watch) for part in (kept, held))
             errors.append([rows.losses(fitted, watch) for rows in margins])
             continue
-        _, fitted = ridge_fits(coordinates, weights, lambdas, watch)
-        errors.append([mean_squares(part.summary, fitted) for part in (kept, held)])
+        _, fitted = ridge_fits(Coordinates(fold[0], scaling), weights, lambdas, watch)
+        errors.append([mean_squares(part.summary, fitted) for part in fold])
     training, validation = np.array(errors).transpose(1, 0, 2)
     return Curve(lambdas, training, validation)
 

@@ -41,7 +41,7 @@ frame.to_csv(sys.argv[4], index=False)
 
 
 def process(shape, *command):
-    """A contender that returns the command's output. It keeps bytecode, as installed programs do."""
+    """A contender that returns the command's output. It keeps bytecode, as if installed."""
     environment = os.environ | {
         "PYTHONDONTWRITEBYTECODE": "",
         "PYTHONPYCACHEPREFIX": str(shape.folder / "bytecode"),

@@ -4,7 +4,7 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 
 import gdviz
-from gdviz.core.objectives import logistic
+from gdviz.core.objectives import logistic, margins
 from gdviz.core.solvers import solvers_for
 from tests.core.exact import digits, exact_logistic, parameters
 from tests.modelling.synthetic import features_of, regression, scaled, two_classes
@@ -32,9 +32,10 @@ HAS_OPTIMUM = {
 
 
 @pytest.fixture(autouse=True, params=["as it comes", "as on a large table"])
-def head_start(request, monkeypatch):
+def route(request, monkeypatch):
     if request.param == "as on a large table":
         monkeypatch.setattr(logistic, "_WORTH_A_HEAD_START", 0)
+        monkeypatch.setattr(margins, "_MOST_CELLS_KEPT", 0)
 
 
 def fit(columns, y, **options):

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.design import scattered
+from gdviz.core.design import Design
 from gdviz.core.parallel import over_blocks
 from gdviz.core.sample import Sample
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress, silent
 
 _MOST_CELLS_AT_ONCE = 2**17
+_MOST_CELLS_KEPT = 2**26
 # A row with this margin is fitted to within 1e-13.
 _SETTLED_MARGIN = 30
 
@@ -36,31 +37,24 @@ class Margins:
     Weights then have the margin weights·column, which is positive where they are right.
     """
 
-    def __init__(self, blocks: list[Matrix]) -> None:
-        self.blocks = blocks
-        self.count = sum(block.shape[1] for block in blocks)
+    def __init__(self, design: Design, progress: Progress = silent) -> None:
+        self._design, self.count = design, design.count
+        self._kept: list[Matrix] = []
+        cells = design.count * (len(design.terms) + 2)
+        # Blocks that are kept halve the time of a pass, but double the memory of a table.
+        if cells <= _MOST_CELLS_KEPT:
+            require_memory(8.0 * cells, "Logistic regression", "Use fewer terms or rows.")
+            self._kept = list(self._over_blocks(lambda block: block, progress))
 
     @classmethod
     def of(cls, sample: Sample, progress: Progress) -> Margins:
-        needed = 8.0 * sample.count * (sample.width + 2)
-        require_memory(needed, "Logistic regression on this table", "Use fewer terms or rows.")
-
-        def signed(span: slice) -> Matrix:
-            block = sample.design.block(span)
-            block[:-1] *= 2 * block[-1] - 1
-            return block[:-1]
-
-        return cls(list(over_blocks(signed, sample.design.spans(), progress)))
+        return cls(sample.design, progress)
 
     def thinned(self, most: int) -> Margins:
-        """About `most` of the rows, from all over."""
+        """Up to `most` of the rows, from all over."""
         if self.count <= most:
             return self
-        picks = [
-            block[:, scattered(block.shape[1], max(most * block.shape[1] // self.count, 1))]
-            for block in self.blocks
-        ]
-        return Margins([np.ascontiguousarray(np.hstack(picks))])
+        return Margins(self._design.subset(self._design.spread_out(max(most, 1))))
 
     def losses(self, fits: Matrix, progress: Progress = silent) -> Vector:
         """The mean log-loss of each row of `fits`."""
@@ -97,13 +91,13 @@ class Margins:
 
         totals = reduce(
             lambda so_far, sums: list(map(np.add, so_far, sums)),
-            over_blocks(work, self.blocks, progress),
+            self._over_blocks(work, progress),
         )
         return [total / self.count for total in totals]
 
     def linearised(self, fit: Vector) -> tuple[Matrix, Vector]:
         """A Newton step as least squares on few rows: RᵀR is the Hessian, and −Rᵀz the gradient."""
-        rows = np.hstack(self.blocks).T
+        rows = self._signed(slice(None)).T
         margins = rows @ fit
         right, wrong = sigmoid(margins), sigmoid(-margins)
         rows *= np.sqrt(right * wrong / self.count)[:, None]
@@ -118,8 +112,18 @@ class Margins:
             share = np.abs(moves) / np.maximum(np.abs(margins), 1.0)
             return [-unsettled.min(initial=0.0), moves.max(), share.max()]
 
-        most: Vector = np.max(list(over_blocks(work, self.blocks, progress)), axis=0)
+        most: Vector = np.max(list(self._over_blocks(work, progress)), axis=0)
         return most
 
     def _mean(self, work: Callable[[Matrix], Any], progress: Progress) -> Vector:
-        return np.asarray(sum(over_blocks(work, self.blocks, progress)) / self.count)
+        return np.asarray(sum(self._over_blocks(work, progress)) / self.count)
+
+    def _over_blocks(self, work: Callable[[Matrix], Any], progress: Progress) -> Iterator[Any]:
+        if self._kept:
+            return over_blocks(work, self._kept, progress)
+        return over_blocks(lambda span: work(self._signed(span)), self._design.spans(), progress)
+
+    def _signed(self, span: slice) -> Matrix:
+        block = self._design.block(span)
+        block[:-1] *= 2 * block[-1] - 1
+        return block[:-1]
