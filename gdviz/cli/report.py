@@ -4,11 +4,11 @@ from typing import Any
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.describe import METRIC_NAMES
 from gdviz.modelling.model import Model
 from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure
 
-_METRICS = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "log_loss": "log-loss"}
 _WIDEST_NAME = 32
 
 
@@ -65,7 +65,7 @@ def fit_text(model: Model) -> str:
 
 
 def metrics_text(metrics: dict[str, float]) -> str:
-    return ", ".join(f"{_METRICS.get(name, name)} {figure(x)}" for name, x in metrics.items())
+    return ", ".join(f"{METRIC_NAMES[name]} {figure(x)}" for name, x in metrics.items())
 
 
 def _coefficients(model: Model) -> list[str]:

@@ -22,7 +22,7 @@ _QUANTILES = 300
 class Diagnosis:
     model: Model
     margins: Vector | None
-    """Half-widths of the 95% intervals of (intercept, terms), where they are valid."""
+    """Half-widths of the 95% intervals of the model's parameters, where they are valid."""
     p_values: Vector | None
     predicted: Vector
     """Of a sample of the training rows that includes the worst-fitted ones."""
@@ -46,8 +46,7 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
 
     margins = p_values = None
     if model.terms[0].standard_error is not None:
-        errors = np.array([error or 0.0 for error in model.standard_errors.values()])
-        coefficients = np.array([model.intercept, *model.coefficients.values()])
+        _, coefficients, errors, _ = map(np.array, zip(*model.parameters, strict=True))
         freedom = None if model.classes else count - run.objective.size
         margins, p_values = significance(coefficients, errors, freedom)
     progress("Judging the fit", 0.8)

@@ -32,7 +32,9 @@ def main():
         app, sys.excepthook = Driver(open_window(application)), sys.__excepthook__
         alpha = app.sidebar.training.alpha.box
         app.menu("Light").menu("House prices").type(alpha, "0.1").click(app.sidebar.keep)
-        app.type(alpha, "1.05").menu("Table of Runs")
+        app.choose(app.sidebar.training.solver, "Nesterov").click(app.sidebar.keep)
+        app.choose(app.sidebar.training.solver, "Gradient descent").type(alpha, "1")
+        app.menu("Table of Runs")
         shoot(app, "descent")
         app.click(app.window.transport.drawers["numbers"])
         shoot(app, "numbers", at=2)

@@ -125,6 +125,9 @@ class Plot(Panel):
             if axis.logMode != log:
                 axis.logMode, axis.picture = log, None
                 axis.update()
+                # Zooming out any further would overflow the powers of ten.
+                reach, name = 300 if log else 1e300, "x" if side == "bottom" else "y"
+                self.view.setLimits(**{f"{name}Min": -reach, f"{name}Max": reach})
 
     def frame(self, xs: Any, ys: Any, margin: float = 0.05) -> None:
         if not self.zoomed:

@@ -86,18 +86,14 @@ class ModelView(View):
             plot.show_figure(None)
 
     def _show_coefficients(self, run: Run, diagnosis: Diagnosis) -> None:
-        model, names = diagnosis.model, run.problem.dataset.parameter_names
-        rows = slice(-len(names), None)
-        raw = [model.intercept, *model.coefficients.values()][rows]
-        scaled = [model.theta0, *(term.theta for term in model.terms)][rows]
+        names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
         fields = [
             Field("Term", names.__getitem__, 14),
             Field("Coefficient", lambda i: figure(raw[i], 6), 10, True),
             Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
         ]
         if diagnosis.margins is not None and diagnosis.p_values is not None:
-            errors = [error or 0.0 for error in model.standard_errors.values()][rows]
-            margins, chances = diagnosis.margins[rows], diagnosis.p_values[rows]
+            margins, chances = diagnosis.margins, diagnosis.p_values
 
             def interval(i: int) -> str:
                 return f"{figure(raw[i] - margins[i])} to {figure(raw[i] + margins[i])}"
