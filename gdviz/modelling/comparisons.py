@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from gdviz.core.scaling import SCALINGS
@@ -17,8 +18,9 @@ from gdviz.support.progress import Progress, portion
 _BRISK = 1.8
 _STABLE_RUNGS = 7
 _USUAL_LOWEST_RUNG = -6
-# Each step of logistic regression reads every row, and a comparison makes up to ten runs.
-_CELLS_PER_RUN = 2e9
+# A comparison makes up to ten runs, so each is stopped once its steps have read this much.
+_CELLS_PER_RUN = 500_000_000
+_FEWEST_STEPS = 50
 
 
 class Comparison(NamedTuple):
@@ -81,15 +83,15 @@ def _run_all(
     for index, settings in enumerate(variants):
         watch = portion(progress, stage, index, len(variants))
         objective = study.problem(settings, watch).objective
-        steps = settings.max_iter
-        if not objective.quadratic:
-            steps = min(
-                steps, max(int(_CELLS_PER_RUN / objective.sample.count / objective.size), 50)
-            )
-        run = study.run(settings.changed(alpha_changes=(), max_iter=steps), watch)
+        count, size = objective.sample.count, objective.size
+        cells = size * (min(size, count) if objective.quadratic else count)
+        steps = min(settings.max_iter, max(_CELLS_PER_RUN // cells, _FEWEST_STEPS))
+        settings = settings.changed(alpha_changes=())
+        run = study.run(settings.changed(max_iter=steps), watch)
         if run.outcome == "stopped":
             raise Cancelled
-        runs.append(run)
+        cut_off = run.outcome == "iteration_limit" and steps < settings.max_iter
+        runs.append(replace(run, settings=settings, outcome="stopped" if cut_off else run.outcome))
     return runs
 
 

@@ -31,7 +31,7 @@ def _compare(
 
     def use(best: Settings) -> None:
         workspace.remove(kept.run for kept in workspace.kept if kept.compared)
-        workspace.change(solver=best.solver, alpha=best.alpha, max_iter=settings.max_iter)
+        workspace.change(solver=best.solver, alpha=best.alpha)
         workspace.show(log_x=False, fit=True, drawer="")
 
     def done(found: Comparison) -> None:

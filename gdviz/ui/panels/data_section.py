@@ -22,6 +22,7 @@ class DataSection(QWidget):
         self._chosen: set[str] = set()
         self.name, self.rows = label(bold=True), label(faint=True, wrap=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.notes = tool("", "Show the notes on the table", lambda: workspace.show(tab="Data"))
         self.fill = named(QCheckBox(), "Fill blanks with the training mean")
         self.fill.setToolTip("Fill missing numbers with the training mean, and keep their rows.")
         self.fill.clicked.connect(lambda on: workspace.change(missing="mean" if on else "drop"))
@@ -39,7 +40,7 @@ class DataSection(QWidget):
         self.setLayout(
             column(
                 row(heading("Data"), (self.name, 1)),
-                self.rows,
+                row((self.rows, 1), self.notes),
                 self.fill,
                 Form(("Target", self.target)),
                 row(self.search, self.all, self.none, spacing=2),
@@ -74,6 +75,10 @@ class DataSection(QWidget):
         else:
             self.fill.setText("Fill blanks")
         self.rows.setText(text)
+        notes = run.problem.notes if run and dataset else table.notes
+        self.notes.setText(f"{counted(len(notes), 'note')}")
+        self.notes.setToolTip("<br>".join(rich(clipped(note, 300)) for note in notes[:10]))
+        self.notes.setVisible(bool(notes))
         self.fill.setVisible(bool(dataset.incomplete) if dataset else True)
 
     def _show_columns(self) -> None:

@@ -7,6 +7,7 @@ from gdviz.core.arrays import Vector
 from gdviz.core.objectives.margins import sigmoid
 from gdviz.modelling.glimpse import Glimpse, Rows, glimpse
 from gdviz.ui.plots.plot import Plot
+from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import clipped
@@ -20,27 +21,22 @@ class FitPlot(Plot):
         super().__init__("Fit")
         self._workspace = workspace
         self._glimpse: Glimpse | None = None
-        self._wanted: object = None
+        self._sampled = Derived[Glimpse](workspace.worker, "Sampling rows", self.refresh)
         self._title = "Fit"
         self.points, self.others, self.held_out = self.dots(1), self.dots(1), self.dots(2)
         self.guide, self.line = self.curve(0), self.curve(3)
         self.finish()
 
     def refresh(self) -> None:
-        run = self._workspace.current
-        dataset = run.problem.dataset if run else None
-        if dataset is not self._wanted:
-            self._wanted = dataset
-            self._adopt(None)
-            if dataset:
-                channel = f"glimpse {id(self)}"
-                self._workspace.worker.submit(
-                    channel, "Sampling rows", lambda _: glimpse(dataset), self._adopt
-                )
+        run, seen = self._workspace.current, None
+        if run:
+            seen = self._sampled.want(run.problem.dataset, lambda _: glimpse(run.problem.dataset))
+        if seen is not self._glimpse:
+            self._adopt(seen)
         self.follow()
 
     def forget(self) -> None:
-        self._wanted = None
+        self._sampled.forget()
         self._adopt(None)
 
     def redraw(self) -> None:

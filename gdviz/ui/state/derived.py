@@ -42,6 +42,12 @@ class Derived(Generic[Value]):
     def rest(self) -> None:
         """Stop working. The next `want` starts again."""
         self._worker.cancel(self._channel)
+        self._fresh &= not self._error
+
+    def give_up(self) -> None:
+        if self.busy:
+            self.rest()
+            self._failed(GdvizError("Cancelled. Leave this tab and come back to try again."))
 
     def forget(self) -> None:
         self.rest()

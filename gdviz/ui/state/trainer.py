@@ -78,10 +78,15 @@ class Trainer(QObject):
     @property
     def result(self) -> Run | None:
         """The current run, once it has ended and if it is that of the settings."""
-        fresh = (
-            self.run and self.run.settings.changed(solver=self._settings.solver) == self._settings
-        )
-        return self.run if fresh and self.trained and not self.busy and not self.error else None
+        return self._fresh if self.trained and not self.busy and not self.error else None
+
+    @property
+    def _fresh(self) -> Run | None:
+        """The current run, if it is that of the settings. Those name no exact solver."""
+        run = self.run
+        exact = run is not None and run.solver.exact_for is not None
+        own = run and (run.settings.changed(solver=None) if exact else run.settings)
+        return run if own == self._settings else None
 
     def reset(self, study: Study, settings: Settings, run: Run | None, preview: Run | None) -> None:
         self._study, self._settings, self.trained = study, settings, run is not None
@@ -120,9 +125,9 @@ class Trainer(QObject):
 
     def stop(self) -> None:
         """End the run where the playhead is, since that is as far as it seems to have come."""
-        run, at, busy = self.run, self._playback.iteration, self.busy
+        run, at, busy = self._fresh, self._playback.iteration, self.busy
         self._abandon()
-        if run and run.settings is self._settings:
+        if run:
             self._finished(cut_short(run, at))
         elif busy:
             self._failed(GdvizError("Stopped before training began."))
@@ -203,5 +208,5 @@ class Trainer(QObject):
 
     def _hold(self) -> None:
         # A job that has shown nothing yet goes on, so that a change made while paused appears.
-        shown = self.run is not None and self.run.settings is self._settings
+        shown = self._fresh is not None and self._fresh.outcome is None
         self._worker.hold("train", self._playback.paused and shown)

@@ -45,6 +45,7 @@ class Workspace(QObject):
     said = Signal(str)
     """A passing remark."""
     saved_changed = Signal()
+    cancelling = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -165,6 +166,7 @@ class Workspace(QObject):
     def cancel(self) -> None:
         if self.trainer.busy:
             self.trainer.stop()
+        self.cancelling.emit()
         self.worker.cancel(*self.watched_jobs())
 
     def change(self, **changes: Any) -> None:

@@ -17,6 +17,7 @@ class View(QWidget):
         self.workspace = workspace
         self._derived: list[Derived[Any]] = []
         workspace.table_changed.connect(self._start_over)
+        workspace.cancelling.connect(self._give_up)
         workspace.runs_changed.connect(self._refresh_if_shown)
         workspace.views_changed.connect(self._refresh_if_shown)
         workspace.playback.moved.connect(self._follow_if_shown)
@@ -42,6 +43,10 @@ class View(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         for derived in self._derived:
             derived.rest()
+
+    def _give_up(self) -> None:
+        for derived in self._derived:
+            derived.give_up()
 
     def _start_over(self) -> None:
         for derived in self._derived:
