@@ -48,7 +48,7 @@ def residual_products(design: Design, weights: Pair, progress: Progress) -> tupl
         high[-1], low[-1] = residual
         return np.array(total(multiply((high, low), residual), axis=1))
 
-    spans = design.spans(cells=2**15)
+    spans = design.spans(cells=2**15, least_rows=1024)
     parts = np.array(list(over_blocks(work, spans, progress, "Refining the optimum")))
     sums = total((parts[:, 0], parts[:, 1]), axis=0)[0]
     return sums[:-1], float(sums[-1])

@@ -65,8 +65,8 @@ class Design:
                 fills[index] = float(known.mean()) if len(known) else 0.0
         return replace(self, fills=tuple(fills))
 
-    def spans(self, cells: int = _BLOCK_CELLS) -> list[slice]:
-        step = max(cells // (len(self.terms) + 2), _LEAST_BLOCK_ROWS)
+    def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
+        step = max(cells // (len(self.terms) + 2), least_rows)
         return [slice(start, start + step) for start in range(0, self.count, step)]
 
     def spread_out(self, most: int) -> Indices:
@@ -89,11 +89,7 @@ class Design:
         block[0], block[-1] = 1.0, target
         if self._is_plain:
             rows = self._table_rows(span)
-            if isinstance(rows, slice):
-                np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
-            else:
-                for column, out in zip(self.columns, block[1:-1], strict=True):
-                    column.take(rows, out=out, mode="clip")
+            np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
             return block
         current, values = -1, target
         for row, (inputs, level) in enumerate(self.terms, start=1):

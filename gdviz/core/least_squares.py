@@ -95,8 +95,10 @@ def blurs_powers(sample: Sample) -> bool:
         if term.level is None and len(set(term.inputs)) == 1:
             powers.setdefault(term.inputs[0], []).append(index)
     for source, terms in powers.items():
+        if len(terms) == 1:
+            continue
         factor = sample.summary.factor
-        if len(terms) > 1 and (lost := factorise(factor[:, terms], factor[:, -1]).null.shape[1]):
+        if lost := factorise(factor[:, terms], factor[:, -1], sample.noise[terms]).null.shape[1]:
             values = np.sort(design.values(source))
             gaps = np.count_nonzero(np.diff(values) > 1e-12 * np.abs(values[1:]))
             if gaps > len(terms) - lost:

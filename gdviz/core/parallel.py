@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 
 # Past this many threads a pass waits on memory, not on arithmetic.
 _THREADS = min(os.cpu_count() or 1, 6)
-_TOO_SMALL_FOR_BLAS_THREADS, _WORTH_BLAS_THREADS = 16, 1000
+_TOO_SMALL_FOR_BLAS_THREADS, _WORTH_BLAS_THREADS = 16, 2000
 _watcher = ContextVar[Progress]("watcher", default=silent)
 
 
@@ -60,12 +60,17 @@ def over_blocks(
 
 @contextmanager
 def watching(progress: Progress) -> Iterator[None]:
-    """Passes with no callback of their own, such as a gradient's, answer to this one meanwhile."""
+    """Work with no callback of its own, such as a gradient's pass, answers to this one."""
     before = _watcher.set(progress)
     try:
         yield
     finally:
         _watcher.reset(before)
+
+
+def heed() -> None:
+    """Give whoever is watching the chance to cancel, between two long products."""
+    _watcher.get()("Solving", 0.0)
 
 
 def blas_for(rows: int, terms: int) -> AbstractContextManager[None]:

@@ -44,14 +44,14 @@ class Study:
         return self.plan(settings, progress).train(progress)
 
     def plan(self, settings: Settings, progress: Progress = silent) -> Run:
-        problem = self.problem(settings, progress)
         with watching(progress):
-            return Run.plan(problem, settings)
+            return Run.plan(self.problem(settings, progress), settings)
 
     def problem(self, settings: Settings, progress: Progress = silent) -> Problem:
         settings.checked()
         key = (settings.validation_key, settings.lam, settings.select, settings.after_selection)
-        return self._problems.get(key, lambda: self._pose(settings, progress))
+        with watching(progress):
+            return self._problems.get(key, lambda: self._pose(settings, progress))
 
     def dataset(self, settings: Settings, progress: Progress = silent) -> Dataset:
         """Before any feature selection."""

@@ -18,7 +18,7 @@ JOBS = {
     "fit-csv": Job("command line", commands.fit_csv, USUAL),
     "predict-csv": Job("command line", commands.predict_csv, NARROW),
     "start": Job("window", window.start, {"small": within(1.75)}),
-    "contours": Job("window", window.contours, {"tall": within(1.5)}),
+    "contours-of-100k": Job("window", window.contours, {"tall": within(1.5)}),
     "drag-alpha": Job("window", window.drag_alpha, {"tall": within(1.2)}),
     "frame": Job("window", window.frame_while_training, {"tall": within(1.5)}),
     "scrub": Job("window", window.scrub, {"tall": within(1)}),

@@ -21,6 +21,7 @@ INPUTS = {
     "log-spaced": np.logspace(0, 2, 80),
     "six decades": np.logspace(-3, 3, 80),
     "unit": np.linspace(0, 1, 80),
+    "skewed and far": 1e6 + np.exp(np.random.default_rng(5).normal(size=80)),
     "outlier": np.append(RANDOM.normal(size=79), 1000),
 }
 
@@ -67,6 +68,7 @@ def test_nist(reference_data, name, scaling):
         *[(name, 20) for name in ("years", "narrow", "log-spaced", "unit")],
         ("six decades", 15),
         ("six decades", 17),
+        ("skewed and far", 13),
         ("outlier", 6),
     ],
 )
