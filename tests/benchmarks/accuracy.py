@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import statsmodels.api as sm
 from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import StandardScaler
 
 import gdviz
 from tests.core.exact import digits, exact_ridge, parameters
@@ -27,9 +28,14 @@ def answers(path, certified):
     with_ones = sm.add_constant(terms) if intercept else terms
     with warnings.catch_warnings(action="ignore"):
         peer = LinearRegression(fit_intercept=intercept).fit(terms, y)
+        scaler = StandardScaler(with_mean=intercept).fit(terms)
+        scaled = LinearRegression(fit_intercept=intercept).fit(scaler.transform(terms), y)
+        slopes = scaled.coef_ / scaler.scale_
+        level = scaled.intercept_ - scaler.mean_ @ slopes
         return {
             "gdviz": parameters(gdviz.fit(path, "y", degree=degree, intercept=intercept)),
             "scikit-learn": [peer.intercept_] * intercept + [*peer.coef_],
+            "scikit-learn, standardized": [level] * intercept + [*slopes],
             "statsmodels": sm.OLS(y, with_ones).fit().params,
             "statsmodels, QR": sm.OLS(y, with_ones).fit(method="qr").params,
             "float64 inputs allow": exact_ridge(columns, y, degree, intercept),
