@@ -83,7 +83,8 @@ def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
 
 def with_level(sample: Sample, root: Matrix) -> Matrix:
     """From a root of the slopes to one of (level, slopes). Only an intercept can move the level."""
-    anchored = np.pad(root, ((1, 0), (int(sample.intercept), 0)))
+    anchored = np.zeros((len(root) + 1, root.shape[1] + sample.intercept))
+    anchored[1:, int(sample.intercept) :] = root
     anchored[0, :1] = sample.intercept / np.sqrt(sample.count)
     return anchored
 

@@ -81,7 +81,7 @@ def solve_ridge(
 
     # With the penalty on top, QR keeps the digits of a slope that it shrinks almost to nothing.
     stacked = np.vstack([np.diag(np.sqrt(penalty)), matrix])
-    slopes, root, null = factorise(stacked, np.pad(sample.target_factor, (sample.width, 0)))
+    slopes, root, null = factorise(stacked, np.append(0 * penalty, sample.target_factor))
     condition = np.sqrt(row_squares(root * column_norms(stacked)[:, None]).max())
     # On many rows the extra pass waits until convergence itself is in doubt.
     doubtful = null.size or condition > worst_condition * (10 if sample.count > _MANY_ROWS else 1)

@@ -18,7 +18,7 @@ Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stoppe
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 _LARGEST_RECORDED = 1e250
-_SECONDS_PER_BATCH = 0.002
+_SECONDS_PER_BATCH = 0.001
 _MOST_SECONDS_UNHEARD = 0.02
 _MOST_STEPS_PER_BATCH = 512
 
@@ -138,8 +138,8 @@ class _Recorder:
             raise _Ended(outcome)
         self._judged += count
         judging = perf_counter() - started
-        quick = seconds[-1] - self._resumed + judging < _SECONDS_PER_BATCH
-        batch = self._batch * 2 if quick else max(self._batch // 2, 1)
+        taken = float(seconds[-1]) - self._resumed + judging
+        batch = int(count * _SECONDS_PER_BATCH / max(taken, _SECONDS_PER_BATCH / 4)) or 1
         self._batch = min(batch, _MOST_STEPS_PER_BATCH, self._max_iter + 1 - self._judged)
         self._idle, self._resumed = idle + judging, float(seconds[-1])
         self.heed()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tests.benchmarks.shapes import Shape
 
 _SECONDS_PER_CONTENDER = 1.0
-_MOST_SECONDS = 4.0
+_MOST_SECONDS, _LONG_ENOUGH_ONCE = 3.0, 8.0
 _FEWEST_RUNS, _MOST_RUNS = 3, 100
 
 
@@ -59,5 +59,7 @@ def best_of(contender, quick):
         readings.append(result if isinstance(result, Reading) else Reading(seconds))
         spent += seconds
         enough = len(readings) >= _FEWEST_RUNS and (quick or spent > _SECONDS_PER_CONTENDER)
-        if enough or spent > _MOST_SECONDS or len(readings) == _MOST_RUNS:
+        # A first run may have been slowed by imports or by other work, so it seldom stands alone.
+        tired = spent > (_MOST_SECONDS if len(readings) > 1 else _LONG_ENOUGH_ONCE)
+        if enough or tired or len(readings) == _MOST_RUNS:
             return min(readings), result

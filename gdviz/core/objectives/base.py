@@ -52,6 +52,7 @@ class Objective(ABC):
         self.ridge = solve_ridge(coordinates, penalty, progress)
         self.blurred = bool(self.ridge.nullity) and blurs_powers(self.sample)
         """Whether powers that are independent look dependent in float64."""
+        self._steps_known: dict[tuple[float, bytes], float] = {}
 
     @abstractmethod
     def gradient(self, theta: Vector) -> Vector: ...
@@ -109,10 +110,18 @@ class Objective(ABC):
         """How many steps plain descent takes to converge: exact if quadratic, else a guide."""
         if not self.optimum.exists or self.curvature.regime(alpha) == "diverges":
             return np.inf
-        error, enough, span = start - self.optimum.theta, _NEVER, _NEVER
+        # A verdict and its remedies ask the same few questions many times.
+        key = (alpha, start.tobytes())
+        known = dict(list(self._steps_known.items())[-3:])
+        known[key] = known.get(key) or self._search_steps(alpha, start - self.optimum.theta)
+        self._steps_known = known
+        return known[key]
+
+    def _search_steps(self, alpha: float, error: Vector) -> float:
+        enough, span = _NEVER, _NEVER
         # Each round tries a ladder of counts, and the next looks between two of its rungs.
         for _ in range(3):
-            counts = np.ceil(enough / span ** np.linspace(1, 0, _RUNGS + 1))
+            counts = np.ceil(enough / span ** (np.arange(_RUNGS, -1, -1) / _RUNGS))
             arrived = self._relative(self.curvature.after(counts, alpha, error)) <= TOLERANCE
             arrived[-1] = True
             enough, span = counts[arrived.argmax()], span ** (1 / _RUNGS)
@@ -125,8 +134,9 @@ class Objective(ABC):
         root: Matrix = self.sample.raw_factor / (coordinates.scale * np.sqrt(self.sample.count))
         if not self.sample.intercept:
             return root
-        level = np.append(1.0, coordinates.scaled_anchor)
-        return np.vstack([level, np.pad(root, ((0, 0), (1, 0)))])
+        whole = np.zeros((len(root) + 1, self.size))
+        whole[0, 0], whole[0, 1:], whole[1:, 1:] = 1.0, coordinates.scaled_anchor, root
+        return whole
 
     @cached_property
     def longest_row(self) -> float:
