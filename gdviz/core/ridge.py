@@ -18,7 +18,7 @@ from gdviz.support.progress import Progress, portion, silent
 _WIDE, _VERY_WIDE = 100, 300
 # One SVD serves every λ, but it loses columns that are much smaller than the others.
 _EVEN_COLUMNS = 1e4
-_EVEN_ENOUGH_FOR_A_WIDE_PATH = 1e9
+_EVEN_ENOUGH_FOR_A_WIDE_PATH = 1e8
 # Coefficients lose digits with the square of the condition number, predictions only with itself.
 _CONDITION_FOR_COEFFICIENTS = 1e4
 _CONDITION_FOR_PREDICTIONS = 1e11
@@ -211,7 +211,7 @@ def _path_spectrum(
 ) -> tuple[Vector, Matrix, Vector] | None:
     """The spectrum, if it can serve every λ."""
     sample, most = coordinates.sample, _EVEN_COLUMNS
-    if sample.width > sample.count + _WIDE:
+    if sample.width > _WIDE + (sample.count if sample.design.factors else 0):
         # Here a solve for each λ would take minutes, and a path needs only a few digits.
         weights, most = np.maximum(weights, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
     even = _is_even(sample.raw_factor / coordinates.scale, weights, most)

@@ -98,9 +98,9 @@ def test_the_path_holds_the_optimum_of_each_lambda():
 @pytest.mark.parametrize(
     "options", [{}, {"scaling": "none"}, {"intercept": False}, {"penalties": (("x2", 0.0),)}]
 )
-@pytest.mark.parametrize("make", [regression, two_classes])
-def test_the_path_of_a_wide_table_holds_the_optima_too(make, options):
-    data = make(rows=30, width=140)
+@pytest.mark.parametrize(("make", "rows"), [(regression, 30), (regression, 300), (two_classes, 30)])
+def test_the_path_of_a_wide_table_holds_the_optima_too(make, options, rows):
+    data = make(rows=rows, width=140)
     data["x1"] = data["x1"] * 1e5
     lambdas, thetas = study_of(data).lambda_path(Settings(**options))
     for index in (len(lambdas) // 2, -3):
