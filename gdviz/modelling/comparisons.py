@@ -53,7 +53,8 @@ def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Compar
             return "diverged"
         if curvature.regime(run.tuning.alpha) != "smooth":
             return "oscillating"
-        return "good" if run.tuning.alpha > curvature.smooth_alpha / 10 else "too slow"
+        brisk = run.tuning.alpha > curvature.smooth_alpha / 10
+        return "good" if brisk and run.outcome != "iteration_limit" else "too slow"
 
     return Comparison(runs, [label(run) for run in runs], _best(runs))
 

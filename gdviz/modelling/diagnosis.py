@@ -28,7 +28,7 @@ class Diagnosis:
     """Of a sample of the training rows that includes the worst-fitted ones."""
     actual: Vector
     curve: tuple[Vector, Vector]
-    """The residuals' Q-Q plot or, for two classes, the ROC curve."""
+    """The residuals' Q-Q plot or, for two classes, the ROC curve of any held-out rows."""
     area: float | None = None
     confusion: Matrix | None = None
 
@@ -37,6 +37,8 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
     from scipy.special import ndtri
 
     model, design = model_of(run, progress), run.problem.dataset.design
+    if model.classes:
+        design = run.problem.dataset.held_out or design
     scores = design.scores(np.array([model.bias, *(t.weight for t in model.terms)]), progress)
     actual, predicted = design.targets(), model.link(scores)
     residuals, count = actual - predicted, len(actual)

@@ -55,3 +55,13 @@ class Project:
     views: Views = Views()  # noqa: RUF009 (frozen)
     playhead: int | None = None
     """None means the end."""
+
+    def same_work(self, other: "Project") -> bool:
+        """Whether the two differ only in what is on show, or in what Train would bring back."""
+        return self._work == other._work
+
+    @property
+    def _work(self) -> tuple[object, ...]:
+        run = self.current
+        stopped_at = run.steps.last_iteration if run and run.outcome == "stopped" else None
+        return self.study, self.settings, self.kept, stopped_at

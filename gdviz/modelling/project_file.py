@@ -165,7 +165,8 @@ def _find(
     found = [Source.of_file(place) for place in dict.fromkeys(p.resolve() for p in existing)]
     if not found:
         raise TableMoved(f"The project's table, {name}, is no longer at {link.path}.", None)
-    same = next((source for source in found if source.checksum(progress) == link.sha256), None)
+    matches = (source for source in found if source.checksum(progress) == link.sha256 != "")
+    same = next(matches, None)
     return same or found[0], same is None
 
 

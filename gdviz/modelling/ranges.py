@@ -1,5 +1,6 @@
-"""The spans over which α and λ are worth varying."""
+"""The spans over which α, λ and the step limit are worth varying."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.run import Run
 from gdviz.modelling.verdict import fastest_alpha
+
+# A few seconds of descent.
+_MOST_STEPS, _MOST_CELLS = 500_000, 1e10
 
 
 class AlphaRange(NamedTuple):
@@ -35,3 +39,14 @@ def lambda_range(problem: Problem) -> tuple[float, float]:
     spreads = (sample.deviation / problem.objective.coordinates.scale)[~sample.constant]
     squares = np.clip(spreads if len(spreads) else np.ones(1), 1e-40, 1e40) ** 2 * sample.count
     return 1e-6 * float(squares.min()), 100 * float(squares.max())
+
+
+def ample_limit(run: Run) -> int:
+    """The step limit of plain descent, raised to what it needs if that is quickly done."""
+    objective, limit = run.objective, run.settings.max_iter
+    needed = (
+        1.05 * objective.steps_needed(run.tuning.alpha, run.start) if objective.quadratic else 0
+    )
+    if limit < needed <= min(_MOST_STEPS, _MOST_CELLS / objective.size**2):
+        return math.ceil(needed / limit) * limit
+    return limit

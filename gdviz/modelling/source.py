@@ -1,10 +1,10 @@
 """Where a table came from, so that it can be read again or put into a project."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
@@ -46,21 +46,17 @@ class Source:
         return read_table(self.path, options, progress)
 
     def checksum(self, progress: Progress) -> str:
-        """SHA-256 of a large file as it was when it was read."""
+        """SHA-256 of a large file as it was read, or empty if it is no longer so."""
         assert self.path is not None
-        if self.known_checksum is None:
-            digest = hashlib.sha256()
-            try:
-                if self.stamp is None or _stamp(self.path) != self.stamp:
-                    raise GdvizError(f"{self.name} has changed since it was read. Open it again.")
+        with suppress(OSError):
+            if self.known_checksum is None and self.stamp and _stamp(self.path) == self.stamp:
+                digest = hashlib.sha256()
                 with self.path.open("rb") as stream:
                     while chunk := stream.read(2**22):
                         progress("Checking the table", stream.tell() / max(self.stamp[0], 1))
                         digest.update(chunk)
-            except OSError as error:
-                raise GdvizError(f"Cannot read {self.path}: {error.strerror}.") from error
-            self.known_checksum = digest.hexdigest()
-        return self.known_checksum
+                self.known_checksum = digest.hexdigest()
+        return self.known_checksum or ""
 
 
 def _stamp(path: Path) -> tuple[int, int]:

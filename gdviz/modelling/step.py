@@ -40,7 +40,9 @@ def cut_short(run: Run, iteration: float) -> Run:
     """The run as it stood at an iteration."""
     if run.outcome and iteration >= run.steps.last_iteration:
         return run
-    return run.with_steps(run.steps.until(iteration), "stopped")
+    steps = run.steps.until(iteration)
+    rising = run.outcome == "diverged" and steps.gaps[-1] > steps.gaps.min()
+    return run.with_steps(steps, "diverged" if rising else "stopped")
 
 
 def reproducing(run: Run) -> Settings:

@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QMessageLogContext, QtMsgType, qInstallMessageHandler
+from PySide6.QtCore import QMessageLogContext, QSettings, QtMsgType, qInstallMessageHandler
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -39,7 +39,12 @@ def run(path: Path | None) -> int:
         window.opener.open(path)
     # What is alive now lives to the end, and need not slow every collection down.
     gc.freeze()
-    return app.exec()
+    status = app.exec()
+    if window.workspace.worker.lingering:
+        # Python would wait for that thread, perhaps for minutes.
+        QSettings().sync()
+        os._exit(status)
+    return status
 
 
 def open_window(app: QApplication) -> MainWindow:

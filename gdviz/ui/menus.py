@@ -60,7 +60,7 @@ class Menus:
         self._add(menu, "&Save the Project", window.projects.save, Keys.Save)
         self._add(menu, "Save the Project &As…", window.projects.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
-        self._add(menu, "&Export the Model…", window.exporter.export, "Ctrl+E")
+        self._always(menu, "&Export the Model…", window.exporter.export, "Ctrl+E")
         self._add(menu, "Save the &Trace as CSV…", window.exporter.save_trace)
         self._add(menu, "Save the Run as a &GIF…", window.animate)
         menu.addSeparator()
@@ -83,14 +83,14 @@ class Menus:
             ("Copy the Equation as &LaTeX", "equation", equation_latex),
             ("Copy the Coefficient &Table", "coefficients", coefficient_table),
         ):
-            self._add(menu, text, partial(exporter.copy, what, write))
+            self._always(menu, text, partial(exporter.copy, what, write))
         self._add(menu, "Copy the &Command", partial(exporter.copy_recipe, "command", fit_command))
         self._add(menu, "Copy the P&ython Call", partial(exporter.copy_recipe, "call", python_call))
 
     def _run(self, menu: QMenu) -> None:
         workspace, playback, key = self._workspace, self._workspace.playback, Qt.Key
         self._add(menu, "&Train", self._window.train, "Ctrl+R")
-        self._add(menu, "&Stop", workspace.trainer.stop, "Ctrl+.")
+        self._add(menu, "&Stop", workspace.stop, "Ctrl+.")
         self._add(menu, "&Keep the Run", workspace.keep, "Ctrl+K")
         menu.addMenu(self.comparisons)
         self._add(self.comparisons, "α &Ladder", partial(climb_ladder, workspace), "Ctrl+L")

@@ -58,18 +58,21 @@ class MainWindow(QMainWindow):
         self.transport, self.verdict = Transport(workspace), VerdictBar(workspace)
         self.drawer = Drawer(workspace)
         self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
-        self.notice, self.leftover = Banner("Notice", True), Banner("Unsaved work", True)
+        self.notice, self.lesson, self.leftover = (
+            Banner(name, True) for name in ("Notice", "Lesson", "Unsaved work")
+        )
         self.status = StatusBar(workspace)
 
         stage = boxed(column((self.tabs, 1), self.transport, self.verdict, spacing=4))
         right = split("drawer", Qt.Orientation.Vertical, (stage, 3), (self.drawer, 1))
         self._work = split("sidebar", Qt.Orientation.Horizontal, (self.sidebar, 0), (right, 1))
-        whole = column(self.leftover, self.notice, (self._work, 1), (self.welcome, 1))
+        whole = column(self.leftover, self.lesson, self.notice, (self._work, 1), (self.welcome, 1))
         whole.setContentsMargins(8, 6, 8, 0)
         self.setCentralWidget(boxed(whole))
         self.setStatusBar(self.status)
 
         workspace.noticed.connect(self.notice.post)
+        workspace.taught.connect(self.lesson.post)
         for signal in (workspace.views_changed, workspace.table_changed):
             signal.connect(self._arrange)
         for signal in (workspace.runs_changed, workspace.settings_changed, workspace.saved_changed):
@@ -84,13 +87,15 @@ class MainWindow(QMainWindow):
     def train(self) -> None:
         # This enters whatever is being typed, and hands the keys to the playhead.
         self.transport.slider.setFocus()
-        self.workspace.trainer.train()
+        self.workspace.train()
 
     def animate(self) -> None:
         self.workspace.show(tab="Descent")
         view = self.tabs.view("Descent")
         assert isinstance(view, DescentView)
-        ask_to_animate(self, self.workspace, (view.map, view.error))
+        ask_to_animate(
+            self, self.workspace, [p for p in (view.map, view.error, view.fit) if p.isVisible()]
+        )
 
     def toggle_sidebar(self) -> None:
         self.sidebar.setVisible(self.sidebar.isHidden())
@@ -127,7 +132,7 @@ class MainWindow(QMainWindow):
         self.welcome.setVisible(not working)
         self._work.setVisible(working)
         self.transport.setVisible(loaded and tab not in ("Data", "Predict"))
-        self.verdict.setVisible(loaded)
+        self.verdict.setVisible(loaded and not workspace.opened_model)
         self.sidebar.setEnabled(loaded)
 
     def _show_title(self) -> None:

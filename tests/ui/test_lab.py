@@ -192,17 +192,17 @@ def test_predicted_steps_come_true(trained):
 def test_each_thing_to_try_in_a_lesson_does_something(app, title):
     for text in LESSONS[title].tries:
         app.menu(f"Lesson: {title}")
-        assert title in says(app.window.notice) and app.run.outcome
+        assert title in says(app.window.lesson) and app.run.outcome
         before = app.workspace.settings, app.workspace.views, app.playback.position
         app.playback.seek(0.5)
-        app.press(app.window.notice, text)
+        app.press(app.window.lesson, text)
         assert (app.workspace.settings, app.workspace.views) != before[:2] or app.playback.playing
         assert not app.trainer.error
 
 
 def test_the_divergence_lesson_diverges_where_it_says(app):
     assert app.menu("Lesson: Oscillation and divergence").run.outcome == "converged"
-    assert app.press(app.window.notice, "α = 1.05").run.outcome == "diverged"
+    assert app.press(app.window.lesson, "α = 1.05").run.outcome == "diverged"
 
 
 def test_pictures_animation_and_trace(trained, flats, tmp_path):

@@ -152,7 +152,7 @@ def test_drop_paste_and_recent_files(app, flats):
     recent = app.window.menuBar().actions()[0].menu().actions()[1].menu()
     recent.aboutToShow.emit()
     recent.actions()[0].trigger()
-    assert app.settle().sidebar.data.name.text() == "flats.csv"
+    assert app.reply("Discard").sidebar.data.name.text() == "flats.csv"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

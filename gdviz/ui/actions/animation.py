@@ -1,11 +1,12 @@
 """A run as an animated GIF of the plots."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QPoint, QRect
+from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
 from gdviz.support.files import atomic_write
@@ -14,6 +15,7 @@ from gdviz.ui.plots.saving import image_of
 from gdviz.ui.state.playback import END
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
 from gdviz.ui.widgets.file_dialogs import ask_save
 
 _MOST_FRAMES = 60
@@ -30,9 +32,9 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
     length, inputs = workspace.playback.length(), workspace.inputs
     iterations = np.unique((np.geomspace(6, length + 6, _MOST_FRAMES) - 6).round())
 
-    def paint(iteration: float) -> list[QImage]:
+    def paint(iteration: float) -> QImage:
         workspace.playback.seek(iteration)
-        return [image_of(panel, sharpness=1) for panel in panels]
+        return _together(panels)
 
     def work(job: Job) -> None:
         from PIL import Image
@@ -40,8 +42,11 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
         frames = []
         for index, iteration in enumerate(iterations.tolist()):
             job.progress("Drawing the animation", index / len(iterations))
-            frame = Image.fromarray(_side_by_side(job.ask(partial(paint, iteration))))
-            frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
+            image = job.ask(partial(paint, iteration))
+            frame = Image.frombytes(
+                "RGBX", (image.width(), image.height()), bytes(image.constBits())
+            )
+            frames.append(frame.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE))
         durations = [_FRAME_MILLISECONDS] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
         with atomic_write(path, inputs) as stream:
             frames[0].save(
@@ -55,10 +60,13 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
     workspace.worker.submit("animation", "Drawing the animation", work, done)
 
 
-def _side_by_side(images: list[QImage]) -> np.ndarray:
-    height, parts = max(image.height() for image in images), []
-    for image in images:
-        image = image.convertToFormat(QImage.Format.Format_RGBX8888)
-        pixels = np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), -1, 4)
-        parts.append(np.pad(pixels[..., :3], ((0, height - len(pixels)), (0, 0), (0, 0)), "edge"))
-    return np.hstack(parts)
+def _together(panels: Sequence[Panel]) -> QImage:
+    """The panels, placed as they are on the screen."""
+    places = [QRect(panel.mapToGlobal(QPoint()), panel.size()) for panel in panels]
+    whole = reduce(QRect.united, places)
+    image = QImage(whole.size(), QImage.Format.Format_RGBX8888)
+    image.fill(QColor(theme().colours.card))
+    with QPainter(image) as painter:
+        for panel, place in zip(panels, places, strict=True):
+            painter.drawImage(place.topLeft() - whole.topLeft(), image_of(panel, sharpness=1))
+    return image

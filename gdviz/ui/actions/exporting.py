@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -14,6 +15,7 @@ from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.step import reproducing
 from gdviz.support.files import atomic_write
+from gdviz.support.progress import Progress
 from gdviz.tables.table import Table
 from gdviz.ui.state.notice import Choice, Notice
 from gdviz.ui.state.worker import Job
@@ -23,23 +25,29 @@ from gdviz.ui.widgets.file_dialogs import ask_save
 _NEWTON_STEPS = 200
 
 
+class _Subject(NamedTuple):
+    name: str
+    target: str
+    model: Callable[[Progress], Model]
+
+
 class Exporter:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
 
     def export(self) -> None:
-        self._with_right_run("Export", self._export)
+        self._with_right_model("Export", self._export)
 
     def copy(self, what: str, write: Callable[[Model], str]) -> None:
-        def copy_from(run: Run) -> None:
+        def copy_from(subject: _Subject) -> None:
             self._workspace.worker.submit(
                 "clipboard",
                 "Copying",
-                lambda job: write(model_of(run, job.progress)),
-                partial(self._to_clipboard, f"the {what} of {run_summary(run)}"),
+                lambda job: write(subject.model(job.progress)),
+                partial(self._to_clipboard, f"the {what} of {subject.name}"),
             )
 
-        self._with_right_run("Copy", copy_from)
+        self._with_right_model("Copy", copy_from)
 
     def copy_recipe(self, what: str, write: Callable[[Settings, Table], str]) -> None:
         workspace = self._workspace
@@ -73,6 +81,18 @@ class Exporter:
             "export", "Saving", work, lambda _: workspace.said.emit(f"Saved {path.name}.")
         )
 
+    def _with_right_model(self, verb: str, then: Callable[[_Subject], None]) -> None:
+        def of_run(run: Run) -> None:
+            then(
+                _Subject(run_summary(run), run.problem.dataset.target.name, partial(model_of, run))
+            )
+
+        if opened := self._workspace.opened_model:
+            path, model = opened
+            then(_Subject(path.name, model.target, lambda _: model))
+        else:
+            self._with_right_run(verb, of_run)
+
     def _with_right_run(self, verb: str, then: Callable[[Run], None]) -> None:
         workspace = self._workspace
         trainer, run = workspace.trainer, workspace.trainer.result
@@ -102,18 +122,19 @@ class Exporter:
             "exact", "Solving exactly", lambda job: study.run(exact, job.progress), then
         )
 
-    def _export(self, run: Run) -> None:
-        workspace, summary = self._workspace, run_summary(run)
+    def _export(self, subject: _Subject) -> None:
+        workspace, inputs = self._workspace, self._workspace.inputs
         kinds = {ending: form.label for ending, form in FORMATS.items()}
-        stem, inputs = f"{run.problem.dataset.target.name} model", workspace.inputs
-        path = ask_save(self._window, f"Export {summary}", stem, kinds)
+        path = ask_save(self._window, f"Export {subject.name}", f"{subject.target} model", kinds)
         if path is None:
             return
         workspace.worker.submit(
             "export",
             "Exporting",
-            lambda job: export(model_of(run, job.progress), path, inputs),
-            lambda _: workspace.noticed.emit(Notice(f"Exported {path.name}: {summary}.", "good")),
+            lambda job: export(subject.model(job.progress), path, inputs),
+            lambda _: workspace.noticed.emit(
+                Notice(f"Exported {path.name}: {subject.name}.", "good")
+            ),
         )
 
     def _to_clipboard(self, what: str, text: str) -> None:

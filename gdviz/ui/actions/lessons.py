@@ -23,7 +23,7 @@ class Lesson(NamedTuple):
 def _train_with(**changes: Any) -> Try:
     def act(workspace: Workspace) -> None:
         workspace.change(**changes)
-        workspace.trainer.train()
+        workspace.train()
 
     return act
 

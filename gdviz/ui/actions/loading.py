@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from gdviz.modelling.columns import default_target
 from gdviz.modelling.dataset import lay_out
 from gdviz.modelling.project import KeptRun, Project, Views
+from gdviz.modelling.ranges import ample_limit
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
@@ -18,14 +19,19 @@ from gdviz.modelling.step import reproducing
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
-from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 from gdviz.ui.actions.rereading import ways_to_read
+from gdviz.ui.state.history import State
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.state.trainer import at_start, planned
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import FRESH_SETTINGS, Workspace
+
+_SET_ASIDE = (
+    "Some settings or kept runs do not fit the table as it is now read. They come back if you "
+    "read it as before."
+)
 
 
 class Request(NamedTuple):
@@ -48,6 +54,8 @@ class _Loaded(NamedTuple):
 class Loader:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
+        self._wanted: tuple[State, State] | None = None
+        """What the last override left, and what there was before it."""
 
     def load(self, request: Request) -> None:
         sources: list[Source] = []
@@ -70,29 +78,33 @@ class Loader:
 
     def read_again(self, options: ReadOptions) -> None:
         """The same table with other overrides. Kept runs are trained again on what it now holds."""
-        workspace = self._workspace
-        source, kept = workspace.source, workspace.kept
+        workspace, source = self._workspace, self._workspace.source
         assert source is not None
-        request = Request(lambda: source, options, workspace.settings)
+        now, trained = State(workspace.settings, workspace.kept), workspace.trainer.trained
+        # What a wrong override cost comes back with the right one.
+        wanted = self._wanted[1] if self._wanted and self._wanted[0] == now else now
+        request = Request(source.refreshed, options, wanted.settings)
 
         def work(job: Job) -> _Loaded:
-            loaded = _read(source.refreshed(), request, job.progress)
-            again = _retrained(loaded.project.study, kept, job.progress)
+            loaded = _read(request.source(), request, job.progress)
+            again = _retrained(loaded.project.study, wanted.kept, job.progress)
             return loaded._replace(project=replace(loaded.project, kept=again))
 
         def done(loaded: _Loaded) -> None:
             project = replace(loaded.project, views=workspace.views)
             workspace.adopt(project, loaded.preview, workspace.path, unsaved=True)
-            if lost := len(kept) - len(project.kept):
-                text = f"{counted(lost, 'kept run')} cannot be trained on the table as now read."
-                back = partial(workspace.adopt, before, None, workspace.path, unsaved=True)
-                workspace.noticed.emit(Notice(text, "warning", [("Go back", back)]))
+            if trained:
+                workspace.trainer.begin()
+            self._wanted = None
+            if project.settings != wanted.settings or len(project.kept) < len(wanted.kept):
+                self._wanted = State(project.settings, project.kept), wanted
+                workspace.noticed.emit(Notice(_SET_ASIDE, "warning"))
 
-        before = workspace.project()
         workspace.worker.submit("load", "Reading", work, done)
 
     def _offer(self, request: Request, loaded: _Loaded) -> None:
         def adopt() -> None:
+            self._wanted = None
             self._workspace.adopt(loaded.project, loaded.preview)
             request.then()
 
@@ -107,7 +119,10 @@ def _read(source: Source, request: Request, progress: Progress) -> _Loaded:
     study = Study(source.read(request.options, progress))
     settings = _fitted_to(study.table, request.settings)
     try:
-        preview = at_start(planned(study, settings, progress))
+        plan = planned(study, settings, progress)
+        if request.settings is FRESH_SETTINGS:
+            plan.settings = settings = settings.changed(max_iter=ample_limit(plan))
+        preview = at_start(plan)
     except GdvizError as error:
         project = Project(source, study, settings, views=Views(tab="Data"))
         return _Loaded(project, None, str(error))

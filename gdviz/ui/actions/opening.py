@@ -71,7 +71,7 @@ class Opener:
 
         def begin() -> None:
             choices = [(text, partial(act, workspace)) for text, act in lesson.tries.items()]
-            workspace.noticed.emit(Notice(f"{title}. {lesson.text}", choices=choices, stays=True))
+            workspace.taught.emit(Notice(f"{title}. {lesson.text}", choices=choices, stays=True))
             workspace.trainer.train()
 
         source = partial(EXAMPLES[lesson.example].source, lesson.example)

@@ -71,9 +71,7 @@ class Projects:
         workspace.worker.submit("load", "Opening the project", work, done, failed)
 
     def before_replacing(self, then: Then) -> None:
-        """Kept runs and projects are worth a question at a new table. A few settings are not."""
-        workspace = self._workspace
-        if workspace.path or any(not kept.compared for kept in workspace.kept):
+        if self._workspace.laborious:
             self.before_losing(then)
         else:
             then()

@@ -39,7 +39,7 @@ class Recovery(QObject):
         self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COPIES)
         self._soon.timeout.connect(self.keep_copy)
         for signal in (workspace.runs_changed, workspace.saved_changed):
-            signal.connect(self._soon.start)
+            signal.connect(self._copy_soon)
 
     def offer(self) -> Notice | None:
         """The newest work that an earlier window left behind."""
@@ -74,6 +74,10 @@ class Recovery(QObject):
         self._copy.unlink(missing_ok=True)
         for lock in filter(None, self._locks.values()):
             lock.unlock()
+
+    def _copy_soon(self) -> None:
+        if not self._soon.isActive():
+            self._soon.start()
 
     def _restore(self, copy: Path) -> None:
         def take_over() -> None:

@@ -1,7 +1,6 @@
 """Scoring a file from the window."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -20,15 +19,14 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, ask_save
 
 
-def ask_to_score(window: QWidget, workspace: Workspace, model: Model, origin: Path | None) -> None:
-    """`origin` is the model's own file, if it has one."""
+def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
     table = ask_open(window, "Choose a table to score", f"Tables ({TABLES})")
     out = table and ask_save(
         window, "Save the predictions", f"{table.stem} scored", {".csv": "CSV"}
     )
     if not (table and out):
         return
-    inputs = [table, origin, *workspace.inputs]
+    inputs = [table, *workspace.inputs]
 
     def work(options: ReadOptions, job: Job) -> str:
         with atomic_write(out, inputs) as stream:

@@ -49,7 +49,7 @@ class RunsPanel(View):
         )
         fields = [
             name,
-            Field("Outcome", lambda i: runs[i].label or OUTCOMES[runs[i].run.outcome], 9),
+            Field("Outcome", lambda i: _outcome(runs[i]), 19),
             of("Steps", lambda run: f"{run.steps.last_iteration:,}", 6),
             of("∇J count", lambda run: figure(run.steps.evaluations[-1]), 6),
             of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),
@@ -82,3 +82,7 @@ class RunsPanel(View):
         self.restore.setEnabled(len(self._selected()) == 1)
         self.remove.setEnabled(bool(self._selected()))
         self.remove_all.setEnabled(bool(self.workspace.kept))
+
+
+def _outcome(kept: KeptRun) -> str:
+    return ", ".join(dict.fromkeys(filter(None, [kept.label, OUTCOMES[kept.run.outcome]])))

@@ -11,6 +11,7 @@ from gdviz.ui.panels.model_section import ModelSection
 from gdviz.ui.panels.training_section import TrainingSection
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import boxed, button, column, digits_wide, on_theme, primary, row
+from gdviz.ui.widgets.manners import Manners
 
 
 class Sidebar(QWidget):
@@ -35,7 +36,7 @@ class Sidebar(QWidget):
         scroller.setWidget(boxed(sections))
 
         self.train = primary(button("Train", train, "Train from the start, and play the run."))
-        self.stop = button("Stop", workspace.trainer.stop, "End the run where it is.")
+        self.stop = button("Stop", workspace.stop, "End the run where it is.")
         self.keep = button("Keep run", workspace.keep, "Keep this run, to compare others with.")
         self.compare = button("Compare", lambda: None)
         self.compare.setMenu(comparisons)
@@ -54,6 +55,7 @@ class Sidebar(QWidget):
         workspace.playback.toggled.connect(self._enable)
         workspace.runs_changed.connect(self._enable)
         on_theme(self, self._fit)
+        Manners(self)
 
     def _enable(self) -> None:
         self.stop.setEnabled(self._workspace.trainer.stoppable)

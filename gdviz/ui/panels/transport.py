@@ -46,6 +46,7 @@ class Transport(QWidget):
         playback.toggled.connect(self._show_state)
         workspace.trainer.judged.connect(self._show_state)
         workspace.runs_changed.connect(self._follow)
+        workspace.views_changed.connect(self._follow)
         workspace.views_changed.connect(self._show_drawer)
         on_theme(self, self._draw_icons)
 

@@ -29,8 +29,10 @@ class VerdictBar(Banner):
             kept = " The plots show the last settings that worked." if run else ""
             undo = [("Undo", workspace.history.undo)] * workspace.history.canUndo()
             self.post(Notice(trainer.error + kept, "bad", undo))
-        elif run is None or not trainer.trained:
-            self.post(Notice(_INVITATION if run else "Preparing…"))
+        elif run is None or trainer.behind:
+            self.post(Notice("Preparing…" + " The last run is still on show." * bool(run)))
+        elif not trainer.trained:
+            self.post(Notice(_INVITATION))
         elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
             self.post(Notice("Paused. Step with ← and →, or change α to go on from here with it."))
         elif run.outcome is None or (playback.playing and not workspace.kept):
@@ -41,4 +43,4 @@ class VerdictBar(Banner):
 
     def _cure(self, settings: Settings) -> None:
         self._workspace.apply(settings, "remedy")
-        self._workspace.trainer.train()
+        self._workspace.train()

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QPainter
 
 from gdviz.core.arrays import Vector
 from gdviz.support.words import figure
@@ -22,6 +24,11 @@ def power_of_ten(exponent: int) -> str:
 class Axis(pg.AxisItem):  # type: ignore[misc]
     whole = False
     """Whether only whole numbers make sense on it."""
+
+    def paint(self, painter: QPainter, *rest: Any) -> None:
+        # Qt's SVG writer keeps the last item's clip until it is given another.
+        painter.setClipRect(self.boundingRect().adjusted(-2, -2, 2, 2))
+        super().paint(painter, *rest)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))

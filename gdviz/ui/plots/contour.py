@@ -40,6 +40,7 @@ class ContourPlot(Plot):
         self.ridge, self.ghost = self.curve(1), self.curve(1)
         self.paths, self.marks = Pool(partial(self.curve, 2)), self.dots(3)
         self.optimum, self.heads = self.dots(4), self.dots(5)
+        self._ring = self.dots(5.5)
         self.start = self.add(pg.TargetItem(symbol="o", movable=not compact), 6)
         self.start.sigPositionChanged.connect(self._drag)
         self.start.sigPositionChangeFinished.connect(self._drop)
@@ -93,14 +94,15 @@ class ContourPlot(Plot):
             symbol="star",
             size=19 * size,
             brush=colours.text,
-            pen=colours.card,
         )
-        self.start.setPen(theme().pen(colours.text, 2))
-        self.start.setBrush(colours.card)
+        # The handle shows only under the pointer. Plain dots draw it, since they export well.
+        self.start.setPen(None)
+        self.start.setBrush(None)
         self.start.setHoverPen(theme().pen(colours.accent, 3))
         self.start.setHoverBrush(colours.card)
         if not self.start.moving:
             self.start.setPos(*start)
+        self._draw_start()
         named = [("start", start), ("optimum" * optimum.exists, best), ("", best)]
         if len(ridge) and np.abs(ridge[-1] - best).max() > 0.15 * np.abs(ridge[-1] - start).max():
             named[2] = ("λ → 0", ridge[-1])
@@ -141,7 +143,6 @@ class ContourPlot(Plot):
             pos=[paths[index][-1] for index in moved],
             size=10 * size,
             brush=[colours[index] for index in moved],
-            pen=theme().colours.card,
         )
 
     def _reframe(self, bounds: Matrix) -> None:
@@ -199,7 +200,13 @@ class ContourPlot(Plot):
         ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
         self.say((self.scene.caption + ridge + sampled).strip())
 
+    def _draw_start(self) -> None:
+        at, colours, size = self.start.pos(), theme().colours, theme().scale
+        rings = {"size": [13 * size, 9 * size], "brush": [colours.text, colours.card]}
+        self._ring.setData([at.x()] * 2, [at.y()] * 2, **rings)
+
     def _drag(self) -> None:
+        self._draw_start()
         if self.scene and self.start.moving:
             point = np.array([self.start.pos().x(), self.start.pos().y()])
             self.start_dragged.emit(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolButton
 
 from gdviz.core.arrays import Indices, Vector
@@ -32,6 +32,18 @@ class _Canvas(pg.PlotWidget):  # type: ignore[misc]
     def paintEvent(self, event: QPaintEvent) -> None:
         with gui_first():
             super().paintEvent(event)
+
+
+class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
+    def paint(self, painter: QPainter, *rest: Any) -> None:
+        if self._exportOpts is False:
+            super().paint(painter, *rest)
+        elif self.xData is not None and len(self.xData):
+            # Drawn in pixels, since few SVG viewers keep a line thin under a transform.
+            path, pen = painter.transform().map(self.getPath()), QPen(self.opts["pen"])
+            pen.setCosmetic(False)
+            painter.resetTransform()
+            painter.strokePath(path, pen)
 
 
 class Panel(Card):
@@ -134,7 +146,7 @@ class Plot(Panel):
             self.view.setRange(xRange=_span(xs, margin), yRange=_span(ys, margin), padding=0)
 
     def curve(self, depth: float = 0) -> Any:
-        item = pg.PlotCurveItem(antialias=True)
+        item = _Curve(antialias=True)
         # Wide antialiased lines are ten times faster drawn as separate segments.
         item.setSegmentedLineMode("on")
         return self.add(item, depth)

@@ -75,7 +75,7 @@ class Bands(pg.GraphicsObject):  # type: ignore[misc]
                 painter.setBrush(band_colour(index))
                 painter.drawPolygon(outline)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(pg.mkPen(blend(band_colour(index), colours.text, 0.3)))
+                painter.setPen(blend(band_colour(index), colours.text, 0.3))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawPolygon(outline)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -122,6 +122,7 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         relief = self._bands.relief
         if relief is None:
             return
+        painter.setClipRect(self.boundingRect().adjusted(0, -4, 0, 8))
         line = QFontMetrics(QApplication.font()).height()
         top, step = 1.4 * line, (self.height() - 1.4 * line) / (LEVELS + 1)
         for index in range(LEVELS + 1):

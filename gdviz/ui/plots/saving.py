@@ -38,7 +38,7 @@ def save_picture(panel: Panel, path: Path) -> None:
         # pyqtgraph's own SVG exporter raises with current PySide6.
         from PySide6.QtSvg import QSvgGenerator
 
-        generator = QSvgGenerator()
+        generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
         generator.setOutputDevice(buffer)
         generator.setResolution(panel.logicalDpiX())
         generator.setSize(panel.size())

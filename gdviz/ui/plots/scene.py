@@ -69,7 +69,7 @@ class Scene:
         # Room past the optimum, so that the bowl is seen on every side of it.
         centre = np.clip(self.plane.project(optimum.theta), low, high)
         low, high = np.minimum(low, centre - 0.4 * span), np.maximum(high, centre + 0.4 * span)
-        return np.column_stack([low - 0.1 * span, high + 0.1 * span])
+        return np.column_stack([low - 0.14 * span, high + 0.1 * span])
 
 
 def chosen_pair(run: Run, views: Views) -> tuple[int, int]:
@@ -84,7 +84,8 @@ def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> 
     given = caption
     objective = run.objective
     runs = [kept for kept in shown if kept.run.problem.same_cost(run.problem)]
-    held = "the current iterate" if views.hold_at_iterate else "the optimum"
+    follows = views.hold_at_iterate or not objective.optimum.exists
+    held = "the current iterate" if follows else "the optimum"
     others = objective.size - 2
     if views.plane == "pair" or others <= 0:
         pair = chosen_pair(run, views)
@@ -115,7 +116,7 @@ def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> 
         f"{text} (× {power_of_ten(int(power))})" if power else text
         for text, power in zip(labels, exponents, strict=True)
     )
-    follows = views.hold_at_iterate and others > 0
+    follows &= others > 0
     return Scene(
         run, runs, plane.in_units(10.0**exponents), (x, y), given or caption.strip(), follows
     )

@@ -98,10 +98,10 @@ class ValidationPlot(_Tunable):
             symbol=["star", "d"],
             size=[19 * theme().scale, 12 * theme().scale],
             brush=colours.text,
-            pen=colours.card,
         )
         top = min(lines[1].max(), max(lines[0].max(), lines[1].min()) + 1.2)
-        apart = int(np.argmax(np.minimum(lines[1], top) - lines[0]))
+        clear = np.abs(xs - xs[best]) >= 0.3 * np.ptp(xs)
+        apart = int(np.argmax(np.where(clear, np.minimum(lines[1], top) - lines[0], -np.inf)))
         side = float(xs[apart] > xs.mean())
         named: tuple[tuple[str, int, Vector, tuple[float, float], QColor | str], ...] = (
             ("training", apart, lines[0], (side, -0.1), theme().run_colour(1)),

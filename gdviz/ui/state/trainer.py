@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from gdviz.modelling.edits import generic
 from gdviz.modelling.remedies import Remedy, remedies
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
@@ -19,6 +20,7 @@ from gdviz.ui.state.worker import Job, Worker
 # A run that ends this soon is shown whole. A longer one is shown while it grows.
 _SECONDS_BEFORE_STREAMING = 0.015
 _MILLISECONDS_BETWEEN_RUNS = 30
+_MILLISECONDS_OF_PATIENCE = 200
 
 
 def planned(study: Study, settings: Settings, progress: Progress) -> Run:
@@ -61,6 +63,10 @@ class Trainer(QObject):
         # Without this pause, a steady drag would cancel every run before it was seen.
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_RUNS)
         self._pause.timeout.connect(self._catch_up)
+        self.behind = False
+        """Whether the run of the settings is so late that the last one's verdict is withdrawn."""
+        self._patience = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_PATIENCE)
+        self._patience.timeout.connect(self._fall_behind)
         playback.toggled.connect(self._hold)
 
     @property
@@ -82,11 +88,14 @@ class Trainer(QObject):
 
     @property
     def _fresh(self) -> Run | None:
-        """The current run, if it is that of the settings. Those name no exact solver."""
-        run = self.run
-        exact = run is not None and run.solver.exact_for is not None
-        own = run and (run.settings.changed(solver=None) if exact else run.settings)
-        return run if own == self._settings else None
+        """The current run, if it is that of the settings."""
+        return self.run if self.run and generic(self.run.settings) == self._settings else None
+
+    @property
+    def so_far(self) -> Run | None:
+        """The result or, in mid-run, as much of it as there is."""
+        run = self._fresh if self.trained and not self.error else None
+        return self.result or (cut_short(run, END) if run and run.outcome is None else None)
 
     def reset(self, study: Study, settings: Settings, run: Run | None, preview: Run | None) -> None:
         self._study, self._settings, self.trained = study, settings, run is not None
@@ -139,22 +148,34 @@ class Trainer(QObject):
     def _abandon(self) -> None:
         self._waiting = self._replay = False
         self._pause.stop()
+        self._caught_up()
         self._worker.cancel("train", "verdict")
 
     def _request(self) -> None:
-        self._waiting = True
+        self._waiting, self.remedies = True, []
+        self._worker.cancel("verdict")
+        if not self._patience.isActive():
+            self._patience.start()
         if not self._pause.isActive():
             self._catch_up()
+        self.judged.emit()
+
+    def _fall_behind(self) -> None:
+        self.behind, self.verdict, self.error = True, "", ""
+        self.judged.emit()
+
+    def _caught_up(self) -> None:
+        self.behind = False
+        self._patience.stop()
 
     def _catch_up(self) -> None:
         if not (self._waiting and self._study):
             return
         self._waiting = False
         self._pause.start()
-        self._worker.cancel("verdict")
         work = partial(self._work, self._study, self._settings, self.trained)
-        self._worker.submit("train", "Preparing", work, self._finished, self._failed)
-        self.judged.emit()
+        # A large factorisation cannot be interrupted, and the next run must not wait for it.
+        self._worker.submit("train", "Preparing", work, self._finished, self._failed, threads=3)
 
     def _work(self, study: Study, settings: Settings, trained: bool, job: Job) -> Run:
         run = planned(study, settings, job.progress)
@@ -171,7 +192,9 @@ class Trainer(QObject):
 
     def _show(self, run: Run) -> None:
         self.run, self.error, self.verdict, self.remedies = run, "", "", []
+        self._caught_up()
         self.run_changed.emit()
+        self.judged.emit()
         if self._replay and not self._waiting:
             self._replay = False
             self._playback.play(0)
@@ -183,6 +206,7 @@ class Trainer(QObject):
 
     def _failed(self, error: GdvizError) -> None:
         self.error, self._replay = str(error), False
+        self._caught_up()
         if self.run and self.run.outcome is None:
             self.run = self.run.with_steps(self.run.steps, "stopped")
         self.run_changed.emit()

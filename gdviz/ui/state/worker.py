@@ -16,6 +16,8 @@ from gdviz.support.errors import Cancelled, GdvizError
 
 Result = TypeVar("Result")
 
+_SECONDS_TO_END = 2.0
+
 _gui_is_free = threading.Event()
 _gui_is_free.set()
 
@@ -67,7 +69,10 @@ class Worker(QObject):
         super().__init__(parent)
         self.jobs: dict[str, Job] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}
+        self._unfinished: dict[Future[None], str] = {}
         self._closed = False
+        self.lingering = False
+        """Whether a cancelled job, deep in a call that cannot be interrupted, outlived `close`."""
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         # Qt objects must die on the GUI thread, so garbage is collected only there.
         gc.disable()
@@ -83,6 +88,7 @@ class Worker(QObject):
         work: Callable[[Job], Result],
         done: Callable[[Result], Any],
         failed: Callable[[GdvizError], Any] | None = None,
+        threads: int = 1,
     ) -> None:
         if self._closed:
             return
@@ -106,8 +112,10 @@ class Worker(QObject):
             job.post(partial(self._finish, channel, then))
 
         if channel not in self._threads:
-            self._threads[channel] = ThreadPoolExecutor(1, f"gdviz-window {channel}")
-        self._threads[channel].submit(run)
+            self._threads[channel] = ThreadPoolExecutor(threads, f"gdviz-window {channel}")
+        future = self._threads[channel].submit(run)
+        self._unfinished = {f: name for f, name in self._unfinished.items() if not f.done()}
+        self._unfinished[future] = channel
         self.busy_changed.emit()
 
     def cancel(self, *channels: str) -> None:
@@ -125,11 +133,14 @@ class Worker(QObject):
         """Cancel every job but those to `finish`, and wait for the threads."""
         self._closed = True
         self.cancel(*self.jobs.keys() - set(finish))
+        wait([future for future, channel in self._unfinished.items() if channel in finish])
+        self.lingering = bool(wait(self._unfinished, _SECONDS_TO_END).not_done)
         for thread in self._threads.values():
-            thread.shutdown()
+            thread.shutdown(wait=not self.lingering)
         self.cancel(*self.jobs)
         self._collector.stop()
-        gc.enable()
+        if not self.lingering:
+            gc.enable()
 
     def _deliver(self, job: Job, call: Callable[[], None]) -> None:
         if not job.cancelled:

@@ -10,7 +10,7 @@ import msgspec
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
-from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.edits import edited, generic
 from gdviz.modelling.model import Model
 from gdviz.modelling.project import KeptRun, Project, Views
 from gdviz.modelling.run import Run
@@ -42,6 +42,8 @@ class Workspace(QObject):
     views_changed = Signal()
     noticed = Signal(object)
     """A Notice, or None to take the last one away."""
+    taught = Signal(object)
+    """The same, for a lesson, which outlasts other notices."""
     said = Signal(str)
     """A passing remark."""
     saved_changed = Signal()
@@ -59,7 +61,7 @@ class Workspace(QObject):
         self.model_file: tuple[Path, Model] | None = None
         self.path: Path | None = None
         """Of the project."""
-        self._saved: tuple[object, ...] | None = (None, self.settings, ())
+        self._saved: Project | None = None
         self.bound_settings = Bound(lambda: self.settings, self.change, self.settings_changed, self)
         self.bound_views = Bound(lambda: self.views, self.show, self.views_changed, self)
         self.history = QUndoStack(self, undoLimit=100)
@@ -77,12 +79,31 @@ class Workspace(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return self._saved != (self.source, self.settings, self.kept)
+        return self.study is not None and not (
+            self._saved and self._saved.same_work(self.project())
+        )
+
+    @property
+    def laborious(self) -> bool:
+        """Whether what is unsaved is more than a few settings that are quickly set again."""
+        saved, settings = self._saved, self.settings
+        if saved is None or self.path or any(not kept.compared for kept in self.kept):
+            return True
+        return bool(settings.penalties) or settings.features != saved.settings.features
+
+    @property
+    def opened_model(self) -> tuple[Path, Model] | None:
+        """The model from a file, while it is the one on show."""
+        return self.model_file if self.views.tab == "Predict" else None
 
     @property
     def inputs(self) -> list[Path | None]:
         """The files that no output may replace."""
-        return [self.source.path if self.source else None, self.path]
+        return [
+            self.source.path if self.source else None,
+            self.path,
+            self.model_file[0] if self.model_file else None,
+        ]
 
     @property
     def keepable(self) -> bool:
@@ -110,10 +131,11 @@ class Workspace(QObject):
         self.source, self.study = project.source, project.study
         self.settings, self.kept, self.views = project.settings, project.kept, project.views
         self.beside, self.model_file, self.path = [], None, path
-        self._saved = None if unsaved else (self.source, self.settings, self.kept)
+        self._saved = None if unsaved else project
         self.history.clear()
         self.trainer.reset(project.study, project.settings, project.current, preview)
         self.noticed.emit(None)
+        self.taught.emit(None)
         for signal in (self.table_changed, self.settings_changed, self.views_changed):
             signal.emit()
         self.runs_changed.emit()
@@ -121,7 +143,7 @@ class Workspace(QObject):
 
     def mark_saved(self, project: Project, path: Path) -> None:
         if project.source is self.source:
-            self._saved, self.path = (project.source, project.settings, project.kept), path
+            self._saved, self.path = project, path
             self.saved_changed.emit()
 
     def mark_unsaved(self) -> None:
@@ -133,10 +155,15 @@ class Workspace(QObject):
         self.views = msgspec.structs.replace(self.views, tab="Predict")
         self.views_changed.emit()
 
+    def close_model(self) -> None:
+        self.model_file = None
+        self.trainer.begin()
+        self.views_changed.emit()
+
     def project(self) -> Project:
         assert self.source is not None and self.study is not None
         playhead = self.playback.iteration if self.playback.paused else None
-        run = self.trainer.result
+        run = self.trainer.so_far
         return Project(self.source, self.study, self.settings, run, self.kept, self.views, playhead)
 
     def show(self, **changes: Any) -> None:
@@ -155,6 +182,21 @@ class Workspace(QObject):
             self.beside = runs
             self.playback.moved.emit()
 
+    def train(self) -> None:
+        """From the start, with the α that is on show."""
+        if changes := self.settings.alpha_changes:
+            self.change(alpha=changes[-1][1])
+        if self._kept_run():
+            self.playback.play(0)
+        else:
+            self.trainer.train()
+
+    def stop(self) -> None:
+        if self._kept_run():
+            self.playback.seek(END)
+        else:
+            self.trainer.stop()
+
     def play_or_pause(self) -> None:
         untrained = not (self.trainer.trained or self.playback.length())
         (self.trainer.train if untrained else self.playback.toggle)()
@@ -170,25 +212,13 @@ class Workspace(QObject):
         self.worker.cancel(*self.watched_jobs())
 
     def change(self, **changes: Any) -> None:
-        """Change some settings, and reset those that only made sense before."""
-        old = self.settings
-        new = old.changed(**changes)
-        resets: dict[str, Any] = {}
-        if (new.dataset_key, new.scaling) != (old.dataset_key, old.scaling):
-            resets |= {"start": None, "alpha_changes": ()}
-        if (new.target, new.features) != (old.target, old.features):
-            resets |= {"penalties": (), "after_selection": False}
-        if new.degree < old.degree:
-            resets["penalties"] = ()
-        if new.solver != old.solver:
-            resets["alpha"] = "auto"
-        if "alpha" in changes or new.solver != old.solver:
-            resets["alpha_changes"] = ()
-        if new.holdout and not old.holdout:
+        layout = self.current.problem.dataset if self.current else None
+        new = edited(self.settings, changes, layout)
+        if new.holdout and not self.settings.holdout:
             # The held-out error can be drawn beside J, but not beside J − J*.
             self.show(above_optimum=False)
         text = f"change of {', '.join(changes)}".replace("_", " ")
-        self.apply(old.changed(**resets | changes), text, drag=changes.keys() <= _DRAGGED)
+        self.apply(new, text, drag=changes.keys() <= _DRAGGED)
 
     def change_alpha(self, alpha: float) -> None:
         """While paused in mid-run, the new α takes over from the playhead."""
@@ -202,11 +232,8 @@ class Workspace(QObject):
     def apply(
         self, settings: Settings, text: str = "change of settings", drag: bool = False
     ) -> None:
-        if settings.solver in SOLVERS and SOLVERS[settings.solver].exact_for:
-            # Which solver is exact depends on the target, which may change next.
-            settings = settings.changed(solver=None)
         try:
-            self._edit(text, State(settings.checked(), self.kept), drag)
+            self._edit(text, State(generic(settings.checked()), self.kept), drag)
         except GdvizError as error:
             self.complain(error)
             self.settings_changed.emit()
@@ -263,10 +290,21 @@ class Workspace(QObject):
         before = State(self.settings, self.kept)
         self.settings, self.kept = state
         if state.settings != before.settings:
-            self.trainer.follow(state.settings)
+            # Whatever was offered or under way was meant for the old settings.
+            self.worker.cancel("compare", "exact")
+            self.noticed.emit(None)
+            if known := self._kept_run():
+                self.trainer.take(state.settings, known)
+            else:
+                self.trainer.follow(state.settings)
             self.settings_changed.emit()
         if state.kept != before.kept:
             self.runs_changed.emit()
+
+    def _kept_run(self) -> Run | None:
+        """The kept run that training with the settings would only repeat."""
+        whole = (kept.run for kept in self.kept if kept.run.outcome != "stopped")
+        return next((run for run in whole if generic(run.settings) == self.settings), None)
 
     def _length(self) -> int:
         runs = [kept.run for kept in self.kept if kept.visible] + [self.current]

@@ -42,12 +42,12 @@ class DescentView(View):
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
         self.across, self.up = (
-            Choice(name, partial(self._choose, axis), letters=11)
+            Choice(name, partial(self._choose, axis), letters=5)
             for axis, name in enumerate(("Parameter across", "Parameter up"))
         )
         self.solid = tool("3-D", "Show the cost as a surface", self._ask_for_surface)
         for index, widget in enumerate((self.across, self.up, self.solid)):
-            self.contour.header.insertWidget(index + 1, widget)
+            self.contour.header.insertWidget(index + 1, widget, stretch=widget is not self.solid)
         self._add_options()
         self._maps = QStackedWidget()
         self._maps.addWidget(self.contour)

@@ -17,8 +17,10 @@ from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.plots.scatter import Figure, ScatterPlot
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
-from gdviz.ui.widgets.basics import Card, Notes, boxed, clipped, column, label, row, split
+from gdviz.ui.widgets.basics import Card, Notes, boxed, column, label, row, split
 from gdviz.ui.widgets.grid import Field, Grid
+
+_LONGEST_EQUATION = 190
 
 
 class Judged(NamedTuple):
@@ -46,10 +48,8 @@ class ModelView(View):
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
         tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 3), (facts, 1))
-        self._matrix = Card()
-        self._matrix.setLayout(
-            column(label("Confusion matrix", bold=True), self.confusion, margin=8)
-        )
+        self._matrix, self._matrix_title = Card(), label(bold=True)
+        self._matrix.setLayout(column(self._matrix_title, self.confusion, margin=8))
         plots = boxed(row(*((widget, 1) for widget in (*self.plots, self._matrix))))
         both = split("model", Qt.Orientation.Vertical, (tables, 1), (plots, 1))
         self.setLayout(column(self.equation, (both, 1)))
@@ -71,7 +71,7 @@ class ModelView(View):
             self.equation.setText(self._judged.excuse)
         elif judged is not self._shown:
             self._shown = judged
-            self.equation.setText(clipped(" ".join(judged.equation.split()), 220))
+            self.equation.setText(_shortened(judged.equation))
             self._show_coefficients(judged.run, judged.diagnosis)
             self._show_facts(judged.run, judged.diagnosis)
             self._show_plots(judged.diagnosis)
@@ -88,7 +88,7 @@ class ModelView(View):
     def _show_coefficients(self, run: Run, diagnosis: Diagnosis) -> None:
         names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
         fields = [
-            Field("Term", names.__getitem__, 14),
+            Field("Term", names.__getitem__, min(max(map(len, names)) + 1, 30)),
             Field("Coefficient", lambda i: figure(raw[i], 6), 10, True),
             Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
         ]
@@ -96,7 +96,11 @@ class ModelView(View):
             margins, chances = diagnosis.margins, diagnosis.p_values
 
             def interval(i: int) -> str:
-                return f"{figure(raw[i] - margins[i])} to {figure(raw[i] + margins[i])}"
+                # Enough digits to tell the ends apart.
+                digits = min(
+                    4 + int(np.log10(1 + abs(raw[i]) / (30 * margins[i] or np.inf)) + 0.9), 15
+                )
+                return " to ".join(figure(raw[i] + side * margins[i], digits) for side in (-1, 1))
 
             optimistic = "*" * run.problem.selected
             fields += [
@@ -130,6 +134,7 @@ class ModelView(View):
         for index, plot in enumerate(self.plots):
             plot.setVisible(index < len(figures))
             plot.show_figure(figures[index] if index < len(figures) else None)
+        self._matrix_title.setText(f"Confusion matrix of the {_judged_rows(diagnosis.model)} rows")
         self._matrix.setVisible(classes is not None)
         if classes and (counts := diagnosis.confusion) is not None:
             predicted = [
@@ -144,7 +149,7 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
     sample = f"{len(actual):,} rows, with the worst." if len(actual) < model.rows_used else ""
     if model.classes:
         rates = ("false positive rate", "true positive rate")
-        area = f"Area under the curve: {diagnosis.area:.4f}"
+        area = f"Area under the curve: {diagnosis.area:.4f}, on the {_judged_rows(model)} rows."
         return [Figure("ROC curve", rates, *diagnosis.curve, (0, 1), True, area)]
     residuals, spread = actual - predicted, model.metrics.get("rmse", 0.0)
     return [
@@ -156,6 +161,13 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
     ]
 
 
+def _shortened(equation: str) -> str:
+    if len(equation) <= _LONGEST_EQUATION:
+        return equation
+    cut = max(equation.rfind(sign, 0, _LONGEST_EQUATION) for sign in (" + ", " - "))
+    return f"{equation[: cut if cut > 0 else _LONGEST_EQUATION]} + …   (Edit → Copy has it whole)"
+
+
 def _distance(model: Model) -> str:
     if model.distance is None:
         return model.verdict
@@ -165,6 +177,10 @@ def _distance(model: Model) -> str:
         f"At step {model.iterations:,}, θ is {figure(model.distance, 2)} from the exact optimum, "
         "relative to its largest coefficient."
     )
+
+
+def _judged_rows(model: Model) -> str:
+    return "held-out" if model.rows_held_out else "training"
 
 
 def _chance(p: float) -> str:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QApplication
@@ -33,7 +32,7 @@ class PredictView(View):
         self.source, self.meaning = label(wrap=True), label(faint=True, wrap=True)
         self.prediction, self.caution = label(wrap=True), label(wrap=True)
         self.open = button("Open a model…", ask_for_model)
-        self.back = button("Use the current run", self._close_file)
+        self.back = button("Use the current run", workspace.close_model)
         self.score = button("Score a file…", self._score, "Predict every row of a table.")
         self.inputs = Grid("Values to predict from")
         answer = Card()
@@ -117,14 +116,9 @@ class PredictView(View):
         scores, _ = model.score(from_data(values, model.reading_options(), model.expected))
         return float(model.link(scores)[0])
 
-    def _close_file(self) -> None:
-        self.workspace.model_file = None
-        self.refresh()
-
     def _score(self) -> None:
         assert self._model is not None
-        opened: Path | None = self.workspace.model_file[0] if self.workspace.model_file else None
-        ask_to_score(self, self.workspace, self._model, opened)
+        ask_to_score(self, self.workspace, self._model)
 
     def _enlarge(self) -> None:
         font = QFont()

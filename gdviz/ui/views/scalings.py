@@ -39,7 +39,6 @@ class ScalingsView(View):
         for index, (name, scaling) in enumerate(SCALINGS.items()):
             plot = self.plots[name] = ContourPlot(scaling.label, workspace.worker, compact=True)
             plot.set_options(equal_axes=True, arrows=False, curvature_axes=False)
-            plot.title.setText(f"{scaling.label}:  {scaling.formula}")
             plot.caption.setForegroundRole(QPalette.ColorRole.WindowText)
             use = self.uses[name] = tool("Use", f"Use {scaling.label}", partial(self._use, name))
             use.setAutoRaise(False)
@@ -101,5 +100,8 @@ def _facts(run: Run) -> str:
         needed = run.objective.steps_needed(run.tuning.alpha, run.start)
         rough = figure(float(f"{needed:.2g}"), 2) if math.isfinite(needed) else ""
         steps = f"about {rough} steps" if rough else "never arrives"
+    formula = SCALINGS[run.problem.scaling].formula.replace(" ", "\N{NO-BREAK SPACE}")
     condition = figure(run.objective.curvature.condition, 3)
-    return f"{steps.capitalize()}   ·   κ = {condition}   ·   α = {figure(run.tuning.alpha)}"
+    return (
+        f"{steps.capitalize()}  ·  κ = {condition}  ·  α = {figure(run.tuning.alpha)}  ·  {formula}"
+    )

@@ -39,6 +39,7 @@ class LogSlider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
         self.setAccessibleName(name)
         self.setMaximum(_NOTCHES)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._from_zero = from_zero
         self.low, self.high = 1e-3, 10.0
         self.zones: Sequence[Zone] = ()
@@ -71,6 +72,9 @@ class LogSlider(QSlider):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        # This enters whatever is being typed, and leaves the arrow keys to the playhead.
+        if focused := self.window().focusWidget():
+            focused.clearFocus()
         at = event.position()
         above = at.y() < self._groove_y - self._radius / 2
         if self.mark and above and abs(at.x() - self.x_of(self.mark)) < 8 * self._radius:

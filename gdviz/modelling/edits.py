@@ -1,0 +1,40 @@
+"""Changing some settings, and resetting those that only made sense before."""
+
+from typing import Any
+
+from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.dataset import Layout
+from gdviz.modelling.settings import Settings
+
+
+def edited(old: Settings, changes: dict[str, Any], layout: Layout | None) -> Settings:
+    """`layout` is that of the old settings, if they had one."""
+    new, resets = old.changed(**changes), dict[str, Any]()
+    if (new.dataset_key, new.scaling) != (old.dataset_key, old.scaling):
+        resets |= {"start": None, "alpha_changes": ()}
+    if old.penalties and new.dataset_key != old.dataset_key:
+        surviving = _surviving_terms(layout, new) if layout else set()
+        resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
+    if new.target != old.target:
+        resets["after_selection"] = False
+    if new.solver != old.solver:
+        resets["alpha"] = "auto"
+    if "alpha" in resets | changes:
+        resets["alpha_changes"] = ()
+    return old.changed(**resets | changes)
+
+
+def generic(settings: Settings) -> Settings:
+    """With an exact solver left unnamed: which one is exact depends on the target."""
+    exact = settings.solver is not None and SOLVERS[settings.solver].exact_for
+    return settings.changed(solver=None) if exact else settings
+
+
+def _surviving_terms(layout: Layout, settings: Settings) -> set[str]:
+    inputs = [spec.name for spec in layout.inputs]
+    allowed = set(inputs if settings.features is None else settings.features) - {settings.target}
+    return {
+        name
+        for name, term in zip(layout.term_names, layout.design.terms, strict=True)
+        if len(term.inputs) <= settings.degree and all(inputs[i] in allowed for i in term.inputs)
+    }
