@@ -34,7 +34,7 @@ def test_too_many_terms_are_refused(app):
 def test_training_and_held_out_error_share_a_plot(trained):
     trained.workspace.change(holdout=0.25)
     error = trained.settle().tab("Descent").error
-    assert trained.sidebar.data.rows.text() == "45 of 60 rows used, 15 held out"
+    assert trained.sidebar.data.rows.text() == "45 of 60 rows used\n15 held out"
     metrics = trained.tab("Model").metrics
     for item, title in ((error.curves.used[0], "Training"), (error.holdout, "Held out")):
         assert 10 ** drawn(item)[-1, 1] == pytest.approx(numbers(metrics, title)[0] ** 2 / 2, 1e-3)

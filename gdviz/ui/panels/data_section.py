@@ -69,7 +69,7 @@ class DataSection(QWidget):
         self.name.setToolTip(rich(str(table.path or table.name)))
         text = counted(table.rows, "row")
         if dataset:
-            held = f", {dataset.holdout.count:,} held out" if dataset.holdout else ""
+            held = f"\n{dataset.holdout.count:,} held out" if dataset.holdout else ""
             text = f"{dataset.sample.count:,} of {text} used{held}"
             self.fill.setText(f"Fill blanks in {counted(dataset.incomplete, 'row')}")
         else:

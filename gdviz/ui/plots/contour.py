@@ -81,9 +81,7 @@ class ContourPlot(Plot):
         if scene is None:
             self.say("")
             return
-        self.name_axes(
-            *(text.replace(" direction", "") if self._compact else text for text in scene.labels)
-        )
+        self.name_axes(*scene.labels)
         optimum = scene.run.objective.optimum
         best, start = scene.plane.project(np.array([optimum.theta, scene.run.start]))
         ridge = np.empty((0, 2)) if self._ridge is None else scene.plane.project(self._ridge)

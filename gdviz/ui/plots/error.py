@@ -129,9 +129,9 @@ class ErrorPlot(Plot):
             return
         runs = [(kept.run, self._thinned(kept.run.steps)) for kept in self._runs]
         first = max(steps.gaps[0] or run.objective.optimum.cost or 1.0 for run, steps in runs)
-        gaps = np.concatenate([steps.gaps for _, steps in runs])
-        # An exact solver's gap is zero, which a log axis shows as the lowest of the others.
-        lowest = gaps[gaps > 0].min(initial=first * 1e-12)
+        # A last step may land on the optimum itself, which a log axis shows at its foot.
+        gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
+        lowest = (gaps[gaps > 0] / 10).min(initial=first * 1e-12)
         self._floor, self._ceiling = max(lowest, first * 1e-32), first * 1e6
         growing = self._run is not None and self._run.outcome is None
         # A growing run gets room ahead, so that the axes do not move at every frame.
@@ -155,7 +155,7 @@ class ErrorPlot(Plot):
         named = self._named()
         if named:
             pixels = self.fontMetrics().horizontalAdvance(max(named, key=len)) + 12
-            right += (right - xs.min()) * min(pixels / max(self.view.width() - pixels, 1), 0.7)
+            right += (right - xs.min()) * min(pixels / max(self.view.width() - pixels, 1), 1.5)
         self.frame([xs.min(), right], heights, margin=0.04)
 
     def _named(self) -> list[str]:

@@ -188,6 +188,7 @@ class Plot(Panel):
             axis = self.plot.getAxis(side)
             axis.textWidth = axis.textHeight = 0
             axis.setLabel(rich(clipped(text, 48)), **style)
+            axis.showLabel(bool(text))
 
     def _point(self, signal: Any, at: QPointF) -> None:
         if self.view.sceneBoundingRect().contains(at):

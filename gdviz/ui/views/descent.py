@@ -37,7 +37,7 @@ _MOST_CELLS_FOR_A_LOGISTIC_RIDGE = 200_000
 class DescentView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.contour = ContourPlot("Cost contours", workspace.worker)
+        self.contour = ContourPlot("Contours", workspace.worker)
         self.error, self.fit = ErrorPlot(), FitPlot(workspace)
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")

@@ -1,6 +1,7 @@
 """The same descent under each scaling, on equal axes."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QPalette
@@ -12,16 +13,18 @@ from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot
-from gdviz.ui.plots.scene import PLANES, compose
+from gdviz.ui.plots.scene import compose
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import column, label, row, tool
 from gdviz.ui.widgets.bound import Choice
 
-_EXPLANATION = (
-    "The same descent from ○ to ★, each at nearly its fastest α, on equal axes. The rounder the "
-    "bowl, the lower its condition number κ, and the fewer the steps."
-)
+_EXPLANATION = "The rounder the bowl, the lower its condition number κ, and the fewer the steps."
+_PLANES = {
+    "curvature": "Flattest across, stiffest up",
+    "path": "The plane of the path",
+    "pair": "A pair of coefficients",
+}
 
 
 class ScalingsView(View):
@@ -30,8 +33,8 @@ class ScalingsView(View):
         self._runs = self.derived(list, "Trying the scalings")
         self._plane, self._drawn = "curvature", object()
         self.explanation = label(wrap=True)
-        self.plane = Choice("Plane of the four plots", self._choose_plane, letters=26)
-        self.plane.offer(PLANES, self._plane)
+        self.plane = Choice("Plane of the four plots", self._choose_plane, letters=21)
+        self.plane.offer(_PLANES, self._plane)
         self.plots: dict[str, ContourPlot] = {}
         self.uses: dict[str, QToolButton] = {}
         grid = QGridLayout()
@@ -43,6 +46,8 @@ class ScalingsView(View):
             use = self.uses[name] = tool("Use", f"Use {scaling.label}", partial(self._use, name))
             use.setAutoRaise(False)
             plot.header.insertWidget(1, use)
+            plot.body.removeWidget(plot.caption)
+            plot.body.addLayout(row((plot.caption, 1), label(scaling.formula, faint=True)))
             plot.finish()
             grid.addWidget(plot, index // 2, index % 2)
             grid.setRowStretch(index // 2, 1)
@@ -84,6 +89,8 @@ class ScalingsView(View):
         for name, plot in self.plots.items():
             run = found.get(name)
             scene = compose(run, [KeptRun(run, 0)], views, _facts(run)) if run else None
+            if scene and views.plane != "pair" and scene.run.objective.size > 2:
+                scene = replace(scene, labels=("", ""))
             plot.show_scene(scene)
 
     def _choose_plane(self, plane: str) -> None:
@@ -100,8 +107,4 @@ def _facts(run: Run) -> str:
         needed = run.objective.steps_needed(run.tuning.alpha, run.start)
         rough = figure(float(f"{needed:.2g}"), 2) if math.isfinite(needed) else ""
         steps = f"about {rough} steps" if rough else "never arrives"
-    formula = SCALINGS[run.problem.scaling].formula.replace(" ", "\N{NO-BREAK SPACE}")
-    condition = figure(run.objective.curvature.condition, 3)
-    return (
-        f"{steps.capitalize()}  ·  κ = {condition}  ·  α = {figure(run.tuning.alpha)}  ·  {formula}"
-    )
+    return f"{steps.capitalize()}  ·  κ = {figure(run.objective.curvature.condition, 3)}"
