@@ -1,12 +1,12 @@
 """One pass over blocks of rows, spread over the processor's cores."""
 
 import os
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -45,7 +45,7 @@ def over_blocks(
             progress(stage, index / len(blocks))
             yield quietly(block)
         return
-    with _ONE_BLAS_THREAD:
+    with _one_blas_thread():
         pool, ahead = ThreadPoolExecutor(_THREADS), 2 * _THREADS
         try:
             pending = deque(pool.submit(quietly, block) for block in blocks[:ahead])
@@ -80,30 +80,17 @@ def blas_for(rows: int, terms: int) -> AbstractContextManager[None]:
     factorisation that takes one thread 40 ms can take two of them a second.
     """
     middling = terms > _TOO_SMALL_FOR_BLAS_THREADS and min(rows, terms) < _WORTH_BLAS_THREADS
-    return _ONE_BLAS_THREAD if middling else nullcontext()
+    return _one_blas_thread() if middling else nullcontext()
 
 
-class _OneBlasThread:
-    """The limit is process-wide, so the first to need it sets it and the last lifts it."""
-
-    def __init__(self) -> None:
-        self._lock, self._users = threading.RLock(), 0
-        self._controller: Any = None
-
-    def __enter__(self) -> None:
-        from threadpoolctl import ThreadpoolController
-
-        with self._lock:
-            if not self._users:
-                self._controller = self._controller or ThreadpoolController()
-                self._limit = self._controller.limit(limits=1, user_api="blas")
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._limit.restore_original_limits()
+def _one_blas_thread() -> AbstractContextManager[None]:
+    # Only leaving its `with` block frees another thread to set the limit.
+    limit: AbstractContextManager[None] = _blas().limit(limits=1)
+    return limit
 
 
-_ONE_BLAS_THREAD = _OneBlasThread()
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,6 +1,7 @@
 """Runs a solver, records its iterates, and judges how it ended by the true optimum."""
 
 from collections.abc import Callable
+from importlib import import_module
 from time import perf_counter
 from typing import Literal
 
@@ -18,7 +19,7 @@ Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stoppe
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 _LARGEST_RECORDED = 1e250
-_SECONDS_PER_BATCH = 0.001
+_SECONDS_PER_BATCH = 0.004
 _MOST_SECONDS_UNHEARD = 0.02
 _MOST_STEPS_PER_BATCH = 512
 
@@ -39,6 +40,8 @@ def train(
     holdout: Errors | None = None,
 ) -> Outcome:
     """Fill `trace`. Cancelling through `progress` ends the run as stopped."""
+    if solver.library:
+        import_module(solver.library)
     recorder = _Recorder(objective, max_iter, trace, progress, holdout, solver.exact_for is None)
     outcome: Outcome = "stalled"
     try:

@@ -47,8 +47,8 @@ def number_column(
         if (hits := numbers == to_float(declared)).any():
             numbers = np.where(hits, np.nan, numbers)
     present = numbers
-    # Unlike `dot` and `sum`, `vdot` overflows without a warning.
-    if not math.isfinite(np.vdot(numbers, numbers)):
+    # Unlike `sum`, `einsum` overflows without a warning. Unlike `dot`, it wakes no threads.
+    if not math.isfinite(np.einsum("i->", numbers)):
         finite = np.isfinite(numbers)
         present = numbers[finite]
         if infinite := int(np.isinf(numbers).sum()):

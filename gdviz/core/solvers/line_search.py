@@ -62,18 +62,20 @@ def _minimise(
             return
 
 
-CONJUGATE_GRADIENT = Solver(
+_from_scipy = partial(Solver, library="scipy.optimize")
+
+CONJUGATE_GRADIENT = _from_scipy(
     "Conjugate gradient",
     "d ← −∇J + β·d;  θ ← θ + s·d, with s from a line search",
     # Directions stay conjugate only if each line search is nearly exact.
     partial(_minimise, "CG", {"c2": 0.01}),
 )
-BFGS = Solver(
+BFGS = _from_scipy(
     "BFGS",
     "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from all steps so far",
     partial(_minimise, "BFGS", {}),
 )
-LIMITED_BFGS = Solver(
+LIMITED_BFGS = _from_scipy(
     "L-BFGS",
     "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from the last ten steps",
     partial(_minimise, "L-BFGS-B", {"ftol": 0.0, "maxfun": _NO_LIMIT}),

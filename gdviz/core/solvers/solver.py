@@ -40,3 +40,5 @@ class Solver:
     """The fields of Tuning, besides α, that it reads."""
     exact_for: str | None = None
     """The task that it solves exactly."""
+    library: str | None = None
+    """A module to import before the clock starts."""
