@@ -19,7 +19,7 @@ Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stoppe
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 _LARGEST_RECORDED = 1e250
-_SECONDS_PER_BATCH = 0.004
+_SECONDS_PER_BATCH = 0.002
 _MOST_SECONDS_UNHEARD = 0.02
 _MOST_STEPS_PER_BATCH = 512
 

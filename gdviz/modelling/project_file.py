@@ -43,7 +43,7 @@ class TableMoved(GdvizError):
 class _Link(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     relative_path: str
-    sha256: str
+    crc32: int | None
 
 
 class _Run(msgspec.Struct, forbid_unknown_fields=True):
@@ -165,8 +165,8 @@ def _find(
     found = [Source.of_file(place) for place in dict.fromkeys(p.resolve() for p in existing)]
     if not found:
         raise TableMoved(f"The project's table, {name}, is no longer at {link.path}.", None)
-    matches = (source for source in found if source.checksum(progress) == link.sha256 != "")
-    same = next(matches, None)
+    matches = (source for source in found if source.checksum(progress) == link.crc32)
+    same = None if link.crc32 is None else next(matches, None)
     return same or found[0], same is None
 
 

@@ -1,6 +1,6 @@
 """Where a table came from, so that it can be read again or put into a project."""
 
-import hashlib
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,7 +20,7 @@ class Source:
     """The bytes of a small file, of an example or of pasted cells."""
     stamp: tuple[int, int] | None = None
     """A large file's size and time of change when it was read."""
-    known_checksum: str | None = None
+    known_checksum: int | None = None
 
     @classmethod
     def of_file(cls, path: Path) -> "Source":
@@ -45,18 +45,18 @@ class Source:
         assert self.path is not None
         return read_table(self.path, options, progress)
 
-    def checksum(self, progress: Progress) -> str:
-        """SHA-256 of a large file as it was read, or empty if it is no longer so."""
+    def checksum(self, progress: Progress) -> int | None:
+        """CRC-32 of a large file as it was read, or None if it is no longer so."""
         assert self.path is not None
         with suppress(OSError):
             if self.known_checksum is None and self.stamp and _stamp(self.path) == self.stamp:
-                digest = hashlib.sha256()
+                running = 0
                 with self.path.open("rb") as stream:
-                    while chunk := stream.read(2**22):
+                    while chunk := stream.read(2**20):
                         progress("Checking the table", stream.tell() / max(self.stamp[0], 1))
-                        digest.update(chunk)
-                self.known_checksum = digest.hexdigest()
-        return self.known_checksum or ""
+                        running = zlib.crc32(chunk, running)
+                self.known_checksum = running
+        return self.known_checksum
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -72,6 +72,8 @@ def _painted(app, act, ready=lambda: True):
     started = perf_counter()
     act()
     until(ready)
+    # A view redraws on one turn of the event loop, and is painted on the next.
+    QApplication.processEvents()
     QApplication.processEvents()
     return perf_counter() - started
 
@@ -114,16 +116,29 @@ def drag_alpha(shape):
     return _with_100_rows(_drag, shape)
 
 
-def _frames(app):
-    """The 95th percentile of the time to move the playhead and paint."""
-    length = app.playback.length()
+def _frame_times(app, count=60, prepare=lambda index: None):
+    """The times to move the playhead and paint, with 8 ms between frames."""
+    from tests.ui.driver import until
 
     def move(share):
         app.playback.position = float(share * length)
         app.playback.moved.emit()
 
-    times = [_painted(app, partial(move, share)) for share in np.linspace(0.3, 1, 60)]
+    length, times = app.playback.length(), []
+    for index, share in enumerate(np.linspace(0.3, 1, count)):
+        prepare(index)
+        due = perf_counter() + 1 / 120
+        until(lambda due=due: perf_counter() > due)
+        times.append(_painted(app, partial(move, share)))
+    return np.array(times)
+
+
+def _95th(times):
     return Reading(float(np.percentile(times, 95)))
+
+
+def _frames(app):
+    return _95th(_frame_times(app))
 
 
 def _long_run(shape, steps):
@@ -136,14 +151,12 @@ def _long_run(shape, steps):
 
 
 def frame_while_training(shape):
-    def training():
-        app = _long_run(shape, 10**8)
-        app.playback.close()
-        reading = _frames(app)
-        app.trainer.stop()
-        return reading
-
-    return Contest(training, {"an idle frame": lambda: _frames(_long_run(shape, 50_000).settle())})
+    """Training is paused for every other frame, so that both sides meet the same noise."""
+    app = _long_run(shape, 10**8)
+    app.playback.close()
+    times = _frame_times(app, 600, lambda index: app.workspace.worker.hold("train", index % 2 == 1))
+    app.trainer.stop()
+    return Contest(partial(_95th, times[::2]), {"an idle frame": partial(_95th, times[1::2])})
 
 
 def scrub(shape):

@@ -48,7 +48,7 @@ class Driver:
         return self.workspace.current
 
     def settle(self):
-        for _ in range(2):
+        for _ in range(3):
             QApplication.processEvents()
             until(lambda: not (self.workspace.worker.jobs or self.trainer.busy))
         return self

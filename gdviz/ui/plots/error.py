@@ -11,7 +11,7 @@ from gdviz.core.trace import Steps
 from gdviz.modelling.describe import run_name, telling_apart
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
-from gdviz.ui.plots.plot import Plot, Pool, thinned
+from gdviz.ui.plots.plot import Plot, Pool, thinned_until
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import rich
 
@@ -79,7 +79,7 @@ class ErrorPlot(Plot):
         for item, kept, colour in zip(
             self.curves.take(len(colours)), self._runs, colours, strict=True
         ):
-            steps = self._thinned(kept.run.steps.until(iteration))
+            steps = self._thinned(kept.run.steps, iteration)
             xs, ys = self._xs(steps), self._ys(kept.run, steps)
             foreign = run is not None and not kept.run.problem.same_cost(run.problem)
             style = Qt.PenStyle.DotLine if foreign else Qt.PenStyle.SolidLine
@@ -105,9 +105,9 @@ class ErrorPlot(Plot):
     def _scales(views: Views) -> tuple[object, ...]:
         return views.above_optimum, views.against, views.log_x, views.log_y
 
-    def _thinned(self, steps: Steps) -> Steps:
+    def _thinned(self, steps: Steps, iteration: float = np.inf) -> Steps:
         most = _POINTS if len(self._runs) < 8 else _POINTS // 3
-        return Steps(steps.table[thinned(len(steps), most), :6])
+        return Steps(steps.table[thinned_until(steps, iteration, most), :6])
 
     def _xs(self, steps: Steps) -> Vector:
         timed = self._views.against == "seconds"

@@ -1,5 +1,7 @@
 """The model at the playhead, over the data."""
 
+from typing import Any
+
 import numpy as np
 from PySide6.QtCore import Qt
 
@@ -107,9 +109,9 @@ class FitPlot(Plot):
             for item, rows in ((self.points, seen.training), (self.held_out, seen.held_out)):
                 if rows and logistic:
                     jitter = 0.12 * (np.arange(len(rows.targets)) * 0.618 % 1 - 0.5)
-                    item.setData(np.clip(scores(rows), -7.7, 7.7), rows.targets + jitter)
+                    _move(item, np.clip(scores(rows), -7.7, 7.7), rows.targets + jitter)
                 elif rows:
-                    item.setData(rows.targets, np.clip(scores(rows), low, high))
+                    _move(item, rows.targets, np.clip(scores(rows), low, high))
             ticks = np.linspace(-8, 8, 80)
             self.line.setData(*((ticks, sigmoid(ticks)) if logistic else ([], [])), pen=pen)
         elif len(seen.plotted) == 1:
@@ -149,6 +151,16 @@ class FitPlot(Plot):
     def _limits(targets: Vector) -> tuple[float, float]:
         reach = _REACH * np.ptp(targets)
         return targets.min() - reach, targets.max() + reach
+
+
+def _move(dots: Any, xs: Vector, ys: Vector) -> None:
+    """Setting new data would style every dot again, which is a third of a frame."""
+    if len(dots.data) != len(xs):
+        dots.setData(xs, ys)
+        return
+    dots.prepareGeometryChange()
+    dots.data["x"], dots.data["y"], dots.bounds = xs, ys, [None, None]
+    dots.invalidate()
 
 
 def _boundary(grid: Rows, scores: Vector) -> tuple[Vector, Vector]:

@@ -1,18 +1,19 @@
 """What the contour plot and the surface both show: a plane, and the paths that belong on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gdviz.core import planes
 from gdviz.core.arrays import Matrix
 from gdviz.core.planes import Plane
+from gdviz.core.trace import Steps
 from gdviz.modelling.describe import parameter_labels
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
 from gdviz.support.words import counted
 from gdviz.ui.plots.axis import power_of_ten
-from gdviz.ui.plots.plot import thinned
+from gdviz.ui.plots.plot import thinned, thinned_until
 
 PLANES = {
     "pair": "A Pair of Coefficients",
@@ -35,10 +36,19 @@ class Scene:
     caption: str
     follows_playhead: bool
 
+    _projected: dict[Steps, Matrix] = field(default_factory=dict)
+    """Of the runs that have ended. With thousands of terms, projecting is slow."""
+
     def path(self, run: Run, iteration: float = np.inf) -> Matrix:
-        thetas = run.steps.until(iteration).thetas
+        ended, steps = run.outcome is not None, run.steps
         most = _PATH_POINTS if len(self.runs) < 8 else _PATH_POINTS // 3
-        return self.plane.project(thetas[thinned(len(thetas), most)])
+        if (points := self._projected.get(steps)) is None:
+            points = self.plane.project(steps.thetas[thinned(len(steps), most)])
+            if ended:
+                self._projected[steps] = points
+        positions = thinned_until(steps, iteration, most)
+        head = self.plane.project(steps.thetas[positions[-1]])
+        return np.vstack([points[: len(positions) - 1], head])
 
     def plane_at(self, iteration: float) -> Plane:
         if not self.follows_playhead:

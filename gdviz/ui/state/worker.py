@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator
@@ -18,20 +19,22 @@ Result = TypeVar("Result")
 
 _SECONDS_TO_END = 2.0
 
-_gui_is_free = threading.Event()
-_gui_is_free.set()
+# Long enough to reach from a change to the painting that follows it.
+_SECONDS_OF_GRACE = 0.002
+_LONGEST_YIELD = 0.05
+_gui_busy_until = 0.0
 
 
 @contextmanager
 def gui_first() -> Iterator[None]:
     """Hold jobs at their next progress call. Sharing the GIL with one makes a frame crawl."""
-    outermost = _gui_is_free.is_set()
-    _gui_is_free.clear()
+    global _gui_busy_until
+    outermost, _gui_busy_until = _gui_busy_until < math.inf, math.inf
     try:
         yield
     finally:
         if outermost:
-            _gui_is_free.set()
+            _gui_busy_until = time.perf_counter() + _SECONDS_OF_GRACE
 
 
 class Job:
@@ -45,7 +48,9 @@ class Job:
 
     def progress(self, stage: str, share: float) -> None:
         self.stage, self.share = stage or self.stage, share
-        _gui_is_free.wait(0.05)
+        latest = time.perf_counter() + _LONGEST_YIELD
+        while time.perf_counter() < min(_gui_busy_until, latest):
+            time.sleep(_SECONDS_OF_GRACE)
         self.running.wait()
         if self.cancelled:
             raise Cancelled

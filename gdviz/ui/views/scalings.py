@@ -11,6 +11,9 @@ from gdviz.core.scaling import SCALINGS
 from gdviz.modelling.comparisons import across_scalings
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.scene import compose
@@ -30,7 +33,7 @@ _PLANES = {
 class ScalingsView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._runs = self.derived(list, "Trying the scalings")
+        self._runs = self.derived(dict, "Trying the scalings")
         self._plane, self._drawn = "curvature", object()
         self.explanation = label(wrap=True)
         self.plane = Choice("Plane of the four plots", self._choose_plane, letters=21)
@@ -57,22 +60,21 @@ class ScalingsView(View):
     def refresh(self) -> None:
         workspace = self.workspace
         study, settings, current = workspace.study, workspace.settings, workspace.current
-        runs: list[Run] | None = None
+        found: dict[Run, str] | None = None
         if study and current:
             key = settings.changed(scaling="", solver=None, alpha="auto", start=None)
-            same = (
-                self._runs.value and self._runs.value[0].problem.dataset is current.problem.dataset
-            )
-            runs = self._runs.want(key, partial(across_scalings, study, settings), keep=bool(same))
+            same = any(r.problem.dataset is current.problem.dataset for r in self._runs.value or ())
+            found = self._runs.want(key, partial(_describe, study, settings), keep=same)
+        runs = list(found or ())
         self.explanation.setText(_EXPLANATION if runs else self._runs.excuse)
         self.plane.setVisible(current is not None and current.objective.size > 2)
         for name, use in self.uses.items():
             use.setText("In use" if name == settings.scaling else "Use")
             use.setEnabled(name != settings.scaling)
-        workspace.set_beside(runs or [])
+        workspace.set_beside(runs)
         if self._drawn != (runs, self._plane):
             self._drawn = runs, self._plane
-            self._draw(runs or [])
+            self._draw(found or {})
         self.follow()
 
     def follow(self) -> None:
@@ -81,14 +83,14 @@ class ScalingsView(View):
 
     def clear(self) -> None:
         self._drawn = None
-        self._draw([])
+        self._draw({})
 
-    def _draw(self, runs: list[Run]) -> None:
+    def _draw(self, runs: dict[Run, str]) -> None:
         views = Views(plane=self._plane, pair=self.workspace.views.pair, equal_axes=True)  # type: ignore[arg-type]
-        found = {run.problem.scaling: run for run in runs}
+        by_scaling = {run.problem.scaling: run for run in runs}
         for name, plot in self.plots.items():
-            run = found.get(name)
-            scene = compose(run, [KeptRun(run, 0)], views, _facts(run)) if run else None
+            run = by_scaling.get(name)
+            scene = compose(run, [KeptRun(run, 0)], views, runs[run]) if run else None
             if scene and views.plane != "pair" and scene.run.objective.size > 2:
                 scene = replace(scene, labels=("", ""))
             plot.show_scene(scene)
@@ -99,6 +101,10 @@ class ScalingsView(View):
 
     def _use(self, scaling: str) -> None:
         self.workspace.change(scaling=scaling, alpha="auto")
+
+
+def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run, str]:
+    return {run: _facts(run) for run in across_scalings(study, settings, progress)}
 
 
 def _facts(run: Run) -> str:

@@ -2,10 +2,12 @@
 
 from typing import Any, TypeVar
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.worker import gui_first
 from gdviz.ui.state.workspace import Workspace
 
 Value = TypeVar("Value")
@@ -16,6 +18,9 @@ class View(QWidget):
         super().__init__()
         self.workspace = workspace
         self._derived: list[Derived[Any]] = []
+        # One action may change many things, and is drawn once.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh_now)
         workspace.table_changed.connect(self._start_over)
         workspace.cancelling.connect(self._give_up)
         workspace.runs_changed.connect(self._refresh_if_shown)
@@ -38,9 +43,10 @@ class View(QWidget):
         return self._derived[-1]
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.refresh()
+        self._soon.start()
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._soon.stop()
         for derived in self._derived:
             derived.rest()
 
@@ -55,8 +61,12 @@ class View(QWidget):
 
     def _refresh_if_shown(self) -> None:
         if self.isVisible():
+            self._soon.start()
+
+    def _refresh_now(self) -> None:
+        with gui_first():
             self.refresh()
 
     def _follow_if_shown(self) -> None:
-        if self.isVisible():
+        if self.isVisible() and not self._soon.isActive():
             self.follow()

@@ -4,16 +4,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QApplication, QComboBox, QStyledItemDelegate, QTableView, QWidget
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPaintEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QStyledItemDelegate,
+    QTableView,
+    QWidget,
+)
 
+from gdviz.ui.state.worker import gui_first
 from gdviz.ui.widgets.basics import clipped, on_theme, rich
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 
 _TOP = QModelIndex()
+_MOST_FITTED = 200
 
 
 @dataclass(frozen=True)
@@ -117,11 +126,18 @@ class _Editors(QStyledItemDelegate):
         return editor
 
 
+class _Titles(QHeaderView):
+    def sizeHint(self) -> QSize:
+        # Qt would ask hundreds of sections, at every layout.
+        return QSize(0, self.fontMetrics().height() + 8)
+
+
 class Grid(QTableView):
     def __init__(self, name: str, numbered: bool = False) -> None:
         super().__init__(wordWrap=False)
         self.setAccessibleName(name)
         self.cells = _Cells(self)
+        self.setHorizontalHeader(_Titles(Qt.Orientation.Horizontal, self))
         self.setModel(self.cells)
         self.setItemDelegate(_Editors(self.cells))
         self.setTabKeyNavigation(False)
@@ -158,6 +174,10 @@ class Grid(QTableView):
     def selected_rows(self) -> list[int]:
         return sorted({index.row() for index in self.selectedIndexes()})
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with gui_first():
+            super().paintEvent(event)
+
     def _edit_at_once(self, index: QModelIndex) -> None:
         editing = self.state() == QTableView.State.EditingState
         if index.isValid() and self.cells.fields[index.column()].edit and not editing:
@@ -168,6 +188,8 @@ class Grid(QTableView):
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(int(metrics.height() * 1.45))
         digit = metrics.horizontalAdvance("0")
-        for index, field in enumerate(self.cells.fields):
+        # Each width that is set costs a layout, so in a very wide table the later ones are alike.
+        self.horizontalHeader().setDefaultSectionSize(14 * digit)
+        for index, field in enumerate(self.cells.fields[:_MOST_FITTED]):
             title = metrics.horizontalAdvance(clipped(field.title))
             self.setColumnWidth(index, max(digit * field.letters, title) + 2 * digit)
