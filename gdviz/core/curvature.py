@@ -10,6 +10,9 @@ from gdviz.core.arrays import Matrix, Vector
 Regime = Literal["smooth", "overshoots", "diverges"]
 
 
+_MANY_ROWS = 300
+
+
 @dataclass(frozen=True, eq=False)
 class Curvature:
     values: Vector
@@ -20,7 +23,7 @@ class Curvature:
     @classmethod
     def of_root(cls, root: Matrix, rank: int) -> "Curvature":
         """From R with RᵀR = H, which keeps eigenvalues that H itself would round away."""
-        if 2 * len(root) < root.shape[1]:
+        if 2 * len(root) < root.shape[1] or len(root) > _MANY_ROWS:
             # The rows' products with each other are far cheaper, and as good if well conditioned.
             few = cls.of_hessian(root @ root.T, rank)
             if few.condition < 1e6:

@@ -222,7 +222,7 @@ def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix
     """The singular values, directions in θ and target components of the weighted terms."""
     sample, stretch = coordinates.sample, np.sqrt(weights)
     matrix = sample.raw_factor / (coordinates.scale * stretch)
-    if 2 * len(matrix) < sample.width:
+    if min(2 * len(matrix), len(matrix) + _VERY_WIDE) < sample.width:
         # The rows' products with each other are far cheaper, and as good while well conditioned.
         squares, left = np.linalg.eigh(matrix @ matrix.T)
         kept = squares > 1e-5 * squares[-1]

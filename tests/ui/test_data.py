@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
+from gdviz.ui.widgets.grid import Field
 from gdviz.ui.widgets.reading_form import ReadingForm
 from tests.ui.driver import says, until
 
@@ -135,3 +136,16 @@ def test_names_stay_text(app, tmp_path):
     )
     cells = app.sidebar.data.features.cells
     assert "&lt;b&gt;a" in cells.data(cells.index(0, 0), Qt.ItemDataRole.ToolTipRole)
+
+
+def test_no_key_makes_the_view_read_every_row(app, tmp_path):
+    np.savetxt(
+        tmp_path / "tall.csv", np.random.default_rng(0).normal(size=(20_000, 2)), "%.3f", ","
+    )
+    grid, asked = app.open(tmp_path / "tall.csv").tab("Data").rows, set()
+    grid.fill([Field("a", lambda row: asked.add(row) or "1")], 20_000)
+    grid.setCurrentIndex(grid.cells.index(0, 0))
+    QTest.keyClick(grid, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClick(grid, Qt.Key.Key_Z)
+    app.settle()
+    assert 0 < len(asked) < 100 and len(grid.selectedIndexes()) == 1

@@ -22,6 +22,7 @@ class RunsPanel(View):
         self._runs: list[KeptRun] = []
         self.grid = Grid("Runs")
         self.grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.grid.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self.grid.activated.connect(self._restore)
         self.restore = button("Restore", self._restore, "Bring back this run's settings.")
         self.remove = button("Remove", lambda: workspace.remove(self._selected()))

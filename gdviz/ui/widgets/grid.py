@@ -23,6 +23,7 @@ Role = Qt.ItemDataRole
 
 _TOP = QModelIndex()
 _MOST_FITTED = 200
+_MOST_SEARCHED = 5000
 
 
 @dataclass(frozen=True)
@@ -141,6 +142,8 @@ class Grid(QTableView):
         self.setModel(self.cells)
         self.setItemDelegate(_Editors(self.cells))
         self.setTabKeyNavigation(False)
+        # Qt asks after every row of a selected column, which takes minutes at millions of rows.
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setCornerButtonEnabled(False)
         self.setAlternatingRowColors(True)
         self.setEditTriggers(self.editTriggers() | QTableView.EditTrigger.SelectedClicked)
@@ -173,6 +176,10 @@ class Grid(QTableView):
 
     def selected_rows(self) -> list[int]:
         return sorted({index.row() for index in self.selectedIndexes()})
+
+    def keyboardSearch(self, search: str) -> None:
+        if self.cells.rows <= _MOST_SEARCHED:
+            super().keyboardSearch(search)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with gui_first():
