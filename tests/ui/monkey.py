@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -75,6 +75,8 @@ class Monkey:
         QApplication.processEvents()
         for dialog in self._visible(QDialog):
             pick(dialog.findChildren(QAbstractButton)).click()
+        # A running event loop would do this.
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if not self.app.window.isVisible():
             self.app.close()
             self.app = self._launch()

@@ -46,7 +46,7 @@ class ContourPlot(Plot):
         self.start.sigPositionChangeFinished.connect(self._drop)
         if not compact:
             self.start.setCursor(Qt.CursorShape.OpenHandCursor)
-        self._names = [self.add(pg.TextItem(anchor=(0.5, -0.45)), 7) for _ in range(3)]
+        self._names = [self.add(pg.TextItem(), 7) for _ in range(3)]
         self.view.sigRangeChanged.connect(self._survey)
 
     def show_scene(self, scene: Scene | None, ridge: Matrix | None = None) -> None:
@@ -104,7 +104,13 @@ class ContourPlot(Plot):
         named = [("start", start), ("optimum" * optimum.exists, best), ("", best)]
         if len(ridge) and np.abs(ridge[-1] - best).max() > 0.15 * np.abs(ridge[-1] - start).max():
             named[2] = ("λ → 0", ridge[-1])
-        for item, (text, at) in zip(self._names, named, strict=True):
+        # Each name goes on the side that the path is least likely to take.
+        rightward, upward = best > start
+        above, below = 1.45, -0.45
+        anchors = [(0.85 if rightward else 0.15, above if upward else below)]
+        anchors += [(0.5, above if upward else below), (0.5, above)]
+        for item, (text, at), anchor in zip(self._names, named, anchors, strict=True):
+            item.setAnchor(anchor)
             item.setFont(self.caption.font())
             item.setText("" if self._compact else text, colours.text)
             item.fill = pg.mkBrush(faded(colours.card, 0.7 if item.toPlainText() else 0.0))
