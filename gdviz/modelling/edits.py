@@ -6,6 +6,8 @@ from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.dataset import Layout
 from gdviz.modelling.settings import Settings
 
+_NEWTON_STEPS = 200
+
 
 def edited(old: Settings, changes: dict[str, Any], layout: Layout | None) -> Settings:
     """`layout` is that of the old settings, if they had one."""
@@ -28,6 +30,11 @@ def generic(settings: Settings) -> Settings:
     """With an exact solver left unnamed: which one is exact depends on the target."""
     exact = settings.solver is not None and SOLVERS[settings.solver].exact_for
     return settings.changed(solver=None) if exact else settings
+
+
+def solved_exactly(settings: Settings) -> Settings:
+    steps = max(settings.max_iter, _NEWTON_STEPS)
+    return settings.changed(solver=None, start=None, alpha_changes=(), max_iter=steps)
 
 
 def _surviving_terms(layout: Layout, settings: Settings) -> set[str]:

@@ -1,7 +1,7 @@
 """What a project holds: the whole workspace, without any widgets."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -30,7 +30,7 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     log_y: bool = True
     fit: bool = True
     search: Literal["lambda", "degree", "features"] = "lambda"
-    speed: int = 0
+    speed: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 0
     """Steps per second. 0 paces any run to a few seconds."""
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gdviz.core.solvers import SOLVERS, exact_solver
+from gdviz.modelling.edits import solved_exactly
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
@@ -30,7 +31,7 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
         faster = faster_alpha(run)
         return [_use_alpha(settings, faster)] if faster else []
     exact = exact_solver(run.problem.dataset.target.task)
-    exactly = settings.changed(solver=exact, start=None, max_iter=max(settings.max_iter, 200))
+    exactly = solved_exactly(settings)
     if not run.objective.optimum.exists:
         return [_penalise(study, run, settings, exactly, progress)]
 

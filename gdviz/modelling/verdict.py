@@ -33,7 +33,7 @@ def _explain(run: Run) -> str:
         if run.solver.exact_for and run.objective.quadratic:
             return "Converged: this is the exact optimum."
         faster = faster_alpha(run)
-        hint = f" α = {figure(faster)} would take {_about(run, faster)}." if faster else ""
+        hint = f" α = {figure(faster)} would take {about_steps(run, faster)}." if faster else ""
         return f"Converged in {steps}.{hint}"
     if run.outcome == "stalled":
         cause = _why_narrow(run, otherwise="")
@@ -72,7 +72,7 @@ def _curvatures(run: Run) -> tuple[Curvature, Curvature]:
     return mine, Linear(Coordinates(objective.sample, "standard"), objective.penalty).curvature
 
 
-def _about(run: Run, alpha: float) -> str:
+def about_steps(run: Run, alpha: float) -> str:
     needed = run.objective.steps_needed(alpha, run.start)
     if math.isinf(needed):
         return "for ever"
@@ -128,13 +128,13 @@ def _why_slow(run: Run) -> str:
     fastest = fastest_alpha(run.objective)
     best = run.objective.steps_needed(fastest, run.start)
     if best > run.settings.max_iter and (scaling_is_the_cause(run) or not faster_alpha(run)):
-        return f"{_why_narrow(run)} Even the best α would take {_about(run, fastest)}."
+        return f"{_why_narrow(run)} Even the best α would take {about_steps(run, fastest)}."
     if not faster_alpha(run):
-        return f"The iteration limit is too low: this α takes {_about(run, alpha)}."
+        return f"The iteration limit is too low: this α takes {about_steps(run, alpha)}."
     fault = "too small" if alpha < fastest else "so large that it zigzags"
     return (
-        f"α = {figure(alpha)} is {fault}, and needs {_about(run, alpha)}. "
-        f"α = {figure(fastest)} would take {_about(run, fastest)}."
+        f"α = {figure(alpha)} is {fault}, and needs {about_steps(run, alpha)}. "
+        f"α = {figure(fastest)} would take {about_steps(run, fastest)}."
     )
 
 

@@ -58,7 +58,7 @@ def _measure(name, shape, quick):
     verdict = "" if quick else "met" if ratio >= target.ratio else "**missed**"
     if not contest.agree(result, their_result):
         verdict = "**missed: the answers differ**"
-    shown = f"{figure(ratio, 2)}×" if target.ratio > 1 else f"{figure(1 / ratio, 3)}× as much"
+    shown = f"{figure(ratio, 3)}×" if target.ratio > 1 else f"{figure(1 / ratio, 3)}× as much"
     readings = [_shown(ours), peer, _shown(theirs)]
     return [name, job.interface, str(shape), *readings, shown, target.label, verdict]
 

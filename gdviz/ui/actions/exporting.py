@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.export import FORMATS, export
 from gdviz.modelling.describe import run_summary, trace_csv
+from gdviz.modelling.edits import solved_exactly
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.model import Model
 from gdviz.modelling.run import Run
@@ -21,8 +22,6 @@ from gdviz.ui.state.notice import Choice, Notice
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import ask_save
-
-_NEWTON_STEPS = 200
 
 
 class _Subject(NamedTuple):
@@ -117,7 +116,7 @@ class Exporter:
     def _solve_exactly(self, then: Callable[[Run], None]) -> None:
         study, settings = self._workspace.study, self._workspace.settings
         assert study is not None
-        exact = settings.changed(solver=None, start=None, alpha_changes=(), max_iter=_NEWTON_STEPS)
+        exact = solved_exactly(settings)
         self._workspace.worker.submit(
             "exact", "Solving exactly", lambda job: study.run(exact, job.progress), then
         )

@@ -1,6 +1,5 @@
 """The same descent under each scaling, on equal axes."""
 
-import math
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +12,7 @@ from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+from gdviz.modelling.verdict import about_steps
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot
@@ -110,7 +110,5 @@ def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run,
 def _facts(run: Run) -> str:
     steps = counted(run.steps.last_iteration, "step")
     if run.outcome != "converged":
-        needed = run.objective.steps_needed(run.tuning.alpha, run.start)
-        rough = figure(float(f"{needed:.2g}"), 2) if math.isfinite(needed) else ""
-        steps = f"about {rough} steps" if rough else "never arrives"
+        steps = about_steps(run, run.tuning.alpha)
     return f"{steps.capitalize()}  ·  κ = {figure(run.objective.curvature.condition, 3)}"
