@@ -84,13 +84,15 @@ def start(shape):
 
 
 def _contours(shape):
-    from gdviz.modelling.project import Project
-    from gdviz.modelling.study import Study
+    """Opens the table as usual, except that it is already read."""
+    from gdviz.ui.actions.loading import Loader, Request
 
     app = _opened(shape)
-    workspace, plot = app.workspace, app.tab("Descent").contour
-    afresh = Project(workspace.source, Study(workspace.study.table), workspace.settings)
-    return Reading(_painted(app, lambda: workspace.adopt(afresh, None), lambda: plot.bands.relief))
+    workspace, plot, before = app.workspace, app.tab("Descent").contour, app.run
+    source, table = workspace.source, workspace.study.table
+    source.read = lambda *_: table
+    load = partial(Loader(app.window, workspace).load, Request(lambda: source))
+    return Reading(_painted(app, load, lambda: app.run is not before and plot.bands.relief))
 
 
 def contours(shape):
@@ -183,6 +185,10 @@ def comparisons(shape):
 
 
 def project(shape):
+    # A save waits for the disk, which must not still be busy with the other jobs' files.
+    _ = shape.csv
+    getattr(os, "sync", int)()
+
     def save_and_open():
         app, path = _opened(shape).menu("α Ladder"), shape.folder / "project.gdviz"
         started = perf_counter()
