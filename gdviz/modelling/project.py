@@ -10,13 +10,15 @@ from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
 from gdviz.modelling.study import Study
 
+PlaneKind = Literal["pair", "path", "curvature"]
+
 
 class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What is on show. None of it changes a result."""
 
     tab: Literal["Descent", "Scalings", "Overfitting", "Model", "Predict", "Data"] = "Descent"
     drawer: Literal["", "runs", "numbers"] = ""
-    plane: Literal["pair", "path", "curvature"] = "pair"
+    plane: PlaneKind = "pair"
     pair: tuple[str, str] | None = None
     """The names of two parameters. None means the two that matter most."""
     hold_at_iterate: bool = False

@@ -33,6 +33,11 @@ class Source:
             # Reading it will fail too, and say why.
             return cls(path.name, path)
 
+    @property
+    def has_contents(self) -> bool:
+        """If not, no reading option can help."""
+        return bool(self.data or (self.stamp and self.stamp[0]))
+
     def refreshed(self) -> "Source":
         """To read again from. A large file is not held in memory, and may have changed."""
         return self if self.data is not None or self.path is None else self.of_file(self.path)

@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QPalette, QPen
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPalette, QPen
 from PySide6.QtWidgets import QApplication
 
 SCHEMES = {"system": "Follow the System", "light": "Light", "dark": "Dark"}
@@ -63,6 +63,11 @@ class Theme(QObject):
     @property
     def scale(self) -> float:
         return _PRESENTATION_SCALE if self.presenting else 1.0
+
+    @property
+    def metrics(self) -> QFontMetrics:
+        """A widget's own lag behind while the theme is changing."""
+        return QFontMetrics(self._app.font())
 
     def choose(self, scheme: str | None = None, presenting: bool | None = None) -> None:
         wanted = (scheme or self.scheme, self.presenting if presenting is None else presenting)

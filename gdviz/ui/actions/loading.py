@@ -68,7 +68,7 @@ class Loader:
             self.load(request._replace(options=options))
 
         def failed(error: GdvizError) -> None:
-            readable = sources and (sources[0].data or (sources[0].stamp or [0])[0])
+            readable = sources and sources[0].has_contents
             choices = ways_to_read(self._window, request.options, error, retry) if readable else []
             self._workspace.noticed.emit(Notice(str(error), "bad", choices))
 
@@ -80,7 +80,7 @@ class Loader:
         """The same table with other overrides. Kept runs are trained again on what it now holds."""
         workspace, source = self._workspace, self._workspace.source
         assert source is not None
-        now, trained = State(workspace.settings, workspace.kept), workspace.trainer.trained
+        now, trained = workspace.state, workspace.trainer.trained
         # What a wrong override cost comes back with the right one.
         wanted = self._wanted[1] if self._wanted and self._wanted[0] == now else now
         request = Request(source.refreshed, options, wanted.settings)
@@ -97,7 +97,7 @@ class Loader:
                 workspace.trainer.begin()
             self._wanted = None
             if project.settings != wanted.settings or len(project.kept) < len(wanted.kept):
-                self._wanted = State(project.settings, project.kept), wanted
+                self._wanted = workspace.state, wanted
                 workspace.noticed.emit(Notice(_SET_ASIDE, "warning"))
 
         workspace.worker.submit("load", "Reading", work, done)

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
 
 from gdviz.ui.panels.data_section import DataSection
 from gdviz.ui.panels.model_section import ModelSection
 from gdviz.ui.panels.training_section import TrainingSection
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import boxed, button, column, digits_wide, on_theme, primary, row
 from gdviz.ui.widgets.manners import Manners
 
@@ -62,7 +62,7 @@ class Sidebar(QWidget):
         self.keep.setEnabled(self._workspace.keepable)
 
     def _fit(self) -> None:
-        metrics = QFontMetrics(QApplication.font())
+        metrics = theme().metrics
         self.setMinimumWidth(digits_wide(34))
         for widget in (self.train, self.stop):
             widget.setMinimumHeight(2 * metrics.height())

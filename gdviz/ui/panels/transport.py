@@ -1,8 +1,7 @@
 """Play, pause, step and scrub, and the switches for the drawer."""
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QApplication, QSlider, QWidget
+from PySide6.QtWidgets import QSlider, QWidget
 
 from gdviz.ui.state.playback import END, SPEEDS
 from gdviz.ui.state.workspace import Workspace
@@ -61,7 +60,7 @@ class Transport(QWidget):
             # A label that changed its width at every frame would lay the window out again.
             self._length = len(str(length))
             widest = f"step {10**self._length - 1:,} of {10**self._length - 1:,} "
-            self.position.setFixedSize(QFontMetrics(QApplication.font()).size(0, widest))
+            self.position.setFixedSize(theme().metrics.size(0, widest))
         self.position.setText(f"step {at:,} of {length:,}")
 
     def _draw_icons(self) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPixmap
+from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from gdviz.core.arrays import Matrix
@@ -115,7 +115,7 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         self._bands = bands
 
     def refresh(self) -> None:
-        self.setFixedWidth(QFontMetrics(QApplication.font()).horizontalAdvance("0.0e-00") + 22)
+        self.setFixedWidth(theme().metrics.horizontalAdvance("0.0e-00") + 22)
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
@@ -123,7 +123,7 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         if relief is None:
             return
         painter.setClipRect(self.boundingRect().adjusted(0, -4, 0, 8))
-        line = QFontMetrics(QApplication.font()).height()
+        line = theme().metrics.height()
         top, step = 1.4 * line, (self.height() - 1.4 * line) / (LEVELS + 1)
         for index in range(LEVELS + 1):
             painter.fillRect(

@@ -78,6 +78,11 @@ class Workspace(QObject):
         return self.trainer.run
 
     @property
+    def state(self) -> State:
+        """What Undo covers."""
+        return State(self.settings, self.kept)
+
+    @property
     def unsaved(self) -> bool:
         return self.study is not None and not (
             self._saved and self._saved.same_work(self.project())
@@ -282,12 +287,12 @@ class Workspace(QObject):
             self._edit(text, State(self.settings, kept), drag=False)
 
     def _edit(self, text: str, state: State, drag: bool) -> None:
-        before = State(self.settings, self.kept)
+        before = self.state
         if state != before:
             self.history.push(Edit(text, before, state, self._set_state, drag))
 
     def _set_state(self, state: State) -> None:
-        before = State(self.settings, self.kept)
+        before = self.state
         self.settings, self.kept = state
         if state.settings != before.settings:
             # Whatever was offered or under way was meant for the old settings.

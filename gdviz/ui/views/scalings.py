@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.modelling.comparisons import across_scalings
-from gdviz.modelling.project import KeptRun, Views
+from gdviz.modelling.project import KeptRun, PlaneKind, Views
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
@@ -34,7 +34,8 @@ class ScalingsView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._runs = self.derived(dict, "Trying the scalings")
-        self._plane, self._drawn = "curvature", object()
+        self._plane: PlaneKind = "curvature"
+        self._drawn = object()
         self.explanation = label(wrap=True)
         self.plane = Choice("Plane of the four plots", self._choose_plane, letters=21)
         self.plane.offer(_PLANES, self._plane)
@@ -86,7 +87,7 @@ class ScalingsView(View):
         self._draw({})
 
     def _draw(self, runs: dict[Run, str]) -> None:
-        views = Views(plane=self._plane, pair=self.workspace.views.pair, equal_axes=True)  # type: ignore[arg-type]
+        views = Views(plane=self._plane, pair=self.workspace.views.pair, equal_axes=True)
         by_scaling = {run.problem.scaling: run for run in runs}
         for name, plot in self.plots.items():
             run = by_scaling.get(name)
@@ -95,7 +96,7 @@ class ScalingsView(View):
                 scene = replace(scene, labels=("", ""))
             plot.show_scene(scene)
 
-    def _choose_plane(self, plane: str) -> None:
+    def _choose_plane(self, plane: PlaneKind) -> None:
         self._plane = plane
         self.refresh()
 

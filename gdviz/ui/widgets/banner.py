@@ -3,8 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QPushButton
 
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.theme import blend, theme
@@ -56,7 +56,7 @@ class Banner(Card):
 
     def _keep_room(self) -> None:
         # Room for two lines, so that the plots do not jump as a verdict comes and goes.
-        self.setMinimumHeight(2 * QFontMetrics(QApplication.font()).lineSpacing() + 12)
+        self.setMinimumHeight(2 * theme().metrics.lineSpacing() + 12)
 
     def _choose(self, index: int) -> None:
         _, action = self.notice.choices[index]

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QByteArray, QObject, QRectF, QSettings, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent, QPalette
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import (
-    QApplication,
     QBoxLayout,
     QHBoxLayout,
     QLabel,
@@ -46,7 +45,7 @@ def clipped(text: str, most: int = 40) -> str:
 
 
 def digits_wide(count: float) -> int:
-    return round(count * QFontMetrics(QApplication.font()).horizontalAdvance("0"))
+    return round(count * theme().metrics.horizontalAdvance("0"))
 
 
 def label(text: str = "", faint: bool = False, bold: bool = False, wrap: bool = False) -> QLabel:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPaintEvent
+from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import (
-    QApplication,
     QComboBox,
     QHeaderView,
     QStyledItemDelegate,
@@ -16,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from gdviz.ui.state.worker import gui_first
+from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import clipped, on_theme, rich
 
 Index = QModelIndex | QPersistentModelIndex
@@ -191,7 +191,7 @@ class Grid(QTableView):
             self.edit(index)
 
     def _fit(self) -> None:
-        metrics = QFontMetrics(QApplication.font())
+        metrics = theme().metrics
         self.verticalHeader().setMinimumSectionSize(1)
         self.verticalHeader().setDefaultSectionSize(int(metrics.height() * 1.45))
         digit = metrics.horizontalAdvance("0")
