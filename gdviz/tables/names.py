@@ -1,14 +1,28 @@
 """Column names: making them distinct, and matching what the user asks of them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_COLUMNS
 from gdviz.support.words import listed
 from gdviz.tables.options import Kind, ReadOptions
 
-Expected = Mapping[str, tuple[str, ...] | None]
-"""A model's inputs: None for a number, the known levels for a category."""
+
+class Quantity(NamedTuple):
+    """A model's numeric input: its unit and its training range."""
+
+    unit: str | None
+    """Empty for bare numbers. None if the model did not record it."""
+    low: float
+    high: float
+
+
+Expected = Mapping[str, tuple[str, ...] | Quantity | None]
+"""A model's inputs. A category has its levels, with "" last if missing is one of them.
+
+None is a number of which nothing more is known.
+"""
 
 Demand = Kind | tuple[str, ...] | None
 """The kind that a column must be read as, or its known levels, or None to judge by its cells."""
@@ -80,5 +94,5 @@ def demands(names: Sequence[str], options: ReadOptions, expected: Expected | Non
             )
     for name, levels in (expected or {}).items():
         if len(found := positions(name)) == 1:
-            asked[found[0]] = "number" if levels is None else levels
+            asked[found[0]] = "number" if levels is None or isinstance(levels, Quantity) else levels
     return asked

@@ -113,9 +113,9 @@ def level_spellings(
     if known is None:
         truths = all(cell.lower() in _TRUTH for cell in cells if cell not in missing)
         return [None if c in missing else _TRUTH[c.lower()] if truths else c for c in cells]
-    exact = set(known)
+    exact = set(known) - {""}
     by_meaning: dict[str, list[str]] = {}
-    for level in known:
+    for level in exact:
         by_meaning.setdefault(_meaning(level), []).append(level)
 
     def level_of(cell: str) -> str | None:

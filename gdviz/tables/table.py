@@ -35,6 +35,8 @@ class Column:
     """Sorted, and never empty text."""
     texts: pl.Series | None = None
     """The cells of a date or text column, null where missing. None if it was not read."""
+    unit: str = ""
+    """What `numbers` are in, such as `kg` or `%`. Empty for bare numbers."""
 
 
 @dataclass(frozen=True, eq=False)

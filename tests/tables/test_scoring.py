@@ -1,5 +1,6 @@
 import pytest
 
+from gdviz.tables.names import Quantity
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.reading import read_for_scoring
 
@@ -33,6 +34,11 @@ def test_levels_match_by_meaning(score):
         "n,ok,town\n1.0,TRUE,north\n2,0,Mars\n", n=("1", "2"), ok=("False", "True"), town=("North",)
     )
     assert cells == {"n": ["1", "2"], "ok": ["True", "False"], "town": ["North", "Mars"]}
+
+
+def test_a_quantity_and_a_missing_level(score):
+    cells, _, _ = score("a,b\n1,x\n2,\n3,.\n", a=Quantity("", 0, 9), b=("x", ""))
+    assert cells == {"a": [1, 2, 3], "b": ["x", None, "."]}
 
 
 def test_words_in_a_number_column_are_noted(score):
