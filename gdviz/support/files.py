@@ -1,9 +1,10 @@
 """Writing files so that nothing is ever lost."""
 
 import os
-import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,21 +12,30 @@ from gdviz.support.errors import GdvizError
 
 PathLike = str | os.PathLike[str]
 
+_OWNER_ONLY = 0o600
+
 
 @contextmanager
-def atomic_write(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iterator[BinaryIO]:
-    """Open a file that replaces `path` only once it is whole. `inputs` are never replaced."""
+def atomic_write(
+    path: PathLike, inputs: Iterable[PathLike | None] = (), *, private: bool = False
+) -> Iterator[BinaryIO]:
+    """Open a file that replaces `path` only once it is whole. `inputs` are never replaced.
+
+    Only its owner can read the draft, or the finished file if it is `private`.
+    """
     require_writable(path, inputs)
     target = Path(os.path.realpath(path))
     draft = target.parent / f".gdviz-{os.urandom(6).hex()}.part"
     try:
         try:
-            with draft.open("xb") as stream:
+            mode = _OWNER_ONLY if private else _usual_mode(target, draft)
+            with open(draft, "xb", opener=partial(os.open, mode=_OWNER_ONLY)) as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
+            # Some network and removable drives have no modes to set.
+            with suppress(OSError):
+                draft.chmod(mode)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -36,7 +46,7 @@ def atomic_write(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> Iter
 
 
 def require_writable(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """Raise if `path` is no place for a file, or is one of the files that it is made from."""
+    """Raise if `path` is no place for a file, is write-protected, or is one of `inputs`."""
     # os.path, unlike Path, answers False for a name that cannot be looked up.
     exists = os.path.exists(path)  # noqa: PTH110
     nameless = not os.path.basename(path) or "\0" in os.fspath(path)  # noqa: PTH119
@@ -47,3 +57,17 @@ def require_writable(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
     for source in filter(None, inputs):
         if exists and os.path.exists(source) and Path(path).samefile(source):  # noqa: PTH110
             raise GdvizError(f"{path} is also the input. Choose another name for the output.")
+    # A rename ignores the file's own mode, and os.access lets root write anything.
+    if exists and not (os.access(path, os.W_OK) and Path(path).stat().st_mode & stat.S_IWUSR):
+        raise GdvizError(f"Cannot write {path}: it is write-protected. Choose another name.")
+
+
+def _usual_mode(target: Path, unused: Path) -> int:
+    """The mode of `target`, or else that of a new file beside it."""
+    if target.exists():
+        return stat.S_IMODE(target.stat().st_mode)
+    # The umask cannot be read without changing it for every thread.
+    unused.touch(exist_ok=False)
+    mode = stat.S_IMODE(unused.stat().st_mode)
+    unused.unlink()
+    return mode
