@@ -2,7 +2,7 @@
 
 from gdviz.modelling.api import fit
 from gdviz.modelling.model import Model
-from gdviz.modelling.model_file import load_model
+from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError
 
 __version__ = "0.1.0"

@@ -10,10 +10,10 @@ from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.export import FORMATS, export
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.keywords import Choices, from_keywords
-from gdviz.modelling.model_file import load_model
 from gdviz.modelling.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write, require_writable
 from gdviz.tables.options import ReadOptions

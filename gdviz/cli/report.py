@@ -4,7 +4,7 @@ from typing import Any
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.describe import METRIC_NAMES
+from gdviz.modelling.errors_table import METRIC_NAMES
 from gdviz.modelling.model import Model
 from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure

@@ -64,10 +64,10 @@ def exact_block(design: Design, span: slice) -> Pair:
     """`design.block(span)`, and what rounding took from it."""
     high = design.block(span)
     low = np.zeros_like(high)
-    for row, (inputs, _) in enumerate(design.terms, start=1):
+    for row, (inputs, level) in enumerate(design.terms, start=1):
         if row in design.factors:
             rest, last = design.factors[row]
             high[row], low[row] = add(*multiply((high[rest], low[rest]), (high[last], low[last])))
-        elif centre := design.centres[inputs[0]]:
+        elif level is None and (centre := design.centres[inputs[0]]):
             high[row], low[row] = add(design.values(inputs[0], span), -centre)
     return high, low

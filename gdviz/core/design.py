@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Matrix, Vector
 from gdviz.core.parallel import blas_for, over_blocks
-from gdviz.core.terms import Recentring, Term
+from gdviz.core.terms import BLANK, Recentring, Term
 from gdviz.support.progress import Progress, silent
 
 Span = slice | Indices
@@ -35,6 +35,9 @@ class Design:
     intercept: bool = True
     rows: Indices | None = None
     """The rows of the table that are in use, or None for all."""
+    shares: dict[int, Vector] = field(default_factory=dict)
+    """For the categories in which these rows may have a level that training lacks, each level's
+    share of the training rows. The indicators of such a row take those values."""
 
     @property
     def count(self) -> int:
@@ -65,6 +68,9 @@ class Design:
                 fills[index] = float(known.mean()) if len(known) else 0.0
         return replace(self, fills=tuple(fills))
 
+    def level_shares(self, index: int, levels: int) -> Vector:
+        return np.asarray(np.bincount(self.values(index), minlength=levels) / self.count)
+
     def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
         step = max(cells // (len(self.terms) + 2), least_rows)
         return [slice(start, start + step) for start in range(0, self.count, step)]
@@ -91,7 +97,7 @@ class Design:
             rows = self._table_rows(span)
             np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
             return block
-        current, values = -1, target
+        current, values = -1, self.columns[0]
         for row, (inputs, level) in enumerate(self.terms, start=1):
             if len(inputs) > 1:
                 rest, last = self.factors[row]
@@ -99,10 +105,17 @@ class Design:
                 continue
             if inputs[0] != current:
                 current, values = inputs[0], self.values(inputs[0], span)
+                if current in self.shares:
+                    # The code of an unknown level, -1, picks the added zero.
+                    unseen = np.flatnonzero(np.append(self.shares[current], 0)[values] == 0)
             if level is None:
                 np.subtract(values, self.centres[current], out=block[row])
+            elif level == BLANK:
+                block[row] = np.isnan(self.columns[current][self._table_rows(span)])
             else:
                 block[row] = values == level
+                if current in self.shares:
+                    block[row, unseen] = self.shares[current][level]
         return block
 
     def scores(self, weights: Vector, progress: Progress = silent) -> Vector:
@@ -113,7 +126,7 @@ class Design:
     @cached_property
     def factors(self) -> dict[int, tuple[int, int]]:
         """For the block row of each product, the two earlier rows that multiply to it."""
-        row = {term.inputs: index for index, term in enumerate(self.terms, start=1)}
+        row = {term.inputs: i for i, term in enumerate(self.terms, start=1) if term.level is None}
         return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
 
     @cached_property

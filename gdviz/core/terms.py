@@ -16,6 +16,13 @@ from gdviz.core.arrays import Matrix, Vector
 Number = TypeVar("Number", float, Fraction, Decimal)
 
 
+BLANK = -1
+"""As the level of a term of a numeric input, it marks the rows in which that input is blank."""
+
+Levels = Sequence[int | None]
+"""For one input, the level of each of its own terms. A numeric input's first is None."""
+
+
 class Term(NamedTuple):
     inputs: tuple[int, ...]
     """The inputs multiplied together, in order: (0, 0, 2) is x₀²·x₂."""
@@ -23,22 +30,16 @@ class Term(NamedTuple):
     """For an indicator, the level of its one input that it marks."""
 
 
-def count_terms(level_counts: Sequence[int | None], degree: int) -> int:
+def count_terms(inputs: Sequence[Levels], degree: int) -> int:
     """How many terms `expand` makes, without making them."""
-    numeric = sum(levels is None for levels in level_counts)
-    indicators = sum(max(levels - 1, 0) for levels in level_counts if levels is not None)
-    return math.comb(numeric + degree, degree) - 1 + indicators
+    numeric = sum(levels[0] is None for levels in inputs)
+    return math.comb(numeric + degree, degree) - 1 + sum(map(len, inputs)) - numeric
 
 
-def expand(level_counts: Sequence[int | None], degree: int) -> tuple[Term, ...]:
-    """All terms, lowest degree first. An input has a count of levels, or None if numeric."""
-    terms: list[Term] = []
-    for index, levels in enumerate(level_counts):
-        if levels is None:
-            terms.append(Term((index,)))
-        else:
-            terms.extend(Term((index,), level) for level in range(1, levels))
-    numeric = [index for index, levels in enumerate(level_counts) if levels is None]
+def expand(inputs: Sequence[Levels], degree: int) -> tuple[Term, ...]:
+    """All terms, lowest degree first."""
+    terms = [Term((index,), level) for index, levels in enumerate(inputs) for level in levels]
+    numeric = [index for index, levels in enumerate(inputs) if levels[0] is None]
     for power in range(2, degree + 1):
         terms.extend(map(Term, itertools.combinations_with_replacement(numeric, power)))
     return tuple(terms)
@@ -100,6 +101,9 @@ class Recentring:
         """Multiply out each term Π(v + shift): its position, a part's position, and its weight."""
         position = {term: index for index, term in enumerate([Term(()), *self._terms])}
         for term, source in position.items():
+            if term.level is not None:
+                yield source, source, 1
+                continue
             powers = Counter(term.inputs)
             choices = [range(0 if shifts[i] else p, p + 1) for i, p in powers.items()]
             for kept in itertools.product(*choices):
@@ -109,4 +113,4 @@ class Recentring:
                     if k < power:
                         weight = weight * math.comb(power, k) * shifts[i] ** (power - k)
                     inputs += (i,) * k
-                yield source, position[Term(inputs, term.level)], weight
+                yield source, position[Term(inputs)], weight

@@ -153,6 +153,6 @@ def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:
     """The same problem, with a term for each row of slopes in the basis."""
     design, count = coordinates.sample.design, len(basis)
     columns = basis @ coordinates.slopes(coordinates.scaled_rows(slice(None))).T
-    terms, fills = expand([None] * count, 1), (None,) * count
+    terms, fills = expand([(None,)] * count, 1), (None,) * count
     few = Design(tuple(columns), terms, np.zeros(count), fills, design.targets(), design.intercept)
     return Coordinates(Sample(few, summarise(few)), "none")

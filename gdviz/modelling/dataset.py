@@ -20,7 +20,7 @@ from gdviz.modelling.inputs import (
     NumberInput,
     build_design,
     name_terms,
-    unscorable,
+    term_levels,
 )
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -93,7 +93,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     while True:
         gappy = [column for column in columns if column.kind == "number" and column.missing]
         incomplete = _incomplete(gappy, usable)
-        kept = _both(usable, None if settings.missing == "mean" else _not(incomplete))
+        kept = _both(usable, _not(incomplete) if settings.missing == "drop" else None)
         rows = _positions(_both(kept, _not(held)))
         _require_rows(table.rows if rows is None else len(rows), gappy, settings)
         described = _describe(columns, rows, table.rows, settings)
@@ -112,25 +112,24 @@ def lay_out(table: Table, settings: Settings) -> Layout:
 
     lacking = 0 if incomplete is None else int(incomplete.sum())
     if lacking:
-        names = listed([column.name for column in gappy])
-        notes.append(
-            f"Filled the blanks of {counted(lacking, 'row')} with the training mean of {names}."
-            if settings.missing == "mean"
-            else f"Dropped {counted(lacking, 'row')} with a missing value in {names}."
-        )
-    levels = level_counts(inputs)
+        notes.append(_note_on_blanks(lacking, gappy, settings))
+    levels = term_levels(inputs, settings.intercept)
     _require_room(count_terms(levels, settings.degree), table.rows)
     terms = expand(levels, settings.degree)
     design = build_design(inputs, columns, terms, target.values, settings.intercept, rows)
     held_out = None
     if held is not None:
         wanted = held if kept is None else held & kept
-        held_out = _held_out(design, wanted, unscorable(inputs, columns, design), notes)
+        held_out = _held_out(design, inputs, np.flatnonzero(wanted), notes)
     return Layout(table, target, inputs, design, held_out, lacking, tuple(notes))
 
 
-def level_counts(inputs: Sequence[Input]) -> list[int | None]:
-    return [len(spec.levels) if isinstance(spec, CategoryInput) else None for spec in inputs]
+def _note_on_blanks(count: int, gappy: Sequence[Column], settings: Settings) -> str:
+    rows, names = counted(count, "row"), listed([column.name for column in gappy])
+    if settings.missing == "drop":
+        return f"Dropped {rows} with a missing value in {names}."
+    marked = ", and marked them with a term for each" if settings.missing == "fill" else ""
+    return f"Filled the blanks of {rows} with the training mean of {names}{marked}."
 
 
 def _rows_with_target(
@@ -166,7 +165,7 @@ def _require_rows(count: int, gappy: Sequence[Column], settings: Settings) -> No
     if gappy and settings.missing == "drop":
         worst = sorted(gappy, key=lambda column: -column.missing)
         names = listed([column.name for column in worst], most=4)
-        remedy = f"Fill missing values with the mean, or leave out {names}."
+        remedy = f"Fill the missing values, or leave out {names}."
     raise GdvizError(f"Training needs at least 2 rows, and {count} can be used. {remedy}")
 
 
@@ -197,7 +196,7 @@ def _describe(
     return [
         _number(column, every, *next(ranges), settings)
         if column.kind == "number"
-        else _category(column, every)
+        else _category(column, every, settings)
         for column in columns
     ]
 
@@ -205,7 +204,7 @@ def _describe(
 def _number(
     column: Column, rows: slice | Indices, low: float, high: float, settings: Settings
 ) -> NumberInput | None:
-    fills = settings.missing == "mean"
+    fills = settings.missing != "drop"
     doubtful = not high - low > 1e-12 * max(-low, high)
     if not (fills or doubtful or settings.degree > 1):
         return NumberInput(column.name, _centre((low + high) / 2, high - low, settings))
@@ -218,7 +217,9 @@ def _number(
     # Without an intercept, a constant column is a user's way to bring one.
     if is_constant(low, high) and (settings.intercept or not high):
         return None
-    return NumberInput(column.name, _centre(mean, high - low, settings), mean if fills else None)
+    marked = settings.missing == "fill" and len(known) < len(values)
+    centre = _centre(mean, high - low, settings)
+    return NumberInput(column.name, centre, mean if fills else None, marked)
 
 
 def _centre(middle: float, width: float, settings: Settings) -> float:
@@ -232,27 +233,34 @@ def _centre(middle: float, width: float, settings: Settings) -> float:
     return round(middle, 1 - math.floor(math.log10(width / 3)))
 
 
-def _category(column: Column, rows: slice | Indices) -> CategoryInput | None:
+def _category(column: Column, rows: slice | Indices, settings: Settings) -> CategoryInput | None:
     blank, *counts = np.bincount(column.codes[rows] + 1, minlength=len(column.levels) + 1).tolist()
-    levels: list[str | None] = [level for level, n in zip(column.levels, counts, strict=True) if n]
-    levels += [None] * bool(blank)
-    return CategoryInput(column.name, tuple(levels)) if len(levels) > 1 else None
+    seen = {
+        level: n for level, n in zip((*column.levels, None), (*counts, blank), strict=True) if n
+    }
+    if len(seen) < 2:
+        return None
+    total = sum(seen.values())
+    shares = tuple(n / total for n in seen.values()) if settings.missing == "fill" else None
+    return CategoryInput(column.name, tuple(seen), shares)
 
 
 def _held_out(
-    design: Design, wanted: Mask, blocked: dict[str, Mask], notes: list[str]
+    design: Design, inputs: Sequence[Input], rows: Indices, notes: list[str]
 ) -> Design | None:
-    scorable = wanted.copy()
-    for mask in blocked.values():
-        scorable &= ~mask
-    notes.append(f"Held out {counted(int(wanted.sum()), 'row')} to test the model on.")
-    if unseen := int(wanted.sum() - scorable.sum()):
+    """Every row counts, so a level that the training rows lack is scored at their average."""
+    notes.append(f"Held out {counted(len(rows), 'row')} to test the model on.")
+    unseen, shares = np.zeros(len(rows), bool), {}
+    for index, spec in enumerate(inputs):
+        if isinstance(spec, CategoryInput) and (unknown := design.columns[index][rows] < 0).any():
+            unseen |= unknown
+            shares[index] = design.level_shares(index, len(spec.levels))
+    if shares:
         notes.append(
-            f"The hold-out errors skip {counted(unseen, 'row')} with a level that no training "
-            "row has."
+            f"In {counted(int(unseen.sum()), 'held-out row')}, a level that no training row has "
+            "is scored at the training average."
         )
-    rows = np.flatnonzero(scorable)
-    return replace(design, rows=rows) if len(rows) else None
+    return replace(design, rows=rows, shares=shares) if len(rows) else None
 
 
 def _both(first: Mask | None, second: Mask | None) -> Mask | None:

@@ -20,14 +20,6 @@ OUTCOMES = {
     "stopped": "stopped",
 }
 
-METRIC_NAMES = {
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-    "log_loss": "log-loss",
-    "accuracy": "accuracy",
-}
-
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 

@@ -61,6 +61,8 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
     return Model(
         task=dataset.target.task,
         target=dataset.target.name,
+        target_unit=None,
+        target_mean=float(dataset.sample.summary.mean[-1]),
         classes=dataset.target.classes,
         inputs=_with_ranges(dataset),
         missing_values=dataset.table.options.missing_values,
@@ -74,6 +76,7 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
         solver=run.solver_name,
         alpha=run.alpha,
         lam=problem.lam,
+        added_penalty={},
         outcome=run.outcome,
         verdict=verdict,
         iterations=run.steps.last_iteration,
@@ -83,6 +86,9 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
         rows_held_out=dataset.holdout.count if dataset.holdout else 0,
         metrics=metrics(dataset.sample),
         holdout_metrics=metrics(dataset.holdout),
+        cv_metrics=None,
+        baseline_metrics={},
+        holdout_baseline_metrics={},
         notes=tuple(notes),
     )
 
@@ -94,6 +100,6 @@ def _with_ranges(dataset: Dataset) -> tuple[Input, ...]:
     )
     for term, (low, high, mean) in zip(dataset.design.terms, statistics, strict=True):
         spec = inputs[term.inputs[0]]
-        if len(term.inputs) == 1 and isinstance(spec, NumberInput):
+        if len(term.inputs) == 1 and term.level is None and isinstance(spec, NumberInput):
             inputs[term.inputs[0]] = msgspec.structs.replace(spec, low=low, high=high, mean=mean)
     return tuple(inputs)

@@ -28,14 +28,17 @@ from gdviz.modelling.inputs import CategoryInput, Input, NumberInput, build_desi
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.settings import Settings, Task
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import PathLike, atomic_write
+from gdviz.support.files import PathLike, atomic_write, require_writable
+from gdviz.support.limits import MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+AMPLE_ROWS_PER_TERM = 1000
+"""From this many on, the training error is too little flattered to be worth cross-validating."""
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 
@@ -52,7 +55,7 @@ class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     inputs: tuple[int, ...]
     """Positions in the model's inputs, repeated for a power."""
     level: int | None
-    """For an indicator, the position of its level in its input's levels."""
+    """For an indicator, the position of its level in its input's levels, or BLANK."""
     weight: float
     """Multiplies the centred term. It equals `coefficient` where no input has a centre."""
     coefficient: float
@@ -69,6 +72,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     version: int = FORMAT_VERSION
     task: Task
     target: str
+    target_unit: str | None
+    """Empty for bare numbers, and None if it is not known."""
+    target_mean: float | None
+    """Of the training rows: what the baseline always predicts. None if it is not known."""
     classes: tuple[str, str] | None
     """A logistic model predicts the probability of the second."""
     inputs: tuple[Input, ...]
@@ -86,6 +93,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     solver: str
     alpha: float | None
     lam: float = msgspec.field(name="lambda")
+    added_penalty: dict[str, float]
+    """Where gdviz had to add λ, the terms that it is on, and what multiplies it for each."""
     outcome: Outcome
     verdict: str
     iterations: Count
@@ -95,7 +104,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     rows_used: Count
     rows_held_out: Count
     metrics: dict[str, float]
+    """Of the training rows, as are `baseline_metrics`."""
     holdout_metrics: dict[str, float]
+    cv_metrics: dict[str, float] | None
+    """Of each training row, as the optimum of the other folds predicts it."""
+    baseline_metrics: dict[str, float]
+    """Of always predicting `target_mean`."""
+    holdout_baseline_metrics: dict[str, float]
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
@@ -108,6 +123,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.classes is None:
             return self.target
         return f"the probability that {self.target} is {self.classes[1]}"
+
+    @property
+    def has_ample_rows(self) -> bool:
+        return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms)
 
     @property
     def coefficients(self) -> dict[str, float]:
@@ -225,11 +244,24 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.outcome == "diverged":
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
+    def require_not_source(self, path: PathLike) -> None:
+        """Raise if `path` may be the training table, which a model knows only by its name."""
+        folders = (Path(path).parent, Path(os.path.realpath(path)).parent)
+        require_writable(path, [folder / self.source for folder in folders])
+
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+        data = msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
+        if len(data) > MAX_DOCUMENT_BYTES:
+            raise GdvizError(
+                f"This model would take {len(data) >> 20:,} MB, and the limit for a model file is "
+                f"{MAX_DOCUMENT_BYTES >> 20} MB. Shorten its longest names and levels, or leave "
+                "their columns out."
+            )
+        return data
 
     def save(self, path: PathLike) -> None:
         """Write the model file, but never over a file with the name of the training table."""
         self.require_usable()
-        with atomic_write(path, [Path(os.path.realpath(path)).parent / self.source]) as stream:
+        self.require_not_source(path)
+        with atomic_write(path) as stream:
             stream.write(self.to_json())

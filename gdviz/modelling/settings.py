@@ -14,14 +14,14 @@ from gdviz.support.limits import MAX_DEGREE, MAX_ITERATIONS
 Task = Literal["linear", "logistic"]
 
 TASKS = ("auto", "linear", "logistic")
-MISSING_POLICIES = ("drop", "mean")
+MISSING_POLICIES = ("drop", "mean", "fill")
 MOST_FOLDS = 100
 _LARGEST = 1e100
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     target: str | None = None
-    """None means the last numeric column."""
+    """None means a guess."""
     features: tuple[str, ...] | None = None
     """None means every usable column."""
     task: str = "auto"
@@ -34,7 +34,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """Whether `features` came from an earlier selection, which makes p-values optimistic."""
 
     scaling: str = "standard"
-    lam: float | Literal["auto"] = 0.0
+    lam: float | Literal["auto"] | None = None
+    """None means 0, unless the cost then has no optimum."""
     penalties: tuple[tuple[str, float], ...] = ()
     """Pairs of a term and what λ is multiplied by for it."""
     folds: int = 5
@@ -81,7 +82,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         for alpha in (self.alpha, *(alpha for _, alpha in self.alpha_changes)):
             if alpha != "auto" and not 0 < alpha < _LARGEST:
                 raise GdvizError(f"α (alpha) must be a number above 0, or auto, not {alpha:g}.")
-        if self.lam != "auto" and not 0 <= self.lam < _LARGEST:
+        if self.lam and self.lam != "auto" and not 0 <= self.lam < _LARGEST:
             raise GdvizError(f"λ (lambda) must be a number from 0 up, or auto, not {self.lam:g}.")
         for term, weight in self.penalties:
             _below(f"The penalty weight of {term}", weight, _LARGEST)

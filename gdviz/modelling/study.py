@@ -107,7 +107,7 @@ class Study:
             settings = settings.changed(
                 penalties=tuple((t, weights[t]) for t in kept if weights.get(t, 1) != 1)
             )
-        lam = settings.lam
+        lam = settings.lam or 0.0
         if lam == "auto":
             curve = self.lambda_search(settings, progress)
             lam = float(curve.candidates[curve.best])

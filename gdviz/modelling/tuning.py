@@ -20,7 +20,8 @@ from gdviz.core.validation import (
     split,
     validate,
 )
-from gdviz.modelling.dataset import Dataset, lay_out, level_counts
+from gdviz.modelling.dataset import Dataset, lay_out
+from gdviz.modelling.inputs import term_levels
 from gdviz.modelling.problem import penalty_weights
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -60,8 +61,8 @@ def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tup
 
 def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Progress) -> Curve:
     """Every degree up to the current one, and on while the terms stay few."""
-    levels = level_counts(dataset.inputs)
-    if None not in levels:
+    levels = term_levels(dataset.inputs, settings.intercept)
+    if all(each[0] is not None for each in levels):
         raise GdvizError("Powers need a numeric feature. Add one to try other degrees.")
     few = [d for d in range(1, _DEGREES_TRIED + 1) if count_terms(levels, d) <= _TERMS_TRIED]
     degrees = range(1, max(settings.degree, *few, 1) + 1)

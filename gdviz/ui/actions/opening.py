@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.modelling.examples import EXAMPLES
 from gdviz.modelling.model import Model
-from gdviz.modelling.model_file import load_model
-from gdviz.modelling.project_file import ENDING
 from gdviz.modelling.source import Source
+from gdviz.storage.model_file import load_model
+from gdviz.storage.project_file import ENDING
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.lessons import LESSONS
 from gdviz.ui.actions.loading import Loader, Request

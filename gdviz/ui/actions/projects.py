@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from gdviz.modelling.project import Project
-from gdviz.modelling.project_file import ENDING, TableMoved, open_project, save_project
+from gdviz.storage.project_file import ENDING, TableMoved, open_project, save_project
 from gdviz.support.errors import GdvizError
 from gdviz.ui.state.notice import Choice, Notice
 from gdviz.ui.state.trainer import warmed

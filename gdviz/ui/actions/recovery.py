@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
-from gdviz.modelling.project_file import ENDING, save_project
+from gdviz.storage.project_file import ENDING, save_project
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.notice import Notice

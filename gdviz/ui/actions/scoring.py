@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gdviz.modelling.describe import METRIC_NAMES
+from gdviz.modelling.errors_table import METRIC_NAMES
 from gdviz.modelling.model import Model
 from gdviz.modelling.scoring import score_file
 from gdviz.support.errors import GdvizError

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.terms import count_terms
-from gdviz.modelling.dataset import level_counts
+from gdviz.modelling.inputs import term_levels
 from gdviz.modelling.ranges import lambda_range
 from gdviz.modelling.settings import MOST_FOLDS
 from gdviz.support.limits import MAX_DEGREE
@@ -55,9 +55,10 @@ class ModelSection(QWidget):
         self.scaling.setToolTip(SCALINGS[settings.scaling].formula)
         self.terms.clear()
         if run:
-            terms = count_terms(level_counts(run.problem.dataset.inputs), settings.degree)
+            levels = term_levels(run.problem.dataset.inputs, settings.intercept)
+            terms = count_terms(levels, settings.degree)
             self.terms.setText(counted(terms, "term") if terms < 10**9 else "too many terms")
             self.lam.slider.low, self.lam.slider.high = lambda_range(run.problem)
         chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
         auto = settings.lam == "auto"
-        self.lam.show_number(chosen if auto else float(settings.lam), auto)
+        self.lam.show_number(chosen if settings.lam is None or auto else float(settings.lam), auto)

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.export.text import equation_text
-from gdviz.modelling.describe import METRIC_NAMES
 from gdviz.modelling.diagnosis import Diagnosis, diagnose
+from gdviz.modelling.errors_table import METRIC_NAMES
 from gdviz.modelling.model import Model
 from gdviz.modelling.run import Run
 from gdviz.modelling.step import cut_short

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.terms import count_terms, expand
-from gdviz.modelling.dataset import level_counts
-from gdviz.modelling.documents import damaged, decode
-from gdviz.modelling.inputs import CategoryInput, NumberInput
-from gdviz.modelling.model import FORMAT_VERSION, Model
+from gdviz.modelling.errors_table import METRIC_NAMES
+from gdviz.modelling.inputs import CategoryInput, NumberInput, term_levels
+from gdviz.modelling.model import Model
+from gdviz.storage import version1
+from gdviz.storage.documents import damaged, decode
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike
 from gdviz.support.limits import MAX_DOCUMENT_BYTES, MAX_TERMS
@@ -24,7 +27,7 @@ def load_model(path: PathLike) -> Model:
         reason = getattr(error, "strerror", error)
         raise GdvizError(f"Cannot read {path}: {reason}. Check the path.") from error
     name = Path(path).name
-    model = decode(data, Model, "model", FORMAT_VERSION, name)
+    model, _ = decode(data, Model, "model", [version1.upgrade_model], name)
     try:
         model.settings.checked()
     except GdvizError as error:
@@ -39,6 +42,9 @@ def _record_fault(model: Model) -> str | None:
         return "its classes do not suit its task"
     if model.solver not in SOLVERS:
         return "its solver is unknown"
+    tables = [model.cv_metrics or {}, model.baseline_metrics, model.holdout_baseline_metrics]
+    if set().union(model.metrics, model.holdout_metrics, *tables) - METRIC_NAMES.keys():
+        return "one of its metrics is unknown"
     return "its run diverged" if model.outcome == "diverged" else None
 
 
@@ -52,11 +58,19 @@ def _structure_fault(model: Model) -> str | None:
         if isinstance(spec, CategoryInput):
             if len(set(spec.levels) - {""}) < max(len(spec.levels), 2):
                 return f"{spec.name} needs two or more different levels"
+            shares = np.array(spec.fill or ())
+            whole = len(shares) == len(spec.levels) and ((shares > 0) & (shares < 1)).all()
+            if spec.fill is not None and not whole:
+                return f"{spec.name} needs a share between 0 and 1 for each level"
+        elif spec.marked and spec.fill is None:
+            return f"{spec.name} marks blanks that it does not fill"
         elif spec.low > spec.high:
             return f"the range of {spec.name} runs backwards"
-    counts, degree = level_counts(model.inputs), model.settings.degree
-    terms = tuple((term.inputs, term.level) for term in model.terms)
-    if count_terms(counts, degree) != len(terms) or expand(counts, degree) != terms:
+    terms, degree = tuple((term.inputs, term.level) for term in model.terms), model.settings.degree
+    # A model from version 1 has no term for any baseline, even without an intercept.
+    intercept = model.settings.intercept or all(level != 0 for _, level in terms)
+    levels = term_levels(model.inputs, intercept)
+    if count_terms(levels, degree) != len(terms) or expand(levels, degree) != terms:
         return "its terms do not match its inputs and degree"
     return None
 
@@ -67,14 +81,16 @@ def _number_fault(model: Model) -> str | None:
     centred = any(spec and spec.centre for spec in numbers)
     for term in model.terms:
         # Centring moves the coefficients of the lower powers only.
-        comparable = not centred or len(term.inputs) == model.settings.degree
+        comparable = (
+            not centred or term.level is not None or len(term.inputs) == model.settings.degree
+        )
         if comparable and _differ(term.weight, term.coefficient, abs(term.weight)):
             return f"the weight and the coefficient of {term.name} disagree"
     at_zero, size = model.bias, abs(model.bias)
     for term in model.terms:
         value, reach = term.weight, abs(term.weight)
         for spec in (numbers[index] for index in term.inputs):
-            value *= -spec.centre if spec else 0.0
+            value *= -spec.centre if spec and term.level is None else 0.0
             reach *= abs(spec.centre) + abs(spec.low) + abs(spec.high) if spec else 1.0
         at_zero, size = at_zero + value, size + reach
     return "its bias and intercept disagree" if _differ(at_zero, model.intercept, size) else None

@@ -11,12 +11,13 @@ import numpy as np
 
 from gdviz.core.trace import Steps
 from gdviz.core.training import Outcome
-from gdviz.modelling.documents import damaged, decode
 from gdviz.modelling.project import KeptRun, Project, Views
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
 from gdviz.modelling.study import Study
+from gdviz.storage import version1
+from gdviz.storage.documents import damaged, decode
 from gdviz.support.errors import Cancelled, GdvizError
 from gdviz.support.files import atomic_write
 from gdviz.support.limits import MAX_DOCUMENT_BYTES, MAX_KEPT_RUNS, MAX_PROJECT_BYTES
@@ -24,7 +25,7 @@ from gdviz.support.progress import Progress
 from gdviz.tables.options import ReadOptions
 
 ENDING = ".gdviz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _COLUMNS_BEFORE_THETA = 5
 # What zipfile raises, between them, for an archive that is cut short, altered or encrypted.
@@ -101,7 +102,7 @@ def open_project(
     """`table` is where a linked table now is. On a changed table, the runs are trained again."""
     members = _unpack(path)
     data = members.get("project.json", b"")
-    document = decode(data, _Document, "project", FORMAT_VERSION, path.name)
+    document, _ = decode(data, _Document, "project", [version1.upgrade_project], path.name)
     changed = False
     if document.link:
         source, changed = _find(document.table, document.link, path, table, progress)

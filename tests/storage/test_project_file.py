@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gdviz.modelling import project_file, source
+from gdviz.modelling import source
 from gdviz.modelling.examples import EXAMPLES
 from gdviz.modelling.project import KeptRun, Project, Views
-from gdviz.modelling.project_file import open_project, save_project
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
 from gdviz.modelling.study import Study
+from gdviz.storage import project_file
+from gdviz.storage.project_file import open_project, save_project
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import silent
 from gdviz.tables.options import ReadOptions
@@ -67,7 +68,7 @@ def test_a_project_and_its_linked_table_move_together(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("member", "edit", "message"),
     [
-        ("project.json", lambda data: data.replace(b'"version": 1', b'"version": 2'), "newer"),
+        ("project.json", lambda data: data.replace(b'"version": 1', b'"version": 3'), "newer"),
         ("project.json", lambda data: b"[" * 100_000, "nest"),
         ("project.json", lambda data: data[:200], "damaged"),
         ("current.f64", lambda data: data[:-8], "damaged"),

@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
@@ -11,6 +12,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_DOCUMENT_BYTES, MAX_NESTING
 
 Document = TypeVar("Document")
+Upgrade = Callable[[Any], Any]
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -21,8 +23,14 @@ class _Header(msgspec.Struct):
     version: int = 0
 
 
-def decode(data: bytes, schema: type[Document], kind: str, newest: int, name: str) -> Document:
-    """Parse and validate a `gdviz-<kind>` document of a version up to `newest`."""
+def decode(
+    data: bytes, schema: type[Document], kind: str, upgrades: Sequence[Upgrade], name: str
+) -> tuple[Document, int]:
+    """A validated `gdviz-<kind>` document in the newest version, and the version it was stored in.
+
+    `upgrades` take each version to the next, from version 1 on.
+    """
+    newest = len(upgrades) + 1
     if len(data) > MAX_DOCUMENT_BYTES:
         raise GdvizError(f"{name} is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB for a {kind}.")
     data = data.removeprefix(codecs.BOM_UTF8)
@@ -37,9 +45,25 @@ def decode(data: bytes, schema: type[Document], kind: str, newest: int, name: st
                 f"{name} is from a newer gdviz (format version {header.version}; this one reads up "
                 f"to {newest}). Upgrade gdviz to open it."
             )
-        return msgspec.json.decode(data, type=schema)
+        stored = msgspec.json.decode(data)
+        for upgrade in upgrades[header.version - 1 :]:
+            stored = upgrade(stored)
+        document = msgspec.convert(stored | {"version": newest}, schema)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(name, kind, str(error)) from error
+    if absent := next(_absent(stored, msgspec.to_builtins(document)), None):
+        raise damaged(name, kind, f"it lacks the field {absent}")
+    return document, header.version
+
+
+def _absent(stored: Any, decoded: Any) -> Iterator[str]:
+    """The fields that decoding gave a default, which need not be what the file's writer meant."""
+    if isinstance(decoded, dict):
+        for field, value in decoded.items():
+            yield from _absent(stored[field], value) if field in stored else [field]
+    elif isinstance(decoded, list | tuple):
+        for pair in zip(stored, decoded, strict=True):
+            yield from _absent(*pair)
 
 
 def _depth(data: bytes) -> int:

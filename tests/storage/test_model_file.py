@@ -9,11 +9,11 @@ import pytest
 import gdviz
 from gdviz.export import FORMATS
 from gdviz.export.text import coefficient_table, equation_latex, equation_text
-from gdviz.modelling import documents
+from gdviz.storage import documents
 from gdviz.support.files import atomic_write
 from tests.modelling.synthetic import houses
 
-VERSION_1 = Path(__file__).with_name("model-v1.json")
+VERSION_1 = Path(__file__).with_name("model-version-1.json")
 ROWS = {"year": [2020, -200], "town": ["North", None]}
 
 
@@ -55,7 +55,7 @@ def test_a_version_1_file_still_predicts(load, start):
         (VERSION_1.read_bytes()[:-40], "damaged"),
         (b'{"outcome": "converged"}', "not a gdviz model"),
         (b'{"a":' + b"[" * 100_000, "limit of 32"),
-        (changed(["version"], 2), "newer"),
+        (changed(["version"], 3), "newer"),
         (changed(["bias"], float("nan")), "damaged"),
         (changed(["bias"], 7), "bias and intercept"),
         (changed(["task"], "logistic"), "classes"),

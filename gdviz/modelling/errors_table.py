@@ -1,0 +1,58 @@
+"""A model's errors as the window, the report and the workbook show them."""
+
+from typing import NamedTuple
+
+from gdviz.modelling.model import Model
+from gdviz.support.words import figure
+
+METRIC_NAMES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "log_loss": "log-loss",
+    "accuracy": "accuracy",
+}
+
+
+class ErrorTable(NamedTuple):
+    metrics: list[str]
+    """The title of each column."""
+    rows: dict[str, list[float | None]]
+    """By a title that says which rows the errors are of."""
+    remarks: list[str]
+
+
+def error_table(model: Model) -> ErrorTable:
+    guess = "guessing the class shares" if model.classes else "guessing the mean"
+    rows = {
+        "training rows": model.metrics,
+        "cross-validated": model.cv_metrics,
+        guess: model.baseline_metrics,
+        "held-out rows": model.holdout_metrics,
+        "guessing on those": model.holdout_baseline_metrics,
+    }
+    keys = [key for key in METRIC_NAMES if any(key in (row or ()) for row in rows.values())]
+    return ErrorTable(
+        [metric_name(model, key) for key in keys],
+        {title: [row.get(key) for key in keys] for title, row in rows.items() if row},
+        _remarks(model),
+    )
+
+
+def metric_name(model: Model, key: str) -> str:
+    about_zero = key == "r2" and not model.settings.intercept
+    return "R² about zero" if about_zero else METRIC_NAMES[key]
+
+
+def metrics_text(model: Model, metrics: dict[str, float]) -> str:
+    return ", ".join(f"{metric_name(model, key)} {figure(x)}" for key, x in metrics.items())
+
+
+def _remarks(model: Model) -> list[str]:
+    if model.cv_metrics and model.outcome != "converged":
+        return ["The cross-validated errors are those of a run that is trained to its end."]
+    if model.cv_metrics or model.holdout_metrics:
+        return []
+    if model.has_ample_rows:
+        return ["With over 1,000 rows for each term, new rows have about the training error."]
+    return ["This model was not cross-validated. New rows may have a larger error."]

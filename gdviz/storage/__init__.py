@@ -1,0 +1,1 @@
+"""The model and project files, and the migration of their older versions."""
