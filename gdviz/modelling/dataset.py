@@ -207,7 +207,8 @@ def _number(
     fills = settings.missing != "drop"
     doubtful = not high - low > 1e-12 * max(-low, high)
     if not (fills or doubtful or settings.degree > 1):
-        return NumberInput(column.name, _centre((low + high) / 2, high - low, settings))
+        centre = _centre((low + high) / 2, high - low, settings)
+        return NumberInput(column.name, centre, unit=column.unit)
     values: Vector = column.numbers[rows]
     known = values[~np.isnan(values)] if column.missing else values
     if not len(known):
@@ -219,7 +220,7 @@ def _number(
         return None
     marked = settings.missing == "fill" and len(known) < len(values)
     centre = _centre(mean, high - low, settings)
-    return NumberInput(column.name, centre, mean if fills else None, marked)
+    return NumberInput(column.name, centre, mean if fills else None, marked, column.unit)
 
 
 def _centre(middle: float, width: float, settings: Settings) -> float:

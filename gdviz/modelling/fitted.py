@@ -61,7 +61,7 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
     return Model(
         task=dataset.target.task,
         target=dataset.target.name,
-        target_unit=None,
+        target_unit=dataset.table.column(dataset.target.name).unit,
         target_mean=float(dataset.sample.summary.mean[-1]),
         classes=dataset.target.classes,
         inputs=_with_ranges(dataset),

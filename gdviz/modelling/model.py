@@ -33,6 +33,7 @@ from gdviz.support.limits import MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
+from gdviz.tables.names import Expected, Quantity
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
@@ -147,10 +148,12 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return [first] * self.settings.intercept + rest
 
     @cached_property
-    def expected(self) -> dict[str, tuple[str, ...] | None]:
-        """For the table reader: each input's levels, or None for a number."""
+    def expected(self) -> Expected:
+        """What the table reader needs to know of each input."""
         return {
-            spec.name: tuple(filter(None, spec.levels)) if isinstance(spec, CategoryInput) else None
+            spec.name: tuple(level or "" for level in spec.levels)
+            if isinstance(spec, CategoryInput)
+            else Quantity(spec.unit, spec.low, spec.high)
             for spec in self.inputs
         }
 
