@@ -31,6 +31,7 @@ from gdviz.ui.views.tabs import Tabs
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.banner import Banner
 from gdviz.ui.widgets.basics import boxed, column, split
+from gdviz.ui.widgets.number_box import NumberBox
 
 
 class MainWindow(QMainWindow):
@@ -71,6 +72,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(boxed(whole))
         self.setStatusBar(self.status)
 
+        for box in self.sidebar.findChildren(NumberBox):
+            box.refused.connect(workspace.complain)
         workspace.noticed.connect(self.notice.post)
         workspace.taught.connect(self.lesson.post)
         for signal in (workspace.views_changed, workspace.table_changed):

@@ -16,16 +16,14 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QDialog,
-    QDoubleSpinBox,
     QMenu,
     QSlider,
-    QSpinBox,
 )
 
 from gdviz.support.errors import GdvizError
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.widgets.grid import Grid
-from gdviz.ui.widgets.log_control import NumberBox
+from gdviz.ui.widgets.number_box import NumberBox
 from tests.ui.driver import LEFT, Driver, isolate
 
 # These wait for an answer in an event loop of their own.
@@ -122,7 +120,7 @@ class Monkey:
             box.setCurrentIndex(self.random.randrange(box.count()))
 
     def _spin(self):
-        for box in self._some(self.random.choice([QSpinBox, QDoubleSpinBox])):
+        for box in self._some(NumberBox):
             box.stepBy(self.random.randint(-2, 2))
 
     def _type(self):

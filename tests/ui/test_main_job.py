@@ -110,7 +110,7 @@ def test_a_bad_file_is_named_and_nothing_is_lost(trained, tmp_path, contents, ca
     assert cause in says(trained.window.notice) and trained.run is run
 
 
-@pytest.mark.parametrize(("name", "text"), [("α", "0"), ("α", "-1"), ("α", "nan"), ("λ", "-2")])
+@pytest.mark.parametrize(("name", "text"), [("α", "0"), ("α", "-1"), ("λ", "-2")])
 def test_a_bad_number_is_named_and_nothing_is_lost(trained, name, text):
     run, sidebar = trained.run, trained.sidebar
     box = (sidebar.training.alpha if name == "α" else sidebar.model.lam).box

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 from gdviz.support.errors import GdvizError
 from gdviz.tables.options import AmbiguousNumbers, ReadOptions
 from gdviz.ui.state.notice import Choice
-from gdviz.ui.widgets.basics import column
+from gdviz.ui.widgets.basics import column, label
 from gdviz.ui.widgets.reading_form import ReadingForm
 
 Retry = Callable[[ReadOptions], None]
@@ -33,7 +33,10 @@ def _ask(window: QWidget, options: ReadOptions, retry: Retry) -> None:
     buttons = QDialogButtonBox(kinds.Open | kinds.Cancel)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
-    dialog.setLayout(column(form, buttons, margin=12, spacing=12))
+    refusal = label(wrap=True)
+    form.header.refused.connect(lambda error: refusal.setText(str(error)))
+    form.changed.connect(refusal.clear)
+    dialog.setLayout(column(form, refusal, buttons, margin=12, spacing=12))
     form.show_options(options, ReadOptions(), ())
     dialog.accepted.connect(lambda: retry(form.options))
     dialog.finished.connect(dialog.deleteLater)

@@ -13,7 +13,8 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, named
 from gdviz.ui.widgets.bound import Choice
 from gdviz.ui.widgets.form import Form, folded, heading
-from gdviz.ui.widgets.log_control import LogControl, Zone, typed_number
+from gdviz.ui.widgets.log_control import LogControl, Zone
+from gdviz.ui.widgets.number_box import typed_number
 
 
 class TrainingSection(QWidget):

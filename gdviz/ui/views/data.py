@@ -39,6 +39,7 @@ class DataView(View):
         self._table: Table | None = None
         self.reading = ReadingForm()
         self.reading.changed.connect(loader.read_again)
+        self.reading.header.refused.connect(workspace.complain)
         self.notes = Notes("Notes on the table")
         self.columns, self.rows = Grid("Columns"), Grid("Rows", numbered=True)
         parts = (self.notes, 1), (self.columns, 4), (self.rows, 4)

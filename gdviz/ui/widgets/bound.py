@@ -5,9 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, SignalInstance
 from PySide6.QtGui import QAction, QActionGroup
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QMenu, QSizePolicy, QSpinBox
+from PySide6.QtWidgets import QCheckBox, QComboBox, QMenu, QSizePolicy
 
 from gdviz.ui.widgets.basics import named
+from gdviz.ui.widgets.number_box import RangeBox
 
 
 class Choice(QComboBox):
@@ -54,16 +55,11 @@ class Bound(QObject):
         self._mirror(field, box.setChecked)
         return box
 
-    def whole(self, field: str, name: str, low: int, high: int, step: int = 1) -> QSpinBox:
-        box = QSpinBox(minimum=low, maximum=high, singleStep=step)
-        box.setGroupSeparatorShown(True)
-        self._spin(box, field, name)
-        return box
+    def whole(self, field: str, name: str, low: int, high: int, step: int = 1) -> RangeBox:
+        return self._number(field, RangeBox(name, low, high, step))
 
-    def fraction(self, field: str, name: str, high: float, step: float) -> QDoubleSpinBox:
-        box = QDoubleSpinBox(decimals=2 if step >= 0.05 else 4, maximum=high, singleStep=step)
-        self._spin(box, field, name)
-        return box
+    def fraction(self, field: str, name: str, high: float, step: float) -> RangeBox:
+        return self._number(field, RangeBox(name, 0.0, float(high), step))
 
     def toggle(self, menu: QMenu, field: str, text: str) -> QAction:
         action = menu.addAction(text)
@@ -82,16 +78,10 @@ class Bound(QObject):
         menu.addSeparator()
         self._mirror(field, lambda value: actions[value].setChecked(True))
 
-    def _spin(self, box: Any, field: str, name: str) -> None:
-        box.setAccessibleName(name)
-        box.setKeyboardTracking(False)
-        box.valueChanged.connect(self._writer(field))
-
-        def show(value: Any) -> None:
-            with QSignalBlocker(box):
-                box.setValue(min(value, box.maximum()))
-
-        self._mirror(field, show)
+    def _number(self, field: str, box: RangeBox) -> RangeBox:
+        box.entered.connect(self._writer(field))
+        self._mirror(field, box.show_number)
+        return box
 
     def _writer(self, field: str) -> Callable[[Any], None]:
         return lambda value: self._write(**{field: value})

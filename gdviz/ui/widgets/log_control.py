@@ -1,19 +1,21 @@
 """A positive number over many decades: a log slider, exact entry, and Auto."""
 
 import math
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
-from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from gdviz.modelling.comparisons import rung, rung_above
 from gdviz.modelling.run import rounded
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import column, named, row
 from gdviz.ui.widgets.form import caption
+from gdviz.ui.widgets.number_box import NumberBox, typed_number
+
+__all__ = ["LogControl", "Zone", "typed_number"]
 
 _NOTCHES = 1000
 
@@ -141,45 +143,6 @@ class LogSlider(QSlider):
         return rounded(self.low * (self.high / self.low) ** (notch / _NOTCHES))
 
 
-class NumberBox(QAbstractSpinBox):
-    entered = Signal(float)
-    nudged = Signal(int)
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self._typing = False
-        self.lineEdit().textEdited.connect(lambda: setattr(self, "_typing", True))
-        self.editingFinished.connect(self._enter)
-
-    def show_text(self, text: str) -> None:
-        if not self._typing:
-            self.lineEdit().setText(text)
-
-    def stepBy(self, steps: int) -> None:
-        self._enter()
-        self.nudged.emit(steps)
-
-    def stepEnabled(self) -> QAbstractSpinBox.StepEnabledFlag:
-        flag = QAbstractSpinBox.StepEnabledFlag
-        return flag.StepUpEnabled | flag.StepDownEnabled
-
-    def _enter(self) -> None:
-        if self._typing:
-            self._typing = False
-            self.entered.emit(typed_number(self.text()))
-
-
-def typed_number(text: str) -> float:
-    """NaN if it is none. A comma is a decimal mark, unless it sets off thousands as in 1,000."""
-    text = text.strip().replace("−", "-")
-    thousands = re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?", text)
-    try:
-        return float(text.replace(",", "" if thousands else "."))
-    except ValueError:
-        return math.nan
-
-
 class LogControl(QWidget):
     picked = Signal(float)
     auto_toggled = Signal(bool)
@@ -194,7 +157,7 @@ class LogControl(QWidget):
             column(row(caption(title), (self.box, 1), self.auto), self.slider, spacing=1)
         )
         self.slider.picked.connect(self.picked)
-        self.box.entered.connect(self.picked)
+        self.box.entered.connect(self.picked.emit)
         self.auto.clicked.connect(self.auto_toggled)
         self.box.nudged.connect(self._nudge)
         self.slider.nudged.connect(self._nudge)

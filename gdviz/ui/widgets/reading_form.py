@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QGridLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.widgets.basics import clipped, label, named
 from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.number_box import RangeBox
 
 _ENCODINGS = (
     *("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
@@ -27,6 +28,13 @@ _CHOICES: dict[str, tuple[str, Mapping[Any, str]]] = {
 }
 
 
+class _HeaderBox(RangeBox):
+    def read(self, text: str) -> float | None:
+        """None, for a blank or for Auto, leaves the row to be worked out."""
+        automatic = not text.strip() or text.strip().casefold().startswith("auto")
+        return None if automatic else super().read(text)
+
+
 class ReadingForm(QWidget):
     changed = Signal(object)
 
@@ -37,12 +45,11 @@ class ReadingForm(QWidget):
             field: Choice(name, partial(self._set, field), letters=12)
             for field, (name, _) in _CHOICES.items()
         }
-        self.header = named(QSpinBox(minimum=-1, maximum=10**6), "Header row")
-        self.header.setToolTip("The line that holds the names. 0 means that there is none.")
-        self.header.setKeyboardTracking(False)
-        self.header.valueChanged.connect(
-            lambda row: self._set("header_row", None if row < 0 else row)
+        self.header = _HeaderBox("Header row", 0, 10**6, 1)
+        self.header.setToolTip(
+            "The line that holds the names, or Auto. 0 means that there is none."
         )
+        self.header.entered.connect(self._enter_header)
         self.missing = named(QLineEdit(), "Also missing")
         self.missing.setToolTip("More spellings of a missing value, with ; between: -200; unknown")
         self.missing.editingFinished.connect(self._enter_missing)
@@ -66,10 +73,10 @@ class ReadingForm(QWidget):
             applies = field == "decimal" or (field == "sheet") == bool(sheets)
             box.setVisible(applies)
             self._captions[box].setVisible(applies)
-        row = decided.header_row if given.header_row is None else None
-        with QSignalBlocker(self.header):
-            self.header.setSpecialValueText("Auto" if row is None else f"Auto: {row or 'none'}")
-            self.header.setValue(-1 if given.header_row is None else given.header_row)
+        row = decided.header_row if given.header_row is None else given.header_row
+        self.header.show_number(row or 0)
+        if given.header_row is None:
+            self.header.show_text("Auto" if row is None else f"Auto: {row or 'none'}")
         self.missing.setText("; ".join(given.missing_values))
         found = "; ".join(decided.missing_values)
         self.missing.setPlaceholderText(f"Found: {found}" if found else "such as -200")
@@ -81,6 +88,15 @@ class ReadingForm(QWidget):
             changes["kinds"] = ()
         self.options = msgspec.structs.replace(self.options, **changes)
         self.changed.emit(self.options)
+
+    def _enter_header(self, row: int | None) -> None:
+        if row == self.options.header_row:
+            return
+        if row is None:
+            self.header.show_text("Auto")
+        else:
+            self.header.show_number(row)
+        self._set("header_row", row)
 
     def _enter_missing(self) -> None:
         spellings = tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
