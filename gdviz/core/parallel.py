@@ -1,6 +1,7 @@
 """One pass over blocks of rows, spread over the processor's cores."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -83,14 +84,47 @@ def blas_for(rows: int, terms: int) -> AbstractContextManager[None]:
     return _one_blas_thread() if middling else nullcontext()
 
 
-def _one_blas_thread() -> AbstractContextManager[None]:
-    # Only leaving its `with` block frees another thread to set the limit.
-    limit: AbstractContextManager[None] = _blas().limit(limits=1)
-    return limit
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    # MKL keeps a limit for each thread. The others keep one for the whole process.
+    with _shared_limit, _blas("mkl").limit(limits=1):
+        yield
+
+
+class _SharedLimit:
+    """Set by the first job to enter and lifted by the last to leave, whatever their threads."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._jobs = 0
+        self._usual: object = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                self._usual = self._swap(1)
+            self._jobs += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._swap(self._usual)
+
+    def _swap(self, limits: object) -> object:
+        blas = _blas("openblas", "blis", "flexiblas")
+        before = blas.info()
+        blas.limit(limits=limits)
+        # Until this thread leaves a `with` block, threadpoolctl ignores every other thread.
+        with blas.limit():
+            return before
+
+
+_shared_limit = _SharedLimit()
 
 
 @cache
-def _blas() -> Any:
+def _blas(*libraries: str) -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(internal_api=list(libraries))
