@@ -1,8 +1,9 @@
 """The sizes past which input is refused. docs/limits.md lists them for users."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from gdviz.support.errors import GdvizError
 
@@ -18,6 +19,7 @@ MAX_KEPT_RUNS = 200
 MAX_NESTING = 32
 
 _TOO_SMALL_TO_ASK = 32 * 2**20
+_OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def require_memory(needed: float, what: str, remedy: str) -> None:
@@ -42,8 +44,24 @@ def _free_memory() -> int:
         cap = process.rlimit(psutil.RLIMIT_AS)[0]
         if cap != psutil.RLIM_INFINITY:
             free = min(free, cap - process.memory_info().vms)
-        # Where there is no cap, the file is absent or says "max".
-        with suppress(OSError, ValueError):
-            cap = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        for cap in _cgroup_caps():
             free = min(free, cap - process.memory_info().rss)
     return max(free, 0)
+
+
+def _cgroup_caps() -> Iterator[int]:
+    """The memory caps of this process's control group and of each one above it."""
+    with suppress(OSError):
+        for line in _OWN_CGROUPS.read_text(errors="surrogateescape").splitlines():
+            _, controllers, group = line.split(":", 2)
+            if not controllers:
+                top, name = _CGROUPS, "memory.max"  # cgroup v2
+            elif "memory" in controllers.split(","):
+                top, name = _CGROUPS / controllers, "memory.limit_in_bytes"  # cgroup v1
+            else:
+                continue
+            own = PurePosixPath(group.lstrip("/"))
+            for folder in (own, *own.parents):
+                # Where there is no cap, the file is absent or says "max".
+                with suppress(OSError, ValueError):
+                    yield int((top / folder / name).read_text())
