@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from gdviz.cli.arguments import parse
-from gdviz.cli.terminal import prepare_streams, tell
+from gdviz.cli.terminal import prepare_streams, showing_afterwards, tell
 from gdviz.support.errors import GdvizError
 
 _FAULT = 1
@@ -15,7 +15,8 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     prepare_streams()
     try:
-        given = parse(sys.argv[1:] if arguments is None else arguments)
+        with showing_afterwards():
+            given = parse(sys.argv[1:] if arguments is None else arguments)
         return int(given.run(given))
     except GdvizError as error:
         tell(str(error))

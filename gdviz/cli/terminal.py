@@ -1,12 +1,13 @@
 """Standard output and standard error, whatever they are connected to."""
 
 import codecs
+import errno
 import io
 import json
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 
 import msgspec
 
@@ -29,6 +30,10 @@ def prepare_streams() -> None:
             setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="gdviz")
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+        # Under PYTHONUNBUFFERED a write may stop short without an error. A buffer finishes it.
+        buffer = io.BufferedWriter(io.FileIO(raw.fileno(), "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(buffer, sys.stdout.encoding, "gdviz")
 
 
 def tell(message: str) -> None:
@@ -46,13 +51,26 @@ def writing_output() -> Iterator[None]:
     except OSError as error:
         # Python flushes once more as it exits, which would fail aloud.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        closed_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL
+        if not (isinstance(error, BrokenPipeError) or closed_on_windows):
             raise GdvizError(f"Cannot write the output: {error.strerror}.") from error
 
 
 def show(text: str) -> None:
     with writing_output():
         print(text)
+
+
+@contextmanager
+def showing_afterwards() -> Iterator[None]:
+    """Hold back what is printed, for code that ignores a failed write, as argparse does."""
+    printed = io.StringIO()
+    try:
+        with redirect_stdout(printed):
+            yield
+    finally:
+        with writing_output():
+            sys.stdout.write(printed.getvalue())
 
 
 def as_json(facts: object) -> str:

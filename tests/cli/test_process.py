@@ -1,5 +1,6 @@
 """What only a real process shows: its imports, its streams and its end."""
 
+import errno
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gdviz
-from gdviz.cli import commands
+from gdviz.cli import commands, terminal
 from gdviz.cli.main import main
 
 FAKE_WINDOW = """
@@ -58,6 +59,38 @@ def test_a_full_disk(process):
         child = process("fit", "houses.csv", stdout=full)
     assert child.communicate()[1] == b"gdviz: Cannot write the output: No space left on device.\n"
     assert child.returncode == 2
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize(
+    "arguments",
+    ["predict m.json houses.csv", "fit houses.csv --json", "inspect houses.csv", "fit --help"],
+)
+def test_a_disk_that_fills_up_half_way(process, arguments, unbuffered):
+    resource = pytest.importorskip("resource")
+    gdviz.fit("houses.csv").save("m.json")
+    with Path("out").open("wb") as out:
+        child = process(
+            *arguments.split(),
+            stdout=out,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered, "PYTHONDONTWRITEBYTECODE": "1"},
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
+    assert child.communicate()[1] == b"gdviz: Cannot write the output: File too large.\n"
+    assert (child.returncode, Path("out").stat().st_size) == (2, 100)
+
+
+def test_only_windows_calls_a_closed_pipe_an_invalid_argument(monkeypatch):
+    def write_on(platform):
+        with Path("out").open("w") as out, monkeypatch.context() as patch:
+            patch.setattr(sys, "stdout", out)
+            patch.setattr(sys, "platform", platform)
+            with terminal.writing_output():
+                raise OSError(errno.EINVAL, "Invalid argument")
+
+    write_on("win32")
+    with pytest.raises(gdviz.GdvizError, match="Invalid argument"):
+        write_on("linux")
 
 
 def test_an_interrupt_writes_nothing(command, monkeypatch):
