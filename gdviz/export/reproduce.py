@@ -25,7 +25,7 @@ def flag(field: str) -> str:
 
 
 def fit_command(settings: Settings, table: Table) -> str:
-    """For this system's shell. A table that is no file has to be saved under its name first."""
+    """For a POSIX shell, or PowerShell on Windows. A table that is no file must be saved first."""
     words = ["gdviz", "fit", str(table.path or table.name)]
     for field, value in _chosen(settings, table).items():
         items = value if isinstance(value, tuple) else (value,)
@@ -36,7 +36,7 @@ def fit_command(settings: Settings, table: Table) -> str:
             words += [f"{flag(field)}={text}" for text in texts]
         else:
             words += [flag(field), *texts]
-    return " ".join(map(_for_windows if os.name == "nt" else shlex.quote, words))
+    return " ".join(map(for_powershell if os.name == "nt" else shlex.quote, words))
 
 
 def python_call(settings: Settings, table: Table) -> str:
@@ -58,6 +58,11 @@ def _chosen(settings: Settings, table: Table) -> dict[str, Any]:
     }
 
 
-def _for_windows(word: str) -> str:
-    """Double quotes, which cmd and PowerShell both know."""
-    return word if re.fullmatch(r"[\w:./\\-]+", word) else '"' + word.replace('"', '""') + '"'
+def for_powershell(word: str) -> str:
+    """Double quotes where they keep the word as it is, since cmd knows those too."""
+    if re.fullmatch(r"[\w:./\\-]+", word):
+        return word
+    # PowerShell takes typographic quotes for plain ones.
+    if not re.search('[$`"“”„]', word):
+        return f'"{word}"'
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"

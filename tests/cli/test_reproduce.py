@@ -1,12 +1,16 @@
+import json
 import os
 import shlex
+import shutil
+import subprocess
+import sys
 
 import msgspec
 import numpy as np
 import pytest
 
 import gdviz
-from gdviz.export.reproduce import fit_command, python_call
+from gdviz.export.reproduce import fit_command, for_powershell, python_call
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
@@ -46,6 +50,17 @@ EVERY_OPTION = ReadOptions(
     kinds=(("a=b c", "category"),),
     sheet="ignored",
 )
+POWERSHELL_WORDS = {
+    r"C:\data\houses.csv": r"C:\data\houses.csv",
+    "007": "007",
+    "--start=-1e-09": '"--start=-1e-09"',
+    "it's a,b; @c #d (e) & {f}": '''"it's a,b; @c #d (e) & {f}"''',
+    "price $USD": "'price $USD'",
+    "$(1+1)'s ’": "'$(1+1)''s ’’'",
+    "a`tb": "'a`tb'",
+    'size 5"': """'size 5"'""",
+    "„net“ ”": "'„net“ ”'",
+}
 
 
 @pytest.fixture
@@ -73,3 +88,17 @@ def test_the_command_gives_the_same_model(command, table, settings):
 def test_the_python_call_gives_the_same_model(table, settings):
     exec(python_call(settings, table), names := {})
     assert names["model"] == model_of(Study(table).run(settings))
+
+
+def test_words_are_quoted_for_powershell():
+    assert {word: for_powershell(word) for word in POWERSHELL_WORDS} == POWERSHELL_WORDS
+
+
+def test_powershell_passes_those_words_on_unchanged(tmp_path):
+    shell = shutil.which("pwsh") or pytest.skip("PowerShell is not installed")
+    words = [sys.executable, "-c", "import json, sys; print(json.dumps(sys.argv[1:]))"]
+    line = " ".join(map(for_powershell, [*words, *POWERSHELL_WORDS]))
+    (script := tmp_path / "echo.ps1").write_text(f"& {line}", encoding="utf-8-sig")
+    offline = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    printed = subprocess.check_output([shell, "-NoProfile", script], env=os.environ | offline)
+    assert json.loads(printed) == list(POWERSHELL_WORDS)
