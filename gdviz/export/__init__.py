@@ -30,10 +30,14 @@ FORMATS = {
 
 
 def export(model: Model, path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
-    """Write the model in the format that the ending of `path` names, but never over `inputs`."""
+    """Write the model in the format that the ending of `path` names.
+
+    It never replaces `inputs` or the training table.
+    """
     chosen = FORMATS.get(Path(path).suffix.lower())
     if chosen is None:
         raise GdvizError(f"The ending of {path} names no format. Use one of {', '.join(FORMATS)}.")
     model.require_usable()
+    model.require_not_source(path)
     with atomic_write(path, inputs) as stream:
         stream.write(chosen.encode(model))

@@ -48,6 +48,9 @@ def encode(model: Model) -> bytes:
         else:
             inputs.append(helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["N", 1]))
             values.append(_number(graph, name, spec, recipe.blank_numbers))
+    for index in recipe.markers:
+        known = _is_known(graph, inputs[index].name, recipe.blank_numbers)
+        values.append(graph.add("Where", known, 0.0, 1.0))
     score = _score(graph, values, recipe)
     score = graph.add("Where", graph.is_finite(score), score, np.nan)
     if recipe.logistic:
@@ -55,10 +58,12 @@ def encode(model: Model) -> bytes:
         graph.add("Div", 1.0, graph.add("Add", 1.0, graph.add("Exp", graph.add("Neg", score))))
     graph.nodes[-1].output[0] = _OUTPUT
     output = helper.make_tensor_value_info(_OUTPUT, TensorProto.DOUBLE, ["N", 1])
-    has_text = any(isinstance(spec, Category) for spec in recipe.inputs)
+    opsets = [helper.make_opsetid("", 17)]
+    if any(isinstance(spec, Category) for spec in recipe.inputs):
+        opsets.append(helper.make_opsetid(_ML, 2))
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "gdviz", inputs, [output], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), *[helper.make_opsetid(_ML, 2)] * has_text],
+        opset_imports=opsets,
         ir_version=8,
         producer_name="gdviz",
         doc_string=f"Predicts {recipe.meaning}. NaN where a row cannot be scored.",
@@ -68,11 +73,16 @@ def encode(model: Model) -> bytes:
 
 def _number(graph: _Graph, name: str, spec: NumberInput, blanks: tuple[float, ...]) -> str:
     if blanks or spec.fill is not None:
-        known = graph.is_finite(name)
-        for blank in blanks:
-            known = graph.add("And", known, graph.add("Not", graph.add("Equal", name, blank)))
+        known = _is_known(graph, name, blanks)
         name = graph.add("Where", known, name, np.nan if spec.fill is None else spec.fill)
     return graph.add("Sub", name, spec.centre) if spec.centre else name
+
+
+def _is_known(graph: _Graph, name: str, blanks: tuple[float, ...]) -> str:
+    known = graph.is_finite(name)
+    for blank in blanks:
+        known = graph.add("And", known, graph.add("Not", graph.add("Equal", name, blank)))
+    return known
 
 
 def _category(graph: _Graph, name: str, spec: Category) -> str:
@@ -91,7 +101,8 @@ def _category(graph: _Graph, name: str, spec: Category) -> str:
         values_int64s=list(codes.values()),
         default_int64=len(spec.levels),
     )
-    return graph.add("Gather", [*(level.amount for level in spec.levels), np.nan], code)
+    unseen = np.nan if spec.unseen is None else spec.unseen
+    return graph.add("Gather", [*(level.amount for level in spec.levels), unseen], code)
 
 
 def _score(graph: _Graph, values: list[str], recipe: Recipe) -> str:

@@ -6,20 +6,22 @@ weights, fills and centres that the formulas refer to, and Levels has the catego
 
 import io
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name as letter
 
 from gdviz.export.recipe import Category, Recipe, recipe_of
+from gdviz.modelling.errors_table import error_table
 from gdviz.modelling.inputs import NumberInput
 from gdviz.modelling.model import Model
-from gdviz.support.errors import GdvizError
+from gdviz.support.cells import LONGEST_TEXT, write_text
 from gdviz.tables.names import unused_name
 
 _MOST_ROWS = 500
 _MOST_FORMULAS = 20_000
-_LONGEST_TEXT = 32_767
+_EXCEL_DIGITS, _EXCEL_LARGEST = 15, 9.99999999999999e307
 _FIRST_PRODUCT_ROW = 3
 """On the Model sheet, under the header and the bias."""
 
@@ -33,6 +35,7 @@ def encode(model: Model) -> bytes:
         bold = book.add_format({"bold": True, "bottom": 1})
         _write_table(weights, _weights(recipe), bold)
         _write_table(about, _about(model), bold)
+        about.set_column(0, 0, 26)
         level_rows, spans = _levels(recipe)
         _write_table(levels, level_rows, bold)
         _write_predict(book, predict, recipe, spans, bold)
@@ -41,13 +44,14 @@ def encode(model: Model) -> bytes:
 
 def _weights(recipe: Recipe) -> list[Sequence[object]]:
     rows: list[Sequence[object]] = [
-        ("term", "weight", "fills a blank", "is subtracted", "training low", "training high"),
+        ("term", "weight", "fills a gap", "is subtracted", "training low", "training high", "in"),
         ("(bias)", recipe.bias),
     ]
-    for name, weight, inputs in recipe.products:
-        spec = recipe.inputs[inputs[0]]
-        if len(inputs) == 1 and isinstance(spec, NumberInput):
-            rows.append((name, weight, spec.fill, spec.centre, spec.low, spec.high))
+    for (name, weight, _), spec in zip_longest(recipe.products, recipe.inputs):
+        if isinstance(spec, NumberInput):
+            rows.append((name, weight, spec.fill, spec.centre, spec.low, spec.high, spec.unit))
+        elif isinstance(spec, Category):
+            rows.append((name, weight, spec.unseen))
         else:
             rows.append((name, weight))
     return rows
@@ -67,16 +71,20 @@ def _levels(recipe: Recipe) -> tuple[list[Sequence[object]], dict[int, tuple[int
 
 
 def _about(model: Model) -> list[Sequence[object]]:
+    errors = error_table(model)
     return [
         (f"A {model.task} regression, exported by gdviz", ""),
         ("predicts", model.meaning),
         ("how to use it", "Type or paste values on Predict. Copy a whole row down for more."),
-        ("no prediction", "The row has an unseen level, or a blank that the model does not fill."),
+        ("no prediction", "The row has an unseen level or a blank that the model does not fill."),
         ("trained on", model.source),
         ("outcome", model.verdict),
         ("rows used", model.rows_used),
-        *model.metrics.items(),
-        *(("note", note[:_LONGEST_TEXT]) for note in model.notes),
+        (),
+        ("errors of", *errors.metrics),
+        *((title, *values) for title, values in errors.rows.items()),
+        (),
+        *(("note", note[:LONGEST_TEXT]) for note in (*errors.remarks, *model.notes)),
     ]
 
 
@@ -120,10 +128,13 @@ def _formulas(recipe: Recipe, spans: dict[int, tuple[int, int]]) -> list[str]:
     for index, product in enumerate(recipe.products):
         if len(product.inputs) > 1:
             working.append("*".join(f"{letter(start + i)}@" for i in product.inputs))
+        elif index >= len(recipe.inputs):
+            cell = f"{letter(recipe.markers[index - len(recipe.inputs)])}@"
+            working.append(_if_known(cell, recipe.blank_numbers, "0", "1", "1"))
         elif index in spans:
-            working.append(_amount(f"{letter(index)}@", *spans[index]))
+            working.append(_amount(index, *spans[index]))
         else:
-            working.append(_number(f"{letter(index)}@", index, recipe.blank_numbers))
+            working.append(_number(index, recipe.blank_numbers))
     terms = f"{letter(start)}@:{letter(start + len(working) - 1)}@"
     weights = f"Model!$B${_FIRST_PRODUCT_ROW}:$B${_FIRST_PRODUCT_ROW + len(working) - 1}"
     score = f"Model!$B$2+SUMPRODUCT(MMULT({terms},{weights}))"
@@ -132,19 +143,38 @@ def _formulas(recipe: Recipe, spans: dict[int, tuple[int, int]]) -> list[str]:
     return [f'=IFERROR({complete},"")', *(f'=IFERROR({formula},"-")' for formula in working)]
 
 
-def _number(cell: str, index: int, blanks: tuple[float, ...]) -> str:
-    fill, centre = (f"Model!${column}${_FIRST_PRODUCT_ROW + index}" for column in "CD")
-    filled = f"IF(ISNUMBER({fill}),{fill},NA())"
-    declared = ",".join(f"{cell}={blank:.17G}" for blank in blanks)
-    number = f"IF(OR({declared}),{filled},{cell})" if blanks else cell
+def _number(index: int, blanks: tuple[float, ...]) -> str:
+    cell, filled = f"{letter(index)}@", _filled(index)
     # Text such as 1,234 or $5 is no blank, and a guess at it could be wrong.
     has_digit = f'SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{cell}&"")))>0'
-    other = f"IF({has_digit},NA(),{filled})"
-    return f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{number},{other})-{centre}"
+    number = _if_known(cell, blanks, cell, filled, f"IF({has_digit},NA(),{filled})")
+    return f"{number}-Model!$D${_FIRST_PRODUCT_ROW + index}"
 
 
-def _amount(cell: str, first: int, last: int) -> str:
+def _filled(index: int) -> str:
+    fill = f"Model!$C${_FIRST_PRODUCT_ROW + index}"
+    return f"IF(ISNUMBER({fill}),{fill},NA())"
+
+
+def _if_known(
+    cell: str, blanks: tuple[float, ...], known: str, declared_blank: str, no_number: str
+) -> str:
+    if blanks:
+        known = f"IF(OR({','.join(_equals(cell, x) for x in blanks)}),{declared_blank},{known})"
+    return f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{known},{no_number})"
+
+
+def _equals(cell: str, number: float) -> str:
+    """Excel cuts a number short after 15 digits, both in a formula and as it is typed."""
+    if abs(number) > _EXCEL_LARGEST:
+        return f"ABS({cell})>={_EXCEL_LARGEST:.{_EXCEL_DIGITS}G}"
+    written = f"{number:.{_EXCEL_DIGITS}G}"
+    return f"{cell}={written}" if float(written) == number else f"ABS({cell}/{written}-1)<2E-14"
+
+
+def _amount(index: int, first: int, last: int) -> str:
     """EXACT, unlike the lookup functions, minds letter case and knows no wildcards."""
+    cell = f"{letter(index)}@"
     spellings, amounts = (f"Levels!${column}${first}:${column}${last}" for column in "BC")
 
     def looked_up(text: str) -> str:
@@ -152,7 +182,10 @@ def _amount(cell: str, first: int, last: int) -> str:
         return f"SUMPRODUCT({matches}*{amounts})/SUMPRODUCT(--{matches})"
 
     written = f'IF(ISERROR({cell}),"",{cell}&"")'
-    return f"IFERROR({looked_up(written)},{looked_up(f'TRIM({cell})')})"
+    trimmed = f"TRIM({written})"
+    lookalike = f"SUMPRODUCT(--EXACT(LOWER({spellings}),LOWER({trimmed})))>0"
+    unseen = f"IF({lookalike},NA(),{_filled(index)})"
+    return f"IFERROR({looked_up(written)},IFERROR({looked_up(trimmed)},{unseen}))"
 
 
 def _write_table(sheet: Any, rows: Sequence[Sequence[object]], bold: Any) -> None:
@@ -164,15 +197,7 @@ def _write_table(sheet: Any, rows: Sequence[Sequence[object]], bold: Any) -> Non
 
 
 def _write(sheet: Any, row: int, column: int, value: object, style: Any) -> None:
-    if not isinstance(value, str):
-        sheet.write(row, column, value, style)
-    elif len(value) > _LONGEST_TEXT:
-        raise GdvizError(
-            f"A name or level is longer than the {_LONGEST_TEXT:,} characters that a cell can "
-            "hold. Shorten it, or choose another format."
-        )
-    elif value.startswith("<r>"):
-        # XlsxWriter would take it for markup of its own, and not escape it.
-        sheet.write_rich_string(row, column, value[0], value[1], value[2:], *filter(None, [style]))
+    if isinstance(value, str):
+        write_text(sheet, row, column, value, style)
     else:
-        sheet.write_string(row, column, value, style)
+        sheet.write(row, column, value, style)

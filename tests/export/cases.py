@@ -83,6 +83,13 @@ def _many_levels():
     return Case(model, [{"code": code} for code in ["k0", "k999", "K7", "k1200"]], 1)
 
 
+def _long_blanks():
+    blanks = [-999.9, -3.4028234663852886e38, 0.1 + 0.2]
+    data = {"x": [0, 1, 3, 4, *blanks], "y": [1, 3, 7, 9, 5, 4, 7]}
+    model = gdviz.fit(data, missing="mean", missing_values=blanks)
+    return Case(model, [{"x": x} for x in [*blanks, -999.8, 0.31, -3.4e38]], 0)
+
+
 def _first_rows(data, count):
     return [{name: cells[at].item() for name, cells in data.items()} for at in range(count)]
 
@@ -96,6 +103,7 @@ CASES = {
     "years": lambda: _powers(1990, 2025, 8),
     "years without intercept": lambda: _powers(1990, 2025, 5, intercept=False),
     "timestamps": lambda: _powers(1.7e12, 1.7e12 + 1e7, 3),
+    "long blanks": _long_blanks,
     "nasty text": _nasty,
     "many terms": _many_terms,
     "many levels": _many_levels,

@@ -1,15 +1,18 @@
 """Each export, run by the program that it is made for. Rows are dicts, with None for a blank."""
 
+import os
 import runpy
 import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
 
+import duckdb
 import numpy as np
 import onnx
 import onnxruntime
 import openpyxl
+import psycopg
 import pytest
 
 
@@ -32,15 +35,41 @@ def run_python(path, names, rows):
     return np.array(list(map(runpy.run_path(str(path))["predict"], rows)))
 
 
-def run_sql(path, names, rows, column_type=""):
-    columns = ", ".join('"' + name.replace('"', '""') + f'" {column_type}' for name in names)
+def run_sqlite(path, names, rows, number_type="", text_type=""):
     with closing(sqlite3.connect(":memory:")) as database:
-        database.execute(f"CREATE TABLE data ({columns})")
-        insert = f"INSERT INTO data VALUES ({', '.join('?' * len(names))})"
-        database.executemany(insert, [[row[name] for name in names] for row in rows])
-        cursor = database.execute(path.read_bytes().decode())
-        assert [column[0] for column in cursor.description] == ["prediction"]
-        return np.array([value for (value,) in cursor], float)
+        return _query(database, "?", path, names, rows, number_type, text_type)
+
+
+def run_duckdb(path, names, rows, number_type="DOUBLE", text_type="TEXT"):
+    with duckdb.connect() as database:
+        return _query(database, "?", path, names, rows, number_type, text_type)
+
+
+def run_postgresql(path, names, rows, number_type="DOUBLE PRECISION", text_type="TEXT"):
+    server = os.environ.get("GDVIZ_TEST_POSTGRES") or pytest.skip(
+        "GDVIZ_TEST_POSTGRES holds no connection string of a PostgreSQL server"
+    )
+    with psycopg.connect(server) as database:
+        return _query(database, "%s", path, names, rows, number_type, text_type)
+
+
+def _query(database, placeholder, path, names, rows, number_type, text_type):
+    columns = ["row_key INTEGER"]
+    for name in names:
+        kind = text_type if any(isinstance(row[name], str) for row in rows) else number_type
+        columns.append('"' + name.replace('"', '""') + f'" {kind}')
+    database.execute(f"CREATE TEMPORARY TABLE data ({', '.join(columns)})")
+    insert = f"INSERT INTO data VALUES ({', '.join([placeholder] * len(columns))})"
+    for key, row in enumerate(rows):
+        database.execute(insert, [key, *(row[name] for name in names)])
+    cursor = database.execute(path.read_bytes().decode().replace("SELECT", "SELECT row_key,", 1))
+    assert [column[0] for column in cursor.description] == ["row_key", "prediction"]
+    predictions = [value for _, value in sorted(cursor.fetchall())]
+    assert all(value is None or np.isfinite(value) for value in predictions)
+    return np.array(predictions, float)
+
+
+DATABASES = {"SQLite": run_sqlite, "DuckDB": run_duckdb, "PostgreSQL": run_postgresql}
 
 
 def type_into_workbook(path, names, rows):

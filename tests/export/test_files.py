@@ -1,10 +1,12 @@
 import ast
+import re
 import sqlite3
 import subprocess
 import sys
 
 import openpyxl
 import pytest
+from msgspec.structs import replace
 
 import gdviz
 from gdviz.export import FORMATS, export
@@ -56,7 +58,7 @@ def test_an_absent_column_is_an_error_and_letter_case_is_not(tmp_path):
     with pytest.raises(KeyError, match="'x'"):
         runtimes.run_python(module, [], [{"z": 1}])
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
-        runtimes.run_sql(query, ["z"], [{"z": 1}])
+        runtimes.run_sqlite(query, ["z"], [{"z": 1}])
 
 
 def test_the_workbook_keeps_names_as_text_and_out_of_formulas(tmp_path):
@@ -72,6 +74,31 @@ def test_the_workbook_keeps_names_as_text_and_out_of_formulas(tmp_path):
     assert {cell.parent.title for cell in formulas} == {"Predict"}
     assert min(cell.column for cell in formulas) == len(example.names) + 1
     assert not any("1+1" in cell.value or "--'" in cell.value for cell in formulas)
+
+
+def test_no_formula_has_more_digits_than_excel_keeps(tmp_path):
+    blanks = [-999.9, -3.4028234663852886e38, -1.7976931348623157e308]
+    model = gdviz.fit({"x": [0, 1, 3], "y": [1, 3, 8]}, missing_values=blanks)
+    export(model, path := tmp_path / "model.xlsx")
+    formula = openpyxl.load_workbook(path)["Predict"]["C2"].value
+    assert "A2=-999.9," in formula
+    assert max(map(len, re.findall(r"\d+", formula.replace(".", "")))) == 15
+    assert "E+308" not in formula
+
+
+def test_the_workbook_says_which_rows_each_error_is_of(tmp_path):
+    fitted = gdviz.fit(houses(), holdout=0.25)
+    model = replace(fitted, cv_metrics={"rmse": 41.5}, baseline_metrics={"rmse": 118.0})
+    export(model, path := tmp_path / "model.xlsx")
+    rows = {title: values for title, *values in openpyxl.load_workbook(path)["About"].values}
+    assert rows["errors of"][0] == "RMSE"
+    for title, metrics in {
+        "training rows": model.metrics,
+        "held-out rows": model.holdout_metrics,
+        "cross-validated": model.cv_metrics,
+        "guessing the mean": model.baseline_metrics,
+    }.items():
+        assert rows[title][0] == pytest.approx(metrics["rmse"])
 
 
 def test_formulas_stay_within_what_excel_allows(tmp_path):

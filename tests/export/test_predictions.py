@@ -8,7 +8,21 @@ from gdviz.export import FORMATS, export
 from tests.export import runtimes
 from tests.export.cases import CASES, case
 
-RUNTIMES = {".onnx": runtimes.run_onnx, ".py": runtimes.run_python, ".sql": runtimes.run_sql}
+RUNTIMES = {
+    "onnxruntime": (".onnx", runtimes.run_onnx),
+    "Python": (".py", runtimes.run_python),
+    **{name: (".sql", run) for name, run in runtimes.DATABASES.items()},
+}
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(runtime, model, rows, **options):
+        ending, run_export = RUNTIMES[runtime]
+        export(model, path := tmp_path / f"model{ending}")
+        return run_export(path, [spec.name for spec in model.inputs], rows, **options)
+
+    return run
 
 
 def assert_matches(predictions, example):
@@ -37,15 +51,14 @@ def recalculated(tmp_path_factory, line):
 
 
 def test_every_format_is_run_here():
-    assert set(FORMATS) == {*RUNTIMES, ".json", ".xlsx"}
+    assert set(FORMATS) == {*(ending for ending, _ in RUNTIMES.values()), ".json", ".xlsx"}
 
 
 @pytest.mark.parametrize("name", CASES)
-@pytest.mark.parametrize("ending", RUNTIMES)
-def test_an_export_predicts_as_the_model_does(tmp_path, name, ending):
-    example, path = case(name), tmp_path / f"model{ending}"
-    export(example.model, path)
-    assert_matches(RUNTIMES[ending](path, example.names, example.rows), example)
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_an_export_predicts_as_the_model_does(run, name, runtime):
+    example = case(name)
+    assert_matches(run(runtime, example.model, example.rows), example)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -75,19 +88,42 @@ def test_the_workbook_fills_words_but_guesses_at_no_number(recalculated):
     assert_allclose(runtimes.read_workbook(recalculated / "text.xlsx", 3), [5, np.nan, 3])
 
 
-@pytest.mark.parametrize("ending", [".py", ".sql"])
-def test_numbers_may_come_as_text(tmp_path, line, ending):
-    export(line, path := tmp_path / f"model{ending}")
+@pytest.mark.parametrize("runtime", ["Python", "SQLite"])
+def test_numbers_may_come_as_text(run, line, runtime):
     cells = ["-0.5", " 1e1 ", "", "NA", "unknown", "-200.0", float("inf"), "1,234", "$5"]
     rows, right = [{"x": cell} for cell in cells], [0, 21, 5, 5, 5, 5, 5, np.nan, np.nan]
-    options = {"column_type": "TEXT"} if ending == ".sql" else {}
-    assert_allclose(RUNTIMES[ending](path, ["x"], rows, **options), right, atol=1e-12)
+    options = {"text_type": "TEXT"} if runtime == "SQLite" else {}
+    assert_allclose(run(runtime, line, rows, **options), right, atol=1e-12)
 
 
-@pytest.mark.parametrize("ending", RUNTIMES)
-def test_extreme_probabilities_neither_overflow_nor_lose_digits(tmp_path, ending):
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_extreme_probabilities_neither_overflow_nor_lose_digits(run, runtime):
     model = gdviz.fit({"x": [0, 1, 2, 3, 4, 5], "y": [0, 0, 1, 0, 1, 1]})
-    export(model, path := tmp_path / f"model{ending}")
-    x = [-1e9, -100, 100, 1e9]
-    found = RUNTIMES[ending](path, ["x"], [{"x": value} for value in x])
+    x = [-1e300, -1e9, -100, 5e-324, 100, 1e9, 1e300]
+    found = run(runtime, model, [{"x": value} for value in x])
     assert_allclose(found, model.predict({"x": x}), rtol=1e-9, atol=1e-300)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+@pytest.mark.parametrize(("degree", "intercept"), [(1, True), (3, True), (3, False)])
+@pytest.mark.parametrize("database", runtimes.DATABASES)
+def test_no_number_aborts_a_query(run, database, degree, intercept, scale):
+    a, b, y = np.random.default_rng(5).normal(size=(3, 50))
+    model = gdviz.fit({"a": a, "b": b, "y": y * scale}, degree=degree, intercept=intercept)
+    sizes = [0, 5e-324, 1e-300, 1e-200, 1e-110, 1, 1e80, 1e103, 1e200, 1e308, 1.7e308, np.inf]
+    rows = [{"a": a, "b": -b} for a in [*sizes, np.nan] for b in sizes]
+    right = model.predict({name: [row[name] for row in rows] for name in "ab"})
+    found = run(database, model, rows)
+    near_overflow = np.isnan(found) & [max(row["a"], -row["b"]) >= 1e308 for row in rows]
+    assert_allclose(found[~near_overflow], right[~near_overflow], rtol=1e-9, atol=1e-250)
+
+
+@pytest.mark.parametrize("kind", ["REAL", "NUMERIC(9, 2)", "INTEGER"])
+@pytest.mark.parametrize("database", runtimes.DATABASES)
+def test_a_column_of_any_numeric_type(run, database, kind):
+    data = {"x": [0, 1, 3, 4, -999.9], "floor": [1, 2, 2, 1, 1], "y": [1, 13, 17, 9, 5]}
+    model = gdviz.fit(data, missing="mean", missing_values=[-999.9], kinds={"floor": "category"})
+    blank = None if kind == "INTEGER" else -999.9
+    rows = [{"x": 7, "floor": 2}, {"x": blank, "floor": 1}]
+    assert_allclose(run(database, model, rows, number_type=kind), [25, 5])
