@@ -5,17 +5,18 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from gdviz.cli.report import fit_facts, fit_text, metrics_text
+from gdviz.cli.report import fit_facts, fit_text
 from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.export import FORMATS, export
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.keywords import Choices, from_keywords
+from gdviz.modelling.scored_file import write_scored
 from gdviz.modelling.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import atomic_write, require_writable
+from gdviz.support.files import require_writable
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.report import inspect_report, inspect_text
 
@@ -69,18 +70,18 @@ def predict(given: Namespace) -> int:
     model = load_model(given.model)
     if given.out is not None:
         require_writable(given.out, [given.model, given.file])
+        model.require_not_source(given.out)
     with progress_bar() as progress:
         scored = score_file(model, given.file, _choices(ReadOptions, given), progress)
         if given.out is not None:
-            with atomic_write(given.out) as stream:
-                scored.write(stream, progress)
+            write_scored(scored, given.out, progress=progress)
     if given.out is None:
         with writing_output():
             scored.write(sys.stdout.buffer)
     for note in scored.notes:
         tell(note)
-    if scored.metrics:
-        tell(f"Against {model.target}: {metrics_text(scored.metrics)}.")
+    if scored.errors:
+        tell(scored.errors)
     return 0
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -11,6 +12,7 @@ from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
 from gdviz.core.metrics import measure
+from gdviz.modelling.errors_table import metrics_text
 from gdviz.modelling.model import Model
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
@@ -26,55 +28,98 @@ if TYPE_CHECKING:
 
 _OUTPUT = "prediction"
 _CELLS_PER_WRITE = 2**19
+_FORMULA = r"^(?:[\t\r]|\s*[=+@-])"
+_SIGNED_NUMBER = (
+    r"^\s*[+-](?:-*|(?i:inf|infinity)"
+    r"|\p{Sc}? ?[.,]?\d[\d.,'’\p{Zs}]*(?:[eEdD][+-]?\d+)? ?[%°²³/\p{Sc}\p{L}]*)\s*$"
+)
+"""Such as -5, +3.2e-4, -1,5 %, -$5 or -40 °C, or the dashes that stand for a blank."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
+    model: Model
     predictions: Vector
     """NaN where a row cannot be scored."""
     notes: tuple[str, ...]
     metrics: dict[str, float]
     """Empty unless the file holds the target."""
+    errors: str
+    """A sentence or two with the metrics, the rows that they are of, and the baseline's."""
     cells: pl.DataFrame
+    read_as: ReadOptions | None
+    """How the cells, which are text, were read. None if the file gave them types."""
+
+    @property
+    def column(self) -> pl.Series:
+        import polars as pl
+
+        return pl.Series(_OUTPUT, self.predictions, nan_to_null=True)
 
     def write(self, stream: BinaryIO, progress: Progress = silent) -> None:
         """UTF-8 CSV of the input's columns and the prediction."""
         import polars as pl
 
-        frame = self.cells.with_columns(pl.Series(_OUTPUT, self.predictions, nan_to_null=True))
-        step = _CELLS_PER_WRITE // frame.width
-        for start in range(0, max(frame.height, 1), step):
-            progress("Writing", start / max(frame.height, 1))
+        def write_rows(rows: pl.DataFrame) -> None:
             # Through the stream's own write, so that a full disk is an ordinary OSError.
-            block = io.BytesIO()
-            frame.slice(start, step).write_csv(block, include_header=not start)
+            rows.write_csv(block := io.BytesIO(), include_header=False)
             stream.write(block.getbuffer())
+
+        columns = []
+        for at, cells in enumerate(self.cells):
+            progress("Checking cells", at / self.cells.width)
+            columns.append(_guarded(as_text(cells)))
+        frame = pl.DataFrame([*columns, self.column])
+        write_rows(_guarded(pl.Series(frame.columns)).to_frame().transpose())
+        step = _CELLS_PER_WRITE // frame.width
+        for start in range(0, frame.height, step):
+            progress("Writing", start / frame.height)
+            write_rows(frame.slice(start, step))
+
+
+def _guarded(texts: pl.Series) -> pl.Series:
+    """An apostrophe before each cell that a spreadsheet would take for a formula."""
+    # polars takes a name such as ^a$ for a pattern.
+    cells = texts.alias("cells")
+    suspect = cells.str.contains(_FORMULA)
+    if not suspect.any():
+        return texts
+    formula = (suspect & ~cells.str.contains(_SIGNED_NUMBER)).fill_null(False)
+    return ("'" + cells).zip_with(formula, cells).alias(texts.name) if formula.any() else texts
 
 
 def score_file(
     model: Model, path: PathLike, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Scored:
-    import polars as pl
-
     from gdviz.tables.reading import read_for_scoring
 
     target: tuple[str, Kind] = (model.target, "category" if model.classes else "number")
     options = replace_fields(model.reading_options(options), kinds=(*options.kinds, target))
     table, cells = read_for_scoring(path, options, model.expected, progress)
     scores, unscored = model.score(table, progress)
-    notes = [*table.notes, *unscored]
+    notes = [*_about(model), *table.notes, *unscored]
     if _OUTPUT in cells.columns:
         renamed = unused_name(_OUTPUT, set(cells.columns))
         cells = cells.rename({_OUTPUT: renamed})
         notes.append(f"The file's own column {_OUTPUT} is written as {renamed}.")
-    metrics = _metrics(model, table, scores, notes)
-    return Scored(model.link(scores), tuple(notes), metrics, pl.DataFrame([*map(as_text, cells)]))
+    metrics, errors = _errors(model, table, scores)
+    read_as = table.decided if table.decided.separator or table.decided.sheet else None
+    return Scored(model, model.link(scores), tuple(notes), metrics, errors, cells, read_as)
 
 
-def _metrics(model: Model, table: Table, scores: Vector, notes: list[str]) -> dict[str, float]:
+def _about(model: Model) -> list[str]:
+    notes = []
+    if model.classes:
+        notes.append(f"Each prediction is {model.meaning}.")
+    if model.outcome != "converged":
+        notes.append(f"This model is not the optimum. {model.verdict}")
+    return notes
+
+
+def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float], str]:
     column = table.find(model.target)
     if column is None or any(column is table.find(spec.name) for spec in model.inputs):
-        return {}
+        return {}, ""
     actual = column.numbers
     if model.classes:
         codes = {name: float(code) for code, name in enumerate(model.classes)}
@@ -82,8 +127,20 @@ def _metrics(model: Model, table: Table, scores: Vector, notes: list[str]) -> di
         actual = np.array([codes.get(name or "", np.nan) for name in classes])[column.codes]
     both = ~np.isnan(actual) & ~np.isnan(scores)
     if not both.any():
-        return {}
+        return {}, ""
+    actual = actual[both]
+
+    def measured(scores: Vector) -> dict[str, float]:
+        return measure(scores, actual, bool(model.classes), model.settings.intercept)
+
+    metrics = measured(scores[both])
+    rows = f"the {counted(len(actual), 'row')} of {table.name}"
     if not both.all():
-        rows = counted(int(both.sum()), "row")
-        notes.append(f"The errors are those of the {rows} with a prediction and a known target.")
-    return measure(scores[both], actual[both], bool(model.classes), model.settings.intercept)
+        rows += f" with a prediction and a known {model.target}"
+    errors = f"Errors on {rows}: {metrics_text(model, metrics)}."
+    if (mean := model.target_mean) is not None:
+        guess = "class shares" if model.classes else "mean"
+        score = math.log(mean / (1 - mean)) if model.classes else mean
+        baseline = metrics_text(model, measured(np.full(len(actual), score)))
+        errors += f" Guessing the training {guess} gives {baseline}."
+    return metrics, errors

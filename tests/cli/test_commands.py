@@ -121,6 +121,31 @@ def test_fit_and_export_write_each_format(command, houses, ending):
     assert Path(f"a{ending}").read_bytes()[:40] == Path(f"b{ending}").read_bytes()[:40] != b""
 
 
+@pytest.mark.parametrize(
+    "arguments", ["export m.json train.xlsx", "predict m.json houses.csv --out train.xlsx"]
+)
+def test_the_training_table_is_never_replaced(command, houses, arguments):
+    pd.read_csv(houses).to_excel("train.xlsx", index=False)
+    before = Path("train.xlsx").read_bytes()
+    command("fit", "train.xlsx", "--out", "m.json")
+    assert command(*arguments.split()).status == 2
+    assert Path("train.xlsx").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "read"),
+    [("o.txt", pd.read_csv), ("o.XLSX", pd.read_excel), ("o.parquet", pd.read_parquet)],
+)
+def test_predict_writes_by_the_ending_and_gives_the_errors(command, houses, name, read):
+    command("fit", houses, "--out", "m.json")
+    ended = command("predict", "m.json", houses, "--out", name)
+    right = pd.read_csv(houses)
+    right["prediction"] = smf.ols("price ~ area + beds + town", right).fit().fittedvalues
+    pd.testing.assert_frame_equal(read(name), right)
+    assert "Errors on the 8 rows of houses.csv: RMSE" in ended.err
+    assert f"training mean gives RMSE {right.price.std(ddof=0):.4g}" in ended.err
+
+
 def test_inspect_obeys_the_overrides(command):
     Path("t.txt").write_text("x\ty\n1,234\t-200\n2,468\t7\n")
     assert "decimal" in command("inspect", "t.txt").err

@@ -30,7 +30,7 @@ def written(scored):
 
 def test_cells_come_out_as_they_went_in(score, monkeypatch):
     monkeypatch.setattr(scoring, "_CELLS_PER_WRITE", 8)
-    rows = [["007", "1.50", 'a "b",\nc'], ["=1+1", "NA", "é"], ["", "", ""], ["1e3", "2", " d "]]
+    rows = [["007", "1.50", 'a "b",\nc'], ["1+1", "NA", "é"], ["", "", ""], ["1e3", "2", " d "]]
     csv.writer(text := io.StringIO()).writerows([["id", "x", "note"], *rows])
     header, *found = written(score(text.getvalue()))
     assert (header, [row[:3] for row in found]) == (["id", "x", "note", "prediction"], rows)
@@ -54,9 +54,13 @@ def test_a_column_that_the_model_does_not_use_cannot_fail(score):
 
 def test_metrics_need_the_target(score):
     assert score("x\n1\n").metrics == score("x,y\n1,\n2,?\n").metrics == {}
+    assert score("x,y\n0,1\n4,9\n").errors.endswith("training mean gives RMSE 4, MAE 4, R² 0.")
     scored = score("x,Y\n1,4\n2,2\n3,\n")
     assert scored.metrics == approx({"rmse": 5**0.5, "mae": 2, "r2": -4})
-    assert "the 2 rows" in scored.notes[-1]
+    assert scored.errors == (
+        "Errors on the 2 rows of new.csv with a prediction and a known y: RMSE 2.236, MAE 2, R² -4."
+        " Guessing the training mean gives RMSE 2.236, MAE 2, R² -4."
+    )
 
 
 @pytest.mark.parametrize(
@@ -70,6 +74,25 @@ def test_logistic_metrics_agree_with_scikit_learn(score, labels, cells):
     assert scored.metrics == approx(
         {"log_loss": log_loss(y, p), "accuracy": accuracy_score(y, p > 0.5)}
     )
+
+
+def test_notes_name_the_class_and_an_unconverged_model(score):
+    data = {"x": range(8), "y": ["no", "no", "yes", "no", "no", "no", "yes", "no"]}
+    scored = score("x,y\n1,yes\n2,no\n", gdviz.fit(data, "y", solver="gd", max_iter=1))
+    assert scored.notes[0] == "Each prediction is the probability that y is yes."
+    assert "not the optimum. Not converged" in scored.notes[1]
+    assert f"class shares gives log-loss {log_loss([1, 0], [0.25, 0.25]):.4g}," in scored.errors
+    assert score("x\n1\n").notes == ()
+
+
+def test_csv_guards_formulas_and_leaves_numbers_alone(score):
+    formulas = ["=1+1", "+A1", "-1+2", "@SUM(A1)", " =1", "\tx", "-2|x!A0", "-f(1)", "-1\n=2"]
+    plain = ["-5", "+3.2", "-1e-9", "-.5", "-1.234,5", "-5%", "-$5", "-4 °C", "-", "-inf", "a=b"]
+    rows = [[1, cell, ""] for cell in formulas + plain]
+    csv.writer(text := io.StringIO()).writerows([["x", "=A1", "^a.*$"], *rows])
+    header, *found = written(score(text.getvalue()))
+    assert header == ["x", "'=A1", "^a.*$", "prediction"]
+    assert [row[1] for row in found] == [f"'{cell}" for cell in formulas] + plain
 
 
 def test_parquet_with_cells_that_csv_has_no_type_for(tmp_path):
