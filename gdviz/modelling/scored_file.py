@@ -117,9 +117,9 @@ def _numbers(texts: pl.Series, read_as: ReadOptions) -> pl.Series | None:
     found = numerals(cells)
     if found.unit or cells.str.contains(_CODE).any():
         return None
-    # 1,234 is a thousand only where the other cells or the separator say so.
-    doubtful = found.doubtful()
-    if doubtful and mark not in doubtful and found.mark() != mark and read_as.separator != ",":
+    # 1,234 is a thousand only where other cells or the separator say so.
+    settled = mark == "," or read_as.separator == "," or found.mark() == "."
+    if not settled and "," in (found.doubtful() or ""):
         return None
     numbers = found.values(mark)
     numbers = numbers.set(numbers.is_infinite().fill_null(False), None)

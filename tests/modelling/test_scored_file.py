@@ -63,7 +63,8 @@ def test_numbers_are_numbers_and_text_stays_text(scored, round_trip, ending):
 
 @pytest.mark.parametrize("ending", READERS)
 def test_the_files_decimal_mark_is_used_and_never_guessed(scored, round_trip, ending):
-    assert round_trip(scored({"x": ["1,5", "2"], "z": ["a", "b"]}, ";"), ending)["x"] == [1.5, 2]
+    found = round_trip(scored({"x": ["1,5", "2"], "z": ["3.238", "7"]}, ";"), ending)
+    assert (found["x"], found["z"]) == ([1.5, 2], [3238, 7])
     unsettled = ["1,234", "2,345"]
     assert round_trip(scored({"x": [1, 2], "z": unsettled}, "\t"), ending)["z"] == unsettled
 
