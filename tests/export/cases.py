@@ -48,6 +48,9 @@ def _flats(unscorable, logistic=False, **options):
     changes += [{"town": town} for town in [*towns, "Mars", "mw", "N*"]]
     changes += [{"floor": floor} for floor in ["1.0", "01", "10", "3", None]]
     changes += [dict.fromkeys(["area", "age", "town"])]
+    if options.get("missing") == "fill":
+        # An export gives no prediction for what differs from a level only in letter case.
+        changes.remove({"town": "mw"})
     usual = {"area": 71.5, "age": 12, "town": "North", "floor": "2"}
     return Case(model, [usual | change for change in changes], unscorable)
 
@@ -64,7 +67,7 @@ def _nasty():
     random = np.random.default_rng(2)
     data = {name: random.normal(size=200) for name in NASTY[1::2]}
     data |= {name: random.choice(NASTY, 200) for name in NASTY[::2]}
-    model = gdviz.fit(data | {'"""\ny': random.normal(size=200)}, lam=1, missing="mean")
+    model = gdviz.fit(data | {'"""\ny': random.normal(size=200)}, lam=1, missing="fill")
     return Case(model, _first_rows(data, 40), 0)
 
 
@@ -86,7 +89,7 @@ def _many_levels():
 def _long_blanks():
     blanks = [-999.9, -3.4028234663852886e38, 0.1 + 0.2]
     data = {"x": [0, 1, 3, 4, *blanks], "y": [1, 3, 7, 9, 5, 4, 7]}
-    model = gdviz.fit(data, missing="mean", missing_values=blanks)
+    model = gdviz.fit(data, missing="fill", missing_values=blanks)
     return Case(model, [{"x": x} for x in [*blanks, -999.8, 0.31, -3.4e38]], 0)
 
 
@@ -98,6 +101,9 @@ CASES = {
     "dropped blanks": lambda: _flats(8),
     "filled cubic": lambda: _flats(5, missing="mean", degree=3),
     "logistic": lambda: _flats(5, logistic=True, missing="mean", degree=3, lam=0.1),
+    "marked blanks": lambda: _flats(0, missing="fill", degree=2),
+    "marked logistic": lambda: _flats(0, logistic=True, missing="fill", lam=0.1),
+    "marked without intercept": lambda: _flats(0, missing="fill", intercept=False),
     "no intercept": lambda: _flats(8, intercept=False, degree=2, scaling="minmax"),
     "unconverged": lambda: _flats(8, solver="gd", max_iter=3),
     "years": lambda: _powers(1990, 2025, 8),

@@ -13,6 +13,7 @@ RUNTIMES = {
     "Python": (".py", runtimes.run_python),
     **{name: (".sql", run) for name, run in runtimes.DATABASES.items()},
 }
+LOOKALIKE = {"area": 70, "age": 12, "town": "nOrTh", "floor": "2"}
 
 
 @pytest.fixture
@@ -46,6 +47,8 @@ def recalculated(tmp_path_factory, line):
     export(line, typed / "text.xlsx")
     cells = [{"x": cell} for cell in ["NA", "1,234", True]]
     runtimes.type_into_workbook(typed / "text.xlsx", ["x"], cells)
+    export(case("marked blanks").model, typed / "lookalike.xlsx")
+    runtimes.type_into_workbook(typed / "lookalike.xlsx", list(LOOKALIKE), [LOOKALIKE])
     runtimes.recalculate(list(typed.iterdir()), done)
     return done
 
@@ -86,6 +89,15 @@ def test_the_workbook_shows_no_error_cells(recalculated):
 
 def test_the_workbook_fills_words_but_guesses_at_no_number(recalculated):
     assert_allclose(runtimes.read_workbook(recalculated / "text.xlsx", 3), [5, np.nan, 3])
+
+
+@pytest.mark.parametrize("runtime", ["Python", *runtimes.DATABASES])
+def test_an_odd_spelling_is_not_filled_as_an_unseen_level(run, runtime):
+    assert np.isnan(run(runtime, case("marked blanks").model, [LOOKALIKE])).all()
+
+
+def test_nor_does_the_workbook_fill_an_odd_spelling(recalculated):
+    assert np.isnan(runtimes.read_workbook(recalculated / "lookalike.xlsx", 1)).all()
 
 
 @pytest.mark.parametrize("runtime", ["Python", "SQLite"])
