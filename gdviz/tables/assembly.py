@@ -15,7 +15,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
 from gdviz.tables.blocks import FAULT, Fault, Plan
-from gdviz.tables.columns import unread_column, with_a_feature
+from gdviz.tables.columns import settle_identifiers, unread_column
 from gdviz.tables.footers import Footers
 from gdviz.tables.gathering import Cells, Gathered
 from gdviz.tables.grids import Grid
@@ -103,7 +103,7 @@ def assemble(
     table = Table(
         name,
         rows,
-        with_a_feature([*columns.values()]),
+        settle_identifiers([*columns.values()]),
         tuple(found),
         None,
         options,

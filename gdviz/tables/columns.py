@@ -30,7 +30,8 @@ _REFERENCE_NAME = re.compile(
     r"(?i)(?:s[lr]?|serial|row|roll|case|record|sample|subject|patient|student|employee|customer"
     r"|account|order|invoice|ticket|item|part|ref|policy|phone)[\W_]*(?:no\.?|nr\.?|num|number|#)"
 )
-_INDEX_NAME = re.compile(r"Unnamed: ?0.*|\.\.\.1|__index_level_0__|level_0")
+_INDEX_NAME = re.compile(r"Unnamed: ?0.*|\.\.\.1|level_0")
+_PANDAS_INDEX_NAME = re.compile(r"__index_level_\d+__")
 _SAMPLE = 10_000
 
 
@@ -72,17 +73,28 @@ def unread_column(name: str) -> Column:
     return Column(name, "text", 0, "the model does not use it")
 
 
-def with_a_feature(found: Sequence[Column]) -> tuple[Column, ...]:
-    """Beside one other column, a counter is the x of the table, unless it is called an id."""
-    if len(found) != 2:
-        return tuple(found)
-    return tuple(
-        replace(column, left_out=None)
-        if (column.kind, column.left_out) == ("number", IDENTIFIER)
-        and not _ID_NAME.search(column.name)
-        else column
-        for column in found
-    )
+def settle_identifiers(found: Sequence[Column]) -> tuple[Column, ...]:
+    """The last word on which columns are identifiers, given the whole table."""
+
+    def settled(column: Column) -> Column:
+        if _PANDAS_INDEX_NAME.fullmatch(column.name):
+            return replace(column, left_out=IDENTIFIER)
+        # Beside one other column, a counter is the x of the table, unless it is called an id.
+        counter = (column.kind, column.left_out) == ("number", IDENTIFIER)
+        if counter and len(found) == 2 and not _ID_NAME.search(column.name):
+            return replace(column, left_out=None)
+        return column
+
+    return tuple(map(settled, found))
+
+
+def is_row_counter(index: Column) -> bool:
+    """Whether a named index only labels the rows, unlike one of years or doses."""
+    names = (_COUNTER_NAME, _INDEX_NAME, _REFERENCE_NAME)
+    if any(name.fullmatch(index.name) for name in names) or _ID_NAME.search(index.name):
+        return True
+    ordered = np.sort(index.numbers)
+    return len(ordered) > 1 and ordered[0] in (0, 1) and bool((np.diff(ordered) == 1).all())
 
 
 def category_column(

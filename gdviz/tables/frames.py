@@ -57,7 +57,7 @@ def from_data(
     return Table(
         "the data",
         rows,
-        columns.with_a_feature(typed),
+        columns.settle_identifiers(typed),
         tuple(notes),
         options=options,
         decided=options,

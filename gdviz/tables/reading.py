@@ -9,13 +9,13 @@ import polars as pl
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike
-from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress, silent
 from gdviz.tables.assembly import assemble
-from gdviz.tables.frames import NO_OPTIONS, from_data
+from gdviz.tables.frames import NO_OPTIONS
 from gdviz.tables.grids import Grid, TextGrid
-from gdviz.tables.names import Expected, require_few_columns
+from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.parquet import read_parquet
 from gdviz.tables.sources import Source
 from gdviz.tables.table import Table
 
@@ -70,10 +70,7 @@ def _read(
     progress("Reading", 0.0)
     start = source.start(8)
     if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
-        frame = _parquet(source, progress)
-        table = from_data(frame, options, expected, progress)
-        frame.columns = [column.name for column in table.columns]
-        return replace(table, name=source.name), frame
+        return read_parquet(source, options, expected, progress)
     notes: list[str] = []
     grid: Grid
     if start.startswith(_WORKBOOK_STARTS):
@@ -83,23 +80,3 @@ def _read(
     else:
         grid = TextGrid(source, options, notes)
     return assemble(grid, source.name, options, expected, notes, progress)
-
-
-def _parquet(source: Source, progress: Progress) -> pl.DataFrame:
-    try:
-        with source.open() as stream:
-            scan = pl.scan_parquet(stream)
-            width = len(scan.collect_schema())
-            require_few_columns(width)
-            rows = scan.select(pl.len()).collect().item()
-            require_memory(16 * rows * width, source.name, "Use fewer rows or columns.")
-            parts = []
-            step = width // 20 + 1
-            for at in range(0, width, step):
-                progress("Reading", at / width)
-                parts.append(
-                    scan.select(pl.nth(range(at, min(at + step, width)))).collect().rechunk()
-                )
-            return pl.DataFrame([column for part in parts for column in part])
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise GdvizError(f"{source.name} is damaged or cut short. Get a whole copy.") from error

@@ -6,6 +6,7 @@ import sys
 import threading
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -62,6 +63,28 @@ def test_parquet(read, contents):
     assert contents(read(stream.getvalue())) == CELLS
     with pytest.raises(GdvizError, match="damaged"):
         read(stream.getvalue()[:-20])
+
+
+@pytest.mark.parametrize("others", [["y"], ["x", "y"]])
+@pytest.mark.parametrize(
+    ("index", "left_out"),
+    [
+        (pd.Index([7, 2, 9, 4]), True),
+        (pd.Index([0, 1, 0, 1]), True),
+        (pd.Index([2001, 2003, 2002, 2005]), True),
+        (pd.Index([-0.5, 1.5, 2.5, 9.0]), True),
+        (pd.Index(list("abab")), True),
+        (pd.MultiIndex.from_arrays([[1, 1, 2, 2], [5, 3, 5, 3]]), True),
+        (pd.Index([7, 2, 9, 4], name="index"), True),
+        (pd.Index([3, 0, 2, 1], name="draw"), True),
+        (pd.Index([2001, 2003, 2002, 2005], name="year"), False),
+    ],
+)
+def test_the_row_index_of_pandas_is_an_identifier(read, others, index, left_out):
+    frame = pd.DataFrame(dict.fromkeys(others, (1.5, 2, 4, 3)), index)
+    table = read(frame.to_parquet())
+    reasons = [None] * len(others) + ["it is an identifier" if left_out else None] * index.nlevels
+    assert [column.left_out for column in table.columns] == reasons
 
 
 def test_workbook_keeps_every_digit_and_finds_its_table(read, contents):
