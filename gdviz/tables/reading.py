@@ -1,8 +1,12 @@
 """Reading a file or pasted cells into a Table."""
 
 import io
+import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
@@ -56,12 +60,33 @@ def _read_file(
         # A file's name may hold bytes that are no text, which no model file could record.
         name = file.name.encode(errors="replace").decode()
         source = Source(name, status.st_size, lambda: file.open("rb"))
-        table, written = _read(source, options, expected, progress)
+        with _unchanged(file, status):
+            table, written = _read(source, options, expected, progress)
     except OSError as error:
         raise GdvizError(
             f"Cannot read {file}: {error.strerror or error}. Check the path."
         ) from error
     return replace(table, path=file), written
+
+
+@contextmanager
+def _unchanged(file: Path, before: os.stat_result) -> Iterator[None]:
+    """A file is read in several passes, so a write meanwhile would mix two versions of it."""
+    try:
+        yield
+    except GdvizError:
+        # A half-written file looks damaged, which would be the wrong cause to name.
+        _require_same(file, before)
+        raise
+    _require_same(file, before)
+
+
+def _require_same(file: Path, before: os.stat_result) -> None:
+    version = attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
+    if version(file.stat()) != version(before):
+        raise GdvizError(
+            f"{file} changed while it was read. Try again once it is written, or read a copy."
+        )
 
 
 def _read(

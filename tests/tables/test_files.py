@@ -1,6 +1,7 @@
 import datetime
 import gzip
 import io
+import os
 import subprocess
 import sys
 import threading
@@ -150,6 +151,22 @@ def test_progress_and_cancelling():
         read_bytes(LONG.encode(), "t", progress=cancel)
     assert kept.traceback
     assert threading.active_count() == threads
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize(
+    "later", [LONG.replace("3", "4"), LONG + "1,2\n", LONG[:900], "\0" * len(LONG)], ids=range(4)
+)
+def test_a_file_that_changes_while_it_is_read_is_refused(tmp_path, later):
+    (path := tmp_path / "t.csv").write_bytes(LONG.encode())
+    os.utime(path, (0, 0))
+
+    def rewrite(stage, share):
+        if share and not path.stat().st_mtime:
+            path.write_bytes(later.encode())
+
+    with pytest.raises(GdvizError, match="changed while it was read"):
+        read_table(path, progress=rewrite)
 
 
 def test_limit_on_columns(read):
