@@ -33,6 +33,14 @@ examples:
 
 `gdviz COMMAND --help` lists a command's options.
 Exit status: 0 done, 2 bad input or usage, 3 the run did not converge."""
+_MISSING = (
+    "drop rows with a blank number; use its column's mean; or fill: also mark the blanks, and "
+    "count unseen levels as average, so that every row is scored"
+)
+_LAMBDA = (
+    "the ridge penalty; auto is by cross-validation (default: 0, unless the cost needs one to have "
+    "an optimum)"
+)
 _TABLE = "a table: text, .gz, .xlsx or Parquet"
 _MODEL = "a model that gdviz saved"
 
@@ -76,19 +84,19 @@ def _fit(parser: ArgumentParser) -> None:
     parser.set_defaults(run=commands.fit, out=None, json=False)
 
     add = _group(parser, "rows and terms")
-    add("target", "COL", "what to predict (default: the last numeric column)")
+    add("target", "COL", "what to predict (default: a guess)")
     add("features", "COL", "what to predict it from (default: every usable column)", many=True)
     add("task", _one_of(TASKS), "auto is logistic for a target with two classes")
     add("degree", "N", "add powers and products up to this degree", int)
     add("intercept", None, "fit no constant term", action="store_false")
-    add("missing", _one_of(MISSING_POLICIES), "drop rows with a blank number, or fill it in")
+    add("missing", _one_of(MISSING_POLICIES), _MISSING)
     add("holdout", "F", "the share of rows to keep back as a test", _number)
     add("select", "forward", "choose the features by forward selection")
     add("after_selection", None, "the features were selected earlier", action="store_true")
 
     add = _group(parser, "cost")
     add("scaling", _one_of(SCALINGS), "how each term is scaled")
-    add("lam", "X|auto", "the ridge penalty; auto is by cross-validation", _number_or_auto)
+    add("lam", "X|auto", _LAMBDA, _number_or_auto)
     add("penalties", "TERM=W", "multiply lambda by W for a term", _pair(_text, _number), many=True)
     add("folds", "N", "the folds of cross-validation", int)
 
@@ -119,7 +127,7 @@ def _predict(parser: ArgumentParser) -> None:
     parser.description = "Print a table as CSV, row for row, with a column called prediction."
     parser.add_argument("model", metavar="MODEL.json", help=_MODEL)
     parser.add_argument("file", metavar="FILE", help=_TABLE)
-    parser.add_argument("--out", metavar="OUT.csv", help="write to a file instead")
+    parser.add_argument("--out", metavar="OUT", help="write a .csv, .xlsx or .parquet file instead")
     parser.set_defaults(run=commands.predict, out=None)
     _reading(parser)
 

@@ -4,12 +4,14 @@ from typing import Any
 
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.errors_table import METRIC_NAMES
+from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
+from gdviz.modelling.errors_table import METRIC_NAMES, error_table
 from gdviz.modelling.model import Model
 from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure
 
 _WIDEST_NAME = 32
+_DIGITS = 7
 
 
 def fit_facts(model: Model) -> dict[str, Any]:
@@ -24,6 +26,7 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "scaling": model.settings.scaling,
         "alpha": model.alpha,
         "lambda": model.lam,
+        "added_penalty": model.added_penalty,
         "outcome": model.outcome,
         "verdict": model.verdict,
         "iterations": model.iterations,
@@ -37,6 +40,9 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "theta": {parameter.name: parameter.theta for parameter in model.parameters},
         "metrics": dict.fromkeys(promised) | model.metrics,
         "holdout_metrics": model.holdout_metrics,
+        "cv_metrics": model.cv_metrics,
+        "baseline_metrics": model.baseline_metrics,
+        "holdout_baseline_metrics": model.holdout_baseline_metrics,
         "notes": model.notes,
     }
 
@@ -52,13 +58,9 @@ def fit_text(model: Model) -> str:
         + SCALINGS[model.settings.scaling].label.lower(),
         "outcome": model.verdict,
     }
-    usable = model.outcome != "diverged"
-    if usable:
-        facts["training"] = metrics_text(model.metrics)
-        facts["held out"] = metrics_text(model.holdout_metrics)
-    lines = [line for key, text in facts.items() if text for line in wrapped(f"{key:<10}", text)]
-    if usable:
-        lines += ["", *_coefficients(model)]
+    lines = [line for key, text in facts.items() for line in wrapped(f"{key:<10}", text)]
+    if model.outcome != "diverged":
+        lines += ["", *_errors(model), "", *_coefficients(model)]
     if notes := [note for note in model.notes if note != model.verdict]:
         lines += ["", "Notes", *(line for note in notes for line in wrapped("- ", note))]
     return "\n".join(lines)
@@ -68,13 +70,31 @@ def metrics_text(metrics: dict[str, float]) -> str:
     return ", ".join(f"{METRIC_NAMES[name]} {figure(x)}" for name, x in metrics.items())
 
 
+def _errors(model: Model) -> list[str]:
+    table = error_table(model)
+    rows = {"errors": table.metrics}
+    for title, values in table.rows.items():
+        rows[title] = ["" if value is None else figure(value) for value in values]
+    width = max(map(len, rows))
+    lines = [
+        f"{title:<{width}}" + "".join(f"{cell:>15}" for cell in row) for title, row in rows.items()
+    ]
+    return lines + [line for remark in table.remarks for line in wrapped("", remark)]
+
+
 def _coefficients(model: Model) -> list[str]:
-    rows = model.parameters
-    has_errors = any(error is not None for _, _, error, _ in rows)
-    width = min(max(len("term"), *(len(name) for name, *_ in rows)), _WIDEST_NAME)
+    rows, needed = model.parameters, _DIGITS + cancelled_digits(model)
+    digits, has_errors = (
+        min(needed, FLOAT_DIGITS),
+        any(row.standard_error is not None for row in rows),
+    )
+    width = min(
+        max(len("term"), *(len(name) for name, *_ in rows)), _WIDEST_NAME + _DIGITS - digits
+    )
 
     def line(name: str, coefficient: str, error: str, theta: str) -> str:
-        return f"{name:<{width}}{coefficient:>17}{f'{error:>15}' * has_errors}{theta:>15}"
+        error = f"{error:>15}" if has_errors else ""
+        return f"{name:<{width}}{coefficient:>{digits + 10}}{error}{theta:>15}"
 
     lines = [line("term", "coefficient", "std. error", "scaled θ")]
     for name, coefficient, error, theta in rows:
@@ -82,5 +102,8 @@ def _coefficients(model: Model) -> list[str]:
             lines += wrapped("", name)
             name = ""
         shown = "" if error is None else figure(error)
-        lines.append(line(printable(name), figure(coefficient, 7), shown, figure(theta, 6)))
+        lines.append(line(printable(name), figure(coefficient, digits), shown, figure(theta, 6)))
+    if needed > FLOAT_DIGITS and cancelled_digits(model, centred=True) < needed - _DIGITS:
+        lines += ["", "These powers cancel beyond the digits of a float. To predict, use"]
+        lines += wrapped("  ", equation_text(model))
     return lines

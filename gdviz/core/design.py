@@ -68,8 +68,14 @@ class Design:
                 fills[index] = float(known.mean()) if len(known) else 0.0
         return replace(self, fills=tuple(fills))
 
-    def level_shares(self, index: int, levels: int) -> Vector:
-        return np.asarray(np.bincount(self.values(index), minlength=levels) / self.count)
+    @cached_property
+    def level_counts(self) -> dict[int, int]:
+        """By input, for the categories."""
+        return {i[0]: level + 1 for i, level in self.terms if level is not None and level != BLANK}
+
+    def level_shares(self, index: int) -> Vector:
+        counts = np.bincount(self.values(index), minlength=self.level_counts[index])
+        return np.asarray(counts / self.count)
 
     def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
         step = max(cells // (len(self.terms) + 2), least_rows)

@@ -1,6 +1,7 @@
 """The unpenalised least-squares fit, to the last digits that the data determine."""
 
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 
@@ -34,11 +35,13 @@ class LeastSquaresFit:
     """Columns of slopes of the centred terms that predict nothing."""
     shortest: bool = False
     """Whether it is already the minimum-norm fit, under the scaling that it was made for."""
+    seconds: float = 0.0
+    """How long it took to find."""
 
 
 def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
     """Solve from the summary, then refine against the rows if rounding may have cost digits."""
-    recentring = sample.design.recentring
+    started, recentring = perf_counter(), sample.design.recentring
     slopes, root, null = factorise(sample.factor, sample.target_factor, sample.noise)
     weights = sample.weights(np.append(sample.target_anchor, slopes))
     squares = float(np.sum((sample.factor @ slopes - sample.target_factor) ** 2))
@@ -78,7 +81,10 @@ def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
             if (left / matters).max() < EPSILON / 100:
                 break
         coefficients = recentring.to_raw_exactly(weights, low)
-    return LeastSquaresFit(weights, coefficients, squares, full_root, raw_root, null)
+    seconds = perf_counter() - started
+    return LeastSquaresFit(
+        weights, coefficients, squares, full_root, raw_root, null, seconds=seconds
+    )
 
 
 def with_level(sample: Sample, root: Matrix) -> Matrix:

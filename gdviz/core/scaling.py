@@ -88,6 +88,13 @@ class Coordinates:
         raw = self.slopes(theta) / self.scale
         return _prepend(theta[..., 0] * self.first_slope - raw @ self.shift, raw)
 
+    def largest_score(self, theta: Matrix) -> Vector:
+        """A bound on |θᵀx| over the training rows, from the range of each term."""
+        sample = self.sample
+        anchor = sample.raw_mean * self.first_slope
+        reach = np.maximum(sample.high - anchor, anchor - sample.low) / self.scale
+        return np.asarray(np.abs(self.level(theta)) + np.abs(self.slopes(theta)) @ reach)
+
     def standardised(self, theta: Matrix) -> Matrix:
         """The level, then the slopes that standardisation would give the same fit."""
         spread = or_one(self.sample.deviation) / self.scale

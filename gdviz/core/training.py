@@ -106,7 +106,8 @@ class _Recorder:
         self._progress("Training", self._judged / (self._max_iter + 1))
         self._idle += perf_counter() - before
 
-    def report(self, theta: Vector | Matrix, evaluations: float) -> None:
+    def report(self, theta: Vector | Matrix, evaluations: float, spent: float = 0.0) -> None:
+        self._idle -= spent
         now = perf_counter() - self._idle
         if theta.ndim > 1:
             self.flush()

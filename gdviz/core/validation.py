@@ -73,8 +73,18 @@ def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
         watch("", 0.0)
         others = [part.summary for part in held[:k] + held[k + 1 :]]
         rest = summarise(kept[k], watch) if filled else merge(others)
-        folds.append((Sample(kept[k], rest), held[k]))
+        folds.append((Sample(kept[k], rest), _with_unseen_levels(held[k], kept[k], watch)))
     return folds
+
+
+def _with_unseen_levels(held: Sample, kept: Design, progress: Progress) -> Sample:
+    """The left-out rows, with any level that the kept rows lack at their average."""
+    shares = {index: kept.level_shares(index) for index in kept.level_counts}
+    lacking = {index: each for index, each in shares.items() if not each.all()}
+    if not lacking:
+        return held
+    design = replace(held.design, shares=lacking)
+    return Sample(design, summarise(design, progress))
 
 
 def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:

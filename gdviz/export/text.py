@@ -1,12 +1,16 @@
 """A model as text to paste elsewhere."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
-from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput
+from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, NumberInput
 from gdviz.modelling.model import Model, ModelTerm
 from gdviz.support.printing import printable
+
+FLOAT_DIGITS = 17
 
 _DIGITS = 10
 _LATEX = {
@@ -21,6 +25,7 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
 
     An input that lies far from zero is written `(year - 2000)` where its powers would cancel.
     """
+    digits = min(digits + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
     score = _score(model, printable, lambda value: f"{value:.{digits}g}", "*", "^{}")
     if model.classes is None:
         return f"{printable(model.target)} = {score}"
@@ -29,7 +34,8 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
 
 def equation_latex(model: Model) -> str:
     """For math mode, with amsmath."""
-    score = _score(model, _latex_text, _latex_number, r" \cdot ", "^{{{}}}")
+    digits = min(_DIGITS + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
+    score = _score(model, _latex_text, partial(_latex_number, digits), r" \cdot ", "^{{{}}}")
     if model.classes is None:
         return f"{_latex_text(model.target)} = {score}"
     event = f"{_latex_text(model.target)}={_latex_text(model.classes[1])}"
@@ -44,15 +50,41 @@ def coefficient_table(model: Model) -> str:
     return "\n".join(lines) + "\n"
 
 
+def cancelled_digits(model: Model, centred: bool = False) -> int:
+    """The leading digits of the equation's largest part that say nothing about a row.
+
+    Its numbers have to be printed with so many more, or it gives other predictions.
+    """
+    sizes = [
+        max(abs(end - (spec.centre if centred else 0.0)) for end in (spec.low, spec.high))
+        if isinstance(spec, NumberInput)
+        else 1.0
+        for spec in model.inputs
+    ]
+    parts = [model.bias if centred else model.intercept]
+    for term in model.terms:
+        size = math.prod(sizes[i] for i in term.inputs) if term.level is None else 1.0
+        parts.append(size * (term.weight if centred else term.coefficient))
+    spread = abs(model.baseline_metrics.get("rmse", 0.0)) or 1.0
+    ratio = max(map(abs, parts)) / spread
+    return int(math.log10(ratio)) if 10 < ratio < math.inf else 0
+
+
+def _is_centred(model: Model) -> bool:
+    return any(len(term.inputs) > 1 for term in model.terms)
+
+
 def _score(
     model: Model, text: Callable[[str], str], number: Callable[[float], str], times: str, power: str
 ) -> str:
-    centred = any(len(term.inputs) > 1 for term in model.terms)
+    centred = _is_centred(model)
 
     def factor(index: int, term: ModelTerm) -> str:
         spec = model.inputs[index]
         if isinstance(spec, CategoryInput):
             return f"[{text(spec.name)}={text(spec.levels[term.level or 0] or MISSING_LEVEL)}]"
+        if term.level is not None:
+            return f"[{text(spec.name)}={text(MISSING_LEVEL)}]"
         if not (centred and spec.centre):
             return text(spec.name)
         centre = repr(abs(spec.centre)).removesuffix(".0")
@@ -72,9 +104,9 @@ def _latex_text(text: str) -> str:
     return rf"\text{{{printable(text).translate(str.maketrans(_LATEX))}}}"
 
 
-def _latex_number(value: float) -> str:
-    digits, _, exponent = f"{value:.{_DIGITS}g}".partition("e")
-    return rf"{digits} \times 10^{{{int(exponent)}}}" if exponent else digits
+def _latex_number(digits: int, value: float) -> str:
+    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
 def _cell(name: str) -> str:

@@ -12,7 +12,9 @@ from gdviz.tables.frames import from_data
 from gdviz.tables.options import ReadOptions
 
 
-def fit(data: object, target: str | None = None, **options: Any) -> Model:
+def fit(
+    data: object, target: str | None = None, *, validate: bool = False, **options: Any
+) -> Model:
     """Fit a model to a file, a polars or pandas DataFrame, or a mapping of names to arrays.
 
     Rows and terms: features, task, degree, intercept, missing, holdout, select, after_selection.
@@ -20,7 +22,8 @@ def fit(data: object, target: str | None = None, **options: Any) -> Model:
     Training: solver, alpha, alpha_changes, start, max_iter, momentum, batch_size, decay, seed.
     Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet.
 
-    They mean what `gdviz fit --help` says. Bad input raises `GdvizError`. A run that does not
+    They mean what `gdviz fit --help` says. `validate` fills the model's `cv_metrics`, which takes
+    a fit for each fold. Bad input raises `GdvizError`. A run that does not
     converge is returned: check its `outcome`.
     """
     if options.pop("no_intercept", False):
@@ -35,4 +38,4 @@ def fit(data: object, target: str | None = None, **options: Any) -> Model:
         table = read_table(data, read_options)
     else:
         table = from_data(data, read_options)
-    return model_of(Study(table).run(settings))
+    return model_of(Study(table).run(settings), validate=validate)

@@ -1,5 +1,7 @@
 """Which columns are the target and the features, and how the target becomes numbers."""
 
+from collections.abc import Collection
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +11,12 @@ from gdviz.modelling.settings import Settings, Task
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS
 from gdviz.support.words import listed
+from gdviz.tables.columns import IDENTIFIER
 from gdviz.tables.frames import as_category
+from gdviz.tables.names import folded
 from gdviz.tables.table import Column, Table
 
+_TARGET_NAMES = ("target", "label", "outcome")
 _HEAD = 64
 _FEWEST_ROWS_OF_LABELS = 10
 
@@ -28,16 +33,34 @@ class Target(NamedTuple):
         return "logistic" if self.classes else "linear"
 
 
-def default_target(table: Table) -> Column:
-    """The last numeric column or, failing that, the last with two classes."""
-    numeric = [column for column in table.columns if column.kind == "number"]
-    candidates = numeric or [column for column in table.columns if len(column.levels) == 2]
-    if not candidates:
+def default_target(table: Table, features: Collection[str] = ()) -> Column:
+    """A guess, which is never an identifier nor one of the given features."""
+    taken = {table.find(name) for name in features}
+    possible = [c for c in table.columns if c.left_out != IDENTIFIER and c not in taken]
+    usable = [column for column in possible if not column.left_out]
+    guesses = chain(
+        (c for c in usable if folded(c.name) in _TARGET_NAMES and _can_be_predicted(c)),
+        (column for column in usable[-1:] if len(column.levels) == 2),
+        (column for column in reversed(usable) if column.kind == "number"),
+        (column for column in reversed(usable) if len(column.levels) == 2),
+        (column for column in reversed(possible) if _can_be_predicted(column)),
+    )
+    if (guess := next(guesses, None)) is None:
         raise GdvizError(
             f"{table.name} has no usable column to predict: none holds numbers or two classes. "
             "Check its separator and decimal mark."
         )
-    return candidates[-1]
+    return guess
+
+
+def target_column(table: Table, settings: Settings) -> Column:
+    if settings.target is None:
+        return default_target(table, settings.features or ())
+    return table.column(settings.target)
+
+
+def _can_be_predicted(column: Column) -> bool:
+    return column.kind == "number" or len(column.levels) == 2
 
 
 def default_features(table: Table, target: str) -> list[Column]:
@@ -45,7 +68,7 @@ def default_features(table: Table, target: str) -> list[Column]:
 
 
 def choose_target(table: Table, settings: Settings) -> Target:
-    column = default_target(table) if settings.target is None else table.column(settings.target)
+    column = target_column(table, settings)
     if column.missing == table.rows:
         raise GdvizError(f"The target {column.name} has no values. Choose another column.")
     if column.kind != "number":

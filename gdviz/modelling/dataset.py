@@ -87,6 +87,8 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         raise GdvizError(f"{table.name} has no rows of data.")
     target = choose_target(table, settings)
     notes = list(table.notes)
+    if settings.target is None:
+        notes.append(f"No target was given, so {target.name} is a guess. Choose one to be sure.")
     columns = choose_features(table, target.name, settings, notes)
     usable, held = _rows_with_target(target, settings, notes)
 
@@ -120,7 +122,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     held_out = None
     if held is not None:
         wanted = held if kept is None else held & kept
-        held_out = _held_out(design, inputs, np.flatnonzero(wanted), notes)
+        held_out = _held_out(design, np.flatnonzero(wanted), notes)
     return Layout(table, target, inputs, design, held_out, lacking, tuple(notes))
 
 
@@ -246,16 +248,14 @@ def _category(column: Column, rows: slice | Indices, settings: Settings) -> Cate
     return CategoryInput(column.name, tuple(seen), shares)
 
 
-def _held_out(
-    design: Design, inputs: Sequence[Input], rows: Indices, notes: list[str]
-) -> Design | None:
+def _held_out(design: Design, rows: Indices, notes: list[str]) -> Design | None:
     """Every row counts, so a level that the training rows lack is scored at their average."""
     notes.append(f"Held out {counted(len(rows), 'row')} to test the model on.")
     unseen, shares = np.zeros(len(rows), bool), {}
-    for index, spec in enumerate(inputs):
-        if isinstance(spec, CategoryInput) and (unknown := design.columns[index][rows] < 0).any():
+    for index in design.level_counts:
+        if (unknown := design.columns[index][rows] < 0).any():
             unseen |= unknown
-            shares[index] = design.level_shares(index, len(spec.levels))
+            shares[index] = design.level_shares(index)
     if shares:
         notes.append(
             f"In {counted(int(unseen.sum()), 'held-out row')}, a level that no training row has "

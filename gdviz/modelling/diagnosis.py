@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.design import scattered
-from gdviz.core.inference import significance
+from gdviz.core.inference import residual_freedom, significance
 from gdviz.core.metrics import confusion, roc
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.model import Model
@@ -22,7 +22,7 @@ _QUANTILES = 300
 class Diagnosis:
     model: Model
     margins: Vector | None
-    """Half-widths of the 95% intervals of the model's parameters, where they are valid."""
+    """Half-widths of the 95% intervals of the model's parameters, NaN where one has none."""
     p_values: Vector | None
     predicted: Vector
     """Of a sample of the training rows that includes the worst-fitted ones."""
@@ -47,9 +47,9 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
         shown = np.union1d(shown, np.argpartition(np.abs(residuals), -_EXTREMES)[-_EXTREMES:])
 
     margins = p_values = None
-    if model.terms[0].standard_error is not None:
-        _, coefficients, errors, _ = map(np.array, zip(*model.parameters, strict=True))
-        freedom = None if model.classes else count - run.objective.size
+    coefficients, errors = np.array([row[1:3] for row in model.parameters], float).T
+    if np.isfinite(errors).any():
+        freedom = None if model.classes else residual_freedom(run.objective)
         margins, p_values = significance(coefficients, errors, freedom)
     progress("Judging the fit", 0.8)
     common = (model, margins, p_values, predicted[shown], actual[shown])

@@ -19,6 +19,8 @@ def edited(old: Settings, changes: dict[str, Any], layout: Layout | None) -> Set
         resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
     if new.target != old.target:
         resets["after_selection"] = False
+        # A slider left at its end is no wish to see the next target's cost fall for ever.
+        resets["lam"] = old.lam or None
     if new.solver != old.solver:
         resets["alpha"] = "auto"
     if "alpha" in resets | changes:

@@ -23,11 +23,10 @@ class ErrorTable(NamedTuple):
 
 
 def error_table(model: Model) -> ErrorTable:
-    guess = "guessing the class shares" if model.classes else "guessing the mean"
     rows = {
         "training rows": model.metrics,
         "cross-validated": model.cv_metrics,
-        guess: model.baseline_metrics,
+        "guessing": model.baseline_metrics,
         "held-out rows": model.holdout_metrics,
         "guessing on those": model.holdout_baseline_metrics,
     }
@@ -49,10 +48,16 @@ def metrics_text(model: Model, metrics: dict[str, float]) -> str:
 
 
 def _remarks(model: Model) -> list[str]:
+    remarks = []
+    if model.baseline_metrics:
+        guess = "the share of each class in" if model.classes else "the mean of"
+        remarks.append(f"Guessing always predicts {guess} the training rows.")
     if model.cv_metrics and model.outcome != "converged":
-        return ["The cross-validated errors are those of a run that is trained to its end."]
-    if model.cv_metrics or model.holdout_metrics:
-        return []
-    if model.has_ample_rows:
-        return ["With over 1,000 rows for each term, new rows have about the training error."]
-    return ["This model was not cross-validated. New rows may have a larger error."]
+        remarks.append("The cross-validated errors are those of a run that is trained to its end.")
+    if not (model.cv_metrics or model.holdout_metrics):
+        remarks.append(
+            "With 1,000 rows or more for each term, new rows have about the training error."
+            if model.has_ample_rows
+            else "This model was not cross-validated. New rows may have a larger error."
+        )
+    return remarks

@@ -7,9 +7,9 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.inference import standard_errors
-from gdviz.core.metrics import measure
-from gdviz.core.sample import Sample
+from gdviz.modelling.appraisal import appraise
 from gdviz.modelling.dataset import Dataset
+from gdviz.modelling.errors import measure_errors
 from gdviz.modelling.inputs import Input, NumberInput
 from gdviz.modelling.model import Model, ModelTerm
 from gdviz.modelling.run import Run
@@ -24,7 +24,7 @@ def final_theta(run: Run) -> Vector:
     return run.objective.shortest(theta)
 
 
-def model_of(run: Run, progress: Progress = silent) -> Model:
+def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Model:
     assert run.outcome is not None
     problem, objective, dataset = run.problem, run.objective, run.problem.dataset
     coordinates, optimum, theta = objective.coordinates, objective.optimum, final_theta(run)
@@ -32,20 +32,21 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
     exact = np.array_equal(theta, optimum.theta)
     weights = objective.weights(theta)
     coefficients = optimum.coefficients if exact else coordinates.coefficients(theta)
-    found = standard_errors(objective) if run.outcome == "converged" else None
-    errors = [None] * len(weights) if found is None else found.tolist()
+    measured = measure_errors(problem, weights, validate and run.outcome != "diverged", progress)
 
     verdict, notes = explain(run), list(problem.notes)
-    if run.outcome != "converged":
+    errors: list[float | None] = [None] * len(weights)
+    if run.outcome == "converged":
+        verdict = f"{verdict} {appraise(problem, measured).warning}".strip()
+        found = standard_errors(objective, problem.added.unbounded if problem.added else ())
+        errors = [error if math.isfinite(error) else None for error in found.tolist()]
+    else:
         notes.append(verdict)
-    if found is not None and problem.selected:
-        notes.append("Standard errors and p-values are optimistic after feature selection.")
-
-    def metrics(rows: Sample | None) -> dict[str, float]:
-        if rows is None:
-            return {}
-        scores = rows.design.scores(weights, progress)
-        return measure(scores, rows.design.targets(), dataset.logistic, rows.intercept)
+    if problem.selected:
+        notes.append(
+            "Standard errors, p-values and cross-validated errors are optimistic after feature "
+            "selection."
+        )
 
     numbers = zip(
         weights[1:].tolist(),
@@ -76,7 +77,7 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
         solver=run.solver_name,
         alpha=run.alpha,
         lam=problem.lam,
-        added_penalty={},
+        added_penalty=problem.added_factors,
         outcome=run.outcome,
         verdict=verdict,
         iterations=run.steps.last_iteration,
@@ -84,11 +85,11 @@ def model_of(run: Run, progress: Progress = silent) -> Model:
         distance=distance if math.isfinite(distance) else None,
         rows_used=dataset.sample.count,
         rows_held_out=dataset.holdout.count if dataset.holdout else 0,
-        metrics=metrics(dataset.sample),
-        holdout_metrics=metrics(dataset.holdout),
-        cv_metrics=None,
-        baseline_metrics={},
-        holdout_baseline_metrics={},
+        metrics=measured.training,
+        holdout_metrics=measured.holdout,
+        cv_metrics=measured.cross_validated,
+        baseline_metrics=measured.baseline,
+        holdout_baseline_metrics=measured.holdout_baseline,
         notes=tuple(notes),
     )
 

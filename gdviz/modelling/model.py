@@ -169,6 +169,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         The keywords override how the data is read, as in `gdviz.fit`. Notes come as warnings.
         """
         self._require_not_diverged()
+        if self.outcome != "converged":
+            warnings.warn(f"This model is not the optimum. {self.verdict}", stacklevel=2)
         options = self.reading_options(from_keywords(ReadOptions, reading))
         if isinstance(data, str | os.PathLike):
             from gdviz.tables.reading import read_for_scoring
@@ -204,10 +206,15 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if not failed.any():
             return scores, []
         scores[failed] = np.nan
-        cause = "cells that do not match the columns" if len(table.unread_rows) else "overflow"
-        cause = f"a blank or an unseen level in {listed(list(blocked))}" if blocked else cause
-        rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
-        return scores, [f"{rows} could not be scored, because of {cause}."]
+        note = (
+            f"{int(failed.sum()):,} of {counted(table.rows, 'row')} could not be scored, because of"
+        )
+        if blocked:
+            cause = f"a blank or an unseen level in {listed(list(blocked))}"
+            return scores, [f"{note} {cause}. A model trained with --missing fill scores them."]
+        return scores, [
+            f"{note} {'cells that cannot be read' if len(table.unread_rows) else 'overflow'}."
+        ]
 
     def _score_if_clean(self, data: object) -> Vector | None:
         """Plain numbers need no table: a blank among them would show in the scores."""

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gdviz.core.solvers import SOLVERS, exact_solver
-from gdviz.modelling.edits import solved_exactly
+from gdviz.modelling.appraisal import Appraisal
+from gdviz.modelling.edits import edited, solved_exactly
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
@@ -33,7 +34,7 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
     exact = exact_solver(run.problem.dataset.target.task)
     exactly = solved_exactly(settings)
     if not run.objective.optimum.exists:
-        return [_penalise(study, run, settings, exactly, progress)]
+        return [_penalise(study, run, settings, progress)]
 
     found = []
     for label, proposed in _proposals(run, settings):
@@ -49,20 +50,32 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
     return found
 
 
-def _penalise(
-    study: Study, run: Run, settings: Settings, exactly: Settings, progress: Progress
-) -> Remedy:
-    """λ = 1 gives an optimum, unless unscaled terms are so large that it is lost on them."""
-    cure = {"lam": 1.0, "penalties": (), "alpha": "auto"}
-    label = "Use λ = 1" + " on every term" * bool(settings.penalties)
+def model_remedies(run: Run, appraisal: Appraisal) -> list[Remedy]:
+    """For a run that has converged to a poor model."""
+    settings, found = run.settings.changed(alpha="auto", alpha_changes=()), []
+    if appraisal.overfits and settings.lam != "auto":
+        found.append(Remedy("Choose λ by cross-validation", settings.changed(lam="auto")))
+    if appraisal.copy:
+        dataset = run.problem.dataset
+        others = tuple(spec.name for spec in dataset.inputs if spec.name != appraisal.copy)
+        without = edited(settings, {"features": others}, dataset)
+        found.append(Remedy("Leave it out", without))
+    return found
+
+
+def _penalise(study: Study, run: Run, settings: Settings, progress: Progress) -> Remedy:
+    """Separated classes get the penalty that they need, and blurred powers get λ = 1."""
+    cure: dict[str, Any] = {"lam": None, "penalties": (), "alpha": "auto"}
+    label = "Add the penalty it needs"
+    if not run.problem.dataset.logistic or run.problem.added:
+        cure["lam"], label = 1.0, "Use λ = 1 on every term" if settings.penalties else "Use λ = 1"
     if not study.problem(settings.changed(**cure), progress).objective.optimum.exists:
         cure |= {"scaling": "standard", "start": None}
         label += " and standardize"
-    if run.solver_name != "sgd" and (
-        working := _made_to_converge(study, settings.changed(**cure), progress)
-    ):
+    cured = settings.changed(**cure)
+    if run.solver_name != "sgd" and (working := _made_to_converge(study, cured, progress)):
         return Remedy(label, working)
-    return Remedy(f"{label} and solve exactly", exactly.changed(**cure))
+    return Remedy(f"{label} and solve exactly", solved_exactly(cured))
 
 
 def _use_alpha(settings: Settings, alpha: float) -> Remedy:

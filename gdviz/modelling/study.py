@@ -11,6 +11,7 @@ from gdviz.modelling import tuning
 from gdviz.modelling.dataset import Dataset, lay_out, prepare
 from gdviz.modelling.problem import Problem, penalty_weights, pose
 from gdviz.modelling.run import Run
+from gdviz.modelling.separation import with_needed_penalty
 from gdviz.modelling.settings import Settings
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, figure, listed
@@ -112,4 +113,12 @@ class Study:
             curve = self.lambda_search(settings, progress)
             lam = float(curve.candidates[curve.best])
             notes.append(f"{len(curve.validation)}-fold cross-validation chose λ = {figure(lam)}.")
-        return pose(self.dataset(settings, progress), settings, lam, notes, progress)
+        problem = pose(self.dataset(settings, progress), settings, lam, notes, progress)
+        if (
+            settings.lam is None
+            and problem.dataset.logistic
+            and not problem.objective.optimum.exists
+        ):
+            with problem.dataset.design.blas():
+                return with_needed_penalty(problem, progress)
+        return problem

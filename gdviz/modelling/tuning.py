@@ -27,6 +27,9 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, portion
 
+FEWEST_ROWS = 4
+"""For cross-validation."""
+
 _MOST_SELECTED = 200
 _MOST_SELECTED_LOGISTIC = 30
 _ROWS_FOR_LOGISTIC_SELECTION = 10_000
@@ -48,7 +51,10 @@ class FeatureSearch:
 
 def search_lambda(dataset: Dataset, settings: Settings, progress: Progress) -> Curve:
     grid = lambda_grid(Coordinates(dataset.sample, settings.scaling), dataset.logistic)
-    folds, weights = _folds(dataset.design, settings, progress), penalty_weights(dataset, settings)
+    folds, weights = (
+        make_folds(dataset.design, settings, progress),
+        penalty_weights(dataset, settings),
+    )
     return validate(folds, settings.scaling, weights, grid, dataset.logistic, progress)
 
 
@@ -73,7 +79,7 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
         weights, lambdas = penalty_weights(layout, settings, strict=False), np.array([lam])
         try:
             with layout.design.blas():
-                folds = _folds(layout.design, settings, watch)
+                folds = make_folds(layout.design, settings, watch)
                 curve = validate(folds, settings.scaling, weights, lambdas, layout.logistic, watch)
         except GdvizError:
             # Powers of large values overflow, or outgrow the memory, from some degree on.
@@ -95,15 +101,15 @@ def search_features(dataset: Dataset, settings: Settings, progress: Progress) ->
         most = _MOST_SELECTED_LOGISTIC
         design = sample.design.subset(sample.design.spread_out(_ROWS_FOR_LOGISTIC_SELECTION))
         sample = Sample(design, summarise(design, progress))
-    folds = _folds(sample.design, settings, progress)
+    folds = make_folds(sample.design, settings, progress)
     most = min(most, len(dataset.inputs), max(min(kept.count for kept, _ in folds) - 2, 1))
     found = select_forward(sample, folds, most, dataset.logistic, progress)
     order = tuple(dataset.inputs[index].name for index in found.order)
     return FeatureSearch(order, found.curve, sample.count)
 
 
-def _folds(design: Design, settings: Settings, progress: Progress) -> list[Fold]:
-    if design.count < 4:
+def make_folds(design: Design, settings: Settings, progress: Progress) -> list[Fold]:
+    if design.count < FEWEST_ROWS:
         raise GdvizError("Cross-validation needs at least 4 rows. Choose the setting by hand.")
     folds = min(settings.folds, design.count)
     return split(design, assign_folds(design.count, folds, settings.seed), progress)

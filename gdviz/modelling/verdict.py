@@ -9,7 +9,8 @@ from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
 from gdviz.core.scaling import Coordinates
 from gdviz.modelling.run import Run, rounded
-from gdviz.support.words import counted, figure, listed
+from gdviz.modelling.separation import separators
+from gdviz.support.words import counted, figure
 
 _MUCH_FASTER = 0.6
 _CLEARLY = 3
@@ -34,7 +35,8 @@ def _explain(run: Run) -> str:
             return "Converged: this is the exact optimum."
         faster = faster_alpha(run)
         hint = f" α = {figure(faster)} would take {about_steps(run, faster)}." if faster else ""
-        return f"Converged in {steps}.{hint}"
+        added = ", with a penalty added" if run.problem.added else ""
+        return f"Converged in {steps}{added}.{hint}"
     if run.outcome == "stalled":
         cause = _why_narrow(run, otherwise="")
         return f"Stalled after {steps}: rounding hides the way down. {cause}".strip()
@@ -84,8 +86,8 @@ def _last_alpha(run: Run) -> float:
 
 
 def _why_no_optimum(run: Run) -> str:
-    if separating := run.objective.optimum.separating:
-        names = listed([run.problem.dataset.term_names[index] for index in separating])
+    if run.objective.optimum.separating:
+        names = separators(run.problem.dataset, run.objective.optimum)
         return (
             f"There is no optimum to converge to: {names} can separate the two classes, wholly or "
             "in part, so larger coefficients always fit better. A penalty λ above 0 on every term "

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, row_squares
+from gdviz.core.arrays import EPSILON, Matrix, Vector, row_squares
 from gdviz.core.curvature import Curvature
 from gdviz.core.least_squares import blurs_powers
 from gdviz.core.parallel import over_blocks
@@ -19,6 +19,8 @@ from gdviz.support.progress import Progress
 TOLERANCE = 1e-6
 """A run has converged when its distance from the optimum is no more than this."""
 
+# Rounding stops a step from changing θ₀ a few units in the last place short of the optimum.
+_ROUNDING_OF_A_PREDICTION = 16 * EPSILON
 _RUNGS = 40
 _NEVER = 1e45
 
@@ -35,7 +37,7 @@ class Optimum:
     """False if the cost falls for ever, or rounding hides where it stops. The rest then
     describes the lowest point found."""
     separating: tuple[int, ...] = ()
-    """If it falls for ever, the terms that separate the classes."""
+    """If it falls for ever, the positions of the coefficients that grow without end."""
 
 
 class Objective(ABC):
@@ -70,8 +72,15 @@ class Objective(ABC):
         """The function from θs to their mean error on other rows, without the penalty."""
 
     @abstractmethod
-    def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
-        """Report the steps of Newton's method, of which a quadratic cost needs one."""
+    def exact_path(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
+        """Report the steps of Newton's method, of which a quadratic cost needs one.
+
+        Each comes with the seconds that were spent on it earlier, in finding the optimum.
+        """
+
+    @abstractmethod
+    def prediction_errors(self, errors: Matrix) -> Vector:
+        """For each row θ − θ*, a bound on how far a training prediction is from the optimum's."""
 
     @property
     @abstractmethod
@@ -101,7 +110,7 @@ class Objective(ABC):
         return self.coordinates.theta(self.coordinates.level(thetas), slopes)
 
     def distances(self, thetas: Matrix) -> Vector:
-        """From the optimum, in standardised units, relative to its largest coefficient."""
+        """From the optimum: the larger relative error, of the coefficients or the predictions."""
         if not self.optimum.exists:
             return np.full(thetas.shape[:-1], np.inf)
         return self._relative(thetas - self.optimum.theta)
@@ -157,9 +166,14 @@ class Objective(ABC):
         return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(self.stiffening))]), rank)
 
     def _relative(self, errors: Matrix) -> Vector:
-        standardised = self.coordinates.standardised(self.shortest(errors))
-        distance: Vector = np.abs(standardised / self._yardstick).max(axis=-1)
-        return distance
+        if not errors.any():
+            return np.zeros(errors.shape[:-1])
+        shortest, sample = self.shortest(np.atleast_2d(errors)), self.sample
+        coefficients = np.abs(self.coordinates.standardised(shortest) / self._yardstick).max(axis=1)
+        rounding = _ROUNDING_OF_A_PREDICTION * abs(sample.summary.mean[-1])
+        unit = max(sample.target_deviation, rounding / TOLERANCE)
+        distances = np.maximum(coefficients, self.prediction_errors(shortest) / unit)
+        return np.asarray(distances.reshape(errors.shape[:-1]))
 
     @cached_property
     def _yardstick(self) -> Vector:

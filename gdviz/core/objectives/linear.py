@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
+from time import perf_counter
 
 import numpy as np
 
@@ -22,8 +23,12 @@ class Linear(Objective):
     def __init__(
         self, coordinates: Coordinates, penalty: Vector, progress: Progress = silent
     ) -> None:
+        started = perf_counter()
         super().__init__(coordinates, penalty, progress)
         sample, fit = self.sample, self.ridge
+        # The unpenalised fit is made once, and shared by all scalings.
+        shared = fit.unpenalised.seconds if fit.unpenalised else 0.0
+        self._solve_seconds = max(perf_counter() - started, shared)
         fitted, cost = sample.fitted(fit.weights), fit.squares / sample.count / 2
         self.optimum = Optimum(fit.theta, cost, fit.weights, fit.coefficients, not self.blurred)
 
@@ -54,8 +59,12 @@ class Linear(Objective):
     def errors_on(self, rows: Sample, progress: Progress) -> Errors:
         return lambda thetas: mean_squares(rows.summary, self.weights(thetas)) / 2
 
-    def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
-        report(self.optimum.theta)
+    def exact_path(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
+        report(self.optimum.theta, self._solve_seconds)
+
+    def prediction_errors(self, errors: Matrix) -> Vector:
+        all_rows = np.sqrt(self.sample.count * row_squares(errors @ self.rows_root.T))
+        return np.asarray(np.minimum(all_rows, self.coordinates.largest_score(errors)))
 
     @cached_property
     def curvature(self) -> Curvature:

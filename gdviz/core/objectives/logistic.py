@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
+from time import perf_counter
 
 import numpy as np
 
@@ -35,10 +36,11 @@ class Logistic(Objective):
         progress: Progress = silent,
         guess: Vector | None = None,
     ) -> None:
+        self.margins = coordinates.sample.derived(Margins.of, progress)
+        self._step_started = perf_counter()
         super().__init__(coordinates, penalty, progress)
-        self.margins = self.sample.derived(Margins.of, progress)
         self._from_zero = guess is None
-        self._path: list[Vector] = []
+        self._path: list[tuple[Vector, float]] = []
         start = np.zeros(self.size) if guess is None else self.shortest(guess)
         # What the search learns of the cost at each θ spares the trace a pass over the rows.
         self._known_costs = {np.zeros(self.size).tobytes(): float(np.log(2))}
@@ -57,6 +59,11 @@ class Logistic(Objective):
         """Rows of θ along which m·J has unit curvature at the optimum."""
         root: Matrix = self._last.directions[:, : self.size] / np.sqrt(self.sample.count)
         return root
+
+    @property
+    def separates_all_rows(self) -> bool:
+        """A row on the wrong side of the boundary would cost log 2 by itself."""
+        return bool(self.optimum.separating) and self.optimum.cost * self.sample.count < 0.5
 
     def gradient(self, theta: Vector) -> Vector:
         if self.size > _FEW_TERMS:
@@ -84,18 +91,24 @@ class Logistic(Objective):
         margins = rows.derived(Margins.of, progress)
         return lambda thetas: margins.losses(self.weights(thetas))
 
-    def exact_path(self, start: Vector, report: Callable[[Vector], None]) -> None:
+    def exact_path(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
         if self._from_zero and not start.any():
-            for theta in self._path:
-                report(theta)
+            for theta, seconds in self._path:
+                report(theta, seconds)
             return
         newton = Newton(self, self.margins, silent)
         for point in islice(newton.points(start), 1, None):
-            report(point.position[: self.size])
+            report(point.position[: self.size], 0.0)
             if ending := newton.ending(point):
                 if ending == "optimum":
-                    report(self.optimum.theta)
+                    report(self.optimum.theta, 0.0)
                 return
+
+    def prediction_errors(self, errors: Matrix) -> Vector:
+        # A probability moves by p(1 − p) ≤ ¼ times its score, and the Hessian weighs rows so too.
+        curved = row_squares(self.coordinates.weights(errors) @ self._hessian_root.T)
+        all_rows = np.sqrt(self.sample.count * curved) / 2
+        return np.asarray(np.minimum(all_rows, self.coordinates.largest_score(errors) / 4))
 
     @cached_property
     def curvature(self) -> Curvature:
@@ -155,4 +168,5 @@ class Logistic(Objective):
     def _remember(self, theta: Vector, cost: float) -> None:
         self._known_costs[theta.tobytes()] = cost
         if theta.any():
-            self._path.append(theta)
+            before, self._step_started = self._step_started, perf_counter()
+            self._path.append((theta, self._step_started - before))

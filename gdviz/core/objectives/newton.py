@@ -102,9 +102,11 @@ class Newton:
         return "optimum" if small and self._is_quadratic(point) else None
 
     def separating(self, point: Point) -> tuple[int, ...]:
-        """The terms whose coefficients grow without end."""
-        growth = self._standardised(point.step)[1:]
-        return tuple(np.flatnonzero(growth >= 1e-4 * growth.max()).tolist())
+        """The positions, among (intercept, raw terms), of coefficients that grow without end."""
+        growth = self._standardised(point.step)
+        least = 1e-4 * growth[1:].max()
+        growth[0] = abs(self._objective.coordinates.coefficients(point.step[: self._size])[0])
+        return tuple(np.flatnonzero(growth >= least).tolist())
 
     def _separates(self, point: Point) -> bool:
         """Whether going on for ever would cost no penalty and harm no row."""

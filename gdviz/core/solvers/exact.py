@@ -9,7 +9,7 @@ from gdviz.core.solvers.solver import Report, Solver, Tuning
 
 def _follow(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
     evaluations = itertools.count(1)
-    objective.exact_path(theta, lambda reached: report(reached, next(evaluations)))
+    objective.exact_path(theta, lambda reached, spent: report(reached, next(evaluations), spent))
 
 
 NORMAL_EQUATION = Solver("Normal equation", "θ = (XᵀX + λI)⁻¹Xᵀy", _follow, exact_for="linear")

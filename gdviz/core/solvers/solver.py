@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.objectives.base import Objective
 
-Report = Callable[[Vector | Matrix, float], None]
-"""Takes each new θ, which must not be changed afterwards, and the evaluations of ∇J so far.
-Rows of θs stand for steps of one evaluation each. It raises when the run is over."""
+
+class Report(Protocol):
+    def __call__(self, theta: Vector | Matrix, evaluations: float, spent: float = 0.0) -> None:
+        """Takes each new θ, which must not be changed afterwards, and the evaluations of ∇J so far.
+
+        Rows of θs stand for steps of one evaluation each. `spent` is the seconds that went into
+        this step before the run began. It raises when the run is over.
+        """
 
 
 class Tuning(NamedTuple):

@@ -3,15 +3,21 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QToolButton, QWidget
 
-from gdviz.modelling.columns import default_features
+from gdviz.modelling.columns import default_features, target_column
+from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.tables.table import Column
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
-from gdviz.ui.widgets.basics import clipped, column, label, named, rich, row, tool
+from gdviz.ui.widgets.basics import boxed, clipped, column, label, named, rich, row, tool
 from gdviz.ui.widgets.bound import Choice
 from gdviz.ui.widgets.form import Form, heading
 from gdviz.ui.widgets.grid import Field, Grid
+
+_FILL = (
+    "Score every row: blank numbers are filled with the training mean and marked, and levels that "
+    "training lacks count as average."
+)
 
 
 class DataSection(QWidget):
@@ -23,10 +29,14 @@ class DataSection(QWidget):
         self.name, self.rows = label(bold=True), label(faint=True, wrap=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.notes = tool("", "Show the notes on the table", lambda: workspace.show(tab="Data"))
-        self.fill = named(QCheckBox(), "Fill blanks with the training mean")
-        self.fill.setToolTip("Fill missing numbers with the training mean, and keep their rows.")
-        self.fill.clicked.connect(lambda on: workspace.change(missing="mean" if on else "drop"))
+        self.fill = named(QCheckBox(), "Fill blanks", _FILL)
+        self.fill.clicked.connect(lambda on: workspace.change(missing="fill" if on else "drop"))
         self.target = Choice("Target", self._choose_target)
+        self.confirm = tool("Keep it", "Keep the guessed target", self._confirm_target)
+        self.confirm.setAutoRaise(False)
+        self.guess = boxed(
+            row((label("A guess. Choose what to predict.", wrap=True), 1), self.confirm)
+        )
         self.search = named(QLineEdit(placeholderText="Find features"), "Find features")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._show_columns)
@@ -43,6 +53,7 @@ class DataSection(QWidget):
                 row((self.rows, 1), self.notes),
                 self.fill,
                 Form(("Target", self.target)),
+                self.guess,
                 row(self.search, self.all, self.none, spacing=2),
                 (self.features, 1),
                 spacing=4,
@@ -71,24 +82,24 @@ class DataSection(QWidget):
         if dataset:
             held = f"\n{dataset.holdout.count:,} held out" if dataset.holdout else ""
             text = f"{dataset.sample.count:,} of {text} used{held}"
-            self.fill.setText(f"Fill blanks in {counted(dataset.incomplete, 'row')}")
-        else:
-            self.fill.setText("Fill blanks")
+        blanks = dataset.incomplete if dataset else 0
+        self.fill.setText(f"Fill blanks in {counted(blanks, 'row')}" if blanks else "Fill blanks")
         self.rows.setText(text)
         notes = run.problem.notes if run and dataset else table.notes
         self.notes.setText(f"{counted(len(notes), 'note')}")
         self.notes.setToolTip("<br>".join(rich(clipped(note, 300)) for note in notes[:10]))
         self.notes.setVisible(bool(notes))
-        self.fill.setVisible(bool(dataset.incomplete) if dataset else True)
+        self.fill.setVisible(bool(blanks) or not dataset or workspace.settings.missing != "drop")
 
     def _show_columns(self) -> None:
         study, settings = self._workspace.study, self._workspace.settings
         if study is None:
             return
-        table, target, wanted = study.table, settings.target or "", self.search.text().casefold()
+        table, target, wanted = study.table, self._target_name(), self.search.text().casefold()
+        self.guess.setVisible(bool(target) and settings.target is None)
         usable = (column.name for column in default_features(table, target))
         self._chosen = set(usable if settings.features is None else settings.features)
-        self.fill.setChecked(settings.missing == "mean")
+        self.fill.setChecked(settings.missing != "drop")
         self.target.offer({c.name: clipped(c.name, 60) for c in table.columns}, target)
         listed = [c for c in table.columns if c.name != target and wanted in c.name.casefold()]
         self._listed, faint = listed, QColor(theme().colours.faint)
@@ -107,6 +118,17 @@ class DataSection(QWidget):
         chosen = self._chosen | names if on else self._chosen - names
         in_order = (column.name for column in self._workspace.study.table.columns)
         self._workspace.change(features=tuple(name for name in in_order if name in chosen))
+
+    def _target_name(self) -> str:
+        assert self._workspace.study
+        try:
+            return target_column(self._workspace.study.table, self._workspace.settings).name
+        except GdvizError:
+            return ""
+
+    def _confirm_target(self) -> None:
+        settings = self._workspace.settings
+        self._workspace.apply(settings.changed(target=self._target_name()), "choice of target")
 
     def _choose_target(self, target: str) -> None:
         features = self._workspace.settings.features

@@ -5,12 +5,13 @@ from PySide6.QtWidgets import QWidget
 from gdviz.core.scaling import SCALINGS
 from gdviz.core.terms import count_terms
 from gdviz.modelling.inputs import term_levels
+from gdviz.modelling.problem import Problem
 from gdviz.modelling.ranges import lambda_range
 from gdviz.modelling.settings import MOST_FOLDS
 from gdviz.support.limits import MAX_DEGREE
-from gdviz.support.words import counted
+from gdviz.support.words import counted, listed
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import column, label, row
+from gdviz.ui.widgets.basics import clipped, column, label, rich, row
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.log_control import LogControl
 
@@ -30,6 +31,7 @@ class ModelSection(QWidget):
         self.lam.auto_toggled.connect(
             lambda on: workspace.change(lam="auto" if on else self.lam.number)
         )
+        self.added = label(faint=True, wrap=True)
         self.holdout = bound.fraction("holdout", "Share of rows held out", 0.9, 0.1)
         rare = Form(
             ("Hold out", self.holdout),
@@ -43,6 +45,7 @@ class ModelSection(QWidget):
                 heading("Model"),
                 Form(("Scaling", self.scaling), ("Degree", row(self.degree, (self.terms, 1)))),
                 self.lam,
+                self.added,
                 folded("Hold-out and more", "More model settings", rare),
                 spacing=4,
             )
@@ -59,6 +62,16 @@ class ModelSection(QWidget):
             terms = count_terms(levels, settings.degree)
             self.terms.setText(counted(terms, "term") if terms < 10**9 else "too many terms")
             self.lam.slider.low, self.lam.slider.high = lambda_range(run.problem)
+        self._show_added(run.problem if run else None)
         chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
         auto = settings.lam == "auto"
         self.lam.show_number(chosen if settings.lam is None or auto else float(settings.lam), auto)
+
+    def _show_added(self, problem: Problem | None) -> None:
+        self.added.setVisible(bool(problem and problem.added))
+        if problem and problem.added:
+            terms = list(problem.added_factors)
+            every = len(terms) == len(problem.weights)
+            where = "every term" if every else f"{listed([clipped(t, 30) for t in terms], 2)} only"
+            self.added.setText(f"λ was added, on {where}.")
+            self.added.setToolTip(rich(f"Without it there is no optimum: {problem.added.cause}."))

@@ -39,7 +39,8 @@ class VerdictBar(Banner):
             self.post(Notice(f"Training: {run_name(run)}.    {run.solver.formula}"))
         elif trainer.verdict:
             choices = [(label, partial(self._cure, cure)) for label, cure in trainer.remedies]
-            self.post(Notice(trainer.verdict, _TONES.get(run.outcome, "warning"), choices))
+            tone = "warning" if trainer.doubtful else _TONES.get(run.outcome, "warning")
+            self.post(Notice(trainer.verdict, tone, choices))
 
     def _cure(self, settings: Settings) -> None:
         self._workspace.apply(settings, "remedy")

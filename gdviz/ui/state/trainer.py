@@ -5,8 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from gdviz.modelling.appraisal import appraise
 from gdviz.modelling.edits import generic
-from gdviz.modelling.remedies import Remedy, remedies
+from gdviz.modelling.errors import errors_of_optimum
+from gdviz.modelling.remedies import Remedy, model_remedies, remedies
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.step import cut_short
@@ -58,6 +60,8 @@ class Trainer(QObject):
         self.error = ""
         """Why the settings give no run. `run` is then that of the last ones that did."""
         self.verdict = ""
+        self.doubtful = False
+        """Whether the verdict finds fault with the model that the run converged to."""
         self.remedies: list[Remedy] = []
         self._waiting = self._replay = False
         # Without this pause, a steady drag would cancel every run before it was seen.
@@ -219,14 +223,20 @@ class Trainer(QObject):
         if not (run and study and self.trained) or self._waiting:
             return
 
-        def say(verdict: str, found: list[Remedy]) -> None:
-            self.verdict, self.remedies = verdict, found
+        def say(verdict: str, found: list[Remedy], doubtful: bool = False) -> None:
+            self.verdict, self.remedies, self.doubtful = verdict, found, doubtful
             self.judged.emit()
 
-        def work(job: Job) -> tuple[str, list[Remedy]]:
+        def work(job: Job) -> tuple[str, list[Remedy], bool]:
             verdict = explain(run)
-            job.post(lambda: say(verdict, []))
-            return verdict, remedies(study, run, job.progress)
+            job.post(partial(say, verdict, []))
+            found = remedies(study, run, job.progress)
+            if run.outcome != "converged":
+                return verdict, found, False
+            job.post(partial(say, verdict, found))
+            appraisal = appraise(run.problem, run.problem.derived(errors_of_optimum, job.progress))
+            verdict = f"{verdict} {appraisal.warning or appraisal.summary}"
+            return verdict, [*model_remedies(run, appraisal), *found], bool(appraisal.warning)
 
         self._worker.submit("verdict", "Looking for remedies", work, lambda found: say(*found))
 

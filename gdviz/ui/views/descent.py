@@ -118,7 +118,9 @@ class DescentView(View):
             return None
         objective, settings = run.objective, run.settings
         cells = objective.sample.count * objective.size
-        if settings.select or not (objective.quadratic or cells < _MOST_CELLS_FOR_A_LOGISTIC_RIDGE):
+        if settings.select or run.problem.added:
+            return None
+        if not (objective.quadratic or cells < _MOST_CELLS_FOR_A_LOGISTIC_RIDGE):
             return None
         found = self._ridge.want(settings.validation_key, partial(study.lambda_path, settings))
         return found[1] if found else None

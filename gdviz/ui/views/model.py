@@ -1,13 +1,14 @@
 """The model at the playhead: its equation, coefficients, errors and diagnostic plots."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
 
-from gdviz.export.text import equation_text
+from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
 from gdviz.modelling.diagnosis import Diagnosis, diagnose
-from gdviz.modelling.errors_table import METRIC_NAMES
+from gdviz.modelling.errors_table import error_table
 from gdviz.modelling.model import Model
 from gdviz.modelling.run import Run
 from gdviz.modelling.step import cut_short
@@ -20,19 +21,28 @@ from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import Card, Notes, boxed, column, label, row, split
 from gdviz.ui.widgets.grid import Field, Grid
 
+_DIGITS = 6
 _LONGEST_EQUATION = 190
+_NO_STANDARD_ERROR = (
+    "Standard errors hold only at the optimum, and not under a λ that you give, nor for terms that "
+    "are dependent or separate the classes."
+)
 
 
 class Judged(NamedTuple):
     run: Run
     diagnosis: Diagnosis
     equation: str
+    digits: int
+    """For the coefficients to predict as the model does."""
 
 
 def _judge(run: Run, progress: Progress) -> Judged:
     with np.errstate(all="ignore"):
         diagnosis = diagnose(run, progress)
-    return Judged(run, diagnosis, equation_text(diagnosis.model, digits=6))
+    model = diagnosis.model
+    digits = min(_DIGITS + cancelled_digits(model), FLOAT_DIGITS)
+    return Judged(run, diagnosis, equation_text(model, _DIGITS), digits)
 
 
 class ModelView(View):
@@ -47,7 +57,7 @@ class ModelView(View):
         self.notes = Notes("Notes on the model")
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
-        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 3), (facts, 1))
+        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 3), (facts, 2))
         self._matrix, self._matrix_title = Card(), label(bold=True)
         self._matrix.setLayout(column(self._matrix_title, self.confusion, margin=8))
         plots = boxed(row(*((widget, 1) for widget in (*self.plots, self._matrix))))
@@ -72,8 +82,8 @@ class ModelView(View):
         elif judged is not self._shown:
             self._shown = judged
             self.equation.setText(_shortened(judged.equation))
-            self._show_coefficients(judged.run, judged.diagnosis)
-            self._show_facts(judged.run, judged.diagnosis)
+            self._show_coefficients(judged.run, judged.diagnosis, judged.digits)
+            self._show_facts(judged.diagnosis.model)
             self._show_plots(judged.diagnosis)
 
     def clear(self) -> None:
@@ -85,11 +95,11 @@ class ModelView(View):
         for plot in self.plots:
             plot.show_figure(None)
 
-    def _show_coefficients(self, run: Run, diagnosis: Diagnosis) -> None:
+    def _show_coefficients(self, run: Run, diagnosis: Diagnosis, digits: int) -> None:
         names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
         fields = [
             Field("Term", names.__getitem__, min(max(map(len, names)) + 1, 30)),
-            Field("Coefficient", lambda i: figure(raw[i], 6), 10, True),
+            Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
             Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
         ]
         if diagnosis.margins is not None and diagnosis.p_values is not None:
@@ -102,31 +112,31 @@ class ModelView(View):
                 )
                 return " to ".join(figure(raw[i] + side * margins[i], digits) for side in (-1, 1))
 
-            optimistic = "*" * run.problem.selected
+            def inferred(title: str, text: Callable[[int], str], letters: int) -> Field:
+                title += "*" if run.problem.selected else ""
+                return Field(title, lambda i: "" if errors[i] is None else text(i), letters, True)
+
             fields += [
-                Field(f"Std. error{optimistic}", lambda i: figure(errors[i]), 8, True),
-                Field(f"95% interval{optimistic}", interval, 17, True),
-                Field(f"p{optimistic}", lambda i: _chance(chances[i]), 6, True),
+                inferred("Std. error", lambda i: figure(errors[i]), 8),
+                inferred("95% interval", interval, 17),
+                inferred("p", lambda i: _chance(chances[i]), 6),
             ]
         self.coefficients.fill([*fields, penalty_field(self.workspace, run)], len(names))
 
-    def _show_facts(self, run: Run, diagnosis: Diagnosis) -> None:
-        model, keys = diagnosis.model, list(diagnosis.model.metrics)
-
-        def errors(title: str, values: dict[str, float]) -> Field:
-            return Field(
-                title, lambda i: figure(values[keys[i]], 5) if keys[i] in values else "", 7, True
-            )
-
-        fields = [Field("", lambda i: METRIC_NAMES[keys[i]], 6), errors("Training", model.metrics)]
-        fields += [errors("Held out", model.holdout_metrics)] * bool(model.holdout_metrics)
-        self.metrics.fill(fields, len(keys))
+    def _show_facts(self, model: Model) -> None:
+        table = error_table(model)
+        fields = [Field("Errors", list(table.rows).__getitem__, 15)]
+        for title, values in zip(
+            table.metrics, zip(*table.rows.values(), strict=True), strict=True
+        ):
+            cells = ["" if value is None else figure(value) for value in values]
+            fields.append(Field(title, cells.__getitem__, 6, True))
+        self.metrics.fill(fields, len(table.rows))
         self.metrics.fit_height()
-        remarks = [_distance(model), *(note for note in model.notes if note != model.verdict)]
-        if diagnosis.margins is None:
-            remarks.append(
-                "Standard errors hold only at the optimum, with λ = 0 and no dependent terms."
-            )
+        remarks = [_distance(model), *table.remarks]
+        remarks += [note for note in model.notes if note != model.verdict]
+        if any(parameter.standard_error is None for parameter in model.parameters):
+            remarks.append(_NO_STANDARD_ERROR)
         self.notes.show_notes(remarks)
 
     def _show_plots(self, diagnosis: Diagnosis) -> None:
@@ -146,7 +156,8 @@ class ModelView(View):
 
 def _figures(diagnosis: Diagnosis) -> list[Figure]:
     model, predicted, actual = diagnosis.model, diagnosis.predicted, diagnosis.actual
-    sample = f"{len(actual):,} rows, with the worst." if len(actual) < model.rows_used else ""
+    sampled = len(actual) < model.rows_used
+    sample = f"{len(actual):,} training rows, with the worst." if sampled else "Training rows."
     if model.classes:
         rates = ("false positive rate", "true positive rate")
         area = f"Area under the curve: {diagnosis.area:.4f}, on the {_judged_rows(model)} rows."
@@ -157,7 +168,14 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
             "Predicted vs actual", ("actual", "predicted"), actual, predicted, (0, 1), False, sample
         ),
         Figure("Residuals", ("predicted", "residual"), predicted, residuals, (0, 0), False, sample),
-        Figure("Q-Q", ("normal quantile", "residual"), *diagnosis.curve, (0, spread)),
+        Figure(
+            "Q-Q",
+            ("normal quantile", "residual"),
+            *diagnosis.curve,
+            (0, spread),
+            False,
+            "Training rows.",
+        ),
     ]
 
 
@@ -174,8 +192,8 @@ def _distance(model: Model) -> str:
     if not model.distance:
         return "This is the exact optimum."
     return (
-        f"At step {model.iterations:,}, θ is {figure(model.distance, 2)} from the exact optimum, "
-        "relative to its largest coefficient."
+        f"At step {model.iterations:,}, the coefficients and predictions are those of the exact "
+        f"optimum to a relative {figure(model.distance, 2)}."
     )
 
 

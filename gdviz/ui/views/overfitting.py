@@ -79,8 +79,8 @@ class OverfittingView(View):
         if not settings.after_selection:
             self._pool = settings.features
         if search == "features":
-            settings = settings.changed(features=self._pool, penalties=(), lam=0.0)
-        key = (search, settings.validation_key, search == "degree" and settings.lam)
+            settings = settings.changed(features=self._pool, penalties=(), lam=None)
+        key = (search, settings.validation_key, search == "degree" and (settings.lam,))
         similar = search == "degree" and getattr(self._found.value, "search", "") == search
         found = self._found.want(key, partial(_search, search, study, settings), keep=similar)
         self.hint.setText(_HINT if found else self._found.excuse)
@@ -121,7 +121,9 @@ class OverfittingView(View):
             ]
             self.order.fill(fields, len(found.names))
         if run:
-            now = {"lambda": run.problem.lam, "degree": run.settings.degree}
+            # An added λ has factors of its own, and so is no point of this curve.
+            lam = 0.0 if run.problem.added else run.problem.lam
+            now = {"lambda": lam, "degree": run.settings.degree}
             for plot in (self.errors, self.paths):
                 plot.mark(now.get(search, len(run.problem.dataset.inputs)))
 

@@ -136,7 +136,7 @@ def _usual_values(model: Model) -> dict[str, str]:
     """The mean of each number, and the commonest level as far as the scaling recorded it."""
     shares: dict[int, list[float]] = {}
     for term in model.terms:
-        if term.level is not None:
+        if term.level:
             shares.setdefault(term.inputs[0], []).append(term.shift)
     usual = {}
     for index, spec in enumerate(model.inputs):

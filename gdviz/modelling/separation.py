@@ -1,0 +1,86 @@
+"""Classes that terms separate: naming the cause, and adding the penalty that it calls for."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gdviz.core.objectives.base import Optimum
+from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded
+from gdviz.core.validation import validate
+from gdviz.modelling.dataset import Dataset
+from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput
+from gdviz.modelling.problem import AddedPenalty, Problem
+from gdviz.modelling.tuning import FEWEST_ROWS, make_folds
+from gdviz.support.progress import Progress
+from gdviz.support.words import counted, figure, listed
+
+_LAMBDAS = LEAST_LAMBDA * np.array([10_000, 3000, 1000, 300, 100, 30, 10, 3, 1.0])
+
+
+def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
+    """A logistic problem that has no optimum, with the penalty that gives it one."""
+    dataset, unpenalised = problem.dataset, problem.objective
+    assert isinstance(unpenalised, Logistic)
+    objective, unbounded = bounded(unpenalised, LEAST_LAMBDA, progress)
+    factors, lam = objective.penalty / LEAST_LAMBDA, LEAST_LAMBDA
+    cause = "terms nearly repeat each other or nearly separate the classes"
+    if unpenalised.optimum.separating:
+        cause = f"{separators(dataset, unpenalised.optimum)} can separate the classes"
+    where = listed([dataset.term_names[term] for term in np.flatnonzero(factors)])
+    if factors.all():
+        where = "every term"
+        if dataset.sample.count >= FEWEST_ROWS:
+            # The penalty then shapes the whole model, so its size matters.
+            folds = make_folds(dataset.design, problem.settings, progress)
+            curve = validate(folds, problem.scaling, factors, _LAMBDAS, True, progress)
+            lam, where = float(_LAMBDAS[curve.best]), "every term, sized by cross-validation"
+        if lam != LEAST_LAMBDA:
+            objective = Logistic(objective.coordinates, lam * factors, progress)
+    note = (
+        f"Without a penalty there is no optimum, because {cause}. So λ = {figure(lam)} was added, "
+        f"on {where}."
+    )
+    return replace(
+        problem,
+        lam=lam,
+        weights=factors,
+        objective=objective,
+        choices=(*problem.choices, note),
+        added=AddedPenalty(cause, unbounded),
+    )
+
+
+def separators(dataset: Dataset, optimum: Optimum) -> str:
+    """`band=18-29 (1 row, all “no”)`: a level is named even if it is a baseline, without a term."""
+    terms = [position - 1 for position in optimum.separating if position]
+    involved = dict.fromkeys(dataset.design.terms[term].inputs[0] for term in terms)
+    for index in involved:
+        if _separates_alone(dataset, index):
+            return dataset.inputs[index].name
+    pure = {index: _pure_levels(dataset, index) for index in involved}
+    others = [t for t in terms if not pure[dataset.design.terms[t].inputs[0]]]
+    levels = [level for each in pure.values() for level in each]
+    return listed([*levels, *(dataset.term_names[term] for term in others)], most=4)
+
+
+def _separates_alone(dataset: Dataset, index: int) -> bool:
+    if isinstance(dataset.inputs[index], CategoryInput):
+        return False
+    values, positive = dataset.design.values(index), dataset.design.targets() > 0
+    first, second = values[~positive], values[positive]
+    return bool(first.max() < second.min() or second.max() < first.min())
+
+
+def _pure_levels(dataset: Dataset, index: int) -> list[str]:
+    """Those whose rows all have one class."""
+    spec, classes = dataset.inputs[index], dataset.target.classes
+    if not (isinstance(spec, CategoryInput) and classes):
+        return []
+    codes = dataset.design.values(index)
+    rows, positive = np.bincount(codes), np.bincount(codes, dataset.design.targets())
+    return [
+        f"{spec.name}={level or MISSING_LEVEL} ({counted(n, 'row')}, all “{classes[bool(ones)]}”)"
+        for level, n, ones in zip(spec.levels, rows.tolist(), positive.tolist(), strict=True)
+        if ones in (0, n)
+    ]
