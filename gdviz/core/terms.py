@@ -63,6 +63,12 @@ class Recentring:
         """The centred terms where every input is zero."""
         return self._to_raw[1:, 0] if self.needed else np.zeros(len(self._terms))
 
+    @property
+    def unchanged(self) -> list[bool]:
+        """Which coefficients are the same in both forms: those of the highest degree."""
+        degree = len(self._terms[-1].inputs)
+        return [False, *(len(t.inputs) == degree or t.level is not None for t in self._terms)]
+
     def to_centred(self, raw: Matrix) -> Matrix:
         return raw @ self._to_centred if self.needed else raw
 

@@ -131,7 +131,7 @@ class _Recorder:
         # Beside huge coefficients that cancel, a small distance could still be a poor fit.
         arrived = gaps <= self._low_enough
         if arrived.any():
-            arrived &= self._objective.distances(thetas) <= TOLERANCE
+            arrived &= self._objective.has_arrived(thetas)
         allowed = self._max_iter + 1 - self._judged
         count, outcome = self._first_end(gaps[:allowed], arrived[:allowed])
         if count:

@@ -101,7 +101,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     iterations: Count
     cost: float
     distance: float | None
-    """From the exact optimum, in the measure that defines convergence."""
+    """From the exact optimum, in standardized units, relative to its largest coefficient."""
     rows_used: Count
     rows_held_out: Count
     metrics: dict[str, float]
@@ -186,7 +186,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self.link(scores)
 
     def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
-        """θᵀx for each row of a table read as `expected` says, and notes on the NaNs among them."""
+        """θᵀx for each row of a table read as `expected` says, and notes on the doubtful rows."""
         absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
         if absent:
             present = listed([column.name for column in table.columns], most=20)
@@ -202,19 +202,24 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             scores[mask] = np.nan
         # Their cells are unknown, not blank, so filling them would be a guess.
         scores[table.unread_rows] = np.nan
+        notes = [
+            f"In {counted(count, 'row')}, a level of {self.inputs[index].name} that the training "
+            "rows lack was scored at their average."
+            for index in design.shares
+            if (count := int(np.count_nonzero(design.columns[index] < 0)))
+        ]
         failed = ~np.isfinite(scores)
         if not failed.any():
-            return scores, []
+            return scores, notes
         scores[failed] = np.nan
-        note = (
-            f"{int(failed.sum()):,} of {counted(table.rows, 'row')} could not be scored, because of"
-        )
+        cause = "cells that cannot be used" if len(table.unread_rows) else "overflow"
         if blocked:
-            cause = f"a blank or an unseen level in {listed(list(blocked))}"
-            return scores, [f"{note} {cause}. A model trained with --missing fill scores them."]
-        return scores, [
-            f"{note} {'cells that cannot be read' if len(table.unread_rows) else 'overflow'}."
-        ]
+            cause = (
+                f"a blank or an unseen level in {listed(list(blocked))}. A model trained with "
+                "--missing fill scores them"
+            )
+        rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
+        return scores, [*notes, f"{rows} could not be scored, because of {cause}."]
 
     def _score_if_clean(self, data: object) -> Vector | None:
         """Plain numbers need no table: a blank among them would show in the scores."""

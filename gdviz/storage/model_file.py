@@ -27,12 +27,16 @@ def load_model(path: PathLike) -> Model:
         reason = getattr(error, "strerror", error)
         raise GdvizError(f"Cannot read {path}: {reason}. Check the path.") from error
     name = Path(path).name
-    model, _ = decode(data, Model, "model", [version1.upgrade_model], name)
+    model, version = decode(data, Model, "model", [version1.upgrade_model], name)
     try:
         model.settings.checked()
     except GdvizError as error:
         raise damaged(name, "model", str(error).removesuffix(".")) from error
-    if fault := _record_fault(model) or _structure_fault(model) or _number_fault(model):
+    fault = _record_fault(model) or _structure_fault(model)
+    # Version 1 let the two sets of numbers drift apart in a run that had no optimum.
+    if not fault and (version > 1 or model.distance is not None):
+        fault = _number_fault(model)
+    if fault:
         raise damaged(name, "model", fault)
     return model
 

@@ -78,7 +78,7 @@ def test_hard_polynomials(name, degree, intercept):
     for scaling in SCALINGS:
         model = fitted([x], curve(x), degree=degree, intercept=intercept, scaling=scaling)
         assert digits(parameters(model), right) >= 12
-        assert not model.notes
+        assert not any("dependent" in note for note in model.notes)
 
 
 @pytest.mark.parametrize("intercept", [True, False])

@@ -84,7 +84,8 @@ def test_dependent_columns_get_the_minimum_norm_and_are_named(scaling, solver):
     assert model.outcome == "converged"
     assert [t.theta for t in model.terms] == approx(shortest_thetas(data, scaling), rel=1e-4)
     assert any("dependent: x4 and x3." in note for note in model.notes)
-    assert set(model.standard_errors.values()) == {None}
+    lacking = [name for name, error in model.standard_errors.items() if error is None]
+    assert lacking == ["(intercept)", "x4", "x3"]
 
 
 def test_timestamps_that_differ_by_a_duration_are_dependent():

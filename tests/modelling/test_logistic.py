@@ -63,32 +63,43 @@ def test_a_polynomial_in_years_predicts_as_one_in_small_numbers_does(scaling):
 
 @pytest.mark.parametrize("solver", solvers_for("logistic"))
 def test_separable_classes_never_converge(solver):
-    model = fit([A, B], SEPARATED, solver=solver, max_iter=300)
+    model = fit([A, B], SEPARATED, lam=0, solver=solver, max_iter=300)
     assert model.outcome in ("stalled", "iteration_limit")
     assert "no optimum" in model.verdict and "λ" in model.verdict
     assert model.metrics["accuracy"] > 0.95 and model.intercept_error is None
 
 
-@pytest.mark.parametrize("options", [{}, {"scaling": "none"}, {"lam": 1, "penalties": {"x2": 0}}])
+@pytest.mark.parametrize(
+    "options", [{"lam": 0}, {"lam": 0, "scaling": "none"}, {"lam": 1, "penalties": {"x2": 0}}]
+)
 def test_partial_separation_names_its_term(options):
     assert ": x2 can separate" in fit([A, B, RARE], Y, **options).verdict
 
 
 def test_a_rare_level_is_named():
     town = np.where(RARE, "South", np.resize(["East", "North"], len(Y)))
-    assert ": x1=South can separate" in fit([A, town], Y).verdict
+    assert ": x1=South (1 row, all “1”) can separate" in fit([A, town], Y, lam=0).verdict
+
+
+def test_a_baseline_that_separates_is_named_and_not_the_other_levels():
+    town = np.where(RARE, "Avon", np.resize(["East", "North"], len(Y)))
+    assert ": x1=Avon (1 row, all “1”) can separate" in fit([A, town], Y, lam=0).verdict
+
+
+def test_a_number_that_separates_alone_is_named_alone():
+    assert ": x1 can separate" in fit([A, B], (B > 1) * 1.0, lam=0).verdict
 
 
 def test_ties_on_the_boundary_are_still_separation():
     x = 0.7 + 0.1 * np.array([-3, -2, -1, 0, 0, 1, 2, 3])
-    assert "no optimum" in fit([x], np.repeat([0, 1], 4)).verdict
+    assert "no optimum" in fit([x], np.repeat([0, 1], 4), lam=0).verdict
 
 
 def test_a_large_table_with_one_row_that_separates_and_then_two_that_do_not():
     a, b, y = two_classes(rows=120_000).values()
     flag = np.zeros(len(y))
     flag[np.flatnonzero(y)[777]] = 1
-    assert ": x2 can separate" in fit([a, b, flag], y).verdict
+    assert ": x2 can separate" in fit([a, b, flag], y, lam=0).verdict
     flag[np.flatnonzero(y == 0)[777]] = 1
     model = fit([a, b, flag], y)
     residuals = model.predict({"x0": a, "x1": b, "x2": flag}) - y
@@ -125,7 +136,7 @@ def test_dependent_terms_share_their_coefficient(solver):
 @pytest.mark.parametrize("width", [40, 400])
 def test_a_wide_table_separates_and_has_an_optimum_with_lambda(width):
     data = regression(rows=20, width=width) | {"y": Y[:20]}
-    assert "no optimum" in gdviz.fit(data).verdict
+    assert "no optimum" in gdviz.fit(data, lam=0).verdict
     terms = scaled(features_of(data), "standard")[0]
     peer = LogisticRegression(C=0.5, solver="newton-cg", tol=1e-12).fit(terms, data["y"])
     assert [t.theta for t in gdviz.fit(data, lam=2).terms] == approx(peer.coef_[0], abs=1e-7)
@@ -134,7 +145,7 @@ def test_a_wide_table_separates_and_has_an_optimum_with_lambda(width):
 @pytest.mark.parametrize("scaling", ["none", "standard"])
 @pytest.mark.parametrize("rows", [120, 600])
 def test_nearly_as_many_terms_as_rows_separate(rows, scaling):
-    model = gdviz.fit(two_classes(rows=rows, width=450), scaling=scaling)
+    model = gdviz.fit(two_classes(rows=rows, width=450), lam=0, scaling=scaling)
     assert model.outcome == "stalled" and "no optimum" in model.verdict
 
 

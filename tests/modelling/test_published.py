@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from pytest import approx
 
 import gdviz
@@ -79,8 +80,28 @@ def test_ames_trains_at_the_defaults(real):
 
 
 def test_two_passengers_with_no_port_leave_titanic_without_an_optimum(real):
-    assert "Embarked=(missing) can" in gdviz.fit(real / "titanic_train.csv", "Survived").verdict
-    assert gdviz.fit(real / "titanic_train.csv", "Survived", lam=1).outcome == "converged"
+    model = gdviz.fit(real / "titanic_train.csv", "Survived", lam=0)
+    assert model.outcome == "stalled" and "Embarked=(missing) (2 rows" in model.verdict
+
+
+@pytest.mark.parametrize("solver", ["newton", "gd"])
+def test_titanic_gets_the_model_of_its_other_passengers(real, solver):
+    model = gdviz.fit(real / "titanic_train.csv", "Survived", solver=solver)
+    formula = "Survived ~ Pclass + Sex + Age + SibSp + Parch + Fare + Embarked"
+    peer = smf.logit(formula, pd.read_csv(real / "titanic_train.csv")).fit(disp=0)
+    assert model.outcome == "converged" and list(model.added_penalty) == ["Embarked=(missing)"]
+    for ours, theirs in {"Age": "Age", "Sex=male": "Sex[T.male]", "Pclass": "Pclass"}.items():
+        assert model.coefficients[ours] == approx(peer.params[theirs], rel=0.01)
+        assert model.standard_errors[ours] == approx(peer.bse[theirs], rel=0.01)
+
+
+def test_ames_is_said_to_overfit_and_filling_scores_all_its_new_rows(real):
+    houses = pd.read_csv(real / "ames_train.csv", keep_default_na=False, na_values=["NA"])
+    old, new = houses[::2], houses[1::2]
+    assert "overfits badly" in gdviz.fit(old, "SalePrice", validate=True).verdict
+    with pytest.warns(UserWarning, match="at their average"):
+        predicted = gdviz.fit(old, "SalePrice", missing="fill", lam="auto").predict(new)
+    assert np.corrcoef(predicted, new["SalePrice"])[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("solver", ["gd", "momentum", "nesterov", "adam"])

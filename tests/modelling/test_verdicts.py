@@ -25,7 +25,7 @@ TROUBLES = {
     "correlated": (regression(correlation=0.999), {"max_iter": 2}, ITERATIVE),
     "few steps": (CLASSES, {"max_iter": 2, "start": (1.0, 1.0, 1.0)}, solvers_for("logistic")),
     "bouncing": (CLASSES, {"alpha": 500.0, "max_iter": 50}, WITH_ALPHA),
-    "separable": (SEPARABLE, {"max_iter": 50}, solvers_for("logistic")),
+    "separable": (SEPARABLE, {"lam": 0.0, "max_iter": 50}, solvers_for("logistic")),
     "exempt": (SEPARABLE, {"lam": 5.0, "penalties": (("x1", 0.0),)}, ["newton"]),
     "blurred": (OUTLIER, {"degree": 9, "scaling": "none", "max_iter": 9}, ["normal", "gd"]),
 }

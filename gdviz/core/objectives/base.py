@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdviz.core.arrays import EPSILON, Matrix, Vector, row_squares
 from gdviz.core.curvature import Curvature
@@ -17,7 +18,7 @@ from gdviz.core.scaling import Coordinates
 from gdviz.support.progress import Progress
 
 TOLERANCE = 1e-6
-"""A run has converged when its distance from the optimum is no more than this."""
+"""A run has converged when its coefficients and predictions have this relative error at most."""
 
 # Rounding stops a step from changing θ₀ a few units in the last place short of the optimum.
 _ROUNDING_OF_A_PREDICTION = 16 * EPSILON
@@ -110,10 +111,14 @@ class Objective(ABC):
         return self.coordinates.theta(self.coordinates.level(thetas), slopes)
 
     def distances(self, thetas: Matrix) -> Vector:
-        """From the optimum: the larger relative error, of the coefficients or the predictions."""
+        """From the optimum, in standardised units, relative to its largest coefficient."""
         if not self.optimum.exists:
             return np.full(thetas.shape[:-1], np.inf)
         return self._relative(thetas - self.optimum.theta)
+
+    def has_arrived(self, thetas: Matrix) -> NDArray[np.bool_]:
+        """Whether each row has both the coefficients and the predictions of the optimum."""
+        return self._is_negligible(thetas - self.optimum.theta) & self.optimum.exists
 
     def steps_needed(self, alpha: float, start: Vector) -> float:
         """How many steps plain descent takes to converge: exact if quadratic, else a guide."""
@@ -131,7 +136,7 @@ class Objective(ABC):
         # Each round tries a ladder of counts, and the next looks between two of its rungs.
         for _ in range(3):
             counts = np.ceil(enough / span ** (np.arange(_RUNGS, -1, -1) / _RUNGS))
-            arrived = self._relative(self.curvature.after(counts, alpha, error)) <= TOLERANCE
+            arrived = self._is_negligible(self.curvature.after(counts, alpha, error))
             arrived[-1] = True
             enough, span = counts[arrived.argmax()], span ** (1 / _RUNGS)
         return float(enough) if enough < _NEVER else np.inf
@@ -166,14 +171,17 @@ class Objective(ABC):
         return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(self.stiffening))]), rank)
 
     def _relative(self, errors: Matrix) -> Vector:
-        if not errors.any():
-            return np.zeros(errors.shape[:-1])
-        shortest, sample = self.shortest(np.atleast_2d(errors)), self.sample
-        coefficients = np.abs(self.coordinates.standardised(shortest) / self._yardstick).max(axis=1)
-        rounding = _ROUNDING_OF_A_PREDICTION * abs(sample.summary.mean[-1])
-        unit = max(sample.target_deviation, rounding / TOLERANCE)
-        distances = np.maximum(coefficients, self.prediction_errors(shortest) / unit)
-        return np.asarray(distances.reshape(errors.shape[:-1]))
+        standardised = self.coordinates.standardised(self.shortest(errors))
+        distance: Vector = np.abs(standardised / self._yardstick).max(axis=-1)
+        return distance
+
+    def _is_negligible(self, errors: Matrix) -> NDArray[np.bool_]:
+        close = self._relative(errors) <= TOLERANCE
+        if errors[close].any():
+            rounding = _ROUNDING_OF_A_PREDICTION * abs(self.sample.summary.mean[-1])
+            allowed = max(TOLERANCE * self.sample.target_deviation, rounding)
+            close[close] = self.prediction_errors(self.shortest(errors[close])) <= allowed
+        return close
 
     @cached_property
     def _yardstick(self) -> Vector:

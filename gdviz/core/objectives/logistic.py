@@ -47,7 +47,9 @@ class Logistic(Objective):
         ahead = guess is None and self.margins.count * self.size**2 > _WORTH_A_HEAD_START
         if ahead:
             start = head_start(self, self.margins, progress)
-        self.optimum, self._last = self._search(start, ahead, progress)
+        # Where there is no optimum, a trial step may overflow. It is then rejected.
+        with np.errstate(all="ignore"):
+            self.optimum, self._last = self._search(start, ahead, progress)
 
     @cached_property
     def to_fit(self) -> Matrix:
@@ -161,8 +163,12 @@ class Logistic(Objective):
         theta, weights = position[: self.size], position[self.size :]
         found = ending == "optimum" and not self.blurred
         separating = newton.separating(point) if ending == "separated" else ()
-        centred = self.sample.design.recentring.needed
-        raw = self.coordinates.coefficients(theta) if centred else weights
+        recentring = self.sample.design.recentring
+        raw = recentring.to_raw(weights)
+        if found and recentring.needed:
+            # θ has the digits of a low power's small coefficient. Only in a search that runs
+            # away can it part from the weights.
+            raw = np.where(recentring.unchanged, weights, self.coordinates.coefficients(theta))
         return Optimum(theta, cost, weights, raw, found, separating), point
 
     def _remember(self, theta: Vector, cost: float) -> None:

@@ -192,8 +192,8 @@ def _distance(model: Model) -> str:
     if not model.distance:
         return "This is the exact optimum."
     return (
-        f"At step {model.iterations:,}, the coefficients and predictions are those of the exact "
-        f"optimum to a relative {figure(model.distance, 2)}."
+        f"At step {model.iterations:,}, θ is {figure(model.distance, 2)} from the exact optimum, "
+        "relative to its largest coefficient."
     )
 
 
