@@ -43,6 +43,7 @@ def python_call(settings: Settings, table: Table) -> str:
     arguments = [repr(str(table.path or table.name))]
     for field, value in _chosen(settings, table).items():
         arguments.append(f"{field}={list(value) if isinstance(value, tuple) else value!r}")
+    arguments.append("validate=True")
     return (
         "import gdviz\n\nmodel = gdviz.fit(\n" + "".join(f"    {a},\n" for a in arguments) + ")\n"
     )

@@ -19,7 +19,7 @@ def strict(text):
 
 
 def test_fit_agrees_with_statsmodels(command, houses):
-    ended = command("fit", houses, "--json")
+    ended = command("fit", houses, "--target", "price", "--json")
     facts, peer = (
         strict(ended.out),
         smf.ols("price ~ area + beds + town", pd.read_csv(houses)).fit(),

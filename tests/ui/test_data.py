@@ -111,10 +111,10 @@ def test_a_cancelled_load_keeps_the_data(trained, tmp_path):
     assert trained.run is run and trained.sidebar.data.name.text() == "flats.csv"
 
 
-def test_a_table_with_no_default_target_can_still_be_opened(trained, tmp_path):
-    (tmp_path / "a.csv").write_text("x,y,z\n1,2,5\n2,4,5\n3,7,5\n")
+def test_a_table_with_no_default_feature_can_still_be_opened(trained, tmp_path):
+    (tmp_path / "a.csv").write_text("id,y\n1,2\n2,4\n3,7\n")
     trained.open(tmp_path / "a.csv").press(trained.window.notice, "Open it anyway")
-    trained.choose(trained.sidebar.data.target, "y").tab("Descent")
+    trained.tick(trained.sidebar.data.features, 0).tab("Descent")
     assert trained.train().run.outcome == "converged"
 
 

@@ -36,8 +36,9 @@ def test_training_and_held_out_error_share_a_plot(trained):
     error = trained.settle().tab("Descent").error
     assert trained.sidebar.data.rows.text() == "45 of 60 rows used\n15 held out"
     metrics = trained.tab("Model").metrics
-    for item, title in ((error.curves.used[0], "Training"), (error.holdout, "Held out")):
-        assert 10 ** drawn(item)[-1, 1] == pytest.approx(numbers(metrics, title)[0] ** 2 / 2, 1e-3)
+    rmse = {metrics.text(row, "Errors"): x for row, x in enumerate(numbers(metrics, "RMSE"))}
+    for item, rows in ((error.curves.used[0], "training rows"), (error.holdout, "held-out rows")):
+        assert 10 ** drawn(item)[-1, 1] == pytest.approx(rmse[rows] ** 2 / 2, 1e-3)
 
 
 def test_clicking_sets_lambda_and_degree(app):
@@ -78,7 +79,7 @@ def test_the_model_view_agrees_with_statsmodels(trained, flats):
     np.testing.assert_allclose(numbers(view.coefficients, "p"), fitted.pvalues, 0.05)
     interval = view.coefficients.text(1, "95% interval").split(" to ")
     np.testing.assert_allclose(list(map(float, interval)), fitted.conf_int()[1], 1e-3)
-    assert numbers(view.metrics, "Training")[2] == pytest.approx(fitted.rsquared, 1e-4)
+    assert numbers(view.metrics, "R²")[0] == pytest.approx(fitted.rsquared, 1e-4)
     np.testing.assert_allclose(drawn(view.plots[1].points)[:, 1], fitted.resid, atol=1e-3)
     np.testing.assert_allclose(drawn(view.plots[2].points)[:, 1], np.sort(fitted.resid), atol=1e-3)
 
@@ -109,11 +110,14 @@ def test_logistic_boundary_roc_and_confusion(app):
     assert np.trapezoid(true, false) == pytest.approx(roc_auc_score(y, peer.decision_function(x)))
 
 
-def test_separable_classes_are_offered_a_penalty(app, tmp_path):
+def test_separable_classes_get_a_penalty_unless_lambda_is_given(app, tmp_path):
     (tmp_path / "a.csv").write_text("x,y\n" + "".join(f"{i},{int(i > 5)}\n" for i in range(12)))
-    app.open(tmp_path / "a.csv").train()
-    assert "no optimum" in says(app.window.verdict) and app.run.outcome != "converged"
-    assert app.press(app.window.verdict, "Use λ").run.outcome == "converged"
+    section = app.open(tmp_path / "a.csv").train().sidebar.model
+    assert "with a penalty added" in says(app.window.verdict) and app.run.outcome == "converged"
+    assert (section.lam.box.text(), section.added.text()) == ("1", "λ was added, on every term.")
+    app.type(section.lam.box, "0")
+    assert "no optimum" in says(app.window.verdict) and not section.added.isVisible()
+    assert app.press(app.window.verdict, "Add the penalty").run.outcome == "converged"
 
 
 def test_a_target_with_three_classes(app):

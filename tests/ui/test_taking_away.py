@@ -18,7 +18,7 @@ def test_each_format_holds_the_windows_model(trained, flats, tmp_path, ending):
     trained.choose(trained.sidebar.training.solver, "Normal equation")
     path, expected = tmp_path / f"window{ending}", tmp_path / f"python{ending}"
     trained.answer_with(saved=path).click(trained.sidebar.export)
-    export(gdviz.fit(flats[0], target="price"), expected)
+    export(gdviz.fit(flats[0], trained.workspace.settings.target, validate=True), expected)
     if ending == ".xlsx":
         assert path.stat().st_size == pytest.approx(expected.stat().st_size, abs=8)
     else:
