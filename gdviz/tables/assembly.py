@@ -21,11 +21,12 @@ from gdviz.tables.gathering import Cells, Gathered
 from gdviz.tables.grids import Grid
 from gdviz.tables.kinds import Typist
 from gdviz.tables.layout import Layout, find_layout
-from gdviz.tables.names import Demand, Expected, demands, distinct_names
+from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names
 from gdviz.tables.numbers import agreed_mark, proven_mark, written_mark
 from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.spellings import Shape, quoted, shape
 from gdviz.tables.table import Column, Table
+from gdviz.tables.units import FRACTION
 
 _SAMPLE_CELLS = 3_000
 _BARE = r"[-+]?(?!0\d{{3}})(?:[0-9]+[{0}]?[0-9]*|[{0}][0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -49,12 +50,12 @@ def assemble(
     separator, scoring = grid.decided().separator, expected is not None
     layout = find_layout(grid.head, options.header_row, expected or (), separator == " ", notes)
     names = distinct_names([" ".join(name.splitlines()) for name in layout.names], notes)
-    asked = demands(names, options, expected)
+    specs = _with_declared(column_specs(names, options, expected), layout, grid)
     samples = _samples(layout)
     shapes = [_usual_shape(cells) for cells in samples]
     numeric = [cells for cells, found in zip(samples, shapes, strict=True) if found == "number"]
     mark = options.decimal or grid.decided().decimal or agreed_mark(map(written_mark, numeric))
-    plan = _plan(samples, asked, mark or ".")
+    plan = _plan(samples, specs, mark or ".")
     settled = mark is not None or separator in (",", " ", None)
     while True:
         found = list(notes)
@@ -72,7 +73,7 @@ def assemble(
         unsure = {
             str(at)
             for at, column in enumerate(cells)
-            if (asked[at] or not scoring) and not _is_sure(column, asked[at], settled, typist)
+            if (specs[at].kind or not scoring) and not _is_sure(column, specs[at], settled, typist)
         }
         if not unsure:
             break
@@ -89,7 +90,7 @@ def assemble(
         ]
         typist.mark = agreed_mark(map(proven_mark, texts))
     typist.missing_seen.update(plan.plain.values())
-    columns = _typed(cells, names, asked, layout, typist, scoring, progress)
+    columns = _typed(cells, specs, layout, typist, scoring, progress)
     decided = msgspec.structs.replace(
         grid.decided(),
         header_row=layout.header_row,
@@ -109,13 +110,26 @@ def assemble(
         options,
         decided,
         grid.sheets,
-        _unread_rows(gathered, keep),
+        np.union1d(_unread_rows(gathered, keep), np.fromiter(typist.unread_rows, np.intp)),
     )
     if not scoring:
         return table, pl.DataFrame()
     written = pl.concat(frame.select(list(columns)) for frame in gathered.written)
     written = written if keep.all() else written.filter(keep)
     return table, written.rename({key: column.name for key, column in columns.items()})
+
+
+def _with_declared(specs: Sequence[ColumnSpec], layout: Layout, grid: Grid) -> list[ColumnSpec]:
+    """Add what the header and the cells' formats say."""
+    first_named = next((at for at, name in enumerate(layout.names) if name), len(specs))
+    return [
+        spec._replace(
+            unit=FRACTION if grid.shows_percentages(at) else layout.units.get(at, ""),
+            may_be_fractions=grid.shows_percentages(at) is None,
+            unnamed=bool(layout.header_row) and at < first_named,
+        )
+        for at, spec in enumerate(specs)
+    ]
 
 
 def _samples(layout: Layout) -> list[list[str]]:
@@ -131,16 +145,16 @@ def _usual_shape(cells: Sequence[str]) -> Shape:
     return max(dict.fromkeys(shapes), key=shapes.count, default="blank")
 
 
-def _plan(samples: Sequence[Sequence[str]], asked: Sequence[Demand], mark: Mark) -> Plan:
+def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: Mark) -> Plan:
     bare = re.compile(_BARE.format(mark))
     plain = {}
-    for at, (cells, demand) in enumerate(zip(samples, asked, strict=True)):
+    for at, (cells, spec) in enumerate(zip(samples, specs, strict=True)):
         others = [cell for cell in cells if not bare.fullmatch(cell)]
         blanks = [cell for cell in others if shape(cell) == "blank"]
         words = [cell for cell in others if shape(cell) != "blank"]
         numbers = len(cells) - len(others)
         if (
-            demand in (None, "number")
+            spec.kind in (None, "number")
             and numbers > 4 * len(words)
             and not re.search(r"\d", "".join(words))
         ):
@@ -151,13 +165,15 @@ def _plan(samples: Sequence[Sequence[str]], asked: Sequence[Demand], mark: Mark)
     return Plan(len(samples), mark, {key: word or usual for key, word in plain.items()})
 
 
-def _is_sure(cells: Cells, demand: Demand, settled: bool, typist: Typist) -> bool:
+def _is_sure(cells: Cells, spec: ColumnSpec, settled: bool, typist: Typist) -> bool:
     """Whether a column that was read as bare numbers would be read the same from its text."""
     if cells.numbers is None:
         return True
     if not settled and (abs(np.modf(cells.numbers)[0]) > 0).any():
         return False
-    return not len(cells.texts) or typist.are_slips(cells.numbers, cells.texts, demand == "number")
+    return not len(cells.texts) or typist.are_slips(
+        cells.numbers, cells.texts, spec.kind == "number"
+    )
 
 
 def _data_rows(
@@ -203,8 +219,7 @@ def _unread_rows(gathered: Gathered, keep: NDArray[np.bool_]) -> NDArray[np.intp
 
 def _typed(
     cells: list[Cells],
-    names: Sequence[str],
-    asked: Sequence[Demand],
+    specs: Sequence[ColumnSpec],
     layout: Layout,
     typist: Typist,
     scoring: bool,
@@ -212,23 +227,20 @@ def _typed(
 ) -> dict[str, Column]:
     """The columns by their keys, less those that have neither a name nor any content."""
     columns = {}
-    for at, (name, demand) in enumerate(zip(names, asked, strict=True)):
-        progress("Typing columns", at / len(names))
+    for at, spec in enumerate(specs):
+        progress("Typing columns", at / len(specs))
         column = cells[at]
-        unnamed = bool(layout.header_row) and not any(layout.names[: at + 1])
-        wanted = layout.names[at] or demand or column.numbers is not None
+        wanted = layout.names[at] or spec.kind or column.numbers is not None
         if not (wanted or (column.texts.str.strip_chars() != "").any()):
             continue
-        if scoring and demand is None:
-            columns[str(at)] = unread_column(name)
+        if scoring and spec.kind is None:
+            columns[str(at)] = unread_column(spec.name)
         elif column.numbers is not None:
-            columns[str(at)] = typist.plain_column(
-                name, column.numbers, column.rows, column.texts, unnamed
-            )
+            columns[str(at)] = typist.plain_column(spec, column.numbers, column.rows, column.texts)
         else:
-            columns[str(at)] = typist.column(name, column.texts, demand, unnamed)
+            columns[str(at)] = typist.column(spec, column.texts)
     if not columns:
         raise GdvizError("The table is empty. Choose one with rows of data.")
-    if empty := len(names) - len(columns):
+    if empty := len(specs) - len(columns):
         typist.notes.append(f"Skipped {counted(empty, 'empty column')} with no name.")
     return columns

@@ -43,11 +43,7 @@ def number_column(
     unnamed: bool = False,
 ) -> Column:
     """Infinities and declared values become missing, in a copy. Other columns cost one pass."""
-    for declared in missing_values:
-        # Compared as numbers, so that -200 also covers -200.0.
-        if (hits := numbers == to_float(declared)).any():
-            numbers = np.where(hits, np.nan, numbers)
-    present = numbers
+    present = numbers = without_values(numbers, missing_values)
     # Unlike `sum`, `einsum` overflows without a warning. Unlike `dot`, it wakes no threads.
     if not math.isfinite(np.einsum("i->", numbers)):
         finite = np.isfinite(numbers)
@@ -66,6 +62,14 @@ def number_column(
             elif 19_000_101 <= last <= 21_001_231 and _are_packed_dates(present):
                 left_out = DATES
     return Column(name, "number", missing, left_out, numbers)
+
+
+def without_values(numbers: NDArray[np.float64], declared: Sequence[str]) -> NDArray[np.float64]:
+    """Compared as numbers, so that -200 also covers -200.0."""
+    for value in declared:
+        if (hits := numbers == to_float(value)).any():
+            numbers = np.where(hits, np.nan, numbers)
+    return numbers
 
 
 def unread_column(name: str) -> Column:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
-from gdviz.support.words import counted
+from gdviz.support.words import counted, listed
 from gdviz.tables import columns
-from gdviz.tables.names import Demand, Expected, demands, distinct_names, folded
+from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names, folded
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.spellings import level_spellings
+from gdviz.tables.spellings import PANDAS_BLANKS, level_spellings, quoted
 from gdviz.tables.table import Column, Table
 
 if TYPE_CHECKING:
@@ -33,8 +33,12 @@ def from_data(
     options: ReadOptions = NO_OPTIONS,
     expected: Expected | None = None,
     progress: Progress = silent,
+    via_pandas: bool = False,
 ) -> Table:
-    """A table of a polars or pandas DataFrame, or of a mapping of names to arrays or scalars."""
+    """A table of a polars or pandas DataFrame, or of a mapping of names to arrays or scalars.
+
+    `via_pandas` says that pandas once held the data, and so may have blanked some levels.
+    """
     labels, cells = _split(data, expected)
     if not cells:
         raise GdvizError("The data has no columns. Give at least one.")
@@ -42,17 +46,18 @@ def from_data(
     names = distinct_names([str(label).strip() for label in labels], notes)
     cells = _equally_long(names, cells)
     typed: list[Column] = []
-    for name, values, demand in zip(names, cells, demands(names, options, expected), strict=True):
+    unread: set[int] = set()
+    holders = data.values() if isinstance(data, Mapping) else [data] * len(cells)
+    specs = column_specs(names, options, expected)
+    for spec, values, holder in zip(specs, cells, holders, strict=True):
         progress("Typing columns", len(typed) / len(names))
-        floats = isinstance(values, np.ndarray) and values.dtype == _FLOAT
-        if expected is not None and demand is None:
-            typed.append(columns.unread_column(name))
-        elif floats and demand in (None, "number"):
-            typed.append(
-                columns.number_column(name, np.asarray(values), notes, options.missing_values)
-            )
-        else:
-            typed.append(_column(name, values, demand, options, notes))
+        if expected is not None and spec.kind is None:
+            typed.append(columns.unread_column(spec.name))
+            continue
+        column = _column(spec, values, options, notes, unread)
+        if spec.levels and column.missing and (via_pandas or _is_pandas(holder)):
+            column = _with_blanked_level(column, values, spec.levels, notes, unread)
+        typed.append(column)
     rows = len(cells[0])
     return Table(
         "the data",
@@ -61,6 +66,7 @@ def from_data(
         tuple(notes),
         options=options,
         decided=options,
+        unread_rows=np.array(sorted(unread), np.intp),
     )
 
 
@@ -96,6 +102,35 @@ def as_category(column: Column) -> Column:
 def _is(data: object, library: str, class_name: str) -> bool:
     """An `isinstance` that does not import the library."""
     return isinstance(data, getattr(sys.modules.get(library), class_name, ()))
+
+
+def _is_pandas(data: object) -> bool:
+    return any(_is(data, "pandas", name) for name in ("DataFrame", "Series", "Categorical"))
+
+
+def _with_blanked_level(
+    column: Column, cells: Cells, known: tuple[str, ...], notes: list[str], unread: set[int]
+) -> Column:
+    """Give back a model's level, such as `None`, that pandas reads as missing."""
+    lost = [level for level in known if level in PANDAS_BLANKS]
+    # Where such a level is still there, pandas blanked none.
+    if not lost or set(lost) & set(column.levels):
+        return column
+    nulls = as_text(_series(cells)).is_null().to_numpy()
+    if not nulls.any():
+        return column
+    blanks = counted(int(nulls.sum()), "blank")
+    cause = f"{column.name} has {blanks}, and pandas reads {listed([*map(quoted, lost)])} as one."
+    if len(lost) == 1 and "" not in known:
+        notes.append(f"{cause} The model has no missing level, so that level was used.")
+        codes = np.where(nulls, len(column.levels), column.codes)
+        return columns.category_column(column.name, codes, [*column.levels, *lost])
+    notes.append(
+        f"{cause} The model tells them apart, so those rows get no prediction. Read the file with "
+        "keep_default_na=False, or give its path."
+    )
+    unread.update(np.flatnonzero(nulls).tolist())
+    return column
 
 
 def _split(data: Any, wanted: Collection[str] | None) -> tuple[list[object], list[Cells]]:
@@ -194,21 +229,23 @@ def _spelled(value: object) -> str | None:
 
 
 def _column(
-    name: str, cells: Cells, demand: Demand, options: ReadOptions, notes: list[str]
+    spec: ColumnSpec, cells: Cells, options: ReadOptions, notes: list[str], unread: set[int]
 ) -> Column:
-    numbers = None if demand in ("date", "text") else _numbers(cells)
+    name = spec.name
+    numbers = None if spec.kind in ("date", "text") else _numbers(cells)
     if numbers is None:
-        return _text_column(name, cells, demand, options, notes)
-    if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and demand != "number":
+        return _text_column(spec, _series(cells), options, notes, unread)
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and spec.kind != "number":
         spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
         column = columns.category_column(name, cells.astype(np.int8), spellings)
     else:
         column = columns.number_column(name, numbers, notes, options.missing_values)
-    if demand in (None, "number"):
+    if spec.kind != "category":
         return column
     column = as_category(column)
-    known = demand if isinstance(demand, tuple) else None
-    return columns.category_column(name, column.codes, level_spellings([*column.levels], (), known))
+    return columns.category_column(
+        name, column.codes, level_spellings([*column.levels], (), spec.levels)
+    )
 
 
 def _numbers(cells: Cells) -> NDArray[np.float64] | None:
@@ -228,24 +265,27 @@ def _numbers(cells: Cells) -> NDArray[np.float64] | None:
 
 
 def _text_column(
-    name: str, cells: Cells, demand: Demand, options: ReadOptions, notes: list[str]
+    spec: ColumnSpec, cells: pl.Series, options: ReadOptions, notes: list[str], unread: set[int]
 ) -> Column:
     import polars as pl
 
     from gdviz.tables.kinds import Typist
 
-    if isinstance(cells, np.ndarray):
-        if cells.dtype.kind == "M":
-            cells = pl.Series(
-                cells.astype("datetime64[D]" if cells.dtype == "M8[D]" else "datetime64[us]")
-            )
-        else:
-            cells = pl.Series([_spelled(value) for value in cells.tolist()], dtype=pl.String)
-    if demand is None and cells.dtype.is_temporal():
-        demand = "date"
-    elif demand is None and cells.dtype in (pl.Categorical, pl.Enum):
-        demand = "category"
-    return Typist(options, notes).column(name, as_text(cells), demand)
+    if spec.kind is None and cells.dtype.is_temporal():
+        spec = spec._replace(kind="date")
+    elif spec.kind is None and cells.dtype in (pl.Categorical, pl.Enum):
+        spec = spec._replace(kind="category")
+    return Typist(options, notes, unread_rows=unread).column(spec, as_text(cells))
+
+
+def _series(cells: Cells) -> pl.Series:
+    import polars as pl
+
+    if not isinstance(cells, np.ndarray):
+        return cells
+    if cells.dtype.kind == "M":
+        return pl.Series(cells.astype("M8[D]" if cells.dtype == "M8[D]" else "M8[us]"))
+    return pl.Series([_spelled(value) for value in cells.tolist()], dtype=pl.String)
 
 
 def as_text(cells: pl.Series) -> pl.Series:

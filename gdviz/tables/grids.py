@@ -32,6 +32,9 @@ class Grid(Protocol):
     head: list[Record]
     sheets: tuple[str, ...]
 
+    def shows_percentages(self, column: int) -> bool | None:
+        """Whether the column stores as 0.1 what it shows as 10%. None if that is unknown."""
+
     def decided(self) -> ReadOptions:
         """The encoding, separator and sheet, as far as they apply."""
 
@@ -52,6 +55,9 @@ class TextGrid:
             raise GdvizError(f"{source.name} holds JSON, XML or a web page. Save its table as CSV.")
         self._dialect = sniff(lines[skipped:] or lines, options.separator, notes)
         self.head = list(records(lines, self._dialect))
+
+    def shows_percentages(self, column: int) -> bool | None:
+        return False
 
     def decided(self) -> ReadOptions:
         encoding = self._text.encoding or "utf-8"

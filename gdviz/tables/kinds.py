@@ -1,6 +1,6 @@
 """Judging what a whole column of text holds, and typing it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -8,13 +8,16 @@ from numpy.typing import NDArray
 
 from gdviz.support.words import counted, listed
 from gdviz.tables import columns
-from gdviz.tables.names import Demand
-from gdviz.tables.numbers import OTHER_MARK, Numerals, likelier_mark, numerals
+from gdviz.tables.conversion import Mask, note_refused, on_one_scale
+from gdviz.tables.names import ColumnSpec
+from gdviz.tables.numbers import OTHER_MARK, Numerals, likelier_mark, numerals, written_units
 from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.spellings import (
     DATE,
     MISSING,
     NO_NUMBER,
+    PANDAS_BLANKS,
+    is_measure,
     level_spellings,
     missing_words,
     quoted,
@@ -22,6 +25,7 @@ from gdviz.tables.spellings import (
     shape,
 )
 from gdviz.tables.table import Column
+from gdviz.tables.units import convertible
 
 _MOST_KEPT_LEVELS = 1_000
 _SAMPLE = 1_000
@@ -38,25 +42,24 @@ class Typist:
     """The decimal mark that the table as a whole proves."""
     marks_used: set[Mark] = field(default_factory=set)
     missing_seen: set[str] = field(default_factory=set)
+    unread_rows: set[int] = field(default_factory=set)
+    """Those with a cell that cannot be put on its model's scale."""
     _units: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
-    def column(self, name: str, texts: pl.Series, demand: Demand, unnamed: bool = False) -> Column:
-        if demand not in ("number", "date", "text") and (distinct := _few_words(texts)) is not None:
-            return self._category(name, texts, distinct, demand)
+    def column(self, spec: ColumnSpec, texts: pl.Series) -> Column:
+        if spec.kind in (None, "category") and (distinct := _few_words(texts)) is not None:
+            return self._category(spec, texts, distinct)
         cells = texts.str.strip_chars()
         if cells.str.starts_with('="').any():
             # How exporters stop a spreadsheet from changing a cell.
             cells = cells.str.replace('^="(.*)"$', "$1")
-        if demand == "number" or (demand is None and may_be_numbers(cells)):
-            numbers = self._numbers(name, cells, forced=demand == "number")
-            if numbers is not None:
-                return self._number_column(name, numbers, unnamed)
+        numeric = spec.kind == "number" or (spec.kind is None and may_be_numbers(cells))
+        if numeric and (column := self._if_numbers(spec, cells)):
+            return column
         distinct = cells.drop_nulls().unique()
-        if demand in (None, "date", "text"):
-            column = self._unless_category(name, cells, distinct, demand)
-            if column:
-                return column
-        return self._category(name, cells, distinct, demand)
+        if spec.kind != "category" and (column := self._unless_category(spec, cells, distinct)):
+            return column
+        return self._category(spec, cells, distinct)
 
     def are_slips(self, numbers: NDArray[np.float64], others: pl.Series, forced: bool) -> bool:
         """Whether the `others` among a column's bare numbers are just missing or stray words."""
@@ -67,23 +70,30 @@ class Typist:
 
     def plain_column(
         self,
-        name: str,
+        spec: ColumnSpec,
         numbers: NDArray[np.float64],
         rows: NDArray[np.int64],
         others: pl.Series,
-        unnamed: bool,
     ) -> Column:
         """A column of bare numbers, with the `others` in its `rows` read as missing."""
         if len(others):
             stray = self._blank_missing(others).is_not_null()
             self._note_missing(others.filter(~stray))
-            self._note_strays(name, rows[stray.to_numpy()], others.filter(stray))
-        return self._number_column(name, numbers, unnamed)
+            self._note_strays(spec.name, rows[stray.to_numpy()], others.filter(stray))
+        return self._number_column(spec, numbers, {}, _model_unit(spec) or spec.unit)
 
-    def _number_column(self, name: str, numbers: NDArray[np.float64], unnamed: bool) -> Column:
-        return columns.number_column(
-            name, numbers, self.notes, self.options.missing_values, unnamed
-        )
+    def _number_column(
+        self, spec: ColumnSpec, numbers: NDArray[np.float64], written: dict[str, Mask], unit: str
+    ) -> Column:
+        declared = self.options.missing_values
+        if written or spec.unit or spec.may_be_fractions:
+            # A code such as -200 means missing as it is written, and not once it is converted.
+            numbers = columns.without_values(numbers, declared)
+            numbers, refused = on_one_scale(spec, numbers, written, unit, self.notes)
+            self.unread_rows.update(np.flatnonzero(refused).tolist())
+            declared = ()
+        column = columns.number_column(spec.name, numbers, self.notes, declared, spec.unnamed)
+        return replace(column, unit=unit)
 
     def _blank_missing(self, cells: pl.Series) -> pl.Series:
         """Null wherever a cell among numbers says that there is none."""
@@ -95,19 +105,20 @@ class Typist:
     def _note_missing(self, spellings: pl.Series) -> None:
         self.missing_seen.update(spellings.drop_nulls().unique().sort().head(20).to_list())
 
-    def _note_unit(self, name: str, found: Numerals) -> None:
+    def _note_unit(self, name: str, found: Numerals, count: int, rescaled: bool) -> None:
         """One note for each unit, however many columns have it."""
-        if not found.unit:
+        if found.unit not in found.rows:
             return
         if found.unit not in self._units:
             self._units[found.unit] = (len(self.notes), [])
             self.notes.append("")
         at, names = self._units[found.unit]
         names.append(name)
-        example = ", so 5% is 5" if found.unit == "%" else ""
+        example = ", so 5% is 5" if found.unit == "%" and not rescaled else ""
         self.notes[at] = f"The {quoted(found.unit)} in {listed(names)} was taken off{example}."
-        if example and found.bare:
-            self.notes.append(f"{name} has no % in {counted(found.bare, 'cell')}, read as written.")
+        bare = count - sum(int(rows.sum()) for rows in found.rows.values())
+        if example and bare > 0:
+            self.notes.append(f"{name} has no % in {counted(bare, 'cell')}, read as written.")
 
     def _note_strays(self, name: str, rows: NDArray[np.integer], strays: pl.Series) -> None:
         if len(strays):
@@ -119,11 +130,28 @@ class Typist:
                 f"{listed(shown + more)}."
             )
 
-    def _numbers(self, name: str, written: pl.Series, forced: bool) -> NDArray[np.float64] | None:
+    def _refuse_other_units(
+        self, spec: ColumnSpec, cells: pl.Series, stray: pl.Series
+    ) -> pl.Series:
+        """Keep a model from filling in such cells as blanks. Returns the remaining strays."""
+        units, target = written_units(cells.filter(stray)), _model_unit(spec)
+        distinct = units.drop_nulls().unique(maintain_order=True)
+        others = [unit for unit in distinct if unit and (target or is_measure(unit))]
+        if not others:
+            return stray
+        rows = stray.arg_true().filter(units.is_in(others))
+        self.unread_rows.update(rows.to_list())
+        note_refused(spec.name, len(rows), others, target, self.notes)
+        return stray.clone().scatter(rows, False)
+
+    def _if_numbers(self, spec: ColumnSpec, written: pl.Series) -> Column | None:
+        name, forced = spec.name, spec.kind == "number"
         cells = self._blank_missing(written)
         if forced:
             cells = cells.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
-        found = numerals(cells)
+        found = numerals(cells, _model_unit(spec))
+        if spec.unit and not _model_unit(spec) and convertible(found.unit or spec.unit, spec.unit):
+            found = numerals(cells, spec.unit)
         proven = self.options.decimal or found.mark() or self.mark
         # With no proof either way, both marks leave the same cells unread.
         mark = proven or "."
@@ -137,8 +165,7 @@ class Typist:
                     f"{name} has both decimal points and decimal commas. Both were read."
                 )
         stray = values.is_null() & cells.is_not_null()
-        strays = cells.filter(stray)
-        if not forced and not are_numbers(values.drop_nulls(), strays):
+        if not forced and not are_numbers(values.drop_nulls(), cells.filter(stray)):
             return None
         if not proven and (cell := found.doubtful()):
             proven = likelier_mark(name, cell, self.separator, remarks)
@@ -146,27 +173,35 @@ class Typist:
         if proven:
             self.marks_used.add(proven)
         self.notes += remarks
-        self._note_unit(name, found)
+        numbers = values.to_numpy()
+        units = {unit: rows & ~np.isnan(numbers) for unit, rows in found.rows.items()}
+        found = replace(found, rows={unit: rows for unit, rows in units.items() if rows.any()})
+        column = self._number_column(spec, numbers, found.rows, found.unit)
+        rescaled = not np.array_equal(column.numbers, numbers, equal_nan=True)
+        self._note_unit(name, found, values.count(), rescaled)
+        if spec.quantity:
+            stray = self._refuse_other_units(spec, cells, stray)
         self._note_missing(written.filter(cells.is_null()))
-        self._note_strays(name, stray.arg_true().to_numpy(), strays)
-        return values.to_numpy()
+        self._note_strays(name, stray.arg_true().to_numpy(), cells.filter(stray))
+        return column
 
     def _unless_category(
-        self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand
+        self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series
     ) -> Column | None:
+        name, kind = spec.name, spec.kind
         sample = distinct if len(distinct) <= _SAMPLE else _spread(cells.drop_nulls())
         missing = list(missing_words(sample.to_list(), self.options.missing_values))
         texts = cells.set(cells.is_in(missing).fill_null(False), None)
         present = len(texts) - texts.null_count()
         count = len(distinct) - int(distinct.is_in(missing).sum())
         sample = sample.filter(~sample.is_in(missing))
-        if demand == "date" or (demand is None and present and _share(sample, DATE) >= 0.8):
+        if kind == "date" or (kind is None and present and _share(sample, DATE) >= 0.8):
             return Column(name, "date", texts.null_count(), columns.DATES, texts=texts)
-        if demand is None and not (
+        if kind is None and not (
             columns.hardly_repeats(count, present) or count > _MOST_KEPT_LEVELS
         ):
             return None
-        if demand == "text" or _share(sample, r"\S+\s+\S+\s+\S+\s+\S") > 0.5:
+        if kind == "text" or _share(sample, r"\S+\s+\S+\s+\S+\s+\S") > 0.5:
             reason = "it is free text"
         elif count > 0.9 * present:
             reason = columns.IDENTIFIER
@@ -174,15 +209,21 @@ class Typist:
             reason = f"it has {count:,} different values"
         return Column(name, "text", texts.null_count(), reason, texts=texts)
 
-    def _category(self, name: str, cells: pl.Series, distinct: pl.Series, demand: Demand) -> Column:
-        known = demand if isinstance(demand, tuple) else None
+    def _category(self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series) -> Column:
         written = [cell.strip() for cell in distinct.to_list()]
-        levels = level_spellings(written, self.options.missing_values, known)
+        levels = level_spellings(written, self.options.missing_values, spec.levels)
         self.missing_seen.update(
             cell for cell, level in zip(written, levels, strict=True) if not level
         )
-        column = columns.category_column(name, codes_of(cells, distinct), levels)
-        return column if demand else self._respelled(column)
+        pairs = zip(written, levels, strict=True)
+        blanks = {cell for cell, level in pairs if not level} & (PANDAS_BLANKS - MISSING)
+        if blanks := blanks.difference(self.options.missing_values):
+            self.notes.append(
+                f"In {spec.name}, {listed([*map(quoted, sorted(blanks))])} was read as missing, as "
+                "pandas reads it, since the model has no such level."
+            )
+        column = columns.category_column(spec.name, codes_of(cells, distinct), levels)
+        return column if spec.kind else self._respelled(column)
 
     def _respelled(self, column: Column) -> Column:
         if not respellings(dict.fromkeys(column.levels, 0)):
@@ -196,6 +237,10 @@ class Typist:
         )
         levels = [changes.get(level, level) for level in column.levels]
         return columns.category_column(column.name, column.codes, levels)
+
+
+def _model_unit(spec: ColumnSpec) -> str:
+    return (spec.quantity and spec.quantity.unit) or ""
 
 
 def _few_words(texts: pl.Series) -> pl.Series | None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from gdviz.support.errors import GdvizError
@@ -11,7 +11,7 @@ from gdviz.support.words import counted
 from gdviz.tables.body import Body, is_numbered_header
 from gdviz.tables.names import folded
 from gdviz.tables.records import Record
-from gdviz.tables.spellings import UNIT, quoted, shape
+from gdviz.tables.spellings import UNIT, is_measure, quoted, shape
 
 _METADATA = re.compile(
     r"(?i).*[:=]$|sep=|(?:source|exported|generated|created|author|title|report|version)\b"
@@ -30,6 +30,8 @@ class Layout:
     """The header's rows, which may come again further down."""
     sample: list[list[str]]
     """The first rows of data."""
+    units: dict[int, str] = field(default_factory=dict)
+    """What a units row gives, by column."""
 
 
 def find_layout(
@@ -71,6 +73,7 @@ def find_layout(
     if above and above[-1].line == header.line - 1 and _needs_groups(names, above[-1]):
         names = _joined(above.pop().cells, names, notes)
     _note_skipped(above, "above the header", notes)
+    units: dict[int, str] = {}
     while start < min(len(rows) - 1, at + 4) and _is_subheading(rows[start], body):
         below = rows[start].cells
         nameless = any(cell and not name for name, cell in zip(names[1:], below[1:], strict=False))
@@ -78,13 +81,16 @@ def find_layout(
             names = _joined(names, rows[start].cells, notes)
         else:
             _note_skipped([rows[start]], "of units or labels under the header", notes)
+            if _are_units(rows[start]):
+                labels = enumerate(cell.strip("()[] ") for cell in below)
+                units |= {column: label for column, label in labels if is_measure(label)}
         start += 1
     sample = [row.cells for row in rows[start:]]
     names = _widened(names, sample, body, header_row is not None, notes)
     first_line = next((row.line for row in head if row.line > rows[start - 1].line), None)
     repeats = [row.cells for row in rows[at:start]]
     # A header may span lines. With no record after it, there is no data wherever that starts.
-    return Layout(names, header.line + 1, first_line or end + 10**6, repeats, sample)
+    return Layout(names, header.line + 1, first_line or end + 10**6, repeats, sample, units)
 
 
 def _chosen_header(rows: Sequence[Record], header_row: int) -> int | None:

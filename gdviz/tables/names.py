@@ -1,5 +1,6 @@
 """Column names: making them distinct, and matching what the user asks of them."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,8 +25,22 @@ Expected = Mapping[str, tuple[str, ...] | Quantity | None]
 None is a number of which nothing more is known.
 """
 
-Demand = Kind | tuple[str, ...] | None
-"""The kind that a column must be read as, or its known levels, or None to judge by its cells."""
+
+class ColumnSpec(NamedTuple):
+    """What is known of a column before its cells are typed."""
+
+    name: str
+    kind: Kind | None = None
+    """What it must be read as. None leaves that to its cells."""
+    levels: tuple[str, ...] | None = None
+    """Those of a model's category."""
+    quantity: Quantity | None = None
+    """That of a model's number."""
+    unit: str = ""
+    """What a units row or a workbook's format says that its bare numbers are in."""
+    may_be_fractions: bool = False
+    """In a workbook whose formats do not tell, 0.1 may be shown as 10%."""
+    unnamed: bool = False
 
 
 def folded(name: str) -> str:
@@ -70,11 +85,11 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return unused_name(f"input_{name}", taken) if name in taken else name
 
 
-def demands(names: Sequence[str], options: ReadOptions, expected: Expected | None) -> list[Demand]:
+def column_specs(
+    names: Sequence[str], options: ReadOptions, expected: Expected | None
+) -> list[ColumnSpec]:
     """What is asked of each column. A model's inputs may be absent; the user's kinds may not."""
-    asked: list[Demand] = [None] * len(names)
-    if not (options.kinds or expected):
-        return asked
+    specs = [ColumnSpec(name) for name in names]
     exact = {name: position for position, name in enumerate(names)}
     loose: dict[str, list[int]] = {}
     for position, name in enumerate(names):
@@ -86,13 +101,21 @@ def demands(names: Sequence[str], options: ReadOptions, expected: Expected | Non
     for name, kind in options.kinds:
         found = positions(name)
         if len(found) == 1:
-            asked[found[0]] = kind
+            specs[found[0]] = ColumnSpec(names[found[0]], kind)
         elif expected is None:
             raise GdvizError(
                 f"A kind is set for “{name}”, which names no single column. "
                 f"The columns are {listed(names, most=20)}."
             )
-    for name, levels in (expected or {}).items():
+    for name, known in (expected or {}).items():
         if len(found := positions(name)) == 1:
-            asked[found[0]] = "number" if levels is None or isinstance(levels, Quantity) else levels
-    return asked
+            specs[found[0]] = _input_spec(names[found[0]], known)
+    return specs
+
+
+def _input_spec(name: str, known: tuple[str, ...] | Quantity | None) -> ColumnSpec:
+    if known is None:
+        known = Quantity(None, -math.inf, math.inf)
+    if isinstance(known, Quantity):
+        return ColumnSpec(name, "number", quantity=known)
+    return ColumnSpec(name, "category", levels=known)

@@ -5,16 +5,20 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from gdviz.tables.options import AmbiguousNumbers, Mark
 from gdviz.tables.spellings import CURRENCY, DECORATED, GAPS, UNIT
+from gdviz.tables.units import UNITS, convertible
 
 OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 MARK_NAMES = {".": "point", ",": "comma"}
 EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 _SAMPLE = 200
+_DIGITS = rf"[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*(?:[eE][-+]?\d+)?"
 
 
 def _pattern(mark: Mark) -> str:
@@ -30,12 +34,13 @@ _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 
 @dataclass(frozen=True)
 class Numerals:
-    """A column's cells with their common unit taken off."""
+    """A column's cells with their units taken off."""
 
     cells: pl.Series
     unit: str
-    bare: int
-    """How many cells lacked the unit."""
+    """The one that the column is to be in."""
+    rows: dict[str, NDArray[np.bool_]]
+    """Where each unit was taken off. All can be converted to `unit`."""
 
     def values(self, mark: Mark) -> pl.Series:
         """Null where a cell is no number with this decimal mark."""
@@ -51,7 +56,7 @@ class Numerals:
         """The decimal mark that the cells themselves prove."""
         point, comma = (int(self.cells.str.contains(PATTERNS[mark]).sum()) for mark in OTHER_MARK)
         return _winner(point, comma) or (
-            "." if self.unit in ("$", "£") and self.doubtful() else None
+            "." if self.rows.keys() & {"$", "£"} and self.doubtful() else None
         )
 
     def doubtful(self) -> str | None:
@@ -60,25 +65,45 @@ class Numerals:
         return found[0] if len(found) else None
 
 
-def numerals(cells: pl.Series) -> Numerals:
-    """Take off the commonest unit. Cells in any other unit keep it, and so are no numbers."""
+def numerals(cells: pl.Series, unit: str = "") -> Numerals:
+    """Take off `unit`, by default the commonest, and the others of its dimension.
+
+    Cells in any other unit keep it, and so are no numbers.
+    """
     if not cells.str.contains(r"[^0-9.,eE+-]").any():
-        return Numerals(cells, "", 0)
+        return Numerals(cells, unit, {})
     if cells.str.contains("[，-９]").any():
         cells = cells.str.replace_many(list("０１２３４５６７８９，－．"), list("0123456789,-."))
-    unit = _common_unit(cells)
-    bare = 0
-    if unit:
-        bare = int((~cells.str.contains(unit, literal=True)).sum())
-        sign = pl.escape_regex(unit)
-        # A unit amid digits, as in 5m30, is not one to take off.
-        amid = cells.str.contains(rf"\d\s?{sign}\s?\d").fill_null(False)
-        cells = cells.zip_with(amid, cells.str.replace(rf"\s?{sign}\s?", ""))
+    unit = unit or _common_unit(cells)
+    rows = {}
+    if unit in UNITS:
+        written = written_units(cells)
+        for other in written.drop_nulls().unique(maintain_order=True):
+            if other != unit and convertible(other, unit):
+                found = (written == other).fill_null(False)
+                rows[other] = found.to_numpy()
+                cells = _without(cells, other).zip_with(found, cells)
+    if unit and (found := cells.str.contains(unit, literal=True).fill_null(False)).any():
+        rows[unit] = found.to_numpy()
+        cells = _without(cells, unit)
     if cells.str.contains("[−–(Dd]").any():
         # Typeset minus signs, the brackets of accounts, and the exponents of Fortran.
         cells = cells.str.replace_all("[−–]", "-").str.replace(r"^\(([\d.,].*)\)$", "-$1")
         cells = cells.str.replace(r"^([-+]?\d*\.\d+)[Dd]([-+]?\d+)$", "${1}e$2")
-    return Numerals(cells, unit, bare)
+    return Numerals(cells, unit, rows)
+
+
+def written_units(cells: pl.Series) -> pl.Series:
+    """What each cell holds besides its first number. Null where it has no number."""
+    rest = cells.str.replace(_DIGITS, "").str.strip_chars("()+-−–" + GAPS)
+    return rest.set(~cells.str.contains(r"\d").fill_null(False), None)
+
+
+def _without(cells: pl.Series, unit: str) -> pl.Series:
+    sign = pl.escape_regex(unit)
+    # A unit amid digits, as in 5m30, is not one to take off.
+    amid = cells.str.contains(rf"\d\s?{sign}\s?\d").fill_null(False)
+    return cells.zip_with(amid, cells.str.replace(rf"\s?{sign}\s?", ""))
 
 
 def _common_unit(cells: pl.Series) -> str:
@@ -90,7 +115,11 @@ def _common_unit(cells: pl.Series) -> str:
         for match in matches
         if not (match["before"] and match["after"])
     )
+    # A few sizes, such as 500 ml and 1 l, are a category. Varied ones are measurements.
+    varied = len(set(sample)) > min(10, len(sample) / 2)
     for unit, count in units.most_common():
+        if varied:
+            count = sum(units[other] for other in units if convertible(other, unit))
         # A word is a unit only where nearly every number has it: `12A` among `12` is a label.
         known = UNIT.fullmatch(unit) or (unit.isalpha() and count >= 10)
         if re.fullmatch(f"{CURRENCY}|%", unit) or (known and count >= 0.9 * len(matches)):

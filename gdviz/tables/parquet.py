@@ -37,7 +37,7 @@ def read_parquet(
         OSError,
     ) as error:
         raise GdvizError(f"{source.name} is damaged or cut short. Get a whole copy.") from error
-    table = from_data(frame, options, expected, progress)
+    table = from_data(frame, options, expected, progress, via_pandas=pandas is not None)
     columns = tuple(
         replace(column, left_out=IDENTIFIER) if name in index and is_row_counter(column) else column
         for name, column in zip(frame.columns, table.columns, strict=True)

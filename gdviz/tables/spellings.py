@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
 from gdviz.tables.columns import spell, to_float
+from gdviz.tables.units import UNITS
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
 MISSING = frozenset(
@@ -13,6 +14,11 @@ MISSING = frozenset(
     | {"null", "NULL", "Null", "\\N", *SPREADSHEET_ERRORS}
 )
 """Missing in any column."""
+
+PANDAS_BLANKS = frozenset(
+    {"None", "NA", "#NA", "#N/A N/A", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
+)
+"""What pandas reads as missing by default, but may be a level here."""
 
 NO_NUMBER = (
     r"(?i)^(?:n[./]?[ad]\.?|nan|<na>|null|none|nil|missing|\\n|[+-]?(?:inf|infinity|∞)|[-–—.?*:…]*"
@@ -47,12 +53,18 @@ DATE = (
     rf"(?:(?:t|,?\s+(?:at )?){_TIME}{_ZONE}(?: \d{{4}})?)?|{_TIME}{_ZONE})$"
 )
 
-UNIT = re.compile(
-    rf"[(\[].*[)\]]|{CURRENCY}\S*|\S*[%°²³µ]\S*|\w{{1,4}}(?:/\w{{1,4}}(?:\^?\d)?)+|[CFKNJVAWL]"
+MEASURE = re.compile(
+    rf"{CURRENCY}\S*|\S*[%°²³µ]\S*|\w{{1,4}}(?:/\w{{1,4}}(?:\^?\d)?)+|[CFKNJVAWL]"
     r"|(?i:[kcmn]?m(?:\^?[23])?|[kmu]?g|[mn]?s|[kmh]?pa|[km]?hz|[km]wh?|m[lva]|k[nj]|h|t|l|in|ft|lbs?"
     r"|oz|sq ?(?:ft|m)|mph|mpg|rpm|pp[mb]|psi|m?bar|db|deg ?[cf]?|rad|kcal|sec|min|hrs?|yrs?"
     r"|(?:second|minute|hour|day|week|month|year|degree|met(?:er|re)|dollar|euro|unit)s?|percent"
-    r"|count|pcs|y+[-/.]mm[-/.]dd|dd[-/.]mm[-/.]y+|hh:mm(?::ss)?"
+    r"|count|pcs)"
+)
+"""A unit of measure, or a currency."""
+
+UNIT = re.compile(
+    rf"[(\[].*[)\]]|{MEASURE.pattern}"
+    r"|(?i:y+[-/.]mm[-/.]dd|dd[-/.]mm[-/.]y+|hh:mm(?::ss)?"
     r"|int(?:eger)?\d*|float\d*|double|real|numeric|string|str|text|bool(?:ean)?)"
 )
 """What a row of units or types under the header holds."""
@@ -87,6 +99,10 @@ def shape(cell: str) -> Shape:
 
 def is_number(cell: str) -> bool:
     return shape(cell) == "number"
+
+
+def is_measure(unit: str) -> bool:
+    return unit in UNITS or bool(MEASURE.fullmatch(unit[:100]))
 
 
 def quoted(cell: str) -> str:
@@ -124,7 +140,10 @@ def level_spellings(
         if cell in missing:
             return None
         alike = by_meaning.get(_meaning(cell), [])
-        return alike[0] if len(alike) == 1 else cell
+        if len(alike) == 1:
+            return alike[0]
+        # A model that was trained through pandas has its None under the missing level.
+        return None if "" in known and cell in PANDAS_BLANKS else cell
 
     return [level_of(cell) for cell in cells]
 

@@ -52,7 +52,10 @@ class Table:
     """What was used, whether given or worked out."""
     sheets: tuple[str, ...] = ()
     unread_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
-    """Those whose cells did not match the columns, and so are missing in all of them."""
+    """Those that must get no prediction, because a cell is unknown and not blank.
+
+    The cells did not match the columns, or are in a unit that cannot be converted. Notes say which.
+    """
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

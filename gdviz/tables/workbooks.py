@@ -12,6 +12,7 @@ from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
 from gdviz.support.words import listed
 from gdviz.tables.blocks import Plan
+from gdviz.tables.cell_formats import column_number, percent_cells
 from gdviz.tables.grids import HEAD_LINES, Frames
 from gdviz.tables.names import folded, require_few_columns
 from gdviz.tables.options import ReadOptions
@@ -40,6 +41,7 @@ class SheetGrid:
             book = fastexcel.read_excel(source.start(-1))
             self.sheets = tuple(book.sheet_names)
             self._sheet, self._cells = self._chosen(book, options.sheet, progress)
+            self._percentages = _percent_shares(source, self._sheet, self._cells)
             self._mark = options.decimal
             if self._mark is None and any(
                 c.str.contains(_DECIMAL_COMMA).any() for c in self._cells
@@ -59,6 +61,12 @@ class SheetGrid:
             notes.append(f"Read the sheet {self._sheet}. Set the sheet to read another: {others}.")
         top = self._cells.head(max(options.header_row or 0, 0) + HEAD_LINES).fill_null("")
         self.head = [Record(line, list(cells)) for line, cells in enumerate(top.iter_rows())]
+
+    def shows_percentages(self, column: int) -> bool | None:
+        if self._percentages is None:
+            return None
+        share = self._percentages.get(column, 0)
+        return None if 0 < share < 0.5 else share > 0
 
     def decided(self) -> ReadOptions:
         return ReadOptions(sheet=self._sheet, decimal=self._mark)
@@ -100,6 +108,21 @@ class SheetGrid:
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+
+def _percent_shares(source: Source, sheet: str, cells: pl.DataFrame) -> dict[int, float] | None:
+    """For columns that have any, the share of their numbers that are shown as percentages."""
+    if source.start(2) != b"PK":
+        return None
+    with source.open() as stream, zipfile.ZipFile(stream) as archive:
+        counts = percent_cells(archive, sheet)
+    if counts is None:
+        return None
+    return {
+        at: count / max(cells[:, at].cast(pl.Float64, strict=False).count(), 1)
+        for at, count in counts.items()
+        if at < cells.width
+    }
 
 
 def _with_decimal_commas(cells: pl.DataFrame, truths: pl.DataFrame) -> pl.DataFrame:
@@ -144,5 +167,4 @@ def _require_room(source: Source) -> None:
 
 def _area(cells: list[tuple[bytes, bytes]]) -> int:
     letters = max({column for column, _ in cells}, key=lambda x: (len(x), x), default=b"")
-    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters[:4])))
-    return int(width * max((int(row) for _, row in cells), default=0))
+    return column_number(letters[:4]) * max((int(row) for _, row in cells), default=0)
