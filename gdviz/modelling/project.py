@@ -8,6 +8,7 @@ import msgspec
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
+from gdviz.modelling.step import reproducing
 from gdviz.modelling.study import Study
 
 PlaneKind = Literal["pair", "path", "curvature"]
@@ -36,6 +37,17 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Steps per second. 0 paces any run to a few seconds."""
 
 
+@dataclass(frozen=True)
+class ShelvedRun:
+    """A kept run without its table: enough to train it again."""
+
+    settings: Settings
+    colour: int
+    visible: bool = True
+    label: str = ""
+    compared: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class KeptRun:
     run: Run
@@ -44,6 +56,10 @@ class KeptRun:
     label: str = ""
     compared: bool = False
     """Made by a one-click comparison, so the next one replaces it."""
+
+    def shelved(self) -> ShelvedRun:
+        settings = reproducing(self.run)
+        return ShelvedRun(settings, self.colour, self.visible, self.label, self.compared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +73,8 @@ class Project:
     views: Views = Views()  # noqa: RUF009 (frozen)
     playhead: int | None = None
     """None means the end."""
+    shelved: tuple[ShelvedRun, ...] = ()
+    """Kept runs that do not fit the table as it now is. Each new reading tries them again."""
 
     def same_work(self, other: "Project") -> bool:
         """Whether the two differ only in what is on show, or in what Train would bring back."""
@@ -66,4 +84,4 @@ class Project:
     def _work(self) -> tuple[object, ...]:
         run = self.current
         stopped_at = run.steps.last_iteration if run and run.outcome == "stopped" else None
-        return self.study, self.settings, self.kept, stopped_at
+        return self.study, self.settings, self.kept, self.shelved, stopped_at

@@ -4,21 +4,22 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 
 from gdviz.core.trace import Steps
 from gdviz.core.training import Outcome
-from gdviz.modelling.project import KeptRun, Project, Views
+from gdviz.modelling.carry_over import fitted_to, read_changed, retrained, unshelved
+from gdviz.modelling.project import KeptRun, Project, ShelvedRun, Views
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
+from gdviz.modelling.source import Source, Stamp, stamp_of
 from gdviz.modelling.study import Study
 from gdviz.storage import version1
 from gdviz.storage.documents import damaged, decode
-from gdviz.support.errors import Cancelled, GdvizError
+from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
 from gdviz.support.limits import MAX_DOCUMENT_BYTES, MAX_KEPT_RUNS, MAX_PROJECT_BYTES
 from gdviz.support.progress import Progress
@@ -41,19 +42,29 @@ class TableMoved(GdvizError):
         """The file that is there, if its contents differ."""
 
 
+class SavedElsewhere(GdvizError):
+    """The project's file has changed since it was opened or last saved from here."""
+
+
 class _Link(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     relative_path: str
     crc32: int | None
 
 
-class _Run(msgspec.Struct, forbid_unknown_fields=True):
+class _Shelved(msgspec.Struct, forbid_unknown_fields=True):
     settings: Settings
-    outcome: Outcome
     colour: Annotated[int, msgspec.Meta(ge=0, le=10**6)] = 0
     visible: bool = True
     label: str = ""
     compared: bool = False
+
+    def shelved(self) -> ShelvedRun:
+        return ShelvedRun(self.settings, self.colour, self.visible, self.label, self.compared)
+
+
+class _Run(_Shelved, kw_only=True):
+    outcome: Outcome
 
 
 class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -66,11 +77,24 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     current: _Run | int | None
     """A run of its own, or a position in `kept`."""
     kept: Annotated[list[_Run], msgspec.Meta(max_length=MAX_KEPT_RUNS)]
+    shelved: tuple[_Shelved, ...]
     views: Views
     playhead: Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None
 
 
-def save_project(project: Project, path: Path, progress: Progress) -> None:
+def save_project(
+    project: Project,
+    path: Path,
+    progress: Progress,
+    *,
+    replacing: Stamp | None = None,
+    check_link: bool = True,
+    private: bool = False,
+) -> None:
+    """With `replacing`, a file at `path` must still have that stamp.
+
+    Without `check_link`, a project is saved even if its linked table is gone or has changed.
+    """
     source, runs = project.source, {f"kept-{i}": kept.run for i, kept in enumerate(project.kept)}
     current: _Run | int | None = None
     if project.current and project.current in runs.values():
@@ -79,34 +103,53 @@ def save_project(project: Project, path: Path, progress: Progress) -> None:
         current, runs["current"] = _described(KeptRun(project.current, 0)), project.current
     document = _Document(
         table=source.name,
-        link=None if source.data is not None else _link(source, path, progress),
+        link=None if source.data is not None else _link(source, path, check_link, progress),
         reading=project.study.table.options,
         settings=project.settings,
         current=current,
         kept=[_described(kept) for kept in project.kept],
+        shelved=tuple(
+            _Shelved(run.settings, run.colour, run.visible, run.label, run.compared)
+            for run in project.shelved
+        ),
         views=project.views,
         playhead=project.playhead,
     )
-    with atomic_write(path, [source.path]) as stream, zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr("project.json", msgspec.json.format(msgspec.json.encode(document)))
-        if source.data is not None:
-            archive.writestr("table", source.data, zipfile.ZIP_DEFLATED, compresslevel=1)
-        for index, (name, run) in enumerate(runs.items()):
-            progress("Saving the project", index / len(runs))
-            archive.writestr(f"{name}.f64", run.steps.table.astype("<f8").tobytes())
+    text = msgspec.json.format(msgspec.json.encode(document))
+    size = len(text) + len(source.data or b"") + sum(r.steps.table.nbytes for r in runs.values())
+    if size > MAX_PROJECT_BYTES or len(text) > MAX_DOCUMENT_BYTES:
+        raise GdvizError(f"{path.name} would be over {_limits()}. Remove some kept runs.")
+    with atomic_write(path, [source.path], private=private) as stream:
+        with zipfile.ZipFile(stream, "w") as archive:
+            archive.writestr("project.json", text)
+            if source.data is not None:
+                archive.writestr("table", source.data, zipfile.ZIP_DEFLATED, compresslevel=1)
+            for index, (name, run) in enumerate(runs.items()):
+                progress("Saving the project", index / len(runs))
+                archive.writestr(f"{name}.f64", run.steps.table.astype("<f8").tobytes())
+        # As late as can be, since the other save may have come during this one.
+        if replacing and stamp_of(path) not in (None, replacing):
+            raise SavedElsewhere(
+                f"{path.name} was not saved, since another window or program has changed it. "
+                "Replacing it would erase those changes."
+            )
 
 
 def open_project(
     path: Path, progress: Progress, table: Path | None = None, accept_changed: bool = False
 ) -> Project:
-    """`table` is where a linked table now is. On a changed table, the runs are trained again."""
+    """`table` is where a linked table now is. On a changed table, the runs are trained again.
+
+    Those that no longer fit it are shelved.
+    """
     members = _unpack(path)
     data = members.get("project.json", b"")
-    document, _ = decode(data, _Document, "project", [version1.upgrade_project], path.name)
-    changed = False
+    document, _ = decode(data, _Document, "project", [_from_version_1], path.name)
     if document.link:
         source, changed = _find(document.table, document.link, path, table, progress)
-        if changed and not accept_changed:
+        if changed and accept_changed:
+            return _carried_over(document, source, progress)
+        if changed:
             raise TableMoved(f"{source.path} has changed since the project was saved.", source.path)
     elif "table" in members:
         source = Source(document.table, data=members["table"])
@@ -116,13 +159,7 @@ def open_project(
 
     def restored(name: str, stored: _Run) -> Run:
         plan = study.plan(stored.settings, progress)
-        if not changed:
-            return plan.with_steps(
-                _steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome
-            )
-        if plan.train(progress).outcome == "stopped":
-            raise Cancelled
-        return plan
+        return plan.with_steps(_steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome)
 
     kept = tuple(
         KeptRun(restored(f"kept-{index}", run), run.colour, run.visible, run.label, run.compared)
@@ -134,25 +171,52 @@ def open_project(
         current = kept[document.current].run
     else:
         raise damaged(path.name, "project", "its current run is missing")
-    settings = document.settings.checked()
-    return Project(source, study, settings, current, kept, document.views, document.playhead)
+    settings, views, playhead = document.settings.checked(), document.views, document.playhead
+    shelved = tuple(run.shelved() for run in document.shelved)
+    return Project(source, study, settings, current, kept, views, playhead, shelved)
+
+
+def _from_version_1(document: Any) -> Any:
+    return version1.upgrade_project(document) | {"shelved": []}
+
+
+def _carried_over(document: _Document, source: Source, progress: Progress) -> Project:
+    study = Study(read_changed(source, document.reading, progress))
+    settings = fitted_to(study.table, document.settings.checked())
+    stored = (run.shelved() for run in (*document.kept, *document.shelved))
+    kept, shelved = unshelved(study, stored, progress)
+    current = next((each.run for each in kept if each.run.settings == settings), None)
+    if current is None and document.current is not None:
+        current = retrained(study, settings, progress)
+    views, playhead = document.views, document.playhead
+    return Project(source, study, settings, current, kept, views, playhead, shelved)
 
 
 def _described(kept: KeptRun) -> _Run:
-    assert kept.run.outcome is not None
     run = kept.run
+    assert run.outcome is not None
     return _Run(
-        run.settings, kept.run.outcome, kept.colour, kept.visible, kept.label, kept.compared
+        run.settings, kept.colour, kept.visible, kept.label, kept.compared, outcome=run.outcome
     )
 
 
-def _link(source: Source, project: Path, progress: Progress) -> _Link:
+def _link(source: Source, project: Path, check: bool, progress: Progress) -> _Link:
     assert source.path is not None
+    checksum = None if check else source.known_checksum
+    if checksum is None:
+        checksum = source.checksum(progress)
+    if check and checksum is None:
+        there = stamp_of(source.path) is not None
+        raise TableMoved(
+            f"{project.name} was not saved, since the table that it links to, {source.path}, "
+            f"{'has changed since it was read' if there else 'is gone'}.",
+            source.path if there else None,
+        )
     same_drive = source.path.anchor == project.absolute().anchor
     relative = (
         os.path.relpath(source.path, project.absolute().parent) if same_drive else source.name
     )
-    return _Link(source.path.as_posix(), Path(relative).as_posix(), source.checksum(progress))
+    return _Link(source.path.as_posix(), Path(relative).as_posix(), checksum)
 
 
 def _find(
@@ -177,10 +241,7 @@ def _unpack(path: Path) -> dict[str, bytes]:
             entries = archive.infolist()
             too_large = sum(entry.file_size for entry in entries) > MAX_PROJECT_BYTES
             if too_large or archive.getinfo("project.json").file_size > MAX_DOCUMENT_BYTES:
-                raise GdvizError(
-                    f"{path.name} unpacks to more than the limit of {MAX_PROJECT_BYTES >> 30} GB, "
-                    f"or {MAX_DOCUMENT_BYTES >> 20} MB of settings."
-                )
+                raise GdvizError(f"{path.name} unpacks to more than {_limits()}.")
             if {e.compress_type for e in entries} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
                 raise zipfile.BadZipFile("unknown compression")
             # Reading a stated length keeps a lying header from unpacking without end.
@@ -191,6 +252,12 @@ def _unpack(path: Path) -> dict[str, bytes]:
         raise damaged(path.name, "project", str(error)) from error
     except OSError as error:
         raise GdvizError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+
+
+def _limits() -> str:
+    return (
+        f"the limit of {MAX_PROJECT_BYTES >> 30} GB, or {MAX_DOCUMENT_BYTES >> 20} MB of settings"
+    )
 
 
 def _steps(data: bytes, plan: Run, path: Path) -> Steps:

@@ -68,13 +68,20 @@ class Menus:
 
     def _edit(self, menu: QMenu) -> None:
         history, exporter = self._workspace.history, self._window.exporter
-        undo, redo = (
-            history.createUndoAction(menu, "&Undo"),
-            history.createRedoAction(menu, "&Redo"),
-        )
+        undo, redo = (self._always(menu, "", act) for act in (history.undo, history.redo))
         undo.setShortcuts(Keys.Undo)
         redo.setShortcuts(Keys.Redo)
-        menu.addActions([undo, redo])
+
+        def name_the_steps() -> None:
+            for action, verb, step in (
+                (undo, "&Undo", history.undo_text),
+                (redo, "&Redo", history.redo_text),
+            ):
+                action.setText(f"{verb} {step}".strip())
+                action.setEnabled(bool(step))
+
+        history.changed.connect(name_the_steps)
+        name_the_steps()
         menu.addSeparator()
         self._always(menu, "&Paste a Table", self._window.opener.paste, Keys.Paste)
         menu.addSeparator()

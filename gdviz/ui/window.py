@@ -8,9 +8,11 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow
 
 from gdviz.ui.actions.animation import ask_to_animate
+from gdviz.ui.actions.closing import close_once_written
 from gdviz.ui.actions.exporting import Exporter
 from gdviz.ui.actions.loading import Loader
 from gdviz.ui.actions.opening import Opener
+from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.actions.recovery import Recovery
 from gdviz.ui.menus import Menus
@@ -40,9 +42,11 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         workspace = self.workspace = Workspace(self)
         self._may_close = False
-        self.projects, self.exporter = Projects(self, workspace), Exporter(self, workspace)
+        self.overrides = Overrides(workspace)
+        self.projects = Projects(self, workspace, self.overrides)
+        self.exporter = Exporter(self, workspace)
         self.recovery = Recovery(self, workspace, self.projects)
-        loader = Loader(self, workspace)
+        loader = Loader(self, workspace, self.projects)
         opener = self.opener = Opener(self, workspace, loader, self.projects)
 
         views: dict[str, Callable[[], View]] = {
@@ -51,7 +55,7 @@ class MainWindow(QMainWindow):
             "Overfitting": partial(OverfittingView, workspace),
             "Model": partial(ModelView, workspace),
             "Predict": partial(PredictView, workspace, opener.ask_for_model),
-            "Data": partial(DataView, workspace, loader),
+            "Data": partial(DataView, workspace, self.overrides),
         }
         self.tabs = Tabs(workspace, views)
         self.menus = Menus(self)
@@ -116,6 +120,11 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.workspace.worker.writing:
+            event.ignore()
+            self._may_close = False
+            close_once_written(self, self.workspace.worker)
+            return
         if self.workspace.unsaved and not self._may_close:
             event.ignore()
             self.projects.before_losing(self.discard_and_close)
@@ -141,4 +150,5 @@ class MainWindow(QMainWindow):
     def _show_title(self) -> None:
         source, path = self.workspace.source, self.workspace.path
         name = path.name if path else source.name if source else ""
-        self.setWindowTitle(f"{name}{' •' * self.workspace.unsaved} – gdviz" if name else "gdviz")
+        mark = " •" if self.workspace.unsaved else ""
+        self.setWindowTitle(f"{name}{mark} – gdviz" if name else "gdviz")

@@ -1,3 +1,4 @@
+import itertools
 import json
 import random
 import zipfile
@@ -6,11 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gdviz.core.solvers import solvers_for
 from gdviz.modelling import source
 from gdviz.modelling.examples import EXAMPLES
 from gdviz.modelling.project import KeptRun, Project, Views
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
+from gdviz.modelling.step import cut_short
 from gdviz.modelling.study import Study
 from gdviz.storage import project_file
 from gdviz.storage.project_file import open_project, save_project
@@ -115,3 +118,57 @@ def test_damaged_projects_open_or_are_refused(tmp_path):
         except GdvizError:
             refused += 1
     assert 150 < refused < 300
+
+
+@pytest.mark.parametrize("limit", ["MAX_PROJECT_BYTES", "MAX_DOCUMENT_BYTES"])
+def test_saving_and_opening_have_the_same_limits(tmp_path, monkeypatch, limit):
+    path, project = tmp_path / "p.gdviz", make_project()
+    save_project(project, path, silent)
+    with zipfile.ZipFile(path) as archive:
+        sizes = [entry.file_size for entry in archive.infolist()]
+    size = sum(sizes) if limit == "MAX_PROJECT_BYTES" else sizes[0]
+    monkeypatch.setattr(project_file, limit, size)
+    save_project(project, path, silent)
+    assert open_project(path, silent).settings == project.settings
+    monkeypatch.setattr(project_file, limit, size - 1)
+    with pytest.raises(GdvizError, match="Remove some kept runs"):
+        save_project(project, tmp_path / "large.gdviz", silent)
+    assert not (tmp_path / "large.gdviz").exists()
+
+
+@pytest.mark.parametrize("example", ["houses", "exams"])
+def test_any_run_that_is_saved_opens_as_it_was(tmp_path, example):
+    origin = EXAMPLES[example].source(example)
+    study = Study(origin.read(ReadOptions(), silent))
+    plain = study.plan(Settings())
+    runs = []
+    for solver, alpha, start, scaling in itertools.product(
+        solvers_for(plain.problem.dataset.target.task),
+        ["auto", 1e-300, 50.0, 1e90],
+        [0.0, 1e20, -1e99],
+        ["none", "standard"],
+    ):
+        theta = (start,) * plain.objective.size
+        settings = Settings(solver=solver, alpha=alpha, start=theta, scaling=scaling, max_iter=30)
+        run = study.run(settings.changed(holdout=0.2))
+        runs += [run, cut_short(run, 0)]
+    for first in range(0, len(runs), 200):
+        kept = tuple(KeptRun(run, 0) for run in runs[first : first + 200])
+        save_project(Project(origin, study, Settings(), kept=kept), tmp_path / "p.gdviz", silent)
+        for one, other in zip(kept, open_project(tmp_path / "p.gdviz", silent).kept, strict=True):
+            assert (one.run.settings, one.run.outcome) == (other.run.settings, other.run.outcome)
+            np.testing.assert_array_equal(one.run.steps.table, other.run.steps.table)
+
+
+def test_a_small_table_that_changes_while_it_is_read_is_refused(tmp_path, monkeypatch):
+    path, read = tmp_path / "t.csv", Path.read_bytes
+    path.write_text("x,y\n1,2\n")
+
+    def overtaken(self):
+        head = read(self)
+        path.write_text("x,y\n5,6\n7,8\n")
+        return head + read(self)[len(head) :]
+
+    monkeypatch.setattr(Path, "read_bytes", overtaken)
+    with pytest.raises(GdvizError, match="changed while it was being read"):
+        Source.of_file(path)

@@ -55,6 +55,7 @@ class Driver:
 
     def close(self):
         if shiboken6.isValid(self.window):
+            self.workspace.worker.cancel(*self.workspace.worker.writing)
             self.window.discard_and_close()
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -120,10 +121,13 @@ class Driver:
         (button,) = [b for b in banner.buttons if b.isVisible() and b.text().startswith(start)]
         return self.click(button)
 
-    def reply(self, name):
-        """Answer the question about unsaved work."""
+    @property
+    def question(self):
         (box,) = [box for box in self.window.findChildren(QMessageBox) if box.isVisible()]
-        box.button(getattr(QMessageBox.StandardButton, name)).click()
+        return box
+
+    def reply(self, name):
+        self.question.button(getattr(QMessageBox.StandardButton, name)).click()
         return self.settle()
 
     def edit(self, grid, row, title, text):

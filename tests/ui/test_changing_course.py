@@ -1,6 +1,5 @@
 """Whatever was true of the last settings must not act on the new ones, or be lost to them."""
 
-import os
 import threading
 
 import numpy as np
@@ -11,7 +10,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import gdviz
-from gdviz.modelling import source
 from gdviz.modelling.study import Study
 from tests.ui.driver import LEFT, says, until
 
@@ -52,7 +50,7 @@ def test_a_wrong_override_costs_nothing_once_it_is_taken_back(trained):
     trained.workspace.change(target="area", features=("rooms",))
     before = trained.settle().click(trained.sidebar.keep).workspace.settings
     separator = trained.tab("Data").reading.choices["separator"]
-    assert "come back" in says(trained.choose(separator, "pipe").window.notice)
+    assert "Set aside" in says(trained.choose(separator, "pipe").window.notice)
     trained.choose(separator, "comma")
     assert trained.workspace.settings == before and len(trained.workspace.kept) == 1
     assert trained.run.outcome == "converged"
@@ -91,15 +89,6 @@ def test_a_project_saved_in_mid_run_holds_the_run_so_far(endless, launch, tmp_pa
     until(path.exists)
     reopened = launch().open(path)
     assert reopened.run.outcome == "stopped" and reopened.playback.iteration == at
-
-
-def test_work_can_be_saved_after_a_linked_table_was_touched(launch, flats, tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "LARGEST_EMBEDDED", 100)
-    first = launch().open(flats[0]).train()
-    os.utime(flats[0], (1e9, 1e9))
-    first.answer_with(saved=tmp_path / "p.gdviz").menu("Save the Project")
-    app = launch().open(tmp_path / "p.gdviz")
-    assert app.press(app.window.notice, "Train again").run.cost == pytest.approx(first.run.cost)
 
 
 def test_the_model_on_show_is_the_one_that_is_copied(app, flats, tmp_path):

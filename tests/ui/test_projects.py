@@ -1,4 +1,6 @@
+import os
 import shutil
+import stat
 import sys
 
 import numpy as np
@@ -54,6 +56,102 @@ def test_a_large_table_is_found_again(launch, flats, tmp_path, monkeypatch):
     app = launch().open(project)
     assert "has changed" in says(app.window.notice)
     assert app.press(app.window.notice, "Train again").run.problem.dataset.sample.count == 61
+
+
+@pytest.fixture
+def linked(launch, flats, tmp_path, monkeypatch):
+    """A kept run on a table too large to embed, and dialogs that answer p.gdviz."""
+    monkeypatch.setattr(source, "LARGEST_EMBEDDED", 100)
+    app = launch().open(flats[0]).train()
+    return app.click(app.sidebar.keep).answer_with(tmp_path / "moved.csv", tmp_path / "p.gdviz")
+
+
+@pytest.mark.parametrize("saved_before", [False, True])
+def test_saving_asks_for_a_linked_table_that_moved(linked, launch, flats, tmp_path, saved_before):
+    if saved_before:
+        linked.menu("Save the Project")
+    flats[0].rename(tmp_path / "moved.csv")
+    linked.type(linked.sidebar.model.lam.box, "2").menu("Save the Project")
+    assert "is gone" in says(linked.window.notice) and linked.workspace.unsaved
+    linked.press(linked.window.notice, "Find the table")
+    app = launch().open(tmp_path / "p.gdviz")
+    assert (app.run.problem.lam, len(app.workspace.kept)) == (2, 1)
+
+
+def test_saving_offers_to_train_on_a_linked_table_that_changed(linked, launch, flats, tmp_path):
+    flats[0].write_text(flats[0].read_text() + "100,2,300\n")
+    assert "has changed" in says(linked.menu("Save the Project").window.notice)
+    assert not (tmp_path / "p.gdviz").exists()
+    linked.press(linked.window.notice, "Train again")
+    assert launch().open(tmp_path / "p.gdviz").run.problem.dataset.sample.count == 61
+
+
+def test_work_can_be_saved_without_its_linked_table(linked, launch, flats, tmp_path):
+    flats[0].rename(tmp_path / "away.csv")
+    linked.window.recovery.keep_copy()
+    linked.menu("Save the Project").press(linked.window.notice, "Save without")
+    assert list(recovery.folder_of_copies().glob("*.gdviz"))
+    (tmp_path / "away.csv").rename(flats[0])
+    app = launch().open(tmp_path / "p.gdviz")
+    assert app.press(app.window.notice, "Train again").run.cost == linked.run.cost
+
+
+def test_a_linked_table_that_was_only_touched_is_still_the_same(linked, launch, flats, tmp_path):
+    linked.menu("Save the Project").type(linked.sidebar.model.lam.box, "2")
+    os.utime(flats[0], (1e9, 1e9))
+    assert not linked.menu("Save the Project").workspace.unsaved
+    assert launch().open(tmp_path / "p.gdviz").run.problem.lam == 2
+
+
+def test_a_renamed_column_sets_aside_only_the_runs_that_name_it(linked, launch, flats, tmp_path):
+    linked.edit(linked.tab("Data").columns, 1, "Kind ✎", "category")
+    linked.edit(linked.tab("Data").columns, 1, "Kind ✎", "number")
+    linked.workspace.change(features=("area", "rooms"), lam=3.0)
+    linked.settle().click(linked.sidebar.keep).menu("Save the Project")
+    original = flats[0].read_text()
+    flats[0].write_text(original.replace("rooms", "bedrooms"))
+    app = launch().open(tmp_path / "p.gdviz")
+    app.press(app.window.notice, "Train again")
+    assert "1 kept run" in says(app.window.notice) and len(app.workspace.kept) == 1
+    assert (app.run.problem.dataset.term_names, app.run.problem.lam) == (("area",), 3)
+
+    app.menu("Save the Project")
+    flats[0].write_text(original)
+    app.open(tmp_path / "p.gdviz").press(app.window.notice, "Train again")
+    assert [k.run.cost for k in app.workspace.kept] == [k.run.cost for k in linked.workspace.kept]
+
+
+@pytest.mark.parametrize(("choice", "kept_in_shared"), [("Save as", 2), ("Replace it", 1)])
+def test_a_save_never_erases_another_windows(working, launch, tmp_path, choice, kept_in_shared):
+    shared = tmp_path / "p.gdviz"
+    working.answer_with(saved=shared).menu("Save the Project")
+    other = launch().open(shared)
+    working.click(working.sidebar.keep).menu("Save the Project")
+    other.type(other.sidebar.model.lam.box, "2").menu("Save the Project")
+    assert "another window" in says(other.window.notice) and other.workspace.unsaved
+    assert len(launch().open(shared).workspace.kept) == 2
+    other.answer_with(saved=tmp_path / "mine.gdviz").press(other.window.notice, choice)
+    assert not other.workspace.unsaved
+    assert len(launch().open(shared).workspace.kept) == kept_in_shared
+
+
+def test_a_save_does_not_mistake_the_last_for_another_windows(working, tmp_path):
+    working.answer_with(saved=tmp_path / "p.gdviz").menu("Save the Project")
+    for lam in (1.0, 2.0, 3.0):
+        working.workspace.change(lam=lam)
+        working.window.projects.save()
+    assert not says(working.settle().window.notice) and not working.workspace.unsaved
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+def test_crash_copies_are_private(launch, flats):
+    folder = recovery.folder_of_copies()
+    folder.mkdir(0o755, parents=True)
+    app = launch().open(flats[0]).train()
+    app.click(app.sidebar.keep).window.recovery.keep_copy()
+    app.settle()
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.glob("*.gdviz"))]
+    assert modes == [0o700, 0o600]
 
 
 def test_undo_and_redo(trained):

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QWidget
 
+from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
 from gdviz.ui.plots.plot import Panel
 from gdviz.ui.plots.saving import image_of
@@ -32,7 +33,11 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
     length, inputs = workspace.playback.length(), workspace.inputs
     iterations = np.unique((np.geomspace(6, length + 6, _MOST_FRAMES) - 6).round())
 
-    def paint(iteration: float) -> QImage:
+    run = workspace.current
+
+    def paint(iteration: float) -> QImage | None:
+        if workspace.current is not run:
+            return None
         workspace.playback.seek(iteration)
         return _together(panels)
 
@@ -43,6 +48,11 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
         for index, iteration in enumerate(iterations.tolist()):
             job.progress("Drawing the animation", index / len(iterations))
             image = job.ask(partial(paint, iteration))
+            if image is None:
+                raise GdvizError(
+                    f"{path.name} was not saved, since its run was replaced while it was being "
+                    "drawn. Save it again."
+                )
             frame = Image.frombytes(
                 "RGBX", (image.width(), image.height()), bytes(image.constBits())
             )
@@ -57,7 +67,7 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
         workspace.playback.seek(END)
         workspace.said.emit(f"Saved {path.name}.")
 
-    workspace.worker.submit("animation", "Drawing the animation", work, done)
+    workspace.worker.submit("animation", "Drawing the animation", work, done, output=path)
 
 
 def _together(panels: Sequence[Panel]) -> QImage:

@@ -77,7 +77,11 @@ class Exporter:
                 stream.write(contents())
 
         workspace.worker.submit(
-            "export", "Saving", work, lambda _: workspace.said.emit(f"Saved {path.name}.")
+            "export",
+            "Saving",
+            work,
+            lambda _: workspace.said.emit(f"Saved {path.name}."),
+            output=path,
         )
 
     def _with_right_model(self, verb: str, then: Callable[[_Subject], None]) -> None:
@@ -134,6 +138,7 @@ class Exporter:
             lambda _: workspace.noticed.emit(
                 Notice(f"Exported {path.name}: {subject.name}.", "good")
             ),
+            output=path,
         )
 
     def _to_clipboard(self, what: str, text: str) -> None:

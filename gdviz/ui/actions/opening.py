@@ -40,9 +40,11 @@ class Opener:
         if path.suffix.lower() == ".json":
             self._open_model(path)
         elif path.suffix.lower() == ENDING:
-            self._projects.before_replacing(partial(self._projects.open, path))
+            self._projects.open(path)
         else:
-            self._load(Request(partial(Source.of_file, path), then=partial(remember_file, path)))
+            self._loader.load(
+                Request(partial(Source.of_file, path), then=partial(remember_file, path))
+            )
 
     def paste(self) -> None:
         self.take(QApplication.clipboard().mimeData())
@@ -56,7 +58,7 @@ class Opener:
             self.open(Path(files[0]))
         elif contents and contents.text().strip():
             source = Source("pasted.csv", data=contents.text().encode(errors="replace"))
-            self._load(Request(lambda: source, then=self._workspace.mark_unsaved))
+            self._loader.load(Request(lambda: source, then=self._workspace.mark_unsaved))
         else:
             self._workspace.complain(GdvizError("There are no cells to paste. Copy some first."))
 
@@ -64,7 +66,7 @@ class Opener:
         example = EXAMPLES[name]
         settings = example.settings.changed(solver=FRESH_SETTINGS.solver)
         credit = partial(self._workspace.said.emit, example.credit)
-        self._load(Request(partial(example.source, name), settings=settings, then=credit))
+        self._loader.load(Request(partial(example.source, name), settings=settings, then=credit))
 
     def lesson(self, title: str) -> None:
         lesson, workspace = LESSONS[title], self._workspace
@@ -75,10 +77,7 @@ class Opener:
             workspace.trainer.train()
 
         source = partial(EXAMPLES[lesson.example].source, lesson.example)
-        self._load(Request(source, settings=lesson.settings, views=lesson.views, then=begin))
-
-    def _load(self, request: Request) -> None:
-        self._projects.before_replacing(partial(self._loader.load, request))
+        self._loader.load(Request(source, settings=lesson.settings, views=lesson.views, then=begin))
 
     def _open_model(self, path: Path) -> None:
         def done(model: Model) -> None:

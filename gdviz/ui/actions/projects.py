@@ -1,5 +1,6 @@
 """Saving and opening projects, and asking before unsaved work is lost."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -7,20 +8,32 @@ from pathlib import Path
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from gdviz.modelling.project import Project
-from gdviz.storage.project_file import ENDING, TableMoved, open_project, save_project
+from gdviz.modelling.source import Stamp, stamp_of
+from gdviz.storage.project_file import (
+    ENDING,
+    SavedElsewhere,
+    TableMoved,
+    open_project,
+    save_project,
+)
 from gdviz.support.errors import GdvizError
+from gdviz.support.words import counted
+from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.state.notice import Choice, Notice
 from gdviz.ui.state.trainer import warmed
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.basics import question
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, ask_save, remember_file
 
 Then = Callable[[], object]
 
 
 class Projects:
-    def __init__(self, window: QWidget, workspace: Workspace) -> None:
-        self._window, self._workspace = window, workspace
+    def __init__(self, window: QWidget, workspace: Workspace, overrides: Overrides) -> None:
+        self._window, self._workspace, self._overrides = window, workspace, overrides
+        self._stamps: dict[Path, Stamp | None] = {}
+        """Of each project's file, as this window last opened or saved it."""
 
     def save(self, then: Then = lambda: None) -> None:
         if path := self._workspace.path:
@@ -44,58 +57,70 @@ class Projects:
         """With `recovered`, the file is a copy from a crash, and that is called once it is open."""
         workspace, again = self._workspace, partial(self.open, path, recovered=recovered)
 
-        def work(job: Job) -> Project:
+        def work(job: Job) -> tuple[Project, Stamp | None]:
+            stamp = stamp_of(path)
             project = open_project(path, job.progress, table, accept_changed)
             for run in (project.current, *(kept.run for kept in project.kept)):
                 if run:
                     warmed(run)
-            return project
+            return project, stamp
 
-        def done(project: Project) -> None:
+        def adopt(project: Project, stamp: Stamp | None) -> None:
+            self._stamps[_real(path)] = stamp
             unsaved = bool(recovered or table)
             workspace.adopt(project, None, None if recovered else path, unsaved)
             (recovered or partial(remember_file, path))()
+            if project.shelved:
+                runs = counted(len(project.shelved), "kept run")
+                text = f"Set aside in the project until the table fits again: {runs}."
+                workspace.noticed.emit(Notice(text, "warning"))
 
-        def find() -> None:
-            if found := ask_open(self._window, "Find the project's table", f"Tables ({TABLES})"):
-                again(found)
+        def done(opened: tuple[Project, Stamp | None]) -> None:
+            self.before_losing(partial(adopt, *opened))
 
         def failed(error: GdvizError) -> None:
             choices: list[Choice] = []
             if isinstance(error, TableMoved):
-                choices.append(("Find the table…", find))
+                choices.append(self._find_table(again))
                 if error.changed:
                     choices.append(("Train again on it", partial(again, error.changed, True)))
             workspace.noticed.emit(Notice(str(error), "bad", choices))
 
         workspace.worker.submit("load", "Opening the project", work, done, failed)
 
-    def before_replacing(self, then: Then) -> None:
-        if self._workspace.laborious:
-            self.before_losing(then)
-        else:
-            then()
-
     def before_losing(self, then: Then) -> None:
-        if not self._workspace.unsaved:
+        workspace, kinds = self._workspace, QMessageBox.StandardButton
+        if not workspace.unsaved:
             then()
             return
-        kinds = QMessageBox.StandardButton
-        box = QMessageBox(
-            QMessageBox.Icon.Question,
-            "Unsaved work",
-            "Save the settings and runs as a project first?",
-            kinds.Save | kinds.Discard | kinds.Cancel,
-            self._window,
-        )
-        box.button(kinds.Save).clicked.connect(lambda: self.save(then))
-        box.button(kinds.Discard).clicked.connect(lambda: then())
-        box.finished.connect(box.deleteLater)
-        box.open()
 
-    def _write(self, path: Path, then: Then) -> None:
-        workspace = self._workspace
-        project = workspace.project()
+        def save() -> None:
+            saved = workspace.state
+            self.save(lambda: then() if workspace.state == saved else self.before_losing(then))
+
+        text = "Save the settings and runs as a project first?"
+        box = question(
+            self._window, "Unsaved work", text, kinds.Save | kinds.Discard | kinds.Cancel
+        )
+        box.button(kinds.Save).clicked.connect(save)
+        box.button(kinds.Discard).clicked.connect(lambda: then())
+
+    def _find_table(self, then: Callable[[Path], object]) -> Choice:
+        def find() -> None:
+            if found := ask_open(self._window, "Find the project's table", f"Tables ({TABLES})"):
+                then(found)
+
+        return "Find the table…", find
+
+    def _write(self, path: Path, then: Then, check_link: bool = True) -> None:
+        workspace, project, real = self._workspace, self._workspace.project(), _real(path)
+        again = partial(self._write, path, then, check_link)
+
+        def work(job: Job) -> None:
+            # Saves run in turn, so each finds the stamp that the last one left.
+            stamp = self._stamps.get(real)
+            save_project(project, path, job.progress, replacing=stamp, check_link=check_link)
+            self._stamps[real] = stamp_of(path)
 
         def done(_: None) -> None:
             workspace.mark_saved(project, path)
@@ -104,6 +129,28 @@ class Projects:
             workspace.said.emit(f"Saved {path.name}{linked}.")
             then()
 
-        workspace.worker.submit(
-            "save", "Saving", lambda job: save_project(project, path, job.progress), done
-        )
+        def replace() -> None:
+            self._stamps[real] = stamp_of(path)
+            again()
+
+        def remedies(error: GdvizError) -> list[Choice]:
+            if isinstance(error, SavedElsewhere):
+                return [("Save as…", partial(self.save_as, then)), ("Replace it", replace)]
+            if not isinstance(error, TableMoved):
+                return []
+            read = partial(self._overrides.read_from, then=again)
+            choices = [self._find_table(read)]
+            if error.changed:
+                choices.append(("Train again on it", partial(read, error.changed)))
+            return [*choices, ("Save without the table", partial(self._write, path, then, False))]
+
+        def failed(error: GdvizError) -> None:
+            # The remedies save what is open, which may by now be another table.
+            choices = remedies(error) if workspace.source is project.source else []
+            workspace.noticed.emit(Notice(str(error), "bad", choices))
+
+        workspace.worker.submit("save", "Saving", work, done, failed, output=path)
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))

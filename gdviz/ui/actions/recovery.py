@@ -10,6 +10,7 @@ from gdviz.storage.project_file import ENDING, save_project
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_COPIES = 3000
@@ -34,6 +35,8 @@ class Recovery(QObject):
         self._folder = folder_of_copies()
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
+            # The copies hold the user's table.
+            self._folder.chmod(0o700)
         self._copy = self._folder / f"{uuid.uuid4().hex}{ENDING}"
         self._locks = {self._copy: _claim(self._copy)}
         self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COPIES)
@@ -64,9 +67,10 @@ class Recovery(QObject):
         def failed(error: GdvizError) -> None:
             workspace.said.emit(f"No copy is being kept in case of a crash. {error}")
 
-        workspace.worker.submit(
-            "copy", "", lambda job: save_project(project, self._copy, job.progress), id, failed
-        )
+        def work(job: Job) -> None:
+            save_project(project, self._copy, job.progress, check_link=False, private=True)
+
+        workspace.worker.submit("copy", "", work, lambda _: None, failed)
 
     def close(self) -> None:
         """After the worker has ended."""
@@ -83,4 +87,4 @@ class Recovery(QObject):
         def take_over() -> None:
             copy.replace(self._copy)
 
-        self._projects.before_replacing(lambda: self._projects.open(copy, recovered=take_over))
+        self._projects.open(copy, recovered=take_over)

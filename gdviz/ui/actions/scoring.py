@@ -44,6 +44,8 @@ def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
         def done(report: str) -> None:
             workspace.noticed.emit(Notice(report, "good"))
 
-        workspace.worker.submit("score", "Scoring", partial(work, options), done, failed)
+        workspace.worker.submit(
+            "score", "Scoring", partial(work, options), done, failed, output=out
+        )
 
     score(ReadOptions())

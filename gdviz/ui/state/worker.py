@@ -1,14 +1,15 @@
-"""Background work. Each channel runs one job at a time, and a new job cancels the last."""
+"""Background work. A new job cancels the last on its channel, unless they write files."""
 
 import gc
 import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -38,8 +39,10 @@ def gui_first() -> Iterator[None]:
 
 
 class Job:
-    def __init__(self, stage: str, post: Callable[["Job", Callable[[], None]], None]) -> None:
-        self.stage, self.share = stage, 0.0
+    def __init__(
+        self, stage: str, output: Path | None, post: Callable[["Job", Callable[[], None]], None]
+    ) -> None:
+        self.stage, self.share, self.output = stage, 0.0, output
         self.cancelled, self.started = False, time.monotonic()
         self.running = threading.Event()
         self.running.set()
@@ -68,13 +71,15 @@ class Worker(QObject):
     failed = Signal(GdvizError)
     """For jobs that were given no handler of their own."""
     busy_changed = Signal()
+    write_failed = Signal()
     _posted = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs: dict[str, Job] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}
-        self._unfinished: dict[Future[None], str] = {}
+        self._unfinished: list[Future[None]] = []
+        self._serials = itertools.count()
         self._closed = False
         self.lingering = False
         """Whether a cancelled job, deep in a call that cannot be interrupted, outlived `close`."""
@@ -86,6 +91,11 @@ class Worker(QObject):
         self._collector.timeout.connect(lambda: gc.collect(1 if next(ticks) % 40 else 2))
         self._collector.start()
 
+    @property
+    def writing(self) -> dict[str, Path]:
+        """The jobs that write files, with those files."""
+        return {name: job.output for name, job in self.jobs.items() if job.output}
+
     def submit(
         self,
         channel: str,
@@ -94,17 +104,22 @@ class Worker(QObject):
         done: Callable[[Result], Any],
         failed: Callable[[GdvizError], Any] | None = None,
         threads: int = 1,
+        output: Path | None = None,
     ) -> None:
+        """A job with an `output` file waits its turn on the channel, and replaces no other."""
         if self._closed:
             return
-        self.cancel(channel)
-        job = self.jobs[channel] = Job(stage, self._posted.emit)
+        name = f"{channel} {next(self._serials)}" if output else channel
+        self.cancel(name)
+        job = self.jobs[name] = Job(stage, output, self._posted.emit)
         on_failure = failed or self.failed.emit
 
         def run() -> None:
+            succeeded = False
             try:
                 job.progress(stage, 0.0)
                 then: Callable[[], Any] = partial(done, work(job))
+                succeeded = True
             except Cancelled:
                 return
             except GdvizError as error:
@@ -114,13 +129,12 @@ class Worker(QObject):
                 then = partial(on_failure, short)
             except Exception as error:
                 then = partial(_raise, error)
-            job.post(partial(self._finish, channel, then))
+            job.post(partial(self._finish, name, then, succeeded))
 
         if channel not in self._threads:
             self._threads[channel] = ThreadPoolExecutor(threads, f"gdviz-window {channel}")
         future = self._threads[channel].submit(run)
-        self._unfinished = {f: name for f, name in self._unfinished.items() if not f.done()}
-        self._unfinished[future] = channel
+        self._unfinished = [*(each for each in self._unfinished if not each.done()), future]
         self.busy_changed.emit()
 
     def cancel(self, *channels: str) -> None:
@@ -134,15 +148,13 @@ class Worker(QObject):
         if job := self.jobs.get(channel):
             (job.running.clear if held else job.running.set)()
 
-    def close(self, finish: Collection[str] = ()) -> None:
-        """Cancel every job but those to `finish`, and wait for the threads."""
+    def close(self) -> None:
+        """Cancel every job, and wait for the threads."""
         self._closed = True
-        self.cancel(*self.jobs.keys() - set(finish))
-        wait([future for future, channel in self._unfinished.items() if channel in finish])
+        self.cancel(*self.jobs)
         self.lingering = bool(wait(self._unfinished, _SECONDS_TO_END).not_done)
         for thread in self._threads.values():
             thread.shutdown(wait=not self.lingering)
-        self.cancel(*self.jobs)
         self._collector.stop()
         if not self.lingering:
             gc.enable()
@@ -152,8 +164,9 @@ class Worker(QObject):
             with gui_first():
                 call()
 
-    def _finish(self, channel: str, then: Callable[[], None]) -> None:
-        del self.jobs[channel]
+    def _finish(self, name: str, then: Callable[[], None], succeeded: bool) -> None:
+        if self.jobs.pop(name).output and not succeeded:
+            self.write_failed.emit()
         try:
             then()
         finally:

@@ -1,25 +1,25 @@
 """The table, the settings and the runs. Widgets read them here and change them through here."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtGui import QUndoStack
 
 from gdviz.modelling.edits import edited, generic
 from gdviz.modelling.model import Model
-from gdviz.modelling.project import KeptRun, Project, Views
+from gdviz.modelling.project import KeptRun, Project, ShelvedRun, Views
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
-from gdviz.ui.state.history import Edit, State
+from gdviz.tables.options import ReadOptions
+from gdviz.ui.state.history import History, State
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.trainer import Trainer
@@ -29,8 +29,7 @@ from gdviz.ui.widgets.bound import Bound
 FRESH_SETTINGS = Settings(solver="gd")
 
 _DRAGGED = {"alpha", "alpha_changes", "lam", "start"}
-# These jobs write files, and go on when the table is replaced.
-_OUTLIVE_THE_TABLE = {"save", "export", "score"}
+_OPENING = {"load", "model"}
 _SHOWN_UNTRAINED = {"Descent", "Data"}
 _UNWATCHED = {"copy", "verdict"}
 
@@ -55,6 +54,7 @@ class Workspace(QObject):
         self.study: Study | None = None
         self.settings = FRESH_SETTINGS
         self.kept: tuple[KeptRun, ...] = ()
+        self.shelved: tuple[ShelvedRun, ...] = ()
         self.views = Views()
         self.beside: list[Run] = []
         """Runs that a view shows besides the listed ones, for the playhead to cover."""
@@ -64,7 +64,7 @@ class Workspace(QObject):
         self._saved: Project | None = None
         self.bound_settings = Bound(lambda: self.settings, self.change, self.settings_changed, self)
         self.bound_views = Bound(lambda: self.views, self.show, self.views_changed, self)
-        self.history = QUndoStack(self, undoLimit=100)
+        self.history = History(self, self.state, self._set_state)
         self.worker = Worker(self)
         self.worker.failed.connect(self.complain)
         self.playback = Playback(
@@ -80,21 +80,14 @@ class Workspace(QObject):
     @property
     def state(self) -> State:
         """What Undo covers."""
-        return State(self.settings, self.kept)
+        reading = self.study.table.options if self.study else ReadOptions()
+        return State(self.settings, self.kept, self.shelved, reading)
 
     @property
     def unsaved(self) -> bool:
         return self.study is not None and not (
             self._saved and self._saved.same_work(self.project())
         )
-
-    @property
-    def laborious(self) -> bool:
-        """Whether what is unsaved is more than a few settings that are quickly set again."""
-        saved, settings = self._saved, self.settings
-        if saved is None or self.path or any(not kept.compared for kept in self.kept):
-            return True
-        return bool(settings.penalties) or settings.features != saved.settings.features
 
     @property
     def opened_model(self) -> tuple[Path, Model] | None:
@@ -132,19 +125,27 @@ class Workspace(QObject):
         self, project: Project, preview: Run | None, path: Path | None = None, unsaved: bool = False
     ) -> None:
         """Replace everything. `preview` is what to show if the project has no trained run."""
-        self.worker.cancel(*self.worker.jobs.keys() - _OUTLIVE_THE_TABLE)
-        self.source, self.study = project.source, project.study
-        self.settings, self.kept, self.views = project.settings, project.kept, project.views
-        self.beside, self.model_file, self.path = [], None, path
+        self.worker.cancel(*_OPENING)
+        self.model_file, self.path = None, path
         self._saved = None if unsaved else project
-        self.history.clear()
-        self.trainer.reset(project.study, project.settings, project.current, preview)
-        self.noticed.emit(None)
+        self._set_project(project)
+        self.history.reset(self.state)
         self.taught.emit(None)
-        for signal in (self.table_changed, self.settings_changed, self.views_changed):
-            signal.emit()
-        self.runs_changed.emit()
-        self.playback.seek(END if project.playhead is None else project.playhead)
+        self._announce(project, preview)
+
+    def adopt_reading(self, source: Source, study: Study, state: State) -> None:
+        """Go on with another reading of the same table. The caller tells the history."""
+        trained, settings = self.trainer.trained, state.settings
+        if study is not self.study:
+            self._saved = None
+            self.history.detach()
+        project = Project(
+            source, study, settings, None, state.kept, self.views, None, state.shelved
+        )
+        self._set_project(project)
+        self._announce(replace(project, current=self._kept_run()), None)
+        if trained:
+            self.trainer.begin()
 
     def mark_saved(self, project: Project, path: Path) -> None:
         if project.source is self.source:
@@ -169,7 +170,16 @@ class Workspace(QObject):
         assert self.source is not None and self.study is not None
         playhead = self.playback.iteration if self.playback.paused else None
         run = self.trainer.so_far
-        return Project(self.source, self.study, self.settings, run, self.kept, self.views, playhead)
+        return Project(
+            self.source,
+            self.study,
+            self.settings,
+            run,
+            self.kept,
+            self.views,
+            playhead,
+            self.shelved,
+        )
 
     def show(self, **changes: Any) -> None:
         views = msgspec.structs.replace(self.views, **changes)
@@ -238,7 +248,7 @@ class Workspace(QObject):
         self, settings: Settings, text: str = "change of settings", drag: bool = False
     ) -> None:
         try:
-            self._edit(text, State(generic(settings.checked()), self.kept), drag)
+            self._edit(text, self.state._replace(settings=generic(settings.checked())), drag)
         except GdvizError as error:
             self.complain(error)
             self.settings_changed.emit()
@@ -263,10 +273,8 @@ class Workspace(QObject):
         own = tuple(kept for kept in self.kept if not kept.compared)
         new = zip(runs, self._free_colours(own), labels, strict=False)
         kept = (*own, *(KeptRun(run, c, label=label, compared=True) for run, c, label in new))
-        self.history.beginMacro("comparison")
-        self._set_kept("comparison", kept)
-        self.restore(current)
-        self.history.endMacro()
+        if self._set_kept("comparison", kept, generic(current.settings)):
+            self.trainer.take(self.settings, current)
 
     def restore(self, run: Run) -> None:
         self.apply(run.settings, "restoring a run's settings")
@@ -278,22 +286,40 @@ class Workspace(QObject):
     def close(self) -> None:
         self.playback.close()
         self.trainer.close()
-        self.worker.close(finish=("save", "export"))
+        self.worker.close()
 
-    def _set_kept(self, text: str, kept: tuple[KeptRun, ...]) -> None:
+    def _set_project(self, project: Project) -> None:
+        worker = self.worker
+        worker.cancel(*worker.jobs.keys() - worker.writing.keys() - _OPENING)
+        self.source, self.study, self.views = project.source, project.study, project.views
+        self.settings, self.kept, self.shelved = project.settings, project.kept, project.shelved
+        self.beside = []
+
+    def _announce(self, project: Project, preview: Run | None) -> None:
+        self.trainer.reset(project.study, project.settings, project.current, preview)
+        self.noticed.emit(None)
+        for signal in (self.table_changed, self.settings_changed, self.views_changed):
+            signal.emit()
+        self.runs_changed.emit()
+        self.playback.seek(END if project.playhead is None else project.playhead)
+
+    def _set_kept(
+        self, text: str, kept: tuple[KeptRun, ...], settings: Settings | None = None
+    ) -> bool:
         if len(kept) > MAX_KEPT_RUNS:
             self.complain(GdvizError(f"The limit is {MAX_KEPT_RUNS} kept runs. Remove some first."))
-        else:
-            self._edit(text, State(self.settings, kept), drag=False)
+            return False
+        self._edit(text, self.state._replace(settings=settings or self.settings, kept=kept), False)
+        return True
 
     def _edit(self, text: str, state: State, drag: bool) -> None:
-        before = self.state
-        if state != before:
-            self.history.push(Edit(text, before, state, self._set_state, drag))
+        if state != self.state:
+            self.history.push(text, state, drag)
+            self._set_state(state)
 
     def _set_state(self, state: State) -> None:
         before = self.state
-        self.settings, self.kept = state
+        self.settings, self.kept, self.shelved, _ = state
         if state.settings != before.settings:
             # Whatever was offered or under way was meant for the old settings.
             self.worker.cancel("compare", "exact")
@@ -316,6 +342,6 @@ class Workspace(QObject):
         runs += self.beside if self.views.tab == "Scalings" else []
         return max((run.steps.last_iteration for run in runs if run), default=0)
 
-    @staticmethod
-    def _free_colours(kept: Iterable[KeptRun]) -> "itertools.filterfalse[int]":
-        return itertools.filterfalse({run.colour for run in kept}.__contains__, itertools.count())
+    def _free_colours(self, kept: Iterable[KeptRun]) -> Iterator[int]:
+        taken = {run.colour for run in kept} | {run.colour for run in self.shelved}
+        return (colour for colour in itertools.count() if colour not in taken)

@@ -14,7 +14,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.tables.options import Kind
 from gdviz.tables.table import Column, Table
-from gdviz.ui.actions.loading import Loader
+from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import Notes, column, split
@@ -32,13 +32,13 @@ def _profiles(table: Table, settings: Settings, progress: Progress) -> list[Prof
 
 
 class DataView(View):
-    def __init__(self, workspace: Workspace, loader: Loader) -> None:
+    def __init__(self, workspace: Workspace, overrides: Overrides) -> None:
         super().__init__(workspace)
-        self._loader = loader
+        self._overrides = overrides
         self._profiles = self.derived(list, "Profiling the columns")
         self._table: Table | None = None
         self.reading = ReadingForm()
-        self.reading.changed.connect(loader.read_again)
+        self.reading.changed.connect(overrides.read_again)
         self.reading.header.refused.connect(workspace.complain)
         self.notes = Notes("Notes on the table")
         self.columns, self.rows = Grid("Columns"), Grid("Rows", numbered=True)
@@ -98,7 +98,7 @@ class DataView(View):
 
     def _set_kind(self, table: Table, name: str, kind: str) -> None:
         kinds = tuple((dict(table.options.kinds) | {name: kind}).items())
-        self._loader.read_again(msgspec.structs.replace(table.options, kinds=kinds))
+        self._overrides.read_again(msgspec.structs.replace(table.options, kinds=kinds))
 
 
 def _cells(column: Column) -> Field:

@@ -25,7 +25,7 @@ class Banner(Card):
             button(f"Choice {index + 1}", partial(self._choose, index))
             for index in range(_MOST_CHOICES)
         ]
-        close = tool("✕", "Close this message", self.hide)
+        close = tool("✕", "Close this message", partial(self.post, None))
         self.setLayout(row((self.message, 1), *self.buttons, close))
         self.layout().setContentsMargins(10, 4, 6, 4)  # type: ignore[union-attr]
         close.setVisible(closable)
@@ -34,6 +34,8 @@ class Banner(Card):
 
     def post(self, notice: Notice | None) -> None:
         if notice is None:
+            # Its choices may hold a whole table in memory.
+            self.notice = Notice("")
             self.hide()
             return
         self.notice = notice
@@ -61,5 +63,5 @@ class Banner(Card):
     def _choose(self, index: int) -> None:
         _, action = self.notice.choices[index]
         if self._closable and not self.notice.stays:
-            self.hide()
+            self.post(None)
         action()

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMessageBox,
     QPlainTextEdit,
     QPushButton,
     QSizePolicy,
@@ -85,6 +86,17 @@ def tool(text: str, name: str, action: Callable[[], Any] | None = None) -> QTool
     if action:
         widget.clicked.connect(lambda: action())
     return widget
+
+
+def question(
+    window: QWidget, title: str, text: str, buttons: QMessageBox.StandardButton
+) -> QMessageBox:
+    """An open message box, which holds its window but not the event loop."""
+    box = QMessageBox(QMessageBox.Icon.Question, title, text, buttons, window)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.finished.connect(box.deleteLater)
+    box.open()
+    return box
 
 
 class Notes(QPlainTextEdit):

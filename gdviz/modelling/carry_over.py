@@ -1,0 +1,73 @@
+"""Carrying settings and kept runs over to a table that has changed, or is read another way."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import msgspec
+
+from gdviz.modelling.columns import default_target
+from gdviz.modelling.dataset import lay_out
+from gdviz.modelling.project import KeptRun, ShelvedRun
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.source import Source
+from gdviz.modelling.step import reproducing
+from gdviz.modelling.study import Study
+from gdviz.support.errors import Cancelled, GdvizError
+from gdviz.support.limits import MAX_KEPT_RUNS
+from gdviz.support.progress import Progress
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.table import Table
+
+
+def read_changed(source: Source, options: ReadOptions, progress: Progress) -> Table:
+    """The table, read without the kinds that were set for columns which it has since lost."""
+    table = source.read(msgspec.structs.replace(options, kinds=()), progress)
+    names = {column.name for column in table.columns}
+    kinds = tuple(pair for pair in options.kinds if pair[0] in names)
+    return source.read(msgspec.structs.replace(options, kinds=kinds), progress) if kinds else table
+
+
+def fitted_to(table: Table, settings: Settings) -> Settings:
+    """The settings, with the target named and without what names columns that are gone."""
+    names = {column.name for column in table.columns}
+    if settings.target not in names:
+        settings = settings.changed(target=None, features=None)
+        with suppress(GdvizError):
+            settings = settings.changed(target=default_target(table).name)
+    features = tuple(name for name in settings.features or () if name in names)
+    settings = settings.changed(features=features or None)
+    if settings.start or settings.penalties:
+        with suppress(GdvizError):
+            layout = lay_out(table, settings)
+            fits = len(settings.start or ()) == len(layout.parameter_names)
+            penalties = tuple(pair for pair in settings.penalties if pair[0] in layout.term_names)
+            return settings.changed(start=settings.start if fits else None, penalties=penalties)
+    return settings
+
+
+def retrained(study: Study, settings: Settings, progress: Progress) -> Run | None:
+    """None if the settings do not fit the table."""
+    try:
+        run = study.run(settings, progress)
+    except GdvizError:
+        return None
+    if run.outcome == "stopped":
+        raise Cancelled
+    return run
+
+
+def unshelved(
+    study: Study, shelved: Iterable[ShelvedRun], progress: Progress, known: Iterable[Run] = ()
+) -> tuple[tuple[KeptRun, ...], tuple[ShelvedRun, ...]]:
+    """The runs that fit the table, and those that stay shelved. `known` need no training."""
+    trained = {reproducing(run): run for run in known}
+    kept: list[KeptRun] = []
+    left = []
+    for each in shelved:
+        run = trained.pop(each.settings, None) or retrained(study, each.settings, progress)
+        if run and len(kept) < MAX_KEPT_RUNS:
+            kept.append(KeptRun(run, each.colour, each.visible, each.label, each.compared))
+        else:
+            left.append(each)
+    return tuple(kept), tuple(left)
