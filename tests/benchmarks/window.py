@@ -53,9 +53,7 @@ def _app(folder):
 
 def _opened(shape):
     app = _app(shape.folder)
-    app.workspace.remove(kept.run for kept in app.workspace.kept)
-    app.workspace.path = None
-    return app.open(shape.csv)
+    return app.open(shape.csv).discard()
 
 
 def _with_100_rows(job, shape):
@@ -91,7 +89,7 @@ def _contours(shape):
     workspace, plot, before = app.workspace, app.tab("Descent").contour, app.run
     source, table = workspace.source, workspace.study.table
     source.read = lambda *_: table
-    load = partial(Loader(app.window, workspace).load, Request(lambda: source))
+    load = partial(Loader(app.window, workspace, app.window.projects).load, Request(lambda: source))
     return Reading(_painted(app, load, lambda: app.run is not before and plot.bands.relief))
 
 

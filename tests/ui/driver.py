@@ -130,6 +130,10 @@ class Driver:
         self.question.button(getattr(QMessageBox.StandardButton, name)).click()
         return self.settle()
 
+    def discard(self):
+        """Answer Discard, if there is unsaved work to be asked about."""
+        return self.reply("Discard") if self.workspace.unsaved else self
+
     def edit(self, grid, row, title, text):
         column = [field.title for field in grid.cells.fields].index(title)
         assert grid.cells.setData(grid.cells.index(row, column), text, Qt.ItemDataRole.EditRole)

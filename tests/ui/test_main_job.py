@@ -87,7 +87,9 @@ def test_closing_in_mid_run(endless):
 
 
 def test_new_data_in_mid_run(endless):
-    endless.menu("A noisy curve")
+    endless.window.opener.example("curve")
+    until(lambda: "load" not in endless.workspace.worker.jobs)
+    endless.reply("Discard")
     assert endless.run.problem.dataset.table.name == "curve.csv"
     assert len(drawn(endless.tab("Descent").error.curves.used[0])) == 1
 
@@ -152,7 +154,7 @@ def test_drop_paste_and_recent_files(app, flats):
     recent = app.window.menuBar().actions()[0].menu().actions()[1].menu()
     recent.aboutToShow.emit()
     recent.actions()[0].trigger()
-    assert app.reply("Discard").sidebar.data.name.text() == "flats.csv"
+    assert app.settle().reply("Discard").sidebar.data.name.text() == "flats.csv"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

@@ -3,12 +3,12 @@
 import math
 import re
 
-from PySide6.QtCore import QLocale, Qt, Signal
+from PySide6.QtCore import QLocale, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractSpinBox
 
 from gdviz.support.errors import GdvizError
-from gdviz.ui.widgets.basics import clipped
+from gdviz.ui.widgets.basics import clipped, digits_wide
 
 _PLAIN = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(
@@ -58,6 +58,9 @@ class NumberBox(QAbstractSpinBox):
 
     def refusal(self, text: str, wanted: str) -> GdvizError:
         return GdvizError(f"{self.accessibleName()} cannot be “{clipped(text)}”. Type {wanted}.")
+
+    def sizeHint(self) -> QSize:
+        return QSize(digits_wide(12), super().sizeHint().height())
 
     def stepBy(self, steps: int) -> None:
         self._enter()
