@@ -4,6 +4,7 @@ import random
 import warnings
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import gdviz
@@ -73,6 +74,49 @@ def test_a_version_1_file_still_predicts(load, start):
 def test_a_bad_file_gets_a_clear_message(load, data, cause):
     with pytest.raises(gdviz.GdvizError, match=cause):
         load(data)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_that_lacks_any_field_is_refused(load, version):
+    original = VERSION_1.with_name(f"model-version-{version}.json").read_bytes()
+    # The keys of a table of errors are data, not fields.
+    places = [p for p in paths(json.loads(original)) if not (len(p) > 1 and "metrics" in p[0])]
+    for *above, field in (place for place in places if isinstance(place[-1], str)):
+        node = document = json.loads(original)
+        for key in above:
+            node = node[key]
+        del node[field]
+        with pytest.raises(gdviz.GdvizError):
+            load(json.dumps(document).encode())
+
+
+def test_a_version_2_file_predicts():
+    model = gdviz.load_model(VERSION_1.with_name("model-version-2.json"))
+    # Its synthetic rows lie on 3 + 2·kg + 10·[South], with a blank at 7 kg, and half are South.
+    rows = {"weight": ["2000 g", None], "town": ["South", "East"]}
+    with pytest.warns(UserWarning):
+        assert model.predict(rows) == pytest.approx([17, 22])
+
+
+def test_a_version_1_model_without_an_intercept_has_no_term_for_its_baseline(load):
+    model = load(changed(["settings", "intercept"], False))
+    assert list(model.coefficients) == ["year", "town=South", "town=(missing)", "year^2"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_run_with_no_optimum_loads(tmp_path, seed):
+    z = np.random.default_rng(seed).normal(size=(2, 40))
+    data = {"year": np.round(2000 + 10 * z[0]), "x": z[1], "y": (z[1] > 0) * 1.0}
+    model = gdviz.fit(data, degree=3, lam=1, penalties={"x": 0}, scaling="none")
+    model.save(tmp_path / "m.json")
+    assert model.outcome == "stalled" and gdviz.load_model(tmp_path / "m.json") == model
+
+
+def test_a_model_that_is_too_large_to_load_is_not_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("gdviz.modelling.model.MAX_DOCUMENT_BYTES", 1000)
+    with pytest.raises(gdviz.GdvizError, match="the limit for a model file"):
+        gdviz.fit(houses()).save(tmp_path / "m.json")
+    assert not list(tmp_path.iterdir())
 
 
 def test_brackets_in_names_are_no_nesting(load):
