@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -66,16 +65,19 @@ def awkward_case(seed):
     return data | {"y": y if task == "linear" else (y > 0) * 1.0}, options
 
 
-@pytest.mark.parametrize("seed", range(80))
-def test_awkward_tables_are_refused_or_get_the_cost_that_is_claimed(seed):
-    data, options = awkward_case(seed)
-    try:
-        model = gdviz.fit(data, "y", **options)
-    except gdviz.GdvizError as error:
-        assert any(cause in str(error) for cause in ("constant", "rows", "usable"))
-        return
-    assert model.outcome != "diverged" and np.isfinite(parameters(model)).all()
-    if model.outcome == "converged":
-        error = model.metrics["log_loss"] if model.classes else model.metrics["rmse"] ** 2 / 2
-        penalty = model.lam * sum(term.theta**2 for term in model.terms) / 2 / model.rows_used
-        assert error + penalty == approx(model.cost, rel=1e-4, abs=1e-9)
+def test_awkward_tables_are_refused_or_get_the_cost_that_is_claimed():
+    converged = 0
+    for seed in range(80):
+        data, options = awkward_case(seed)
+        try:
+            model = gdviz.fit(data, "y", **options)
+        except gdviz.GdvizError as error:
+            assert any(cause in str(error) for cause in ("constant", "rows", "usable")), seed
+            continue
+        assert model.outcome != "diverged" and np.isfinite(parameters(model)).all(), seed
+        if model.outcome == "converged":
+            converged += 1
+            error = model.metrics["log_loss"] if model.classes else model.metrics["rmse"] ** 2 / 2
+            penalty = model.lam * sum(term.theta**2 for term in model.terms) / 2 / model.rows_used
+            assert error + penalty == approx(model.cost, rel=1e-4, abs=1e-9), seed
+    assert converged >= 35
