@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import msgspec
 
-from gdviz.modelling.columns import default_target
 from gdviz.modelling.dataset import lay_out
 from gdviz.modelling.project import KeptRun, ShelvedRun
 from gdviz.modelling.run import Run
@@ -29,12 +28,10 @@ def read_changed(source: Source, options: ReadOptions, progress: Progress) -> Ta
 
 
 def fitted_to(table: Table, settings: Settings) -> Settings:
-    """The settings, with the target named and without what names columns that are gone."""
+    """The settings, without what names columns that are gone. With no target, one is guessed."""
     names = {column.name for column in table.columns}
-    if settings.target not in names:
+    if settings.target is not None and settings.target not in names:
         settings = settings.changed(target=None, features=None)
-        with suppress(GdvizError):
-            settings = settings.changed(target=default_target(table).name)
     features = tuple(name for name in settings.features or () if name in names)
     settings = settings.changed(features=features or None)
     if settings.start or settings.penalties:

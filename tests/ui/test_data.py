@@ -149,3 +149,12 @@ def test_no_key_makes_the_view_read_every_row(app, tmp_path):
     QTest.keyClick(grid, Qt.Key.Key_Z)
     app.settle()
     assert 0 < len(asked) < 100 and len(grid.selectedIndexes()) == 1
+
+
+def test_the_target_is_a_guess_until_one_is_chosen(messy):
+    data = messy.sidebar.data
+    assert data.guess.isVisible() and data.target.currentText() == "price"
+    chosen = messy.tick(data.features, 1).workspace.settings.features
+    messy.type(messy.tab("Data").reading.missing, "-200")
+    assert data.guess.isVisible() and messy.workspace.settings.features == chosen
+    assert not messy.choose(data.target, "area").sidebar.data.guess.isVisible()
