@@ -50,7 +50,7 @@ def sniff(lines: Sequence[str], separator: str | None, notes: list[str]) -> Dial
             "Each whole line is in quotes, as if it were one cell. Split the cells in a "
             "spreadsheet (Text to Columns) and save again, or set the separator to keep one column."
         )
-    best = _best(trials, text) if trials else None
+    best = _best(trials) if trials else None
     if " " in text and (best is None or best.values < 0.9):
         aligned = _aligned(lines)
         if aligned.evenness > 0.6 and _is_better_aligned(aligned, best, text):
@@ -100,23 +100,17 @@ def _aligned(lines: Sequence[str]) -> _Trial:
     return wide if wide.evenness > narrow.evenness and wide.values >= narrow.values else narrow
 
 
-def _best(trials: list[_Trial], text: str) -> _Trial:
+def _best(trials: list[_Trial]) -> _Trial:
     """The most even split. A comma inside numbers or names can be as even as the separator."""
     top = max(trial.evenness for trial in trials)
     rivals = [trial for trial in trials if trial.evenness >= top - _CLOSE]
-    if len(rivals) == 1:
-        return rivals[0]
     # A tab or semicolon on every line is no accident, if it leaves whole values.
     for trial in rivals:
         if trial.values and (trial.dialect.separator != "," or trial is rivals[-1]):
             others = [rival.values for rival in rivals if rival is not trial]
-            if trial.values >= max(others) or trial.values >= 0.4:
+            if trial.values >= max(others, default=0) or trial.values >= 0.4:
                 return trial
-    import clevercsv
-
-    by_separator = {trial.dialect.separator: trial for trial in rivals}
-    found = clevercsv.Detector().detect(text[:20_000], delimiters=list(by_separator))
-    return by_separator.get((found and found.delimiter) or "", rivals[0])
+    return max(rivals, key=lambda trial: trial.evenness)
 
 
 def _is_one_column_of_numbers(lines: Sequence[str]) -> bool:
