@@ -44,9 +44,7 @@ def number_column(
 ) -> Column:
     """Infinities and declared values become missing, in a copy. Other columns cost one pass."""
     present = numbers = without_values(numbers, missing_values)
-    # Unlike `sum`, `einsum` overflows without a warning. Unlike `dot`, it wakes no threads.
-    if not math.isfinite(np.einsum("i->", numbers)):
-        finite = np.isfinite(numbers)
+    if not (finite := np.isfinite(numbers)).all():
         present = numbers[finite]
         if infinite := int(np.isinf(numbers).sum()):
             notes.append(f"{name} has {counted(infinite, 'infinite value')}, read as missing.")

@@ -22,7 +22,6 @@ from gdviz.tables.spellings import (
     missing_words,
     quoted,
     respellings,
-    shape,
 )
 from gdviz.tables.table import Column
 from gdviz.tables.units import convertible
@@ -47,8 +46,6 @@ class Typist:
     _units: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def column(self, spec: ColumnSpec, texts: pl.Series) -> Column:
-        if spec.kind in (None, "category") and (distinct := _few_words(texts)) is not None:
-            return self._category(spec, texts, distinct)
         cells = texts.str.strip_chars()
         if cells.str.starts_with('="').any():
             # How exporters stop a spreadsheet from changing a cell.
@@ -210,7 +207,7 @@ class Typist:
         return Column(name, "text", texts.null_count(), reason, texts=texts)
 
     def _category(self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series) -> Column:
-        written = [cell.strip() for cell in distinct.to_list()]
+        written = distinct.to_list()
         levels = level_spellings(written, self.options.missing_values, spec.levels)
         self.missing_seen.update(
             cell for cell, level in zip(written, levels, strict=True) if not level
@@ -241,18 +238,6 @@ class Typist:
 
 def _model_unit(spec: ColumnSpec) -> str:
     return (spec.quantity and spec.quantity.unit) or ""
-
-
-def _few_words(texts: pl.Series) -> pl.Series | None:
-    """The distinct cells of a plain category, which needs none of the other trials."""
-    if texts.head(_SAMPLE).n_unique() > columns.MOST_LEVELS:
-        return None
-    distinct = texts.drop_nulls().unique()
-    if len(distinct) > columns.MOST_LEVELS or 4 * len(distinct) > texts.count():
-        return None
-    words = [cell for cell in map(str.strip, distinct.to_list()) if shape(cell) != "blank"]
-    lettered = all(word[0].isalpha() and shape(word) == "word" for word in words)
-    return distinct if words and lettered else None
 
 
 def _spread(cells: pl.Series) -> pl.Series:
