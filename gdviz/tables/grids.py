@@ -10,6 +10,7 @@ from typing import Protocol
 import polars as pl
 
 from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress
 from gdviz.tables.blocks import Plan, parse_block
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.records import Record, records
@@ -45,8 +46,10 @@ class Grid(Protocol):
 class TextGrid:
     sheets: tuple[str, ...] = ()
 
-    def __init__(self, source: Source, options: ReadOptions, notes: list[str]) -> None:
-        self._text = Text(source, options.encoding)
+    def __init__(
+        self, source: Source, options: ReadOptions, notes: list[str], progress: Progress
+    ) -> None:
+        self._text = Text(source, options.encoding, progress)
         skipped = max((options.header_row or 0) - 1, 0)
         lines = list(self._first_lines(skipped))
         if not any(line.strip() for line in lines):
@@ -60,8 +63,7 @@ class TextGrid:
         return False
 
     def decided(self) -> ReadOptions:
-        encoding = self._text.encoding or "utf-8"
-        return ReadOptions(encoding=encoding, separator=self._dialect.separator)
+        return ReadOptions(encoding=self._text.encoding, separator=self._dialect.separator)
 
     def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
         def parsed(block: bytes, share: float) -> tuple[pl.DataFrame, float]:

@@ -103,5 +103,5 @@ def _read(
 
         grid = SheetGrid(source, options, notes, progress)
     else:
-        grid = TextGrid(source, options, notes)
+        grid = TextGrid(source, options, notes, progress)
     return assemble(grid, source.name, options, expected, notes, progress)

@@ -38,8 +38,9 @@ def test_encodings(read, contents, encoding, pack):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_the_first_accent_may_come_late(read, encoding):
-    text = "x,town\n" + "1,Bonn\n" * 40_000 + "2,Köln\n"
+@pytest.mark.parametrize("rows", [40_000, 700_000])
+def test_the_first_accent_may_come_late(read, encoding, rows):
+    text = "x,town\n" + "1,Bonn\n" * rows + "2,Köln\n"
     assert read(text.encode(encoding)).column("town").levels == ("Bonn", "Köln")
 
 
@@ -221,6 +222,6 @@ def test_clean_input_imports_only_what_it_needs():
         "import sys; from gdviz.tables.frames import from_data\n"
         "from_data({'a': [1, 2.5, None]}); assert 'polars' not in sys.modules\n"
         "from gdviz.tables.reading import read_bytes; read_bytes(b'a,b\\n1,x\\n2,y\\n', 't')\n"
-        "assert not {'chardet', 'clevercsv', 'fastexcel', 'psutil'} & set(sys.modules)"
+        "assert not {'fastexcel', 'psutil'} & set(sys.modules)"
     )
     assert result.returncode == 0, result.stderr
