@@ -6,7 +6,7 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 import chardet
@@ -18,8 +18,8 @@ from gdviz.support.progress import Progress
 
 BLOCK_BYTES = 4 * 2**20
 
-# Pieces that fit the processor's cache decode three times as fast as a whole block.
-_DECODED_BYTES = 2**18
+# Chunks that fit the processor's cache decode three times as fast as a whole block.
+_CHUNKS_PER_BLOCK = 32
 _LONGEST_LINE = 64 * 2**20
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
@@ -53,8 +53,10 @@ class Text:
     def blocks(self) -> Iterator[tuple[bytes, float]]:
         """Blocks that end where a record ends, each with the share of the file read so far."""
         ready, pending = None, b""
-        for chunk, share in self._decoded():
-            if b"\0" in chunk:
+        chunks = self._decoded()
+        while batch := list(islice(chunks, _CHUNKS_PER_BLOCK)):
+            text, share = b"".join([pending, *(chunk for chunk, _ in batch)]), batch[-1][1]
+            if b"\0" in text:
                 raise GdvizError(
                     f"{self.source.name} is not a table in text, a workbook or Parquet: it holds "
                     "NUL bytes. If it is text in UTF-16, set the encoding to utf-16-le."
@@ -62,7 +64,6 @@ class Text:
             # A block waits for the next chunk, which shows whether it is the last.
             if ready:
                 yield ready
-            text = pending + chunk
             end = _last_record_end(text)
             ready, pending = ((text[:end], min(share, 0.999)) if end else None), text[end:]
             if len(pending) > _LONGEST_LINE:
@@ -80,7 +81,7 @@ class Text:
         found = chardet.detect(sample, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS)
         if found["encoding"] is None:
             raise GdvizError(
-                f"{self.source.name} is not a table in text, a workbook or Parquet. "
+                f"{self.source.name} is binary, and not a workbook or Parquet. "
                 "If it is text, set the encoding that it was saved in."
             )
         return found["encoding"].lower()
@@ -89,13 +90,9 @@ class Text:
         decoder = _decoder(self.encoding)
         try:
             for chunk, share in chain(self._unpacked(), [(b"", 1.0)]):
-                starts = range(0, max(len(chunk), 1), _DECODED_BYTES)
-                texts = (
-                    decoder.decode(chunk[at : at + _DECODED_BYTES], not chunk) for at in starts
-                )
                 # Files that were joined end to end have byte-order marks in the middle.
-                if block := b"".join(text.replace("\ufeff", "").encode() for text in texts):
-                    yield block, share
+                if text := decoder.decode(chunk, final=not chunk).replace("\ufeff", ""):
+                    yield text.encode(), share
         except UnicodeError as error:
             raise GdvizError(
                 f"{self.source.name} is binary, or is not all {self.encoding} text. If it is a "
@@ -103,16 +100,19 @@ class Text:
             ) from error
 
     def _unpacked(self) -> Iterator[tuple[bytes, float]]:
-        name, total = self.source.name, 0
+        name, total, size = self.source.name, 0, BLOCK_BYTES // _CHUNKS_PER_BLOCK
         packed = self.source.start(2) == b"\x1f\x8b"
         with self.source.open() as raw:
             stream: BinaryIO | io.BufferedIOBase = gzip.GzipFile(fileobj=raw) if packed else raw
             try:
-                while chunk := stream.read(BLOCK_BYTES):
+                # A chunk runs on to its line's end, so that the detector sees whole letters.
+                while chunk := stream.read(size) + stream.readline(size):
                     total += len(chunk)
                     share = min(raw.tell() / max(self.source.size, 1), 1.0)
                     if packed:
-                        require_small_unpacked(name, total / share)
+                        require_small_unpacked(
+                            name, total / share if total > BLOCK_BYTES else total
+                        )
                     yield chunk, share
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise GdvizError(f"{name} is damaged or cut short. Get a whole copy.") from error
