@@ -16,8 +16,8 @@ from typing import NamedTuple
 from gdviz.core.terms import BLANK
 from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, NumberInput
 from gdviz.modelling.model import Model
-from gdviz.tables.columns import spell, to_float
-from gdviz.tables.spellings import MISSING, level_spellings
+from gdviz.tables.kinds.columns import spell, to_float
+from gdviz.tables.kinds.spellings import MISSING, level_spellings
 
 
 class Level(NamedTuple):

@@ -11,8 +11,8 @@ from gdviz.modelling.settings import Settings, Task
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS
 from gdviz.support.words import listed
-from gdviz.tables.columns import IDENTIFIER
 from gdviz.tables.frames import as_category
+from gdviz.tables.kinds.columns import IDENTIFIER
 from gdviz.tables.names import folded
 from gdviz.tables.table import Column, Table
 

@@ -14,8 +14,8 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write
 from gdviz.support.progress import Progress, silent
 from gdviz.tables.frames import as_text
+from gdviz.tables.kinds.spellings import NO_NUMBER
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.spellings import NO_NUMBER
 
 if TYPE_CHECKING:
     import polars as pl
@@ -111,7 +111,7 @@ def _numbers(texts: pl.Series, read_as: ReadOptions) -> pl.Series | None:
     """Null where a cell is no bare number. None if the column holds codes, or mostly words."""
     import polars as pl
 
-    from gdviz.tables.numbers import numerals
+    from gdviz.tables.kinds.numbers import numerals
 
     cells, mark = _stripped(texts), read_as.decimal or "."
     found = numerals(cells)

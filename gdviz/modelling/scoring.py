@@ -18,9 +18,9 @@ from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
 from gdviz.tables.frames import NO_OPTIONS, as_text
+from gdviz.tables.kinds.spellings import level_spellings
 from gdviz.tables.names import unused_name
 from gdviz.tables.options import Kind, ReadOptions
-from gdviz.tables.spellings import level_spellings
 from gdviz.tables.table import Table
 
 if TYPE_CHECKING:

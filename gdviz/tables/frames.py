@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
-from gdviz.tables import columns
+from gdviz.tables.kinds import columns
+from gdviz.tables.kinds.spellings import PANDAS_BLANKS, level_spellings, quoted
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names, folded
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.spellings import PANDAS_BLANKS, level_spellings, quoted
 from gdviz.tables.table import Column, Table
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def as_category(column: Column) -> Column:
         return column
     if column.texts is None:
         return columns.numbers_as_category(column.name, column.numbers)
-    from gdviz.tables.kinds import codes_of
+    from gdviz.tables.kinds.inference import codes_of
 
     distinct = column.texts.drop_nulls().unique()
     return columns.category_column(
@@ -269,7 +269,7 @@ def _text_column(
 ) -> Column:
     import polars as pl
 
-    from gdviz.tables.kinds import Typist
+    from gdviz.tables.kinds.inference import Typist
 
     if spec.kind is None and cells.dtype.is_temporal():
         spec = spec._replace(kind="date")

@@ -14,13 +14,13 @@ import polars as pl
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
-from gdviz.tables.assembly import assemble
+from gdviz.tables.formats.parquet import read_parquet
+from gdviz.tables.formats.readers import Grid, TextGrid
+from gdviz.tables.formats.sources import Source
 from gdviz.tables.frames import NO_OPTIONS
-from gdviz.tables.grids import Grid, TextGrid
 from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.parquet import read_parquet
-from gdviz.tables.sources import Source
+from gdviz.tables.structure.assembly import assemble
 from gdviz.tables.table import Table
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -99,7 +99,7 @@ def _read(
     notes: list[str] = []
     grid: Grid
     if start.startswith(_WORKBOOK_STARTS):
-        from gdviz.tables.workbooks import SheetGrid
+        from gdviz.tables.formats.workbooks import SheetGrid
 
         grid = SheetGrid(source, options, notes, progress)
     else:

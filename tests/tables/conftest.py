@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from gdviz.tables import sources
+from gdviz.tables.formats import sources
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.reading import read_bytes
 

@@ -7,10 +7,10 @@ import pytest
 from scipy import constants
 
 from gdviz.tables.frames import from_data
+from gdviz.tables.kinds.units import convert
 from gdviz.tables.names import Quantity
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.reading import read_for_scoring
-from gdviz.tables.units import convert
 
 
 def csv(cells):

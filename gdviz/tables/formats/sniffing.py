@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gdviz.support.errors import GdvizError
-from gdviz.tables.records import ANY_GAP, WIDE_GAP, Dialect, records, usual_width
-from gdviz.tables.spellings import is_number, shape
+from gdviz.tables.formats.records import ANY_GAP, WIDE_GAP, Dialect, records, usual_width
+from gdviz.tables.kinds.spellings import is_number, shape
 
 _SEPARATORS = "\t;|,"
 _NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}

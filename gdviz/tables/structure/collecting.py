@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from gdviz.support import limits
 from gdviz.support.progress import Progress
-from gdviz.tables.blocks import FAULT, Fault, Plan
-from gdviz.tables.columns import spell
-from gdviz.tables.layout import Layout
-from gdviz.tables.sources import long_cell_error
+from gdviz.tables.formats.blocks import FAULT, Fault, Plan
+from gdviz.tables.formats.sources import long_cell_error
+from gdviz.tables.kinds.columns import spell
+from gdviz.tables.structure.header import Layout
 
 TAIL_ROWS = 40
 

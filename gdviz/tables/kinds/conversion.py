@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.support.words import counted, figure, listed
+from gdviz.tables.kinds.spellings import quoted
+from gdviz.tables.kinds.units import FRACTION, convert, convertible
 from gdviz.tables.names import ColumnSpec, Quantity
-from gdviz.tables.spellings import quoted
-from gdviz.tables.units import FRACTION, convert, convertible
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]

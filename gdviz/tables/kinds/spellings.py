@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from typing import Literal
 
-from gdviz.tables.columns import spell, to_float
-from gdviz.tables.units import UNITS
+from gdviz.tables.kinds.columns import spell, to_float
+from gdviz.tables.kinds.units import UNITS
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
 MISSING = frozenset(

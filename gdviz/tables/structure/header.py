@@ -8,10 +8,10 @@ from itertools import accumulate
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
-from gdviz.tables.body import Body, is_numbered_header
+from gdviz.tables.formats.records import Record
+from gdviz.tables.kinds.spellings import UNIT, is_measure, quoted, shape
 from gdviz.tables.names import folded
-from gdviz.tables.records import Record
-from gdviz.tables.spellings import UNIT, is_measure, quoted, shape
+from gdviz.tables.structure.body import Body, is_numbered_header
 
 _METADATA = re.compile(
     r"(?i).*[:=]$|sep=|(?:source|exported|generated|created|author|title|report|version)\b"

@@ -7,12 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gdviz.support.words import counted, listed
-from gdviz.tables import columns
-from gdviz.tables.conversion import Mask, note_refused, on_one_scale
-from gdviz.tables.names import ColumnSpec
-from gdviz.tables.numbers import OTHER_MARK, Numerals, likelier_mark, numerals, written_units
-from gdviz.tables.options import Mark, ReadOptions
-from gdviz.tables.spellings import (
+from gdviz.tables.kinds import columns
+from gdviz.tables.kinds.conversion import Mask, note_refused, on_one_scale
+from gdviz.tables.kinds.numbers import OTHER_MARK, Numerals, likelier_mark, numerals, written_units
+from gdviz.tables.kinds.spellings import (
     DATE,
     MISSING,
     NO_NUMBER,
@@ -23,8 +21,10 @@ from gdviz.tables.spellings import (
     quoted,
     respellings,
 )
+from gdviz.tables.kinds.units import convertible
+from gdviz.tables.names import ColumnSpec
+from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.table import Column
-from gdviz.tables.units import convertible
 
 _MOST_KEPT_LEVELS = 1_000
 _SAMPLE = 1_000

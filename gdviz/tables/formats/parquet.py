@@ -8,11 +8,11 @@ import polars as pl
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
-from gdviz.tables.columns import IDENTIFIER, is_row_counter
+from gdviz.tables.formats.sources import Source
 from gdviz.tables.frames import from_data
+from gdviz.tables.kinds.columns import IDENTIFIER, is_row_counter
 from gdviz.tables.names import Expected, require_few_columns
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.sources import Source
 from gdviz.tables.table import Table
 
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gdviz.support import limits
-from gdviz.tables.sources import long_cell_error
-from gdviz.tables.spellings import is_number
+from gdviz.tables.formats.sources import long_cell_error
+from gdviz.tables.kinds.spellings import is_number
 
 ANY_GAP = r"[ \t]+"
 WIDE_GAP = r"[ \t]{2,}|\t"

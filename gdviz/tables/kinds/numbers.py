@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gdviz.tables.kinds.spellings import CURRENCY, DECORATED, GAPS, UNIT
+from gdviz.tables.kinds.units import UNITS, convertible
 from gdviz.tables.options import AmbiguousNumbers, Mark
-from gdviz.tables.spellings import CURRENCY, DECORATED, GAPS, UNIT
-from gdviz.tables.units import UNITS, convertible
 
 OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 MARK_NAMES = {".": "point", ",": "comma"}

@@ -14,19 +14,19 @@ from numpy.typing import NDArray
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
-from gdviz.tables.blocks import FAULT, Fault, Plan
-from gdviz.tables.columns import settle_identifiers, unread_column
-from gdviz.tables.footers import Footers
-from gdviz.tables.gathering import Cells, Gathered
-from gdviz.tables.grids import Grid
-from gdviz.tables.kinds import Typist
-from gdviz.tables.layout import Layout, find_layout
+from gdviz.tables.formats.blocks import FAULT, Fault, Plan
+from gdviz.tables.formats.readers import Grid
+from gdviz.tables.kinds.columns import settle_identifiers, unread_column
+from gdviz.tables.kinds.inference import Typist
+from gdviz.tables.kinds.numbers import agreed_mark, proven_mark, written_mark
+from gdviz.tables.kinds.spellings import Shape, quoted, shape
+from gdviz.tables.kinds.units import FRACTION
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names
-from gdviz.tables.numbers import agreed_mark, proven_mark, written_mark
 from gdviz.tables.options import Mark, ReadOptions
-from gdviz.tables.spellings import Shape, quoted, shape
+from gdviz.tables.structure.collecting import Cells, Gathered
+from gdviz.tables.structure.footers import Footers
+from gdviz.tables.structure.header import Layout, find_layout
 from gdviz.tables.table import Column, Table
-from gdviz.tables.units import FRACTION
 
 _SAMPLE_CELLS = 3_000
 _BARE = r"[-+]?(?!0\d{{3}})(?:[0-9]+[{0}]?[0-9]*|[{0}][0-9]+)(?:[eE][-+]?[0-9]+)?"

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from gdviz.tables.columns import to_float
+from gdviz.tables.formats.records import Record, usual_width
+from gdviz.tables.kinds.columns import to_float
+from gdviz.tables.kinds.spellings import Shape, shape
 from gdviz.tables.names import require_few_columns
-from gdviz.tables.records import Record, usual_width
-from gdviz.tables.spellings import Shape, shape
 
 _JUDGED_COLUMNS = 200
 _YEAR = re.compile(r"(?:18|19|20)\d\d")

@@ -10,11 +10,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gdviz.support.words import counted
-from gdviz.tables.blocks import FAULT, Fault
-from gdviz.tables.gathering import TAIL_ROWS, Cells, Gathered
-from gdviz.tables.numbers import numerals
+from gdviz.tables.formats.blocks import FAULT, Fault
+from gdviz.tables.kinds.numbers import numerals
+from gdviz.tables.kinds.spellings import Shape, quoted, shape
 from gdviz.tables.options import Mark
-from gdviz.tables.spellings import Shape, quoted, shape
+from gdviz.tables.structure.collecting import TAIL_ROWS, Cells, Gathered
 
 _TOTAL = (
     r"(?:sub-? ?|grand )?tota+l(?:s|e|es)?|sum|summe|gesamt\w*|insgesamt|zwischensumme|somme|suma"

@@ -7,9 +7,9 @@ from enum import IntEnum
 
 import polars as pl
 
+from gdviz.tables.formats.records import ANY_GAP, Dialect, records, split_lines
+from gdviz.tables.formats.sources import count_bytes
 from gdviz.tables.options import Mark
-from gdviz.tables.records import ANY_GAP, Dialect, records, split_lines
-from gdviz.tables.sources import count_bytes
 
 FAULT = "fault"
 """A column that only the frames of uneven blocks have."""

@@ -11,13 +11,13 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
 from gdviz.support.words import listed
-from gdviz.tables.blocks import Plan
-from gdviz.tables.cell_formats import column_number, percent_cells
-from gdviz.tables.grids import HEAD_LINES, Frames
+from gdviz.tables.formats.blocks import Plan
+from gdviz.tables.formats.percent_styles import column_number, percent_cells
+from gdviz.tables.formats.readers import HEAD_LINES, Frames
+from gdviz.tables.formats.records import Record
+from gdviz.tables.formats.sources import Source, require_small_unpacked
 from gdviz.tables.names import folded, require_few_columns
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.records import Record
-from gdviz.tables.sources import Source, require_small_unpacked
 
 _BYTES_PER_CELL = 80
 _DECIMAL_COMMA = r"^[-+€ ]*\d[\d. ]*,(?:\d\d?|\d{4,})[ €%]*$"

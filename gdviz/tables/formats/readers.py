@@ -11,11 +11,11 @@ import polars as pl
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
-from gdviz.tables.blocks import Plan, parse_block
+from gdviz.tables.formats.blocks import Plan, parse_block
+from gdviz.tables.formats.records import Record, records
+from gdviz.tables.formats.sniffing import sniff
+from gdviz.tables.formats.sources import Source, Text
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.records import Record, records
-from gdviz.tables.sniffing import sniff
-from gdviz.tables.sources import Source, Text
 
 HEAD_LINES = 250
 

@@ -1,0 +1,1 @@
+"""Cells to typed columns: numbers and their units, categories, dates and text."""

@@ -1,0 +1,1 @@
+"""Rows of cells to columns of data: finding the header, and dropping what is no data."""
