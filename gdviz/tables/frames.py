@@ -269,13 +269,13 @@ def _text_column(
 ) -> Column:
     import polars as pl
 
-    from gdviz.tables.kinds.inference import Typist
+    from gdviz.tables.kinds.inference import ColumnTyper
 
     if spec.kind is None and cells.dtype.is_temporal():
         spec = spec._replace(kind="date")
     elif spec.kind is None and cells.dtype in (pl.Categorical, pl.Enum):
         spec = spec._replace(kind="category")
-    return Typist(options, notes, unread_rows=unread).column(spec, as_text(cells))
+    return ColumnTyper(options, notes, unread_rows=unread).column(spec, as_text(cells))
 
 
 def _series(cells: Cells) -> pl.Series:

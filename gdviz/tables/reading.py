@@ -15,8 +15,8 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.tables.formats.parquet import read_parquet
-from gdviz.tables.formats.readers import Grid, TextGrid
-from gdviz.tables.formats.sources import Source
+from gdviz.tables.formats.readers import CellReader, TextReader
+from gdviz.tables.formats.sources import ByteSource
 from gdviz.tables.frames import NO_OPTIONS
 from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
@@ -37,7 +37,7 @@ def read_bytes(
     data: bytes, name: str, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Table:
     """Read pasted cells, or a file that is held in memory."""
-    return _read(Source(name, len(data), lambda: io.BytesIO(data)), options, None, progress)[0]
+    return _read(ByteSource(name, len(data), lambda: io.BytesIO(data)), options, None, progress)[0]
 
 
 def read_for_scoring(
@@ -59,7 +59,7 @@ def _read_file(
             raise GdvizError(f"Cannot read {file}: it is not a file. Give a file name.")
         # A file's name may hold bytes that are no text, which no model file could record.
         name = file.name.encode(errors="replace").decode()
-        source = Source(name, status.st_size, lambda: file.open("rb"))
+        source = ByteSource(name, status.st_size, lambda: file.open("rb"))
         with _unchanged(file, status):
             table, written = _read(source, options, expected, progress)
     except OSError as error:
@@ -90,18 +90,18 @@ def _require_same(file: Path, before: os.stat_result) -> None:
 
 
 def _read(
-    source: Source, options: ReadOptions, expected: Expected | None, progress: Progress
+    source: ByteSource, options: ReadOptions, expected: Expected | None, progress: Progress
 ) -> tuple[Table, pl.DataFrame]:
     progress("Reading", 0.0)
     start = source.start(8)
     if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
         return read_parquet(source, options, expected, progress)
     notes: list[str] = []
-    grid: Grid
+    reader: CellReader
     if start.startswith(_WORKBOOK_STARTS):
-        from gdviz.tables.formats.workbooks import SheetGrid
+        from gdviz.tables.formats.workbooks import SheetReader
 
-        grid = SheetGrid(source, options, notes, progress)
+        reader = SheetReader(source, options, notes, progress)
     else:
-        grid = TextGrid(source, options, notes, progress)
-    return assemble(grid, source.name, options, expected, notes, progress)
+        reader = TextReader(source, options, notes, progress)
+    return assemble(reader, source.name, options, expected, notes, progress)

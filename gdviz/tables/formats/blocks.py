@@ -15,7 +15,7 @@ FAULT = "fault"
 """A column that only the frames of uneven blocks have."""
 
 # Text that holds this character is refused, so it can part cells safely.
-_JOINT = "\0"
+_CELL_DELIMITER = "\0"
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 
 
@@ -30,7 +30,7 @@ class Fault(IntEnum):
 
 
 @dataclass(frozen=True)
-class Plan:
+class ParsePlan:
     """How to parse the rows. Columns are called 0, 1, 2 until they are typed."""
 
     width: int
@@ -43,9 +43,9 @@ class Plan:
         return [str(position) for position in range(self.width)]
 
 
-def parse_block(block: bytes, dialect: Dialect, plan: Plan, as_text: bool) -> pl.DataFrame:
+def parse_block(block: bytes, dialect: Dialect, plan: ParsePlan, as_text: bool) -> pl.DataFrame:
     """Plain columns come as floats where the whole block allows it. All else is text."""
-    if _suits_polars(block, dialect):
+    if _polars_can_parse(block, dialect):
         for numbers in (False,) if as_text or not plan.plain else (True, False):
             frame = _even_rows(block, dialect, plan, numbers)
             if frame is not None:
@@ -53,7 +53,7 @@ def parse_block(block: bytes, dialect: Dialect, plan: Plan, as_text: bool) -> pl
     return _uneven_rows(block, dialect, plan)
 
 
-def _suits_polars(block: bytes, dialect: Dialect) -> bool:
+def _polars_can_parse(block: bytes, dialect: Dialect) -> bool:
     if dialect.separator == " ":
         runs = (b"  ", b"\t", b"\n ", b" \n", b" \r")
         padded = block.startswith(b" ") or any(run in block for run in runs)
@@ -66,7 +66,9 @@ def _suits_polars(block: bytes, dialect: Dialect) -> bool:
     return not padded and count_bytes(block, dialect.quote) % 2 == 0
 
 
-def _even_rows(block: bytes, dialect: Dialect, plan: Plan, numbers: bool) -> pl.DataFrame | None:
+def _even_rows(
+    block: bytes, dialect: Dialect, plan: ParsePlan, numbers: bool
+) -> pl.DataFrame | None:
     """None wherever polars fails, or might have mended something without saying so."""
     plain = plan.plain if numbers else {}
     words = {key: word for key, word in plain.items() if word}
@@ -118,26 +120,26 @@ def _has_breaks_in_cells(block: bytes, dialect: Dialect, rows: int) -> bool:
     return dialect.quote.encode() in block and count_bytes(block, "\n") != ends
 
 
-def _may_hide_rows(cells: pl.Series, dialect: Dialect, plan: Plan) -> bool:
+def _may_hide_rows(cells: pl.Series, dialect: Dialect, plan: ParsePlan) -> bool:
     broken = cells.filter(cells.str.contains("[\r\n]"))
     separators = broken.str.count_matches(dialect.separator, literal=True)
     return bool(((separators >= plan.width - 1) | broken.str.contains("\r(?:[^\n]|$)")).any())
 
 
-def _uneven_rows(block: bytes, dialect: Dialect, plan: Plan) -> pl.DataFrame:
-    lines, joint = _joined_lines(block.decode(), dialect)
+def _uneven_rows(block: bytes, dialect: Dialect, plan: ParsePlan) -> pl.DataFrame:
+    lines, delimiter = _joined_lines(block.decode(), dialect)
     line, width = pl.col("line"), plan.width
-    count = line.str.count_matches(joint, literal=True) + 1
+    count = line.str.count_matches(delimiter, literal=True) + 1
     # A comment is one cell, however many separators it holds.
     comment = line.str.contains(r"^(?:#|//)(?:\s|#)") & (count != width)
-    whole = line.str.replace_all(joint, " ", literal=True)
+    whole = line.str.replace_all(delimiter, " ", literal=True)
     if lines.select(comment.any()).item():
         lines = lines.with_columns(pl.when(comment).then(whole).otherwise(line))
-    parts = line.str.splitn(joint, width + 1).struct.rename_fields([*plan.keys, "rest"])
+    parts = line.str.splitn(delimiter, width + 1).struct.rename_fields([*plan.keys, "rest"])
     frame = lines.select(parts, "stray", count=count, empty=line.str.strip_chars(" ") == "")
     frame = frame.unnest("line")
     count, last = pl.col("count"), pl.col(plan.keys[-1])
-    long = pl.col("rest").str.strip_chars(joint + " ").fill_null("") != ""
+    long = pl.col("rest").str.strip_chars(delimiter + " ").fill_null("") != ""
     short = (count < width) & ~pl.col("empty")
     several = short & (count > 1)
     is_last = pl.int_range(pl.len()) == pl.len() - 1
@@ -151,7 +153,7 @@ def _uneven_rows(block: bytes, dialect: Dialect, plan: Plan) -> pl.DataFrame:
         (cut, Fault.CUT),
     ):
         fault = pl.when(condition).then(found.value).otherwise(fault)
-    rest = pl.col("rest").str.replace_all(joint, dialect.separator, literal=True)
+    rest = pl.col("rest").str.replace_all(delimiter, dialect.separator, literal=True)
     whole_last = pl.when(long).then(last + dialect.separator + rest).otherwise(last)
     return frame.select(*plan.keys[:-1], whole_last, fault.alias(FAULT))
 
@@ -161,15 +163,15 @@ def _joined_lines(text: str, dialect: Dialect) -> tuple[pl.DataFrame, str]:
     if dialect.quote in text:
         joined, strays = [], []
         for record in records(split_lines(text), dialect):
-            joined.append(_JOINT.join(record.cells))
+            joined.append(_CELL_DELIMITER.join(record.cells))
             strays.append(record.stray_quote)
         schema = {"line": pl.String, "stray": pl.Boolean}
-        return pl.DataFrame({"line": joined, "stray": strays}, schema), _JOINT
+        return pl.DataFrame({"line": joined, "stray": strays}, schema), _CELL_DELIMITER
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     lines = pl.Series("line", text.removesuffix("\n").split("\n"))
-    joint = dialect.separator
-    if joint == " ":
-        joint = _JOINT
-        lines = lines.str.strip_chars(" \t").str.replace_all(dialect.gap, joint)
-    return lines.to_frame().with_columns(stray=False), joint
+    delimiter = dialect.separator
+    if delimiter == " ":
+        delimiter = _CELL_DELIMITER
+        lines = lines.str.strip_chars(" \t").str.replace_all(dialect.gap, delimiter)
+    return lines.to_frame().with_columns(stray=False), delimiter

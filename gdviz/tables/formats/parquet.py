@@ -8,7 +8,7 @@ import polars as pl
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
-from gdviz.tables.formats.sources import Source
+from gdviz.tables.formats.sources import ByteSource
 from gdviz.tables.frames import from_data
 from gdviz.tables.kinds.columns import IDENTIFIER, is_row_counter
 from gdviz.tables.names import Expected, require_few_columns
@@ -22,7 +22,7 @@ class _PandasMetadata(msgspec.Struct):
 
 
 def read_parquet(
-    source: Source, options: ReadOptions, expected: Expected | None, progress: Progress
+    source: ByteSource, options: ReadOptions, expected: Expected | None, progress: Progress
 ) -> tuple[Table, pl.DataFrame]:
     """The table, and its cells as they were stored."""
     try:
@@ -46,7 +46,7 @@ def read_parquet(
     return replace(table, name=source.name, columns=columns), frame
 
 
-def _frame(source: Source, progress: Progress) -> pl.DataFrame:
+def _frame(source: ByteSource, progress: Progress) -> pl.DataFrame:
     with source.open() as stream:
         scan = pl.scan_parquet(stream)
         width = len(scan.collect_schema())

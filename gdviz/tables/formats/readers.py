@@ -11,10 +11,10 @@ import polars as pl
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
-from gdviz.tables.formats.blocks import Plan, parse_block
+from gdviz.tables.formats.blocks import ParsePlan, parse_block
 from gdviz.tables.formats.records import Record, records
 from gdviz.tables.formats.sniffing import sniff
-from gdviz.tables.formats.sources import Source, Text
+from gdviz.tables.formats.sources import ByteSource, TextStream
 from gdviz.tables.options import ReadOptions
 
 HEAD_LINES = 250
@@ -24,12 +24,12 @@ Frames = Generator[tuple[pl.DataFrame, float], None, None]
 
 _BLOCKS_AHEAD = 2
 _HEAD_BYTES = 2**17
-_FEWEST_LINES = 12
+_MIN_HEAD_LINES = 12
 _DOCUMENT = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"[^"]*"\s*:|<(?:\?xml|!doctype|html|table)\b)')
 _LINE = re.compile(rb"[^\r\n]*+(?:\r{0,2}\n|\r)|[^\r\n]+")
 
 
-class Grid(Protocol):
+class CellReader(Protocol):
     head: list[Record]
     sheets: tuple[str, ...]
 
@@ -39,17 +39,17 @@ class Grid(Protocol):
     def decided(self) -> ReadOptions:
         """The encoding, separator and sheet, as far as they apply."""
 
-    def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
+    def frames(self, first_line: int, plan: ParsePlan, as_text: bool) -> Frames:
         """The rows from a line on."""
 
 
-class TextGrid:
+class TextReader:
     sheets: tuple[str, ...] = ()
 
     def __init__(
-        self, source: Source, options: ReadOptions, notes: list[str], progress: Progress
+        self, source: ByteSource, options: ReadOptions, notes: list[str], progress: Progress
     ) -> None:
-        self._text = Text(source, options.encoding, progress)
+        self._text = TextStream(source, options.encoding, progress)
         skipped = max((options.header_row or 0) - 1, 0)
         lines = list(self._first_lines(skipped))
         if not any(line.strip() for line in lines):
@@ -65,7 +65,7 @@ class TextGrid:
     def decided(self) -> ReadOptions:
         return ReadOptions(encoding=self._text.encoding, separator=self._dialect.separator)
 
-    def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
+    def frames(self, first_line: int, plan: ParsePlan, as_text: bool) -> Frames:
         def parsed(block: bytes, share: float) -> tuple[pl.DataFrame, float]:
             return parse_block(block, self._dialect, plan, as_text), share
 
@@ -99,5 +99,5 @@ class TextGrid:
             skipped -= 1
             if skipped < 0 and line.strip() and not line.startswith(b"#"):
                 count, size = count + 1, size + len(line)
-            if count >= HEAD_LINES or (count >= _FEWEST_LINES and size > _HEAD_BYTES):
+            if count >= HEAD_LINES or (count >= _MIN_HEAD_LINES and size > _HEAD_BYTES):
                 return

@@ -67,11 +67,11 @@ def records(lines: Sequence[str], dialect: Dialect) -> Iterator[Record]:
         # The line where reading failed may start a sound record. Those before it are taken singly.
         resume = min(max(start + reader.line_num - 1, at + 1), len(lines))
         for line in range(at, resume):
-            yield _lone_line(line, lines[line].rstrip("\r\n"), dialect)
+            yield _lenient_record(line, lines[line].rstrip("\r\n"), dialect)
         at = resume
 
 
-def _lone_line(at: int, line: str, dialect: Dialect) -> Record:
+def _lenient_record(at: int, line: str, dialect: Dialect) -> Record:
     separator, quote = re.escape(dialect.separator), dialect.quote
     cell = (
         rf" *{quote}((?:[^{quote}]|{quote}{quote})*+){quote} *(?={separator}|$)|([^{separator}]*)"

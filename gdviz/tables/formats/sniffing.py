@@ -14,7 +14,7 @@ _CLOSE = 0.05
 _SPACED_NUMBERS = re.compile(r"\d {2,}-?\d")
 
 
-class _Trial(NamedTuple):
+class _Candidate(NamedTuple):
     dialect: Dialect
     evenness: float
     """The share of rows that have the usual number of cells."""
@@ -35,22 +35,28 @@ def sniff(lines: Sequence[str], separator: str | None, notes: list[str]) -> Dial
         return _aligned(lines).dialect
     if separator:
         return _with_quote(separator, text)
-    trials = [_tried(lines, _with_quote(sign, text)) for sign in _SEPARATORS if sign in text]
-    trials = [trial for trial in trials if trial.evenness > 0.3]
+    candidates = [
+        _score_dialect(lines, _with_quote(sign, text)) for sign in _SEPARATORS if sign in text
+    ]
+    candidates = [candidate for candidate in candidates if candidate.evenness > 0.3]
     if _is_one_column_of_numbers(lines):
-        if not trials:
+        if not candidates:
             return Dialect(",")
         notes.append(
             "The commas were read as part of the numbers in one column. "
             "If they part two columns, set the separator."
         )
         return Dialect("\t")
-    if not trials and len(lines) > 1 and all(_is_wrapped(line.strip()) for line in lines[:2]):
+    if (
+        not candidates
+        and len(lines) > 1
+        and all(_is_quoted_line(line.strip()) for line in lines[:2])
+    ):
         raise GdvizError(
             "Each whole line is in quotes, as if it were one cell. Split the cells in a "
             "spreadsheet (Text to Columns) and save again, or set the separator to keep one column."
         )
-    best = _best(trials) if trials else None
+    best = _best(candidates) if candidates else None
     if " " in text and (best is None or best.values < 0.9):
         aligned = _aligned(lines)
         if aligned.evenness > 0.6 and _is_better_aligned(aligned, best, text):
@@ -58,7 +64,7 @@ def sniff(lines: Sequence[str], separator: str | None, notes: list[str]) -> Dial
     return best.dialect if best else Dialect(min(",;\t|", key=text.count))
 
 
-def _is_better_aligned(aligned: _Trial, best: _Trial | None, text: str) -> bool:
+def _is_better_aligned(aligned: _Candidate, best: _Candidate | None, text: str) -> bool:
     """Spaces also part words, so they count as a separator only between values."""
     if best is None:
         return aligned.values > 0.2 or aligned.dialect.gap == WIDE_GAP
@@ -72,7 +78,7 @@ def _is_better_aligned(aligned: _Trial, best: _Trial | None, text: str) -> bool:
     return decimal_commas or aligned.values > (0.4 + best.values if best.values else 0.2)
 
 
-def _is_wrapped(line: str) -> bool:
+def _is_quoted_line(line: str) -> bool:
     return line.startswith('"') and line.endswith('"') and bool(re.search(r"[,;\t][^ ]", line))
 
 
@@ -83,34 +89,36 @@ def _with_quote(separator: str, text: str) -> Dialect:
     return Dialect(separator, "'" if single and separator != "'" else '"')
 
 
-def _tried(lines: Sequence[str], dialect: Dialect) -> _Trial:
+def _score_dialect(lines: Sequence[str], dialect: Dialect) -> _Candidate:
     rows = list(records(lines, dialect))
     width, evenness = usual_width(rows)
     if width == 1:
-        return _Trial(dialect, 0.0, 0.0)
+        return _Candidate(dialect, 0.0, 0.0)
     even = [row for row in rows if len(row.cells) == width and not row.is_comment]
     shapes = [shape(cell.strip()) for row in even[1:][-10:] or even for cell in row.cells[:50]]
     filled = [found for found in shapes if found != "blank"]
-    return _Trial(dialect, evenness, sum(found != "word" for found in filled) / max(len(filled), 1))
+    return _Candidate(
+        dialect, evenness, sum(found != "word" for found in filled) / max(len(filled), 1)
+    )
 
 
-def _aligned(lines: Sequence[str]) -> _Trial:
+def _aligned(lines: Sequence[str]) -> _Candidate:
     """Single spaces lie inside cells, as in `New York`, where that gives more even rows."""
-    narrow, wide = (_tried(lines, Dialect(" ", gap=gap)) for gap in (ANY_GAP, WIDE_GAP))
+    narrow, wide = (_score_dialect(lines, Dialect(" ", gap=gap)) for gap in (ANY_GAP, WIDE_GAP))
     return wide if wide.evenness > narrow.evenness and wide.values >= narrow.values else narrow
 
 
-def _best(trials: list[_Trial]) -> _Trial:
+def _best(candidates: list[_Candidate]) -> _Candidate:
     """The most even split. A comma inside numbers or names can be as even as the separator."""
-    top = max(trial.evenness for trial in trials)
-    rivals = [trial for trial in trials if trial.evenness >= top - _CLOSE]
+    top = max(candidate.evenness for candidate in candidates)
+    tied = [candidate for candidate in candidates if candidate.evenness >= top - _CLOSE]
     # A tab or semicolon on every line is no accident, if it leaves whole values.
-    for trial in rivals:
-        if trial.values and (trial.dialect.separator != "," or trial is rivals[-1]):
-            others = [rival.values for rival in rivals if rival is not trial]
-            if trial.values >= max(others, default=0) or trial.values >= 0.4:
-                return trial
-    return max(rivals, key=lambda trial: trial.evenness)
+    for candidate in tied:
+        if candidate.values and (candidate.dialect.separator != "," or candidate is tied[-1]):
+            others = [other.values for other in tied if other is not candidate]
+            if candidate.values >= max(others, default=0) or candidate.values >= 0.4:
+                return candidate
+    return max(tied, key=lambda candidate: candidate.evenness)
 
 
 def _is_one_column_of_numbers(lines: Sequence[str]) -> bool:

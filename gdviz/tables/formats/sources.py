@@ -25,7 +25,7 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 @dataclass(frozen=True)
-class Source:
+class ByteSource:
     name: str
     size: int
     open: Callable[[], BinaryIO]
@@ -43,10 +43,10 @@ def require_small_unpacked(name: str, size: float) -> None:
         )
 
 
-class Text:
+class TextStream:
     """A text file, packed or not, that can be read through more than once."""
 
-    def __init__(self, source: Source, encoding: str | None, progress: Progress) -> None:
+    def __init__(self, source: ByteSource, encoding: str | None, progress: Progress) -> None:
         self.source = source
         self.encoding = self._detected_encoding(progress) if encoding is None else encoding
 

@@ -11,11 +11,11 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
 from gdviz.support.words import listed
-from gdviz.tables.formats.blocks import Plan
+from gdviz.tables.formats.blocks import ParsePlan
 from gdviz.tables.formats.percent_styles import column_number, percent_cells
 from gdviz.tables.formats.readers import HEAD_LINES, Frames
 from gdviz.tables.formats.records import Record
-from gdviz.tables.formats.sources import Source, require_small_unpacked
+from gdviz.tables.formats.sources import ByteSource, require_small_unpacked
 from gdviz.tables.names import folded, require_few_columns
 from gdviz.tables.options import ReadOptions
 
@@ -32,12 +32,12 @@ _LIBRARY_ERRORS = (
 )
 
 
-class SheetGrid:
+class SheetReader:
     def __init__(
-        self, source: Source, options: ReadOptions, notes: list[str], progress: Progress
+        self, source: ByteSource, options: ReadOptions, notes: list[str], progress: Progress
     ) -> None:
         try:
-            _require_room(source)
+            _require_memory_for(source)
             book = fastexcel.read_excel(source.start(-1))
             self.sheets = tuple(book.sheet_names)
             self._sheet, self._cells = self._chosen(book, options.sheet, progress)
@@ -71,7 +71,7 @@ class SheetGrid:
     def decided(self) -> ReadOptions:
         return ReadOptions(sheet=self._sheet, decimal=self._mark)
 
-    def frames(self, first_line: int, plan: Plan, as_text: bool) -> Frames:
+    def frames(self, first_line: int, plan: ParsePlan, as_text: bool) -> Frames:
         yield self._cells.slice(first_line), 1.0
 
     def _chosen(
@@ -96,7 +96,7 @@ class SheetGrid:
                 continue
             progress("Reading", 0.4)
             floats = _load(book, name, "float").to_polars()
-            cells = _exact(sheet.to_polars(), floats)
+            cells = _full_precision(sheet.to_polars(), floats)
             numbers = sorted(floats.count().row(0))
             if sheet.visible == "visible" and numbers[-1] >= 3 and sheet.width > 1:
                 return name, cells
@@ -110,7 +110,7 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fas
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
-def _percent_shares(source: Source, sheet: str, cells: pl.DataFrame) -> dict[int, float] | None:
+def _percent_shares(source: ByteSource, sheet: str, cells: pl.DataFrame) -> dict[int, float] | None:
     """For columns that have any, the share of their numbers that are shown as percentages."""
     if source.start(2) != b"PK":
         return None
@@ -133,7 +133,7 @@ def _with_decimal_commas(cells: pl.DataFrame, truths: pl.DataFrame) -> pl.DataFr
     )
 
 
-def _exact(texts: pl.DataFrame, floats: pl.DataFrame) -> pl.DataFrame:
+def _full_precision(texts: pl.DataFrame, floats: pl.DataFrame) -> pl.DataFrame:
     """The library rounds numbers to nine decimals when it gives them as text."""
     columns = {}
     for position, (text, number) in enumerate(zip(texts, floats, strict=True)):
@@ -143,7 +143,7 @@ def _exact(texts: pl.DataFrame, floats: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _require_room(source: Source) -> None:
+def _require_memory_for(source: ByteSource) -> None:
     """The library holds a sheet as one dense block, and aborts the process if that cannot fit."""
     if source.start(2) != b"PK":
         return

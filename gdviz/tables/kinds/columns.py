@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gdviz.support.words import counted
 from gdviz.tables.table import Column
 
-MOST_LEVELS = 100
+MAX_LEVELS = 100
 IDENTIFIER = "it is an identifier"
 CONSTANT = "it is constant"
 DATES = "it holds dates"
@@ -50,14 +50,14 @@ def number_column(
             notes.append(f"{name} has {counted(infinite, 'infinite value')}, read as missing.")
             numbers = np.where(finite, numbers, np.nan)
     missing = len(numbers) - len(present)
-    left_out = emptiness(missing, len(numbers))
+    left_out = empty_reason(missing, len(numbers))
     if left_out is None:
         if _is_constant(present):
             left_out = CONSTANT
         elif (last := present.item(-1)).is_integer():
             if _is_identifier(name, present, unnamed):
                 left_out = IDENTIFIER
-            elif 19_000_101 <= last <= 21_001_231 and _are_packed_dates(present):
+            elif 19_000_101 <= last <= 21_001_231 and _are_yyyymmdd_dates(present):
                 left_out = DATES
     return Column(name, "number", missing, left_out, numbers)
 
@@ -108,7 +108,9 @@ def category_column(
     lookup = np.array([*(position.get(spelling or "", -1) for spelling in spellings), -1], np.int32)
     sorted_codes = lookup[codes]
     missing = int(np.count_nonzero(sorted_codes < 0))
-    left_out = emptiness(missing, len(codes)) or _level_trouble(len(levels), len(codes), missing)
+    left_out = empty_reason(missing, len(codes)) or _level_exclusion(
+        len(levels), len(codes), missing
+    )
     return Column(name, "category", missing, left_out, codes=sorted_codes, levels=tuple(levels))
 
 
@@ -130,7 +132,7 @@ def to_float(text: str) -> float:
         return math.nan
 
 
-def emptiness(missing: int, rows: int) -> str | None:
+def empty_reason(missing: int, rows: int) -> str | None:
     if missing == rows:
         return "it is empty"
     return "it is mostly empty" if 2 * missing > rows else None
@@ -141,12 +143,12 @@ def hardly_repeats(distinct: int, present: int) -> bool:
     return (present >= 5 and distinct > 0.9 * present) or distinct > max(20, present / 2)
 
 
-def _level_trouble(levels: int, rows: int, missing: int) -> str | None:
+def _level_exclusion(levels: int, rows: int, missing: int) -> str | None:
     if levels == 1 and not missing:
         return CONSTANT
     if hardly_repeats(levels, rows - missing):
         return IDENTIFIER
-    return f"it has {levels:,} different values" if levels > MOST_LEVELS else None
+    return f"it has {levels:,} different values" if levels > MAX_LEVELS else None
 
 
 def _is_constant(present: NDArray[np.float64]) -> bool:
@@ -177,7 +179,7 @@ def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bo
     return len(sample) > 2 and bool((np.diff(sample) == 1).mean() > 0.8)
 
 
-def _are_packed_dates(present: NDArray[np.float64]) -> bool:
+def _are_yyyymmdd_dates(present: NDArray[np.float64]) -> bool:
     """20240131 is no quantity: the next day is 70 more."""
     sample = present[:_SAMPLE]
     year, month, day = sample // 10_000, sample // 100 % 100, sample % 100

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from gdviz.support.words import counted, listed
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import Mask, note_refused, on_one_scale
-from gdviz.tables.kinds.numbers import OTHER_MARK, Numerals, likelier_mark, numerals, written_units
+from gdviz.tables.kinds.numbers import (
+    OTHER_MARK,
+    NumberCells,
+    likelier_mark,
+    numerals,
+    written_units,
+)
 from gdviz.tables.kinds.spellings import (
     DATE,
     MISSING,
@@ -26,12 +32,12 @@ from gdviz.tables.names import ColumnSpec
 from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.table import Column
 
-_MOST_KEPT_LEVELS = 1_000
+_MAX_LEVELS_AS_CATEGORY = 1_000
 _SAMPLE = 1_000
 
 
 @dataclass
-class Typist:
+class ColumnTyper:
     """Types one table's columns, and keeps what it has to tell."""
 
     options: ReadOptions
@@ -51,19 +57,21 @@ class Typist:
             # How exporters stop a spreadsheet from changing a cell.
             cells = cells.str.replace('^="(.*)"$', "$1")
         numeric = spec.kind == "number" or (spec.kind is None and may_be_numbers(cells))
-        if numeric and (column := self._if_numbers(spec, cells)):
+        if numeric and (column := self._parse_numbers(spec, cells)):
             return column
         distinct = cells.drop_nulls().unique()
-        if spec.kind != "category" and (column := self._unless_category(spec, cells, distinct)):
+        if spec.kind != "category" and (column := self._date_or_text(spec, cells, distinct)):
             return column
         return self._category(spec, cells, distinct)
 
-    def are_slips(self, numbers: NDArray[np.float64], others: pl.Series, forced: bool) -> bool:
+    def has_only_strays(
+        self, numbers: NDArray[np.float64], others: pl.Series, forced: bool
+    ) -> bool:
         """Whether the `others` among a column's bare numbers are just missing or stray words."""
         strays = self._blank_missing(others).drop_nulls()
         if strays.str.contains(r"\d|(?i)^(?:true|false)$").any():
             return False
-        return forced or are_numbers(pl.Series(numbers).drop_nans(), strays)
+        return forced or is_numeric(pl.Series(numbers).drop_nans(), strays)
 
     def plain_column(
         self,
@@ -102,7 +110,7 @@ class Typist:
     def _note_missing(self, spellings: pl.Series) -> None:
         self.missing_seen.update(spellings.drop_nulls().unique().sort().head(20).to_list())
 
-    def _note_unit(self, name: str, found: Numerals, count: int, rescaled: bool) -> None:
+    def _note_unit(self, name: str, found: NumberCells, count: int, rescaled: bool) -> None:
         """One note for each unit, however many columns have it."""
         if found.unit not in found.rows:
             return
@@ -141,7 +149,7 @@ class Typist:
         note_refused(spec.name, len(rows), others, target, self.notes)
         return stray.clone().scatter(rows, False)
 
-    def _if_numbers(self, spec: ColumnSpec, written: pl.Series) -> Column | None:
+    def _parse_numbers(self, spec: ColumnSpec, written: pl.Series) -> Column | None:
         name, forced = spec.name, spec.kind == "number"
         cells = self._blank_missing(written)
         if forced:
@@ -162,7 +170,7 @@ class Typist:
                     f"{name} has both decimal points and decimal commas. Both were read."
                 )
         stray = values.is_null() & cells.is_not_null()
-        if not forced and not are_numbers(values.drop_nulls(), cells.filter(stray)):
+        if not forced and not is_numeric(values.drop_nulls(), cells.filter(stray)):
             return None
         if not proven and (cell := found.doubtful()):
             proven = likelier_mark(name, cell, self.separator, remarks)
@@ -182,11 +190,11 @@ class Typist:
         self._note_strays(name, stray.arg_true().to_numpy(), cells.filter(stray))
         return column
 
-    def _unless_category(
+    def _date_or_text(
         self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series
     ) -> Column | None:
         name, kind = spec.name, spec.kind
-        sample = distinct if len(distinct) <= _SAMPLE else _spread(cells.drop_nulls())
+        sample = distinct if len(distinct) <= _SAMPLE else _random_sample(cells.drop_nulls())
         missing = list(missing_words(sample.to_list(), self.options.missing_values))
         texts = cells.set(cells.is_in(missing).fill_null(False), None)
         present = len(texts) - texts.null_count()
@@ -195,7 +203,7 @@ class Typist:
         if kind == "date" or (kind is None and present and _share(sample, DATE) >= 0.8):
             return Column(name, "date", texts.null_count(), columns.DATES, texts=texts)
         if kind is None and not (
-            columns.hardly_repeats(count, present) or count > _MOST_KEPT_LEVELS
+            columns.hardly_repeats(count, present) or count > _MAX_LEVELS_AS_CATEGORY
         ):
             return None
         if kind == "text" or _share(sample, r"\S+\s+\S+\s+\S+\s+\S") > 0.5:
@@ -240,7 +248,7 @@ def _model_unit(spec: ColumnSpec) -> str:
     return (spec.quantity and spec.quantity.unit) or ""
 
 
-def _spread(cells: pl.Series) -> pl.Series:
+def _random_sample(cells: pl.Series) -> pl.Series:
     """A sample from all over a column. Random steps cannot fall in with a repeating pattern."""
     return cells if len(cells) <= _SAMPLE else cells.sample(_SAMPLE, with_replacement=True, seed=0)
 
@@ -251,7 +259,7 @@ def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
 
 def may_be_numbers(cells: pl.Series) -> bool:
     """A look at cells from all over the column, which spares plain words the full trial."""
-    filled = _spread(cells.drop_nulls())
+    filled = _random_sample(cells.drop_nulls())
     filled = filled.filter(~filled.str.contains(NO_NUMBER))
     if filled.is_empty():
         return bool(cells.str.contains(r"\d").any() or cells.is_in(list(MISSING)).all())
@@ -268,7 +276,7 @@ def may_be_numbers(cells: pl.Series) -> bool:
     )
 
 
-def are_numbers(numbers: pl.Series, strays: pl.Series) -> bool:
+def is_numeric(numbers: pl.Series, strays: pl.Series) -> bool:
     """Whether the cells that are no numbers are slips, and not values in their own right."""
     if strays.is_empty():
         return True

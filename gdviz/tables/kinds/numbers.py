@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gdviz.tables.kinds.spellings import CURRENCY, DECORATED, GAPS, UNIT
+from gdviz.tables.kinds.spellings import CURRENCY, GAPS, NUMBER_WITH_UNIT, UNIT
 from gdviz.tables.kinds.units import UNITS, convertible
 from gdviz.tables.options import AmbiguousNumbers, Mark
 
 OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 MARK_NAMES = {".": "point", ",": "comma"}
-EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 _SAMPLE = 200
 _DIGITS = rf"[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*(?:[eE][-+]?\d+)?"
@@ -33,7 +33,7 @@ _COMPILED = {mark: re.compile(pattern) for mark, pattern in PATTERNS.items()}
 
 
 @dataclass(frozen=True)
-class Numerals:
+class NumberCells:
     """A column's cells with their units taken off."""
 
     cells: pl.Series
@@ -55,23 +55,23 @@ class Numerals:
     def mark(self) -> Mark | None:
         """The decimal mark that the cells themselves prove."""
         point, comma = (int(self.cells.str.contains(PATTERNS[mark]).sum()) for mark in OTHER_MARK)
-        return _winner(point, comma) or (
+        return _majority_mark(point, comma) or (
             "." if self.rows.keys() & {"$", "£"} and self.doubtful() else None
         )
 
     def doubtful(self) -> str | None:
         """The first cell such as `1,234`, whose value depends on the decimal mark."""
-        found = self.cells.filter(self.cells.str.contains(EITHER_WAY))
+        found = self.cells.filter(self.cells.str.contains(AMBIGUOUS))
         return found[0] if len(found) else None
 
 
-def numerals(cells: pl.Series, unit: str = "") -> Numerals:
+def numerals(cells: pl.Series, unit: str = "") -> NumberCells:
     """Take off `unit`, by default the commonest, and the others of its dimension.
 
     Cells in any other unit keep it, and so are no numbers.
     """
     if not cells.str.contains(r"[^0-9.,eE+-]").any():
-        return Numerals(cells, unit, {})
+        return NumberCells(cells, unit, {})
     if cells.str.contains("[，-９]").any():
         cells = cells.str.replace_many(list("０１２３４５６７８９，－．"), list("0123456789,-."))
     unit = unit or _common_unit(cells)
@@ -90,7 +90,7 @@ def numerals(cells: pl.Series, unit: str = "") -> Numerals:
         # Typeset minus signs, the brackets of accounts, and the exponents of Fortran.
         cells = cells.str.replace_all("[−–]", "-").str.replace(r"^\(([\d.,].*)\)$", "-$1")
         cells = cells.str.replace(r"^([-+]?\d*\.\d+)[Dd]([-+]?\d+)$", "${1}e$2")
-    return Numerals(cells, unit, rows)
+    return NumberCells(cells, unit, rows)
 
 
 def written_units(cells: pl.Series) -> pl.Series:
@@ -109,7 +109,7 @@ def _without(cells: pl.Series, unit: str) -> pl.Series:
 def _common_unit(cells: pl.Series) -> str:
     written = cells.drop_nulls()
     sample = written.gather_every(len(written) // _SAMPLE + 1).str.head(60).to_list()
-    matches = [match for cell in sample if (match := DECORATED.fullmatch(cell))]
+    matches = [match for cell in sample if (match := NUMBER_WITH_UNIT.fullmatch(cell))]
     units = Counter(
         match["before"] or match["after"] or ""
         for match in matches
@@ -137,10 +137,10 @@ def written_mark(cells: Sequence[str]) -> Mark | None:
         re.sub(r"^[^\d.,]+|\D+$", "", cell[:100]) for cell in cells if "." in cell or "," in cell
     ]
     point, comma = (sum(map(bool, map(_COMPILED[mark].match, digits))) for mark in OTHER_MARK)
-    return _winner(point, comma)
+    return _majority_mark(point, comma)
 
 
-def _winner(point: int, comma: int) -> Mark | None:
+def _majority_mark(point: int, comma: int) -> Mark | None:
     return None if point == comma else "." if point > comma else ","
 
 

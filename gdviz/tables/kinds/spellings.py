@@ -30,7 +30,7 @@ CURRENCY = r"(?:[A-Z]{1,2}\$|[$€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|
 GAPS = " \u00a0\u202f\u2009'’"
 """Thousands separators that are never a decimal mark."""
 
-DECORATED = re.compile(
+NUMBER_WITH_UNIT = re.compile(
     rf"\(?[-+−–]?(?P<before>{CURRENCY})?\s?\(?[-+−–]?"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*)"
     r"(?:[eE][-+]?\d+)?\)?\s?(?P<after>[^\d\s()+.,:/-][^\d()]{0,11}?[23]?)??\)?"
@@ -91,7 +91,7 @@ def shape(cell: str) -> Shape:
         return "word"
     if re.match(DATE, cell):
         return "date"
-    match = DECORATED.fullmatch(cell)
+    match = NUMBER_WITH_UNIT.fullmatch(cell)
     if not match or not _GROUPED.fullmatch(match["digits"]):
         return "word"
     return "number" if not match["after"] or UNIT.fullmatch(match["after"]) else "word"
@@ -130,16 +130,16 @@ def level_spellings(
         truths = all(cell.lower() in _TRUTH for cell in cells if cell not in missing)
         return [None if c in missing else _TRUTH[c.lower()] if truths else c for c in cells]
     exact = set(known) - {""}
-    by_meaning: dict[str, list[str]] = {}
+    by_key: dict[str, list[str]] = {}
     for level in exact:
-        by_meaning.setdefault(_meaning(level), []).append(level)
+        by_key.setdefault(_match_key(level), []).append(level)
 
     def level_of(cell: str) -> str | None:
         if cell in exact:
             return cell
         if cell in missing:
             return None
-        alike = by_meaning.get(_meaning(cell), [])
+        alike = by_key.get(_match_key(cell), [])
         if len(alike) == 1:
             return alike[0]
         # A model that was trained through pandas has its None under the missing level.
@@ -156,17 +156,17 @@ def respellings(counts: Mapping[str, int]) -> dict[str, str]:
         # Case tells short codes apart, as in mW and MW, or Aa and AA.
         word = len(level) > 3 or level.casefold() in ("yes", "no")
         simple = level in (level.lower(), level.upper(), level.title(), level.capitalize())
-        key = _plain(level) if word and simple else unicodedata.normalize("NFC", level)
+        key = _normalised(level) if word and simple else unicodedata.normalize("NFC", level)
         if usual.setdefault(key, level) != level:
             changes[level] = usual[key]
     return changes
 
 
-def _plain(level: str) -> str:
+def _normalised(level: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", level).casefold().removesuffix(".").split())
 
 
-def _meaning(level: str) -> str:
+def _match_key(level: str) -> str:
     """Equal for `1`, `01`, `1.0` and `TRUE`, which files and frames write for the same thing."""
     number = {"true": 1.0, "false": 0.0}.get(level.lower(), to_float(level))
-    return (spell(number) if abs(number) < 2**53 else None) or _plain(level)
+    return (spell(number) if abs(number) < 2**53 else None) or _normalised(level)

@@ -14,18 +14,18 @@ from numpy.typing import NDArray
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
-from gdviz.tables.formats.blocks import FAULT, Fault, Plan
-from gdviz.tables.formats.readers import Grid
+from gdviz.tables.formats.blocks import FAULT, Fault, ParsePlan
+from gdviz.tables.formats.readers import CellReader
 from gdviz.tables.kinds.columns import settle_identifiers, unread_column
-from gdviz.tables.kinds.inference import Typist
+from gdviz.tables.kinds.inference import ColumnTyper
 from gdviz.tables.kinds.numbers import agreed_mark, proven_mark, written_mark
 from gdviz.tables.kinds.spellings import Shape, quoted, shape
 from gdviz.tables.kinds.units import FRACTION
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names
 from gdviz.tables.options import Mark, ReadOptions
-from gdviz.tables.structure.collecting import Cells, Gathered
+from gdviz.tables.structure.collecting import RawColumn, RowCollector
 from gdviz.tables.structure.footers import Footers
-from gdviz.tables.structure.header import Layout, find_layout
+from gdviz.tables.structure.header import Header, find_header
 from gdviz.tables.table import Column, Table
 
 _SAMPLE_CELLS = 3_000
@@ -39,7 +39,7 @@ _FAULTS = {
 
 
 def assemble(
-    grid: Grid,
+    reader: CellReader,
     name: str,
     options: ReadOptions,
     expected: Expected | None,
@@ -47,55 +47,56 @@ def assemble(
     progress: Progress,
 ) -> tuple[Table, pl.DataFrame]:
     """The table and, if it is read for scoring, its cells as they were written."""
-    separator, scoring = grid.decided().separator, expected is not None
-    layout = find_layout(grid.head, options.header_row, expected or (), separator == " ", notes)
-    names = distinct_names([" ".join(name.splitlines()) for name in layout.names], notes)
-    specs = _with_declared(column_specs(names, options, expected), layout, grid)
-    samples = _samples(layout)
+    separator, scoring = reader.decided().separator, expected is not None
+    header = find_header(reader.head, options.header_row, expected or (), separator == " ", notes)
+    names = distinct_names([" ".join(name.splitlines()) for name in header.names], notes)
+    specs = _with_declared(column_specs(names, options, expected), header, reader)
+    samples = _samples(header)
     shapes = [_usual_shape(cells) for cells in samples]
     numeric = [cells for cells, found in zip(samples, shapes, strict=True) if found == "number"]
-    mark = options.decimal or grid.decided().decimal or agreed_mark(map(written_mark, numeric))
+    mark = options.decimal or reader.decided().decimal or agreed_mark(map(written_mark, numeric))
     plan = _plan(samples, specs, mark or ".")
     settled = mark is not None or separator in (",", " ", None)
     while True:
         found = list(notes)
-        gathered = Gathered(layout, plan, scoring)
-        with closing(grid.frames(layout.first_line, plan, scoring)) as frames:
-            cells = gathered.read(frames, progress)
-        if not gathered.rows:
+        collector = RowCollector(header, plan, scoring)
+        with closing(reader.frames(header.first_line, plan, scoring)) as frames:
+            cells = collector.read(frames, progress)
+        if not collector.rows:
             raise GdvizError(
                 f"{name} has names but no rows. If the names are data, set the header row to 0."
             )
-        keep = _data_rows(gathered, cells, shapes, mark or ".", scoring, found)
+        keep = _data_rows(collector, cells, shapes, mark or ".", scoring, found)
         if not keep.all():
             cells = [column.only(keep) for column in cells]
-        typist = Typist(options, found, separator, mark)
-        unsure = {
+        typer = ColumnTyper(options, found, separator, mark)
+        reread = {
             str(at)
             for at, column in enumerate(cells)
-            if (specs[at].kind or not scoring) and not _is_sure(column, specs[at], settled, typist)
+            if (specs[at].kind or not scoring)
+            and not _needs_no_reread(column, specs[at], settled, typer)
         }
-        if not unsure:
+        if not reread:
             break
         # The head misled, so these columns are read again as text.
         plan = replace(
-            plan, plain={key: word for key, word in plan.plain.items() if key not in unsure}
+            plan, plain={key: word for key, word in plan.plain.items() if key not in reread}
         )
-        del gathered, cells
+        del collector, cells
     if mark is None:
         texts = [
             c.texts
             for c, found in zip(cells, shapes, strict=True)
             if found == "number" and c.numbers is None
         ]
-        typist.mark = agreed_mark(map(proven_mark, texts))
-    typist.missing_seen.update(plan.plain.values())
-    columns = _typed(cells, specs, layout, typist, scoring, progress)
+        typer.mark = agreed_mark(map(proven_mark, texts))
+    typer.missing_seen.update(plan.plain.values())
+    columns = _typed(cells, specs, header, typer, scoring, progress)
     decided = msgspec.structs.replace(
-        grid.decided(),
-        header_row=layout.header_row,
-        decimal=typist.mark or agreed_mark(typist.marks_used) or ".",
-        missing_values=tuple(sorted({*typist.missing_seen, *options.missing_values} - {""})),
+        reader.decided(),
+        header_row=header.header_row,
+        decimal=typer.mark or agreed_mark(typer.marks_used) or ".",
+        missing_values=tuple(sorted({*typer.missing_seen, *options.missing_values} - {""})),
         kinds=options.kinds,
     )
     if options.encoding is None and decided.encoding == "windows-1252":
@@ -109,35 +110,37 @@ def assemble(
         None,
         options,
         decided,
-        grid.sheets,
-        np.union1d(_unread_rows(gathered, keep), np.fromiter(typist.unread_rows, np.intp)),
+        reader.sheets,
+        np.union1d(_unread_rows(collector, keep), np.fromiter(typer.unread_rows, np.intp)),
     )
     if not scoring:
         return table, pl.DataFrame()
-    written = pl.concat(frame.select(list(columns)) for frame in gathered.written)
+    written = pl.concat(frame.select(list(columns)) for frame in collector.written)
     written = written if keep.all() else written.filter(keep)
     return table, written.rename({key: column.name for key, column in columns.items()})
 
 
-def _with_declared(specs: Sequence[ColumnSpec], layout: Layout, grid: Grid) -> list[ColumnSpec]:
+def _with_declared(
+    specs: Sequence[ColumnSpec], header: Header, reader: CellReader
+) -> list[ColumnSpec]:
     """Add what the header and the cells' formats say."""
-    first_named = next((at for at, name in enumerate(layout.names) if name), len(specs))
+    first_named = next((at for at, name in enumerate(header.names) if name), len(specs))
     return [
         spec._replace(
-            unit=FRACTION if grid.shows_percentages(at) else layout.units.get(at, ""),
-            may_be_fractions=grid.shows_percentages(at) is None,
-            unnamed=bool(layout.header_row) and at < first_named,
+            unit=FRACTION if reader.shows_percentages(at) else header.units.get(at, ""),
+            may_be_fractions=reader.shows_percentages(at) is None,
+            unnamed=bool(header.header_row) and at < first_named,
         )
         for at, spec in enumerate(specs)
     ]
 
 
-def _samples(layout: Layout) -> list[list[str]]:
+def _samples(header: Header) -> list[list[str]]:
     """A few cells of each column, from rows spread over the head."""
-    width = len(layout.names)
-    rows = [cells for cells in layout.sample if len(cells) == width and cells not in layout.repeats]
+    width = len(header.names)
+    rows = [cells for cells in header.sample if len(cells) == width and cells not in header.repeats]
     rows = rows[:: len(rows) // max(_SAMPLE_CELLS // width, 3) + 1]
-    return [list(cells) for cells in zip(*rows, strict=True)] or [[] for _ in layout.names]
+    return [list(cells) for cells in zip(*rows, strict=True)] or [[] for _ in header.names]
 
 
 def _usual_shape(cells: Sequence[str]) -> Shape:
@@ -145,7 +148,7 @@ def _usual_shape(cells: Sequence[str]) -> Shape:
     return max(dict.fromkeys(shapes), key=shapes.count, default="blank")
 
 
-def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: Mark) -> Plan:
+def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: Mark) -> ParsePlan:
     bare = re.compile(_BARE.format(mark))
     plain = {}
     for at, (cells, spec) in enumerate(zip(samples, specs, strict=True)):
@@ -162,37 +165,37 @@ def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: M
             plain[str(at)] = spelled[0][0] if spelled else ""
     # A column whose first rows are full most likely spells missing as the others do.
     usual = next(filter(None, plain.values()), "")
-    return Plan(len(samples), mark, {key: word or usual for key, word in plain.items()})
+    return ParsePlan(len(samples), mark, {key: word or usual for key, word in plain.items()})
 
 
-def _is_sure(cells: Cells, spec: ColumnSpec, settled: bool, typist: Typist) -> bool:
+def _needs_no_reread(cells: RawColumn, spec: ColumnSpec, settled: bool, typer: ColumnTyper) -> bool:
     """Whether a column that was read as bare numbers would be read the same from its text."""
     if cells.numbers is None:
         return True
     if not settled and (abs(np.modf(cells.numbers)[0]) > 0).any():
         return False
-    return not len(cells.texts) or typist.are_slips(
+    return not len(cells.texts) or typer.has_only_strays(
         cells.numbers, cells.texts, spec.kind == "number"
     )
 
 
 def _data_rows(
-    gathered: Gathered,
-    cells: Sequence[Cells],
+    collector: RowCollector,
+    cells: Sequence[RawColumn],
     shapes: Sequence[Shape],
     mark: Mark,
     scoring: bool,
     notes: list[str],
 ) -> NDArray[np.bool_]:
     """Which rows to keep. Notes say what was skipped, and which rows were uneven."""
-    if gathered.skipped:
-        skipped = [counted(count, what) for what, count in sorted(gathered.skipped.items())]
+    if collector.skipped:
+        skipped = [counted(count, what) for what, count in sorted(collector.skipped.items())]
         notes.append(f"Skipped {listed(skipped)}.")
-    footers = Footers(gathered, cells, shapes, mark)
+    footers = Footers(collector, cells, shapes, mark)
     footers.drop(scoring, notes)
     keep = footers.keep
-    if gathered.faults:
-        faults = pl.concat(gathered.faults)
+    if collector.faults:
+        faults = pl.concat(collector.faults)
         faults = faults.filter(keep[faults["row"].to_numpy()])
         for fault, words in _FAULTS.items():
             rows = faults.filter(pl.col(FAULT) == fault.value)
@@ -210,18 +213,18 @@ def _data_rows(
     return keep
 
 
-def _unread_rows(gathered: Gathered, keep: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _unread_rows(collector: RowCollector, keep: NDArray[np.bool_]) -> NDArray[np.intp]:
     unread = np.zeros(len(keep), bool)
-    for faults in gathered.faults:
+    for faults in collector.faults:
         unread[faults.filter(pl.col(FAULT) >= Fault.UNPLACED.value)["row"].to_numpy()] = True
     return np.flatnonzero(unread[keep])
 
 
 def _typed(
-    cells: list[Cells],
+    cells: list[RawColumn],
     specs: Sequence[ColumnSpec],
-    layout: Layout,
-    typist: Typist,
+    header: Header,
+    typer: ColumnTyper,
     scoring: bool,
     progress: Progress,
 ) -> dict[str, Column]:
@@ -230,17 +233,17 @@ def _typed(
     for at, spec in enumerate(specs):
         progress("Typing columns", at / len(specs))
         column = cells[at]
-        wanted = layout.names[at] or spec.kind or column.numbers is not None
+        wanted = header.names[at] or spec.kind or column.numbers is not None
         if not (wanted or (column.texts.str.strip_chars() != "").any()):
             continue
         if scoring and spec.kind is None:
             columns[str(at)] = unread_column(spec.name)
         elif column.numbers is not None:
-            columns[str(at)] = typist.plain_column(spec, column.numbers, column.rows, column.texts)
+            columns[str(at)] = typer.plain_column(spec, column.numbers, column.rows, column.texts)
         else:
-            columns[str(at)] = typist.column(spec, column.texts)
+            columns[str(at)] = typer.column(spec, column.texts)
     if not columns:
         raise GdvizError("The table is empty. Choose one with rows of data.")
     if empty := len(specs) - len(columns):
-        typist.notes.append(f"Skipped {counted(empty, 'empty column')} with no name.")
+        typer.notes.append(f"Skipped {counted(empty, 'empty column')} with no name.")
     return columns

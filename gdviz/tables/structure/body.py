@@ -14,7 +14,7 @@ _JUDGED_COLUMNS = 200
 _YEAR = re.compile(r"(?:18|19|20)\d\d")
 
 
-class Body:
+class BodySample:
     """What the lower rows of the head hold, against which the upper rows are judged."""
 
     def __init__(self, rows: Sequence[Record]) -> None:
@@ -31,24 +31,24 @@ class Body:
             if votes[usual] and votes[usual] >= votes["word"]:
                 self.typed[position] = usual
 
-    def tally(self, row: Record) -> tuple[int, int]:
+    def count_matches(self, row: Record) -> tuple[int, int]:
         """How many of the row's cells suit their column of numbers or dates, and how many clash."""
         found = [
             (shape(row.cells[at]), usual) for at, usual in self.typed.items() if at < len(row.cells)
         ]
-        suit = sum(seen == usual for seen, usual in found)
-        return suit, sum(seen != "blank" for seen, _ in found) - suit
+        matches = sum(seen == usual for seen, usual in found)
+        return matches, sum(seen != "blank" for seen, _ in found) - matches
 
     def holds(self, row: Record) -> bool:
         """Whether the row is surely data."""
         if row.is_comment or len(row.cells) < 0.6 * self.width:
             return False
         if not self.typed:
-            return self.recur(row) > self.width / 2
-        suit, clash = self.tally(row)
-        return suit > clash and 2 * suit >= len(self.typed)
+            return self.repeated_words(row) > self.width / 2
+        matches, mismatches = self.count_matches(row)
+        return matches > mismatches and 2 * matches >= len(self.typed)
 
-    def recur(self, row: Record) -> int:
+    def repeated_words(self, row: Record) -> int:
         """How many of the row's words come again, more than once, in their own columns."""
         pairs = zip(row.cells, self.columns, strict=False)
         return sum(cells.count(cell) > 1 and shape(cell) == "word" for cell, cells in pairs)

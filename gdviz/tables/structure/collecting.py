@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 
 from gdviz.support import limits
 from gdviz.support.progress import Progress
-from gdviz.tables.formats.blocks import FAULT, Fault, Plan
+from gdviz.tables.formats.blocks import FAULT, Fault, ParsePlan
 from gdviz.tables.formats.sources import long_cell_error
 from gdviz.tables.kinds.columns import spell
-from gdviz.tables.structure.header import Layout
+from gdviz.tables.structure.header import Header
 
 TAIL_ROWS = 40
 
 _ROW = "row"
-_SPARE_ROOM = 1.1
+_CAPACITY_MARGIN = 1.1
 _WORKING_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawColumn:
     """One column. A plain one holds floats, and text only for the cells that were not numbers."""
 
     texts: pl.Series
@@ -37,22 +37,22 @@ class Cells:
         found = self.texts.filter(self.rows == row)
         return found[0] if len(found) else spell(float(self.numbers[row])) or ""
 
-    def only(self, keep: NDArray[np.bool_]) -> "Cells":
+    def only(self, keep: NDArray[np.bool_]) -> "RawColumn":
         if self.numbers is None:
-            return Cells(self.texts.filter(keep))
+            return RawColumn(self.texts.filter(keep))
         # In place, since all plain columns share one array that a copy would not release.
         kept = self.numbers[keep]
         self.numbers[: len(kept)] = kept
         stays = keep[self.rows]
         rows = self.rows[stays]
         rows = rows - np.searchsorted(np.flatnonzero(~keep), rows)
-        return Cells(self.texts.filter(stays), self.numbers[: len(kept)], rows)
+        return RawColumn(self.texts.filter(stays), self.numbers[: len(kept)], rows)
 
 
-class Gathered:
+class RowCollector:
     """Every row under the header, less the empty ones, comments and repeats of the header."""
 
-    def __init__(self, layout: Layout, plan: Plan, scoring: bool) -> None:
+    def __init__(self, header: Header, plan: ParsePlan, scoring: bool) -> None:
         self.rows = 0
         self.skipped: Counter[str] = Counter()
         self.gaps: list[int] = []
@@ -61,25 +61,27 @@ class Gathered:
         """The uneven rows: their position, fault and first cells."""
         self.written: list[pl.DataFrame] = []
         """The cells as they came: all of them for scoring, and otherwise the last few rows."""
-        self._layout, self._plan, self._scoring = layout, plan, scoring
+        self._header, self._plan, self._scoring = header, plan, scoring
         self._numbers = np.empty((len(plan.plain), 0))
         self._texts: dict[str, list[pl.Series]] = {key: [] for key in plan.keys}
         self._text_rows: dict[str, list[NDArray[np.int64]]] = {key: [] for key in plan.plain}
 
-    def read(self, frames: Iterable[tuple[pl.DataFrame, float]], progress: Progress) -> list[Cells]:
+    def read(
+        self, frames: Iterable[tuple[pl.DataFrame, float]], progress: Progress
+    ) -> list[RawColumn]:
         for frame, share in frames:
             progress("Reading", share)
             frame = self._data_rows(frame)
-            self._make_room(frame, share)
+            self._reserve(frame, share)
             self._add(frame)
         numbers = dict(zip(self._plan.plain, self._numbers[:, : self.rows], strict=True))
-        no_text = Cells(pl.Series(dtype=pl.String))
+        no_text = RawColumn(pl.Series(dtype=pl.String))
         cells = []
         for key, pieces in self._texts.items():
             texts = pl.concat(pieces) if pieces else no_text.texts
             rows = self._text_rows.get(key)
             cells.append(
-                Cells(texts, numbers.get(key), np.concatenate(rows) if rows else no_text.rows)
+                RawColumn(texts, numbers.get(key), np.concatenate(rows) if rows else no_text.rows)
             )
         return cells
 
@@ -108,7 +110,7 @@ class Gathered:
         return frame.filter(keep)
 
     def _header_cells(self, position: int) -> list[str]:
-        return [cells[position] for cells in self._layout.repeats if position < len(cells)]
+        return [cells[position] for cells in self._header.repeats if position < len(cells)]
 
     def _reason_to_skip(self, uneven: bool) -> pl.Expr:
         cells = [
@@ -124,7 +126,7 @@ class Gathered:
                 else pl.lit(False)
             )
         tests = [("empty row", empty)]
-        tests += [("repeated header row", joined == "".join(row)) for row in self._layout.repeats]
+        tests += [("repeated header row", joined == "".join(row)) for row in self._header.repeats]
         if len(cells) > 1:
             comment = cells[0].str.contains("^(?:#(?:[^A-Z0-9]|[A-Z][a-z])|//)")
             ruler = joined.str.contains(r"^[-=_:+]*$")
@@ -135,11 +137,11 @@ class Gathered:
             ]
         return pl.coalesce(pl.when(test).then(pl.lit(reason)) for reason, test in tests)
 
-    def _make_room(self, frame: pl.DataFrame, share: float) -> None:
+    def _reserve(self, frame: pl.DataFrame, share: float) -> None:
         needed = self.rows + frame.height
         if needed <= self._numbers.shape[1]:
             return
-        capacity = needed if share == 1 else int(needed / share * _SPARE_ROOM)
+        capacity = needed if share == 1 else int(needed / share * _CAPACITY_MARGIN)
         plain = len(self._plan.plain)
         kept = frame if self._scoring else frame.drop(self._plan.plain)
         text_bytes = kept.estimated_size() / frame.height + 24 * kept.width

@@ -14,7 +14,7 @@ from gdviz.tables.formats.blocks import FAULT, Fault
 from gdviz.tables.kinds.numbers import numerals
 from gdviz.tables.kinds.spellings import Shape, quoted, shape
 from gdviz.tables.options import Mark
-from gdviz.tables.structure.collecting import TAIL_ROWS, Cells, Gathered
+from gdviz.tables.structure.collecting import TAIL_ROWS, RawColumn, RowCollector
 
 _TOTAL = (
     r"(?:sub-? ?|grand )?tota+l(?:s|e|es)?|sum|summe|gesamt\w*|insgesamt|zwischensumme|somme|suma"
@@ -32,14 +32,18 @@ _NOTE = re.compile(rf"(?i)[*†‡#©(\[]|{_NOTE_WORD}|\d+ (?:rows?|records?)\b|
 
 class Footers:
     def __init__(
-        self, gathered: Gathered, cells: Sequence[Cells], shapes: Sequence[Shape], mark: Mark
+        self,
+        collector: RowCollector,
+        cells: Sequence[RawColumn],
+        shapes: Sequence[Shape],
+        mark: Mark,
     ) -> None:
-        self.keep = np.ones(gathered.rows, bool)
+        self.keep = np.ones(collector.rows, bool)
         self._cells, self._shapes, self._mark = cells, shapes, mark
         self._numeric = [at for at, found in enumerate(shapes) if found == "number"]
         self._numeric.sort(key=lambda at: cells[at].numbers is None)
         self._values: Callable[[int], NDArray[np.float64]] = cache(self._parsed)
-        self._written, self._gaps = gathered.written, gathered.gaps
+        self._written, self._gaps = collector.written, collector.gaps
 
     def drop(self, scoring: bool, notes: list[str]) -> None:
         """Clear `keep` for totals and footnotes, and say so."""
@@ -202,7 +206,7 @@ def _near(value: float, target: float, tolerance: float = 0.005) -> bool:
     return value != 0 and abs(value - target) <= tolerance * abs(value)
 
 
-def _labelled(cells: Cells) -> Iterator[tuple[int, str]]:
+def _labelled(cells: RawColumn) -> Iterator[tuple[int, str]]:
     if len(cells.texts):
         found = cells.texts.str.contains(_TOTAL_LABEL).arg_true()
         rows = found.to_numpy() if cells.numbers is None else cells.rows[found.to_numpy()]

@@ -11,7 +11,7 @@ from gdviz.support.words import counted
 from gdviz.tables.formats.records import Record
 from gdviz.tables.kinds.spellings import UNIT, is_measure, quoted, shape
 from gdviz.tables.names import folded
-from gdviz.tables.structure.body import Body, is_numbered_header
+from gdviz.tables.structure.body import BodySample, is_numbered_header
 
 _METADATA = re.compile(
     r"(?i).*[:=]$|sep=|(?:source|exported|generated|created|author|title|report|version)\b"
@@ -20,7 +20,7 @@ _RULER = re.compile(r"[-=_:+| ]*[-=_]{3}[-=_:+| ]*")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Header:
     names: list[str]
     """As written: blank where a column has none."""
     header_row: int
@@ -34,13 +34,13 @@ class Layout:
     """What a units row gives, by column."""
 
 
-def find_layout(
+def find_header(
     head: Sequence[Record],
     header_row: int | None,
     expected: Collection[str],
     aligned: bool,
     notes: list[str],
-) -> Layout:
+) -> Header:
     """`expected` are names to look for. `aligned` says that spaces part the cells."""
     rows = [row._replace(cells=[cell.strip() for cell in row.cells]) for row in head]
     end = rows[-1].line + 1 if rows else 0
@@ -49,7 +49,7 @@ def find_layout(
     ]
     if not rows:
         raise GdvizError("The table is empty. Choose one with rows of data.")
-    body = Body([row for row in rows if row.line >= (header_row or 0)] or rows)
+    body = BodySample([row for row in rows if row.line >= (header_row or 0)] or rows)
     if header_row is None:
         at = _named_header(rows, expected)
         # A model of col1, col2 scores files that have no header, even ones of words alone.
@@ -62,15 +62,15 @@ def find_layout(
         start = next((i for i, row in enumerate(rows) if not _is_preamble(row, body)), 0)
         _note_skipped(rows[:start], "above the data", notes)
         sample = [row.cells for row in rows[start:]]
-        return Layout([""] * body.width, 0, rows[start].line, [], sample)
-    header, start = rows[at], at + 1
-    if header_row is None and body.tally(header)[0]:
+        return Header([""] * body.width, 0, rows[start].line, [], sample)
+    name_row, start = rows[at], at + 1
+    if header_row is None and body.count_matches(name_row)[0]:
         notes.append(
-            f"Line {header.line + 1:,} was read as names, although it holds numbers or dates. "
+            f"Line {name_row.line + 1:,} was read as names, although it holds numbers or dates. "
             "If it is data, set the header row to 0."
         )
-    names, above = _uncommented(header, aligned), rows[:at]
-    if above and above[-1].line == header.line - 1 and _needs_groups(names, above[-1]):
+    names, above = _uncommented(name_row, aligned), rows[:at]
+    if above and above[-1].line == name_row.line - 1 and _needs_groups(names, above[-1]):
         names = _joined(above.pop().cells, names, notes)
     _note_skipped(above, "above the header", notes)
     units: dict[int, str] = {}
@@ -86,11 +86,11 @@ def find_layout(
                 units |= {column: label for column, label in labels if is_measure(label)}
         start += 1
     sample = [row.cells for row in rows[start:]]
-    names = _widened(names, sample, body, header_row is not None, notes)
+    names = _padded_names(names, sample, body, header_row is not None, notes)
     first_line = next((row.line for row in head if row.line > rows[start - 1].line), None)
     repeats = [row.cells for row in rows[at:start]]
     # A header may span lines. With no record after it, there is no data wherever that starts.
-    return Layout(names, header.line + 1, first_line or end + 10**6, repeats, sample, units)
+    return Header(names, name_row.line + 1, first_line or end + 10**6, repeats, sample, units)
 
 
 def _chosen_header(rows: Sequence[Record], header_row: int) -> int | None:
@@ -109,7 +109,7 @@ def _named_header(rows: Sequence[Record], expected: Collection[str]) -> int | No
     return hits.index(max(hits)) if hits and 2 * max(hits) > len(wanted) else None
 
 
-def _likeliest_header(rows: Sequence[Record], body: Body, aligned: bool) -> int | None:
+def _likeliest_header(rows: Sequence[Record], body: BodySample, aligned: bool) -> int | None:
     data = next((at for at, row in enumerate(rows) if body.holds(row)), len(rows))
     if not body.typed:
         data = min(data, 30)
@@ -121,7 +121,7 @@ def _likeliest_header(rows: Sequence[Record], body: Body, aligned: bool) -> int 
         return data
     plain = [at for at in candidates if not rows[at].is_comment]
 
-    def merit(at: int) -> tuple[float, bool]:
+    def rank(at: int) -> tuple[float, bool]:
         row = rows[at]
         units = at - 1 in plain and _filled(rows[at - 1]) + 1 >= _filled(row) and _are_units(row)
         names: float = len({cell for cell in row.cells[: body.width + 1] if shape(cell) == "word"})
@@ -144,13 +144,13 @@ def _likeliest_header(rows: Sequence[Record], body: Body, aligned: bool) -> int 
         )
         return 0 if units else min(names, body.width), not title
 
-    return max(plain, key=merit) if plain else max(candidates, default=None)
+    return max(plain, key=rank) if plain else max(candidates, default=None)
 
 
-def _could_name(row: Record, body: Body, aligned: bool) -> bool:
+def _could_name(row: Record, body: BodySample, aligned: bool) -> bool:
     cells = _uncommented(row, aligned)
-    suit, clash = body.tally(row._replace(cells=cells))
-    if row.is_comment and (len(cells) != body.width or suit or ": " in cells[0]):
+    matches, mismatches = body.count_matches(row._replace(cells=cells))
+    if row.is_comment and (len(cells) != body.width or matches or ": " in cells[0]):
         return False
     if aligned and len(cells) > body.width:
         return False
@@ -158,17 +158,19 @@ def _could_name(row: Record, body: Body, aligned: bool) -> bool:
     enough = filled >= min(2, body.width) or (body.width == len(cells) == 2 and not cells[0])
     words = any(shape(cell) != "number" and cell for cell in cells)
     index_only = not cells[0] and all(cells[1:]) and list(body.typed) == [0]
-    fraction = suit >= clash and any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in cells)
-    is_data = body.typed and (fraction or not (clash or (index_only and not body.recur(row))))
+    fraction = matches >= mismatches and any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in cells)
+    is_data = body.typed and (
+        fraction or not (mismatches or (index_only and not body.repeated_words(row)))
+    )
     return enough and words and len(cells) >= body.width / 2 and not is_data
 
 
-def _header_under_metadata(rows: Sequence[Record], data: int, body: Body) -> int | None:
+def _header_under_metadata(rows: Sequence[Record], data: int, body: BodySample) -> int | None:
     """Metadata such as `Version,2` can pass for data, until a row of names follows it."""
     for at in range(data + 1, min(data + 25, len(rows) - 1)):
         row = rows[at]
-        suit, clash = body.tally(row)
-        if suit or not clash or _filled(row) < body.width or body.recur(row):
+        matches, mismatches = body.count_matches(row)
+        if matches or not mismatches or _filled(row) < body.width or body.repeated_words(row):
             continue
         if len(set(row.cells)) < body.width or any(row.cells == r.cells for r in rows[:at]):
             return None
@@ -181,22 +183,26 @@ def _header_under_metadata(rows: Sequence[Record], data: int, body: Body) -> int
     return None
 
 
-def _is_preamble(row: Record, body: Body) -> bool:
+def _is_preamble(row: Record, body: BodySample) -> bool:
     if row.is_comment:
-        return len(row.cells) != body.width or not body.tally(row)[0]
+        return len(row.cells) != body.width or not body.count_matches(row)[0]
     if 2 * len(row.cells) < body.width:
         return True
-    return not body.tally(row)[0] and (
+    return not body.count_matches(row)[0] and (
         len(row.cells) != body.width or _filled(row) == 1 < body.width
     )
 
 
-def _is_subheading(row: Record, body: Body) -> bool:
-    suit, clash = body.tally(row)
+def _is_subheading(row: Record, body: BodySample) -> bool:
+    matches, mismatches = body.count_matches(row)
     dashes = {cell for at, cell in enumerate(row.cells) if cell and at in body.typed} == {"-"}
-    if suit or not (clash or dashes) or body.recur(row) or row.is_comment:
+    if matches or not (mismatches or dashes) or body.repeated_words(row) or row.is_comment:
         return False
-    return _are_units(row) or set(row.cells) == {"", "-"} or (clash > 1 and len(set(row.cells)) > 2)
+    return (
+        _are_units(row)
+        or set(row.cells) == {"", "-"}
+        or (mismatches > 1 and len(set(row.cells)) > 2)
+    )
 
 
 def _are_units(row: Record) -> bool:
@@ -223,7 +229,7 @@ def _needs_groups(names: Sequence[str], above: Record) -> bool:
     )
 
 
-def _carried(last: str, label: str) -> str:
+def _forward_fill(last: str, label: str) -> str:
     return label or last
 
 
@@ -231,15 +237,15 @@ def _joined(upper: Sequence[str], lower: Sequence[str], notes: list[str]) -> lis
     """One row of names out of two. A group's label stands above its first column only."""
     notes.append("The two header rows were joined into one row of names.")
     counts = Counter(lower)
-    groups = list(accumulate(upper, _carried))
+    groups = list(accumulate(upper, _forward_fill))
     return [
         (name if counts[name] == 1 else f"{group} {name}".strip()) if name else label
         for label, group, name in zip(upper, groups, lower, strict=False)
     ]
 
 
-def _widened(
-    names: list[str], sample: list[list[str]], body: Body, chosen: bool, notes: list[str]
+def _padded_names(
+    names: list[str], sample: list[list[str]], body: BodySample, chosen: bool, notes: list[str]
 ) -> list[str]:
     """As many names as there are columns."""
     if not any(any(cells[body.width :]) for cells in (names, *sample)):
