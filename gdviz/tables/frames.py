@@ -270,12 +270,14 @@ def _text_column(
     import polars as pl
 
     from gdviz.tables.kinds.inference import ColumnTyper
+    from gdviz.tables.kinds.number_parser import NumberParser
 
     if spec.kind is None and cells.dtype.is_temporal():
         spec = spec._replace(kind="date")
     elif spec.kind is None and cells.dtype in (pl.Categorical, pl.Enum):
         spec = spec._replace(kind="category")
-    return ColumnTyper(options, notes, unread_rows=unread).column(spec, as_text(cells))
+    numbers = NumberParser(options, notes, unread_rows=unread)
+    return ColumnTyper(options, notes, numbers).column(spec, as_text(cells))
 
 
 def _series(cells: Cells) -> pl.Series:

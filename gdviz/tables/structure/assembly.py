@@ -18,6 +18,7 @@ from gdviz.tables.formats.blocks import FAULT, Fault, ParsePlan
 from gdviz.tables.formats.readers import CellReader
 from gdviz.tables.kinds.columns import settle_identifiers, unread_column
 from gdviz.tables.kinds.inference import ColumnTyper
+from gdviz.tables.kinds.number_parser import NumberParser
 from gdviz.tables.kinds.numbers import agreed_mark, proven_mark, written_mark
 from gdviz.tables.kinds.spellings import Shape, quoted, shape
 from gdviz.tables.kinds.units import FRACTION
@@ -69,12 +70,12 @@ def assemble(
         keep = _data_rows(collector, cells, shapes, mark or ".", scoring, found)
         if not keep.all():
             cells = [column.only(keep) for column in cells]
-        typer = ColumnTyper(options, found, separator, mark)
+        parser = NumberParser(options, found, separator, mark)
         reread = {
             str(at)
             for at, column in enumerate(cells)
             if (specs[at].kind or not scoring)
-            and not _needs_no_reread(column, specs[at], settled, typer)
+            and not _needs_no_reread(column, specs[at], settled, parser)
         }
         if not reread:
             break
@@ -89,14 +90,15 @@ def assemble(
             for c, found in zip(cells, shapes, strict=True)
             if found == "number" and c.numbers is None
         ]
-        typer.mark = agreed_mark(map(proven_mark, texts))
-    typer.missing_seen.update(plan.plain.values())
+        parser.mark = agreed_mark(map(proven_mark, texts))
+    typer = ColumnTyper(options, found, parser)
     columns = _typed(cells, specs, header, typer, scoring, progress)
+    missing = {*plan.plain.values(), *parser.missing_seen, *typer.missing_seen}
     decided = msgspec.structs.replace(
         reader.decided(),
         header_row=header.header_row,
-        decimal=typer.mark or agreed_mark(typer.marks_used) or ".",
-        missing_values=tuple(sorted({*typer.missing_seen, *options.missing_values} - {""})),
+        decimal=parser.mark or agreed_mark(parser.marks_used) or ".",
+        missing_values=tuple(sorted({*missing, *options.missing_values} - {""})),
         kinds=options.kinds,
     )
     if options.encoding is None and decided.encoding == "windows-1252":
@@ -111,7 +113,7 @@ def assemble(
         options,
         decided,
         reader.sheets,
-        np.union1d(_unread_rows(collector, keep), np.fromiter(typer.unread_rows, np.intp)),
+        np.union1d(_unread_rows(collector, keep), np.fromiter(parser.unread_rows, np.intp)),
     )
     if not scoring:
         return table, pl.DataFrame()
@@ -168,13 +170,15 @@ def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: M
     return ParsePlan(len(samples), mark, {key: word or usual for key, word in plain.items()})
 
 
-def _needs_no_reread(cells: RawColumn, spec: ColumnSpec, settled: bool, typer: ColumnTyper) -> bool:
+def _needs_no_reread(
+    cells: RawColumn, spec: ColumnSpec, settled: bool, parser: NumberParser
+) -> bool:
     """Whether a column that was read as bare numbers would be read the same from its text."""
     if cells.numbers is None:
         return True
     if not settled and (abs(np.modf(cells.numbers)[0]) > 0).any():
         return False
-    return not len(cells.texts) or typer.has_only_strays(
+    return not len(cells.texts) or parser.has_only_strays(
         cells.numbers, cells.texts, spec.kind == "number"
     )
 
@@ -239,7 +243,9 @@ def _typed(
         if scoring and spec.kind is None:
             columns[str(at)] = unread_column(spec.name)
         elif column.numbers is not None:
-            columns[str(at)] = typer.plain_column(spec, column.numbers, column.rows, column.texts)
+            columns[str(at)] = typer.numbers.plain_column(
+                spec, column.numbers, column.rows, column.texts
+            )
         else:
             columns[str(at)] = typer.column(spec, column.texts)
     if not columns:
