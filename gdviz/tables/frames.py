@@ -113,7 +113,7 @@ def _with_blanked_level(
 ) -> Column:
     """Give back a model's level, such as `None`, that pandas reads as missing."""
     lost = [level for level in known if level in PANDAS_BLANKS]
-    # Where such a level is still there, pandas blanked none.
+    # If such a level is still in the column, pandas was told to keep them.
     if not lost or set(lost) & set(column.levels):
         return column
     nulls = as_text(_series(cells)).is_null().to_numpy()
@@ -147,7 +147,7 @@ def _split(data: Any, wanted: Collection[str] | None) -> tuple[list[object], lis
         # One view of a wide frame costs far less than a Series for each column.
         if data.shape[1] > 50 and len(data) < 5_000 and (data.dtypes == _FLOAT).all():
             return labels, list(data.to_numpy().T)
-        # Converting Python's strings is slow, so a column of them that nobody wants is spared.
+        # Converting Python's strings is slow, so unused columns get a placeholder.
         known = None if wanted is None else set(map(folded, wanted))
         names = map(folded, distinct_names([str(label).strip() for label in labels], []))
         return labels, [
@@ -172,7 +172,7 @@ def _cells(name: object, values: Any) -> Cells:
             array = np.asarray(values)
         except ValueError:
             array = np.empty((2, 2))
-        # NumPy would spell the NaN among a list's words, and pad each to the longest.
+        # A NumPy string array would turn NaN into "nan", and pad each word to the longest.
         values = np.array(values, object) if array.dtype.kind in "US" else array
     if values.ndim == 2 and values.shape[1] == 1:
         return _cells(name, values[:, 0])

@@ -57,7 +57,7 @@ def _read_file(
     try:
         if "\0" in str(file) or not stat.S_ISREG((status := file.stat()).st_mode):
             raise GdvizError(f"Cannot read {file}: it is not a file. Give a file name.")
-        # A file's name may hold bytes that are no text, which no model file could record.
+        # A file's name may hold undecodable bytes, which a model file cannot store.
         name = file.name.encode(errors="replace").decode()
         source = ByteSource(name, status.st_size, lambda: file.open("rb"))
         with _unchanged(file, status):

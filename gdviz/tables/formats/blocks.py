@@ -14,7 +14,7 @@ from gdviz.tables.options import Mark
 FAULT = "fault"
 """A column that only the frames of uneven blocks have."""
 
-# Text that holds this character is refused, so it can part cells safely.
+# Files that hold NUL are refused, so it never occurs inside a cell.
 _CELL_DELIMITER = "\0"
 _EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 
@@ -69,7 +69,7 @@ def _polars_can_parse(block: bytes, dialect: Dialect) -> bool:
 def _even_rows(
     block: bytes, dialect: Dialect, plan: ParsePlan, numbers: bool
 ) -> pl.DataFrame | None:
-    """None wherever polars fails, or might have mended something without saying so."""
+    """None if polars fails, or may have silently padded or merged rows."""
     plain = plan.plain if numbers else {}
     words = {key: word for key, word in plain.items() if word}
     try:
@@ -93,13 +93,13 @@ def _even_rows(
     # With a decimal comma, polars still reads the 1.234 that stands for 1234 as a fraction.
     if plain and plan.mark == "," and b"." in block and not all_in_texts("."):
         return None
-    # It pads short rows, which then end in a null.
+    # polars pads short rows with nulls, so count the separators to find them.
     if frame[plan.keys[-1]].has_nulls():
         empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series()
         lines = len(_EMPTY_LINE.findall(b"\n" + block)) if empty.any() else 0
         if not all_in_texts(dialect.separator, (frame.height - lines) * (plan.width - 1)):
             return None
-        # A row of words for missing is no empty row, and neither is `,,` an empty line.
+        # `NA,NA` and `,,` are all null too, but must not be taken for empty lines.
         if (words or lines) and empty.sum() != lines:
             return None
         if lines:

@@ -64,7 +64,7 @@ def records(lines: Sequence[str], dialect: Dialect) -> Iterator[Record]:
                 at = end
         except csv.Error:
             pass
-        # The line where reading failed may start a sound record. Those before it are taken singly.
+        # Resume at the line that failed, which may start a valid record. Parse those before alone.
         resume = min(max(start + reader.line_num - 1, at + 1), len(lines))
         for line in range(at, resume):
             yield _lenient_record(line, lines[line].rstrip("\r\n"), dialect)

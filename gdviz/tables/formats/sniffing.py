@@ -112,7 +112,7 @@ def _best(candidates: list[_Candidate]) -> _Candidate:
     """The most even split. A comma inside numbers or names can be as even as the separator."""
     top = max(candidate.evenness for candidate in candidates)
     tied = [candidate for candidate in candidates if candidate.evenness >= top - _CLOSE]
-    # A tab or semicolon on every line is no accident, if it leaves whole values.
+    # Commas are common inside cells, so prefer another separator that yields numbers or dates.
     for candidate in tied:
         if candidate.values and (candidate.dialect.separator != "," or candidate is tied[-1]):
             others = [other.values for other in tied if other is not candidate]

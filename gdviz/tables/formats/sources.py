@@ -61,7 +61,7 @@ class TextStream:
                     f"{self.source.name} is not a table in text, a workbook or Parquet: it holds "
                     "NUL bytes. If it is text in UTF-16, set the encoding to utf-16-le."
                 )
-            # A block waits for the next chunk, which shows whether it is the last.
+            # Yield one block behind, so that the last one can include an unfinished line.
             if ready:
                 yield ready
             end = _last_record_end(text)

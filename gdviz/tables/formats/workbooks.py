@@ -1,4 +1,4 @@
-"""A worksheet as a grid of text that keeps every digit of its numbers."""
+"""A worksheet as cells of text that keep every digit of its numbers."""
 
 import re
 import zipfile

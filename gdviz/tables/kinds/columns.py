@@ -16,7 +16,7 @@ IDENTIFIER = "it is an identifier"
 CONSTANT = "it is constant"
 DATES = "it holds dates"
 
-# A few units in the last place: what rounding alone does to equal numbers.
+# The relative spread that rounding alone gives equal numbers: a few ulps.
 _ROUNDING = 1e-15
 _ID_NAME = re.compile(
     r"(?:^|[\W_])(?i:id|uid|uuid|identifier)$|[a-z](?:Id|ID)$|^(?i:id)[ _.]"
@@ -76,7 +76,7 @@ def unread_column(name: str) -> Column:
 
 
 def settle_identifiers(found: Sequence[Column]) -> tuple[Column, ...]:
-    """The last word on which columns are identifiers, given the whole table."""
+    """Apply the rules on identifiers that hold for any kind, or need the whole table."""
 
     def settled(column: Column) -> Column:
         if _PANDAS_INDEX_NAME.fullmatch(column.name):
@@ -162,7 +162,7 @@ def _is_constant(present: NDArray[np.float64]) -> bool:
 
 
 def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bool:
-    """Values alone never make one: 1, 2, 3 may be the x of an experiment."""
+    """The name must suggest it too, since 1, 2, 3 may be the x of an experiment."""
     index = unnamed or _INDEX_NAME.fullmatch(name)
     named_id, reference = _ID_NAME.search(name), _REFERENCE_NAME.fullmatch(name)
     if not (index or named_id or reference or _COUNTER_NAME.fullmatch(name)):
@@ -180,7 +180,7 @@ def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bo
 
 
 def _are_yyyymmdd_dates(present: NDArray[np.float64]) -> bool:
-    """20240131 is no quantity: the next day is 70 more."""
+    """Dates written as numbers, such as 20240131."""
     sample = present[:_SAMPLE]
     year, month, day = sample // 10_000, sample // 100 % 100, sample % 100
     valid = (abs(year - 2000) <= 100) & (abs(month - 6.5) < 6) & (abs(day - 16) <= 15)

@@ -76,7 +76,7 @@ def _for_a_bare_model(
             factor = 0.01 if unit == "%" else 100
             # A model that recorded no unit may have been trained on these very cells.
             as_stored = quantity.unit is None or (unit == spec.unit == "%")
-            # Only percentage points, and not fractions, usually range above 2.
+            # A training range beyond 2 suggests percentage points, and one within it fractions.
             points = max(-quantity.low, quantity.high) > _LARGEST_FRACTION
             as_stored |= points == (unit == "%")
             refused |= _rescale_percentages(

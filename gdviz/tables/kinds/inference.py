@@ -44,7 +44,7 @@ class ColumnTyper:
     def column(self, spec: ColumnSpec, texts: pl.Series) -> Column:
         cells = texts.str.strip_chars()
         if cells.str.starts_with('="').any():
-            # How exporters stop a spreadsheet from changing a cell.
+            # Exporters write ="007" to stop a spreadsheet from changing the cell.
             cells = cells.str.replace('^="(.*)"$', "$1")
         numeric = spec.kind == "number" or (spec.kind is None and may_be_numbers(cells))
         if numeric and (column := self.numbers.parse(spec, cells)):
@@ -109,7 +109,7 @@ class ColumnTyper:
 
 
 def _random_sample(cells: pl.Series) -> pl.Series:
-    """A sample from all over a column. Random steps cannot fall in with a repeating pattern."""
+    """Seeded. Unlike every nth cell, it cannot line up with a repeating pattern."""
     return cells if len(cells) <= _SAMPLE else cells.sample(_SAMPLE, with_replacement=True, seed=0)
 
 
@@ -118,7 +118,7 @@ def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
 
 
 def may_be_numbers(cells: pl.Series) -> bool:
-    """A look at cells from all over the column, which spares plain words the full trial."""
+    """A quick test on a sample, so that columns of words are not parsed as numbers."""
     filled = _random_sample(cells.drop_nulls())
     filled = filled.filter(~filled.str.contains(NO_NUMBER))
     if filled.is_empty():

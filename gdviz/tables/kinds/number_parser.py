@@ -177,7 +177,7 @@ def _model_unit(spec: ColumnSpec) -> str:
 
 
 def is_numeric(numbers: pl.Series, strays: pl.Series) -> bool:
-    """Whether the cells that are no numbers are slips, and not values in their own right."""
+    """Whether the cells that are no numbers are typing errors, and not levels of a category."""
     if strays.is_empty():
         return True
     present = len(numbers) + len(strays)

@@ -65,7 +65,7 @@ def convert(values: NDArray[np.float64], source: str, target: str) -> NDArray[np
     old, new = UNITS[source], UNITS[target]
     factor = old.size / new.size
     shift = old.offset * factor - new.offset
-    # Whole numbers keep 10% at exactly 0.1, which multiplying by 0.01 would not promise.
+    # Multiply and divide by whole numbers: 35 / 100 is 0.35, but 35 * 0.01 is not.
     with np.errstate(over="ignore"):
         scaled = values * float(factor.numerator) + float(shift * factor.denominator)
     return scaled / float(factor.denominator)

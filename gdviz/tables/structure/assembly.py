@@ -1,4 +1,4 @@
-"""From a grid of cells to a Table: plan from the head, gather every row, then judge."""
+"""Building a Table: plan the parse from the first rows, collect all rows, type the columns."""
 
 import re
 from collections import Counter
@@ -79,7 +79,7 @@ def assemble(
         }
         if not reread:
             break
-        # The head misled, so these columns are read again as text.
+        # These columns looked like bare numbers in the first rows only. Read them again as text.
         plan = replace(
             plan, plain={key: word for key, word in plan.plain.items() if key not in reread}
         )
@@ -165,7 +165,7 @@ def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: M
         ):
             spelled = Counter(filter(None, blanks)).most_common(1)
             plain[str(at)] = spelled[0][0] if spelled else ""
-    # A column whose first rows are full most likely spells missing as the others do.
+    # A column with no missing cell in the sample is given the other columns' spelling of one.
     usual = next(filter(None, plain.values()), "")
     return ParsePlan(len(samples), mark, {key: word or usual for key, word in plain.items()})
 

@@ -32,7 +32,7 @@ class BodySample:
                 self.typed[position] = usual
 
     def count_matches(self, row: Record) -> tuple[int, int]:
-        """How many of the row's cells suit their column of numbers or dates, and how many clash."""
+        """How many cells match their column of numbers or dates, and how many do not."""
         found = [
             (shape(row.cells[at]), usual) for at, usual in self.typed.items() if at < len(row.cells)
         ]

@@ -24,7 +24,7 @@ _WORKING_BYTES = 256 * 2**20
 
 @dataclass(frozen=True)
 class RawColumn:
-    """One column. A plain one holds floats, and text only for the cells that were not numbers."""
+    """An untyped column. A plain one, of bare numbers, holds floats, and text for the rest."""
 
     texts: pl.Series
     numbers: NDArray[np.float64] | None = None
@@ -89,7 +89,7 @@ class RowCollector:
         keys = self._plan.keys
         types = dict(zip(frame.columns, frame.dtypes, strict=True))
         floats = [key for key in keys if types[key] == pl.Float64]
-        # A number in every row shows that all of them are data.
+        # If some column has a number in every row, no row is empty, a comment or a header.
         if any(not frame[key].has_nulls() for key in floats):
             return frame
         suspects = frame.with_row_index(_ROW)
@@ -200,7 +200,7 @@ class RowCollector:
         for written, numbers in zip(texts, floats, strict=True):
             if numbers.null_count() > written.null_count():
                 odd = numbers.is_null() & written.is_not_null()
-                # A fresh copy lets go of the block's buffers.
+                # Adding "" copies the strings, so that the whole block is not kept in memory.
                 self._texts[written.name].append(written.filter(odd).str.strip_chars() + "")
                 self._text_rows[written.name].append(
                     odd.arg_true().to_numpy().astype(np.int64) + self.rows

@@ -89,7 +89,7 @@ def find_header(
     names = _padded_names(names, sample, body, header_row is not None, notes)
     first_line = next((row.line for row in head if row.line > rows[start - 1].line), None)
     repeats = [row.cells for row in rows[at:start]]
-    # A header may span lines. With no record after it, there is no data wherever that starts.
+    # A quoted name may span lines. If no record follows the header, start past the file's end.
     return Header(names, name_row.line + 1, first_line or end + 10**6, repeats, sample, units)
 
 
@@ -125,7 +125,7 @@ def _likeliest_header(rows: Sequence[Record], body: BodySample, aligned: bool) -
         row = rows[at]
         units = at - 1 in plain and _filled(rows[at - 1]) + 1 >= _filled(row) and _are_units(row)
         names: float = len({cell for cell in row.cells[: body.width + 1] if shape(cell) == "word"})
-        # An unnamed index column costs the true header one name.
+        # Count the blank above an index column as a name.
         names += (
             bool(not row.cells[0] and all(row.cells[1:])) + (len(row.cells) == body.width - 1) / 2
         )
