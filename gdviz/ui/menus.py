@@ -1,29 +1,28 @@
 """The menu bar, and the keys that work wherever no control wants them."""
 
-from __future__ import annotations
-
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 import gdviz
 from gdviz.export.reproduce import fit_command, python_call
 from gdviz.export.text import coefficient_table, equation_latex, equation_text
 from gdviz.modelling.examples import EXAMPLES
 from gdviz.ui.actions.comparing import climb_ladder, race_solvers
+from gdviz.ui.actions.exporting import Exporter
 from gdviz.ui.actions.lessons import LESSONS
+from gdviz.ui.actions.opening import Opener
+from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.playback import END, SPEEDS
+from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import SCHEMES, theme
 from gdviz.ui.widgets.basics import clipped, literal
 from gdviz.ui.widgets.bound import Bound
 from gdviz.ui.widgets.file_dialogs import recent_files
-
-if TYPE_CHECKING:
-    from gdviz.ui.window import MainWindow
 
 Keys = QKeySequence.StandardKey
 
@@ -33,9 +32,22 @@ zoom, double-click to reset, and right-click for its options. The Run menu lists
 <p>Penguins: {credit}"""
 
 
+class Commands(NamedTuple):
+    """What the menus do, besides changing the workspace."""
+
+    opener: Opener
+    projects: Projects
+    exporter: Exporter
+    train: Callable[[], None]
+    animate: Callable[[], None]
+    toggle_sidebar: Callable[[], None]
+
+
 class Menus:
-    def __init__(self, window: MainWindow) -> None:
-        self._window, self._workspace = window, window.workspace
+    def __init__(
+        self, window: QMainWindow, workspace: Workspace, commands: Commands, tabs: Sequence[str]
+    ) -> None:
+        self._window, self._workspace, self._commands = window, workspace, commands
         self._needing_a_table: list[QAction] = []
         self.plain_keys: dict[int, QAction] = {}
         """As shortcuts, these would be taken from the sliders, lists and boxes that use them."""
@@ -44,30 +56,30 @@ class Menus:
         self._file(bar.addMenu("&File"))
         self._edit(bar.addMenu("&Edit"))
         self._run(bar.addMenu("&Run"))
-        self._view(bar.addMenu("&View"))
+        self._view(bar.addMenu("&View"), tabs)
         self._examples(bar.addMenu("E&xamples"))
         self._always(bar.addMenu("&Help"), "&About gdviz", self._about, "F1")
         self._workspace.table_changed.connect(self._enable)
         self._enable()
 
     def _file(self, menu: QMenu) -> None:
-        window = self._window
-        self._always(menu, "&Open…", window.opener.ask, Keys.Open)
+        commands = self._commands
+        self._always(menu, "&Open…", commands.opener.ask, Keys.Open)
         recent = menu.addMenu("Open &Recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))
-        self._always(menu, "Open a &Model…", window.opener.ask_for_model)
+        self._always(menu, "Open a &Model…", commands.opener.ask_for_model)
         menu.addSeparator()
-        self._add(menu, "&Save the Project", window.projects.save, Keys.Save)
-        self._add(menu, "Save the Project &As…", window.projects.save_as, "Ctrl+Shift+S")
+        self._add(menu, "&Save the Project", commands.projects.save, Keys.Save)
+        self._add(menu, "Save the Project &As…", commands.projects.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
-        self._always(menu, "&Export the Model…", window.exporter.export, "Ctrl+E")
-        self._add(menu, "Save the &Trace as CSV…", window.exporter.save_trace)
-        self._add(menu, "Save the Run as a &GIF…", window.animate)
+        self._always(menu, "&Export the Model…", commands.exporter.export, "Ctrl+E")
+        self._add(menu, "Save the &Trace as CSV…", commands.exporter.save_trace)
+        self._add(menu, "Save the Run as a &GIF…", commands.animate)
         menu.addSeparator()
-        self._always(menu, "&Quit", window.close, "Ctrl+Q")
+        self._always(menu, "&Quit", self._window.close, "Ctrl+Q")
 
     def _edit(self, menu: QMenu) -> None:
-        history, exporter = self._workspace.history, self._window.exporter
+        history, exporter = self._workspace.history, self._commands.exporter
         undo, redo = (self._always(menu, "", act) for act in (history.undo, history.redo))
         undo.setShortcuts(Keys.Undo)
         redo.setShortcuts(Keys.Redo)
@@ -83,7 +95,7 @@ class Menus:
         history.changed.connect(name_the_steps)
         name_the_steps()
         menu.addSeparator()
-        self._always(menu, "&Paste a Table", self._window.opener.paste, Keys.Paste)
+        self._always(menu, "&Paste a Table", self._commands.opener.paste, Keys.Paste)
         menu.addSeparator()
         for text, what, write in (
             ("Copy the &Equation", "equation", equation_text),
@@ -96,7 +108,7 @@ class Menus:
 
     def _run(self, menu: QMenu) -> None:
         workspace, playback, key = self._workspace, self._workspace.playback, Qt.Key
-        self._add(menu, "&Train", self._window.train, "Ctrl+R")
+        self._add(menu, "&Train", self._commands.train, "Ctrl+R")
         self._add(menu, "&Stop", workspace.stop, "Ctrl+.")
         self._add(menu, "&Keep the Run", workspace.keep, "Ctrl+K")
         menu.addMenu(self.comparisons)
@@ -118,25 +130,25 @@ class Menus:
         ):
             self.plain_keys[code] = self._always(menu, text, action)
 
-    def _view(self, menu: QMenu) -> None:
-        window, workspace = self._window, self._workspace
-        for number, tab in enumerate(window.tabs.names, 1):
+    def _view(self, menu: QMenu, tabs: Sequence[str]) -> None:
+        commands, workspace = self._commands, self._workspace
+        for number, tab in enumerate(tabs, 1):
             self._add(menu, tab, partial(workspace.show, tab=tab), f"Ctrl+{number}")
         menu.addSeparator()
         self._add(menu, "Table of &Runs", partial(workspace.toggle_drawer, "runs"), "Ctrl+7")
         self._add(menu, "Step in &Numbers", partial(workspace.toggle_drawer, "numbers"), "Ctrl+8")
-        self._add(menu, "Show or Hide the &Settings", window.toggle_sidebar, "Ctrl+B")
+        self._add(menu, "Show or Hide the &Settings", commands.toggle_sidebar, "Ctrl+B")
         menu.addSeparator()
-        looks = Bound(theme, theme().choose, theme().changed, window)
+        looks = Bound(theme, theme().choose, theme().changed, self._window)
         looks.radios(menu, "scheme", SCHEMES)
         looks.toggle(menu, "presenting", "&Presentation Mode").setShortcut("F5")
 
     def _examples(self, menu: QMenu) -> None:
         for name, example in EXAMPLES.items():
-            self._always(menu, example.title, partial(self._window.opener.example, name))
+            self._always(menu, example.title, partial(self._commands.opener.example, name))
         menu.addSeparator()
         for title in LESSONS:
-            self._always(menu, f"Lesson: {title}", partial(self._window.opener.lesson, title))
+            self._always(menu, f"Lesson: {title}", partial(self._commands.opener.lesson, title))
 
     def _always(
         self, menu: QMenu, text: str, act: Callable[[], Any], keys: str | Keys = ""
@@ -157,7 +169,7 @@ class Menus:
         menu.clear()
         for path in recent_files():
             text = literal(f"{clipped(path.name, 60)}   ({clipped(path.parent.name)})")
-            self._always(menu, text, partial(self._window.opener.open, path))
+            self._always(menu, text, partial(self._commands.opener.open, path))
         if menu.isEmpty():
             menu.addAction("Nothing yet").setEnabled(False)
 

@@ -15,7 +15,7 @@ from gdviz.ui.actions.opening import Opener
 from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.actions.recovery import Recovery
-from gdviz.ui.menus import Menus
+from gdviz.ui.menus import Commands, Menus
 from gdviz.ui.panels.drawer import Drawer
 from gdviz.ui.panels.sidebar import Sidebar
 from gdviz.ui.panels.status import StatusBar
@@ -58,7 +58,10 @@ class MainWindow(QMainWindow):
             "Data": partial(DataView, workspace, self.overrides),
         }
         self.tabs = Tabs(workspace, views)
-        self.menus = Menus(self)
+        commands = Commands(
+            opener, self.projects, self.exporter, self.train, self.animate, self.toggle_sidebar
+        )
+        self.menus = Menus(self, workspace, commands, self.tabs.names)
         self.sidebar = Sidebar(workspace, self.train, self.menus.comparisons, self.exporter.export)
         self.transport, self.verdict = Transport(workspace), VerdictBar(workspace)
         self.drawer = Drawer(workspace)

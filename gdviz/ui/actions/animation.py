@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
-from gdviz.ui.plots.plot import Panel
+from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.saving import image_of
 from gdviz.ui.state.playback import END
 from gdviz.ui.state.worker import Job

@@ -10,6 +10,7 @@ from gdviz.modelling.ranges import lambda_range
 from gdviz.modelling.settings import MOST_FOLDS
 from gdviz.support.limits import MAX_DEGREE
 from gdviz.support.words import counted, listed
+from gdviz.ui.bindings import bound_settings
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import clipped, column, label, rich, row
 from gdviz.ui.widgets.form import Form, folded, heading
@@ -21,7 +22,7 @@ _TASKS = {"auto": "By the target", "linear": "Linear", "logistic": "Logistic"}
 class ModelSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, bound = workspace, workspace.bound_settings
+        self._workspace, bound = workspace, bound_settings(workspace, self)
         self.scaling = bound.choice("scaling", "Scaling", {k: s.label for k, s in SCALINGS.items()})
         self.degree, self.terms = bound.whole("degree", "Degree", 1, MAX_DEGREE), label(faint=True)
         self.degree.setToolTip("Add powers and products of the numeric features, up to this.")

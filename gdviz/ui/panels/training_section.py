@@ -9,6 +9,7 @@ from gdviz.modelling.ranges import alpha_range
 from gdviz.modelling.run import Run
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_ITERATIONS
+from gdviz.ui.bindings import bound_settings
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, named
 from gdviz.ui.widgets.bound import Choice
@@ -20,7 +21,7 @@ from gdviz.ui.widgets.number_box import typed_number
 class TrainingSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, bound = workspace, workspace.bound_settings
+        self._workspace, bound = workspace, bound_settings(workspace, self)
         self._ranged: object = None
         self.solver = Choice("Solver", lambda name: workspace.change(solver=name))
         self.alpha = LogControl("Step size α", "α", from_zero=False)

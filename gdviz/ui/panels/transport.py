@@ -3,6 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
+from gdviz.ui.bindings import bound_views
 from gdviz.ui.state.playback import END, SPEEDS
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -26,7 +27,7 @@ class Transport(QWidget):
         self.position = label()
         self._length = -1
         speeds = {speed: f"{speed:,} / s" if speed else "Auto speed" for speed in SPEEDS}
-        self.speed = workspace.bound_views.choice("speed", "Speed", speeds, letters=9)
+        self.speed = bound_views(workspace, self).choice("speed", "Speed", speeds, letters=9)
         self.drawers = {
             "runs": tool("", "Show the table of runs", lambda: workspace.toggle_drawer("runs")),
             "numbers": tool(

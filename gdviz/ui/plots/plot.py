@@ -1,4 +1,4 @@
-"""What all plots share: a titled card around a pyqtgraph canvas, in the theme's colours."""
+"""What all plots share: a pyqtgraph canvas on a panel, in the theme's colours."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -8,15 +8,16 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from gdviz.core.arrays import Indices, Vector
 from gdviz.core.trace import Steps
 from gdviz.ui.plots.axis import Axis
+from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.saving import add_saving
 from gdviz.ui.state.worker import gui_first
 from gdviz.ui.theme import faded, theme
-from gdviz.ui.widgets.basics import Card, clipped, column, label, on_theme, rich, row, tool
+from gdviz.ui.widgets.basics import clipped, on_theme, rich
 
 
 @lru_cache(maxsize=256)
@@ -51,35 +52,6 @@ class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
             pen.setCosmetic(False)
             painter.resetTransform()
             painter.strokePath(path, pen)
-
-
-class Panel(Card):
-    """A title, a picture and a caption, with a menu of options."""
-
-    canvas: Any
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.title = label(name, bold=True)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.caption = label(faint=True, wrap=True)
-        self.menu = QMenu(self)
-        options = tool("Options ", f"{name} options")
-        options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        options.setMenu(self.menu)
-        self.header = row((self.title, 1), options, spacing=4)
-        self.body = column(self.header, self.caption, margin=6, spacing=2)
-        self.setLayout(self.body)
-        self.say("")
-
-    def draw_picture(self, painter: QPainter, area: QRectF) -> None:
-        """Paint the picture into a file."""
-        raise NotImplementedError
-
-    def say(self, caption: str) -> None:
-        self.caption.setText(caption)
-        self.caption.setHidden(not caption)
 
 
 class Plot(Panel):

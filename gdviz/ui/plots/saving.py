@@ -1,20 +1,15 @@
 """Any plot as PNG, SVG or an image on the clipboard."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QImageWriter, QPaintDevice, QPainter
 from PySide6.QtWidgets import QApplication, QMenu
 
 from gdviz.support.files import atomic_write
+from gdviz.ui.plots.panel import Panel
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.file_dialogs import ask_save
-
-if TYPE_CHECKING:
-    from gdviz.ui.plots.plot import Panel
 
 _SHARPNESS = 2
 

@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QPainter
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.landscape import LEVELS, Landscape
-from gdviz.ui.plots.plot import Panel, Pool
+from gdviz.ui.plots.panel import Panel
+from gdviz.ui.plots.plot import Pool
 from gdviz.ui.plots.relief_items import band_colour
 from gdviz.ui.plots.saving import add_saving
 from gdviz.ui.plots.scene import Scene

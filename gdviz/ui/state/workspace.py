@@ -24,7 +24,6 @@ from gdviz.ui.state.notice import Notice
 from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.trainer import Trainer
 from gdviz.ui.state.worker import Job, Worker
-from gdviz.ui.widgets.bound import Bound
 
 FRESH_SETTINGS = Settings(solver="gd")
 
@@ -62,8 +61,6 @@ class Workspace(QObject):
         self.path: Path | None = None
         """Of the project."""
         self._saved: Project | None = None
-        self.bound_settings = Bound(lambda: self.settings, self.change, self.settings_changed, self)
-        self.bound_views = Bound(lambda: self.views, self.show, self.views_changed, self)
         self.history = History(self, self.state, self._set_state)
         self.worker = Worker(self)
         self.worker.failed.connect(self.complain)

@@ -14,6 +14,7 @@ from gdviz.core.arrays import Matrix
 from gdviz.modelling.describe import parameter_labels
 from gdviz.modelling.run import Run
 from gdviz.support.errors import GdvizError
+from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
@@ -94,7 +95,7 @@ class DescentView(View):
             self.surface.show_scene(None)
 
     def _add_options(self) -> None:
-        bound, menu = self.workspace.bound_views, self.contour.menu
+        bound, menu = bound_views(self.workspace, self), self.contour.menu
         bound.radios(menu, "plane", PLANES)
         held = {False: "Hold the Rest at the Optimum", True: "Hold the Rest at the Iterate"}
         bound.radios(menu, "hold_at_iterate", held)

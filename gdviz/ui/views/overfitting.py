@@ -13,6 +13,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
+from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.plots.validation import PathsPlot, ValidationPlot
 from gdviz.ui.state.workspace import Workspace
@@ -55,7 +56,9 @@ class OverfittingView(View):
         self._found = self.derived(Found, "Cross-validating")
         self._pool: tuple[str, ...] | None = None
         """The features that selection chooses from. Applying its choice must not shrink them."""
-        self.search = workspace.bound_views.choice("search", "What to vary", _SEARCHES, letters=16)
+        self.search = bound_views(workspace, self).choice(
+            "search", "What to vary", _SEARCHES, letters=16
+        )
         self.hint = label(faint=True, wrap=True)
         self.best = button("Use the best", partial(self._use, "best"))
         self.simplest = button("Use the simplest good one", partial(self._use, "simplest_good"))
