@@ -40,7 +40,7 @@ def run(path: Path | None) -> int:
     # What is alive now lives to the end, and need not slow every collection down.
     gc.freeze()
     status = app.exec()
-    if window.workspace.worker.lingering:
+    if window.workspace.worker.threads_left:
         # Python would wait for that thread, perhaps for minutes.
         QSettings().sync()
         os._exit(status)

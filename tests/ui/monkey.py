@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 
 from gdviz.support.errors import GdvizError
 from gdviz.ui.plots.plot import Plot
-from gdviz.ui.widgets.grid import Grid
+from gdviz.ui.widgets.lazy_table import LazyTable
 from gdviz.ui.widgets.number_box import NumberBox
 from tests.ui.driver import LEFT, Driver, isolate
 
@@ -142,7 +142,7 @@ class Monkey:
             plot.view.scaleBy([self.random.choice([1e-3, 0.5, 2, 50])] * 2)
 
     def _cell(self):
-        for grid in self._some(Grid):
+        for grid in self._some(LazyTable):
             if grid.cells.rows:
                 row, field = (
                     self.random.randrange(grid.cells.rows),

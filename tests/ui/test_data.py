@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QLabel
 
-from gdviz.ui.widgets.grid import Field
+from gdviz.ui.widgets.lazy_table import Field
 from gdviz.ui.widgets.reading_form import ReadingForm
 from tests.ui.driver import says, until
 

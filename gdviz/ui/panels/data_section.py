@@ -10,9 +10,9 @@ from gdviz.tables.table import Column
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import boxed, clipped, column, label, named, rich, row, tool
-from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.form import Form, heading
-from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
 
 _FILL = (
     "Score every row: blank numbers are filled with the training mean and marked, and levels that "
@@ -31,7 +31,7 @@ class DataSection(QWidget):
         self.notes = tool("", "Show the notes on the table", lambda: workspace.show(tab="Data"))
         self.fill = named(QCheckBox(), "Fill blanks", _FILL)
         self.fill.clicked.connect(lambda on: workspace.change(missing="fill" if on else "drop"))
-        self.target = Choice("Target", self._choose_target)
+        self.target = DropDown("Target", self._choose_target)
         self.confirm = tool("Keep it", "Keep the guessed target", self._confirm_target)
         self.confirm.setAutoRaise(False)
         self.guess = boxed(
@@ -40,7 +40,7 @@ class DataSection(QWidget):
         self.search = named(QLineEdit(placeholderText="Find features"), "Find features")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._show_columns)
-        self.features = Grid("Features")
+        self.features = LazyTable("Features")
         self.features.horizontalHeader().hide()
         self.features.setAlternatingRowColors(False)
         self.features.setShowGrid(False)

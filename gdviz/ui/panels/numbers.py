@@ -8,7 +8,7 @@ from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import column, label
-from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
 
 _DIGITS = 7
 
@@ -19,7 +19,7 @@ class NumbersPanel(View):
         # A logistic gradient reads every row.
         self._step = self.derived(Step, "Working out the step")
         self.formula = label(bold=True, wrap=True)
-        self.grid = Grid("This step in numbers")
+        self.grid = LazyTable("This step in numbers")
         self.setLayout(column(self.formula, (self.grid, 1), spacing=2))
 
     def follow(self) -> None:

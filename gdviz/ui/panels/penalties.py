@@ -3,8 +3,8 @@
 from gdviz.modelling.run import Run
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.grid import Field
-from gdviz.ui.widgets.log_control import typed_number
+from gdviz.ui.widgets.lazy_table import Field
+from gdviz.ui.widgets.number_box import typed_number
 
 
 def penalty_field(workspace: Workspace, run: Run) -> Field:

@@ -13,14 +13,14 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import STRETCH, button, column, row
-from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
 
 
 class RunsPanel(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._runs: list[KeptRun] = []
-        self.grid = Grid("Runs")
+        self.grid = LazyTable("Runs")
         self.grid.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.grid.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self.grid.activated.connect(self._restore)

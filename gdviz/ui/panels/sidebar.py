@@ -11,7 +11,7 @@ from gdviz.ui.panels.training_section import TrainingSection
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import boxed, button, column, digits_wide, on_theme, primary, row
-from gdviz.ui.widgets.manners import Manners
+from gdviz.ui.widgets.input_guard import InputGuard
 
 
 class Sidebar(QWidget):
@@ -55,7 +55,7 @@ class Sidebar(QWidget):
         workspace.playback.toggled.connect(self._enable)
         workspace.runs_changed.connect(self._enable)
         on_theme(self, self._fit)
-        Manners(self)
+        InputGuard(self)
 
     def _enable(self) -> None:
         self.stop.setEnabled(self._workspace.trainer.stoppable)

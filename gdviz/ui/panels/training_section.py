@@ -12,7 +12,7 @@ from gdviz.support.limits import MAX_ITERATIONS
 from gdviz.ui.bindings import bound_settings
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, named
-from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.log_control import LogControl, Zone
 from gdviz.ui.widgets.number_box import typed_number
@@ -23,7 +23,7 @@ class TrainingSection(QWidget):
         super().__init__()
         self._workspace, bound = workspace, bound_settings(workspace, self)
         self._ranged: object = None
-        self.solver = Choice("Solver", lambda name: workspace.change(solver=name))
+        self.solver = DropDown("Solver", lambda name: workspace.change(solver=name))
         self.alpha = LogControl("Step size α", "α", from_zero=False)
         self.alpha.auto.setToolTip("A stable α, worked out from the cost's curvature.")
         self.alpha.picked.connect(workspace.change_alpha)

@@ -27,7 +27,7 @@ class VerdictBar(Banner):
         trainer, run, playback = workspace.trainer, workspace.current, workspace.playback
         if trainer.error:
             kept = " The plots show the last settings that worked." if run else ""
-            undo = [("Undo", workspace.history.undo)] * workspace.history.canUndo()
+            undo = [("Undo", workspace.history.undo)] * workspace.history.can_undo
             self.post(Notice(trainer.error + kept, "bad", undo))
         elif run is None or trainer.behind:
             self.post(Notice("Preparing…" + " The last run is still on show." * bool(run)))

@@ -38,7 +38,7 @@ class FitPlot(Plot):
         self.follow()
 
     def forget(self) -> None:
-        self._sampled.forget()
+        self._sampled.clear()
         self._adopt(None)
 
     def redraw(self) -> None:

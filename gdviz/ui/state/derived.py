@@ -23,8 +23,8 @@ class Derived(Generic[Value]):
         return self._channel in self._worker.jobs
 
     @property
-    def excuse(self) -> str:
-        """Why there is no value yet."""
+    def placeholder(self) -> str:
+        """The text to show while there is no value."""
         return self._error or (f"{self._stage}…" if self.busy else "")
 
     def want(
@@ -39,18 +39,18 @@ class Derived(Generic[Value]):
             )
         return self.value
 
-    def rest(self) -> None:
+    def suspend(self) -> None:
         """Stop working. The next `want` starts again."""
         self._worker.cancel(self._channel)
         self._fresh &= not self._error
 
-    def give_up(self) -> None:
+    def cancel(self) -> None:
         if self.busy:
-            self.rest()
+            self.suspend()
             self._failed(GdvizError("Cancelled. Leave this tab and come back to try again."))
 
-    def forget(self) -> None:
-        self.rest()
+    def clear(self) -> None:
+        self.suspend()
         self._key, self._error, self._fresh, self.value = None, "", False, None
 
     def _done(self, value: Value | None) -> None:

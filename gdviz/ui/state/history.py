@@ -63,7 +63,8 @@ class History(QObject):
             at -= 1
         return self._steps[at].state.settings
 
-    def canUndo(self) -> bool:
+    @property
+    def can_undo(self) -> bool:
         return bool(self.undo_text)
 
     def undo(self) -> None:

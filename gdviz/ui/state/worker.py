@@ -81,7 +81,7 @@ class Worker(QObject):
         self._unfinished: list[Future[None]] = []
         self._serials = itertools.count()
         self._closed = False
-        self.lingering = False
+        self.threads_left = False
         """Whether a cancelled job, deep in a call that cannot be interrupted, outlived `close`."""
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         # Qt objects must die on the GUI thread, so garbage is collected only there.
@@ -152,11 +152,11 @@ class Worker(QObject):
         """Cancel every job, and wait for the threads."""
         self._closed = True
         self.cancel(*self.jobs)
-        self.lingering = bool(wait(self._unfinished, _SECONDS_TO_END).not_done)
+        self.threads_left = bool(wait(self._unfinished, _SECONDS_TO_END).not_done)
         for thread in self._threads.values():
-            thread.shutdown(wait=not self.lingering)
+            thread.shutdown(wait=not self.threads_left)
         self._collector.stop()
-        if not self.lingering:
+        if not self.threads_left:
             gc.enable()
 
     def _deliver(self, job: Job, call: Callable[[], None]) -> None:

@@ -18,8 +18,8 @@ from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import Notes, column, split
-from gdviz.ui.widgets.grid import Field, Grid
 from gdviz.ui.widgets.icons import sparkline
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
 from gdviz.ui.widgets.reading_form import ReadingForm
 
 
@@ -41,7 +41,7 @@ class DataView(View):
         self.reading.changed.connect(overrides.read_again)
         self.reading.header.refused.connect(workspace.complain)
         self.notes = Notes("Notes on the table")
-        self.columns, self.rows = Grid("Columns"), Grid("Rows", numbered=True)
+        self.columns, self.rows = LazyTable("Columns"), LazyTable("Rows", numbered=True)
         parts = (self.notes, 1), (self.columns, 4), (self.rows, 4)
         self.setLayout(column(self.reading, (split("data", Qt.Orientation.Vertical, *parts), 1)))
 

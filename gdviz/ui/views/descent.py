@@ -22,7 +22,7 @@ from gdviz.ui.plots.scene import PLANES, chosen_pair, compose
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import clipped, column, split, tool
-from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.bound import DropDown
 
 if TYPE_CHECKING:
     from gdviz.ui.plots.surface import SurfacePlot
@@ -43,7 +43,7 @@ class DescentView(View):
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
         self.across, self.up = (
-            Choice(name, partial(self._choose, axis), letters=5)
+            DropDown(name, partial(self._choose, axis), letters=5)
             for axis, name in enumerate(("Parameter across", "Parameter up"))
         )
         self.solid = tool("3-D", "Show the cost as a surface", self._ask_for_surface)

@@ -19,7 +19,7 @@ from gdviz.ui.plots.scatter import Figure, ScatterPlot
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import Card, Notes, boxed, column, label, row, split
-from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
 
 _DIGITS = 6
 _LONGEST_EQUATION = 190
@@ -52,8 +52,8 @@ class ModelView(View):
         self._shown: Judged | None = None
         self.equation = label(bold=True, wrap=True)
         self.equation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.coefficients, self.metrics = Grid("Coefficients"), Grid("Errors")
-        self.confusion = Grid("Confusion matrix")
+        self.coefficients, self.metrics = LazyTable("Coefficients"), LazyTable("Errors")
+        self.confusion = LazyTable("Confusion matrix")
         self.notes = Notes("Notes on the model")
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
@@ -78,7 +78,7 @@ class ModelView(View):
             judged = self._judged.want(key, lambda progress: _judge(cut, progress), bool(same))
         if judged is None:
             self.clear()
-            self.equation.setText(self._judged.excuse)
+            self.equation.setText(self._judged.placeholder)
         elif judged is not self._shown:
             self._shown = judged
             self.equation.setText(_shortened(judged.equation))

@@ -19,7 +19,7 @@ from gdviz.ui.plots.validation import PathsPlot, ValidationPlot
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import button, column, label, row, split
-from gdviz.ui.widgets.grid import Field, Grid
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
 
 _SEARCHES = {"lambda": "Against λ", "degree": "Against the degree", "features": "Forward selection"}
 _AXES = {"lambda": "λ", "degree": "degree", "features": "number of features"}
@@ -63,7 +63,7 @@ class OverfittingView(View):
         self.best = button("Use the best", partial(self._use, "best"))
         self.simplest = button("Use the simplest good one", partial(self._use, "simplest_good"))
         self.errors, self.paths, self.fit = ValidationPlot(), PathsPlot(), FitPlot(workspace)
-        self.order = Grid("Features in the order of selection", numbered=True)
+        self.order = LazyTable("Features in the order of selection", numbered=True)
         self.order.activated.connect(lambda index: self._pick(index.row() + 1))
         for plot in (self.errors, self.paths):
             plot.picked.connect(self._pick)
@@ -86,7 +86,7 @@ class OverfittingView(View):
         key = (search, settings.validation_key, search == "degree" and (settings.lam,))
         similar = search == "degree" and getattr(self._found.value, "search", "") == search
         found = self._found.want(key, partial(_search, search, study, settings), keep=similar)
-        self.hint.setText(_HINT if found else self._found.excuse)
+        self.hint.setText(_HINT if found else self._found.placeholder)
         self.paths.setVisible(search == "lambda")
         self.order.setVisible(search == "features")
         self._show(found, search)

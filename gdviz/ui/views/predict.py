@@ -18,8 +18,8 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import Card, button, clipped, column, label, on_theme, row
-from gdviz.ui.widgets.grid import Field, Grid
-from gdviz.ui.widgets.log_control import typed_number
+from gdviz.ui.widgets.lazy_table import Field, LazyTable
+from gdviz.ui.widgets.number_box import typed_number
 
 
 class PredictView(View):
@@ -34,7 +34,7 @@ class PredictView(View):
         self.open = button("Open a model…", ask_for_model)
         self.back = button("Use the current run", workspace.close_model)
         self.score = button("Score a file…", self._score, "Predict every row of a table.")
-        self.inputs = Grid("Values to predict from")
+        self.inputs = LazyTable("Values to predict from")
         answer = Card()
         answer.setLayout(column(self.meaning, self.prediction, self.caution, margin=12, spacing=2))
         header = row((self.source, 1), self.back, self.open, self.score)

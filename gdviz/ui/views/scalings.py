@@ -20,7 +20,7 @@ from gdviz.ui.plots.scene import compose
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import column, label, row, tool
-from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.bound import DropDown
 
 _EXPLANATION = "The rounder the bowl, the lower its condition number κ, and the fewer the steps."
 _PLANES = {
@@ -37,7 +37,7 @@ class ScalingsView(View):
         self._plane: PlaneKind = "curvature"
         self._drawn = object()
         self.explanation = label(wrap=True)
-        self.plane = Choice("Plane of the four plots", self._choose_plane, letters=21)
+        self.plane = DropDown("Plane of the four plots", self._choose_plane, letters=21)
         self.plane.offer(_PLANES, self._plane)
         self.plots: dict[str, ContourPlot] = {}
         self.uses: dict[str, QToolButton] = {}
@@ -67,7 +67,7 @@ class ScalingsView(View):
             same = any(r.problem.dataset is current.problem.dataset for r in self._runs.value or ())
             found = self._runs.want(key, partial(_describe, study, settings), keep=same)
         runs = list(found or ())
-        self.explanation.setText(_EXPLANATION if runs else self._runs.excuse)
+        self.explanation.setText(_EXPLANATION if runs else self._runs.placeholder)
         self.plane.setVisible(current is not None and current.objective.size > 2)
         for name, use in self.uses.items():
             use.setText("In use" if name == settings.scaling else "Use")

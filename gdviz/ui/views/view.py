@@ -21,8 +21,8 @@ class View(QWidget):
         # One action may change many things, and is drawn once.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_now)
-        workspace.table_changed.connect(self._start_over)
-        workspace.cancelling.connect(self._give_up)
+        workspace.table_changed.connect(self._drop_table)
+        workspace.cancelling.connect(self._cancel)
         workspace.runs_changed.connect(self._refresh_if_shown)
         workspace.views_changed.connect(self._refresh_if_shown)
         workspace.playback.moved.connect(self._follow_if_shown)
@@ -48,15 +48,15 @@ class View(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._soon.stop()
         for derived in self._derived:
-            derived.rest()
+            derived.suspend()
 
-    def _give_up(self) -> None:
+    def _cancel(self) -> None:
         for derived in self._derived:
-            derived.give_up()
+            derived.cancel()
 
-    def _start_over(self) -> None:
+    def _drop_table(self) -> None:
         for derived in self._derived:
-            derived.forget()
+            derived.clear()
         self.clear()
 
     def _refresh_if_shown(self) -> None:

@@ -11,7 +11,7 @@ from gdviz.ui.widgets.basics import named
 from gdviz.ui.widgets.number_box import RangeBox
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
     """A drop-down of labelled values, which a long label does not widen."""
 
     def __init__(self, name: str, chosen: Callable[[Any], Any], letters: int = 8) -> None:
@@ -44,8 +44,10 @@ class Bound(QObject):
         self._mirrors: list[tuple[str, Callable[[Any], None]]] = []
         changed.connect(self._reflect)
 
-    def choice(self, field: str, name: str, options: Mapping[Any, str], letters: int = 8) -> Choice:
-        box = Choice(name, self._writer(field), letters)
+    def choice(
+        self, field: str, name: str, options: Mapping[Any, str], letters: int = 8
+    ) -> DropDown:
+        box = DropDown(name, self._writer(field), letters)
         self._mirror(field, lambda value: box.offer(options, value))
         return box
 

@@ -13,9 +13,7 @@ from gdviz.modelling.run import rounded
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import column, named, row
 from gdviz.ui.widgets.form import caption
-from gdviz.ui.widgets.number_box import NumberBox, typed_number
-
-__all__ = ["LogControl", "Zone", "typed_number"]
+from gdviz.ui.widgets.number_box import NumberBox
 
 _NOTCHES = 1000
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.widgets.basics import clipped, label, named
-from gdviz.ui.widgets.bound import Choice
+from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.number_box import RangeBox
 
 _ENCODINGS = (
@@ -42,7 +42,7 @@ class ReadingForm(QWidget):
         super().__init__()
         self.options = ReadOptions()
         self.choices = {
-            field: Choice(name, partial(self._set, field), letters=12)
+            field: DropDown(name, partial(self._set, field), letters=12)
             for field, (name, _) in _CHOICES.items()
         }
         self.header = _HeaderBox("Header row", 0, 10**6, 1)

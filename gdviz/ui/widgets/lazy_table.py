@@ -133,7 +133,7 @@ class _Titles(QHeaderView):
         return QSize(0, self.fontMetrics().height() + 8)
 
 
-class Grid(QTableView):
+class LazyTable(QTableView):
     def __init__(self, name: str, numbered: bool = False) -> None:
         super().__init__(wordWrap=False)
         self.setAccessibleName(name)

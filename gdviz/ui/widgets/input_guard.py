@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QSlider, QWidget
 _HISTORY = (QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo)
 
 
-class Manners(QObject):
+class InputGuard(QObject):
     """The wheel scrolls the panel unless a control has the focus, and Undo is the window's."""
 
     def __init__(self, panel: QWidget) -> None:
