@@ -61,12 +61,12 @@ def open_window(app: QApplication) -> MainWindow:
         if isinstance(error, KeyboardInterrupt):
             window.close()
         elif isinstance(error, GdvizError):
-            window.workspace.complain(error)
+            window.workspace.messages.complain(error)
         else:
             details = "".join(traceback.format_exception(error))
             text = f"Something unexpected went wrong ({kind.__name__}: {error}). Your work is kept."
             copy = ("Copy the details", lambda: app.clipboard().setText(details))
-            window.workspace.noticed.emit(Notice(text, "bad", [copy]))
+            window.workspace.messages.notice.emit(Notice(text, "bad", [copy]))
             window.recovery.keep_copy()
 
     sys.excepthook = report

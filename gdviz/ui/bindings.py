@@ -7,8 +7,15 @@ from gdviz.ui.widgets.bound import Bound
 
 
 def bound_settings(workspace: Workspace, owner: QObject) -> Bound:
-    return Bound(lambda: workspace.settings, workspace.change, workspace.settings_changed, owner)
+    return Bound(
+        lambda: workspace.document.settings,
+        workspace.editor.change,
+        workspace.document.settings_changed,
+        owner,
+    )
 
 
 def bound_views(workspace: Workspace, owner: QObject) -> Bound:
-    return Bound(lambda: workspace.views, workspace.show, workspace.views_changed, owner)
+    return Bound(
+        lambda: workspace.display.views, workspace.display.show, workspace.display.changed, owner
+    )

@@ -59,7 +59,7 @@ class Menus:
         self._view(bar.addMenu("&View"), tabs)
         self._examples(bar.addMenu("E&xamples"))
         self._always(bar.addMenu("&Help"), "&About gdviz", self._about, "F1")
-        self._workspace.table_changed.connect(self._enable)
+        self._workspace.document.table_changed.connect(self._enable)
         self._enable()
 
     def _file(self, menu: QMenu) -> None:
@@ -79,7 +79,7 @@ class Menus:
         self._always(menu, "&Quit", self._window.close, "Ctrl+Q")
 
     def _edit(self, menu: QMenu) -> None:
-        history, exporter = self._workspace.history, self._commands.exporter
+        history, exporter = self._workspace.document.history, self._commands.exporter
         undo, redo = (self._always(menu, "", act) for act in (history.undo, history.redo))
         undo.setShortcuts(Keys.Undo)
         redo.setShortcuts(Keys.Redo)
@@ -109,34 +109,38 @@ class Menus:
     def _run(self, menu: QMenu) -> None:
         workspace, playback, key = self._workspace, self._workspace.playback, Qt.Key
         self._add(menu, "&Train", self._commands.train, "Ctrl+R")
-        self._add(menu, "&Stop", workspace.stop, "Ctrl+.")
-        self._add(menu, "&Keep the Run", workspace.keep, "Ctrl+K")
+        self._add(menu, "&Stop", workspace.controls.stop, "Ctrl+.")
+        self._add(menu, "&Keep the Run", workspace.runs.keep, "Ctrl+K")
         menu.addMenu(self.comparisons)
         self._add(self.comparisons, "α &Ladder", partial(climb_ladder, workspace), "Ctrl+L")
-        self._add(self.comparisons, "&Scalings", partial(workspace.show, tab="Scalings"))
+        self._add(self.comparisons, "&Scalings", partial(workspace.display.show, tab="Scalings"))
         self._add(
             self.comparisons, "Solver &Race", partial(race_solvers, workspace), "Ctrl+Shift+R"
         )
         menu.addSeparator()
         for text, code, action in (
-            ("&Play or Pause\tSpace", key.Key_Space, workspace.play_or_pause),
+            ("&Play or Pause\tSpace", key.Key_Space, workspace.controls.play_or_pause),
             ("Step &Forward\tRight", key.Key_Right, partial(playback.step, 1)),
             ("Step &Back\tLeft", key.Key_Left, partial(playback.step, -1)),
             ("Go to the St&art\tHome", key.Key_Home, partial(playback.seek, 0)),
             ("Go to the &End\tEnd", key.Key_End, partial(playback.seek, END)),
             ("Faste&r\t]", key.Key_BracketRight, partial(self._change_speed, 1)),
             ("Slo&wer\t[", key.Key_BracketLeft, partial(self._change_speed, -1)),
-            ("Ca&ncel What Is Running\tEsc", key.Key_Escape, workspace.cancel),
+            ("Ca&ncel What Is Running\tEsc", key.Key_Escape, workspace.cancelling.by_user),
         ):
             self.plain_keys[code] = self._always(menu, text, action)
 
     def _view(self, menu: QMenu, tabs: Sequence[str]) -> None:
         commands, workspace = self._commands, self._workspace
         for number, tab in enumerate(tabs, 1):
-            self._add(menu, tab, partial(workspace.show, tab=tab), f"Ctrl+{number}")
+            self._add(menu, tab, partial(workspace.display.show, tab=tab), f"Ctrl+{number}")
         menu.addSeparator()
-        self._add(menu, "Table of &Runs", partial(workspace.toggle_drawer, "runs"), "Ctrl+7")
-        self._add(menu, "Step in &Numbers", partial(workspace.toggle_drawer, "numbers"), "Ctrl+8")
+        self._add(
+            menu, "Table of &Runs", partial(workspace.display.toggle_drawer, "runs"), "Ctrl+7"
+        )
+        self._add(
+            menu, "Step in &Numbers", partial(workspace.display.toggle_drawer, "numbers"), "Ctrl+8"
+        )
         self._add(menu, "Show or Hide the &Settings", commands.toggle_sidebar, "Ctrl+B")
         menu.addSeparator()
         looks = Bound(theme, theme().choose, theme().changed, self._window)
@@ -163,7 +167,7 @@ class Menus:
 
     def _enable(self) -> None:
         for action in self._needing_a_table:
-            action.setEnabled(self._workspace.study is not None)
+            action.setEnabled(self._workspace.document.study is not None)
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()
@@ -174,9 +178,9 @@ class Menus:
             menu.addAction("Nothing yet").setEnabled(False)
 
     def _change_speed(self, change: int) -> None:
-        speed = self._workspace.views.speed
+        speed = self._workspace.display.views.speed
         index = SPEEDS.index(speed if speed and speed in SPEEDS else 10) + change
-        self._workspace.show(speed=SPEEDS[min(max(index, 1), len(SPEEDS) - 1)])
+        self._workspace.display.show(speed=SPEEDS[min(max(index, 1), len(SPEEDS) - 1)])
 
     def _about(self) -> None:
         text = _ABOUT.format(version=gdviz.__version__, credit=EXAMPLES["penguins"].credit)

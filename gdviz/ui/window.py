@@ -80,12 +80,16 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
 
         for box in self.sidebar.findChildren(NumberBox):
-            box.refused.connect(workspace.complain)
-        workspace.noticed.connect(self.notice.post)
-        workspace.taught.connect(self.lesson.post)
-        for signal in (workspace.views_changed, workspace.table_changed):
+            box.refused.connect(workspace.messages.complain)
+        workspace.messages.notice.connect(self.notice.post)
+        workspace.messages.lesson.connect(self.lesson.post)
+        for signal in (workspace.display.changed, workspace.document.table_changed):
             signal.connect(self._arrange)
-        for signal in (workspace.runs_changed, workspace.settings_changed, workspace.saved_changed):
+        for signal in (
+            workspace.runs.changed,
+            workspace.document.settings_changed,
+            workspace.project.saved_changed,
+        ):
             signal.connect(self._show_title)
         self._arrange()
         self._show_title()
@@ -97,10 +101,10 @@ class MainWindow(QMainWindow):
     def train(self) -> None:
         # This enters whatever is being typed, and hands the keys to the playhead.
         self.transport.slider.setFocus()
-        self.workspace.train()
+        self.workspace.controls.train()
 
     def animate(self) -> None:
-        self.workspace.show(tab="Descent")
+        self.workspace.display.show(tab="Descent")
         view = self.tabs.view("Descent")
         assert isinstance(view, DescentView)
         ask_to_animate(
@@ -128,7 +132,7 @@ class MainWindow(QMainWindow):
             self._may_close = False
             close_once_written(self, self.workspace.worker)
             return
-        if self.workspace.unsaved and not self._may_close:
+        if self.workspace.project.unsaved and not self._may_close:
             event.ignore()
             self.projects.before_losing(self.discard_and_close)
             return
@@ -142,16 +146,16 @@ class MainWindow(QMainWindow):
 
     def _arrange(self) -> None:
         workspace = self.workspace
-        loaded, tab = workspace.study is not None, workspace.views.tab
-        working = loaded or workspace.model_file is not None
+        loaded, tab = workspace.document.study is not None, workspace.display.views.tab
+        working = loaded or workspace.display.model_file is not None
         self.welcome.setVisible(not working)
         self._work.setVisible(working)
         self.transport.setVisible(loaded and tab not in ("Data", "Predict"))
-        self.verdict.setVisible(loaded and not workspace.opened_model)
+        self.verdict.setVisible(loaded and not workspace.display.opened_model)
         self.sidebar.setEnabled(loaded)
 
     def _show_title(self) -> None:
-        source, path = self.workspace.source, self.workspace.path
+        source, path = self.workspace.document.source, self.workspace.project.path
         name = path.name if path else source.name if source else ""
-        mark = " •" if self.workspace.unsaved else ""
+        mark = " •" if self.workspace.project.unsaved else ""
         self.setWindowTitle(f"{name}{mark} – gdviz" if name else "gdviz")

@@ -87,7 +87,7 @@ def _contours(shape):
 
     app = _opened(shape)
     workspace, plot, before = app.workspace, app.tab("Descent").contour, app.run
-    source, table = workspace.source, workspace.study.table
+    source, table = workspace.document.source, workspace.document.study.table
     source.read = lambda *_: table
     load = partial(Loader(app.window, workspace, app.window.projects).load, Request(lambda: source))
     return Reading(_painted(app, load, lambda: app.run is not before and plot.bands.relief))
@@ -145,7 +145,7 @@ def _long_run(shape, steps):
     from tests.ui.driver import until
 
     app = _opened(shape)
-    app.workspace.change(alpha=1e-7, max_iter=steps)
+    app.workspace.editor.change(alpha=1e-7, max_iter=steps)
     until(lambda: app.run.steps.last_iteration > 20_000)
     return app
 
@@ -167,8 +167,8 @@ def scrub(shape):
 def twenty_runs(shape):
     app = _opened(shape)
     for alpha in np.geomspace(0.003, 0.2, 20):
-        app.workspace.change(alpha=float(alpha))
-        app.settle().workspace.keep()
+        app.workspace.editor.change(alpha=float(alpha))
+        app.settle().workspace.runs.keep()
     return Contest(partial(_frames, app), {"a frame at 30 a second": lambda: Reading(1 / 30)})
 
 

@@ -47,7 +47,7 @@ def trained(app, flats):
 @pytest.fixture
 def endless(app, flats):
     """In the middle of a run that would take many minutes."""
-    app.open(flats[0]).workspace.change(alpha=1e-9, max_iter=10**8)
+    app.open(flats[0]).workspace.editor.change(alpha=1e-9, max_iter=10**8)
     app.sidebar.train.click()
     until(lambda: app.run.outcome is None and app.playback.playing and app.playback.iteration > 5)
     return app

@@ -45,7 +45,7 @@ class Driver:
 
     @property
     def run(self):
-        return self.workspace.current
+        return self.workspace.runs.current
 
     def settle(self):
         for _ in range(3):
@@ -132,7 +132,7 @@ class Driver:
 
     def discard(self):
         """Answer Discard, if there is unsaved work to be asked about."""
-        return self.reply("Discard") if self.workspace.unsaved else self
+        return self.reply("Discard") if self.workspace.project.unsaved else self
 
     def edit(self, grid, row, title, text):
         column = [field.title for field in grid.cells.fields].index(title)

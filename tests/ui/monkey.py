@@ -99,7 +99,7 @@ class Monkey:
         self.app.window.close()
 
     def _tab(self):
-        if self.app.workspace.study:
+        if self.app.workspace.document.study:
             self.app.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2, 3, 4, 5]))
 
     def _menu(self):
@@ -168,12 +168,15 @@ class Monkey:
         workspace, run = app.settle().workspace, app.run
         if run is None or app.trainer.error:
             return
-        assert run.problem.dataset.table is workspace.study.table
-        assert run.settings.changed(solver=workspace.settings.solver) == workspace.settings
-        view = app.window.tabs.view("Descent") if workspace.views.tab == "Descent" else None
+        assert run.problem.dataset.table is workspace.document.study.table
+        assert (
+            run.settings.changed(solver=workspace.document.settings.solver)
+            == workspace.document.settings
+        )
+        view = app.window.tabs.view("Descent") if workspace.display.views.tab == "Descent" else None
         if view and view.contour.isVisible():
             assert view.contour.scene.run is run
-            assert len(view.error.curves.used) == len(workspace.shown())
+            assert len(view.error.curves.used) == len(workspace.runs.shown())
 
 
 def main(actions=5000, seed=0):

@@ -40,7 +40,7 @@ def main():
         shoot(app, "numbers", at=2)
         app.menu("Step in Numbers").tab("Scalings")
         shoot(app, "scalings")
-        app.workspace.remove(kept.run for kept in app.workspace.kept)
+        app.workspace.runs.remove(kept.run for kept in app.workspace.document.kept)
         app.menu("α Ladder")
         shoot(app, "ladder")
         app.menu("Lesson: Overfitting and λ").discard()

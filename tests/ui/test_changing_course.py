@@ -31,34 +31,38 @@ def stuck(trained, monkeypatch):
 def test_a_slow_run_withdraws_the_last_verdict_and_holds_up_no_other(stuck):
     verdict = stuck.type(stuck.sidebar.training.alpha.box, "0.01").window.verdict
     assert verdict.buttons[0].isVisible()
-    stuck.workspace.change(degree=3)
+    stuck.workspace.editor.change(degree=3)
     assert not verdict.buttons[0].isVisible()
     until(lambda: "Preparing" in says(verdict))
-    stuck.workspace.change(degree=2)
+    stuck.workspace.editor.change(degree=2)
     until(lambda: stuck.run.settings.degree == 2, seconds=30)
 
 
 def test_a_change_cancels_a_comparison_and_withdraws_its_offer(trained):
     trained.window.menus.comparisons.actions()[0].trigger()
-    trained.workspace.change(lam=4.0)
-    assert trained.settle().run.problem.lam == 4 and not trained.workspace.kept
+    trained.workspace.editor.change(lam=4.0)
+    assert trained.settle().run.problem.lam == 4 and not trained.workspace.document.kept
     assert "converges soonest" in says(trained.menu("α Ladder").window.notice)
     assert not says(trained.choose(trained.sidebar.model.scaling, "No scaling").window.notice)
 
 
 def test_a_wrong_override_costs_nothing_once_it_is_taken_back(trained):
-    trained.workspace.change(target="area", features=("rooms",))
-    before = trained.settle().click(trained.sidebar.keep).workspace.settings
+    trained.workspace.editor.change(target="area", features=("rooms",))
+    before = trained.settle().click(trained.sidebar.keep).workspace.document.settings
     separator = trained.tab("Data").reading.choices["separator"]
     assert "Set aside" in says(trained.choose(separator, "pipe").window.notice)
     trained.choose(separator, "comma")
-    assert trained.workspace.settings == before and len(trained.workspace.kept) == 1
+    assert (
+        trained.workspace.document.settings == before and len(trained.workspace.document.kept) == 1
+    )
     assert trained.run.outcome == "converged"
 
 
 def test_penalty_weights_last_as_long_as_their_terms(trained):
-    trained.workspace.change(degree=2)
-    trained.settle().workspace.change(lam=1.0, penalties=(("area", 9.0), ("area*rooms", 5.0)))
+    trained.workspace.editor.change(degree=2)
+    trained.settle().workspace.editor.change(
+        lam=1.0, penalties=(("area", 9.0), ("area*rooms", 5.0))
+    )
     trained.settle().tick(trained.sidebar.data.features, 1)
     assert trained.run.problem.weights.tolist() == [9, 1]
 
@@ -67,7 +71,7 @@ def test_a_kept_run_is_not_repeated(trained):
     kept = trained.click(trained.sidebar.keep).run
     trained.type(trained.sidebar.training.alpha.box, "0.1").menu("Undo change of alpha")
     trained.click(trained.sidebar.train).click(trained.sidebar.stop)
-    assert [each.run for each in trained.workspace.listed()] == [kept]
+    assert [each.run for each in trained.workspace.runs.listed()] == [kept]
 
 
 def test_train_uses_the_alpha_on_show(trained):
@@ -107,18 +111,18 @@ def test_the_step_limit_suits_a_narrow_valley(app, tmp_path):
 
 
 def test_the_wheel_and_the_keys_go_where_they_were_meant_to(trained):
-    before, model = trained.workspace.settings, trained.sidebar.model
+    before, model = trained.workspace.document.settings, trained.sidebar.model
     for control in (model.scaling, model.degree, model.lam.slider):
         none, at = Qt.KeyboardModifier.NoModifier, QPointF(5, 5)
         phase, button = Qt.ScrollPhase.NoScrollPhase, Qt.MouseButton.NoButton
         wheel = QWheelEvent(at, at, QPoint(), QPoint(0, 120), button, none, phase, False)
         QApplication.sendEvent(control, wheel)
-    assert trained.workspace.settings == before
+    assert trained.workspace.document.settings == before
 
     model.degree.setFocus()
     trained.type(model.degree, "2")
     QTest.keyClick(model.degree, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
-    assert trained.settle().workspace.settings == before
+    assert trained.settle().workspace.document.settings == before
 
     QTest.mouseClick(trained.sidebar.training.alpha.slider, LEFT)
     assert trained.settle().key(Qt.Key.Key_Home).playback.iteration == 0

@@ -52,7 +52,7 @@ def test_contours_are_drawn_anew_at_a_deep_zoom(trained, flats):
 
 def test_logistic_contours(app):
     plot = app.menu("Two classes").train().tab("Descent").contour
-    table = app.workspace.study.table
+    table = app.workspace.document.study.table
     design = standardized(np.column_stack([column.numbers for column in table.columns[:2]]))
     signs = 2 * table.columns[2].codes - 1
 
@@ -102,7 +102,7 @@ def test_dragging_the_start(trained, flats):
 
     move(pixel(plot, 0, 0), Qt.MouseButton.NoButton)
     QTest.mousePress(screen, LEFT, pos=pixel(plot, 0, 0))
-    until(lambda: move(goal, LEFT) or trained.workspace.settings.start)
+    until(lambda: move(goal, LEFT) or trained.workspace.document.settings.start)
     start = trained.settle().run.start
     np.testing.assert_allclose(start, [0, 40, 5], atol=1)
     path = descend(standardized(flats[1]), flats[2], [trained.run.alpha] * 5, start)
@@ -116,7 +116,7 @@ def test_lambda_pulls_the_optimum_along_the_ridge_path(trained, flats):
     lam, design = trained.settle().run.problem.lam, standardized(flats[1])
     assert lam == pytest.approx(60, rel=0.1)
     np.testing.assert_allclose(drawn(plot.optimum)[0], optimum(design, flats[2], lam)[1:])
-    lambdas, _ = trained.workspace.study.lambda_path(trained.run.settings)
+    lambdas, _ = trained.workspace.document.study.lambda_path(trained.run.settings)
     ridge = [optimum(design, flats[2], each)[1:] for each in lambdas]
     np.testing.assert_allclose(drawn(plot.ridge), ridge, atol=1e-8)
 

@@ -56,16 +56,16 @@ def test_overrides_are_read_at_once_and_kept_runs_survive(messy):
     view = messy.train().click(messy.sidebar.keep).tab("Data")
     messy.type(view.reading.missing, "-200")
     assert view.rows.text(1, "floor") == "" and messy.sidebar.data.rows.text() == "6 of 9 rows used"
-    assert messy.workspace.kept[0].run.problem.dataset.sample.count == 6
+    assert messy.workspace.document.kept[0].run.problem.dataset.sample.count == 6
     messy.edit(view.columns, 3, "Kind ✎", "category")
     assert "floor=3" in messy.run.problem.dataset.term_names and view.isVisible()
-    assert messy.workspace.study.table.options.missing_values == ("-200",)
+    assert messy.workspace.document.study.table.options.missing_values == ("-200",)
 
 
 def test_ambiguous_numbers_are_the_users_choice(app, tmp_path):
     (tmp_path / "a.csv").write_text("x\ty\n1,234\t3\n2,500\t5\n3,750\t8\n")
     app.open(tmp_path / "a.csv").press(app.window.notice, "Decimal comma")
-    assert app.workspace.study.table.column("x").numbers.tolist() == [1.234, 2.5, 3.75]
+    assert app.workspace.document.study.table.column("x").numbers.tolist() == [1.234, 2.5, 3.75]
 
 
 def test_reading_options_are_offered_for_a_file_that_fails(app, tmp_path):
@@ -154,7 +154,7 @@ def test_no_key_makes_the_view_read_every_row(app, tmp_path):
 def test_the_target_is_a_guess_until_one_is_chosen(messy):
     data = messy.sidebar.data
     assert data.guess.isVisible() and data.target.currentText() == "price"
-    chosen = messy.tick(data.features, 1).workspace.settings.features
+    chosen = messy.tick(data.features, 1).workspace.document.settings.features
     messy.type(messy.tab("Data").reading.missing, "-200")
-    assert data.guess.isVisible() and messy.workspace.settings.features == chosen
+    assert data.guess.isVisible() and messy.workspace.document.settings.features == chosen
     assert not messy.choose(data.target, "area").sidebar.data.guess.isVisible()

@@ -15,7 +15,7 @@ from tests.ui.driver import says, until
 @pytest.fixture
 def keeping(trained):
     """A kept run whose columns a wrong separator takes away."""
-    trained.workspace.change(target="area", features=("rooms",))
+    trained.workspace.editor.change(target="area", features=("rooms",))
     return trained.settle().click(trained.sidebar.keep)
 
 
@@ -66,47 +66,50 @@ def test_a_run_kept_during_a_load_is_asked_about(trained, launch, tmp_path):
     trained.sidebar.keep.click()
     trained.settle().answer_with(saved=tmp_path / "p.gdviz").reply("Save")
     assert "curve" in trained.window.windowTitle()
-    assert len(launch().open(tmp_path / "p.gdviz").workspace.kept) == 1
+    assert len(launch().open(tmp_path / "p.gdviz").workspace.document.kept) == 1
 
 
 def test_a_run_kept_during_the_save_is_asked_about_too(trained, tmp_path):
     trained.type(trained.sidebar.model.lam.box, "7").menu("A noisy curve")
     QTimer.singleShot(0, trained.sidebar.keep.click)
     trained.answer_with(saved=tmp_path / "p.gdviz").reply("Save")
-    assert len(trained.reply("Cancel").workspace.kept) == 1
+    assert len(trained.reply("Cancel").workspace.document.kept) == 1
 
 
 def test_a_run_kept_during_an_override_stays(trained):
     trained.tab("Data").reading.choices["separator"].setCurrentText("comma")
     trained.sidebar.keep.click()
-    (kept,) = trained.settle().workspace.kept
+    (kept,) = trained.settle().workspace.document.kept
     assert kept.run.problem.dataset.table.options.separator == ","
 
 
 def test_undo_takes_back_a_wrong_override_and_what_followed(keeping):
-    before, cost = keeping.workspace.settings, keeping.run.cost
-    assert not override(keeping, "pipe").workspace.kept
+    before, cost = keeping.workspace.document.settings, keeping.run.cost
+    assert not override(keeping, "pipe").workspace.document.kept
     keeping.type(keeping.sidebar.model.lam.box, "3")
     keeping.menu("Undo change of lam").menu("Undo change of reading")
-    (kept,) = keeping.workspace.kept
-    assert (keeping.workspace.settings, kept.run.cost) == (before, cost)
+    (kept,) = keeping.workspace.document.kept
+    assert (keeping.workspace.document.settings, kept.run.cost) == (before, cost)
     assert keeping.tab("Data").reading.choices["separator"].currentText() == "Auto: comma"
 
-    assert not keeping.menu("Undo keeping a run").workspace.kept
-    assert keeping.menu("Redo keeping a run").workspace.kept[0].run.cost == cost
-    assert keeping.menu("Redo change of reading").workspace.study.table.options.separator == "|"
+    assert not keeping.menu("Undo keeping a run").workspace.document.kept
+    assert keeping.menu("Redo keeping a run").workspace.document.kept[0].run.cost == cost
+    assert (
+        keeping.menu("Redo change of reading").workspace.document.study.table.options.separator
+        == "|"
+    )
 
 
 def test_the_right_override_brings_kept_runs_back_even_after_an_edit(keeping):
     cost = keeping.run.cost
     override(keeping, "pipe").type(keeping.sidebar.model.lam.box, "3")
-    assert [kept.run.cost for kept in override(keeping, "comma").workspace.kept] == [cost]
+    assert [kept.run.cost for kept in override(keeping, "comma").workspace.document.kept] == [cost]
 
 
 def test_undo_holds_no_table_but_the_one_on_show(keeping):
     tables = []
     for separator in ("comma", "pipe", "comma"):
-        tables.append(weakref.ref(override(keeping, separator).workspace.study.table))
+        tables.append(weakref.ref(override(keeping, separator).workspace.document.study.table))
     assert living(tables) == 1
 
 
@@ -114,7 +117,7 @@ def test_a_table_is_let_go_after_keeping_a_run_and_dragging(app, flats):
     tables, slider = [], app.sidebar.training.alpha.slider
     app.open(flats[0])
     for _ in range(3):
-        tables.append(weakref.ref(app.workspace.study.table))
+        tables.append(weakref.ref(app.workspace.document.study.table))
         app.train().click(app.sidebar.keep)
         for notch in (400, 410, 420):
             slider.setValue(notch)
@@ -126,7 +129,7 @@ def test_a_drag_undoes_as_one(trained, monkeypatch):
     monkeypatch.setattr("gdviz.ui.state.history._SECONDS_BETWEEN_GESTURES", 1000)
     for notch in (400, 410, 420):
         trained.sidebar.training.alpha.slider.setValue(notch)
-    assert trained.settle().menu("Undo change of alpha").workspace.settings.alpha == "auto"
+    assert trained.settle().menu("Undo change of alpha").workspace.document.settings.alpha == "auto"
 
 
 def test_a_second_file_waits_for_the_first(trained, flats, tmp_path, gate):

@@ -69,7 +69,7 @@ def test_keys_move_one_playhead_and_the_numbers_check_by_hand(trained, flats):
     assert number(grid.text(1, "In raw units")) == pytest.approx(path[2][1] / flats[1][:, 0].std())
 
     assert trained.key(Qt.Key.Key_Space).playback.playing
-    assert trained.key(Qt.Key.Key_BracketRight).workspace.views.speed == 30
+    assert trained.key(Qt.Key.Key_BracketRight).workspace.display.views.speed == 30
     assert not trained.key(Qt.Key.Key_End).playback.playing
 
 
@@ -105,8 +105,8 @@ def test_keeping_hiding_restoring_and_removing_runs(trained):
     runs.grid.selectRow(0)
     assert trained.click(runs.restore).run is first and sidebar.model.lam.box.text() == "0"
     runs.grid.selectRow(1)
-    assert len(trained.click(runs.remove).workspace.kept) == 1
-    assert len(trained.menu("Undo removing runs").workspace.kept) == 2
+    assert len(trained.click(runs.remove).workspace.document.kept) == 1
+    assert len(trained.menu("Undo removing runs").workspace.document.kept) == 2
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,7 @@ def test_error_against_evaluations_or_time(trained, flats, text, field, unit):
 
 def test_ladder_labels_agree_with_the_curvature(trained, flats):
     _, stiffest = curvatures(standardized(flats[1]))
-    kept = trained.menu("α Ladder").workspace.kept
+    kept = trained.menu("α Ladder").workspace.document.kept
     assert [each.run.alpha for each in kept] == [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]
     for each in kept:
         rate = each.run.alpha * stiffest
@@ -137,12 +137,12 @@ def test_ladder_labels_agree_with_the_curvature(trained, flats):
         (k.run for k in kept if k.run.outcome == "converged"), key=lambda run: len(run.steps)
     )
     trained.press(trained.window.notice, "Use α")
-    assert trained.run.alpha == best.alpha and not trained.workspace.kept
+    assert trained.run.alpha == best.alpha and not trained.workspace.document.kept
 
 
 def test_the_race_runs_every_solver_from_one_start(trained):
-    trained.workspace.change(start=(1.0, -20.0, 30.0))
-    kept = trained.menu("Solver Race").workspace.kept
+    trained.workspace.editor.change(start=(1.0, -20.0, 30.0))
+    kept = trained.menu("Solver Race").workspace.document.kept
     assert [each.run.solver_name for each in kept] == solvers_for("linear")
     starts = [drawn(path)[0].tolist() for path in trained.tab("Descent").contour.paths.used]
     assert starts == [[-20, 30]] * len(kept)
@@ -176,7 +176,7 @@ def test_the_four_scalings(trained, flats):
     ],
 )
 def test_a_remedy_works_when_clicked(trained, changes, remedy):
-    trained.workspace.change(**changes)
+    trained.workspace.editor.change(**changes)
     assert trained.settle().run.outcome != "converged"
     assert trained.press(trained.window.verdict, remedy).run.outcome == "converged"
 
@@ -193,10 +193,12 @@ def test_each_thing_to_try_in_a_lesson_does_something(app, title):
     for text in LESSONS[title].tries:
         app.menu(f"Lesson: {title}")
         assert title in says(app.window.lesson) and app.run.outcome
-        before = app.workspace.settings, app.workspace.views, app.playback.position
+        before = app.workspace.document.settings, app.workspace.display.views, app.playback.position
         app.playback.seek(0.5)
         app.press(app.window.lesson, text)
-        assert (app.workspace.settings, app.workspace.views) != before[:2] or app.playback.playing
+        assert (app.workspace.document.settings, app.workspace.display.views) != before[
+            :2
+        ] or app.playback.playing
         assert not app.trainer.error
 
 

@@ -149,7 +149,7 @@ def test_drop_paste_and_recent_files(app, flats):
 
     QApplication.clipboard().setText("x\ty\n1\t2\n2\t4,5\n3\t6\n")
     app.menu("Paste a Table")
-    assert app.workspace.study.table.column("y").numbers.tolist() == [2, 4.5, 6]
+    assert app.workspace.document.study.table.column("y").numbers.tolist() == [2, 4.5, 6]
 
     recent = app.window.menuBar().actions()[0].menu().actions()[1].menu()
     recent.aboutToShow.emit()

@@ -24,9 +24,9 @@ def working(trained):
 
 
 def assert_same_work(one, other):
-    assert (one.workspace.settings, one.workspace.views) == (
-        other.workspace.settings,
-        other.workspace.views,
+    assert (one.workspace.document.settings, one.workspace.display.views) == (
+        other.workspace.document.settings,
+        other.workspace.display.views,
     )
     pairs = zip(*(app.tab("Descent").contour.paths.used for app in (one, other)), strict=True)
     assert [np.array_equal(drawn(a), drawn(b)) for a, b in pairs] == [True, True]
@@ -35,11 +35,11 @@ def assert_same_work(one, other):
 
 def test_a_project_opens_whole_without_its_table(working, launch, flats, tmp_path):
     working.answer_with(saved=tmp_path / "lecture").menu("Save the Project")
-    assert not working.workspace.unsaved
+    assert not working.workspace.project.unsaved
     flats[0].unlink()
     student = launch().open(tmp_path / "lecture.gdviz")
     assert_same_work(working, student)
-    assert not student.workspace.unsaved
+    assert not student.workspace.project.unsaved
 
 
 def test_a_large_table_is_found_again(launch, flats, tmp_path, monkeypatch):
@@ -72,10 +72,10 @@ def test_saving_asks_for_a_linked_table_that_moved(linked, launch, flats, tmp_pa
         linked.menu("Save the Project")
     flats[0].rename(tmp_path / "moved.csv")
     linked.type(linked.sidebar.model.lam.box, "2").menu("Save the Project")
-    assert "is gone" in says(linked.window.notice) and linked.workspace.unsaved
+    assert "is gone" in says(linked.window.notice) and linked.workspace.project.unsaved
     linked.press(linked.window.notice, "Find the table")
     app = launch().open(tmp_path / "p.gdviz")
-    assert (app.run.problem.lam, len(app.workspace.kept)) == (2, 1)
+    assert (app.run.problem.lam, len(app.workspace.document.kept)) == (2, 1)
 
 
 def test_saving_offers_to_train_on_a_linked_table_that_changed(linked, launch, flats, tmp_path):
@@ -99,26 +99,28 @@ def test_work_can_be_saved_without_its_linked_table(linked, launch, flats, tmp_p
 def test_a_linked_table_that_was_only_touched_is_still_the_same(linked, launch, flats, tmp_path):
     linked.menu("Save the Project").type(linked.sidebar.model.lam.box, "2")
     os.utime(flats[0], (1e9, 1e9))
-    assert not linked.menu("Save the Project").workspace.unsaved
+    assert not linked.menu("Save the Project").workspace.project.unsaved
     assert launch().open(tmp_path / "p.gdviz").run.problem.lam == 2
 
 
 def test_a_renamed_column_sets_aside_only_the_runs_that_name_it(linked, launch, flats, tmp_path):
     linked.edit(linked.tab("Data").columns, 1, "Kind ✎", "category")
     linked.edit(linked.tab("Data").columns, 1, "Kind ✎", "number")
-    linked.workspace.change(features=("area", "rooms"), lam=3.0)
+    linked.workspace.editor.change(features=("area", "rooms"), lam=3.0)
     linked.settle().click(linked.sidebar.keep).menu("Save the Project")
     original = flats[0].read_text()
     flats[0].write_text(original.replace("rooms", "bedrooms"))
     app = launch().open(tmp_path / "p.gdviz")
     app.press(app.window.notice, "Train again")
-    assert "1 kept run" in says(app.window.notice) and len(app.workspace.kept) == 1
+    assert "1 kept run" in says(app.window.notice) and len(app.workspace.document.kept) == 1
     assert (app.run.problem.dataset.term_names, app.run.problem.lam) == (("area",), 3)
 
     app.menu("Save the Project")
     flats[0].write_text(original)
     app.open(tmp_path / "p.gdviz").press(app.window.notice, "Train again")
-    assert [k.run.cost for k in app.workspace.kept] == [k.run.cost for k in linked.workspace.kept]
+    assert [k.run.cost for k in app.workspace.document.kept] == [
+        k.run.cost for k in linked.workspace.document.kept
+    ]
 
 
 @pytest.mark.parametrize(("choice", "kept_in_shared"), [("Save as", 2), ("Replace it", 1)])
@@ -128,19 +130,19 @@ def test_a_save_never_erases_another_windows(working, launch, tmp_path, choice, 
     other = launch().open(shared)
     working.click(working.sidebar.keep).menu("Save the Project")
     other.type(other.sidebar.model.lam.box, "2").menu("Save the Project")
-    assert "another window" in says(other.window.notice) and other.workspace.unsaved
-    assert len(launch().open(shared).workspace.kept) == 2
+    assert "another window" in says(other.window.notice) and other.workspace.project.unsaved
+    assert len(launch().open(shared).workspace.document.kept) == 2
     other.answer_with(saved=tmp_path / "mine.gdviz").press(other.window.notice, choice)
-    assert not other.workspace.unsaved
-    assert len(launch().open(shared).workspace.kept) == kept_in_shared
+    assert not other.workspace.project.unsaved
+    assert len(launch().open(shared).workspace.document.kept) == kept_in_shared
 
 
 def test_a_save_does_not_mistake_the_last_for_another_windows(working, tmp_path):
     working.answer_with(saved=tmp_path / "p.gdviz").menu("Save the Project")
     for lam in (1.0, 2.0, 3.0):
-        working.workspace.change(lam=lam)
+        working.workspace.editor.change(lam=lam)
         working.window.projects.save()
-    assert not says(working.settle().window.notice) and not working.workspace.unsaved
+    assert not says(working.settle().window.notice) and not working.workspace.project.unsaved
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
@@ -156,14 +158,14 @@ def test_crash_copies_are_private(launch, flats):
 
 def test_undo_and_redo(trained):
     trained.choose(trained.sidebar.model.scaling, "No scaling").menu("Undo change of scaling")
-    assert trained.run.problem.scaling == "standard" and not trained.workspace.unsaved
+    assert trained.run.problem.scaling == "standard" and not trained.workspace.project.unsaved
     assert trained.sidebar.model.scaling.currentText() == "Standardization"
     assert trained.menu("Redo change of scaling").run.problem.scaling == "none"
 
 
 def test_unsaved_work_is_asked_about(working, tmp_path):
     working.menu("A noisy curve").reply("Cancel")
-    assert working.workspace.kept
+    assert working.workspace.document.kept
     working.window.close()
     assert working.reply("Cancel").window.isVisible()
     working.answer_with(saved=tmp_path / "no such folder" / "p.gdviz").window.close()
@@ -184,7 +186,7 @@ def test_work_is_offered_back_after_a_crash(working, launch):
     app = launch()
     app.press(app.window.leftover, "Restore")
     assert_same_work(working, app)
-    assert app.workspace.unsaved
+    assert app.workspace.project.unsaved
     for each in (app, working):
         each.window.discard_and_close()
     assert not list(copy.parent.glob("*.gdviz"))

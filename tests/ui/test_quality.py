@@ -20,7 +20,7 @@ def test_the_curve_is_drawn_and_its_terms_counted(app):
     )
     app.type(model.degree, "5").train()
     assert model.terms.text() == "5 terms"
-    x, y = (column.numbers for column in app.workspace.study.table.columns)
+    x, y = (column.numbers for column in app.workspace.document.study.table.columns)
     xs, ys = drawn(app.tab("Descent").fit.line).T
     np.testing.assert_allclose(ys, np.polyval(np.polyfit(x, y, 5), xs), atol=1e-9)
 
@@ -28,11 +28,11 @@ def test_the_curve_is_drawn_and_its_terms_counted(app):
 def test_too_many_terms_are_refused(app):
     app.menu("Palmer penguins").type(app.sidebar.model.degree, "30")
     assert app.sidebar.model.terms.text() == "46,381 terms" and "limit" in says(app.window.verdict)
-    assert app.press(app.window.verdict, "Undo").workspace.settings.degree == 1
+    assert app.press(app.window.verdict, "Undo").workspace.document.settings.degree == 1
 
 
 def test_training_and_held_out_error_share_a_plot(trained):
-    trained.workspace.change(holdout=0.25)
+    trained.workspace.editor.change(holdout=0.25)
     error = trained.settle().tab("Descent").error
     assert trained.sidebar.data.rows.text() == "45 of 60 rows used\n15 held out"
     metrics = trained.tab("Model").metrics
@@ -99,7 +99,7 @@ def test_punishing_one_term_shrinks_it(trained):
 
 def test_logistic_boundary_roc_and_confusion(app):
     fit = app.menu("Two classes").train().tab("Descent").fit
-    *features, passed = app.workspace.study.table.columns
+    *features, passed = app.workspace.document.study.table.columns
     x, y = np.column_stack([column.numbers for column in features]), passed.codes
     peer = LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000).fit(x, y)
     np.testing.assert_allclose(peer.decision_function(drawn(fit.line)), 0, atol=1e-3)

@@ -18,7 +18,7 @@ def test_each_format_holds_the_windows_model(trained, flats, tmp_path, ending):
     trained.choose(trained.sidebar.training.solver, "Normal equation")
     path, expected = tmp_path / f"window{ending}", tmp_path / f"python{ending}"
     trained.answer_with(saved=path).click(trained.sidebar.export)
-    export(gdviz.fit(flats[0], trained.workspace.settings.target, validate=True), expected)
+    export(gdviz.fit(flats[0], trained.workspace.document.settings.target, validate=True), expected)
     if ending == ".xlsx":
         assert path.stat().st_size == pytest.approx(expected.stat().st_size, abs=8)
     else:
@@ -27,7 +27,7 @@ def test_each_format_holds_the_windows_model(trained, flats, tmp_path, ending):
 
 @pytest.mark.parametrize(("changes", "choices"), [({"max_iter": 3}, 2), ({"alpha": 9.0}, 1)])
 def test_the_exact_optimum_is_offered_first(trained, flats, tmp_path, changes, choices):
-    trained.workspace.change(**changes)
+    trained.workspace.editor.change(**changes)
     path, notice = tmp_path / "model.json", trained.window.notice
     trained.settle().answer_with(saved=path).click(trained.sidebar.export)
     assert not path.exists() and len(notice.notice.choices) == choices
@@ -56,7 +56,7 @@ def test_copying_the_equation_and_the_table(trained, flats):
 
 @pytest.mark.skipif(os.name == "nt", reason="splits the command as a POSIX shell does")
 def test_the_copied_command_gives_the_same_model(trained, tmp_path):
-    trained.workspace.change(solver="momentum", alpha=0.01, lam=2.0, start=(1.0, -2.0, 3.0))
+    trained.workspace.editor.change(solver="momentum", alpha=0.01, lam=2.0, start=(1.0, -2.0, 3.0))
     trained.settle().playback.seek(7)
     trained.click(trained.sidebar.stop).menu("Copy the Command")
     main([*shlex.split(QApplication.clipboard().text())[1:], "--out", str(tmp_path / "m.json")])

@@ -41,22 +41,22 @@ def test_every_box_takes_both_marks(unfolded):
         ("gd", "α", "alpha"),
         ("gd", "λ", "lam"),
     ]:
-        unfolded.workspace.change(solver=solver, max_iter=5)
+        unfolded.workspace.editor.change(solver=solver, max_iter=5)
         for text, meant in [("0.5", 0.5), ("0,25", 0.25), ("0.123456", 0.123456), (",2", 0.2)]:
             box = box_of(unfolded.settle(), name)
-            assert getattr(unfolded.type(box, text).workspace.settings, field) == meant
+            assert getattr(unfolded.type(box, text).workspace.document.settings, field) == meant
             assert box.text() == str(meant)
 
 
 def test_whole_numbers_take_any_grouping(unfolded):
     limit = unfolded.sidebar.training.limit
     for text, meant in [("2.000", 2000), ("3,000", 3000), ("4 000", 4000), ("5e3", 5000)]:
-        assert unfolded.type(limit, text).workspace.settings.max_iter == meant
-    assert unfolded.type(limit, "1.234.567").workspace.settings.max_iter == 1234567
+        assert unfolded.type(limit, text).workspace.document.settings.max_iter == meant
+    assert unfolded.type(limit, "1.234.567").workspace.document.settings.max_iter == 1234567
 
 
 def test_what_a_box_cannot_take_is_refused_as_typed(unfolded):
-    before = unfolded.workspace.settings
+    before = unfolded.workspace.document.settings
     for name, text in [
         ("α", "fast"),
         ("α", "nan"),
@@ -71,21 +71,21 @@ def test_what_a_box_cannot_take_is_refused_as_typed(unfolded):
         shown = box.text()
         message = says(unfolded.type(box, text).window.notice)
         assert f"“{text}”" in message and name in message
-        assert unfolded.workspace.settings == before and box.text() == shown
+        assert unfolded.workspace.document.settings == before and box.text() == shown
 
 
 def test_the_arrows_step_within_the_range(unfolded):
     holdout = unfolded.sidebar.model.holdout
     for key, meant in [("Down", 0), ("Up", 0.1), ("Up", 0.2), ("Up", 0.3), ("PageUp", 0.9)]:
         QTest.keyClick(holdout, getattr(Qt.Key, f"Key_{key}"))
-        assert unfolded.settle().workspace.settings.holdout == meant
+        assert unfolded.settle().workspace.document.settings.holdout == meant
 
 
 def test_the_header_row_is_a_whole_number_or_auto(locale, trained):
     header = trained.tab("Data").reading.header
     assert "“1.0.1”" in says(trained.type(header, "1.0.1").window.notice)
-    assert trained.type(header, "2").workspace.study.table.options.header_row == 2
-    assert trained.type(header, "auto").workspace.study.table.options.header_row is None
+    assert trained.type(header, "2").workspace.document.study.table.options.header_row == 2
+    assert trained.type(header, "auto").workspace.document.study.table.options.header_row is None
     assert header.text() == "Auto: 1"
 
 

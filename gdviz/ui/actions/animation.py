@@ -30,13 +30,13 @@ def ask_to_animate(window: QWidget, workspace: Workspace, panels: Sequence[Panel
 
 def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
     """The GUI thread paints one frame at a time, and the worker does the rest."""
-    length, inputs = workspace.playback.length(), workspace.inputs
+    length, inputs = workspace.playback.length(), workspace.project.inputs
     iterations = np.unique((np.geomspace(6, length + 6, _MOST_FRAMES) - 6).round())
 
-    run = workspace.current
+    run = workspace.runs.current
 
     def paint(iteration: float) -> QImage | None:
-        if workspace.current is not run:
+        if workspace.runs.current is not run:
             return None
         workspace.playback.seek(iteration)
         return _together(panels)
@@ -65,7 +65,7 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
 
     def done(_: None) -> None:
         workspace.playback.seek(END)
-        workspace.said.emit(f"Saved {path.name}.")
+        workspace.messages.status.emit(f"Saved {path.name}.")
 
     workspace.worker.submit("animation", "Drawing the animation", work, done, output=path)
 

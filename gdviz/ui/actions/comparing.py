@@ -25,24 +25,24 @@ def _compare(
     compare: Callable[[Study, Settings, Progress], Comparison],
     name_best: Callable[[Comparison], str],
 ) -> None:
-    study, settings = workspace.study, workspace.settings
+    study, settings = workspace.document.study, workspace.document.settings
     if study is None:
         return
 
     def use(best: Settings) -> None:
-        workspace.remove(kept.run for kept in workspace.kept if kept.compared)
-        workspace.change(solver=best.solver, alpha=best.alpha)
-        workspace.show(log_x=False, fit=True, drawer="")
+        workspace.runs.remove(kept.run for kept in workspace.document.kept if kept.compared)
+        workspace.editor.change(solver=best.solver, alpha=best.alpha)
+        workspace.display.show(log_x=False, fit=True, drawer="")
 
     def done(found: Comparison) -> None:
         best, name = found.best, name_best(found)
-        workspace.compare(found.runs, found.labels, best)
-        workspace.show(tab="Descent", log_x=True, fit=False, above_optimum=True, log_y=True)
+        workspace.runs.compare(found.runs, found.labels, best)
+        workspace.display.show(tab="Descent", log_x=True, fit=False, above_optimum=True, log_y=True)
         workspace.playback.play(0)
         steps = counted(best.steps.last_iteration, "step")
         feat = f"converges soonest, in {steps}" if best.outcome == "converged" else "gets closest"
         choice = (f"Use {name}", partial(use, best.settings))
-        workspace.noticed.emit(Notice(f"{name} {feat}.", choices=[choice]))
+        workspace.messages.notice.emit(Notice(f"{name} {feat}.", choices=[choice]))
 
     workspace.worker.submit(
         "compare", "Comparing", lambda job: compare(study, settings, job.progress), done

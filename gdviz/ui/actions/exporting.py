@@ -50,24 +50,24 @@ class Exporter:
 
     def copy_recipe(self, what: str, write: Callable[[Settings, Table], str]) -> None:
         workspace = self._workspace
-        source, run = workspace.source, workspace.trainer.result
-        assert source and workspace.study
-        settings = reproducing(run) if run else workspace.settings
-        self._to_clipboard(f"the {what}", write(settings, workspace.study.table))
+        source, run = workspace.document.source, workspace.trainer.result
+        assert source and workspace.document.study
+        settings = reproducing(run) if run else workspace.document.settings
+        self._to_clipboard(f"the {what}", write(settings, workspace.document.study.table))
         if (data := source.data) and source.path is None:
             text = f"The {what} reads {source.name}, which is not a file yet."
             save = partial(self._save, "Save the table", source.name, lambda: data)
-            workspace.noticed.emit(Notice(text, "warning", [("Save the table…", save)]))
+            workspace.messages.notice.emit(Notice(text, "warning", [("Save the table…", save)]))
 
     def save_trace(self) -> None:
-        if run := self._workspace.current:
+        if run := self._workspace.runs.current:
             self._save("Save the trace", "trace.csv", partial(trace_csv, run))
 
     def _save(self, title: str, name: str, contents: Callable[[], bytes]) -> None:
         workspace = self._workspace
         path, inputs = (
             ask_save(self._window, title, Path(name).stem, {".csv": "CSV"}),
-            workspace.inputs,
+            workspace.project.inputs,
         )
         if path is None:
             return
@@ -80,7 +80,7 @@ class Exporter:
             "export",
             "Saving",
             work,
-            lambda _: workspace.said.emit(f"Saved {path.name}."),
+            lambda _: workspace.messages.status.emit(f"Saved {path.name}."),
             output=path,
         )
 
@@ -90,7 +90,7 @@ class Exporter:
                 _Subject(run_summary(run), run.problem.dataset.target.name, partial(model_of, run))
             )
 
-        if opened := self._workspace.opened_model:
+        if opened := self._workspace.display.opened_model:
             path, model = opened
             then(_Subject(path.name, model.target, lambda _: model))
         else:
@@ -102,11 +102,11 @@ class Exporter:
         if run and run.outcome == "converged":
             then(run)
             return
-        if trainer.error or workspace.current is None:
-            workspace.noticed.emit(Notice(f"There is no model yet. {trainer.error}", "bad"))
+        if trainer.error or workspace.runs.current is None:
+            workspace.messages.notice.emit(Notice(f"There is no model yet. {trainer.error}", "bad"))
             return
         choices: list[Choice] = []
-        if workspace.current.objective.optimum.exists:
+        if workspace.runs.current.objective.optimum.exists:
             choices.append((f"{verb} the exact optimum", partial(self._solve_exactly, then)))
         if run is None:
             text = "Training has not ended." if trainer.trained else "Nothing is trained yet."
@@ -115,10 +115,10 @@ class Exporter:
         else:
             text = f"This run is not at the optimum: {run_summary(run)}."
             choices.append((f"{verb} this run", partial(then, run)))
-        workspace.noticed.emit(Notice(text, "warning", choices))
+        workspace.messages.notice.emit(Notice(text, "warning", choices))
 
     def _solve_exactly(self, then: Callable[[Run], None]) -> None:
-        study, settings = self._workspace.study, self._workspace.settings
+        study, settings = self._workspace.document.study, self._workspace.document.settings
         assert study is not None
         exact = solved_exactly(settings)
         self._workspace.worker.submit(
@@ -126,7 +126,7 @@ class Exporter:
         )
 
     def _export(self, subject: _Subject) -> None:
-        workspace, inputs = self._workspace, self._workspace.inputs
+        workspace, inputs = self._workspace, self._workspace.project.inputs
         kinds = {ending: form.label for ending, form in FORMATS.items()}
         path = ask_save(self._window, f"Export {subject.name}", f"{subject.target} model", kinds)
         if path is None:
@@ -135,7 +135,7 @@ class Exporter:
             "export",
             "Exporting",
             lambda job: export(subject.model(job.progress), path, inputs),
-            lambda _: workspace.noticed.emit(
+            lambda _: workspace.messages.notice.emit(
                 Notice(f"Exported {path.name}: {subject.name}.", "good")
             ),
             output=path,
@@ -143,4 +143,4 @@ class Exporter:
 
     def _to_clipboard(self, what: str, text: str) -> None:
         QApplication.clipboard().setText(text)
-        self._workspace.said.emit(f"Copied {what}.")
+        self._workspace.messages.status.emit(f"Copied {what}.")

@@ -1,7 +1,6 @@
 """Lessons: an example, the real controls set up for it, and a few things to try."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 from gdviz.modelling.project import Views
@@ -22,8 +21,8 @@ class Lesson(NamedTuple):
 
 def _train_with(**changes: Any) -> Try:
     def act(workspace: Workspace) -> None:
-        workspace.change(**changes)
-        workspace.train()
+        workspace.editor.change(**changes)
+        workspace.controls.train()
 
     return act
 
@@ -39,7 +38,7 @@ LESSONS = {
         "enough for its walls barely moves along its floor.",
         {
             "Standardize": _train_with(scaling="standard"),
-            "See all four": partial(Workspace.show, tab="Scalings"),
+            "See all four": lambda workspace: workspace.display.show(tab="Scalings"),
         },
     ),
     "Choosing α": Lesson(

@@ -18,10 +18,11 @@ from gdviz.support.progress import Progress
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.actions.rereading import ways_to_read
+from gdviz.ui.state.document import FRESH_SETTINGS
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.state.trainer import at_start, planned
 from gdviz.ui.state.worker import Job
-from gdviz.ui.state.workspace import FRESH_SETTINGS, Workspace
+from gdviz.ui.state.workspace import Workspace
 
 
 class Request(NamedTuple):
@@ -58,7 +59,7 @@ class Loader:
         def failed(error: GdvizError) -> None:
             readable = sources and sources[0].has_contents
             choices = ways_to_read(self._window, request.options, error, retry) if readable else []
-            self._workspace.noticed.emit(Notice(str(error), "bad", choices))
+            self._workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
         self._workspace.worker.submit(
             "load", "Reading", work, partial(self._offer, request), failed
@@ -66,14 +67,16 @@ class Loader:
 
     def _offer(self, request: Request, loaded: _Loaded) -> None:
         def adopt() -> None:
-            self._workspace.adopt(loaded.project, loaded.preview)
+            self._workspace.project.adopt(loaded.project, loaded.preview)
             request.then()
 
         # Asked only now, since work goes on while a table is read.
         ask_and_adopt = partial(self._projects.before_losing, adopt)
-        if loaded.obstacle and self._workspace.study:
+        if loaded.obstacle and self._workspace.document.study:
             text = f"{loaded.project.source.name} was not opened. {loaded.obstacle}"
-            self._workspace.noticed.emit(Notice(text, "bad", [("Open it anyway", ask_and_adopt)]))
+            self._workspace.messages.notice.emit(
+                Notice(text, "bad", [("Open it anyway", ask_and_adopt)])
+            )
         else:
             ask_and_adopt()
 

@@ -15,8 +15,9 @@ from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.lessons import LESSONS
 from gdviz.ui.actions.loading import Loader, Request
 from gdviz.ui.actions.projects import Projects
+from gdviz.ui.state.document import FRESH_SETTINGS
 from gdviz.ui.state.notice import Notice
-from gdviz.ui.state.workspace import FRESH_SETTINGS, Workspace
+from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, remember_file
 
 
@@ -58,14 +59,16 @@ class Opener:
             self.open(Path(files[0]))
         elif contents and contents.text().strip():
             source = Source("pasted.csv", data=contents.text().encode(errors="replace"))
-            self._loader.load(Request(lambda: source, then=self._workspace.mark_unsaved))
+            self._loader.load(Request(lambda: source, then=self._workspace.project.mark_unsaved))
         else:
-            self._workspace.complain(GdvizError("There are no cells to paste. Copy some first."))
+            self._workspace.messages.complain(
+                GdvizError("There are no cells to paste. Copy some first.")
+            )
 
     def example(self, name: str) -> None:
         example = EXAMPLES[name]
         settings = example.settings.changed(solver=FRESH_SETTINGS.solver)
-        credit = partial(self._workspace.said.emit, example.credit)
+        credit = partial(self._workspace.messages.status.emit, example.credit)
         self._loader.load(Request(partial(example.source, name), settings=settings, then=credit))
 
     def lesson(self, title: str) -> None:
@@ -73,7 +76,9 @@ class Opener:
 
         def begin() -> None:
             choices = [(text, partial(act, workspace)) for text, act in lesson.tries.items()]
-            workspace.taught.emit(Notice(f"{title}. {lesson.text}", choices=choices, stays=True))
+            workspace.messages.lesson.emit(
+                Notice(f"{title}. {lesson.text}", choices=choices, stays=True)
+            )
             workspace.trainer.train()
 
         source = partial(EXAMPLES[lesson.example].source, lesson.example)
@@ -82,6 +87,6 @@ class Opener:
     def _open_model(self, path: Path) -> None:
         def done(model: Model) -> None:
             remember_file(path)
-            self._workspace.open_model(path, model)
+            self._workspace.display.open_model(path, model)
 
         self._workspace.worker.submit("model", "Opening", lambda _: load_model(path), done)

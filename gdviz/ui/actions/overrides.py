@@ -29,9 +29,9 @@ class _Reading(NamedTuple):
 class Overrides:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        workspace.history.rereading_wanted.connect(self._go_to)
+        workspace.document.history.rereading_wanted.connect(self._go_to)
         # An edit calls off an Undo that is still reading.
-        workspace.history.changed.connect(lambda: workspace.worker.cancel("undo"))
+        workspace.document.history.changed.connect(lambda: workspace.worker.cancel("undo"))
 
     def read_again(self, options: ReadOptions) -> None:
         """Kept runs are trained again on what the table then holds."""
@@ -39,7 +39,7 @@ class Overrides:
 
     def read_from(self, path: Path, then: Callable[[], object]) -> None:
         """The table has moved to `path`, or has changed there."""
-        options = self._workspace.state.reading
+        options = self._workspace.document.state.reading
 
         def read(progress: Progress) -> tuple[Source, Study]:
             source = Source.of_file(path)
@@ -48,44 +48,49 @@ class Overrides:
         self._change(read, then)
 
     def _change(self, read: Read, then: Callable[[], object]) -> None:
-        workspace, before = self._workspace, self._workspace.state
-        wanted = before.detached()._replace(settings=workspace.history.chosen_settings)
+        workspace, before = self._workspace, self._workspace.document.state
+        wanted = before.detached()._replace(settings=workspace.document.history.chosen_settings)
 
         def done(reading: _Reading) -> None:
-            if workspace.state != before:
+            if workspace.document.state != before:
                 # What the user did meanwhile is carried over too.
                 self._change(lambda _: (reading.source, reading.study), then)
                 return
-            workspace.adopt_reading(*reading)
-            workspace.history.push(OVERRIDE, reading.state)
+            workspace.project.adopt_reading(*reading)
+            workspace.document.history.push(OVERRIDE, reading.state)
             if lost := _what_does_not_fit(wanted, reading.state):
                 text = f"Set aside until the table is read as before: {lost}."
-                workspace.noticed.emit(Notice(text, "warning", [("Undo", workspace.history.undo)]))
+                workspace.messages.notice.emit(
+                    Notice(text, "warning", [("Undo", workspace.document.history.undo)])
+                )
             then()
 
         self._submit("reread", read, wanted, done)
 
     def _go_to(self, position: int, state: State) -> None:
-        workspace, before = self._workspace, self._workspace.state
-        source, study = workspace.source, workspace.study
+        workspace, before = self._workspace, self._workspace.document.state
+        source, study = workspace.document.source, workspace.document.study
         assert source and study
 
         def done(reading: _Reading) -> None:
-            workspace.adopt_reading(*reading)
-            workspace.history.arrive(position, reading.state)
+            workspace.project.adopt_reading(*reading)
+            workspace.document.history.arrive(position, reading.state)
 
         same = state.reading == before.reading
         read = (lambda _: (source, study)) if same else self._reader(state.reading)
         self._submit("undo", read, state, done)
 
     def _reader(self, options: ReadOptions) -> Read:
-        assert self._workspace.source
-        return partial(_read, self._workspace.source, options)
+        assert self._workspace.document.source
+        return partial(_read, self._workspace.document.source, options)
 
     def _submit(
         self, channel: str, read: Read, wanted: State, done: Callable[[_Reading], None]
     ) -> None:
-        present, runs = self._workspace.study, [kept.run for kept in self._workspace.kept]
+        present, runs = (
+            self._workspace.document.study,
+            [kept.run for kept in self._workspace.document.kept],
+        )
 
         def work(job: Job) -> _Reading:
             source, study = read(job.progress)

@@ -36,14 +36,14 @@ class Projects:
         """Of each project's file, as this window last opened or saved it."""
 
     def save(self, then: Then = lambda: None) -> None:
-        if path := self._workspace.path:
+        if path := self._workspace.project.path:
             self._write(path, then)
         else:
             self.save_as(then)
 
     def save_as(self, then: Then = lambda: None) -> None:
-        assert self._workspace.source
-        stem = Path(self._workspace.source.name).stem
+        assert self._workspace.document.source
+        stem = Path(self._workspace.document.source.name).stem
         if path := ask_save(self._window, "Save the project", stem, {ENDING: "gdviz project"}):
             self._write(path, then)
 
@@ -68,12 +68,12 @@ class Projects:
         def adopt(project: Project, stamp: Stamp | None) -> None:
             self._stamps[_real(path)] = stamp
             unsaved = bool(recovered or table)
-            workspace.adopt(project, None, None if recovered else path, unsaved)
+            workspace.project.adopt(project, None, None if recovered else path, unsaved)
             (recovered or partial(remember_file, path))()
             if project.shelved:
                 runs = counted(len(project.shelved), "kept run")
                 text = f"Set aside in the project until the table fits again: {runs}."
-                workspace.noticed.emit(Notice(text, "warning"))
+                workspace.messages.notice.emit(Notice(text, "warning"))
 
         def done(opened: tuple[Project, Stamp | None]) -> None:
             self.before_losing(partial(adopt, *opened))
@@ -84,19 +84,21 @@ class Projects:
                 choices.append(self._find_table(again))
                 if error.changed:
                     choices.append(("Train again on it", partial(again, error.changed, True)))
-            workspace.noticed.emit(Notice(str(error), "bad", choices))
+            workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
         workspace.worker.submit("load", "Opening the project", work, done, failed)
 
     def before_losing(self, then: Then) -> None:
         workspace, kinds = self._workspace, QMessageBox.StandardButton
-        if not workspace.unsaved:
+        if not workspace.project.unsaved:
             then()
             return
 
         def save() -> None:
-            saved = workspace.state
-            self.save(lambda: then() if workspace.state == saved else self.before_losing(then))
+            saved = workspace.document.state
+            self.save(
+                lambda: then() if workspace.document.state == saved else self.before_losing(then)
+            )
 
         text = "Save the settings and runs as a project first?"
         box = question(
@@ -113,7 +115,7 @@ class Projects:
         return "Find the table…", find
 
     def _write(self, path: Path, then: Then, check_link: bool = True) -> None:
-        workspace, project, real = self._workspace, self._workspace.project(), _real(path)
+        workspace, project, real = self._workspace, self._workspace.project.snapshot(), _real(path)
         again = partial(self._write, path, then, check_link)
 
         def work(job: Job) -> None:
@@ -123,10 +125,10 @@ class Projects:
             self._stamps[real] = stamp_of(path)
 
         def done(_: None) -> None:
-            workspace.mark_saved(project, path)
+            workspace.project.mark_saved(project, path)
             remember_file(path)
             linked = "" if project.source.data else f", with a link to {project.source.name}"
-            workspace.said.emit(f"Saved {path.name}{linked}.")
+            workspace.messages.status.emit(f"Saved {path.name}{linked}.")
             then()
 
         def replace() -> None:
@@ -146,8 +148,8 @@ class Projects:
 
         def failed(error: GdvizError) -> None:
             # The remedies save what is open, which may by now be another table.
-            choices = remedies(error) if workspace.source is project.source else []
-            workspace.noticed.emit(Notice(str(error), "bad", choices))
+            choices = remedies(error) if workspace.document.source is project.source else []
+            workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
         workspace.worker.submit("save", "Saving", work, done, failed, output=path)
 

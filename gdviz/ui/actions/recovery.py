@@ -41,7 +41,7 @@ class Recovery(QObject):
         self._locks = {self._copy: _claim(self._copy)}
         self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COPIES)
         self._soon.timeout.connect(self.keep_copy)
-        for signal in (workspace.runs_changed, workspace.saved_changed):
+        for signal in (workspace.runs.changed, workspace.project.saved_changed):
             signal.connect(self._copy_soon)
 
     def offer(self) -> Notice | None:
@@ -58,14 +58,14 @@ class Recovery(QObject):
 
     def keep_copy(self) -> None:
         workspace = self._workspace
-        if not workspace.unsaved:
+        if not workspace.project.unsaved:
             workspace.worker.cancel("copy")
             self._copy.unlink(missing_ok=True)
             return
-        project = workspace.project()
+        project = workspace.project.snapshot()
 
         def failed(error: GdvizError) -> None:
-            workspace.said.emit(f"No copy is being kept in case of a crash. {error}")
+            workspace.messages.status.emit(f"No copy is being kept in case of a crash. {error}")
 
         def work(job: Job) -> None:
             save_project(project, self._copy, job.progress, check_link=False, private=True)

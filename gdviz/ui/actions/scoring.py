@@ -26,7 +26,7 @@ def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
     )
     if not (table and out):
         return
-    inputs = [table, *workspace.inputs]
+    inputs = [table, *workspace.project.inputs]
 
     def work(options: ReadOptions, job: Job) -> str:
         with atomic_write(out, inputs) as stream:
@@ -39,10 +39,10 @@ def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
     def score(options: ReadOptions) -> None:
         def failed(error: GdvizError) -> None:
             choices = ways_to_read(window, options, error, score)
-            workspace.noticed.emit(Notice(str(error), "bad", choices))
+            workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
         def done(report: str) -> None:
-            workspace.noticed.emit(Notice(report, "good"))
+            workspace.messages.notice.emit(Notice(report, "good"))
 
         workspace.worker.submit(
             "score", "Scoring", partial(work, options), done, failed, output=out

@@ -28,9 +28,13 @@ class DataSection(QWidget):
         self._chosen: set[str] = set()
         self.name, self.rows = label(bold=True), label(faint=True, wrap=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.notes = tool("", "Show the notes on the table", lambda: workspace.show(tab="Data"))
+        self.notes = tool(
+            "", "Show the notes on the table", lambda: workspace.display.show(tab="Data")
+        )
         self.fill = named(QCheckBox(), "Fill blanks", _FILL)
-        self.fill.clicked.connect(lambda on: workspace.change(missing="fill" if on else "drop"))
+        self.fill.clicked.connect(
+            lambda on: workspace.editor.change(missing="fill" if on else "drop")
+        )
         self.target = DropDown("Target", self._choose_target)
         self.confirm = tool("Keep it", "Keep the guessed target", self._confirm_target)
         self.confirm.setAutoRaise(False)
@@ -59,8 +63,8 @@ class DataSection(QWidget):
                 spacing=4,
             )
         )
-        workspace.table_changed.connect(self.search.clear)
-        workspace.settings_changed.connect(self._show_columns)
+        workspace.document.table_changed.connect(self.search.clear)
+        workspace.document.settings_changed.connect(self._show_columns)
         workspace.trainer.judged.connect(self._show_rows)
 
     def _ticker(self, text: str, on: bool) -> QToolButton:
@@ -72,9 +76,9 @@ class DataSection(QWidget):
 
     def _show_rows(self) -> None:
         workspace = self._workspace
-        if workspace.study is None:
+        if workspace.document.study is None:
             return
-        table, run = workspace.study.table, workspace.current
+        table, run = workspace.document.study.table, workspace.runs.current
         dataset = run.problem.dataset if run and not workspace.trainer.error else None
         self.name.setText(clipped(table.name, 60))
         self.name.setToolTip(rich(str(table.path or table.name)))
@@ -89,10 +93,12 @@ class DataSection(QWidget):
         self.notes.setText(f"{counted(len(notes), 'note')}")
         self.notes.setToolTip("<br>".join(rich(clipped(note, 300)) for note in notes[:10]))
         self.notes.setVisible(bool(notes))
-        self.fill.setVisible(bool(blanks) or not dataset or workspace.settings.missing != "drop")
+        self.fill.setVisible(
+            bool(blanks) or not dataset or workspace.document.settings.missing != "drop"
+        )
 
     def _show_columns(self) -> None:
-        study, settings = self._workspace.study, self._workspace.settings
+        study, settings = self._workspace.document.study, self._workspace.document.settings
         if study is None:
             return
         table, target, wanted = study.table, self._target_name(), self.search.text().casefold()
@@ -113,24 +119,28 @@ class DataSection(QWidget):
         self.features.fill([field], len(listed))
 
     def _tick(self, columns: list[Column], on: bool) -> None:
-        assert self._workspace.study
+        assert self._workspace.document.study
         names = {column.name for column in columns}
         chosen = self._chosen | names if on else self._chosen - names
-        in_order = (column.name for column in self._workspace.study.table.columns)
-        self._workspace.change(features=tuple(name for name in in_order if name in chosen))
+        in_order = (column.name for column in self._workspace.document.study.table.columns)
+        self._workspace.editor.change(features=tuple(name for name in in_order if name in chosen))
 
     def _target_name(self) -> str:
-        assert self._workspace.study
+        assert self._workspace.document.study
         try:
-            return target_column(self._workspace.study.table, self._workspace.settings).name
+            return target_column(
+                self._workspace.document.study.table, self._workspace.document.settings
+            ).name
         except GdvizError:
             return ""
 
     def _confirm_target(self) -> None:
-        settings = self._workspace.settings
-        self._workspace.apply(settings.changed(target=self._target_name()), "choice of target")
+        settings = self._workspace.document.settings
+        self._workspace.editor.apply(
+            settings.changed(target=self._target_name()), "choice of target"
+        )
 
     def _choose_target(self, target: str) -> None:
-        features = self._workspace.settings.features
+        features = self._workspace.document.settings.features
         others = tuple(name for name in features or () if name != target)
-        self._workspace.change(target=target, features=others or None, task="auto")
+        self._workspace.editor.change(target=target, features=others or None, task="auto")

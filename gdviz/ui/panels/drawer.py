@@ -14,9 +14,9 @@ class Drawer(QStackedWidget):
         self.runs, self.numbers = RunsPanel(workspace), NumbersPanel(workspace)
         self.addWidget(self.runs)
         self.addWidget(self.numbers)
-        workspace.views_changed.connect(self._show)
+        workspace.display.changed.connect(self._show)
 
     def _show(self) -> None:
-        views = self._workspace.views
+        views = self._workspace.display.views
         self.setCurrentWidget(self.numbers if views.drawer == "numbers" else self.runs)
         self.setVisible(bool(views.drawer) and views.tab not in ("Data", "Predict"))

@@ -28,9 +28,9 @@ class ModelSection(QWidget):
         self.degree.setToolTip("Add powers and products of the numeric features, up to this.")
         self.lam = LogControl("Penalty λ", "λ", from_zero=True)
         self.lam.auto.setToolTip("Choose λ by cross-validation.")
-        self.lam.picked.connect(lambda lam: workspace.change(lam=lam))
+        self.lam.picked.connect(lambda lam: workspace.editor.change(lam=lam))
         self.lam.auto_toggled.connect(
-            lambda on: workspace.change(lam="auto" if on else self.lam.number)
+            lambda on: workspace.editor.change(lam="auto" if on else self.lam.number)
         )
         self.added = label(faint=True, wrap=True)
         self.holdout = bound.fraction("holdout", "Share of rows held out", 0.9, 0.1)
@@ -51,11 +51,11 @@ class ModelSection(QWidget):
                 spacing=4,
             )
         )
-        workspace.settings_changed.connect(self._show)
-        workspace.runs_changed.connect(self._show)
+        workspace.document.settings_changed.connect(self._show)
+        workspace.runs.changed.connect(self._show)
 
     def _show(self) -> None:
-        settings, run = self._workspace.settings, self._workspace.current
+        settings, run = self._workspace.document.settings, self._workspace.runs.current
         self.scaling.setToolTip(SCALINGS[settings.scaling].formula)
         self.terms.clear()
         if run:

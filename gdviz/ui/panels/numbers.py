@@ -27,7 +27,7 @@ class NumbersPanel(View):
             self.refresh()
 
     def refresh(self) -> None:
-        run, at = self.workspace.current, self.workspace.playback.iteration
+        run, at = self.workspace.runs.current, self.workspace.playback.iteration
         step = None
         if run and run.objective.quadratic:
             step = step_at(run, at)

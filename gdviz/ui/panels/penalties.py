@@ -13,7 +13,7 @@ def penalty_field(workspace: Workspace, run: Run) -> Field:
     def edit(row: int, text: str) -> None:
         if row < first:
             return
-        problem, settings = run.problem, workspace.settings
+        problem, settings = run.problem, workspace.document.settings
         # An added penalty becomes the user's own, so that only the edited cell changes.
         shown = (
             zip(terms, problem.weights.tolist(), strict=True)
@@ -23,7 +23,7 @@ def penalty_field(workspace: Workspace, run: Run) -> Field:
         weights = dict(shown) | {terms[row - first]: typed_number(text)}
         penalties = tuple((term, weight) for term, weight in weights.items() if weight != 1)
         # A weight multiplies λ, so at λ = 0 nothing would happen.
-        workspace.change(penalties=penalties, lam=settings.lam or problem.lam or 1.0)
+        workspace.editor.change(penalties=penalties, lam=settings.lam or problem.lam or 1.0)
 
     def text(row: int) -> str:
         return "none" if row < first else figure(run.problem.weights[row - first], 6)

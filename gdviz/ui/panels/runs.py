@@ -25,9 +25,9 @@ class RunsPanel(View):
         self.grid.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self.grid.activated.connect(self._restore)
         self.restore = button("Restore", self._restore, "Bring back this run's settings.")
-        self.remove = button("Remove", lambda: workspace.remove(self._selected()))
+        self.remove = button("Remove", lambda: workspace.runs.remove(self._selected()))
         self.remove_all = button(
-            "Remove all", lambda: workspace.remove(k.run for k in workspace.kept)
+            "Remove all", lambda: workspace.runs.remove(k.run for k in workspace.document.kept)
         )
         buttons = column(self.restore, self.remove, self.remove_all, STRETCH, spacing=2)
         self.setLayout(row((self.grid, 1), buttons))
@@ -35,7 +35,7 @@ class RunsPanel(View):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        runs = self._runs = workspace.listed()
+        runs = self._runs = workspace.runs.listed()
 
         def of(title: str, text: Callable[[Run], str], letters: int, numeric: bool = True) -> Field:
             return Field(title, lambda i: text(runs[i].run), letters, numeric)
@@ -45,8 +45,8 @@ class RunsPanel(View):
             lambda i: run_name(runs[i].run),
             letters=27,
             icon=lambda i: theme().run_colour(runs[i].colour),
-            checked=lambda i: runs[i].visible if i < len(workspace.kept) else None,
-            check=lambda i, on: workspace.set_visible(runs[i].run, on),
+            checked=lambda i: runs[i].visible if i < len(workspace.document.kept) else None,
+            check=lambda i, on: workspace.runs.set_visible(runs[i].run, on),
         )
         fields = [
             name,
@@ -61,7 +61,7 @@ class RunsPanel(View):
         self._enable()
 
     def _cost_function(self, run: Run) -> str:
-        current, problem = self.workspace.current, run.problem
+        current, problem = self.workspace.runs.current, run.problem
         other = current is not None and not problem.same_cost(current.problem)
         parts = [
             SCALINGS[problem.scaling].label,
@@ -72,17 +72,17 @@ class RunsPanel(View):
         return "≠ " * other + ", ".join(parts)
 
     def _selected(self) -> list[Run]:
-        kept = self.workspace.kept
+        kept = self.workspace.document.kept
         return [kept[index].run for index in self.grid.selected_rows() if index < len(kept)]
 
     def _restore(self) -> None:
         if selected := self._selected():
-            self.workspace.restore(selected[0])
+            self.workspace.runs.restore(selected[0])
 
     def _enable(self) -> None:
         self.restore.setEnabled(len(self._selected()) == 1)
         self.remove.setEnabled(bool(self._selected()))
-        self.remove_all.setEnabled(bool(self.workspace.kept))
+        self.remove_all.setEnabled(bool(self.workspace.document.kept))
 
 
 def _outcome(kept: KeptRun) -> str:

@@ -36,8 +36,10 @@ class Sidebar(QWidget):
         scroller.setWidget(boxed(sections))
 
         self.train = primary(button("Train", train, "Train from the start, and play the run."))
-        self.stop = button("Stop", workspace.stop, "End the run where it is.")
-        self.keep = button("Keep run", workspace.keep, "Keep this run, to compare others with.")
+        self.stop = button("Stop", workspace.controls.stop, "End the run where it is.")
+        self.keep = button(
+            "Keep run", workspace.runs.keep, "Keep this run, to compare others with."
+        )
         self.compare = button("Compare", lambda: None)
         self.compare.setMenu(comparisons)
         self.export = button(
@@ -53,13 +55,13 @@ class Sidebar(QWidget):
         )
         workspace.trainer.judged.connect(self._enable)
         workspace.playback.toggled.connect(self._enable)
-        workspace.runs_changed.connect(self._enable)
+        workspace.runs.changed.connect(self._enable)
         on_theme(self, self._fit)
         InputGuard(self)
 
     def _enable(self) -> None:
         self.stop.setEnabled(self._workspace.trainer.stoppable)
-        self.keep.setEnabled(self._workspace.keepable)
+        self.keep.setEnabled(self._workspace.runs.keepable)
 
     def _fit(self) -> None:
         metrics = theme().metrics

@@ -18,7 +18,7 @@ class StatusBar(QStatusBar):
         self.stage = label()
         self.bar = named(QProgressBar(maximum=1000, textVisible=False), "Progress")
         self.bar.setFixedSize(180, 12)
-        self.cancel = tool("Cancel", "Cancel what is running (Esc)", workspace.cancel)
+        self.cancel = tool("Cancel", "Cancel what is running (Esc)", workspace.cancelling.by_user)
         self.progress = boxed(row(self.stage, self.bar, self.cancel))
         policy = self.progress.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
@@ -28,11 +28,11 @@ class StatusBar(QStatusBar):
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self.refresh)
         workspace.worker.busy_changed.connect(self._wake)
-        workspace.table_changed.connect(self.clearMessage)
-        workspace.said.connect(lambda text: self.showMessage(text, 15_000))
+        workspace.document.table_changed.connect(self.clearMessage)
+        workspace.messages.status.connect(lambda text: self.showMessage(text, 15_000))
 
     def refresh(self) -> None:
-        jobs, now = self._workspace.watched_jobs().values(), time.monotonic()
+        jobs, now = self._workspace.cancelling.watched_jobs().values(), time.monotonic()
         slow = [job for job in jobs if now - job.started > _NOTICEABLE_SECONDS]
         self.progress.setVisible(bool(slow))
         if slow:

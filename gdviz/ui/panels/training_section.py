@@ -23,12 +23,12 @@ class TrainingSection(QWidget):
         super().__init__()
         self._workspace, bound = workspace, bound_settings(workspace, self)
         self._ranged: object = None
-        self.solver = DropDown("Solver", lambda name: workspace.change(solver=name))
+        self.solver = DropDown("Solver", lambda name: workspace.editor.change(solver=name))
         self.alpha = LogControl("Step size α", "α", from_zero=False)
         self.alpha.auto.setToolTip("A stable α, worked out from the cost's curvature.")
-        self.alpha.picked.connect(workspace.change_alpha)
+        self.alpha.picked.connect(workspace.editor.change_alpha)
         self.alpha.auto_toggled.connect(
-            lambda on: workspace.change(alpha="auto" if on else self.alpha.number)
+            lambda on: workspace.editor.change(alpha="auto" if on else self.alpha.number)
         )
         self.limit = bound.whole("max_iter", "Iteration limit", 1, MAX_ITERATIONS, 1000)
         self._options = {
@@ -53,11 +53,11 @@ class TrainingSection(QWidget):
                 spacing=4,
             )
         )
-        workspace.settings_changed.connect(self._show)
-        workspace.runs_changed.connect(self._show)
+        workspace.document.settings_changed.connect(self._show)
+        workspace.runs.changed.connect(self._show)
 
     def _show(self) -> None:
-        settings, run = self._workspace.settings, self._workspace.current
+        settings, run = self._workspace.document.settings, self._workspace.runs.current
         task = run.problem.dataset.target.task if run else "linear"
         name = settings.solver or exact_solver(task)
         solver = SOLVERS[name]
@@ -96,11 +96,11 @@ class TrainingSection(QWidget):
             return
         self.start.setModified(False)
         words = self.start.text().replace(";", " ").replace(", ", " ").split()
-        start, run = tuple(map(typed_number, words)), self._workspace.current
+        start, run = tuple(map(typed_number, words)), self._workspace.runs.current
         size = run.objective.size if run else len(start)
         if start and (len(start) != size or not all(map(math.isfinite, start))):
             message = f"The start needs {size} numbers, one for each θ, with spaces between."
-            self._workspace.complain(GdvizError(message))
+            self._workspace.messages.complain(GdvizError(message))
             self._show()
         else:
-            self._workspace.change(start=start or None)
+            self._workspace.editor.change(start=start or None)

@@ -18,7 +18,7 @@ class Transport(QWidget):
         self.buttons = {
             "first": tool("", "Go to the start (Home)", lambda: playback.seek(0)),
             "back": tool("", "Step back (←)", lambda: playback.step(-1)),
-            "play": tool("", "Play or pause (Space)", workspace.play_or_pause),
+            "play": tool("", "Play or pause (Space)", workspace.controls.play_or_pause),
             "forward": tool("", "Step forward (→)", lambda: playback.step(1)),
             "last": tool("", "Go to the end (End)", lambda: playback.seek(END)),
         }
@@ -29,9 +29,11 @@ class Transport(QWidget):
         speeds = {speed: f"{speed:,} / s" if speed else "Auto speed" for speed in SPEEDS}
         self.speed = bound_views(workspace, self).choice("speed", "Speed", speeds, letters=9)
         self.drawers = {
-            "runs": tool("", "Show the table of runs", lambda: workspace.toggle_drawer("runs")),
+            "runs": tool(
+                "", "Show the table of runs", lambda: workspace.display.toggle_drawer("runs")
+            ),
             "numbers": tool(
-                "", "Show this step in numbers", lambda: workspace.toggle_drawer("numbers")
+                "", "Show this step in numbers", lambda: workspace.display.toggle_drawer("numbers")
             ),
         }
         for name, widget in self.drawers.items():
@@ -45,9 +47,9 @@ class Transport(QWidget):
         playback.moved.connect(self._follow)
         playback.toggled.connect(self._show_state)
         workspace.trainer.judged.connect(self._show_state)
-        workspace.runs_changed.connect(self._follow)
-        workspace.views_changed.connect(self._follow)
-        workspace.views_changed.connect(self._show_drawer)
+        workspace.runs.changed.connect(self._follow)
+        workspace.display.changed.connect(self._follow)
+        workspace.display.changed.connect(self._show_drawer)
         on_theme(self, self._draw_icons)
 
     def _follow(self) -> None:
@@ -82,4 +84,4 @@ class Transport(QWidget):
 
     def _show_drawer(self) -> None:
         for name, widget in self.drawers.items():
-            widget.setChecked(name == self._workspace.views.drawer)
+            widget.setChecked(name == self._workspace.display.views.drawer)

@@ -24,10 +24,10 @@ class VerdictBar(Banner):
 
     def _show(self) -> None:
         workspace = self._workspace
-        trainer, run, playback = workspace.trainer, workspace.current, workspace.playback
+        trainer, run, playback = workspace.trainer, workspace.runs.current, workspace.playback
         if trainer.error:
             kept = " The plots show the last settings that worked." if run else ""
-            undo = [("Undo", workspace.history.undo)] * workspace.history.can_undo
+            undo = [("Undo", workspace.document.history.undo)] * workspace.document.history.can_undo
             self.post(Notice(trainer.error + kept, "bad", undo))
         elif run is None or trainer.behind:
             self.post(Notice("Preparing…" + " The last run is still on show." * bool(run)))
@@ -35,7 +35,7 @@ class VerdictBar(Banner):
             self.post(Notice(_INVITATION))
         elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
             self.post(Notice("Paused. Step with ← and →, or change α to go on from here with it."))
-        elif run.outcome is None or (playback.playing and not workspace.kept):
+        elif run.outcome is None or (playback.playing and not workspace.document.kept):
             self.post(Notice(f"Training: {run_name(run)}.    {run.solver.formula}"))
         elif trainer.verdict:
             choices = [(label, partial(self._cure, cure)) for label, cure in trainer.remedies]
@@ -43,5 +43,5 @@ class VerdictBar(Banner):
             self.post(Notice(trainer.verdict, tone, choices))
 
     def _cure(self, settings: Settings) -> None:
-        self._workspace.apply(settings, "remedy")
-        self._workspace.train()
+        self._workspace.editor.apply(settings, "remedy")
+        self._workspace.controls.train()

@@ -30,7 +30,7 @@ class FitPlot(Plot):
         self.finish()
 
     def refresh(self) -> None:
-        run, seen = self._workspace.current, None
+        run, seen = self._workspace.runs.current, None
         if run:
             seen = self._sampled.want(run.problem.dataset, lambda _: glimpse(run.problem.dataset))
         if seen is not self._glimpse:
@@ -87,12 +87,12 @@ class FitPlot(Plot):
 
     def follow(self) -> None:
         seen, workspace = self._glimpse, self._workspace
-        run = workspace.current
+        run = workspace.runs.current
         if seen is None or run is None or run.problem.dataset is not seen.dataset:
             return
         theta = run.steps.until(workspace.playback.position).thetas[-1]
         weights = run.objective.coordinates.weights(theta)
-        pen = theme().pen(theme().run_colour(workspace.current_colour()), 2.5)
+        pen = theme().pen(theme().run_colour(workspace.runs.current_colour()), 2.5)
         logistic = seen.dataset.logistic
         low, high = (-40, 40) if logistic else self._limits(seen.training.targets)
 

@@ -39,14 +39,18 @@ class DataView(View):
         self._table: Table | None = None
         self.reading = ReadingForm()
         self.reading.changed.connect(overrides.read_again)
-        self.reading.header.refused.connect(workspace.complain)
+        self.reading.header.refused.connect(workspace.messages.complain)
         self.notes = Notes("Notes on the table")
         self.columns, self.rows = LazyTable("Columns"), LazyTable("Rows", numbered=True)
         parts = (self.notes, 1), (self.columns, 4), (self.rows, 4)
         self.setLayout(column(self.reading, (split("data", Qt.Orientation.Vertical, *parts), 1)))
 
     def refresh(self) -> None:
-        study, settings, run = self.workspace.study, self.workspace.settings, self.workspace.current
+        study, settings, run = (
+            self.workspace.document.study,
+            self.workspace.document.settings,
+            self.workspace.runs.current,
+        )
         if study is None:
             return
         table = study.table

@@ -56,7 +56,7 @@ class DescentView(View):
         self.setLayout(
             column(split("descent", Qt.Orientation.Horizontal, (self._maps, 4), (curves, 3)))
         )
-        self.contour.start_dragged.connect(lambda start: workspace.change(start=start))
+        self.contour.start_dragged.connect(lambda start: workspace.editor.change(start=start))
         self.error.sought.connect(workspace.playback.seek)
         workspace.playback.toggled.connect(self._follow_if_shown)
 
@@ -67,7 +67,7 @@ class DescentView(View):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        run, shown, views = workspace.current, workspace.shown(), workspace.views
+        run, shown, views = workspace.runs.current, workspace.runs.shown(), workspace.display.views
         scene = compose(run, shown, views) if run else None
         self._offer_pairs(run)
         if self.map is self.contour:
@@ -84,12 +84,12 @@ class DescentView(View):
         playback = self.workspace.playback
         self.map.show_iteration(playback.position, ghosts=playback.paused)
         self.error.show_iteration(playback.position)
-        if self.workspace.views.fit:
+        if self.workspace.display.views.fit:
             self.fit.follow()
 
     def clear(self) -> None:
         self.contour.show_scene(None)
-        self.error.show_runs(None, [], self.workspace.views)
+        self.error.show_runs(None, [], self.workspace.display.views)
         self.fit.forget()
         if self.surface:
             self.surface.show_scene(None)
@@ -103,7 +103,7 @@ class DescentView(View):
         bound.toggle(menu, "arrows", "Gradient Arrows")
         bound.toggle(menu, "curvature_axes", "Curvature Axes")
         menu.addSeparator()
-        menu.addAction("Start from Zero", lambda: self.workspace.change(start=None))
+        menu.addAction("Start from Zero", lambda: self.workspace.editor.change(start=None))
         menu = self.error.menu
         bound.radios(menu, "above_optimum", {True: "J − J*", False: "J"})
         bound.radios(menu, "against", _AGAINST)
@@ -114,7 +114,7 @@ class DescentView(View):
         self.error.finish()
 
     def _ridge_path(self, run: Run | None) -> Matrix | None:
-        study = self.workspace.study
+        study = self.workspace.document.study
         if not (run and study and run.problem.lam):
             return None
         objective, settings = run.objective, run.settings
@@ -127,7 +127,7 @@ class DescentView(View):
         return found[1] if found else None
 
     def _offer_pairs(self, run: Run | None) -> None:
-        views = self.workspace.views
+        views = self.workspace.display.views
         choosing = run is not None and run.objective.size > 2 and views.plane == "pair"
         for axis, box in enumerate((self.across, self.up)):
             box.setVisible(choosing)
@@ -136,13 +136,15 @@ class DescentView(View):
                 box.offer(dict(enumerate(labels)), chosen_pair(run, views)[axis])
 
     def _choose(self, axis: int, index: int) -> None:
-        run = self.workspace.current
+        run = self.workspace.runs.current
         assert run is not None
-        pair = list(chosen_pair(run, self.workspace.views))
+        pair = list(chosen_pair(run, self.workspace.display.views))
         if index == pair[1 - axis]:
             pair.reverse()
         pair[axis] = index
-        self.workspace.show(pair=tuple(run.problem.dataset.parameter_names[i] for i in pair))
+        self.workspace.display.show(
+            pair=tuple(run.problem.dataset.parameter_names[i] for i in pair)
+        )
 
     def _ask_for_surface(self) -> None:
         def load(_: object) -> None:
@@ -157,7 +159,7 @@ class DescentView(View):
     def _show_surface(self, _: None) -> None:
         if self.surface is None:
             if not QOpenGLContext().create():
-                self.workspace.complain(GdvizError(_NO_OPENGL))
+                self.workspace.messages.complain(GdvizError(_NO_OPENGL))
                 return
             from gdviz.ui.plots.surface import SurfacePlot
 

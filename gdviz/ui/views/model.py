@@ -69,7 +69,7 @@ class ModelView(View):
             self.refresh()
 
     def refresh(self) -> None:
-        run, last = self.workspace.current, self._judged.value
+        run, last = self.workspace.runs.current, self._judged.value
         judged = None
         if run:
             at = min(self.workspace.playback.iteration, run.steps.last_iteration)

@@ -76,7 +76,11 @@ class OverfittingView(View):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        study, settings, search = workspace.study, workspace.settings, workspace.views.search
+        study, settings, search = (
+            workspace.document.study,
+            workspace.document.settings,
+            workspace.display.views.search,
+        )
         if study is None:
             return
         if not settings.after_selection:
@@ -108,7 +112,7 @@ class OverfittingView(View):
             self.paths.show_paths(np.empty(0), np.empty((0, 0)), ())
             self.order.fill([], 0)
             return
-        curve, run = found.curve, self.workspace.current
+        curve, run = found.curve, self.workspace.runs.current
         self.best.setText(f"Best: {self._named(curve.candidates[curve.best])}")
         self.simplest.setText(f"1 SE: {self._named(curve.candidates[curve.simplest_good])}")
         self.errors.say(f"{len(curve.validation)} folds. Bands: one standard error.")
@@ -131,7 +135,7 @@ class OverfittingView(View):
                 plot.mark(now.get(search, len(run.problem.dataset.inputs)))
 
     def _named(self, value: float) -> str:
-        search = self.workspace.views.search
+        search = self.workspace.display.views.search
         if search == "features":
             return counted(int(value), "feature")
         return f"λ = {figure(rounded(value))}" if search == "lambda" else f"degree {value:.0f}"
@@ -141,7 +145,7 @@ class OverfittingView(View):
             self._pick(found.curve.candidates[getattr(found.curve, choice)])
 
     def _pick(self, value: float) -> None:
-        found, change = self._found.value, self.workspace.change
+        found, change = self._found.value, self.workspace.editor.change
         if found is None:
             return
         if found.search == "lambda":

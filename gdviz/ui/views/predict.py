@@ -32,7 +32,7 @@ class PredictView(View):
         self.source, self.meaning = label(wrap=True), label(faint=True, wrap=True)
         self.prediction, self.caution = label(wrap=True), label(wrap=True)
         self.open = button("Open a model…", ask_for_model)
-        self.back = button("Use the current run", workspace.close_model)
+        self.back = button("Use the current run", workspace.display.close_model)
         self.score = button("Score a file…", self._score, "Predict every row of a table.")
         self.inputs = LazyTable("Values to predict from")
         answer = Card()
@@ -44,15 +44,15 @@ class PredictView(View):
 
     def refresh(self) -> None:
         workspace, run, model = self.workspace, self.workspace.trainer.result, None
-        if workspace.model_file:
-            path, model = workspace.model_file
+        if workspace.display.model_file:
+            path, model = workspace.display.model_file
             self.source.setText(f"{path.name}, trained on {model.source}. {model.verdict}")
         elif run and run.outcome != "diverged":
             model = self._trained.want(run, partial(model_of, run))
             self.source.setText(f"The current run: {run_summary(run)}.")
         else:
             self.source.setText("Train a model that does not diverge, or open a saved one.")
-        self.back.setVisible(bool(workspace.model_file and workspace.study))
+        self.back.setVisible(bool(workspace.display.model_file and workspace.document.study))
         self.score.setEnabled(model is not None)
         self._model, self._usual = model, _usual_values(model) if model else {}
         self._predict()

@@ -60,7 +60,11 @@ class ScalingsView(View):
 
     def refresh(self) -> None:
         workspace = self.workspace
-        study, settings, current = workspace.study, workspace.settings, workspace.current
+        study, settings, current = (
+            workspace.document.study,
+            workspace.document.settings,
+            workspace.runs.current,
+        )
         found: dict[Run, str] | None = None
         if study and current:
             key = settings.changed(scaling="", solver=None, alpha="auto", start=None)
@@ -72,7 +76,7 @@ class ScalingsView(View):
         for name, use in self.uses.items():
             use.setText("In use" if name == settings.scaling else "Use")
             use.setEnabled(name != settings.scaling)
-        workspace.set_beside(runs)
+        workspace.runs.set_unlisted(runs)
         if self._drawn != (runs, self._plane):
             self._drawn = runs, self._plane
             self._draw(found or {})
@@ -87,7 +91,7 @@ class ScalingsView(View):
         self._draw({})
 
     def _draw(self, runs: dict[Run, str]) -> None:
-        views = Views(plane=self._plane, pair=self.workspace.views.pair, equal_axes=True)
+        views = Views(plane=self._plane, pair=self.workspace.display.views.pair, equal_axes=True)
         by_scaling = {run.problem.scaling: run for run in runs}
         for name, plot in self.plots.items():
             run = by_scaling.get(name)
@@ -101,7 +105,7 @@ class ScalingsView(View):
         self.refresh()
 
     def _use(self, scaling: str) -> None:
-        self.workspace.change(scaling=scaling, alpha="auto")
+        self.workspace.editor.change(scaling=scaling, alpha="auto")
 
 
 def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run, str]:

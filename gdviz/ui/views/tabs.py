@@ -23,8 +23,8 @@ class Tabs(QTabWidget):
         for name, page in self._pages.items():
             page.setContentsMargins(0, 4, 0, 0)
             self.addTab(boxed(page), name)
-        self.currentChanged.connect(lambda index: workspace.show(tab=self.names[index]))
-        workspace.views_changed.connect(self._show)
+        self.currentChanged.connect(lambda index: workspace.display.show(tab=self.names[index]))
+        workspace.display.changed.connect(self._show)
 
     def view(self, name: str) -> View:
         if name not in self._views:
@@ -33,7 +33,7 @@ class Tabs(QTabWidget):
         return self._views[name]
 
     def _show(self) -> None:
-        tab, loaded = self._workspace.views.tab, self._workspace.study is not None
+        tab, loaded = self._workspace.display.views.tab, self._workspace.document.study is not None
         with QSignalBlocker(self):
             for index, name in enumerate(self.names):
                 self.setTabEnabled(index, loaded or name == _WITHOUT_A_TABLE)

@@ -21,10 +21,10 @@ class View(QWidget):
         # One action may change many things, and is drawn once.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_now)
-        workspace.table_changed.connect(self._drop_table)
-        workspace.cancelling.connect(self._cancel)
-        workspace.runs_changed.connect(self._refresh_if_shown)
-        workspace.views_changed.connect(self._refresh_if_shown)
+        workspace.document.table_changed.connect(self._drop_table)
+        workspace.cancelling.requested.connect(self._cancel)
+        workspace.runs.changed.connect(self._refresh_if_shown)
+        workspace.display.changed.connect(self._refresh_if_shown)
         workspace.playback.moved.connect(self._follow_if_shown)
 
     def refresh(self) -> None:

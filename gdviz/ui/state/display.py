@@ -1,0 +1,49 @@
+"""What is on show: the tab, the options of the plots, and a model from a file."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from PySide6.QtCore import QObject, Signal
+
+from gdviz.modelling.model import Model
+from gdviz.modelling.project import Views
+from gdviz.ui.state.trainer import Trainer
+
+_SHOWN_UNTRAINED = {"Descent", "Data"}
+
+
+class Display(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject, trainer: Trainer) -> None:
+        super().__init__(parent)
+        self._trainer = trainer
+        self.views = Views()
+        self.model_file: tuple[Path, Model] | None = None
+
+    @property
+    def opened_model(self) -> tuple[Path, Model] | None:
+        """The model from a file, while it is the one on show."""
+        return self.model_file if self.views.tab == "Predict" else None
+
+    def show(self, **changes: Any) -> None:
+        views = msgspec.structs.replace(self.views, **changes)
+        if views != self.views:
+            self.views = views
+            if views.tab not in _SHOWN_UNTRAINED:
+                self._trainer.begin()
+            self.changed.emit()
+
+    def toggle_drawer(self, name: str) -> None:
+        self.show(drawer="" if self.views.drawer == name else name)
+
+    def open_model(self, path: Path, model: Model) -> None:
+        self.model_file = path, model
+        self.views = msgspec.structs.replace(self.views, tab="Predict")
+        self.changed.emit()
+
+    def close_model(self) -> None:
+        self.model_file = None
+        self._trainer.begin()
+        self.changed.emit()

@@ -1,0 +1,63 @@
+"""The table, the settings and the kept runs, with the history of their edits."""
+
+from PySide6.QtCore import QObject, Signal
+
+from gdviz.modelling.edits import generic
+from gdviz.modelling.project import KeptRun, Project, ShelvedRun
+from gdviz.modelling.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.source import Source
+from gdviz.modelling.study import Study
+from gdviz.tables.options import ReadOptions
+from gdviz.ui.state.history import History, State
+
+FRESH_SETTINGS = Settings(solver="gd")
+
+
+class Document(QObject):
+    table_changed = Signal()
+    settings_edited = Signal()
+    """By an edit, Undo or Redo. It comes before `settings_changed`."""
+    settings_changed = Signal()
+    """The controls should show the settings again."""
+    kept_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.source: Source | None = None
+        self.study: Study | None = None
+        self.settings = FRESH_SETTINGS
+        self.kept: tuple[KeptRun, ...] = ()
+        self.shelved: tuple[ShelvedRun, ...] = ()
+        self.history = History(self, self.state, self._set_state)
+
+    @property
+    def state(self) -> State:
+        """What Undo covers."""
+        reading = self.study.table.options if self.study else ReadOptions()
+        return State(self.settings, self.kept, self.shelved, reading)
+
+    @property
+    def run_of_settings(self) -> Run | None:
+        """The kept run that training with the settings would only repeat."""
+        whole = (kept.run for kept in self.kept if kept.run.outcome != "stopped")
+        return next((run for run in whole if generic(run.settings) == self.settings), None)
+
+    def edit(self, text: str, state: State, drag: bool = False) -> None:
+        if state != self.state:
+            self.history.push(text, state, drag)
+            self._set_state(state)
+
+    def set_project(self, project: Project) -> None:
+        """Emits nothing, since the other parts must take up the project first."""
+        self.source, self.study = project.source, project.study
+        self.settings, self.kept, self.shelved = project.settings, project.kept, project.shelved
+
+    def _set_state(self, state: State) -> None:
+        before = self.state
+        self.settings, self.kept, self.shelved, _ = state
+        if state.settings != before.settings:
+            self.settings_edited.emit()
+            self.settings_changed.emit()
+        if state.kept != before.kept:
+            self.kept_changed.emit()

@@ -1,0 +1,18 @@
+"""What the window tells the user."""
+
+from PySide6.QtCore import QObject, Signal
+
+from gdviz.support.errors import GdvizError
+from gdviz.ui.state.notice import Notice
+
+
+class Messages(QObject):
+    notice = Signal(object)
+    """A Notice, or None to take the last one away."""
+    lesson = Signal(object)
+    """The same, for a lesson, which outlasts other notices."""
+    status = Signal(str)
+    """A passing remark."""
+
+    def complain(self, error: GdvizError) -> None:
+        self.notice.emit(Notice(str(error), "bad"))

@@ -1,0 +1,108 @@
+"""The work as a whole: replacing it, taking a snapshot of it, and knowing whether it is saved."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from gdviz.modelling.project import Project
+from gdviz.modelling.run import Run
+from gdviz.modelling.source import Source
+from gdviz.modelling.study import Study
+from gdviz.ui.state.cancelling import Cancelling
+from gdviz.ui.state.display import Display
+from gdviz.ui.state.document import Document
+from gdviz.ui.state.history import State
+from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.playback import END, Playback
+from gdviz.ui.state.runs import Runs
+from gdviz.ui.state.trainer import Trainer
+
+
+class OpenProject(QObject):
+    saved_changed = Signal()
+
+    def __init__(
+        self,
+        parent: QObject,
+        document: Document,
+        display: Display,
+        runs: Runs,
+        trainer: Trainer,
+        playback: Playback,
+        cancelling: Cancelling,
+        messages: Messages,
+    ) -> None:
+        super().__init__(parent)
+        self._document, self._display, self._runs = document, display, runs
+        self._trainer, self._playback = trainer, playback
+        self._cancelling, self._messages = cancelling, messages
+        self.path: Path | None = None
+        self._saved: Project | None = None
+
+    @property
+    def unsaved(self) -> bool:
+        return self._document.study is not None and not (
+            self._saved and self._saved.same_work(self.snapshot())
+        )
+
+    @property
+    def inputs(self) -> list[Path | None]:
+        """The files that no output may replace."""
+        source, model_file = self._document.source, self._display.model_file
+        return [source.path if source else None, self.path, model_file[0] if model_file else None]
+
+    def snapshot(self) -> Project:
+        source, study = self._document.source, self._document.study
+        assert source is not None and study is not None
+        playhead = self._playback.iteration if self._playback.paused else None
+        project = self._assembled(source, study, self._document.state)
+        return replace(project, current=self._trainer.so_far, playhead=playhead)
+
+    def mark_saved(self, project: Project, path: Path) -> None:
+        if project.source is self._document.source:
+            self._saved, self.path = project, path
+            self.saved_changed.emit()
+
+    def mark_unsaved(self) -> None:
+        self._saved = None
+        self.saved_changed.emit()
+
+    def adopt(
+        self, project: Project, preview: Run | None, path: Path | None = None, unsaved: bool = False
+    ) -> None:
+        """Replace everything. `preview` is what to show if the project has no trained run."""
+        self._cancelling.for_new_table()
+        self.path, self._saved = path, None if unsaved else project
+        self._display.views, self._display.model_file = project.views, None
+        self._document.set_project(project)
+        self._document.history.reset(self._document.state)
+        self._messages.lesson.emit(None)
+        self._show(project, preview)
+
+    def adopt_reading(self, source: Source, study: Study, state: State) -> None:
+        """Go on with another reading of the same table. The caller tells the history."""
+        self._cancelling.for_new_reading()
+        document, trained = self._document, self._trainer.trained
+        if study is not document.study:
+            self._saved = None
+            document.history.detach()
+        project = self._assembled(source, study, state)
+        document.set_project(project)
+        self._show(replace(project, current=document.run_of_settings), None)
+        if trained:
+            self._trainer.begin()
+
+    def _assembled(self, source: Source, study: Study, state: State) -> Project:
+        settings, kept, shelved, _ = state
+        return Project(source, study, settings, None, kept, self._display.views, None, shelved)
+
+    def _show(self, project: Project, preview: Run | None) -> None:
+        self._runs.unlisted = []
+        self._trainer.reset(project.study, project.settings, project.current, preview)
+        self._messages.notice.emit(None)
+        self._document.table_changed.emit()
+        self._document.settings_changed.emit()
+        self._display.changed.emit()
+        self._runs.changed.emit()
+        self._playback.seek(END if project.playhead is None else project.playhead)
