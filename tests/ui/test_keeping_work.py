@@ -122,7 +122,16 @@ def test_a_table_is_let_go_after_keeping_a_run_and_dragging(app, flats):
         for notch in (400, 410, 420):
             slider.setValue(notch)
         app.settle().open(flats[0]).reply("Discard")
-    assert living(tables[:-1]) == 0
+    assert living(tables) == 0
+
+
+def test_no_view_holds_the_last_table(trained):
+    table = weakref.ref(trained.workspace.document.study.table)
+    trained.menu("α Ladder").menu("Table of Runs").menu("Step in Numbers")
+    for name in trained.window.tabs.names:
+        trained.tab(name)
+    trained.menu("A noisy curve").reply("Discard")
+    assert living([table]) == 0
 
 
 def test_a_drag_undoes_as_one(trained, monkeypatch):

@@ -26,6 +26,9 @@ class NumbersPanel(View):
         if not self._step.busy:
             self.refresh()
 
+    def clear(self) -> None:
+        self.grid.fill([], 0)
+
     def refresh(self) -> None:
         run, at = self.workspace.runs.current, self.workspace.playback.iteration
         step = None

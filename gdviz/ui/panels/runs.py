@@ -60,6 +60,10 @@ class RunsPanel(View):
         self.grid.fill(fields, len(runs))
         self._enable()
 
+    def clear(self) -> None:
+        self._runs = []
+        self.grid.fill([], 0)
+
     def _cost_function(self, run: Run) -> str:
         current, problem = self.workspace.runs.current, run.problem
         other = current is not None and not problem.same_cost(current.problem)
