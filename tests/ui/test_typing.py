@@ -74,6 +74,11 @@ def test_what_a_box_cannot_take_is_refused_as_typed(unfolded):
         assert unfolded.workspace.document.settings == before and box.text() == shown
 
 
+def test_a_penalty_weight_is_refused_as_typed(trained):
+    trained.edit(trained.tab("Model").coefficients, 1, "Penalty × ✎", "lots")
+    assert "“lots”" in says(trained.window.notice) and not trained.workspace.project.unsaved
+
+
 def test_the_arrows_step_within_the_range(unfolded):
     holdout = unfolded.sidebar.model.holdout
     for key, meant in [("Down", 0), ("Up", 0.1), ("Up", 0.2), ("Up", 0.3), ("PageUp", 0.9)]:

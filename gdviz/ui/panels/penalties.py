@@ -1,8 +1,12 @@
 """The editable column of penalty weights, for any table with a row per parameter."""
 
+import math
+
 from gdviz.modelling.run import Run
+from gdviz.support.errors import GdvizError
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.basics import clipped
 from gdviz.ui.widgets.lazy_table import Field
 from gdviz.ui.widgets.number_box import typed_number
 
@@ -20,6 +24,10 @@ def penalty_field(workspace: Workspace, run: Run) -> Field:
             if problem.added
             else settings.penalties
         )
+        if math.isnan(typed_number(text)):
+            message = f"A penalty weight cannot be “{clipped(text)}”. Type a number, such as 2."
+            workspace.messages.complain(GdvizError(message))
+            return
         weights = dict(shown) | {terms[row - first]: typed_number(text)}
         penalties = tuple((term, weight) for term, weight in weights.items() if weight != 1)
         # A weight multiplies λ, so at λ = 0 nothing would happen.
