@@ -67,6 +67,13 @@ def test_penalty_weights_last_as_long_as_their_terms(trained):
     assert trained.run.problem.weights.tolist() == [9, 1]
 
 
+def test_a_parameter_of_the_last_run_cannot_be_chosen(trained):
+    view = trained.tab("Descent")
+    trained.workspace.runs.changed.connect(lambda: view.across.setCurrentIndex(2))
+    trained.tick(trained.sidebar.data.features, 1)
+    assert trained.run.objective.size == 2 and trained.workspace.display.views.pair is None
+
+
 def test_a_kept_run_is_not_repeated(trained):
     kept = trained.click(trained.sidebar.keep).run
     trained.type(trained.sidebar.training.alpha.box, "0.1").menu("Undo change of alpha")

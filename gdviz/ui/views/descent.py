@@ -137,7 +137,9 @@ class DescentView(View):
 
     def _choose(self, axis: int, index: int) -> None:
         run = self.workspace.runs.current
-        assert run is not None
+        # The list may be a moment behind the run.
+        if run is None or index >= run.objective.size:
+            return
         pair = list(chosen_pair(run, self.workspace.display.views))
         if index == pair[1 - axis]:
             pair.reverse()
