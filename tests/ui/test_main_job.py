@@ -99,7 +99,7 @@ def test_new_data_in_mid_run(endless):
     [
         (None, "Cannot read"),
         (b"", "empty"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
         (b"x,y\n1,5\n2,5\n3,5\n", "constant"),
         (b"a,b\nu,v\nw,x\ny,z\n", "no usable column"),
     ],
