@@ -9,7 +9,7 @@ from typing import Any, get_args
 from gdviz import __version__
 from gdviz.cli import commands
 from gdviz.cli.terminal import show
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.export import FORMATS
 from gdviz.export.reproduce import flag

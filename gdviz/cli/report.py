@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
 from gdviz.modelling.errors_table import METRIC_NAMES, error_table

@@ -13,7 +13,7 @@ import math
 import operator
 from typing import NamedTuple
 
-from gdviz.core.terms import BLANK
+from gdviz.core.rows.terms import BLANK
 from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, NumberInput
 from gdviz.modelling.model import Model
 from gdviz.tables.kinds.columns import spell, to_float

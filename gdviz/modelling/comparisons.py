@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import solvers_for
 from gdviz.modelling.run import Run, rounded
 from gdviz.modelling.settings import Settings

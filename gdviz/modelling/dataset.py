@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Vector
-from gdviz.core.design import Design, scattered
-from gdviz.core.sample import Sample, is_constant
-from gdviz.core.summary import summarise
-from gdviz.core.terms import count_terms, expand
+from gdviz.core.rows.design import Design, scattered
+from gdviz.core.rows.summary import summarise
+from gdviz.core.rows.terms import count_terms, expand
+from gdviz.core.rows.training_rows import Sample, is_constant
 from gdviz.modelling.columns import Target, choose_features, choose_target
 from gdviz.modelling.inputs import (
     CategoryInput,

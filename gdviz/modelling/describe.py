@@ -5,7 +5,7 @@ import io
 import itertools
 from collections.abc import Sequence
 
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.dataset import Layout
 from gdviz.modelling.project import KeptRun
 from gdviz.modelling.run import Run

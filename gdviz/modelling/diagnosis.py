@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.design import scattered
-from gdviz.core.inference import residual_freedom, significance
-from gdviz.core.metrics import confusion, roc
+from gdviz.core.evaluation.inference import residual_freedom, significance
+from gdviz.core.evaluation.metrics import confusion, roc
+from gdviz.core.rows.design import scattered
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.model import Model
 from gdviz.modelling.run import Run

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.design import Design
-from gdviz.core.metrics import measure
+from gdviz.core.evaluation.metrics import measure
+from gdviz.core.exact.ridge import ridge_fits
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded, effect_factors
-from gdviz.core.ridge import ridge_fits
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import Sample
 from gdviz.modelling.model import AMPLE_ROWS_PER_TERM
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.tuning import FEWEST_ROWS, make_folds

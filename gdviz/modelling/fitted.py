@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.inference import standard_errors
+from gdviz.core.evaluation.inference import standard_errors
 from gdviz.modelling.appraisal import appraise
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.errors import measure_errors

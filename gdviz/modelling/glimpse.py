@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.design import Design
+from gdviz.core.rows.design import Design
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.inputs import NumberInput
 

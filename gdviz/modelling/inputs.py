@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Vector
-from gdviz.core.design import Design
-from gdviz.core.terms import BLANK, Levels, Term
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.terms import BLANK, Levels, Term
 from gdviz.tables.table import Column
 
 MISSING_LEVEL = "(missing)"

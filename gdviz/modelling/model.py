@@ -20,10 +20,10 @@ import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.design import Design
 from gdviz.core.objectives.margins import sigmoid
-from gdviz.core.terms import Term
-from gdviz.core.training import Outcome
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.terms import Term
+from gdviz.core.training.loop import Outcome
 from gdviz.modelling.inputs import CategoryInput, Input, NumberInput, build_design, unscorable
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.settings import Settings, Task

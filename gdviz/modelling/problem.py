@@ -11,7 +11,7 @@ from gdviz.core.arrays import Vector
 from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
 from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.scaling import Coordinates
+from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.dataset import Dataset, Layout
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.design import scattered
+from gdviz.core.rows.design import scattered
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 from gdviz.tables.table import Column, Table

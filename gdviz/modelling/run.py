@@ -8,8 +8,8 @@ from gdviz.core.arrays import Vector
 from gdviz.core.objectives.base import Objective
 from gdviz.core.solvers import SOLVERS, exact_solver
 from gdviz.core.solvers.solver import Solver, Tuning
-from gdviz.core.trace import Steps, Trace
-from gdviz.core.training import Outcome, train
+from gdviz.core.training.loop import Outcome, train
+from gdviz.core.training.trace import Steps, Trace
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError

@@ -11,7 +11,7 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
-from gdviz.core.metrics import measure
+from gdviz.core.evaluation.metrics import measure
 from gdviz.modelling.errors_table import metrics_text
 from gdviz.modelling.model import Model
 from gdviz.support.files import PathLike

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from gdviz.core.evaluation.validation import validate
 from gdviz.core.objectives.base import Optimum
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded
-from gdviz.core.validation import validate
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput
 from gdviz.modelling.problem import AddedPenalty, Problem

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_DEGREE, MAX_ITERATIONS

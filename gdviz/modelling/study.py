@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.parallel import watching
-from gdviz.core.validation import Curve
+from gdviz.core.evaluation.validation import Curve
+from gdviz.core.numerics.parallel import watching
 from gdviz.modelling import tuning
 from gdviz.modelling.dataset import Dataset, lay_out, prepare
 from gdviz.modelling.problem import Problem, penalty_weights, pose

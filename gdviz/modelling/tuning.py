@@ -5,13 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.design import Design
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
-from gdviz.core.selection import select_forward
-from gdviz.core.summary import summarise
-from gdviz.core.terms import count_terms
-from gdviz.core.validation import (
+from gdviz.core.evaluation.selection import select_forward
+from gdviz.core.evaluation.validation import (
     Curve,
     Fold,
     assign_folds,
@@ -20,6 +15,11 @@ from gdviz.core.validation import (
     split,
     validate,
 )
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.summary import summarise
+from gdviz.core.rows.terms import count_terms
+from gdviz.core.rows.training_rows import Sample
 from gdviz.modelling.dataset import Dataset, lay_out
 from gdviz.modelling.inputs import term_levels
 from gdviz.modelling.problem import penalty_weights

@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.core.curvature import Curvature
 from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
-from gdviz.core.scaling import Coordinates
+from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.run import Run, rounded
 from gdviz.modelling.separation import separators
 from gdviz.support.words import counted, figure

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.solvers import SOLVERS
-from gdviz.core.terms import count_terms, expand
 from gdviz.modelling.errors_table import METRIC_NAMES
 from gdviz.modelling.inputs import CategoryInput, NumberInput, term_levels
 from gdviz.modelling.model import Model

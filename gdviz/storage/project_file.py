@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
-from gdviz.core.trace import Steps
-from gdviz.core.training import Outcome
+from gdviz.core.training.loop import Outcome
+from gdviz.core.training.trace import Steps
 from gdviz.modelling.carry_over import fitted_to, read_changed, retrained, unshelved
 from gdviz.modelling.project import KeptRun, Project, ShelvedRun, Views
 from gdviz.modelling.run import Run

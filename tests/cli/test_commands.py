@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 from pytest import approx
 
 import gdviz
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.export import FORMATS
 

@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 import gdviz
-from gdviz.core import compensated
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.exact import compensated
+from gdviz.core.rows.scaling import SCALINGS
 from tests.core.exact import digits, exact_ridge, parameters
 
 NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]

@@ -3,7 +3,7 @@ from pytest import approx
 from scipy.special import expit
 from sklearn import metrics
 
-from gdviz.core.metrics import confusion, measure, roc
+from gdviz.core.evaluation.metrics import confusion, measure, roc
 
 RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.normal(size=300).round(1)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import ThreadpoolController
 
-from gdviz.core.parallel import blas_for, over_blocks
+from gdviz.core.numerics.parallel import blas_for, over_blocks
 
 
 def test_passes_hold_blas_to_one_thread_from_any_thread():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from gdviz.core.design import Design
-from gdviz.core.summary import merge, summarise
-from gdviz.core.terms import BLANK, count_terms, expand
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.summary import merge, summarise
+from gdviz.core.rows.terms import BLANK, count_terms, expand
 from gdviz.support.errors import Cancelled
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gdviz.core.trace import Trace
+from gdviz.core.training.trace import Trace
 
 
 def rows(first, count, size):

@@ -6,7 +6,7 @@ from pytest import approx
 from sklearn.linear_model import Ridge
 
 import gdviz
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from tests.core.exact import digits, exact_ridge, parameters
 from tests.modelling.synthetic import features_of, regression, scaled, table_of
 

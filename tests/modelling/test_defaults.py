@@ -13,9 +13,9 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 import gdviz
-from gdviz.core import least_squares
+from gdviz.core.exact import least_squares
 from gdviz.core.objectives import linear, logistic
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.settings import Settings
 from tests.modelling.synthetic import houses, regression, study_of, two_classes
 

@@ -4,8 +4,8 @@ import statsmodels.api as sm
 from pytest import approx
 
 import gdviz
-from gdviz.core.inference import significance
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.evaluation.inference import significance
+from gdviz.core.rows.scaling import SCALINGS
 from tests.core.exact import parameters
 from tests.modelling.synthetic import features_of, houses, two_classes
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import gdviz
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import solvers_for
 from tests.core.exact import parameters
 from tests.modelling.synthetic import regression, two_classes

@@ -7,7 +7,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import gdviz
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS, solvers_for
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.settings import Settings

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import EPSILON, Matrix, Vector, row_squares
 from gdviz.core.curvature import Curvature
-from gdviz.core.least_squares import blurs_powers
-from gdviz.core.parallel import over_blocks
-from gdviz.core.ridge import solve_ridge
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
+from gdviz.core.exact.least_squares import blurs_powers
+from gdviz.core.exact.ridge import solve_ridge
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress
 
 TOLERANCE = 1e-6

@@ -9,9 +9,9 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.curvature import Curvature
 from gdviz.core.objectives.base import Errors, Objective, Optimum
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
-from gdviz.core.summary import Summary
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.summary import Summary
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress, silent
 
 

@@ -7,15 +7,15 @@ from time import perf_counter
 
 import numpy as np
 
-from gdviz.core import triangles
 from gdviz.core.arrays import Matrix, Vector, or_one, row_squares
 from gdviz.core.curvature import Curvature
+from gdviz.core.numerics import triangular as triangles
 from gdviz.core.objectives.base import Errors, Objective, Optimum
-from gdviz.core.objectives.head_start import head_start
 from gdviz.core.objectives.margins import Margins, sigmoid
 from gdviz.core.objectives.newton import Newton, Point
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
+from gdviz.core.objectives.warm_start import head_start
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress, silent
 
 # Rows × terms², which is about what a Hessian takes.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.design import Design
-from gdviz.core.parallel import over_blocks
-from gdviz.core.sample import Sample
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress, silent
 

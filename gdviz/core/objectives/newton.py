@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdviz.core import triangles
 from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, row_squares
+from gdviz.core.numerics import triangular as triangles
 from gdviz.core.objectives.base import TOLERANCE, Objective
 from gdviz.core.objectives.margins import Margins
 from gdviz.support.progress import Progress

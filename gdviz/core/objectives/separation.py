@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Vector, or_one
 from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress
 
 LEAST_LAMBDA = 1.0

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.objectives.base import Objective
-from gdviz.core.parallel import over_blocks
 from gdviz.core.solvers.descent import alphas
 from gdviz.core.solvers.solver import Report, Solver, Tuning
 

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gdviz.core.scaling import SCALINGS
-from gdviz.core.terms import count_terms
+from gdviz.core.rows.scaling import SCALINGS
+from gdviz.core.rows.terms import count_terms
 from gdviz.modelling.inputs import term_levels
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.ranges import lambda_range

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QTableView
 
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.describe import OUTCOMES, run_name
 from gdviz.modelling.project import KeptRun
 from gdviz.modelling.run import Run

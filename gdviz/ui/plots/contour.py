@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.landscape import Landscape, Relief
+from gdviz.core.geometry.landscape import Landscape, Relief
 from gdviz.modelling.run import Run
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.plots.relief_items import Bands, ColourBar

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 
 from gdviz.core.arrays import Vector
-from gdviz.core.trace import Steps
+from gdviz.core.training.trace import Steps
 from gdviz.modelling.describe import run_name, telling_apart
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from gdviz.core.arrays import Indices, Vector
-from gdviz.core.trace import Steps
+from gdviz.core.training.trace import Steps
 from gdviz.ui.plots.axis import Axis
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.saving import add_saving

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.landscape import LEVELS, Relief
+from gdviz.core.geometry.landscape import LEVELS, Relief
 from gdviz.ui.theme import blend, faded, theme
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gdviz.core import planes
 from gdviz.core.arrays import Matrix
-from gdviz.core.planes import Plane
-from gdviz.core.trace import Steps
+from gdviz.core.geometry import planes
+from gdviz.core.geometry.planes import Plane
+from gdviz.core.training.trace import Steps
 from gdviz.modelling.describe import parameter_labels
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run

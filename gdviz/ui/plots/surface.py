@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.landscape import LEVELS, Landscape
+from gdviz.core.geometry.landscape import LEVELS, Landscape
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.plot import Pool
 from gdviz.ui.plots.relief_items import band_colour

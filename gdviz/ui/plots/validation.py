@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.validation import Curve, standard_error
+from gdviz.core.evaluation.validation import Curve, standard_error
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import clipped

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.validation import Curve
+from gdviz.core.evaluation.validation import Curve
 from gdviz.modelling.run import rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
-from gdviz.core.scaling import SCALINGS
+from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.comparisons import across_scalings
 from gdviz.modelling.project import KeptRun, PlaneKind, Views
 from gdviz.modelling.run import Run

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
-from gdviz.core.design import Design
+from gdviz.core.exact.ridge import ridge_fits, row_space
 from gdviz.core.objectives.base import Optimum
 from gdviz.core.objectives.linear import mean_squares
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.margins import Margins
-from gdviz.core.ridge import ridge_fits, row_space
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
-from gdviz.core.summary import merge, summarise
-from gdviz.core.terms import expand
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.summary import merge, summarise
+from gdviz.core.rows.terms import expand
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress, portion
 
 Fold = tuple[Sample, Sample]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdviz.core.arrays import Matrix, or_one
-from gdviz.core.parallel import heed
+from gdviz.core.numerics.parallel import heed
 
 # Cross-products are several times faster than QR but square the condition number.
 _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8

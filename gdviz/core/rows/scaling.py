@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one
-from gdviz.core.design import Span
-from gdviz.core.sample import Sample
+from gdviz.core.rows.design import Span
+from gdviz.core.rows.training_rows import Sample
 
 
 class Scaling(NamedTuple):

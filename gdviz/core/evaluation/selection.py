@@ -7,13 +7,13 @@ from heapq import nlargest
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.evaluation.validation import Curve, Fold
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.margins import Margins
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
-from gdviz.core.summary import Summary
-from gdviz.core.terms import Term
-from gdviz.core.validation import Curve, Fold
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.summary import Summary
+from gdviz.core.rows.terms import Term
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress, portion
 
 # Keeps an optimum in existence when some subset of the inputs separates the classes.

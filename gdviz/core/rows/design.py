@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Matrix, Vector
-from gdviz.core.parallel import blas_for, over_blocks
-from gdviz.core.terms import BLANK, Recentring, Term
+from gdviz.core.numerics.parallel import blas_for, over_blocks
+from gdviz.core.rows.terms import BLANK, Recentring, Term
 from gdviz.support.progress import Progress, silent
 
 Span = slice | Indices

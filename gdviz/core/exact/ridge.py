@@ -7,11 +7,11 @@ from functools import cache, cached_property
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one, row_squares
-from gdviz.core.factorisation import ROUNDING, factorise
-from gdviz.core.least_squares import LeastSquaresFit, fit_least_squares, with_level
-from gdviz.core.precise import solve_precisely
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
+from gdviz.core.exact.least_squares import LeastSquaresFit, fit_least_squares, with_level
+from gdviz.core.exact.precise import solve_precisely
+from gdviz.core.numerics.factorisation import ROUNDING, factorise
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress, portion, silent
 
 # With so many more terms than rows, a basis of the null space would be the largest cost.

@@ -5,10 +5,10 @@ from time import perf_counter
 
 import numpy as np
 
-from gdviz.core import compensated
 from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, or_one, row_squares
-from gdviz.core.factorisation import factorise
-from gdviz.core.sample import Sample
+from gdviz.core.exact import compensated
+from gdviz.core.numerics.factorisation import factorise
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress
 
 _SMALL_TABLE_CELLS = 200_000

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core import triangles
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
+from gdviz.core.numerics import triangular as triangles
 
 ROUNDING = 1e-14
 """The relative error of a number that has been through a file with 15 digits, with a margin."""

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.numerics.parallel import watching
 from gdviz.core.objectives.base import TOLERANCE, Errors, Objective
-from gdviz.core.parallel import watching
 from gdviz.core.solvers.solver import Solver, Tuning
-from gdviz.core.trace import Trace
+from gdviz.core.training.trace import Trace
 from gdviz.support.errors import Cancelled, GdvizError
 from gdviz.support.progress import Progress
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.core import triangles
 from gdviz.core.arrays import Matrix, Vector, or_one
-from gdviz.core.design import Design
-from gdviz.core.parallel import over_blocks
+from gdviz.core.numerics import triangular as triangles
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.design import Design
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 

@@ -7,8 +7,8 @@ plain float64 on Windows and on Apple silicon.
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.design import Design
-from gdviz.core.parallel import over_blocks
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.design import Design
 from gdviz.support.progress import Progress
 
 Pair = tuple[Matrix, Matrix]

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
-from gdviz.core.design import Design
-from gdviz.core.factorisation import ROUNDING
-from gdviz.core.summary import Summary
+from gdviz.core.numerics.factorisation import ROUNDING
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.summary import Summary
 from gdviz.support.progress import Progress
 
 Derived = TypeVar("Derived")

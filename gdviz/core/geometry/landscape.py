@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one, row_squares
+from gdviz.core.geometry.planes import Plane
 from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
 from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.planes import Plane
 from gdviz.support.progress import Progress, silent
 
 LEVELS = 12

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.core import compensated
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
-from gdviz.core.factorisation import ROUNDING
-from gdviz.core.least_squares import LeastSquaresFit, blurs_powers
-from gdviz.core.parallel import over_blocks
-from gdviz.core.sample import Sample
-from gdviz.core.scaling import Coordinates
+from gdviz.core.exact import compensated
+from gdviz.core.exact.least_squares import LeastSquaresFit, blurs_powers
+from gdviz.core.numerics.factorisation import ROUNDING
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import Sample
 from gdviz.support.progress import Progress
 
 Decimals = NDArray[Any]

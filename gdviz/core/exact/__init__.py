@@ -1,0 +1,1 @@
+"""Finding a regression's optimum, to the last digits that the data determine."""

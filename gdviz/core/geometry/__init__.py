@@ -1,0 +1,1 @@
+"""Planes through θ, and the cost over them."""

@@ -1,0 +1,1 @@
+"""Linear algebra on small dense matrices, and passes over blocks of rows."""

@@ -1,0 +1,1 @@
+"""Running a solver, and the record of its iterates."""
