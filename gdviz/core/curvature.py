@@ -37,14 +37,14 @@ class Curvature:
         return cls(np.maximum(values[::-1][:rank], 1e-17 * values[-1]), axes.T[::-1][:rank])
 
     @classmethod
-    def of_wide(cls, root: Matrix, stiffening: Vector) -> "Curvature":
+    def of_wide(cls, root: Matrix, penalty_diagonal: Vector) -> "Curvature":
         """Of RᵀR + diag(stiffening), where R has few rows and all slopes are stiffened alike."""
-        spanning = np.vstack([np.eye(1, len(stiffening)), root])
+        spanning = np.vstack([np.eye(1, len(penalty_diagonal)), root])
         basis = np.linalg.qr(spanning.T, mode="complete")[0].T
         inside, outside = basis[: len(spanning)], basis[len(spanning) :]
-        stacked = np.vstack([root @ inside.T, (inside * np.sqrt(stiffening)).T])
+        stacked = np.vstack([root @ inside.T, (inside * np.sqrt(penalty_diagonal)).T])
         few = cls.of_root(stacked, len(inside))
-        values = np.append(few.values, np.full(len(outside), stiffening[-1]))
+        values = np.append(few.values, np.full(len(outside), penalty_diagonal[-1]))
         order = np.argsort(-values, kind="stable")
         return cls(values[order], np.vstack([few.axes @ inside, outside])[order])
 

@@ -73,7 +73,7 @@ def _cure(problem: Problem, overfits: bool) -> str:
 
 def _copy_of_target(dataset: Dataset, least: float) -> str | None:
     """The feature that explains most of the target's variance alone, if that is nearly all."""
-    summary, design = dataset.sample.summary, dataset.design
+    summary, design = dataset.training.summary, dataset.design
     if len(dataset.inputs) < 2 or summary.count < _FEWEST_ROWS_TO_TELL:
         return None
     target = summary.factor[:, -1]

@@ -51,9 +51,9 @@ def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Compar
     def label(run: Run) -> str:
         if run.outcome == "diverged":
             return "diverged"
-        if curvature.regime(run.tuning.alpha) != "smooth":
+        if curvature.regime(run.options.alpha) != "smooth":
             return "oscillating"
-        brisk = run.tuning.alpha > curvature.smooth_alpha / 10
+        brisk = run.options.alpha > curvature.smooth_alpha / 10
         return "good" if brisk and run.outcome != "iteration_limit" else "too slow"
 
     return Comparison(runs, [label(run) for run in runs], _best(runs))
@@ -84,7 +84,7 @@ def _run_all(
     for index, settings in enumerate(variants):
         watch = portion(progress, stage, index, len(variants))
         objective = study.problem(settings, watch).objective
-        count, size = objective.sample.count, objective.size
+        count, size = objective.training.count, objective.size
         cells = size * (min(size, count) if objective.quadratic else count)
         steps = min(settings.max_iter, max(_CELLS_PER_RUN // cells, _FEWEST_STEPS))
         settings = settings.changed(alpha_changes=())

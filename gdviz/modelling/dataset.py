@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Vector
-from gdviz.core.rows.design import Design, scattered
+from gdviz.core.rows.design import Design, systematic_sample
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
-from gdviz.core.rows.training_rows import Sample, is_constant
+from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.columns import Target, choose_features, choose_target
 from gdviz.modelling.inputs import (
     CategoryInput,
@@ -64,22 +64,22 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Dataset(Layout):
-    sample: Sample
-    holdout: Sample | None
+    training: TrainingRows
+    holdout: TrainingRows | None
 
 
 def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
     layout = lay_out(table, settings)
     held = layout.held_out
     with layout.design.blas():
-        sample = Sample(layout.design, summarise(layout.design, progress))
-        holdout = Sample(held, summarise(held, progress)) if held else None
-    if is_constant(sample.summary.low[-1], sample.summary.high[-1]):
+        training = TrainingRows(layout.design, summarise(layout.design, progress))
+        holdout = TrainingRows(held, summarise(held, progress)) if held else None
+    if is_constant(training.summary.low[-1], training.summary.high[-1]):
         raise GdvizError(
             f"The target {layout.target.name} is constant in the rows used, so there is nothing "
             "to learn. Choose another target."
         )
-    return Dataset(**vars(layout), sample=sample, holdout=holdout)
+    return Dataset(**vars(layout), training=training, holdout=holdout)
 
 
 def lay_out(table: Table, settings: Settings) -> Layout:
@@ -186,7 +186,11 @@ def _describe(
     columns: Sequence[Column], rows: Indices | None, count: int, settings: Settings
 ) -> list[Input | None]:
     """Each column as an input, judged on the training rows, or None if it is constant there."""
-    glimpse = scattered(count, _GLIMPSE) if rows is None else rows[scattered(len(rows), _GLIMPSE)]
+    glimpse = (
+        systematic_sample(count, _GLIMPSE)
+        if rows is None
+        else rows[systematic_sample(len(rows), _GLIMPSE)]
+    )
     every = slice(None) if rows is None else rows
     # A glimpse of a few rows settles most columns, and is taken of all of them at once.
     seen = np.array([c.numbers[glimpse] for c in columns if c.kind == "number"], ndmin=2)

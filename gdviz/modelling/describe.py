@@ -27,7 +27,7 @@ def run_name(run: Run) -> str:
     if run.alpha is None:
         return run.solver.label
     changes = "".join(
-        f", {figure(alpha)} from step {at:,}" for at, alpha in run.tuning.alpha_changes
+        f", {figure(alpha)} from step {at:,}" for at, alpha in run.options.alpha_changes
     )
     return f"{run.solver.label}, α {figure(run.alpha)}{changes}"
 

@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import residual_freedom, significance
 from gdviz.core.evaluation.metrics import confusion, roc
-from gdviz.core.rows.design import scattered
+from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.model import Model
 from gdviz.modelling.run import Run
@@ -42,7 +42,7 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
     scores = design.scores(np.array([model.bias, *(t.weight for t in model.terms)]), progress)
     actual, predicted = design.targets(), model.link(scores)
     residuals, count = actual - predicted, len(actual)
-    shown = scattered(count, _MOST_POINTS)
+    shown = systematic_sample(count, _MOST_POINTS)
     if count > _MOST_POINTS:
         shown = np.union1d(shown, np.argpartition(np.abs(residuals), -_EXTREMES)[-_EXTREMES:])
 
@@ -55,10 +55,12 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
     common = (model, margins, p_values, predicted[shown], actual[shown])
     if model.classes:
         false, true, area = roc(scores, actual)
-        kept = np.append(scattered(len(false), _MOST_POINTS), -1)
+        kept = np.append(systematic_sample(len(false), _MOST_POINTS), -1)
         curve = np.append(0.0, false[kept]), np.append(0.0, true[kept])
         return Diagnosis(*common, curve, area, confusion(scores, actual))
     # Ranks crowd toward both tails, where a Q-Q plot has most to say.
     tail = np.geomspace(1, count, _QUANTILES).astype(int) - 1
-    ranks = np.unique(np.concatenate([tail, count - 1 - tail, scattered(count, _QUANTILES)]))
+    ranks = np.unique(
+        np.concatenate([tail, count - 1 - tail, systematic_sample(count, _QUANTILES)])
+    )
     return Diagnosis(*common, (ndtri((ranks + 0.5) / count), np.sort(residuals)[ranks]))

@@ -11,7 +11,7 @@ from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded, effect_factors
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.model import AMPLE_ROWS_PER_TERM
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.tuning import FEWEST_ROWS, make_folds
@@ -30,7 +30,7 @@ class Errors(NamedTuple):
 
 def measure_errors(problem: Problem, weights: Vector, validate: bool, progress: Progress) -> Errors:
     dataset = problem.dataset
-    mean = dataset.sample.summary.mean[-1]
+    mean = dataset.training.summary.mean[-1]
     guess = np.log(mean / (1 - mean)) if dataset.logistic else mean
 
     def on(rows: Design | None) -> tuple[Metrics, Metrics]:
@@ -53,8 +53,8 @@ def errors_of_optimum(problem: Problem, progress: Progress) -> Errors:
 
 def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
     """The errors of all the training rows together, each scored by the other folds' optimum."""
-    dataset, sample = problem.dataset, problem.dataset.sample
-    if not FEWEST_ROWS <= sample.count < AMPLE_ROWS_PER_TERM * sample.width:
+    dataset, training = problem.dataset, problem.dataset.training
+    if not FEWEST_ROWS <= training.count < AMPLE_ROWS_PER_TERM * training.width:
         return None
     with dataset.design.blas():
         folds, scores = make_folds(dataset.design, problem.settings, progress), []
@@ -62,13 +62,13 @@ def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
             watch = portion(progress, "Cross-validating", index, len(folds))
             scores.append(held.design.scores(_refit(problem, kept, watch), watch))
     targets = np.concatenate([held.design.targets() for _, held in folds])
-    return measure(np.concatenate(scores), targets, dataset.logistic, sample.intercept)
+    return measure(np.concatenate(scores), targets, dataset.logistic, training.intercept)
 
 
-def _refit(problem: Problem, rows: Sample, progress: Progress) -> Vector:
+def _refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
     """The weights that the same choices give on other rows."""
     # A fresh Sample, so that the rows that it comes to hold go when the fold does.
-    coordinates = Coordinates(Sample(rows.design, rows.summary), problem.scaling)
+    coordinates = Coordinates(TrainingRows(rows.design, rows.summary), problem.scaling)
     if not problem.dataset.logistic:
         return np.asarray(
             ridge_fits(coordinates, problem.weights, np.array([problem.lam]), progress)[1][0]

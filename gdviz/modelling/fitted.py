@@ -63,7 +63,7 @@ def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Mo
         task=dataset.target.task,
         target=dataset.target.name,
         target_unit=dataset.table.column(dataset.target.name).unit,
-        target_mean=float(dataset.sample.summary.mean[-1]),
+        target_mean=float(dataset.training.summary.mean[-1]),
         classes=dataset.target.classes,
         inputs=_with_ranges(dataset),
         missing_values=dataset.table.options.missing_values,
@@ -83,7 +83,7 @@ def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Mo
         iterations=run.steps.last_iteration,
         cost=run.cost,
         distance=distance if math.isfinite(distance) else None,
-        rows_used=dataset.sample.count,
+        rows_used=dataset.training.count,
         rows_held_out=dataset.holdout.count if dataset.holdout else 0,
         metrics=measured.training,
         holdout_metrics=measured.holdout,
@@ -95,9 +95,9 @@ def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Mo
 
 
 def _with_ranges(dataset: Dataset) -> tuple[Input, ...]:
-    sample, inputs = dataset.sample, list(dataset.inputs)
+    training, inputs = dataset.training, list(dataset.inputs)
     statistics = zip(
-        sample.low.tolist(), sample.high.tolist(), sample.raw_mean.tolist(), strict=True
+        training.low.tolist(), training.high.tolist(), training.raw_mean.tolist(), strict=True
     )
     for term, (low, high, mean) in zip(dataset.design.terms, statistics, strict=True):
         spec = inputs[term.inputs[0]]

@@ -38,10 +38,10 @@ def glimpse(dataset: Dataset) -> Glimpse:
     numeric = all(isinstance(spec, NumberInput) for spec in dataset.inputs)
     drawable = numeric and len(dataset.inputs) <= 1 + dataset.logistic
     plotted = tuple(spec.name for spec in dataset.inputs) if drawable else ()
-    most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.sample.width), 100)
+    most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.training.width), 100)
 
     def rows(design: Design, most: int) -> Rows:
-        span = design.spread_out(most)
+        span = design.sample_positions(most)
         block = design.block(span)
         return Rows(
             np.array([design.values(i, span) for i in range(len(plotted))]), block[:-1], block[-1]

@@ -58,11 +58,13 @@ class Problem:
     @cached_property
     def notes(self) -> tuple[str, ...]:
         dataset, ridge = self.dataset, self.objective.ridge
-        if not ridge.nullity or self.objective.blurred:
+        if not ridge.nullity or self.objective.numerically_singular:
             return (*dataset.notes, *self.choices)
         names = listed([dataset.term_names[i] for i in ridge.dependent], most=40)
         wide = (
-            "There are more terms than rows. " if self.objective.size > dataset.sample.count else ""
+            "There are more terms than rows. "
+            if self.objective.size > dataset.training.count
+            else ""
         )
         reported = "the minimum-norm ones are" if ridge.minimal else "one set is"
         dependence = (
@@ -85,7 +87,7 @@ class Problem:
             and mine.term_names == theirs.term_names
             and mine.design.intercept == theirs.design.intercept
             and mine.logistic == theirs.logistic
-            and np.array_equal(mine.sample.summary.factor, theirs.sample.summary.factor)
+            and np.array_equal(mine.training.summary.factor, theirs.training.summary.factor)
         )
         return (
             same_rows
@@ -94,13 +96,13 @@ class Problem:
         )
 
 
-def pose(
+def build_problem(
     dataset: Dataset, settings: Settings, lam: float, notes: list[str], progress: Progress
 ) -> Problem:
-    weights = penalty_weights(dataset, settings)
+    weights = penalty_factors(dataset, settings)
     cost = Logistic if dataset.logistic else Linear
     with dataset.design.blas():
-        objective = cost(Coordinates(dataset.sample, settings.scaling), lam * weights, progress)
+        objective = cost(Coordinates(dataset.training, settings.scaling), lam * weights, progress)
     if settings.penalties and not lam:
         notes.append("Penalty weights multiply λ, so they have no effect until you give one.")
     selected = settings.after_selection or settings.select is not None
@@ -109,7 +111,7 @@ def pose(
     )
 
 
-def penalty_weights(layout: Layout, settings: Settings, strict: bool = True) -> Vector:
+def penalty_factors(layout: Layout, settings: Settings, strict: bool = True) -> Vector:
     """Unless `strict`, the weights of terms that are not in the model are passed over."""
     names = layout.term_names
     weights = np.ones(len(names))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.rows.design import scattered
+from gdviz.core.rows.design import systematic_sample
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 from gdviz.tables.table import Column, Table
@@ -27,7 +27,7 @@ class Profile:
 
 
 def profile_columns(table: Table, target: Vector | None, progress: Progress) -> list[Profile]:
-    rows = scattered(table.rows, _MOST_ROWS)
+    rows = systematic_sample(table.rows, _MOST_ROWS)
     targets = np.full(len(rows), np.nan) if target is None else target[rows]
     profiles = []
     for index, column in enumerate(table.columns):

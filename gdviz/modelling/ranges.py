@@ -26,7 +26,7 @@ class AlphaRange(NamedTuple):
 def alpha_range(run: Run) -> AlphaRange:
     objective, largest = run.objective, run.largest_alpha
     if largest is None or not objective.optimum.exists:
-        return AlphaRange(run.tuning.alpha / 100, run.tuning.alpha * 100)
+        return AlphaRange(run.options.alpha / 100, run.options.alpha * 100)
     span = AlphaRange(min(largest, 2 / objective.steepest) / 500, 4 * largest, largest)
     if run.solver_name != "gd":
         return span
@@ -35,9 +35,9 @@ def alpha_range(run: Run) -> AlphaRange:
 
 def lambda_range(problem: Problem) -> tuple[float, float]:
     """From a λ that changes next to nothing to one that leaves next to nothing."""
-    sample = problem.dataset.sample
-    spreads = (sample.deviation / problem.objective.coordinates.scale)[~sample.constant]
-    squares = np.clip(spreads if len(spreads) else np.ones(1), 1e-40, 1e40) ** 2 * sample.count
+    training = problem.dataset.training
+    spreads = (training.deviation / problem.objective.coordinates.scale)[~training.constant]
+    squares = np.clip(spreads if len(spreads) else np.ones(1), 1e-40, 1e40) ** 2 * training.count
     return 1e-6 * float(squares.min()), 100 * float(squares.max())
 
 
@@ -45,7 +45,7 @@ def ample_limit(run: Run) -> int:
     """The step limit of plain descent, raised to what it needs if that is quickly done."""
     objective, limit = run.objective, run.settings.max_iter
     needed = (
-        1.05 * objective.steps_needed(run.tuning.alpha, run.start) if objective.quadratic else 0
+        1.05 * objective.steps_needed(run.options.alpha, run.start) if objective.quadratic else 0
     )
     if limit < needed <= min(_MOST_STEPS, _MOST_CELLS / objective.size**2):
         return math.ceil(needed / limit) * limit

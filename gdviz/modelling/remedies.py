@@ -92,7 +92,7 @@ def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
             yield _use_alpha(settings, fastest_alpha(run.objective))
     elif run.alpha and settings.alpha != "auto":
         yield _use_alpha(
-            settings, Run.plan(run.problem, settings.changed(alpha="auto")).tuning.alpha
+            settings, Run.plan(run.problem, settings.changed(alpha="auto")).options.alpha
         )
     if run.outcome in ("iteration_limit", "stopped") and not run.settings.alpha_changes:
         yield Remedy("", settings)
@@ -112,10 +112,10 @@ def _made_to_converge(study: Study, settings: Settings, progress: Progress) -> S
 def _steps_needed(plan: Run, progress: Progress) -> float:
     objective, predicted = plan.objective, math.inf
     if plan.solver_name == "gd":
-        predicted = objective.steps_needed(plan.tuning.alpha, plan.start)
+        predicted = objective.steps_needed(plan.options.alpha, plan.start)
         if objective.quadratic or predicted > _MOST_STEPS_TO_SUGGEST:
             return 1.02 * predicted + 1
-    rows = objective.size if objective.quadratic else 5 * objective.sample.count
+    rows = objective.size if objective.quadratic else 5 * objective.training.count
     step_cost = (rows * objective.size + 20_000) * (1 if plan.alpha else 10 + objective.size)
     budget = int(min(_OPERATIONS_PER_TRIAL / step_cost, _MOST_STEPS_TO_TRY)) + 1
     trial = Run.plan(plan.problem, plan.settings.changed(max_iter=budget)).train(progress)

@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.objectives.base import Objective
 from gdviz.core.solvers import SOLVERS, exact_solver
-from gdviz.core.solvers.solver import Solver, Tuning
+from gdviz.core.solvers.solver import Solver, SolverOptions
 from gdviz.core.training.loop import Outcome, train
 from gdviz.core.training.trace import Steps, Trace
 from gdviz.modelling.problem import Problem
@@ -23,7 +23,7 @@ class Run:
     settings: Settings
     problem: Problem
     solver_name: str
-    tuning: Tuning
+    options: SolverOptions
     start: Vector
     trace: Trace = field(repr=False)
     outcome: Outcome | None = None
@@ -44,7 +44,7 @@ class Run:
             raise GdvizError(
                 f"The start has {len(start)} numbers. Give {objective.size}, one for each θ."
             )
-        tuning = Tuning(
+        options = SolverOptions(
             0.0,
             settings.alpha_changes,
             settings.momentum,
@@ -55,9 +55,9 @@ class Run:
         if auto_alpha := SOLVERS[name].auto_alpha:
             auto = settings.alpha == "auto"
             with problem.dataset.design.blas():
-                alpha = rounded(auto_alpha(objective, tuning)) if auto else float(settings.alpha)
-            tuning = tuning._replace(alpha=alpha)
-        return cls(settings, problem, name, tuning, start, Trace(objective.size))
+                alpha = rounded(auto_alpha(objective, options)) if auto else float(settings.alpha)
+            options = options._replace(alpha=alpha)
+        return cls(settings, problem, name, options, start, Trace(objective.size))
 
     @property
     def objective(self) -> Objective:
@@ -74,12 +74,12 @@ class Run:
     @property
     def alpha(self) -> float | None:
         """The α of the first step, for a solver that has one."""
-        return self.tuning.alpha if self.solver.auto_alpha else None
+        return self.options.alpha if self.solver.auto_alpha else None
 
     @property
     def largest_alpha(self) -> float | None:
         limit = self.solver.largest_alpha
-        return limit(self.objective, self.tuning) if limit else None
+        return limit(self.objective, self.options) if limit else None
 
     @property
     def cost(self) -> float:
@@ -90,7 +90,7 @@ class Run:
         self.outcome = train(
             self.objective,
             self.solver,
-            self.tuning,
+            self.options,
             self.start,
             self.settings.max_iter,
             self.trace,

@@ -30,7 +30,7 @@ def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
     where = listed([dataset.term_names[term] for term in np.flatnonzero(factors)])
     if factors.all():
         where = "every term"
-        if dataset.sample.count >= FEWEST_ROWS:
+        if dataset.training.count >= FEWEST_ROWS:
             # The penalty then shapes the whole model, so its size matters.
             folds = make_folds(dataset.design, problem.settings, progress)
             curve = validate(folds, problem.scaling, factors, _LAMBDAS, True, progress)

@@ -30,7 +30,7 @@ def step_at(run: Run, iteration: float) -> Step:
         if index + 1 < len(steps) and steps.iterations[index + 1] == done + 1:
             update = steps.thetas[index + 1] - theta
         elif run.solver_name == "gd":
-            update = -run.tuning.alpha_at(done) * gradient
+            update = -run.options.alpha_at(done) * gradient
         coefficients = objective.coordinates.coefficients(theta)[-objective.size :]
     cost = objective.optimum.cost + float(steps.gaps[index])
     return Step(run, done, cost, theta, gradient, update, coefficients)

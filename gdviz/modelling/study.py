@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
-from gdviz.core.numerics.parallel import watching
+from gdviz.core.numerics.parallel import reporting_to
 from gdviz.modelling import tuning
 from gdviz.modelling.dataset import Dataset, lay_out, prepare
-from gdviz.modelling.problem import Problem, penalty_weights, pose
+from gdviz.modelling.problem import Problem, build_problem, penalty_factors
 from gdviz.modelling.run import Run
 from gdviz.modelling.separation import with_needed_penalty
 from gdviz.modelling.settings import Settings
@@ -45,14 +45,14 @@ class Study:
         return self.plan(settings, progress).train(progress)
 
     def plan(self, settings: Settings, progress: Progress = silent) -> Run:
-        with watching(progress):
+        with reporting_to(progress):
             return Run.plan(self.problem(settings, progress), settings)
 
     def problem(self, settings: Settings, progress: Progress = silent) -> Problem:
         settings.checked()
         key = (settings.validation_key, settings.lam, settings.select, settings.after_selection)
-        with watching(progress):
-            return self._problems.get(key, lambda: self._pose(settings, progress))
+        with reporting_to(progress):
+            return self._problems.get(key, lambda: self._build_problem(settings, progress))
 
     def dataset(self, settings: Settings, progress: Progress = silent) -> Dataset:
         """Before any feature selection."""
@@ -90,7 +90,7 @@ class Study:
 
         return self._searches.get((search, settings.validation_key), make)
 
-    def _pose(self, settings: Settings, progress: Progress) -> Problem:
+    def _build_problem(self, settings: Settings, progress: Progress) -> Problem:
         notes = []
         if settings.select:
             everything = self.dataset(settings, progress)
@@ -102,7 +102,7 @@ class Study:
                 f"{listed(found.chosen, most=200)}."
             )
             names = everything.term_names
-            weights = dict(zip(names, penalty_weights(everything, settings).tolist(), strict=True))
+            weights = dict(zip(names, penalty_factors(everything, settings).tolist(), strict=True))
             settings = settings.changed(features=found.chosen)
             kept = lay_out(self.table, settings).term_names if settings.penalties else ()
             settings = settings.changed(
@@ -113,7 +113,7 @@ class Study:
             curve = self.lambda_search(settings, progress)
             lam = float(curve.candidates[curve.best])
             notes.append(f"{len(curve.validation)}-fold cross-validation chose λ = {figure(lam)}.")
-        problem = pose(self.dataset(settings, progress), settings, lam, notes, progress)
+        problem = build_problem(self.dataset(settings, progress), settings, lam, notes, progress)
         if (
             settings.lam is None
             and problem.dataset.logistic

@@ -19,10 +19,10 @@ from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.dataset import Dataset, lay_out
 from gdviz.modelling.inputs import term_levels
-from gdviz.modelling.problem import penalty_weights
+from gdviz.modelling.problem import penalty_factors
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, portion
@@ -50,18 +50,18 @@ class FeatureSearch:
 
 
 def search_lambda(dataset: Dataset, settings: Settings, progress: Progress) -> Curve:
-    grid = lambda_grid(Coordinates(dataset.sample, settings.scaling), dataset.logistic)
+    grid = lambda_grid(Coordinates(dataset.training, settings.scaling), dataset.logistic)
     folds, weights = (
         make_folds(dataset.design, settings, progress),
-        penalty_weights(dataset, settings),
+        penalty_factors(dataset, settings),
     )
     return validate(folds, settings.scaling, weights, grid, dataset.logistic, progress)
 
 
 def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tuple[Matrix, Matrix]:
     """A grid of λ, largest first, and the optimum θ for each."""
-    coordinates = Coordinates(dataset.sample, settings.scaling)
-    grid, weights = lambda_grid(coordinates, dataset.logistic), penalty_weights(dataset, settings)
+    coordinates = Coordinates(dataset.training, settings.scaling)
+    grid, weights = lambda_grid(coordinates, dataset.logistic), penalty_factors(dataset, settings)
     return grid, optimum_path(coordinates, weights, grid, dataset.logistic, progress)
 
 
@@ -76,7 +76,7 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
     for degree in degrees:
         watch = portion(progress, "Trying degrees", degree - 1, len(degrees))
         layout = lay_out(dataset.table, settings.changed(degree=degree))
-        weights, lambdas = penalty_weights(layout, settings, strict=False), np.array([lam])
+        weights, lambdas = penalty_factors(layout, settings, strict=False), np.array([lam])
         try:
             with layout.design.blas():
                 folds = make_folds(layout.design, settings, watch)
@@ -95,17 +95,19 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
 
 
 def search_features(dataset: Dataset, settings: Settings, progress: Progress) -> FeatureSearch:
-    sample, most = dataset.sample, _MOST_SELECTED
+    training, most = dataset.training, _MOST_SELECTED
     if dataset.logistic:
         # Every step of every fold takes several fits.
         most = _MOST_SELECTED_LOGISTIC
-        design = sample.design.subset(sample.design.spread_out(_ROWS_FOR_LOGISTIC_SELECTION))
-        sample = Sample(design, summarise(design, progress))
-    folds = make_folds(sample.design, settings, progress)
+        design = training.design.subset(
+            training.design.sample_positions(_ROWS_FOR_LOGISTIC_SELECTION)
+        )
+        training = TrainingRows(design, summarise(design, progress))
+    folds = make_folds(training.design, settings, progress)
     most = min(most, len(dataset.inputs), max(min(kept.count for kept, _ in folds) - 2, 1))
-    found = select_forward(sample, folds, most, dataset.logistic, progress)
+    found = select_forward(training, folds, most, dataset.logistic, progress)
     order = tuple(dataset.inputs[index].name for index in found.order)
-    return FeatureSearch(order, found.curve, sample.count)
+    return FeatureSearch(order, found.curve, training.count)
 
 
 def make_folds(design: Design, settings: Settings, progress: Progress) -> list[Fold]:

@@ -53,7 +53,7 @@ def faster_alpha(run: Run) -> float | None:
     if run.solver_name != "gd" or run.settings.alpha_changes:
         return None
     fastest, needed = fastest_alpha(run.objective), run.objective.steps_needed
-    mine, best = needed(run.tuning.alpha, run.start), needed(fastest, run.start)
+    mine, best = needed(run.options.alpha, run.start), needed(fastest, run.start)
     return fastest if best < _MUCH_FASTER * mine - 5 else None
 
 
@@ -67,11 +67,11 @@ def _curvatures(run: Run) -> tuple[Curvature, Curvature]:
     """Of least squares on the run's terms: as they are scaled, and standardized."""
     objective = run.objective
     mine = (
-        objective.curvature if objective.quadratic else objective.curvature_of(objective.rows_root)
+        objective.curvature if objective.quadratic else objective.curvature_of(objective.gram_root)
     )
     if run.problem.scaling == "standard":
         return mine, mine
-    return mine, Linear(Coordinates(objective.sample, "standard"), objective.penalty).curvature
+    return mine, Linear(Coordinates(objective.training, "standard"), objective.penalty).curvature
 
 
 def about_steps(run: Run, alpha: float) -> str:
@@ -82,7 +82,7 @@ def about_steps(run: Run, alpha: float) -> str:
 
 
 def _last_alpha(run: Run) -> float:
-    return run.tuning.alpha_at(run.steps.last_iteration)
+    return run.options.alpha_at(run.steps.last_iteration)
 
 
 def _why_no_optimum(run: Run) -> str:
@@ -93,7 +93,7 @@ def _why_no_optimum(run: Run) -> str:
             "in part, so larger coefficients always fit better. A penalty λ above 0 on every term "
             "gives one."
         )
-    if run.objective.blurred:
+    if run.objective.numerically_singular:
         return (
             "Rounding hides the optimum: a feature's values are so unevenly spread that 16 digits "
             "cannot tell its powers apart. Lower the degree, remove far outliers, or raise λ."
@@ -122,7 +122,7 @@ def _why_slow(run: Run) -> str:
     if run.solver_name == "sgd":
         return _noise_floor(run)
     if run.solver_name != "gd":
-        auto = run.solver.auto_alpha(run.objective, run.tuning) if run.solver.auto_alpha else alpha
+        auto = run.solver.auto_alpha(run.objective, run.options) if run.solver.auto_alpha else alpha
         if not auto / 10 <= alpha <= auto * 10:
             size = "small" if alpha < auto else "large"
             return f"α = {figure(alpha)} is too {size}: about {figure(auto, 2)} suits this cost."
@@ -170,7 +170,7 @@ def _noise_floor(run: Run) -> str:
 
 def _gap_without_noise(run: Run) -> float:
     """What full batches would have left of J − J*, with the same shrinking steps."""
-    objective, alpha, decay = run.objective, run.tuning.alpha, run.tuning.decay
+    objective, alpha, decay = run.objective, run.options.alpha, run.options.decay
     if objective.curvature.regime(alpha) == "diverges":
         return 0.0
     steps = run.steps.last_iteration

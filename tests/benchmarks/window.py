@@ -90,7 +90,7 @@ def _contours(shape):
     source, table = workspace.document.source, workspace.document.study.table
     source.read = lambda *_: table
     load = partial(Loader(app.window, workspace, app.window.projects).load, Request(lambda: source))
-    return Reading(_painted(app, load, lambda: app.run is not before and plot.bands.relief))
+    return Reading(_painted(app, load, lambda: app.run is not before and plot.bands.contours))
 
 
 def contours(shape):

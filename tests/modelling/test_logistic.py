@@ -34,7 +34,7 @@ HAS_OPTIMUM = {
 @pytest.fixture(autouse=True, params=["as it comes", "as on a large table"])
 def route(request, monkeypatch):
     if request.param == "as on a large table":
-        monkeypatch.setattr(logistic, "_WORTH_A_HEAD_START", 0)
+        monkeypatch.setattr(logistic, "_WORTH_A_WARM_START", 0)
         monkeypatch.setattr(margins, "_MOST_CELLS_KEPT", 0)
 
 

@@ -84,7 +84,7 @@ def test_a_kept_run_is_not_repeated(trained):
 def test_train_uses_the_alpha_on_show(trained):
     trained.playback.seek(3)
     run = trained.type(trained.sidebar.training.alpha.box, "0.2").train().run
-    assert (run.alpha, run.tuning.alpha_changes) == (0.2, ())
+    assert (run.alpha, run.options.alpha_changes) == (0.2, ())
 
 
 def test_stopping_a_diverging_run_does_not_make_it_exportable(trained):

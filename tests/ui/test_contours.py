@@ -11,10 +11,10 @@ from tests.ui.driver import LEFT, pixel, says, until
 
 def contour_costs(plot, cost_of, iteration=np.inf):
     """Each level's label, and the costs along the part of its line that is in view."""
-    relief, plane = plot.bands.relief, plot.scene.plane_at(iteration)
+    contours, plane = plot.bands.contours, plot.scene.plane_at(iteration)
     low, high = np.array(plot.view.viewRange()).T
     found = []
-    for level, rings in zip(relief.levels, relief.regions, strict=True):
+    for level, rings in zip(contours.levels, contours.regions, strict=True):
         points = np.vstack([np.empty((0, 2)), *rings])
         points = points[((points > low) & (points < high)).all(axis=1)]
         if len(points):
@@ -85,7 +85,7 @@ def test_equal_axes_and_arrows(trained, flats):
     plot = trained.menu("Equal Axis Scales").menu("Gradient Arrows").tab("Descent").contour
     assert plot.view.viewPixelSize()[0] == pytest.approx(plot.view.viewPixelSize()[1], rel=1e-2)
     design, y = standardized(flats[1]), flats[2]
-    for *point, across, up in plot.bands.relief.arrows[::17]:
+    for *point, across, up in plot.bands.contours.arrows[::17]:
         downhill = design.T @ (y - design @ plot.scene.plane.lift(np.array(point)))
         assert np.arctan2(up, across) == pytest.approx(np.arctan2(downhill[2], downhill[1]))
 

@@ -56,7 +56,7 @@ def test_overrides_are_read_at_once_and_kept_runs_survive(messy):
     view = messy.train().click(messy.sidebar.keep).tab("Data")
     messy.type(view.reading.missing, "-200")
     assert view.rows.text(1, "floor") == "" and messy.sidebar.data.rows.text() == "6 of 9 rows used"
-    assert messy.workspace.document.kept[0].run.problem.dataset.sample.count == 6
+    assert messy.workspace.document.kept[0].run.problem.dataset.training.count == 6
     messy.edit(view.columns, 3, "Kind ✎", "category")
     assert "floor=3" in messy.run.problem.dataset.term_names and view.isVisible()
     assert messy.workspace.document.study.table.options.missing_values == ("-200",)

@@ -55,7 +55,7 @@ def test_a_large_table_is_found_again(launch, flats, tmp_path, monkeypatch):
     flats[0].write_text(moved.read_text() + "100,2,300\n")
     app = launch().open(project)
     assert "has changed" in says(app.window.notice)
-    assert app.press(app.window.notice, "Train again").run.problem.dataset.sample.count == 61
+    assert app.press(app.window.notice, "Train again").run.problem.dataset.training.count == 61
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_saving_offers_to_train_on_a_linked_table_that_changed(linked, launch, f
     assert "has changed" in says(linked.menu("Save the Project").window.notice)
     assert not (tmp_path / "p.gdviz").exists()
     linked.press(linked.window.notice, "Train again")
-    assert launch().open(tmp_path / "p.gdviz").run.problem.dataset.sample.count == 61
+    assert launch().open(tmp_path / "p.gdviz").run.problem.dataset.training.count == 61
 
 
 def test_work_can_be_saved_without_its_linked_table(linked, launch, flats, tmp_path):

@@ -14,7 +14,7 @@ def standard_errors(objective: Objective, unbounded: Collection[int] = ()) -> Ve
 
     They allow a penalty only on `unbounded` coefficients, which have no standard error anyway.
     """
-    errors = np.full(objective.sample.width + 1, np.nan)
+    errors = np.full(objective.training.width + 1, np.nan)
     penalised = (np.flatnonzero(objective.penalty) + 1).tolist()
     if set(penalised) - set(unbounded) or not objective.optimum.exists:
         return errors
@@ -29,16 +29,16 @@ def standard_errors(objective: Objective, unbounded: Collection[int] = ()) -> Ve
 
 def residual_freedom(objective: Objective) -> int:
     """The number of rows, less the rank of the terms."""
-    return objective.sample.count - objective.size + objective.ridge.nullity
+    return objective.training.count - objective.size + objective.ridge.nullity
 
 
 def _undetermined(objective: Objective) -> list[int]:
     """The coefficients that dependent terms leave free to move."""
-    flat, sample = objective.ridge.flat, objective.sample
+    flat, training = objective.ridge.flat, objective.training
     if flat is None:
-        return list(range(sample.width + 1))
+        return list(range(training.width + 1))
     # Along a flat direction, the intercept has to make up for the mean of the terms.
-    moves = flat * (sample.raw_mean / objective.coordinates.scale)[:, None]
+    moves = flat * (training.raw_mean / objective.coordinates.scale)[:, None]
     free_intercept = (np.abs(moves.sum(axis=0)) > 1e-9 * np.abs(moves).sum(axis=0)).any()
     return np.flatnonzero(np.append(free_intercept, flat.any(axis=1))).tolist()
 

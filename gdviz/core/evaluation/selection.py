@@ -13,7 +13,7 @@ from gdviz.core.objectives.margins import Margins
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import Summary
 from gdviz.core.rows.terms import Term
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion
 
 # Keeps an optimum in existence when some subset of the inputs separates the classes.
@@ -35,15 +35,15 @@ class Selection:
 
 
 def select_forward(
-    sample: Sample, folds: Sequence[Fold], most: int, logistic: bool, progress: Progress
+    training: TrainingRows, folds: Sequence[Fold], most: int, logistic: bool, progress: Progress
 ) -> Selection:
     search = _logistic_path if logistic else _linear_path
     paths = [
         search(kept, held, most, portion(progress, "Selecting features", index, len(folds) + 1))
-        for index, (kept, held) in enumerate([(sample, sample), *folds])
+        for index, (kept, held) in enumerate([(training, training), *folds])
     ]
-    training, validation = np.array([errors for _, errors in paths[1:]]).transpose(2, 0, 1)
-    return Selection(paths[0][0], Curve(np.arange(1.0, most + 1), training, validation))
+    fitted, validation = np.array([errors for _, errors in paths[1:]]).transpose(2, 0, 1)
+    return Selection(paths[0][0], Curve(np.arange(1.0, most + 1), fitted, validation))
 
 
 def _entering(terms: Sequence[Term]) -> Callable[[Sequence[int]], dict[int, list[int]]]:
@@ -67,13 +67,13 @@ def _entering(terms: Sequence[Term]) -> Callable[[Sequence[int]], dict[int, list
     return entering
 
 
-def _linear_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _Path:
+def _linear_path(kept: TrainingRows, held: TrainingRows, most: int, progress: Progress) -> _Path:
     """Gram-Schmidt on the training factor, with the left-out rows carried along below it."""
     anchor, other = np.append(kept.anchor, kept.target_anchor), held.summary
-    training = np.column_stack([kept.factor, kept.target_factor])
-    work = np.vstack([training, other.factor, np.sqrt(other.count) * (other.mean - anchor)])
+    fitted = np.column_stack([kept.factor, kept.target_factor])
+    work = np.vstack([fitted, other.factor, np.sqrt(other.count) * (other.mean - anchor)])
     work[:, :-1] /= or_one(column_norms(kept.factor))
-    top, spent = len(training), np.maximum(_SPENT, 10 * kept.noise)
+    top, spent = len(fitted), np.maximum(_SPENT, 10 * kept.noise)
     entering, order, errors = _entering(kept.design.terms), list[int](), []
     for step in range(most):
         progress("", step / most)
@@ -107,7 +107,7 @@ def _gain(terms: Matrix, residual: Vector) -> float:
     return float(np.sum((residual @ basis[:, values > _SPENT]) ** 2))
 
 
-def _logistic_path(kept: Sample, held: Sample, most: int, progress: Progress) -> _Path:
+def _logistic_path(kept: TrainingRows, held: TrainingRows, most: int, progress: Progress) -> _Path:
     entering, order, errors = _entering(kept.design.terms), list[int](), []
     inside: list[int] = []
     known, weights = np.zeros((2, kept.width + 1))
@@ -128,16 +128,16 @@ def _logistic_path(kept: Sample, held: Sample, most: int, progress: Progress) ->
         inside = terms.tolist()
         known[np.append(0, terms + 1)[-fit.size :]] = fit.optimum.theta
         weights[np.append(0, terms + 1)] = fit.optimum.weights
-        training, validation = (
+        fitted, validation = (
             float(fit.errors_on(rows, progress)(fit.optimum.theta[None])[0])
-            for rows in (fit.sample, _with_terms(held, terms))
+            for rows in (fit.training, _with_terms(held, terms))
         )
-        errors.append((training, validation))
+        errors.append((fitted, validation))
     return order, errors
 
 
 def _shortlist(
-    sample: Sample,
+    training: TrainingRows,
     groups: dict[int, list[int]],
     inside: list[int],
     weights: Vector,
@@ -146,17 +146,17 @@ def _shortlist(
     """The inputs worth a fit of their own: of many, those that one Newton step favours most."""
     if len(groups) <= _LOGISTIC_SHORTLIST:
         return list(groups)
-    margins = sample.derived(Margins.of, progress)
+    margins = training.derived(Margins.of, progress)
     root, residual = margins.linearised(weights)
     root /= or_one(column_norms(root))
-    chosen = np.linalg.qr(root[:, [0] * sample.intercept + [i + 1 for i in inside]])[0]
+    chosen = np.linalg.qr(root[:, [0] * training.intercept + [i + 1 for i in inside]])[0]
     root -= chosen @ (chosen.T @ root)
     gains = _gains(groups, root[:, 1:], residual, _SPENT)
     return sorted(nlargest(_LOGISTIC_SHORTLIST, gains, key=gains.__getitem__))
 
 
-def _with_terms(sample: Sample, terms: Indices) -> Sample:
-    design, whole, columns = sample.design, sample.summary, np.append(terms, -1)
+def _with_terms(training: TrainingRows, terms: Indices) -> TrainingRows:
+    design, whole, columns = training.design, training.summary, np.append(terms, -1)
     summary = Summary(
         whole.count,
         whole.mean[columns],
@@ -164,4 +164,4 @@ def _with_terms(sample: Sample, terms: Indices) -> Sample:
         whole.low[columns],
         whole.high[columns],
     )
-    return Sample(replace(design, terms=tuple(design.terms[i] for i in terms)), summary)
+    return TrainingRows(replace(design, terms=tuple(design.terms[i] for i in terms)), summary)

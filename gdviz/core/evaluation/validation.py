@@ -15,10 +15,10 @@ from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import merge, summarise
 from gdviz.core.rows.terms import expand
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion
 
-Fold = tuple[Sample, Sample]
+Fold = tuple[TrainingRows, TrainingRows]
 """Training rows, and the rows left out of them."""
 
 
@@ -61,47 +61,47 @@ def assign_folds(count: int, folds: int, seed: int) -> Indices:
 def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     """One pass in all, unless blanks are filled: then each fold has its own means to fill with."""
     count, stage = int(fold_of.max()) + 1, "Summarising the folds"
-    kept, held = [], list[Sample]()
+    kept, held = [], list[TrainingRows]()
     for k in range(count):
         progress(stage, k / count / 2)
         kept.append(design.subset(np.flatnonzero(fold_of != k)).refilled())
         part = replace(design.subset(np.flatnonzero(fold_of == k)), fills=kept[k].fills)
-        held.append(Sample(part, summarise(part, portion(progress, stage, k, 2 * count))))
+        held.append(TrainingRows(part, summarise(part, portion(progress, stage, k, 2 * count))))
     filled, folds = any(fill is not None for fill in design.fills), []
     for k in range(count):
         watch = portion(progress, stage, count + k, 2 * count)
         watch("", 0.0)
         others = [part.summary for part in held[:k] + held[k + 1 :]]
         rest = summarise(kept[k], watch) if filled else merge(others)
-        folds.append((Sample(kept[k], rest), _with_unseen_levels(held[k], kept[k], watch)))
+        folds.append((TrainingRows(kept[k], rest), _with_unseen_levels(held[k], kept[k], watch)))
     return folds
 
 
-def _with_unseen_levels(held: Sample, kept: Design, progress: Progress) -> Sample:
+def _with_unseen_levels(held: TrainingRows, kept: Design, progress: Progress) -> TrainingRows:
     """The left-out rows, with any level that the kept rows lack at their average."""
     shares = {index: kept.level_shares(index) for index in kept.level_counts}
     lacking = {index: each for index, each in shares.items() if not each.all()}
     if not lacking:
         return held
     design = replace(held.design, shares=lacking)
-    return Sample(design, summarise(design, progress))
+    return TrainingRows(design, summarise(design, progress))
 
 
 def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
     """From a λ that flattens every slope down to one that changes almost nothing."""
-    sample = coordinates.sample
-    matrix = sample.raw_factor / coordinates.scale
+    training = coordinates.training
+    matrix = training.raw_factor / coordinates.scale
     norms = column_norms(matrix)
     even = matrix / or_one(norms)
-    values = np.linalg.eigvalsh(even @ even.T if len(even) < sample.width else even.T @ even)
+    values = np.linalg.eigvalsh(even @ even.T if len(even) < training.width else even.T @ even)
     floor = 1e-12
-    if sample.design.factors:
+    if training.design.products:
         # Powers have weak directions that matter, and that their cross-products round away.
         values, floor = np.linalg.svdvals(even)[::-1] ** 2, 1e-26
     weakest = values[values > floor * values[-1]].min() * norms[norms > 0].min() ** 2
     weight = 0.25 if logistic else 1.0
     high = np.log10(100 * weight * values[-1] * norms.max() ** 2)
-    low = np.log10(weight * weakest / max(sample.count, 1000))
+    low = np.log10(weight * weakest / max(training.count, 1000))
     per_decade = 2 if logistic else 5
     per_decade = min(per_decade, 24 * per_decade / (high - low))
     exponents = np.arange(np.ceil(high * per_decade), np.floor(low * per_decade) - 1, -1)
@@ -130,7 +130,7 @@ def validate(
         watch("", 0.0)
         if logistic:
             # Fresh Samples, so that the rows that they come to hold go when the fold does.
-            kept, held = (Sample(part.design, part.summary) for part in fold)
+            kept, held = (TrainingRows(part.design, part.summary) for part in fold)
             _, fitted = _logistic_fits(Coordinates(kept, scaling), weights, lambdas, watch)
             margins = (part.derived(Margins.of, watch) for part in (kept, held))
             errors.append([rows.losses(fitted, watch) for rows in margins])
@@ -161,8 +161,8 @@ def _logistic_fits(
 
 def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:
     """The same problem, with a term for each row of slopes in the basis."""
-    design, count = coordinates.sample.design, len(basis)
+    design, count = coordinates.training.design, len(basis)
     columns = basis @ coordinates.slopes(coordinates.scaled_rows(slice(None))).T
     terms, fills = expand([(None,)] * count, 1), (None,) * count
     few = Design(tuple(columns), terms, np.zeros(count), fills, design.targets(), design.intercept)
-    return Coordinates(Sample(few, summarise(few)), "none")
+    return Coordinates(TrainingRows(few, summarise(few)), "none")

@@ -8,7 +8,7 @@ import numpy as np
 from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, or_one, row_squares
 from gdviz.core.exact import compensated
 from gdviz.core.numerics.factorisation import factorise
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
 
 _SMALL_TABLE_CELLS = 200_000
@@ -39,40 +39,40 @@ class LeastSquaresFit:
     """How long it took to find."""
 
 
-def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
+def fit_least_squares(training: TrainingRows, progress: Progress) -> LeastSquaresFit:
     """Solve from the summary, then refine against the rows if rounding may have cost digits."""
-    started, recentring = perf_counter(), sample.design.recentring
-    slopes, root, null = factorise(sample.factor, sample.target_factor, sample.noise)
-    weights = sample.weights(np.append(sample.target_anchor, slopes))
-    squares = float(np.sum((sample.factor @ slopes - sample.target_factor) ** 2))
+    started, recentring = perf_counter(), training.design.recentring
+    slopes, root, null = factorise(training.factor, training.target_factor, training.noise)
+    weights = training.weights(np.append(training.target_anchor, slopes))
+    squares = float(np.sum((training.factor @ slopes - training.target_factor) ** 2))
 
-    full_root = sample.weights(with_level(sample, root).T).T
+    full_root = training.weights(with_level(training, root).T).T
     raw_root = recentring.to_raw(full_root.T).T
     coefficients = recentring.to_raw(weights)
 
     # Rounding acts like noise in the target, and reaches each coefficient as such noise would.
     reach = np.sqrt(row_squares(raw_root))
-    norms = column_norms(sample.factor)
+    norms = column_norms(training.factor)
     condition = np.sqrt(row_squares(root * norms[:, None]).max(initial=0.0))
-    signal = np.linalg.norm(slopes * norms) + np.linalg.norm(sample.target_factor)
+    signal = np.linalg.norm(slopes * norms) + np.linalg.norm(training.target_factor)
     error = EPSILON * condition * signal * reach
-    error[0] += EPSILON * abs(sample.target_anchor) * sample.intercept
+    error[0] += EPSILON * abs(training.target_anchor) * training.intercept
     matters = or_one(np.maximum(np.abs(coefficients), 1e-9 * signal * reach))
     wanted = 1e-13
-    hard_polynomial = bool(sample.design.factors) and condition > _EASY_CONDITION
-    cells = sample.count * sample.width
+    hard_polynomial = bool(training.design.products) and condition > _EASY_CONDITION
+    cells = training.count * training.width
     if cells > (_LARGE_TABLE_CELLS if hard_polynomial else _SMALL_TABLE_CELLS):
         # A pass over many rows is not spent on digits far inside the standard error.
         wanted = 1e-9 if cells > _LARGE_TABLE_CELLS else 1e-11
-        matters = np.maximum(matters, 100 * reach * np.sqrt(squares / sample.count))
+        matters = np.maximum(matters, 100 * reach * np.sqrt(squares / training.count))
 
     # A fit held to an origin that is not the centre would drift off it while being refined.
-    refinable = not null.size and (sample.intercept or not recentring.needed)
+    refinable = not null.size and (training.intercept or not recentring.needed)
     if refinable and (error / matters).max() > wanted:
         low = np.zeros_like(weights)
         for _ in range(_MOST_REFINEMENTS):
             products, squares = compensated.residual_products(
-                sample.design, (weights, low), progress
+                training.design, (weights, low), progress
             )
             whitened = products @ full_root
             squares = max(squares - float(whitened @ whitened), 0.0)
@@ -87,25 +87,25 @@ def fit_least_squares(sample: Sample, progress: Progress) -> LeastSquaresFit:
     )
 
 
-def with_level(sample: Sample, root: Matrix) -> Matrix:
+def with_level(training: TrainingRows, root: Matrix) -> Matrix:
     """From a root of the slopes to one of (level, slopes). Only an intercept can move the level."""
-    anchored = np.zeros((len(root) + 1, root.shape[1] + sample.intercept))
-    anchored[1:, int(sample.intercept) :] = root
-    anchored[0, :1] = sample.intercept / np.sqrt(sample.count)
+    anchored = np.zeros((len(root) + 1, root.shape[1] + training.intercept))
+    anchored[1:, int(training.intercept) :] = root
+    anchored[0, :1] = training.intercept / np.sqrt(training.count)
     return anchored
 
 
-def blurs_powers(sample: Sample) -> bool:
+def powers_look_dependent(training: TrainingRows) -> bool:
     """Whether some input's powers only look dependent, as its values are so unevenly spread."""
-    design, powers = sample.design, dict[int, list[int]]()
+    design, powers = training.design, dict[int, list[int]]()
     for index, term in enumerate(design.terms):
         if term.level is None and len(set(term.inputs)) == 1:
             powers.setdefault(term.inputs[0], []).append(index)
     for source, terms in powers.items():
         if len(terms) == 1:
             continue
-        factor = sample.summary.factor
-        if lost := factorise(factor[:, terms], factor[:, -1], sample.noise[terms]).null.shape[1]:
+        factor = training.summary.factor
+        if lost := factorise(factor[:, terms], factor[:, -1], training.noise[terms]).null.shape[1]:
             values = np.sort(design.values(source))
             gaps = np.count_nonzero(np.diff(values) > 1e-12 * np.abs(values[1:]))
             if gaps > len(terms) - lost:

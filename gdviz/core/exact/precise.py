@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
 from gdviz.core.exact import compensated
-from gdviz.core.exact.least_squares import LeastSquaresFit, blurs_powers
+from gdviz.core.exact.least_squares import LeastSquaresFit, powers_look_dependent
 from gdviz.core.numerics.factorisation import ROUNDING
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
 
 Decimals = NDArray[Any]
@@ -34,16 +34,16 @@ def solve_precisely(
     coordinates: Coordinates, penalty: Vector, progress: Progress
 ) -> LeastSquaresFit | None:
     """None if there are too many terms to afford it."""
-    sample = coordinates.sample
-    if sample.width > _MOST_TERMS:
+    training = coordinates.training
+    if training.width > _MOST_TERMS:
         return None
-    with localcontext(prec=_digits_needed(sample)):
-        fit = _solve(coordinates, penalty, ROUNDING + sample.noise, progress)
-        if fit.null.size and not penalty.any() and blurs_powers(sample):
+    with localcontext(prec=_digits_needed(training)):
+        fit = _solve(coordinates, penalty, ROUNDING + training.noise, progress)
+        if fit.null.size and not penalty.any() and powers_look_dependent(training):
             # The optimum is there, but it is of use only if float64 can predict with it.
-            full = _solve(coordinates, penalty, np.full(sample.width, _NOTHING), progress)
-            residuals = sample.design.scores(full.weights, progress) - sample.design.targets()
-            unseen = 1e-12 * sample.count * sample.target_deviation**2
+            full = _solve(coordinates, penalty, np.full(training.width, _NOTHING), progress)
+            residuals = training.design.scores(full.weights, progress) - training.design.targets()
+            unseen = 1e-12 * training.count * training.target_deviation**2
             if residuals @ residuals <= 1.001 * full.squares + unseen:
                 return full
     return fit
@@ -53,16 +53,16 @@ def _solve(
     coordinates: Coordinates, penalty: Vector, noise: Vector, progress: Progress
 ) -> LeastSquaresFit:
     """Gaussian elimination, which passes over a term if no more than noise is left of it."""
-    sample, size = coordinates.sample, coordinates.sample.width + 2
-    products, to_centred = sample.derived(_raw_products, progress)
+    training, size = coordinates.training, coordinates.training.width + 2
+    products, to_centred = training.derived(_raw_products, progress)
     metric = _decimals(np.pad(coordinates.scale, 1)) ** 2
     products = products + np.diag(_decimals(np.pad(penalty, 1)) * metric)
     # Each row also records what it has become, in raw terms and then in centred terms.
     rows = np.hstack([products, _decimals(np.eye(size)), to_centred])
-    spread = column_norms(sample.summary.factor[:, :-1])
-    norms = np.hypot(spread, np.sqrt(sample.count) * sample.summary.mean[:-1])
+    spread = column_norms(training.summary.factor[:, :-1])
+    norms = np.hypot(spread, np.sqrt(training.count) * training.summary.mean[:-1])
     kept, dependent, exactly = [], [], True
-    for index in range(int(not sample.intercept), size - 1):
+    for index in range(int(not training.intercept), size - 1):
         progress("Solving in extra precision", index / size)
         pivot = rows[index, index:]
         left = max(pivot[0], Decimal(0)).sqrt()
@@ -81,7 +81,7 @@ def _solve(
     shortened = _shortened(fits, null, metric, progress) if exactly else fits
     # The minimum norm of unscaled powers can take centred weights that cancel beyond float64.
     before, after = (np.abs(f[0, size + 1 : -1].astype(float)) @ norms for f in (fits, shortened))
-    shortest = exactly and after <= 10 * before + 1e8 * np.linalg.norm(sample.target_factor)
+    shortest = exactly and after <= 10 * before + 1e8 * np.linalg.norm(training.target_factor)
     fits = shortened if shortest else fits
     raw, centred = fits[:, : size - 1].astype(float), fits[:, size:-1].astype(float)
     squares = max(float(rows[-1, size - 1]), 0.0)
@@ -114,16 +114,16 @@ def _shortened(fits: Decimals, null: Decimals, metric: Decimals, progress: Progr
     return rows[len(null) :]
 
 
-def _digits_needed(sample: Sample) -> int:
+def _digits_needed(training: TrainingRows) -> int:
     """Enough to hold the centred products whole inside the raw ones."""
-    spread = column_norms(sample.summary.factor[:, :-1]) / np.sqrt(sample.count)
-    cancelled = np.log10(or_one(sample.size)) - np.log10(or_one(spread))
+    spread = column_norms(training.summary.factor[:, :-1]) / np.sqrt(training.count)
+    cancelled = np.log10(or_one(training.size)) - np.log10(or_one(spread))
     return 80 + 2 * int(cancelled.max(initial=0.0))
 
 
-def _raw_products(sample: Sample, progress: Progress) -> tuple[Decimals, Decimals]:
+def _raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals, Decimals]:
     """The cross-products of (1, raw terms, target), and those as sums of centred terms."""
-    design, size = sample.design, sample.width + 2
+    design, size = training.design, training.width + 2
 
     def work(span: slice) -> tuple[Matrix, Vector]:
         slices, units = _sliced(*compensated.exact_block(design, span))

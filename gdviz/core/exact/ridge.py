@@ -11,7 +11,7 @@ from gdviz.core.exact.least_squares import LeastSquaresFit, fit_least_squares, w
 from gdviz.core.exact.precise import solve_precisely
 from gdviz.core.numerics.factorisation import ROUNDING, factorise
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion, silent
 
 # With so many more terms than rows, a basis of the null space would be the largest cost.
@@ -68,23 +68,23 @@ def solve_ridge(
     progress: Progress = silent,
     worst_condition: float = _CONDITION_FOR_COEFFICIENTS,
 ) -> RidgeFit:
-    sample = coordinates.sample
-    matrix = sample.raw_factor / coordinates.scale
+    training = coordinates.training
+    matrix = training.raw_factor / coordinates.scale
     weights = penalty if penalty.any() else np.ones_like(penalty)
-    if sample.width > len(matrix) + _VERY_WIDE and _is_even(matrix, weights):
+    if training.width > len(matrix) + _VERY_WIDE and _is_even(matrix, weights):
         return _very_wide(coordinates, weights, float(penalty.any()))
     if not penalty.any():
-        fit = sample.derived(fit_least_squares, progress)
-        if _is_beyond_floats(sample, fit, matrix):
+        fit = training.derived(fit_least_squares, progress)
+        if _is_beyond_floats(training, fit, matrix):
             fit = solve_precisely(coordinates, penalty, progress) or fit
         return _of_fit(coordinates, fit, unpenalised=fit)
 
     # With the penalty on top, QR keeps the digits of a slope that it shrinks almost to nothing.
     stacked = np.vstack([np.diag(np.sqrt(penalty)), matrix])
-    slopes, root, null = factorise(stacked, np.append(0 * penalty, sample.target_factor))
+    slopes, root, null = factorise(stacked, np.append(0 * penalty, training.target_factor))
     condition = np.sqrt(row_squares(root * column_norms(stacked)[:, None]).max())
     # On many rows the extra pass waits until convergence itself is in doubt.
-    doubtful = null.size or condition > worst_condition * (10 if sample.count > _MANY_ROWS else 1)
+    doubtful = null.size or condition > worst_condition * (10 if training.count > _MANY_ROWS else 1)
     if doubtful and (precise := solve_precisely(coordinates, penalty, progress)):
         return _of_fit(coordinates, precise)
     flat = _orthonormal(null)
@@ -96,11 +96,11 @@ def ridge_fits(
     coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
 ) -> tuple[Matrix, Matrix]:
     """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
-    sample = coordinates.sample
+    training = coordinates.training
     if len(lambdas) > 1 and (spectrum := _path_spectrum(coordinates, weights)):
         values, directions, target = spectrum
         slopes = (values * target / (values**2 + lambdas[:, None])) @ directions
-        thetas = coordinates.theta(sample.target_anchor, slopes)
+        thetas = coordinates.theta(training.target_anchor, slopes)
         return thetas, coordinates.weights(thetas)
     thetas, fitted = np.empty((len(lambdas), coordinates.size)), []
     for index, lam in enumerate(lambdas):
@@ -117,27 +117,27 @@ def row_space(coordinates: Coordinates, weights: Vector) -> Matrix | None:
 
     The weighted penalty of a mix of them is the plain penalty of its shares.
     """
-    wide = coordinates.sample.width > coordinates.sample.count + _WIDE
+    wide = coordinates.training.width > coordinates.training.count + _WIDE
     spectrum = _path_spectrum(coordinates, weights) if wide else None
     return spectrum[1] if spectrum else None
 
 
-def _is_beyond_floats(sample: Sample, fit: LeastSquaresFit, matrix: Matrix) -> bool:
+def _is_beyond_floats(training: TrainingRows, fit: LeastSquaresFit, matrix: Matrix) -> bool:
     # Centring keeps powers apart only while there is an intercept to take up their constants.
-    if sample.design.recentring.needed and not sample.intercept:
+    if training.design.recentring.needed and not training.intercept:
         return True
-    if not (fit.null.size and sample.design.factors):
+    if not (fit.null.size and training.design.products):
         return False
     # The minimum norm is that of the raw powers, however close to dependent they are.
-    condition = np.abs(fit.raw_root[1:] * column_norms(sample.raw_factor)[:, None]).max()
-    return condition > _CONDITION_FOR_COEFFICIENTS or not _is_even(matrix, np.ones(sample.width))
+    condition = np.abs(fit.raw_root[1:] * column_norms(training.raw_factor)[:, None]).max()
+    return condition > _CONDITION_FOR_COEFFICIENTS or not _is_even(matrix, np.ones(training.width))
 
 
 def _of_fit(
     coordinates: Coordinates, fit: LeastSquaresFit, unpenalised: LeastSquaresFit | None = None
 ) -> RidgeFit:
     """Rows here are the solution and then the directions of its root, which are treated alike."""
-    sample = coordinates.sample
+    training = coordinates.training
     weights = np.vstack([fit.weights, fit.root.T])
     coefficients = np.vstack([fit.coefficients, fit.raw_root.T])
     null = coordinates.from_centred(fit.null.T).T
@@ -145,17 +145,17 @@ def _of_fit(
     if not minimal:
         size = column_norms(null)
         excess = np.linalg.lstsq(null / size, (coefficients[:, 1:] * coordinates.scale).T)[0]
-        moves = sample.weights(np.pad((excess.T / size) @ fit.null.T, ((0, 0), (1, 0))))
+        moves = training.weights(np.pad((excess.T / size) @ fit.null.T, ((0, 0), (1, 0))))
         # The null space is known only to rounding, and the predictions matter more than the norm.
-        rounding = EPSILON * np.abs(moves[0, 1:]) @ column_norms(sample.summary.factor[:, :-1])
-        harm = np.linalg.norm(sample.fitted(moves[0])) + rounding
-        if minimal := bool(harm <= 1e-6 * np.linalg.norm(sample.target_factor)):
+        rounding = EPSILON * np.abs(moves[0, 1:]) @ column_norms(training.summary.factor[:, :-1])
+        harm = np.linalg.norm(training.fitted(moves[0])) + rounding
+        if minimal := bool(harm <= 1e-6 * np.linalg.norm(training.target_factor)):
             weights -= moves
-            coefficients = sample.design.recentring.to_raw(weights)
-    levels = weights[:, 0] + weights[:, 1:] @ sample.anchor
-    levels[0] = sample.target_anchor
+            coefficients = training.design.recentring.to_raw(weights)
+    levels = weights[:, 0] + weights[:, 1:] @ training.anchor
+    levels[0] = training.target_anchor
     thetas = coordinates.theta(levels, coefficients[:, 1:] * coordinates.scale)
-    if not sample.intercept:
+    if not training.intercept:
         coefficients[:, 0] = 0.0
     elif not coordinates.shift.any():
         thetas[:, 0] = coefficients[:, 0]
@@ -190,16 +190,16 @@ def _of_slopes(
     flat: Matrix | None,
     dependent: Indices,
 ) -> RidgeFit:
-    sample = coordinates.sample
-    theta = coordinates.theta(sample.target_anchor, slopes)
+    training = coordinates.training
+    theta = coordinates.theta(training.target_anchor, slopes)
     nullity = len(slopes) - root.shape[1] if flat is None else flat.shape[1]
     weights, coefficients = coordinates.weights(theta), coordinates.coefficients(theta)
-    residuals = sample.fitted(weights) - sample.target_factor
+    residuals = training.fitted(weights) - training.target_factor
     squares = float(residuals @ residuals + penalty @ slopes**2)
 
     @cache
     def directions() -> Matrix:
-        anchored = with_level(sample, root).T
+        anchored = with_level(training, root).T
         thetas = coordinates.theta(anchored[:, 0], anchored[:, 1:])
         return np.hstack([thetas, coordinates.weights(thetas)])
 
@@ -210,29 +210,29 @@ def _path_spectrum(
     coordinates: Coordinates, weights: Vector
 ) -> tuple[Vector, Matrix, Vector] | None:
     """The spectrum, if it can serve every λ."""
-    sample, most = coordinates.sample, _EVEN_COLUMNS
-    if sample.width > _WIDE + (sample.count if sample.design.factors else 0):
+    training, most = coordinates.training, _EVEN_COLUMNS
+    if training.width > _WIDE + (training.count if training.design.products else 0):
         # Here a solve for each λ would take minutes, and a path needs only a few digits.
         weights, most = np.maximum(weights, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
-    even = _is_even(sample.raw_factor / coordinates.scale, weights, most)
+    even = _is_even(training.raw_factor / coordinates.scale, weights, most)
     return _spectrum(coordinates, weights) if even else None
 
 
 def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix, Vector]:
     """The singular values, directions in θ and target components of the weighted terms."""
-    sample, stretch = coordinates.sample, np.sqrt(weights)
-    matrix = sample.raw_factor / (coordinates.scale * stretch)
-    if min(2 * len(matrix), len(matrix) + _VERY_WIDE) < sample.width:
+    training, stretch = coordinates.training, np.sqrt(weights)
+    matrix = training.raw_factor / (coordinates.scale * stretch)
+    if min(2 * len(matrix), len(matrix) + _VERY_WIDE) < training.width:
         # The rows' products with each other are far cheaper, and as good while well conditioned.
         squares, left = np.linalg.eigh(matrix @ matrix.T)
         kept = squares > 1e-5 * squares[-1]
         rest = np.linalg.norm(left[:, ~kept].T @ matrix)
         if rest <= 100 * ROUNDING * np.sqrt(squares[-1]):
             values, left = np.sqrt(squares[kept]), left[:, kept]
-            return values, (left / values).T @ matrix / stretch, sample.target_factor @ left
+            return values, (left / values).T @ matrix / stretch, training.target_factor @ left
     right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
-    kept = values > ROUNDING * np.sqrt(sample.width) * values[0]
-    return values[kept], right.T[kept] / stretch, left[kept] @ sample.target_factor
+    kept = values > ROUNDING * np.sqrt(training.width) * values[0]
+    return values[kept], right.T[kept] / stretch, left[kept] @ training.target_factor
 
 
 def _is_even(matrix: Matrix, weights: Vector, most: float = _EVEN_COLUMNS) -> bool:

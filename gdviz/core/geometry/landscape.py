@@ -20,7 +20,7 @@ _CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
 
 
 @dataclass(frozen=True, eq=False)
-class Relief:
+class Contours:
     levels: Vector
     """Of J − J*, ascending."""
     regions: list[list[Matrix]]
@@ -63,19 +63,21 @@ class Landscape:
         objective = self.objective
         if not isinstance(objective, Logistic):
             return self._floor + row_squares((points - self.centre) @ self._root.T) / 2
-        best, stiffening = objective.optimum.theta, objective.stiffening
+        best, penalty_diagonal = objective.optimum.theta, objective.penalty_diagonal
         best_fit, heights = best @ objective.to_fit, []
         # A sample has an optimum of its own. Tilting its cost moves that onto the true one.
-        tilt = objective.to_fit @ self._margins.gradient(best_fit) + stiffening * best
-        base = self._margins.losses(best_fit[None])[0] + stiffening @ best**2 / 2
+        tilt = objective.to_fit @ self._margins.gradient(best_fit) + penalty_diagonal * best
+        base = self._margins.losses(best_fit[None])[0] + penalty_diagonal @ best**2 / 2
         for start in range(0, len(points), 256):
             progress("Drawing contours", start / len(points))
             thetas = self.plane.lift(points[start : start + 256])
-            costs = self._margins.losses(thetas @ objective.to_fit) + thetas**2 @ stiffening / 2
+            costs = (
+                self._margins.losses(thetas @ objective.to_fit) + thetas**2 @ penalty_diagonal / 2
+            )
             heights.append(costs - base - (thetas - best) @ tilt)
         return np.asarray(np.maximum(np.concatenate(heights), 0.0))
 
-    def relief(self, view: Matrix, grid: int = 0, progress: Progress = silent) -> Relief:
+    def contours(self, view: Matrix, grid: int = 0, progress: Progress = silent) -> Contours:
         """`view` has a row (low, high) per axis. `grid` is the resolution for logistic loss."""
         middle, half = view.mean(axis=1), (view[:, 1] - view[:, 0]) / 2
         # In the view's own units, a valley is only as thin as it looks.
@@ -99,7 +101,7 @@ class Landscape:
             regions = _grid_regions(points, heights, levels)
         directions = np.linalg.svd(self._root)[2]
         arrows = self._arrows(middle, half, progress)
-        return Relief(levels, regions, arrows, self.centre, directions, self.rows)
+        return Contours(levels, regions, arrows, self.centre, directions, self.rows)
 
     def _arrows(self, middle: Vector, half: Vector, progress: Progress) -> Matrix:
         ticks = np.linspace(-0.9, 0.9, 11)

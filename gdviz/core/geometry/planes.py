@@ -54,7 +54,7 @@ def curvature_plane(objective: Objective, start: Vector) -> Plane:
 
 def leading_pair(objective: Objective) -> tuple[int, int]:
     """The two slopes that matter most or, with too few, the first two parameters."""
-    if objective.sample.width < 2:
+    if objective.training.width < 2:
         return 0, objective.size - 1
     slopes = np.abs(objective.coordinates.standardised(objective.optimum.theta)[1:])
     first, second = sorted(np.argsort(-slopes)[:2] + objective.coordinates.first_slope)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
-from gdviz.core.numerics import triangular as triangles
+from gdviz.core.numerics import triangular
 
 ROUNDING = 1e-14
 """The relative error of a number that has been through a file with 15 digits, with a margin."""
@@ -27,10 +27,10 @@ def factorise(matrix: Matrix, target: Vector, noise: Vector | float = 0.0) -> Fa
     even = matrix / size.T
     tolerance = np.broadcast_to(noise + ROUNDING * np.sqrt(width), width)
     if rows >= width:
-        triangle = triangles.of_rows(np.column_stack([even, target]))
+        triangle = triangular.of_rows(np.column_stack([even, target]))
         even, target = triangle[:width, :width], triangle[:width, width]
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-            inverse = triangles.inverse(even)
+            inverse = triangular.inverse(even)
             if np.linalg.norm(tolerance[:, None] * inverse) < 1:
                 # A product with the inverse is less accurate than a solve, until it is corrected.
                 solution = inverse @ target

@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 # Past this many threads a pass waits on memory, not on arithmetic.
 _THREADS = min(os.cpu_count() or 1, 6)
 _TOO_SMALL_FOR_BLAS_THREADS, _WORTH_BLAS_THREADS = 16, 2000
-_watcher = ContextVar[Progress]("watcher", default=silent)
+_current_progress = ContextVar[Progress]("watcher", default=silent)
 
 
 def over_blocks(
@@ -40,7 +40,7 @@ def over_blocks(
             return work(block)
 
     if progress is silent:
-        progress = _watcher.get()
+        progress = _current_progress.get()
     if len(blocks) < 3:
         for index, block in enumerate(blocks):
             progress(stage, index / len(blocks))
@@ -60,18 +60,18 @@ def over_blocks(
 
 
 @contextmanager
-def watching(progress: Progress) -> Iterator[None]:
+def reporting_to(progress: Progress) -> Iterator[None]:
     """Work with no callback of its own, such as a gradient's pass, answers to this one."""
-    before = _watcher.set(progress)
+    before = _current_progress.set(progress)
     try:
         yield
     finally:
-        _watcher.reset(before)
+        _current_progress.reset(before)
 
 
-def heed() -> None:
+def check_cancelled() -> None:
     """Give whoever is watching the chance to cancel, between two long products."""
-    _watcher.get()("Solving", 0.0)
+    _current_progress.get()("Solving", 0.0)
 
 
 def blas_for(rows: int, terms: int) -> AbstractContextManager[None]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdviz.core.arrays import Matrix, or_one
-from gdviz.core.numerics.parallel import heed
+from gdviz.core.numerics.parallel import check_cancelled
 
 # Cross-products are several times faster than QR but square the condition number.
 _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8
@@ -11,12 +11,12 @@ _FEW_COLUMNS = 100
 
 
 def by_reflections(rows: Matrix) -> Matrix:
-    heed()
+    check_cancelled()
     return np.asarray(np.linalg.qr(rows, mode="r"), np.float64)
 
 
 def cholesky(products: Matrix) -> Matrix:
-    heed()
+    check_cancelled()
     return np.asarray(np.linalg.cholesky(products, upper=True), np.float64)
 
 
@@ -49,8 +49,8 @@ def inverse(triangle: Matrix) -> Matrix:
     half, result = len(triangle) // 2, np.zeros_like(triangle)
     top = result[:half, :half] = inverse(triangle[:half, :half])
     bottom = result[half:, half:] = inverse(triangle[half:, half:])
-    heed()
+    check_cancelled()
     corner = -top @ triangle[:half, half:]
-    heed()
+    check_cancelled()
     result[:half, half:] = corner @ bottom
     return result

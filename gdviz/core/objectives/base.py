@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import EPSILON, Matrix, Vector, row_squares
 from gdviz.core.curvature import Curvature
-from gdviz.core.exact.least_squares import blurs_powers
+from gdviz.core.exact.least_squares import powers_look_dependent
 from gdviz.core.exact.ridge import solve_ridge
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
 
 TOLERANCE = 1e-6
@@ -48,12 +48,20 @@ class Objective(ABC):
     optimum: Optimum
 
     def __init__(self, coordinates: Coordinates, penalty: Vector, progress: Progress) -> None:
-        self.coordinates, self.sample, self.size = coordinates, coordinates.sample, coordinates.size
+        self.coordinates, self.training, self.size = (
+            coordinates,
+            coordinates.training,
+            coordinates.size,
+        )
         self.penalty = penalty
-        self.stiffening = np.append(np.zeros(coordinates.first_slope), penalty / self.sample.count)
+        self.penalty_diagonal = np.append(
+            np.zeros(coordinates.first_slope), penalty / self.training.count
+        )
         """The penalty's share of the Hessian's diagonal."""
         self.ridge = solve_ridge(coordinates, penalty, progress)
-        self.blurred = bool(self.ridge.nullity) and blurs_powers(self.sample)
+        self.numerically_singular = bool(self.ridge.nullity) and powers_look_dependent(
+            self.training
+        )
         """Whether powers that are independent look dependent in float64."""
         self._steps_known: dict[tuple[float, bytes], float] = {}
 
@@ -69,7 +77,7 @@ class Objective(ABC):
         """h − y for rows whose θᵀx is given."""
 
     @abstractmethod
-    def errors_on(self, rows: Sample, progress: Progress) -> Errors:
+    def errors_on(self, rows: TrainingRows, progress: Progress) -> Errors:
         """The function from θs to their mean error on other rows, without the penalty."""
 
     @abstractmethod
@@ -142,11 +150,11 @@ class Objective(ABC):
         return float(enough) if enough < _NEVER else np.inf
 
     @cached_property
-    def rows_root(self) -> Matrix:
+    def gram_root(self) -> Matrix:
         """A with AᵀA = XᵀX/m for the scaled terms. The level's row comes first."""
         coordinates = self.coordinates
-        root: Matrix = self.sample.raw_factor / (coordinates.scale * np.sqrt(self.sample.count))
-        if not self.sample.intercept:
+        root: Matrix = self.training.raw_factor / (coordinates.scale * np.sqrt(self.training.count))
+        if not self.training.intercept:
             return root
         whole = np.zeros((len(root) + 1, self.size))
         whole[0, 0], whole[0, 1:], whole[1:, 1:] = 1.0, coordinates.scaled_anchor, root
@@ -155,7 +163,7 @@ class Objective(ABC):
     @cached_property
     def longest_row(self) -> float:
         """The largest squared length of a scaled row."""
-        rows, spans = self.coordinates.scaled_rows, self.sample.design.spans()
+        rows, spans = self.coordinates.scaled_rows, self.training.design.spans()
         return float(max(over_blocks(lambda span: row_squares(rows(span)).max(), spans)))
 
     def curvature_of(self, root: Matrix) -> Curvature:
@@ -165,29 +173,29 @@ class Objective(ABC):
             return Curvature.of_root(root, rank)
         alike = np.ptp(self.penalty) == 0
         if self.size > max(300, 3 * len(root)) and alike and not self.ridge.nullity:
-            return Curvature.of_wide(root, self.stiffening)
+            return Curvature.of_wide(root, self.penalty_diagonal)
         if self.size > 300:
-            return Curvature.of_hessian(root.T @ root + np.diag(self.stiffening), rank)
-        return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(self.stiffening))]), rank)
+            return Curvature.of_hessian(root.T @ root + np.diag(self.penalty_diagonal), rank)
+        return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(self.penalty_diagonal))]), rank)
 
     def _relative(self, errors: Matrix) -> Vector:
         standardised = self.coordinates.standardised(self.shortest(errors))
-        distance: Vector = np.abs(standardised / self._yardstick).max(axis=-1)
+        distance: Vector = np.abs(standardised / self._coefficient_units).max(axis=-1)
         return distance
 
     def _is_negligible(self, errors: Matrix) -> NDArray[np.bool_]:
         close = self._relative(errors) <= TOLERANCE
         if errors[close].any():
-            rounding = _ROUNDING_OF_A_PREDICTION * abs(self.sample.summary.mean[-1])
-            allowed = max(TOLERANCE * self.sample.target_deviation, rounding)
+            rounding = _ROUNDING_OF_A_PREDICTION * abs(self.training.summary.mean[-1])
+            allowed = max(TOLERANCE * self.training.target_deviation, rounding)
             close[close] = self.prediction_errors(self.shortest(errors[close])) <= allowed
         return close
 
     @cached_property
-    def _yardstick(self) -> Vector:
+    def _coefficient_units(self) -> Vector:
         # A large mean of y must not excuse loose slopes, so slopes are measured against slopes.
         best = np.abs(self.coordinates.standardised(self.optimum.theta))
-        floor = max(1e-7 * best[0], 1e-7 * self.sample.target_deviation, 1e-300)
+        floor = max(1e-7 * best[0], 1e-7 * self.training.target_deviation, 1e-300)
         yardstick = np.full(len(best), max(best[1:].max(), floor))
         yardstick[0] = max(best[0], yardstick[0])
         return yardstick

@@ -9,17 +9,17 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one, row_squares
 from gdviz.core.curvature import Curvature
-from gdviz.core.numerics import triangular as triangles
+from gdviz.core.numerics import triangular
 from gdviz.core.objectives.base import Errors, Objective, Optimum
 from gdviz.core.objectives.margins import Margins, sigmoid
 from gdviz.core.objectives.newton import Newton, Point
-from gdviz.core.objectives.warm_start import head_start
+from gdviz.core.objectives.warm_start import warm_start
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, silent
 
 # Rows × terms², which is about what a Hessian takes.
-_WORTH_A_HEAD_START = 2e7
+_WORTH_A_WARM_START = 2e7
 # Up to this many, one product with `to_fit` is the quickest way between θ and the weights.
 _FEW_TERMS = 200
 
@@ -36,7 +36,7 @@ class Logistic(Objective):
         progress: Progress = silent,
         guess: Vector | None = None,
     ) -> None:
-        self.margins = coordinates.sample.derived(Margins.of, progress)
+        self.margins = coordinates.training.derived(Margins.of, progress)
         self._step_started = perf_counter()
         super().__init__(coordinates, penalty, progress)
         self._from_zero = guess is None
@@ -44,9 +44,9 @@ class Logistic(Objective):
         start = np.zeros(self.size) if guess is None else self.shortest(guess)
         # What the search learns of the cost at each θ spares the trace a pass over the rows.
         self._known_costs = {np.zeros(self.size).tobytes(): float(np.log(2))}
-        ahead = guess is None and self.margins.count * self.size**2 > _WORTH_A_HEAD_START
+        ahead = guess is None and self.margins.count * self.size**2 > _WORTH_A_WARM_START
         if ahead:
-            start = head_start(self, self.margins, progress)
+            start = warm_start(self, self.margins, progress)
         # Where there is no optimum, a trial step may overflow. It is then rejected.
         with np.errstate(all="ignore"):
             self.optimum, self._last = self._search(start, ahead, progress)
@@ -59,13 +59,13 @@ class Logistic(Objective):
     @property
     def covariance_root(self) -> Matrix:
         """Rows of θ along which m·J has unit curvature at the optimum."""
-        root: Matrix = self._last.directions[:, : self.size] / np.sqrt(self.sample.count)
+        root: Matrix = self._last.directions[:, : self.size] / np.sqrt(self.training.count)
         return root
 
     @property
     def separates_all_rows(self) -> bool:
         """A row on the wrong side of the boundary would cost log 2 by itself."""
-        return bool(self.optimum.separating) and self.optimum.cost * self.sample.count < 0.5
+        return bool(self.optimum.separating) and self.optimum.cost * self.training.count < 0.5
 
     def gradient(self, theta: Vector) -> Vector:
         if self.size > _FEW_TERMS:
@@ -74,7 +74,7 @@ class Logistic(Objective):
             )
         else:
             slope = self.to_fit @ self.margins.gradient(theta @ self.to_fit)
-        return slope + self.stiffening * theta
+        return slope + self.penalty_diagonal * theta
 
     def gaps(self, thetas: Matrix) -> Vector:
         gaps = self._costs(thetas) - self.optimum.cost
@@ -83,13 +83,13 @@ class Logistic(Objective):
             # So near the optimum the subtraction is rounding noise, and the bowl is quadratic.
             errors = thetas[near] - self.optimum.theta
             bowl = row_squares(self.coordinates.weights(errors) @ self._hessian_root.T)
-            gaps[near] = np.minimum((bowl + errors**2 @ self.stiffening) / 2, 1e-10)
+            gaps[near] = np.minimum((bowl + errors**2 @ self.penalty_diagonal) / 2, 1e-10)
         return np.maximum(gaps, 0.0)
 
     def residuals(self, scores: Vector, targets: Vector) -> Vector:
         return sigmoid(scores) - targets
 
-    def errors_on(self, rows: Sample, progress: Progress) -> Errors:
+    def errors_on(self, rows: TrainingRows, progress: Progress) -> Errors:
         margins = rows.derived(Margins.of, progress)
         return lambda thetas: margins.losses(self.weights(thetas))
 
@@ -109,7 +109,7 @@ class Logistic(Objective):
     def prediction_errors(self, errors: Matrix) -> Vector:
         # A probability moves by p(1 − p) ≤ ¼ times its score, and the Hessian weighs rows so too.
         curved = row_squares(self.coordinates.weights(errors) @ self._hessian_root.T)
-        all_rows = np.sqrt(self.sample.count * curved) / 2
+        all_rows = np.sqrt(self.training.count * curved) / 2
         return np.asarray(np.minimum(all_rows, self.coordinates.largest_score(errors) / 4))
 
     @cached_property
@@ -125,7 +125,7 @@ class Logistic(Objective):
     @cached_property
     def _at_zero(self) -> Curvature:
         # p(1 − p) is at most ¼, and is ¼ at θ = 0.
-        return self.curvature_of(self.rows_root / 2)
+        return self.curvature_of(self.gram_root / 2)
 
     @cached_property
     def _hessian_root(self) -> Matrix:
@@ -135,7 +135,7 @@ class Logistic(Objective):
         hessian = self._last.hessian
         if hessian is None:
             hessian = self.margins.expansion(self.optimum.weights, silent)[-1]
-        if (triangle := triangles.of_products(hessian)) is not None:
+        if (triangle := triangular.of_products(hessian)) is not None:
             return triangle
         size = or_one(np.sqrt(np.diag(hessian)))
         values, axes = np.linalg.eigh(hessian / size / size[:, None])
@@ -146,7 +146,7 @@ class Logistic(Objective):
         costs = np.array([self._known_costs.get(theta.tobytes(), np.nan) for theta in thetas])
         if (new := np.isnan(costs)).any():
             losses = self.margins.losses(self.coordinates.weights(thetas[new]))
-            costs[new] = losses + thetas[new] ** 2 @ self.stiffening / 2
+            costs[new] = losses + thetas[new] ** 2 @ self.penalty_diagonal / 2
         return costs
 
     def _search(self, start: Vector, guessed: bool, progress: Progress) -> tuple[Optimum, Point]:
@@ -161,9 +161,9 @@ class Logistic(Objective):
             position = position - point.step
             self._remember(position[: self.size], cost)
         theta, weights = position[: self.size], position[self.size :]
-        found = ending == "optimum" and not self.blurred
+        found = ending == "optimum" and not self.numerically_singular
         separating = newton.separating(point) if ending == "separated" else ()
-        recentring = self.sample.design.recentring
+        recentring = self.training.design.recentring
         raw = recentring.to_raw(weights)
         if found and recentring.needed:
             # θ has the digits of a low power's small coefficient. Only in a search that runs

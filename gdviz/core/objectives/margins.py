@@ -11,7 +11,7 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.design import Design
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress, silent
 
@@ -47,14 +47,14 @@ class Margins:
             self._kept = list(self._over_blocks(lambda block: block, progress))
 
     @classmethod
-    def of(cls, sample: Sample, progress: Progress) -> Margins:
-        return cls(sample.design, progress)
+    def of(cls, training: TrainingRows, progress: Progress) -> Margins:
+        return cls(training.design, progress)
 
     def thinned(self, most: int) -> Margins:
         """Up to `most` of the rows, from all over."""
         if self.count <= most:
             return self
-        return Margins(self._design.subset(self._design.spread_out(max(most, 1))))
+        return Margins(self._design.subset(self._design.sample_positions(max(most, 1))))
 
     def losses(self, fits: Matrix, progress: Progress = silent) -> Vector:
         """The mean log-loss of each row of `fits`."""

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, row_squares
-from gdviz.core.numerics import triangular as triangles
+from gdviz.core.numerics import triangular
 from gdviz.core.objectives.base import TOLERANCE, Objective
 from gdviz.core.objectives.margins import Margins
 from gdviz.support.progress import Progress
@@ -58,7 +58,7 @@ class Newton:
         """
         objective = self._objective
         position = np.append(start, objective.coordinates.weights(start))
-        summary = objective.sample.summary
+        summary = objective.training.summary
         spread = column_norms(summary.factor[:, :-1]) / np.sqrt(summary.count)
         sizes = np.append(1.0, np.hypot(summary.mean[:-1], spread))
         directions = objective.ridge.directions() * np.sqrt(summary.count)
@@ -125,7 +125,7 @@ class Newton:
 
     def _reach(self, changes: Matrix) -> Vector:
         """How far each change moves the margins of all the rows together."""
-        summary, slopes = self._objective.sample.summary, changes[:, self._size + 1 :]
+        summary, slopes = self._objective.training.summary, changes[:, self._size + 1 :]
         level = changes[:, self._size] + slopes @ summary.mean[:-1]
         return np.sqrt(row_squares(slopes @ summary.factor[:, :-1].T) + summary.count * level**2)
 
@@ -147,12 +147,12 @@ class Newton:
         hessian = None if direct else bowl
         if not direct:
             slope, bowl = in_weights @ slope, in_weights @ bowl @ in_weights.T
-        stiffening = self._objective.stiffening
-        slope = slope + in_theta @ (stiffening * theta)
-        bowl = bowl + (in_theta * stiffening) @ in_theta.T
+        penalty_diagonal = self._objective.penalty_diagonal
+        slope = slope + in_theta @ (penalty_diagonal * theta)
+        bowl = bowl + (in_theta * penalty_diagonal) @ in_theta.T
         whitening = _inverse_root(bowl)
         slope, directions = whitening @ slope, whitening @ directions
-        cost = float(loss + stiffening @ theta**2 / 2)
+        cost = float(loss + penalty_diagonal @ theta**2 / 2)
         saving = float(slope @ slope) / 2
         step = slope @ directions
         return Point(position, cost, step, saving, directions, np.sqrt(diagonal), hessian)
@@ -162,6 +162,6 @@ def _inverse_root(bowl: Matrix, damping: float = 1e-13) -> Matrix:
     """Triangular, so that a nearly flat direction does not leak into the others."""
     extra = np.diag(damping * np.maximum(bowl.diagonal(), 1.0))
     try:
-        return triangles.inverse(triangles.cholesky(bowl + extra)).T
+        return triangular.inverse(triangular.cholesky(bowl + extra)).T
     except np.linalg.LinAlgError:
         return _inverse_root(bowl, 1000 * damping)

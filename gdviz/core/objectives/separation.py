@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gdviz.core.arrays import Vector, or_one
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
 
 LEAST_LAMBDA = 1.0
@@ -26,20 +26,20 @@ def effect_factors(coordinates: Coordinates) -> Vector:
 
     Standardized, a rare level has a tiny θ however large its effect, and escapes the penalty.
     """
-    sample = coordinates.sample
-    units = np.where(_two_valued(sample), sample.high - sample.low, sample.deviation)
+    training = coordinates.training
+    units = np.where(_two_valued(training), training.high - training.low, training.deviation)
     return (or_one(units) / coordinates.scale) ** 2
 
 
 def bounded(objective: Logistic, lam: float, progress: Progress) -> Bounded:
     """The cost with λ on more and more of the terms that need it, until it has an optimum."""
-    coordinates, sample = objective.coordinates, objective.sample
+    coordinates, training = objective.coordinates, objective.training
     unbounded = np.append(False, objective.penalty > 0)
     while not (objective.optimum.exists or unbounded[1:].all()):
         before = unbounded[1:].sum()
         unbounded[list(objective.optimum.separating)] = True
         terms = unbounded[1:]
-        mostly = terms.mean() > 0.5 and not _two_valued(sample)[terms].all()
+        mostly = terms.mean() > 0.5 and not _two_valued(training)[terms].all()
         if mostly or terms.sum() == before or objective.separates_all_rows:
             unbounded[:] = True
         penalty = lam * effect_factors(coordinates) * unbounded[1:]
@@ -47,7 +47,7 @@ def bounded(objective: Logistic, lam: float, progress: Progress) -> Bounded:
     return Bounded(objective, frozenset(np.flatnonzero(unbounded).tolist()))
 
 
-def _two_valued(sample: Sample) -> NDArray[np.bool_]:
+def _two_valued(training: TrainingRows) -> NDArray[np.bool_]:
     """The variance reaches (mean − low)·(high − mean) only if no value lies between the two."""
-    most = (sample.raw_mean - sample.low) * (sample.high - sample.raw_mean)
-    return np.asarray(sample.deviation**2 >= most * (1 - 1e-6))
+    most = (training.raw_mean - training.low) * (training.high - training.raw_mean)
+    return np.asarray(training.deviation**2 >= most * (1 - 1e-6))

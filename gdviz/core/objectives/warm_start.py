@@ -14,7 +14,7 @@ from gdviz.support.progress import Progress
 _FEWEST_ROWS_PER_TERM = 30
 
 
-def head_start(objective: Objective, rows: Margins, progress: Progress) -> Vector:
+def warm_start(objective: Objective, rows: Margins, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
     size = objective.size
     directions = objective.ridge.directions() * np.sqrt(rows.count)
@@ -24,7 +24,7 @@ def head_start(objective: Objective, rows: Margins, progress: Progress) -> Vecto
     def gradient(rows: Margins, place: Vector) -> Vector:
         slope: Vector = in_weights @ rows.gradient(place @ in_weights, progress)
         if objective.penalty.any():
-            slope += in_theta @ (objective.stiffening * (place @ in_theta))
+            slope += in_theta @ (objective.penalty_diagonal * (place @ in_theta))
         return slope
 
     def largest(place: Vector) -> float:

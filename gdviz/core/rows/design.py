@@ -81,9 +81,9 @@ class Design:
         step = max(cells // (len(self.terms) + 2), least_rows)
         return [slice(start, start + step) for start in range(0, self.count, step)]
 
-    def spread_out(self, most: int) -> Indices:
+    def sample_positions(self, most: int) -> Indices:
         """Up to `most` positions from all over the rows, out of step with any period in them."""
-        return scattered(self.count, most)
+        return systematic_sample(self.count, most)
 
     def values(self, index: int, span: Span = slice(None)) -> NDArray[Any]:
         """One input's values, filled but not centred."""
@@ -106,7 +106,7 @@ class Design:
         current, values = -1, self.columns[0]
         for row, (inputs, level) in enumerate(self.terms, start=1):
             if len(inputs) > 1:
-                rest, last = self.factors[row]
+                rest, last = self.products[row]
                 np.multiply(block[rest], block[last], out=block[row])
                 continue
             if inputs[0] != current:
@@ -130,7 +130,7 @@ class Design:
         return np.concatenate([np.empty(0), *parts])
 
     @cached_property
-    def factors(self) -> dict[int, tuple[int, int]]:
+    def products(self) -> dict[int, tuple[int, int]]:
         """For the block row of each product, the two earlier rows that multiply to it."""
         row = {term.inputs: i for i, term in enumerate(self.terms, start=1) if term.level is None}
         return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
@@ -145,7 +145,7 @@ class Design:
         return span if self.rows is None else self.rows[span]
 
 
-def scattered(count: int, most: int) -> Indices:
+def systematic_sample(count: int, most: int) -> Indices:
     """Up to `most` of `count` positions: one from each equal stretch, at a varying offset."""
     if count <= most:
         return np.arange(count)

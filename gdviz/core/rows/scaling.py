@@ -7,13 +7,13 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one
 from gdviz.core.rows.design import Span
-from gdviz.core.rows.training_rows import Sample
+from gdviz.core.rows.training_rows import TrainingRows
 
 
 class Scaling(NamedTuple):
     label: str
     formula: str
-    shift_and_scale: Callable[[Sample], tuple[Vector, Vector]]
+    shift_and_scale: Callable[[TrainingRows], tuple[Vector, Vector]]
 
 
 SCALINGS = {
@@ -31,18 +31,18 @@ SCALINGS = {
 class Coordinates:
     """θ holds θ₀, if there is an intercept, then a slope per scaled term. θs may be stacked."""
 
-    def __init__(self, sample: Sample, scaling: str) -> None:
-        shift, scale = SCALINGS[scaling].shift_and_scale(sample)
-        self.sample = sample
-        self.first_slope = int(sample.intercept)
-        self.size = sample.width + self.first_slope
-        self.scale = np.where(sample.constant, 1.0, or_one(scale))
+    def __init__(self, training: TrainingRows, scaling: str) -> None:
+        shift, scale = SCALINGS[scaling].shift_and_scale(training)
+        self.training = training
+        self.first_slope = int(training.intercept)
+        self.size = training.width + self.first_slope
+        self.scale = np.where(training.constant, 1.0, or_one(scale))
         self.shift = shift * self.first_slope
-        self.scaled_anchor = (sample.raw_mean - shift) / self.scale * self.first_slope
+        self.scaled_anchor = (training.raw_mean - shift) / self.scale * self.first_slope
 
     def scaled_rows(self, span: Span) -> Matrix:
         """Some rows as θ multiplies them."""
-        block = self.sample.design.uncentred.block(span)
+        block = self.training.design.uncentred.block(span)
         block[1:-1] -= self.shift[:, None]
         block[1:-1] /= self.scale[:, None]
         return block[1 - self.first_slope : -1].T
@@ -61,25 +61,25 @@ class Coordinates:
 
     def from_centred(self, centred_slopes: Matrix) -> Matrix:
         """The slopes of θ for slopes of the centred terms."""
-        raw = self.sample.design.recentring.to_raw(_prepend(0.0, centred_slopes))
+        raw = self.training.design.recentring.to_raw(_prepend(0.0, centred_slopes))
         return raw[..., 1:] * self.scale
 
     def anchored(self, theta: Matrix) -> Matrix:
         """The level, then the slopes of the centred terms."""
         raw = _prepend(0.0, self.slopes(theta) / self.scale)
-        anchored = self.sample.design.recentring.to_centred(raw)
+        anchored = self.training.design.recentring.to_centred(raw)
         anchored[..., 0] = self.level(theta)
         return anchored
 
     def weights(self, theta: Matrix) -> Matrix:
         """Of (1, centred terms): what predictions are made with."""
-        return self.sample.weights(self.anchored(theta))
+        return self.training.weights(self.anchored(theta))
 
     def by_theta(self, by_weights: Matrix) -> Matrix:
         """From derivatives by the weights to derivatives by θ."""
         by_level = by_weights[..., :1]
-        centred = _prepend(0.0, by_weights[..., 1:] - by_level * self.sample.anchor)
-        raw = self.sample.design.recentring.raw_values(centred)[..., 1:]
+        centred = _prepend(0.0, by_weights[..., 1:] - by_level * self.training.anchor)
+        raw = self.training.design.recentring.raw_values(centred)[..., 1:]
         slopes = raw / self.scale + by_level * self.scaled_anchor
         return _prepend(by_level[..., 0], slopes) if self.first_slope else slopes
 
@@ -90,14 +90,14 @@ class Coordinates:
 
     def largest_score(self, theta: Matrix) -> Vector:
         """A bound on |θᵀx| over the training rows, from the range of each term."""
-        sample = self.sample
-        anchor = sample.raw_mean * self.first_slope
-        reach = np.maximum(sample.high - anchor, anchor - sample.low) / self.scale
+        training = self.training
+        anchor = training.raw_mean * self.first_slope
+        reach = np.maximum(training.high - anchor, anchor - training.low) / self.scale
         return np.asarray(np.abs(self.level(theta)) + np.abs(self.slopes(theta)) @ reach)
 
     def standardised(self, theta: Matrix) -> Matrix:
         """The level, then the slopes that standardisation would give the same fit."""
-        spread = or_one(self.sample.deviation) / self.scale
+        spread = or_one(self.training.deviation) / self.scale
         return _prepend(self.level(theta), self.slopes(theta) * spread)
 
 

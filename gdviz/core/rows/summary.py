@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one
-from gdviz.core.numerics import triangular as triangles
+from gdviz.core.numerics import triangular
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.support.errors import GdvizError
@@ -35,7 +35,7 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
     if design.count <= max(width, _FEW_CELLS // width):
         return _of_few_rows(design)
     with np.errstate(all="ignore"):
-        shift = design.block(design.spread_out(256)).mean(axis=1, keepdims=True)
+        shift = design.block(design.sample_positions(256)).mean(axis=1, keepdims=True)
     shift[0] = 0.0
 
     def each_block(reduce: Callable[[Matrix], Matrix]) -> Callable[[slice], tuple[Matrix, Matrix]]:
@@ -56,12 +56,12 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
         extremes.append(ranges)
     low, high = _checked(np.concatenate(extremes))
 
-    triangle = triangles.of_products(products)
+    triangle = triangular.of_products(products)
     if triangle is None:
         triangle = np.zeros((width, width))
-        factorise = each_block(lambda block: triangles.by_reflections(block.T))
+        factorise = each_block(lambda block: triangular.by_reflections(block.T))
         for part, _ in over_blocks(factorise, design.spans(), progress, "Factorising the rows"):
-            triangle = triangles.by_reflections(np.vstack([triangle, part]))
+            triangle = triangular.by_reflections(np.vstack([triangle, part]))
     mean = shift[1:, 0] + triangle[0, 1:] / triangle[0, 0]
     return Summary(design.count, mean, triangle[1:, 1:], low, high)
 
@@ -104,4 +104,4 @@ def _checked(extremes: Matrix) -> tuple[Vector, Vector]:
 
 
 def _compact(rows: Matrix) -> Matrix:
-    return triangles.of_rows(rows) if len(rows) > rows.shape[1] else rows
+    return triangular.of_rows(rows) if len(rows) > rows.shape[1] else rows

@@ -15,7 +15,7 @@ from gdviz.support.progress import Progress
 Derived = TypeVar("Derived")
 
 
-class Sample:
+class TrainingRows:
     """A fit is written as level + slopes·(terms − anchor), which keeps the two parts apart.
 
     The anchor is the mean of the terms or, without an intercept, the origin.
@@ -56,7 +56,7 @@ class Sample:
         """Each term's rounding error relative to its spread: large for x near 1e12 ± 1."""
         spread = column_norms(self.raw_factor) / np.sqrt(self.count)
         noise = np.where(spread > 0, ROUNDING / 4 * self.size / or_one(spread), 0.0)
-        for row, (rest, last) in self.design.factors.items():
+        for row, (rest, last) in self.design.products.items():
             noise[row - 1] = max(noise[rest - 1], noise[last - 1])
         return np.minimum(noise, 1e-2)
 
@@ -68,7 +68,9 @@ class Sample:
         mean = weights[0] + weights[1:] @ self.summary.mean[:-1]
         return np.append(about_mean, np.sqrt(self.count) * mean)
 
-    def derived(self, make: Callable[["Sample", Progress], Derived], progress: Progress) -> Derived:
+    def derived(
+        self, make: Callable[["TrainingRows", Progress], Derived], progress: Progress
+    ) -> Derived:
         """`make(self)`, worked out once: for whatever has to read the rows again."""
         if make not in self._derived:
             self._derived[make] = make(self, progress)

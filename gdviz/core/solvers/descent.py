@@ -10,7 +10,7 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.objectives.base import Objective
 from gdviz.core.objectives.linear import Linear
-from gdviz.core.solvers.solver import Report, Solver, Tuning
+from gdviz.core.solvers.solver import Report, Solver, SolverOptions
 
 _MILD_CONDITION = 100
 _SINGLE_STEPS = 32
@@ -19,19 +19,19 @@ _MOST_TERMS_TO_LEAP = 256
 _CELLS_PER_LEAP = 4096
 
 
-def alphas(tuning: Tuning) -> Iterator[tuple[int, float]]:
+def alphas(options: SolverOptions) -> Iterator[tuple[int, float]]:
     """Each step's number, from 1, and its α."""
-    alpha, changes = tuning.alpha, dict(tuning.alpha_changes)
+    alpha, changes = options.alpha, dict(options.alpha_changes)
     for done in itertools.count():
         alpha = changes.get(done, alpha)
         yield done + 1, alpha
 
 
-def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+def _descend(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
     can_leap = isinstance(objective, Linear) and objective.size <= _MOST_TERMS_TO_LEAP
-    last_change = max(tuning.alpha_changes, default=(0,))[0]
+    last_change = max(options.alpha_changes, default=(0,))[0]
     recent = deque[Vector](maxlen=_SINGLE_STEPS)
-    for step, alpha in alphas(tuning):
+    for step, alpha in alphas(options):
         theta = theta - alpha * objective.gradient(theta)
         report(theta, step)
         recent.append(theta)
@@ -56,29 +56,29 @@ def _leap(objective: Linear, thetas: Matrix, alpha: float, step: int, report: Re
         thetas = np.vstack([thetas, later]) if later.size < _CELLS_PER_LEAP else later
 
 
-def _momentum(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+def _momentum(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
     velocity = np.zeros_like(theta)
-    for step, alpha in alphas(tuning):
-        velocity = tuning.momentum * velocity - alpha * objective.gradient(theta)
+    for step, alpha in alphas(options):
+        velocity = options.momentum * velocity - alpha * objective.gradient(theta)
         theta = theta + velocity
         report(theta, step)
 
 
-def _nesterov(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+def _nesterov(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
     velocity = np.zeros_like(theta)
-    for step, alpha in alphas(tuning):
-        coasting = tuning.momentum * velocity
+    for step, alpha in alphas(options):
+        coasting = options.momentum * velocity
         velocity = coasting - alpha * objective.gradient(theta + coasting)
         theta = theta + velocity
         report(theta, step)
 
 
-def _adam(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
-    first, second = tuning.momentum, 0.999
+def _adam(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
+    first, second = options.momentum, 0.999
     mean, square = np.zeros_like(theta), np.zeros_like(theta)
     # The usual ε of 1e-8 would swamp the gradient of a target measured in small units.
     epsilon = 1e-8 * np.abs(objective.gradient(theta)).max() + 1e-300
-    for step, alpha in alphas(tuning):
+    for step, alpha in alphas(options):
         gradient = objective.gradient(theta)
         mean = first * mean + (1 - first) * gradient
         square = second * square + (1 - second) * gradient**2
@@ -87,7 +87,7 @@ def _adam(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -
         report(theta, step)
 
 
-def _descent_alpha(objective: Objective, tuning: Tuning) -> float:
+def _descent_alpha(objective: Objective, options: SolverOptions) -> float:
     # A round bowl is quick at any sensible α, so its path may as well be smooth.
     mild = objective.quadratic and objective.curvature.condition < _MILD_CONDITION
     if mild:
@@ -95,7 +95,7 @@ def _descent_alpha(objective: Objective, tuning: Tuning) -> float:
     return min(1.9 / objective.steepest, objective.curvature.fastest_alpha)
 
 
-def _adam_alpha(objective: Objective, tuning: Tuning) -> float:
+def _adam_alpha(objective: Objective, options: SolverOptions) -> float:
     # Adam moves each θⱼ by about α a step, so α takes its size from a step of plain descent.
     step = np.abs(objective.gradient(np.zeros(objective.size))).max() / objective.steepest
     return 0.3 * float(step) or 0.1

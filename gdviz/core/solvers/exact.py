@@ -4,10 +4,10 @@ import itertools
 
 from gdviz.core.arrays import Vector
 from gdviz.core.objectives.base import Objective
-from gdviz.core.solvers.solver import Report, Solver, Tuning
+from gdviz.core.solvers.solver import Report, Solver, SolverOptions
 
 
-def _follow(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
+def _follow(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
     evaluations = itertools.count(1)
     objective.exact_path(theta, lambda reached, spent: report(reached, next(evaluations), spent))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.objectives.base import Objective
-from gdviz.core.solvers.solver import Report, Solver, Tuning
+from gdviz.core.solvers.solver import Report, Solver, SolverOptions
 
 _NO_LIMIT = 2**31 - 1
 _MOST_RESTARTS = 10
@@ -18,10 +18,10 @@ _FLAT = 1e-7
 
 def _minimise(
     method: str,
-    options: dict[str, float],
+    tolerances: dict[str, float],
     objective: Objective,
     theta: Vector,
-    tuning: Tuning,
+    options: SolverOptions,
     report: Report,
 ) -> None:
     """SciPy's tolerances are absolute, so they are off: `report` says when the run is over."""
@@ -55,7 +55,7 @@ def _minimise(
                 jac=True,
                 method=method,
                 callback=record,
-                options={"gtol": flat, "maxiter": _NO_LIMIT} | options,
+                options={"gtol": flat, "maxiter": _NO_LIMIT} | tolerances,
             )
         before, gap = gap, float(objective.gaps(theta[None])[0])
         if not gap < before / 2:

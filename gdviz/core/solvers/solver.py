@@ -17,7 +17,7 @@ class Report(Protocol):
         """
 
 
-class Tuning(NamedTuple):
+class SolverOptions(NamedTuple):
     alpha: float = 0.0
     alpha_changes: tuple[tuple[int, float], ...] = ()
     """Pairs of an iteration and the α of the steps from it on."""
@@ -35,11 +35,11 @@ class Tuning(NamedTuple):
 class Solver:
     label: str
     formula: str
-    minimise: Callable[[Objective, Vector, Tuning, Report], None]
+    minimise: Callable[[Objective, Vector, SolverOptions, Report], None]
     """Steps on until `report` raises. It returns only if it can go no further."""
-    auto_alpha: Callable[[Objective, Tuning], float] | None = None
+    auto_alpha: Callable[[Objective, SolverOptions], float] | None = None
     """None for a solver that has no α."""
-    largest_alpha: Callable[[Objective, Tuning], float] | None = None
+    largest_alpha: Callable[[Objective, SolverOptions], float] | None = None
     """Where the curvature gives a sharp limit."""
     options: tuple[str, ...] = ()
     """The fields of Tuning, besides α, that it reads."""

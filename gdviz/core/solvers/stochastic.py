@@ -8,7 +8,7 @@ from gdviz.core.arrays import Indices, Matrix, Vector
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.objectives.base import Objective
 from gdviz.core.solvers.descent import alphas
-from gdviz.core.solvers.solver import Report, Solver, Tuning
+from gdviz.core.solvers.solver import Report, Solver, SolverOptions
 
 _CELLS_BUILT_AT_ONCE = 2**17
 _MOST_CELLS_COPIED = 2**26
@@ -16,7 +16,7 @@ _MOST_CELLS_COPIED = 2**26
 
 def _row_source(objective: Objective) -> Callable[[Indices], Matrix]:
     """Scaled rows by position. A copy that holds each row in one piece is far quicker to read."""
-    design, build = objective.sample.design, objective.coordinates.scaled_rows
+    design, build = objective.training.design, objective.coordinates.scaled_rows
     table_cells = design.count * (len(design.columns) + 1)
     if design.count * objective.size > min(2 * table_cells, _MOST_CELLS_COPIED):
         return build
@@ -25,12 +25,12 @@ def _row_source(objective: Objective) -> Callable[[Indices], Matrix]:
     return lambda positions: copy.take(positions, axis=0)
 
 
-def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vector]]:
+def _batches(objective: Objective, options: SolverOptions) -> Iterator[tuple[Matrix, Vector]]:
     """Scaled rows and their targets. Each epoch takes every row once, in a new order."""
-    rows_at, design = _row_source(objective), objective.sample.design
-    size = min(tuning.batch_size, design.count)
+    rows_at, design = _row_source(objective), objective.training.design
+    size = min(options.batch_size, design.count)
     stride = size * max(_CELLS_BUILT_AT_ONCE // (size * objective.size), 1)
-    random = np.random.default_rng(tuning.seed)
+    random = np.random.default_rng(options.seed)
     while True:
         order = random.permutation(design.count)
         for start in range(0, design.count, stride):
@@ -43,26 +43,28 @@ def _batches(objective: Objective, tuning: Tuning) -> Iterator[tuple[Matrix, Vec
                 yield rows[first : first + size], targets[first : first + size]
 
 
-def _descend(objective: Objective, theta: Vector, tuning: Tuning, report: Report) -> None:
-    count, seen = objective.sample.count, 0
-    size, penalised = min(tuning.batch_size, count), objective.penalty.any()
-    batches = _batches(objective, tuning)
-    for (step, alpha), (rows, targets) in zip(alphas(tuning), batches, strict=False):
+def _descend(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
+    count, seen = objective.training.count, 0
+    size, penalised = min(options.batch_size, count), objective.penalty.any()
+    batches = _batches(objective, options)
+    for (step, alpha), (rows, targets) in zip(alphas(options), batches, strict=False):
         # An epoch's short last batch takes a short step, so that every row weighs the same.
-        rate = alpha / (1 + tuning.decay * (step - 1)) / size
+        rate = alpha / (1 + options.decay * (step - 1)) / size
         pull = objective.residuals(rows.dot(theta), targets).dot(rows)
         if penalised:
-            pull += len(rows) * objective.stiffening * theta
+            pull += len(rows) * objective.penalty_diagonal * theta
         theta = theta - rate * pull
         seen += len(rows)
         report(theta, seen / count)
 
 
-def _alpha(objective: Objective, tuning: Tuning) -> float:
+def _alpha(objective: Objective, options: SolverOptions) -> float:
     """A batch can be much steeper than all the rows together, by its most extreme row."""
-    typical = np.sum(objective.rows_root**2)
+    typical = np.sum(objective.gram_root**2)
     rows = (typical + objective.longest_row / 3) * (1.0 if objective.quadratic else 0.25)
-    return 0.5 / (objective.steepest + float(rows) / min(tuning.batch_size, objective.sample.count))
+    return 0.5 / (
+        objective.steepest + float(rows) / min(options.batch_size, objective.training.count)
+    )
 
 
 STOCHASTIC = Solver(

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.numerics.parallel import watching
+from gdviz.core.numerics.parallel import reporting_to
 from gdviz.core.objectives.base import TOLERANCE, Errors, Objective
-from gdviz.core.solvers.solver import Solver, Tuning
+from gdviz.core.solvers.solver import Solver, SolverOptions
 from gdviz.core.training.trace import Trace
 from gdviz.support.errors import Cancelled, GdvizError
 from gdviz.support.progress import Progress
@@ -32,7 +32,7 @@ class _Ended(Exception):
 def train(
     objective: Objective,
     solver: Solver,
-    tuning: Tuning,
+    options: SolverOptions,
     start: Vector,
     max_iter: int,
     trace: Trace,
@@ -45,10 +45,10 @@ def train(
     recorder = _Recorder(objective, max_iter, trace, progress, holdout, solver.exact_for is None)
     outcome: Outcome = "stalled"
     try:
-        with np.errstate(all="ignore"), objective.sample.design.blas():
+        with np.errstate(all="ignore"), objective.training.design.blas():
             recorder.begin(start)
-            with watching(recorder.heed):
-                solver.minimise(objective, start, tuning, recorder.report)
+            with reporting_to(recorder.check_cancelled):
+                solver.minimise(objective, start, options, recorder.report)
                 recorder.flush()
     except _Ended as ended:
         outcome = ended.outcome
@@ -61,7 +61,7 @@ def train(
     if outcome == "iteration_limit" and objective.quadratic and solver.largest_alpha:
         # Just past the limit the growth is slow, but it is certain.
         gaps = trace.steps.gaps
-        unstable = tuning.alpha_at(max_iter - 1) > solver.largest_alpha(objective, tuning)
+        unstable = options.alpha_at(max_iter - 1) > solver.largest_alpha(objective, options)
         if unstable and gaps[-1] > gaps.min():
             return "diverged"
     return outcome
@@ -100,7 +100,7 @@ class _Recorder:
         self._idle = perf_counter()
         self.report(start, 0)
 
-    def heed(self, *_: object) -> None:
+    def check_cancelled(self, *_: object) -> None:
         """Let the caller cancel or pause the run."""
         before = perf_counter()
         self._progress("Training", self._judged / (self._max_iter + 1))
@@ -146,7 +146,7 @@ class _Recorder:
         batch = int(count * _SECONDS_PER_BATCH / max(taken, _SECONDS_PER_BATCH / 4)) or 1
         self._batch = min(batch, _MOST_STEPS_PER_BATCH, self._max_iter + 1 - self._judged)
         self._idle, self._resumed = idle + judging, float(seconds[-1])
-        self.heed()
+        self.check_cancelled()
 
     def _first_end(self, gaps: Vector, arrived: np.ndarray) -> tuple[int, Outcome | None]:
         """How many of a batch belong to the run, and how it ends if it does."""

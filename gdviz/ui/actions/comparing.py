@@ -13,7 +13,7 @@ from gdviz.ui.state.workspace import Workspace
 
 
 def climb_ladder(workspace: Workspace) -> None:
-    _compare(workspace, alpha_ladder, lambda best: f"α = {figure(best.best.tuning.alpha)}")
+    _compare(workspace, alpha_ladder, lambda best: f"α = {figure(best.best.options.alpha)}")
 
 
 def race_solvers(workspace: Workspace) -> None:

@@ -85,7 +85,7 @@ class DataSection(QWidget):
         text = counted(table.rows, "row")
         if dataset:
             held = f"\n{dataset.holdout.count:,} held out" if dataset.holdout else ""
-            text = f"{dataset.sample.count:,} of {text} used{held}"
+            text = f"{dataset.training.count:,} of {text} used{held}"
         blanks = dataset.incomplete if dataset else 0
         self.fill.setText(f"Fill blanks in {counted(blanks, 'row')}" if blanks else "Fill blanks")
         self.rows.setText(text)

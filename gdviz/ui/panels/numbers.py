@@ -45,7 +45,7 @@ class NumbersPanel(View):
 
     def _show(self, step: Step) -> None:
         run = step.run
-        alpha = f"α = {figure(run.tuning.alpha_at(step.iteration), 12)},  " if run.alpha else ""
+        alpha = f"α = {figure(run.options.alpha_at(step.iteration), 12)},  " if run.alpha else ""
         self.formula.setText(
             f"Step {step.iteration:,}:   {run.solver.formula}      "
             f"{alpha}J(θ) = {figure(step.cost, 10)}"

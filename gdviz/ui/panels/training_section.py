@@ -78,7 +78,7 @@ class TrainingSection(QWidget):
 
     def _show_range(self, run: Run) -> None:
         # The range follows the cost and the solver, but must hold still while α is dragged.
-        key = (run.objective, run.solver_name, run.tuning.momentum)
+        key = (run.objective, run.solver_name, run.options.momentum)
         if key == self._ranged:
             return
         self._ranged, span, slider = key, alpha_range(run), self.alpha.slider

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.geometry.landscape import Landscape, Relief
+from gdviz.core.geometry.landscape import Contours, Landscape
 from gdviz.modelling.run import Run
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.plots.relief_items import Bands, ColourBar
@@ -61,7 +61,7 @@ class ContourPlot(Plot):
         )
         if not comparable:
             self.zoomed, self._frame = False, None
-            self.bands.show_relief(None)
+            self.bands.show_contours(None)
         self.redraw()
 
     def set_options(self, equal_axes: bool, arrows: bool, curvature_axes: bool) -> None:
@@ -185,22 +185,22 @@ class ContourPlot(Plot):
         self._surveyed = wanted
         if objective.quadratic:
             self._worker.cancel(channel)
-            self._show_relief(Landscape(objective, plane).relief(view))
+            self._show_contours(Landscape(objective, plane).contours(view))
             return
 
         def work(job: Job) -> None:
             for grid, rows in _PASSES:
-                relief = Landscape(objective, plane, rows).relief(view, grid, job.progress)
-                job.post(partial(self._show_relief, relief))
+                contours = Landscape(objective, plane, rows).contours(view, grid, job.progress)
+                job.post(partial(self._show_contours, contours))
 
         self._worker.submit(channel, "Drawing contours", work, lambda _: None)
 
-    def _show_relief(self, relief: Relief) -> None:
+    def _show_contours(self, contours: Contours) -> None:
         if self.scene is None:
             return
-        self.bands.show_relief(relief)
+        self.bands.show_contours(contours)
         self.colour_bar.refresh()
-        sampled = f" Contours from a sample of {relief.rows:,} rows." if relief.rows else ""
+        sampled = f" Contours from a sample of {contours.rows:,} rows." if contours.rows else ""
         ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
         self.say((self.scene.caption + ridge + sampled).strip())
 

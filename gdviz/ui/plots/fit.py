@@ -79,8 +79,8 @@ class FitPlot(Plot):
             self.name_axes(f"actual {target}", "predicted")
         if seen.held_out and len(seen.plotted) < 2:
             remarks.append("×: held out.")
-        if len(rows.targets) < dataset.sample.count:
-            remarks.append(f"{len(rows.targets):,} of {dataset.sample.count:,} rows.")
+        if len(rows.targets) < dataset.training.count:
+            remarks.append(f"{len(rows.targets):,} of {dataset.training.count:,} rows.")
         self.say(" ".join(remarks))
         self._frame(seen)
         self.follow()

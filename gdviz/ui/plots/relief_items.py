@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.geometry.landscape import LEVELS, Relief
+from gdviz.core.geometry.landscape import LEVELS, Contours
 from gdviz.ui.theme import blend, faded, theme
 
 
@@ -25,26 +25,26 @@ class Bands(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self, view: Any) -> None:
         super().__init__()
         self._view = view
-        self.relief: Relief | None = None
+        self.contours: Contours | None = None
         self.arrows = self.axes = False
         self._picture: tuple[object, QPixmap] | None = None
         self.setParentItem(view)
         self.setZValue(-200)
         view.sigResized.connect(self.prepareGeometryChange)
 
-    def show_relief(self, relief: Relief | None) -> None:
-        self.relief, self._picture = relief, None
+    def show_contours(self, contours: Contours | None) -> None:
+        self.contours, self._picture = contours, None
         self.update()
 
     def boundingRect(self) -> QRectF:
         return QRectF(self._view.rect())
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        if self.relief is None:
+        if self.contours is None:
             return
         if self._exportOpts is not False:
             painter.setClipRect(self.boundingRect())
-            self._draw(painter, self.relief)
+            self._draw(painter, self.contours)
             return
         # While a run plays only the paths change, so the bands are drawn once.
         size, ratio = self.boundingRect().size(), painter.device().devicePixelRatioF()
@@ -53,7 +53,7 @@ class Bands(pg.GraphicsObject):  # type: ignore[misc]
             picture = QPixmap((size * ratio).toSize())
             picture.setDevicePixelRatio(ratio)
             with QPainter(picture) as inner:
-                self._draw(inner, self.relief)
+                self._draw(inner, self.contours)
             self._picture = key, picture
         painter.drawPixmap(0, 0, self._picture[1])
 
@@ -63,11 +63,11 @@ class Bands(pg.GraphicsObject):  # type: ignore[misc]
         pixels: Matrix = (points - [left, top]) / [right - left, bottom - top] * size
         return np.clip(pixels, -1e5, 1e5)
 
-    def _draw(self, painter: QPainter, relief: Relief) -> None:
+    def _draw(self, painter: QPainter, contours: Contours) -> None:
         colours = theme().colours
         painter.fillRect(self.boundingRect().adjusted(0, 0, 1, 1), band_colour(LEVELS))
         for index in reversed(range(LEVELS)):
-            for ring in relief.regions[index]:
+            for ring in contours.regions[index]:
                 outline = pg.functions.create_qpolygonf(len(ring))
                 pg.functions.ndarray_from_qpolygonf(outline)[:] = self._pixels(ring)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -81,13 +81,15 @@ class Bands(pg.GraphicsObject):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.arrows:
             painter.setPen(theme().pen(faded(colours.text, 0.65), 1.2))
-            for point, direction in zip(relief.arrows[:, :2], relief.arrows[:, 2:], strict=True):
+            for point, direction in zip(
+                contours.arrows[:, :2], contours.arrows[:, 2:], strict=True
+            ):
                 self._arrow(painter, self._line(point, direction, 16 * theme().scale))
         if self.axes:
             painter.setPen(theme().pen(colours.text, 1.2, Qt.PenStyle.DashDotLine))
             painter.setFont(QApplication.font())
-            for direction, name in zip(relief.directions, ("stiff", "flat"), strict=True):
-                ahead, behind = (self._line(relief.centre, s * direction, 4000) for s in (1, -1))
+            for direction, name in zip(contours.directions, ("stiff", "flat"), strict=True):
+                ahead, behind = (self._line(contours.centre, s * direction, 4000) for s in (1, -1))
                 painter.drawLine(behind.p2(), ahead.p2())
                 upward = ahead if ahead.dy() < 0 else behind
                 painter.drawText(upward.pointAt(0.017 * theme().scale) + QPointF(6, 0), name)
@@ -119,8 +121,8 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        relief = self._bands.relief
-        if relief is None:
+        contours = self._bands.contours
+        if contours is None:
             return
         painter.setClipRect(self.boundingRect().adjusted(0, -4, 0, 8))
         line = theme().metrics.height()
@@ -136,7 +138,7 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         painter.drawText(QPointF(8, line * 0.8), "J − J*")
         painter.setPen(QColor(theme().colours.faint))
         for index in range(0, LEVELS, int(np.ceil(1.6 * line / max(step, 1)))):
-            value = _short(relief.levels[index])
+            value = _short(contours.levels[index])
             painter.drawText(QPointF(22, top + (LEVELS - index) * step + line * 0.3), value)
 
 

@@ -118,7 +118,7 @@ class DescentView(View):
         if not (run and study and run.problem.lam):
             return None
         objective, settings = run.objective, run.settings
-        cells = objective.sample.count * objective.size
+        cells = objective.training.count * objective.size
         if settings.select or run.problem.added:
             return None
         if not (objective.quadratic or cells < _MOST_CELLS_FOR_A_LOGISTIC_RIDGE):

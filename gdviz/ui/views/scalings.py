@@ -115,5 +115,5 @@ def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run,
 def _facts(run: Run) -> str:
     steps = counted(run.steps.last_iteration, "step")
     if run.outcome != "converged":
-        steps = about_steps(run, run.tuning.alpha)
+        steps = about_steps(run, run.options.alpha)
     return f"{steps.capitalize()}  ·  κ = {figure(run.objective.curvature.condition, 3)}"
