@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Span = slice | Indices
 
 EPSILON = float(np.finfo(np.float64).eps)
 

@@ -6,7 +6,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from gdviz.export.recipe import Category, Recipe, recipe_of
-from gdviz.modelling.inputs import NumberInput
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.model import Model
 from gdviz.tables.names import unused_name
 

@@ -1,7 +1,7 @@
 """A Python module that needs only the standard library. The user's text enters through `repr`."""
 
 from gdviz.export.recipe import Category, recipe_of
-from gdviz.modelling.inputs import NumberInput
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.model import Model
 
 _MODULE = '''\

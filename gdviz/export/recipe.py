@@ -13,8 +13,9 @@ import math
 import operator
 from typing import NamedTuple
 
-from gdviz.core.rows.terms import BLANK
-from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, NumberInput
+from gdviz.modelling.features.base import MISSING_LEVEL
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.number import BLANK, NumberInput
 from gdviz.modelling.model import Model
 from gdviz.tables.kinds.columns import spell, to_float
 from gdviz.tables.kinds.spellings import MISSING, level_spellings

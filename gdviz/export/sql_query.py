@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from gdviz.export.recipe import Category, Recipe, recipe_of
-from gdviz.modelling.inputs import NumberInput
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.model import Model
 from gdviz.support.errors import GdvizError
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput, NumberInput
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.model import Model, ModelTerm
 from gdviz.support.printing import printable
 
@@ -81,10 +81,8 @@ def _score(
 
     def factor(index: int, term: ModelTerm) -> str:
         spec = model.inputs[index]
-        if isinstance(spec, CategoryInput):
-            return f"[{text(spec.name)}={text(spec.levels[term.level or 0] or MISSING_LEVEL)}]"
         if term.level is not None:
-            return f"[{text(spec.name)}={text(MISSING_LEVEL)}]"
+            return f"[{spec.term_name(term.level, text)}]"
         if not (centred and spec.centre):
             return text(spec.name)
         centre = repr(abs(spec.centre)).removesuffix(".0")

@@ -6,6 +6,7 @@ import numpy as np
 
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.errors import Errors
+from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.problem import Problem
 from gdviz.support.words import figure
 
@@ -85,11 +86,11 @@ def _copy_of_target(dataset: Dataset, least: float) -> str | None:
     for position, (inputs, level) in enumerate(design.terms):
         if len(inputs) == 1 and level is None and squares[position]:
             explained[inputs[0]] = products[position] ** 2 / squares[position]
-    deviations = design.targets() - summary.mean[-1] if design.level_counts else target
-    for index, count in design.level_counts.items():
-        codes = design.values(index)
-        explained[index] = np.sum(np.bincount(codes, deviations) ** 2 / np.bincount(codes))
-        levels[index] = count - 1
+    for index, spec in enumerate(dataset.inputs):
+        if isinstance(spec, CategoryInput):
+            codes, deviations = design.values(index), design.targets() - summary.mean[-1]
+            explained[index] = np.sum(np.bincount(codes, deviations) ** 2 / np.bincount(codes))
+            levels[index] = len(spec.levels) - 1
     # Adjusted R², as a category with a level for every few rows explains much by chance.
     spare = np.maximum(summary.count - 1 - levels, 0)
     left = (1 - explained / squares[-1]) * (summary.count - 1)

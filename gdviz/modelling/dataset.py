@@ -1,39 +1,26 @@
 """From a table to the rows and terms that are trained on, with a note for whatever is dropped."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gdviz.core.arrays import Indices, Vector
-from gdviz.core.rows.design import Design, systematic_sample
+from gdviz.core.arrays import Indices, Mask
+from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.columns import Target, choose_features, choose_target
-from gdviz.modelling.inputs import (
-    CategoryInput,
-    Input,
-    NumberInput,
-    build_design,
-    name_terms,
-    term_levels,
-)
+from gdviz.modelling.features import Input
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.terms import build_design, learn_features, name_terms, term_levels
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS, require_memory
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
 from gdviz.tables.table import Column, Table
-
-Mask = NDArray[np.bool_]
-
-_GLIMPSE = 64
-# An input is centred once its distance from zero would cost three digits.
-_FAR_FROM_ZERO = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +85,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         kept = _both(usable, _not(incomplete) if settings.missing == "drop" else None)
         rows = _positions(_both(kept, _not(held)))
         _require_rows(table.rows if rows is None else len(rows), gappy, settings)
-        described = _describe(columns, rows, table.rows, settings)
+        described = learn_features(columns, rows, settings)
         constant = [column for column, spec in zip(columns, described, strict=True) if not spec]
         notes += [
             f"Left out {column.name}: it is constant in the rows used." for column in constant
@@ -121,8 +108,9 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     design = build_design(inputs, columns, terms, target.values, settings.intercept, rows)
     held_out = None
     if held is not None:
-        wanted = held if kept is None else held & kept
-        held_out = _held_out(design, np.flatnonzero(wanted), notes)
+        wanted = np.flatnonzero(held if kept is None else held & kept)
+        notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
+        held_out = _held_out(design, inputs, wanted, notes) if len(wanted) else None
     return Layout(table, target, inputs, design, held_out, lacking, tuple(notes))
 
 
@@ -182,90 +170,18 @@ def _require_room(terms: int, rows: int) -> None:
     require_memory(needed, f"A model of {terms:,} terms", "Use fewer terms.")
 
 
-def _describe(
-    columns: Sequence[Column], rows: Indices | None, count: int, settings: Settings
-) -> list[Input | None]:
-    """Each column as an input, judged on the training rows, or None if it is constant there."""
-    glimpse = (
-        systematic_sample(count, _GLIMPSE)
-        if rows is None
-        else rows[systematic_sample(len(rows), _GLIMPSE)]
-    )
-    every = slice(None) if rows is None else rows
-    # A glimpse of a few rows settles most columns, and is taken of all of them at once.
-    seen = np.array([c.numbers[glimpse] for c in columns if c.kind == "number"], ndmin=2)
-    ranges = zip(
-        np.fmin.reduce(seen, axis=1, initial=np.nan).tolist(),
-        np.fmax.reduce(seen, axis=1, initial=np.nan).tolist(),
-        strict=True,
-    )
-    return [
-        _number(column, every, *next(ranges), settings)
-        if column.kind == "number"
-        else _category(column, every, settings)
-        for column in columns
-    ]
-
-
-def _number(
-    column: Column, rows: slice | Indices, low: float, high: float, settings: Settings
-) -> NumberInput | None:
-    fills = settings.missing != "drop"
-    doubtful = not high - low > 1e-12 * max(-low, high)
-    if not (fills or doubtful or settings.degree > 1):
-        centre = _centre((low + high) / 2, high - low, settings)
-        return NumberInput(column.name, centre, unit=column.unit)
-    values: Vector = column.numbers[rows]
-    known = values[~np.isnan(values)] if column.missing else values
-    if not len(known):
-        return None
-    with np.errstate(all="ignore"):
-        low, high, mean = float(known.min()), float(known.max()), float(known.mean())
-    # Without an intercept, a constant column is a user's way to bring one.
-    if is_constant(low, high) and (settings.intercept or not high):
-        return None
-    marked = settings.missing == "fill" and len(known) < len(values)
-    centre = _centre(mean, high - low, settings)
-    return NumberInput(column.name, centre, mean if fills else None, marked, column.unit)
-
-
-def _centre(middle: float, width: float, settings: Settings) -> float:
-    """A round number near the middle of the values, or 0 if that is near enough."""
-    # Without an intercept the lowest power plays its part.
-    powers = settings.degree - (not settings.intercept)
-    if not powers or not width or not math.isfinite(middle + width):
-        return 0.0
-    if 1 + 20 * abs(middle) / width < _FAR_FROM_ZERO ** (1 / powers):
-        return 0.0
-    return round(middle, 1 - math.floor(math.log10(width / 3)))
-
-
-def _category(column: Column, rows: slice | Indices, settings: Settings) -> CategoryInput | None:
-    blank, *counts = np.bincount(column.codes[rows] + 1, minlength=len(column.levels) + 1).tolist()
-    seen = {
-        level: n for level, n in zip((*column.levels, None), (*counts, blank), strict=True) if n
-    }
-    if len(seen) < 2:
-        return None
-    total = sum(seen.values())
-    shares = tuple(n / total for n in seen.values()) if settings.missing == "fill" else None
-    return CategoryInput(column.name, tuple(seen), shares)
-
-
-def _held_out(design: Design, rows: Indices, notes: list[str]) -> Design | None:
+def _held_out(design: Design, inputs: Sequence[Input], rows: Indices, notes: list[str]) -> Design:
     """Every row counts, so a level that the training rows lack is scored at their average."""
-    notes.append(f"Held out {counted(len(rows), 'row')} to test the model on.")
-    unseen, shares = np.zeros(len(rows), bool), {}
-    for index in design.level_counts:
-        if (unknown := design.columns[index][rows] < 0).any():
-            unseen |= unknown
-            shares[index] = design.level_shares(index)
-    if shares:
+    unseen = np.zeros(len(rows), bool)
+    for spec, cells in zip(inputs, design.columns, strict=True):
+        if isinstance(spec, CategoryInput):
+            unseen |= spec.unknown(cells[rows])
+    if unseen.any():
         notes.append(
             f"In {counted(int(unseen.sum()), 'held-out row')}, a level that no training row has "
             "is scored at the training average."
         )
-    return replace(design, rows=rows, shares=shares) if len(rows) else None
+    return replace(design.refitted() if unseen.any() else design, rows=rows)
 
 
 def _both(first: Mask | None, second: Mask | None) -> Mask | None:

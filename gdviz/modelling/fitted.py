@@ -10,7 +10,8 @@ from gdviz.core.evaluation.inference import standard_errors
 from gdviz.modelling.appraisal import appraise
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.errors import measure_errors
-from gdviz.modelling.inputs import Input, NumberInput
+from gdviz.modelling.features import Input
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.model import Model, ModelTerm
 from gdviz.modelling.run import Run
 from gdviz.modelling.verdict import explain

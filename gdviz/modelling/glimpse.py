@@ -1,13 +1,15 @@
 """A few rows and a grid, ready to be scored at every frame of a run."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.rows.design import Design
 from gdviz.modelling.dataset import Dataset
-from gdviz.modelling.inputs import NumberInput
+from gdviz.modelling.features.number import NumberInput
+from gdviz.modelling.features.terms import build_design
+from gdviz.tables.table import Column
 
 _MOST_ROWS = 800
 _MOST_CELLS = 400_000
@@ -42,7 +44,8 @@ def glimpse(dataset: Dataset) -> Glimpse:
 
     def rows(design: Design, most: int) -> Rows:
         span = design.sample_positions(most)
-        block = design.block(span)
+        with np.errstate(all="ignore"):
+            block = design.block(span)
         return Rows(
             np.array([design.values(i, span) for i in range(len(plotted))]), block[:-1], block[-1]
         )
@@ -55,9 +58,10 @@ def glimpse(dataset: Dataset) -> Glimpse:
         low, high = seen.min(axis=1), seen.max(axis=1)
         margin, side = 0.05 * (high - low), _CURVE_POINTS if len(plotted) == 1 else _GRID_SIDE
         ticks = np.linspace(low - margin, high + margin, side).T
-        columns = tuple(axis.ravel() for axis in np.meshgrid(*ticks))
-        count = len(columns[0])
-        grid = rows(
-            replace(dataset.design, columns=columns, target=np.zeros(count), rows=None), count
-        )
+        columns = [
+            Column(name, "number", 0, numbers=axis.ravel())
+            for name, axis in zip(plotted, np.meshgrid(*ticks), strict=True)
+        ]
+        design = build_design(dataset.inputs, columns, dataset.design.terms)
+        grid = rows(design, design.count)
     return Glimpse(dataset, plotted, training, held_out, grid)

@@ -1,10 +1,8 @@
 """A fitted model: all that prediction needs, and a record of how it came about.
 
-The same structure is the model file, and the one description that every exporter reads:
+The same structure is the newest model file, and the one description that every exporter reads:
 
-    score = bias + Σ term.weight · term's value
-    a number's term is the product of (value − centre) over its inputs; an indicator's is 0 or 1
-    prediction = score, or 1 / (1 + e^−score) if the task is logistic
+    prediction = link(bias + Σ term.weight · term's value)
 """
 
 from __future__ import annotations
@@ -20,11 +18,14 @@ import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.objectives.margins import sigmoid
-from gdviz.core.rows.design import Design
+from gdviz.core.expressions import Expression, Variable
+from gdviz.core.objectives.margins import SIGMOID
+from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
-from gdviz.modelling.inputs import CategoryInput, Input, NumberInput, build_design, unscorable
+from gdviz.modelling.features import Input
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.settings import Settings, Task
 from gdviz.support.errors import GdvizError
@@ -33,7 +34,7 @@ from gdviz.support.limits import MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
-from gdviz.tables.names import Expected, Quantity
+from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
@@ -56,7 +57,7 @@ class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     inputs: tuple[int, ...]
     """Positions in the model's inputs, repeated for a power."""
     level: int | None
-    """For an indicator, the position of its level in its input's levels, or BLANK."""
+    """Which of its input's own terms it is: for an indicator, the position of its level."""
     weight: float
     """Multiplies the centred term. It equals `coefficient` where no input has a centre."""
     coefficient: float
@@ -150,12 +151,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     @cached_property
     def expected(self) -> Expected:
         """What the table reader needs to know of each input."""
-        return {
-            spec.name: tuple(level or "" for level in spec.levels)
-            if isinstance(spec, CategoryInput)
-            else Quantity(spec.unit, spec.low, spec.high)
-            for spec in self.inputs
-        }
+        return {spec.name: spec.expected for spec in self.inputs}
 
     def reading_options(self, given: ReadOptions | None = None) -> ReadOptions:
         """The options for a table to score: those given, and the model's missing values."""
@@ -176,8 +172,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             from gdviz.tables.reading import read_for_scoring
 
             table, _ = read_for_scoring(data, options, self.expected)
-        elif not options.missing_values and (clean := self._score_if_clean(data)) is not None:
-            return self.link(clean)
+        elif not options.missing_values and (scores := self._score_bare(data)) is not None:
+            return self.link(scores)
         else:
             table = from_data(data, options, self.expected)
         scores, notes = self.score(table)
@@ -195,40 +191,50 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 f"Its columns are {present}."
             )
         columns = [table.column(spec.name) for spec in self.inputs]
-        design = build_design(self.inputs, columns, self._terms, np.broadcast_to(0.0, table.rows))
+        design = build_design(self.inputs, columns, self._terms)
         scores = design.scores(self._weights, progress)
-        blocked = unscorable(self.inputs, columns, design)
-        for mask in blocked.values():
-            scores[mask] = np.nan
         # Their cells are unknown, not blank, so filling them would be a guess.
         scores[table.unread_rows] = np.nan
-        notes = [
-            f"In {counted(count, 'row')}, a level of {self.inputs[index].name} that the training "
-            "rows lack was scored at their average."
-            for index in design.shares
-            if (count := int(np.count_nonzero(design.columns[index] < 0)))
-        ]
         failed = ~np.isfinite(scores)
-        if not failed.any():
-            return scores, notes
         scores[failed] = np.nan
+        notes, blocked, any_failed = [], [], failed.any()
+        for spec, cells in zip(self.inputs, design.columns, strict=True):
+            if spec.fill is None:
+                if any_failed and spec.unknown(cells).any():
+                    blocked.append(spec.name)
+            elif isinstance(spec, CategoryInput) and (count := int(spec.unknown(cells).sum())):
+                notes.append(
+                    f"In {counted(count, 'row')}, a level of {spec.name} that the training rows "
+                    "lack was scored at their average."
+                )
+        if not any_failed:
+            return scores, notes
         cause = "cells that cannot be used" if len(table.unread_rows) else "overflow"
         if blocked:
             cause = (
-                f"a blank or an unseen level in {listed(list(blocked))}. A model trained with "
+                f"a blank or an unseen level in {listed(blocked)}. A model trained with "
                 "--missing fill scores them"
             )
         rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
         return scores, [*notes, f"{rows} could not be scored, because of {cause}."]
 
-    def _score_if_clean(self, data: object) -> Vector | None:
-        """Plain numbers need no table: a blank among them would show in the scores."""
-        if self._centres is None or not (columns := bare_numbers(data, self.expected)):
+    def _score_bare(self, data: object) -> Vector | None:
+        """Bare numbers are spared the table reader, which is most of the time on a wide table."""
+        if not self._takes_bare_numbers or not (columns := bare_numbers(data, self.expected)):
             return None
-        no_target = np.broadcast_to(0.0, len(columns[0]))
-        design = Design(columns, self._terms, self._centres, (None,) * len(columns), no_target)
+        design = Design(columns, self.basis, np.broadcast_to(0.0, len(columns[0])))
         scores = design.scores(self._weights)
         return scores if np.isfinite(scores).all() else None
+
+    @cached_property
+    def _takes_bare_numbers(self) -> bool:
+        """Whether every term holds its inputs' numbers, so that a bad one shows in the score."""
+        return all(term.level is None for term in self.terms)
+
+    @cached_property
+    def basis(self) -> Basis:
+        """The expression of each term."""
+        return Basis(self.inputs, self._terms)
 
     @cached_property
     def _terms(self) -> tuple[Term, ...]:
@@ -238,14 +244,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     def _weights(self) -> Vector:
         return np.array([self.bias, *(term.weight for term in self.terms)])
 
-    @cached_property
-    def _centres(self) -> Vector | None:
-        """None if an input is a category."""
-        centres = [spec.centre for spec in self.inputs if isinstance(spec, NumberInput)]
-        return np.array(centres) if len(centres) == len(self.inputs) else None
-
-    def link(self, scores: Vector) -> Vector:
-        return sigmoid(scores) if self.task == "logistic" else scores
+    @property
+    def link(self) -> Expression:
+        """From the score to the prediction."""
+        return SIGMOID if self.task == "logistic" else Variable()
 
     def require_usable(self) -> None:
         """Raise unless the model may be saved or exported."""

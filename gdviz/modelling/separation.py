@@ -9,7 +9,7 @@ from gdviz.core.objectives.base import Optimum
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded
 from gdviz.modelling.dataset import Dataset
-from gdviz.modelling.inputs import MISSING_LEVEL, CategoryInput
+from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.problem import AddedPenalty, Problem
 from gdviz.modelling.tuning import FEWEST_ROWS, make_folds
 from gdviz.support.progress import Progress
@@ -80,7 +80,7 @@ def _pure_levels(dataset: Dataset, index: int) -> list[str]:
     codes = dataset.design.values(index)
     rows, positive = np.bincount(codes), np.bincount(codes, dataset.design.targets())
     return [
-        f"{spec.name}={level or MISSING_LEVEL} ({counted(n, 'row')}, all “{classes[bool(ones)]}”)"
-        for level, n, ones in zip(spec.levels, rows.tolist(), positive.tolist(), strict=True)
+        f"{spec.term_name(level)} ({counted(n, 'row')}, all “{classes[bool(ones)]}”)"
+        for level, (n, ones) in enumerate(zip(rows.tolist(), positive.tolist(), strict=True))
         if ones in (0, n)
     ]

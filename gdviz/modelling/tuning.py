@@ -21,7 +21,7 @@ from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.dataset import Dataset, lay_out
-from gdviz.modelling.inputs import term_levels
+from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.problem import penalty_factors
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError

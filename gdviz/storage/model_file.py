@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.errors_table import METRIC_NAMES
-from gdviz.modelling.inputs import CategoryInput, NumberInput, term_levels
+from gdviz.modelling.features.number import NumberInput
+from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.model import Model
 from gdviz.storage import version1
 from gdviz.storage.documents import damaged, decode
@@ -58,18 +57,8 @@ def _structure_fault(model: Model) -> str | None:
     for named in (model.inputs, model.terms):
         if len({item.name for item in named} - {""}) < len(named):
             return "a name is blank or is used twice"
-    for spec in model.inputs:
-        if isinstance(spec, CategoryInput):
-            if len(set(spec.levels) - {""}) < max(len(spec.levels), 2):
-                return f"{spec.name} needs two or more different levels"
-            shares = np.array(spec.fill or ())
-            whole = len(shares) == len(spec.levels) and ((shares > 0) & (shares < 1)).all()
-            if spec.fill is not None and not whole:
-                return f"{spec.name} needs a share between 0 and 1 for each level"
-        elif spec.marked and spec.fill is None:
-            return f"{spec.name} marks blanks that it does not fill"
-        elif spec.low > spec.high:
-            return f"the range of {spec.name} runs backwards"
+    if fault := next(filter(None, (spec.fault() for spec in model.inputs)), None):
+        return fault
     terms, degree = tuple((term.inputs, term.level) for term in model.terms), model.settings.degree
     # A model from version 1 has no term for any baseline, even without an intercept.
     intercept = model.settings.intercept or all(level != 0 for _, level in terms)

@@ -4,14 +4,14 @@ from pytest import approx
 
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import merge, summarise
-from gdviz.core.rows.terms import BLANK, count_terms, expand
+from gdviz.core.rows.terms import count_terms, expand
 from gdviz.support.errors import Cancelled
 
 
 def design_of(rows, dependent=False):
     a, b, y = np.random.default_rng(0).normal(3, 2, size=(3, rows))
     a, b = np.sort(a), np.sort(a) + 2 if dependent else b
-    design = Design((a, b), expand([[None], [None]], 2), np.zeros(2), (None, None), y)
+    design = Design.of_numbers([a, b], y, intercept=True, degree=2)
     return design, np.column_stack([a, b, a * a, a * b, b * b, y])
 
 
@@ -42,7 +42,7 @@ def test_a_pass_can_be_cancelled(rows):
 
 @pytest.mark.parametrize("degree", [1, 2, 5])
 @pytest.mark.parametrize(
-    "levels", [[[None]], [[1, 2]], [[None], range(4), [None, BLANK], [1], [None]]]
+    "levels", [[[None]], [[1, 2]], [[None], range(4), [None, -1], [1], [None]]]
 )
 def test_terms_are_counted_without_being_built(levels, degree):
     assert count_terms(levels, degree) == len(set(expand(levels, degree)))

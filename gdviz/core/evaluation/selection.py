@@ -10,6 +10,7 @@ from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.evaluation.validation import Curve, Fold
 from gdviz.core.objectives.logistic import Logistic
 from gdviz.core.objectives.margins import Margins
+from gdviz.core.rows.design import Basis
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import Summary
 from gdviz.core.rows.terms import Term
@@ -164,4 +165,7 @@ def _with_terms(training: TrainingRows, terms: Indices) -> TrainingRows:
         whole.low[columns],
         whole.high[columns],
     )
-    return TrainingRows(replace(design, terms=tuple(design.terms[i] for i in terms)), summary)
+    return TrainingRows(
+        replace(design, basis=Basis(design.basis.features, tuple(design.terms[i] for i in terms))),
+        summary,
+    )

@@ -14,7 +14,6 @@ from gdviz.core.objectives.margins import Margins
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import merge, summarise
-from gdviz.core.rows.terms import expand
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion
 
@@ -59,32 +58,24 @@ def assign_folds(count: int, folds: int, seed: int) -> Indices:
 
 
 def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
-    """One pass in all, unless blanks are filled: then each fold has its own means to fill with."""
+    """One pass in all, unless the terms depend on what each fold learns, as filled blanks do."""
     count, stage = int(fold_of.max()) + 1, "Summarising the folds"
-    kept, held = [], list[TrainingRows]()
-    for k in range(count):
+    parts, summaries = [design.subset(np.flatnonzero(fold_of == k)) for k in range(count)], []
+    mergeable = not design.applies_what_it_learnt()
+    for k, part in enumerate(parts if mergeable else []):
         progress(stage, k / count / 2)
-        kept.append(design.subset(np.flatnonzero(fold_of != k)).refilled())
-        part = replace(design.subset(np.flatnonzero(fold_of == k)), fills=kept[k].fills)
-        held.append(TrainingRows(part, summarise(part, portion(progress, stage, k, 2 * count))))
-    filled, folds = any(fill is not None for fill in design.fills), []
-    for k in range(count):
+        summaries.append(summarise(part, portion(progress, stage, k, 2 * count)))
+    folds = []
+    for k, part in enumerate(parts):
         watch = portion(progress, stage, count + k, 2 * count)
         watch("", 0.0)
-        others = [part.summary for part in held[:k] + held[k + 1 :]]
-        rest = summarise(kept[k], watch) if filled else merge(others)
-        folds.append((TrainingRows(kept[k], rest), _with_unseen_levels(held[k], kept[k], watch)))
+        kept = design.subset(np.flatnonzero(fold_of != k)).refitted()
+        held = replace(part, basis=kept.basis)
+        rest = merge(summaries[:k] + summaries[k + 1 :]) if mergeable else summarise(kept, watch)
+        unchanged = mergeable and not held.applies_what_it_learnt()
+        own = summaries[k] if unchanged else summarise(held, watch)
+        folds.append((TrainingRows(kept, rest), TrainingRows(held, own)))
     return folds
-
-
-def _with_unseen_levels(held: TrainingRows, kept: Design, progress: Progress) -> TrainingRows:
-    """The left-out rows, with any level that the kept rows lack at their average."""
-    shares = {index: kept.level_shares(index) for index in kept.level_counts}
-    lacking = {index: each for index, each in shares.items() if not each.all()}
-    if not lacking:
-        return held
-    design = replace(held.design, shares=lacking)
-    return TrainingRows(design, summarise(design, progress))
 
 
 def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
@@ -95,7 +86,7 @@ def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
     even = matrix / or_one(norms)
     values = np.linalg.eigvalsh(even @ even.T if len(even) < training.width else even.T @ even)
     floor = 1e-12
-    if training.design.products:
+    if training.design.basis.products:
         # Powers have weak directions that matter, and that their cross-products round away.
         values, floor = np.linalg.svdvals(even)[::-1] ** 2, 1e-26
     weakest = values[values > floor * values[-1]].min() * norms[norms > 0].min() ** 2
@@ -161,8 +152,7 @@ def _logistic_fits(
 
 def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:
     """The same problem, with a term for each row of slopes in the basis."""
-    design, count = coordinates.training.design, len(basis)
+    design = coordinates.training.design
     columns = basis @ coordinates.slopes(coordinates.scaled_rows(slice(None))).T
-    terms, fills = expand([(None,)] * count, 1), (None,) * count
-    few = Design(tuple(columns), terms, np.zeros(count), fills, design.targets(), design.intercept)
+    few = Design.of_numbers(columns, design.targets(), design.intercept)
     return Coordinates(TrainingRows(few, summarise(few)), "none")

@@ -65,9 +65,9 @@ def exact_block(design: Design, span: slice) -> Pair:
     high = design.block(span)
     low = np.zeros_like(high)
     for row, (inputs, level) in enumerate(design.terms, start=1):
-        if row in design.products:
-            rest, last = design.products[row]
+        if row in design.basis.products:
+            rest, last = design.basis.products[row]
             high[row], low[row] = add(*multiply((high[rest], low[rest]), (high[last], low[last])))
-        elif level is None and (centre := design.centres[inputs[0]]):
+        elif level is None and (centre := design.basis.centres[inputs[0]]):
             high[row], low[row] = add(design.values(inputs[0], span), -centre)
     return high, low

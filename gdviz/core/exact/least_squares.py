@@ -41,7 +41,7 @@ class LeastSquaresFit:
 
 def fit_least_squares(training: TrainingRows, progress: Progress) -> LeastSquaresFit:
     """Solve from the summary, then refine against the rows if rounding may have cost digits."""
-    started, recentring = perf_counter(), training.design.recentring
+    started, recentring = perf_counter(), training.design.basis.recentring
     slopes, root, null = factorise(training.factor, training.target_factor, training.noise)
     weights = training.weights(np.append(training.target_anchor, slopes))
     squares = float(np.sum((training.factor @ slopes - training.target_factor) ** 2))
@@ -59,7 +59,7 @@ def fit_least_squares(training: TrainingRows, progress: Progress) -> LeastSquare
     error[0] += EPSILON * abs(training.target_anchor) * training.intercept
     matters = or_one(np.maximum(np.abs(coefficients), 1e-9 * signal * reach))
     wanted = 1e-13
-    hard_polynomial = bool(training.design.products) and condition > _EASY_CONDITION
+    hard_polynomial = bool(training.design.basis.products) and condition > _EASY_CONDITION
     cells = training.count * training.width
     if cells > (_LARGE_TABLE_CELLS if hard_polynomial else _SMALL_TABLE_CELLS):
         # A pass over many rows is not spent on digits far inside the standard error.

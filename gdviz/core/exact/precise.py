@@ -140,7 +140,9 @@ def _raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals,
         )
         products += total * np.outer(_decimals(units), _decimals(units))
     to_centred = _decimals(np.eye(size))
-    for source, part_index, weight in design.recentring.binomials(list(_decimals(design.centres))):
+    for source, part_index, weight in design.basis.recentring.binomials(
+        list(_decimals(design.basis.centres))
+    ):
         to_centred[source, part_index] = Decimal(weight)
     return to_centred @ products @ to_centred.T, to_centred
 

@@ -124,9 +124,9 @@ def row_space(coordinates: Coordinates, weights: Vector) -> Matrix | None:
 
 def _is_beyond_floats(training: TrainingRows, fit: LeastSquaresFit, matrix: Matrix) -> bool:
     # Centring keeps powers apart only while there is an intercept to take up their constants.
-    if training.design.recentring.needed and not training.intercept:
+    if training.design.basis.recentring.needed and not training.intercept:
         return True
-    if not (fit.null.size and training.design.products):
+    if not (fit.null.size and training.design.basis.products):
         return False
     # The minimum norm is that of the raw powers, however close to dependent they are.
     condition = np.abs(fit.raw_root[1:] * column_norms(training.raw_factor)[:, None]).max()
@@ -151,7 +151,7 @@ def _of_fit(
         harm = np.linalg.norm(training.fitted(moves[0])) + rounding
         if minimal := bool(harm <= 1e-6 * np.linalg.norm(training.target_factor)):
             weights -= moves
-            coefficients = training.design.recentring.to_raw(weights)
+            coefficients = training.design.basis.recentring.to_raw(weights)
     levels = weights[:, 0] + weights[:, 1:] @ training.anchor
     levels[0] = training.target_anchor
     thetas = coordinates.theta(levels, coefficients[:, 1:] * coordinates.scale)
@@ -211,7 +211,7 @@ def _path_spectrum(
 ) -> tuple[Vector, Matrix, Vector] | None:
     """The spectrum, if it can serve every λ."""
     training, most = coordinates.training, _EVEN_COLUMNS
-    if training.width > _WIDE + (training.count if training.design.products else 0):
+    if training.width > _WIDE + (training.count if training.design.basis.products else 0):
         # Here a solve for each λ would take minutes, and a path needs only a few digits.
         weights, most = np.maximum(weights, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
     even = _is_even(training.raw_factor / coordinates.scale, weights, most)

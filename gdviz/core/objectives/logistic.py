@@ -163,7 +163,7 @@ class Logistic(Objective):
         theta, weights = position[: self.size], position[self.size :]
         found = ending == "optimum" and not self.numerically_singular
         separating = newton.separating(point) if ending == "separated" else ()
-        recentring = self.training.design.recentring
+        recentring = self.training.design.basis.recentring
         raw = recentring.to_raw(weights)
         if found and recentring.needed:
             # θ has the digits of a low power's small coefficient. Only in a search that runs

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.expressions import Variable, apply
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.training_rows import TrainingRows
@@ -19,6 +20,9 @@ _MOST_CELLS_AT_ONCE = 2**17
 _MOST_CELLS_KEPT = 2**26
 # A row with this margin is fitted to within 1e-13.
 _SETTLED_MARGIN = 30
+
+
+SIGMOID = apply("divide", 1, apply("exp", apply("minimum", -Variable(), 700)) + 1)
 
 
 def sigmoid(scores: Vector) -> Vector:

@@ -3,49 +3,90 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.arrays import Indices, Matrix, Span, Vector
+from gdviz.core.expressions import Cells, Expression, Number
 from gdviz.core.numerics.parallel import blas_for, over_blocks
-from gdviz.core.rows.terms import BLANK, Recentring, Term
+from gdviz.core.rows.feature import Feature, PlainNumber
+from gdviz.core.rows.terms import Recentring, Term, expand
 from gdviz.support.progress import Progress, silent
-
-Span = slice | Indices
 
 _BLOCK_CELLS = 2**19
 _LEAST_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False)
+class Basis:
+    """How columns become terms, whatever the rows."""
+
+    features: tuple[Feature, ...]
+    """One for each column."""
+    terms: tuple[Term, ...]
+    """A product comes after the product of all but its last input."""
+
+    @cached_property
+    def centres(self) -> Vector:
+        return np.array([feature.centre for feature in self.features])
+
+    @cached_property
+    def recentring(self) -> Recentring:
+        return Recentring(self.terms, self.centres)
+
+    @cached_property
+    def expressions(self) -> dict[int, Expression]:
+        """By its row in a block, each term that is no product, before centring."""
+        own = [feature.expressions(index) for index, feature in enumerate(self.features)]
+        return {
+            row: own[inputs[0]][level]
+            for row, (inputs, level) in enumerate(self.terms, start=1)
+            if len(inputs) == 1
+        }
+
+    @cached_property
+    def products(self) -> dict[int, tuple[int, int]]:
+        """By its row in a block, the two earlier rows that multiply to each product."""
+        row = {term.inputs: i for i, term in enumerate(self.terms, start=1) if term.level is None}
+        return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the terms are just the columns, which a wide table then copies in one call."""
+        if not len(self.terms) == len(self.features) == len(self.expressions) or self.centres.any():
+            return False
+        return all(isinstance(x, Number) and x.fill is None for x in self.expressions.values())
+
+
+@dataclass(frozen=True, eq=False)
 class Design:
     columns: tuple[NDArray[Any], ...]
     """Per input, numbers or level codes, for every row of the table."""
-    terms: tuple[Term, ...]
-    """A product comes after the product of all but its last input."""
-    centres: Vector
-    """Per input, what is subtracted before it enters a term."""
-    fills: tuple[float | None, ...]
-    """Per input, what stands in for NaN, or None if nothing needs to."""
+    basis: Basis
     target: Vector
     intercept: bool = True
     rows: Indices | None = None
     """The rows of the table that are in use, or None for all."""
-    shares: dict[int, Vector] = field(default_factory=dict)
-    """For the categories in which these rows may have a level that training lacks, each level's
-    share of the training rows. The indicators of such a row take those values."""
+
+    @classmethod
+    def of_numbers(
+        cls, columns: Matrix, target: Vector, intercept: bool, degree: int = 1
+    ) -> Design:
+        count = len(columns)
+        basis = Basis((PlainNumber(),) * count, expand([(None,)] * count, degree))
+        return cls(tuple(columns), basis, target, intercept)
 
     @property
     def count(self) -> int:
         return len(self.target if self.rows is None else self.rows)
 
-    @cached_property
-    def recentring(self) -> Recentring:
-        return Recentring(self.terms, self.centres)
+    @property
+    def terms(self) -> tuple[Term, ...]:
+        return self.basis.terms
 
     def blas(self) -> AbstractContextManager[None]:
         """The context for linear algebra on a problem of this size."""
@@ -54,28 +95,16 @@ class Design:
     def subset(self, positions: Indices) -> Design:
         return replace(self, rows=positions if self.rows is None else self.rows[positions])
 
-    @cached_property
-    def uncentred(self) -> Design:
-        return replace(self, centres=np.zeros_like(self.centres))
+    def refitted(self) -> Design:
+        """With what its features learn, such as a mean to fill with, taken from its own rows."""
+        rows, pairs = self._table_rows(), zip(self.basis.features, self.columns, strict=True)
+        features = tuple(feature.refitted(column, rows) for feature, column in pairs)
+        same = features == self.basis.features
+        return self if same else replace(self, basis=Basis(features, self.terms))
 
-    def refilled(self) -> Design:
-        """The design with its blanks filled by the means of its own rows."""
-        fills = list(self.fills)
-        for index, fill in enumerate(fills):
-            if fill is not None:
-                values = self.columns[index][self._table_rows(slice(None))]
-                known = values[~np.isnan(values)]
-                fills[index] = float(known.mean()) if len(known) else 0.0
-        return replace(self, fills=tuple(fills))
-
-    @cached_property
-    def level_counts(self) -> dict[int, int]:
-        """By input, for the categories."""
-        return {i[0]: level + 1 for i, level in self.terms if level is not None and level != BLANK}
-
-    def level_shares(self, index: int) -> Vector:
-        counts = np.bincount(self.values(index), minlength=self.level_counts[index])
-        return np.asarray(counts / self.count)
+    def applies_what_it_learnt(self) -> bool:
+        rows, pairs = self._table_rows(), zip(self.basis.features, self.columns, strict=True)
+        return any(feature.applies_what_it_learnt(column, rows) for feature, column in pairs)
 
     def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
         step = max(cells // (len(self.terms) + 2), least_rows)
@@ -86,42 +115,29 @@ class Design:
         return systematic_sample(self.count, most)
 
     def values(self, index: int, span: Span = slice(None)) -> NDArray[Any]:
-        """One input's values, filled but not centred."""
-        values = self.columns[index][self._table_rows(span)]
-        fill = self.fills[index]
-        return values if fill is None else np.where(np.isnan(values), fill, values)
+        """One input's cells: a number's are filled but not centred, and others are as they are."""
+        cells = Cells(self.columns, self._table_rows(span))
+        number = self.basis.features[index].expressions(index).get(None)
+        return cells.values(index) if number is None else number.evaluate(cells)
 
     def targets(self, span: Span = slice(None)) -> Vector:
         return self.target[self._table_rows(span)]
 
-    def block(self, span: Span) -> Matrix:
-        """A column for each of some rows: 1, the centred terms, and the target."""
-        target = self.targets(span)
+    def block(self, span: Span, centred: bool = True) -> Matrix:
+        """A column for each of some rows: 1, the terms, and the target."""
+        basis, rows, target = self.basis, self._table_rows(span), self.targets(span)
         block = np.empty((len(self.terms) + 2, len(target)))
         block[0], block[-1] = 1.0, target
-        if self._is_plain:
-            rows = self._table_rows(span)
+        if basis.is_plain:
             np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
             return block
-        current, values = -1, self.columns[0]
-        for row, (inputs, level) in enumerate(self.terms, start=1):
-            if len(inputs) > 1:
-                rest, last = self.products[row]
-                np.multiply(block[rest], block[last], out=block[row])
-                continue
-            if inputs[0] != current:
-                current, values = inputs[0], self.values(inputs[0], span)
-                if current in self.shares:
-                    # The code of an unknown level, -1, picks the added zero.
-                    unseen = np.flatnonzero(np.append(self.shares[current], 0)[values] == 0)
-            if level is None:
-                np.subtract(values, self.centres[current], out=block[row])
-            elif level == BLANK:
-                block[row] = np.isnan(self.columns[current][self._table_rows(span)])
-            else:
-                block[row] = values == level
-                if current in self.shares:
-                    block[row, unseen] = self.shares[current][level]
+        cells = Cells(self.columns, rows)
+        for row, expression in basis.expressions.items():
+            (source,), level = self.terms[row - 1]
+            centre = basis.centres[source] if centred and level is None else 0.0
+            np.subtract(expression.evaluate(cells), centre, out=block[row])
+        for row, (rest, last) in basis.products.items():
+            np.multiply(block[rest], block[last], out=block[row])
         return block
 
     def scores(self, weights: Vector, progress: Progress = silent) -> Vector:
@@ -129,19 +145,7 @@ class Design:
         parts = over_blocks(lambda s: weights @ self.block(s)[:-1], self.spans(), progress)
         return np.concatenate([np.empty(0), *parts])
 
-    @cached_property
-    def products(self) -> dict[int, tuple[int, int]]:
-        """For the block row of each product, the two earlier rows that multiply to it."""
-        row = {term.inputs: i for i, term in enumerate(self.terms, start=1) if term.level is None}
-        return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
-
-    @cached_property
-    def _is_plain(self) -> bool:
-        """Whether the terms are just the columns, which a wide table then copies in one call."""
-        untouched = not self.centres.any() and all(fill is None for fill in self.fills)
-        return untouched and self.terms == tuple(((i,), None) for i in range(len(self.columns)))
-
-    def _table_rows(self, span: Span) -> Span:
+    def _table_rows(self, span: Span = slice(None)) -> Span:
         return span if self.rows is None else self.rows[span]
 
 

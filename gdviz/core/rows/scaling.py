@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, or_one
-from gdviz.core.rows.design import Span
+from gdviz.core.arrays import Matrix, Span, Vector, or_one
 from gdviz.core.rows.training_rows import TrainingRows
 
 
@@ -42,7 +41,7 @@ class Coordinates:
 
     def scaled_rows(self, span: Span) -> Matrix:
         """Some rows as θ multiplies them."""
-        block = self.training.design.uncentred.block(span)
+        block = self.training.design.block(span, centred=False)
         block[1:-1] -= self.shift[:, None]
         block[1:-1] /= self.scale[:, None]
         return block[1 - self.first_slope : -1].T
@@ -61,13 +60,13 @@ class Coordinates:
 
     def from_centred(self, centred_slopes: Matrix) -> Matrix:
         """The slopes of θ for slopes of the centred terms."""
-        raw = self.training.design.recentring.to_raw(_prepend(0.0, centred_slopes))
+        raw = self.training.design.basis.recentring.to_raw(_prepend(0.0, centred_slopes))
         return raw[..., 1:] * self.scale
 
     def anchored(self, theta: Matrix) -> Matrix:
         """The level, then the slopes of the centred terms."""
         raw = _prepend(0.0, self.slopes(theta) / self.scale)
-        anchored = self.training.design.recentring.to_centred(raw)
+        anchored = self.training.design.basis.recentring.to_centred(raw)
         anchored[..., 0] = self.level(theta)
         return anchored
 
@@ -79,7 +78,7 @@ class Coordinates:
         """From derivatives by the weights to derivatives by θ."""
         by_level = by_weights[..., :1]
         centred = _prepend(0.0, by_weights[..., 1:] - by_level * self.training.anchor)
-        raw = self.training.design.recentring.raw_values(centred)[..., 1:]
+        raw = self.training.design.basis.recentring.raw_values(centred)[..., 1:]
         slopes = raw / self.scale + by_level * self.scaled_anchor
         return _prepend(by_level[..., 0], slopes) if self.first_slope else slopes
 

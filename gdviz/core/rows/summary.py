@@ -89,7 +89,7 @@ def _of_few_rows(design: Design) -> Summary:
 
 
 def _raw_ranges(design: Design, span: slice, block: Matrix) -> Matrix:
-    raw = design.uncentred.block(span) if design.recentring.needed else block
+    raw = design.block(span, centred=False) if design.basis.recentring.needed else block
     return np.array([raw[1:].min(axis=1), raw[1:].max(axis=1)])
 
 

@@ -16,18 +16,16 @@ from gdviz.core.arrays import Matrix, Vector
 Number = TypeVar("Number", float, Fraction, Decimal)
 
 
-BLANK = -1
-"""As the level of a term of a numeric input, it marks the rows in which that input is blank."""
-
 Levels = Sequence[int | None]
-"""For one input, the level of each of its own terms. A numeric input's first is None."""
+"""For one input, the level of each of its own terms. Its number, if it has one, comes first."""
 
 
 class Term(NamedTuple):
     inputs: tuple[int, ...]
     """The inputs multiplied together, in order: (0, 0, 2) is x₀²·x₂."""
     level: int | None = None
-    """For an indicator, the level of its one input that it marks."""
+    """Which of its one input's own terms it is, such as the level that an indicator marks.
+    None stands for an input's number, which alone enters powers and products."""
 
 
 def count_terms(inputs: Sequence[Levels], degree: int) -> int:

@@ -35,9 +35,9 @@ class TrainingRows:
         only_rounding = column_norms(about_mean) <= ROUNDING * root_count * np.abs(mean[:-1])
         about_mean = _zeroed(about_mean, only_rounding)
         raw = about_mean
-        self.raw_mean: Vector = design.recentring.raw_values(np.append(1.0, mean[:-1]))[1:]
-        if design.recentring.needed:
-            raw = design.recentring.raw_values(np.pad(about_mean, ((0, 0), (1, 0))))[:, 1:]
+        self.raw_mean: Vector = design.basis.recentring.raw_values(np.append(1.0, mean[:-1]))[1:]
+        if design.basis.recentring.needed:
+            raw = design.basis.recentring.raw_values(np.pad(about_mean, ((0, 0), (1, 0))))[:, 1:]
         raw = _zeroed(raw, self.constant)
         self.deviation = column_norms(raw) / root_count
         self.target_deviation = float(np.linalg.norm(factor[:, -1]) / root_count)
@@ -45,7 +45,7 @@ class TrainingRows:
         self.anchor, self.target_anchor = mean[:-1], float(mean[-1])
         self.factor, self.raw_factor, self.target_factor = about_mean, raw, factor[:, -1]
         if not self.intercept:
-            origin = design.recentring.origin
+            origin = design.basis.recentring.origin
             self.anchor, self.target_anchor = origin, 0.0
             self.factor = np.vstack([about_mean, root_count * (mean[:-1] - origin)])
             self.raw_factor = np.vstack([raw, root_count * self.raw_mean])
@@ -56,7 +56,7 @@ class TrainingRows:
         """Each term's rounding error relative to its spread: large for x near 1e12 ± 1."""
         spread = column_norms(self.raw_factor) / np.sqrt(self.count)
         noise = np.where(spread > 0, ROUNDING / 4 * self.size / or_one(spread), 0.0)
-        for row, (rest, last) in self.design.products.items():
+        for row, (rest, last) in self.design.basis.products.items():
             noise[row - 1] = max(noise[rest - 1], noise[last - 1])
         return np.minimum(noise, 1e-2)
 

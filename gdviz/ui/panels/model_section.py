@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.rows.terms import count_terms
-from gdviz.modelling.inputs import term_levels
+from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.ranges import lambda_range
 from gdviz.modelling.settings import MOST_FOLDS
