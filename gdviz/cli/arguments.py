@@ -2,18 +2,20 @@
 
 import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawTextHelpFormatter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from gdviz import __version__
 from gdviz.cli import commands
 from gdviz.cli.terminal import show
-from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
+from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.export import FORMATS
 from gdviz.export.reproduce import flag
-from gdviz.modelling.settings import MISSING_POLICIES, TASKS, Settings
+from gdviz.modelling.setting import Setting, Stage
+from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.tables.options import Kind, Mark
 
 _ABOUT = """\
@@ -33,14 +35,6 @@ examples:
 
 `gdviz COMMAND --help` lists a command's options.
 Exit status: 0 done, 2 bad input or usage, 3 the run did not converge."""
-_MISSING = (
-    "drop rows with a blank number; use its column's mean; or fill: also mark the blanks, and "
-    "count unseen levels as average, so that every row is scored"
-)
-_LAMBDA = (
-    "the ridge penalty; auto is by cross-validation (default: 0, unless the cost needs one to have "
-    "an optimum)"
-)
 _TABLE = "a table: text, .gz, .xlsx or Parquet"
 _MODEL = "a model that gdviz saved"
 
@@ -77,40 +71,50 @@ def _window() -> ArgumentParser:
 
 def _fit(parser: ArgumentParser) -> None:
     parser.usage = "gdviz fit FILE [options]"
-    parser.description = "Fit a linear or logistic regression, and report on it."
+    parser.description = "Fit a regression, and report on it."
     parser.add_argument("file", metavar="FILE", help=_TABLE)
     parser.add_argument("--out", metavar="MODEL.json", help="save the model")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.set_defaults(run=commands.fit, out=None, json=False)
 
-    add = _group(parser, "rows and terms")
-    add("target", "COL", "what to predict (default: a guess)")
-    add("features", "COL", "what to predict it from (default: every usable column)", many=True)
-    add("task", _one_of(TASKS), "auto is logistic for a target with two classes")
-    add("degree", "N", "add powers and products up to this degree", int)
-    add("intercept", None, "fit no constant term", action="store_false")
-    add("missing", _one_of(MISSING_POLICIES), _MISSING)
-    add("holdout", "F", "the share of rows to keep back as a test", _number)
-    add("select", "forward", "choose the features by forward selection")
-    add("after_selection", None, "the features were selected earlier", action="store_true")
-
-    add = _group(parser, "cost")
-    add("scaling", _one_of(SCALINGS), "how each term is scaled")
-    add("lam", "X|auto", _LAMBDA, _number_or_auto)
-    add("penalties", "TERM=W", "multiply lambda by W for a term", _pair(_text, _number), many=True)
-    add("folds", "N", "the folds of cross-validation", int)
-
-    add = _group(parser, "training")
-    add("solver", "NAME", f"{', '.join(SOLVERS)} (default: the exact one)")
-    add("alpha", "X|auto", "the learning rate; auto is from the curvature", _number_or_auto)
-    add("alpha_changes", "STEP=X", "change alpha from a step on", _pair(int, _number), many=True)
-    add("start", "X", "the first theta, in scaled units (default: zeros)", _number, many=True)
-    add("max_iter", "N", "the iteration limit", int)
-    add("momentum", "X", f"beta, for {_solvers_with('momentum')}", _number)
-    add("batch_size", "N", f"rows in a batch, for {_solvers_with('batch_size')}", int)
-    add("decay", "X", f"how fast alpha shrinks, for {_solvers_with('decay')}", _number)
-    add("seed", "N", "for hold-out rows, folds and batches", int)
+    titles = {Stage.DATASET: "rows and terms", Stage.SEARCH: "cost", Stage.RUN: "training"}
+    groups = {stage: parser.add_argument_group(title) for stage, title in titles.items()}
+    defaults = Settings()
+    for name, kind in get_type_hints(Settings).items():
+        setting, default = SETTINGS[name], getattr(defaults, name)
+        # With a single choice there is nothing to choose.
+        if list(setting.choices) != [default]:
+            group = groups.get(setting.stage_in(defaults), groups[Stage.SEARCH])
+            group.add_argument(flag(name), dest=name, **_option(name, setting, kind, default))
     _reading(parser)
+
+
+def _option(name: str, setting: Setting, kind: Any, default: object) -> dict[str, Any]:
+    """How argparse takes a setting, from its declaration and its type."""
+    if kind is bool:
+        return {"action": "store_false" if default else "store_true", "help": setting.help}
+    kinds = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    text, option = setting.help, dict[str, Any]()
+    item = kinds[0]
+    if get_origin(item) is tuple:
+        item, option = get_args(item)[0], {"nargs": "+", "action": "extend"}
+    solvers = [
+        key
+        for key, solver in SOLVERS.items()
+        if name in solver.options + SCHEDULES[solver.schedule].options
+    ]
+    if setting.place == "solver" and solvers:
+        text += f", for {', '.join(solvers)}"
+    if setting.metavar and setting.choices:
+        text = f"{', '.join(setting.choices)}: {text}"
+    if default not in (None, ()):
+        text += f" (default: {default})"
+    readers: dict[Any, Callable[[str], object]] = {str: _text, int: _whole, float: _number}
+    read = readers.get(item) or _pair(*(readers[part] for part in get_args(item)))
+    metavar = setting.metavar or "|".join(setting.choices) or ("N" if item is int else "X")
+    if Literal["auto"] in kinds:
+        read, metavar = _or_auto(read), f"{metavar}|auto"
+    return option | {"type": read, "metavar": metavar, "help": text}
 
 
 def _inspect(parser: ArgumentParser) -> None:
@@ -152,29 +156,17 @@ def _reading(parser: ArgumentParser) -> None:
 
 
 def _group(parser: ArgumentParser, title: str) -> Callable[..., None]:
-    """Adds options that set a field of Settings or ReadOptions, which hold the defaults."""
-    group, defaults = parser.add_argument_group(title), Settings()
+    """Adds options that set a field of ReadOptions."""
+    group = parser.add_argument_group(title)
 
     def add(
-        field: str, value: str | None, text: str, read: Any = _text, many: bool = False, **more: Any
+        field: str, value: str, text: str, read: Any = _text, many: bool = False, **more: Any
     ) -> None:
-        if value:
-            more |= {"metavar": value, "type": read}
-            if many:
-                more |= {"nargs": "+", "action": "extend"}
-            elif (default := getattr(defaults, field, None)) is not None:
-                text += f" (default: {default})"
-        group.add_argument(flag(field), dest=field, help=text, **more)
+        if many:
+            more |= {"nargs": "+", "action": "extend"}
+        group.add_argument(flag(field), dest=field, metavar=value, type=read, help=text, **more)
 
     return add
-
-
-def _one_of(choices: Iterable[str]) -> str:
-    return "|".join(choices)
-
-
-def _solvers_with(option: str) -> str:
-    return ", ".join(name for name, solver in SOLVERS.items() if option in solver.options)
 
 
 def _text(text: str) -> str:
@@ -193,13 +185,20 @@ def _number(text: str) -> float:
         raise ArgumentTypeError(f"{text!r} is no number. Write one such as 0.1") from None
 
 
-def _number_or_auto(text: str) -> float | str:
-    return "auto" if text.lower() == "auto" else _number(text)
+def _whole(text: str) -> int:
+    try:
+        return int(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is no whole number. Write one such as 5") from None
+
+
+def _or_auto(read: Callable[[str], object]) -> Callable[[str], object]:
+    return lambda text: "auto" if text.lower() == "auto" else read(text)
 
 
 def _kind(text: str) -> str:
     if text not in get_args(Kind):
-        raise ArgumentTypeError(f"the kind must be {_one_of(get_args(Kind))}, not {text!r}")
+        raise ArgumentTypeError(f"the kind must be {'|'.join(get_args(Kind))}, not {text!r}")
     return text
 
 

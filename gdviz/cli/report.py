@@ -5,7 +5,7 @@ from typing import Any
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
-from gdviz.modelling.errors_table import METRIC_NAMES, error_table
+from gdviz.modelling.errors_table import error_table
 from gdviz.modelling.model import Model
 from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure
@@ -16,7 +16,6 @@ _DIGITS = 7
 
 def fit_facts(model: Model) -> dict[str, Any]:
     """The object that `gdviz fit --json` prints."""
-    promised = ("log_loss", "accuracy") if model.classes else ("rmse", "r2")
     return {
         "task": model.task,
         "target": model.target,
@@ -38,7 +37,7 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "coefficients": model.coefficients,
         "standard_errors": model.standard_errors,
         "theta": {parameter.name: parameter.theta for parameter in model.parameters},
-        "metrics": dict.fromkeys(promised) | model.metrics,
+        "metrics": dict.fromkeys(model.family.metrics) | model.metrics,
         "holdout_metrics": model.holdout_metrics,
         "cv_metrics": model.cv_metrics,
         "baseline_metrics": model.baseline_metrics,
@@ -64,10 +63,6 @@ def fit_text(model: Model) -> str:
     if notes := [note for note in model.notes if note != model.verdict]:
         lines += ["", "Notes", *(line for note in notes for line in wrapped("- ", note))]
     return "\n".join(lines)
-
-
-def metrics_text(metrics: dict[str, float]) -> str:
-    return ", ".join(f"{METRIC_NAMES[name]} {figure(x)}" for name, x in metrics.items())
 
 
 def _errors(model: Model) -> list[str]:

@@ -7,21 +7,15 @@ from typing import Any
 
 import msgspec
 
-from gdviz.modelling.settings import Settings
+from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.tables.table import Table
 
-_FLAGS = {
-    "lam": "lambda",
-    "intercept": "no-intercept",
-    "penalties": "penalty",
-    "alpha_changes": "alpha-change",
-    "kinds": "kind",
-}
+_FLAGS = {"kinds": "kind", **{name: each.flag for name, each in SETTINGS.items()}}
 
 
 def flag(field: str) -> str:
     """The command line's name for a field of Settings or ReadOptions."""
-    return "--" + _FLAGS.get(field, field.replace("_", "-"))
+    return "--" + (_FLAGS.get(field) or field.replace("_", "-"))
 
 
 def fit_command(settings: Settings, table: Table) -> str:

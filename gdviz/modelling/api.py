@@ -18,8 +18,9 @@ def fit(
     """Fit a model to a file, a polars or pandas DataFrame, or a mapping of names to arrays.
 
     Rows and terms: features, task, degree, intercept, missing, holdout, select, after_selection.
-    Cost: scaling, lam (λ), penalties, folds.
-    Training: solver, alpha, alpha_changes, start, max_iter, momentum, batch_size, decay, seed.
+    Cost: scaling, lam (λ), penalties, penalty_form, folds.
+    Training: solver, alpha, alpha_changes, schedule, start, max_iter, momentum, batch_size, decay,
+    seed.
     Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet.
 
     They mean what `gdviz fit --help` says. `validate` fills the model's `cv_metrics`, which takes

@@ -13,10 +13,6 @@ from gdviz.support.words import figure
 # Shares of the error of guessing.
 _HARDLY_BETTER = 0.99
 _GAP_THAT_MATTERS = 0.05
-# Times the training error.
-_OVERFITTED = {"rmse": 1.35, "log_loss": 1.5}
-# The share of the target's variance that a feature explains alone. One wrong label costs much.
-_COPIES = {"rmse": 0.98, "log_loss": 0.9}
 _FEWEST_ROWS_TO_TELL = 10
 
 
@@ -30,7 +26,8 @@ class Appraisal(NamedTuple):
 
 
 def appraise(problem: Problem, errors: Errors) -> Appraisal:
-    metric, name = ("log_loss", "Log-loss") if problem.dataset.logistic else ("rmse", "RMSE")
+    family = problem.dataset.family
+    metric, name = next(iter(family.metrics.items()))
     rows, shown, baseline = "on the training rows", errors.training, errors.baseline
     if errors.holdout:
         rows, shown, baseline = "on held-out rows", errors.holdout, errors.holdout_baseline
@@ -42,9 +39,11 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
     against = f"guessing: {figure(guessing)}"
     if shown is not errors.training:
         against = f"training rows: {figure(training)}; {against}"
-    summary = f"{name} {figure(error)} {rows} ({against})."
+    summary = f"{name[0].upper()}{name[1:]} {figure(error)} {rows} ({against})."
 
-    overfits = error > max(_OVERFITTED[metric] * training, training + _GAP_THAT_MATTERS * guessing)
+    overfits = error > max(
+        family.overfitted_ratio * training, training + _GAP_THAT_MATTERS * guessing
+    )
     faults = ["overfits badly"] if overfits else []
     if error >= _HARDLY_BETTER * guessing:
         faults.append(f"is {'no' if error >= guessing else 'hardly'} better than guessing")
@@ -53,7 +52,9 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
         if faults
         else []
     )
-    copy = _copy_of_target(problem.dataset, _COPIES[metric]) if training < guessing / 2 else None
+    copy = (
+        _copy_of_target(problem.dataset, family.copied_share) if training < guessing / 2 else None
+    )
     if copy:
         warnings = warnings or [summary]
         warnings.append(

@@ -12,7 +12,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
 from gdviz.modelling.step import reproducing
 from gdviz.modelling.study import Study
-from gdviz.support.errors import Cancelled, GdvizError
+from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
 from gdviz.support.progress import Progress
 from gdviz.tables.options import ReadOptions
@@ -46,12 +46,9 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
 def retrained(study: Study, settings: Settings, progress: Progress) -> Run | None:
     """None if the settings do not fit the table."""
     try:
-        run = study.run(settings, progress)
+        return study.run(settings, progress)
     except GdvizError:
         return None
-    if run.outcome == "stopped":
-        raise Cancelled
-    return run
 
 
 def unshelved(

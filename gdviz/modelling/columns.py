@@ -4,10 +4,9 @@ from collections.abc import Collection
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from gdviz.core.arrays import Vector
-from gdviz.modelling.settings import Settings, Task
+from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS
 from gdviz.support.words import listed
@@ -17,20 +16,15 @@ from gdviz.tables.names import folded
 from gdviz.tables.table import Column, Table
 
 _TARGET_NAMES = ("target", "label", "outcome")
-_HEAD = 64
-_FEWEST_ROWS_OF_LABELS = 10
 
 
 class Target(NamedTuple):
     name: str
+    task: str
     values: Vector
     """NaN where missing. For two classes, 0 and 1."""
-    missing: int
     classes: tuple[str, str] | None
-
-    @property
-    def task(self) -> Task:
-        return "logistic" if self.classes else "linear"
+    missing: int
 
 
 def default_target(table: Table, features: Collection[str] = ()) -> Column:
@@ -71,18 +65,9 @@ def choose_target(table: Table, settings: Settings) -> Target:
     column = target_column(table, settings)
     if column.missing == table.rows:
         raise GdvizError(f"The target {column.name} has no values. Choose another column.")
-    if column.kind != "number":
-        return _of_labels(as_category(column), settings)
-    pair = None if settings.task == "linear" else _two_values(column.numbers)
-    # A handful of measurements may take two values by chance.
-    labels = pair == (0, 1) or table.rows - column.missing >= _FEWEST_ROWS_OF_LABELS
-    if pair and (labels or settings.task == "logistic"):
-        low, high = pair
-        names = (f"{low:.15g}", f"{high:.15g}")
-        return Target(column.name, (column.numbers - low) / (high - low), column.missing, names)
-    if settings.task == "logistic":
-        return _of_labels(as_category(column), settings)
-    return Target(column.name, column.numbers, column.missing, None)
+    suited = (name for name, family in reversed(FAMILIES.items()) if family.suits(column))
+    task = next(suited) if settings.task == "auto" else settings.task
+    return Target(column.name, task, *FAMILIES[task].encode(column), column.missing)
 
 
 def choose_features(
@@ -115,31 +100,3 @@ def _as_feature(column: Column, target: str) -> Column:
             "terms. Leave it out."
         )
     return column if column.kind == "number" else as_category(column)
-
-
-def _two_values(numbers: Vector) -> tuple[float, float] | None:
-    head = numbers[:_HEAD]
-    if len(set(head[~np.isnan(head)].tolist())) > 2:
-        return None
-    low, high = float(np.nanmin(numbers)), float(np.nanmax(numbers))
-    return (low, high) if low < high and not ((numbers > low) & (numbers < high)).any() else None
-
-
-def _of_labels(column: Column, settings: Settings) -> Target:
-    levels = column.levels
-    if len(levels) == 1:
-        raise GdvizError(
-            f"The target {column.name} is constant, always {levels[0]}. Choose another."
-        )
-    if len(levels) > 2:
-        raise GdvizError(
-            f"The target {column.name} has {len(levels):,} classes ({listed(levels, most=4)}), and "
-            "logistic regression needs exactly two. Choose a target with two classes, or a numeric "
-            "one for linear regression."
-        )
-    if settings.task == "linear":
-        raise GdvizError(
-            f"The target {column.name} holds labels, not numbers. Use logistic regression for it."
-        )
-    values = np.where(column.codes < 0, np.nan, column.codes)
-    return Target(column.name, values, column.missing, (levels[0], levels[1]))

@@ -11,11 +11,11 @@ from gdviz.modelling.run import Run, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.verdict import fastest_alpha
-from gdviz.support.errors import Cancelled
 from gdviz.support.progress import Progress, portion
 
 # Times 1/L. The fastest α saves a tenth of the steps, but its zigzag fills the picture.
 _BRISK = 1.8
+_PLAIN_DESCENT = {"solver": "gd", "schedule": None}
 _STABLE_RUNGS = 7
 _USUAL_LOWEST_RUNG = -6
 # A comparison makes up to ten runs, so each is stopped once its steps have read this much.
@@ -42,10 +42,10 @@ def rung_above(value: float) -> int:
 
 
 def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Comparison:
-    curvature = study.problem(settings, progress).objective.curvature
+    curvature = study.problem(settings, progress).reference.curvature
     top = rung_above(curvature.largest_alpha)
     bottom = max(min(top - _STABLE_RUNGS, _USUAL_LOWEST_RUNG), top - _STABLE_RUNGS - 2)
-    variants = [settings.changed(solver="gd", alpha=rung(i)) for i in range(bottom, top + 1)]
+    variants = [settings.changed(**_PLAIN_DESCENT, alpha=rung(i)) for i in range(bottom, top + 1)]
     runs = _run_all(study, variants, "Climbing the α ladder", progress)
 
     def label(run: Run) -> str:
@@ -60,19 +60,19 @@ def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Compar
 
 
 def solver_race(study: Study, settings: Settings, progress: Progress) -> Comparison:
-    task = study.problem(settings, progress).dataset.target.task
-    variants = [settings.changed(solver=name, alpha="auto") for name in solvers_for(task)]
+    kind = type(study.problem(settings, progress).cost)
+    variants = [settings.changed(solver=name, alpha="auto") for name in solvers_for(kind)]
     runs = _run_all(study, variants, "Racing the solvers", progress)
-    return Comparison(runs, [""] * len(runs), _best([r for r in runs if not r.solver.exact_for]))
+    return Comparison(runs, [""] * len(runs), _best([r for r in runs if not r.solver.is_exact]))
 
 
 def across_scalings(study: Study, settings: Settings, progress: Progress) -> list[Run]:
     """Plain descent from zero under each scaling, each at nearly its own fastest α."""
     variants = []
     for scaling in SCALINGS:
-        variant = settings.changed(scaling=scaling, solver="gd", start=None)
-        objective = study.problem(variant, progress).objective
-        alpha = min(fastest_alpha(objective), rounded(_BRISK / objective.steepest))
+        variant = settings.changed(**_PLAIN_DESCENT, scaling=scaling, start=None)
+        reference = study.problem(variant, progress).reference
+        alpha = min(fastest_alpha(reference), rounded(_BRISK / reference.steepest))
         variants.append(variant.changed(alpha=alpha))
     return _run_all(study, variants, "Trying the scalings", progress)
 
@@ -83,16 +83,16 @@ def _run_all(
     runs = []
     for index, settings in enumerate(variants):
         watch = portion(progress, stage, index, len(variants))
-        objective = study.problem(settings, watch).objective
-        count, size = objective.training.count, objective.size
-        cells = size * (min(size, count) if objective.quadratic else count)
-        steps = min(settings.max_iter, max(_CELLS_PER_RUN // cells, _FEWEST_STEPS))
         settings = settings.changed(alpha_changes=())
-        run = study.run(settings.changed(max_iter=steps), watch)
-        if run.outcome == "stopped":
-            raise Cancelled
-        cut_off = run.outcome == "iteration_limit" and steps < settings.max_iter
-        runs.append(replace(run, settings=settings, outcome="stopped" if cut_off else run.outcome))
+        plan = study.plan(settings, watch)
+        cost, limit = plan.cost, plan.options.max_iter
+        cells = cost.size * (cost.rows_read or min(cost.size, cost.count))
+        steps = min(limit, max(_CELLS_PER_RUN // cells, _FEWEST_STEPS))
+        run = replace(plan, options=plan.options._replace(max_iter=steps)).train(watch)
+        cut_off = run.outcome == "iteration_limit" and steps < limit
+        runs.append(
+            replace(run, options=plan.options, outcome="stopped" if cut_off else run.outcome)
+        )
     return runs
 
 

@@ -12,6 +12,7 @@ from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.columns import Target, choose_features, choose_target
+from gdviz.modelling.families import FAMILIES, Family
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.terms import build_design, learn_features, name_terms, term_levels
@@ -35,10 +36,12 @@ class Layout:
     incomplete: int
     """Rows with a target but without some numeric feature, whether dropped or filled."""
     notes: tuple[str, ...]
+    left_out: tuple[str, ...]
+    """Those of the notes that are on columns which are no features."""
 
     @property
-    def logistic(self) -> bool:
-        return self.target.classes is not None
+    def family(self) -> Family:
+        return FAMILIES[self.target.task]
 
     @cached_property
     def term_names(self) -> tuple[str, ...]:
@@ -46,7 +49,7 @@ class Layout:
 
     @property
     def parameter_names(self) -> tuple[str, ...]:
-        return ("(intercept)",) * self.design.intercept + self.term_names
+        return ("(intercept)", *self.term_names) if self.design.intercept else self.term_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,9 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     notes = list(table.notes)
     if settings.target is None:
         notes.append(f"No target was given, so {target.name} is a guess. Choose one to be sure.")
-    columns = choose_features(table, target.name, settings, notes)
+    left_out: list[str] = []
+    columns = choose_features(table, target.name, settings, left_out)
+    notes += left_out
     usable, held = _rows_with_target(target, settings, notes)
 
     while True:
@@ -87,9 +92,8 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         _require_rows(table.rows if rows is None else len(rows), gappy, settings)
         described = learn_features(columns, rows, settings)
         constant = [column for column, spec in zip(columns, described, strict=True) if not spec]
-        notes += [
-            f"Left out {column.name}: it is constant in the rows used." for column in constant
-        ]
+        reasons = [f"Left out {c.name}: it is constant in the rows used." for c in constant]
+        notes, left_out = notes + reasons, left_out + reasons
         columns = [column for column in columns if column not in constant]
         # Rows that were dropped only for the sake of a column that is now left out come back.
         if not any(column in gappy for column in constant):
@@ -97,7 +101,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     inputs = tuple(spec for spec in described if spec)
     if not inputs:
         advice = f"There is no usable feature to predict {target.name} from. Choose at least one."
-        raise GdvizError(" ".join([advice, *(n for n in notes if n.startswith("Left out"))]))
+        raise GdvizError(" ".join([advice, *left_out]))
 
     lacking = 0 if incomplete is None else int(incomplete.sum())
     if lacking:
@@ -111,7 +115,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         wanted = np.flatnonzero(held if kept is None else held & kept)
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
         held_out = _held_out(design, inputs, wanted, notes) if len(wanted) else None
-    return Layout(table, target, inputs, design, held_out, lacking, tuple(notes))
+    return Layout(table, target, inputs, design, held_out, lacking, tuple(notes), tuple(left_out))
 
 
 def _note_on_blanks(count: int, gappy: Sequence[Column], settings: Settings) -> str:

@@ -45,9 +45,9 @@ def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
         [
             kept.run.solver.label,
             f"α {figure(kept.run.alpha)}" if kept.run.alpha and not all_solvers_differ else "",
-            SCALINGS[kept.run.problem.scaling].label.split(" (")[0].lower(),
+            SCALINGS[kept.run.problem.scaling].label.lower(),
             f"λ {figure(kept.run.problem.lam)}",
-            counted(len(kept.run.problem.weights), "term"),
+            counted(len(kept.run.problem.factors), "term"),
             kept.label,
         ]
         for kept in runs
@@ -70,7 +70,7 @@ def parameter_labels(layout: Layout) -> list[str]:
 
 def trace_csv(run: Run) -> bytes:
     """A row per recorded iterate, with θ in scaled units."""
-    steps, best = run.steps, run.objective.optimum.cost
+    steps, best = run.steps, run.reference.optimum.value
     thetas = [f"theta {name}" for name in run.problem.dataset.parameter_names]
     held = bool(run.problem.dataset.holdout)
     text = io.StringIO()

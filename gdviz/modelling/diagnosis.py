@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.evaluation.inference import residual_freedom, significance
+from gdviz.core.evaluation.inference import significance
 from gdviz.core.evaluation.metrics import confusion, roc
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.fitted import model_of
@@ -49,7 +49,7 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
     margins = p_values = None
     coefficients, errors = np.array([row[1:3] for row in model.parameters], float).T
     if np.isfinite(errors).any():
-        freedom = None if model.classes else residual_freedom(run.objective)
+        freedom = model.family.degrees_of_freedom(run.reference)
         margins, p_values = significance(coefficients, errors, freedom)
     progress("Judging the fit", 0.8)
     common = (model, margins, p_values, predicted[shown], actual[shown])

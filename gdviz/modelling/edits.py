@@ -4,6 +4,7 @@ from typing import Any
 
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.dataset import Layout
+from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 
 _NEWTON_STEPS = 200
@@ -12,9 +13,10 @@ _NEWTON_STEPS = 200
 def edited(old: Settings, changes: dict[str, Any], layout: Layout | None) -> Settings:
     """`layout` is that of the old settings, if they had one."""
     new, resets = old.changed(**changes), dict[str, Any]()
-    if (new.dataset_key, new.scaling) != (old.dataset_key, old.scaling):
+    other_terms = new.key(Stage.DATASET) != old.key(Stage.DATASET)
+    if other_terms or new.scaling != old.scaling:
         resets |= {"start": None, "alpha_changes": ()}
-    if old.penalties and new.dataset_key != old.dataset_key:
+    if old.penalties and other_terms:
         surviving = _surviving_terms(layout, new) if layout else set()
         resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
     if new.target != old.target:
@@ -30,12 +32,14 @@ def edited(old: Settings, changes: dict[str, Any], layout: Layout | None) -> Set
 
 def generic(settings: Settings) -> Settings:
     """With an exact solver left unnamed: which one is exact depends on the target."""
-    exact = settings.solver is not None and SOLVERS[settings.solver].exact_for
+    exact = settings.solver is not None and SOLVERS[settings.solver].is_exact
     return settings.changed(solver=None) if exact else settings
 
 
 def solved_exactly(settings: Settings) -> Settings:
-    steps = max(settings.max_iter, _NEWTON_STEPS)
+    steps = (
+        settings.max_iter if settings.max_iter == "auto" else max(settings.max_iter, _NEWTON_STEPS)
+    )
     return settings.changed(solver=None, start=None, alpha_changes=(), max_iter=steps)
 
 

@@ -1,20 +1,22 @@
 """A fit's errors: on its training rows, on rows that it has not seen, and beside guessing."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.metrics import measure
-from gdviz.core.exact.ridge import ridge_fits
-from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded, effect_factors
+from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.evaluation.validation import optimum_path
+from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.separation import LEAST_LAMBDA, bounded, effect_factors
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.model import AMPLE_ROWS_PER_TERM
-from gdviz.modelling.problem import Problem
+from gdviz.modelling.problem import Problem, criterion_of
 from gdviz.modelling.tuning import FEWEST_ROWS, make_folds
+from gdviz.support.caching import once_per_object
 from gdviz.support.progress import Progress, portion
 
 Metrics = dict[str, float]
@@ -29,28 +31,26 @@ class Errors(NamedTuple):
 
 
 def measure_errors(problem: Problem, weights: Vector, validate: bool, progress: Progress) -> Errors:
-    dataset = problem.dataset
-    mean = dataset.training.summary.mean[-1]
-    guess = np.log(mean / (1 - mean)) if dataset.logistic else mean
+    dataset, family = problem.dataset, problem.dataset.family
+    mean = float(dataset.training.summary.mean[-1])
 
     def on(rows: Design | None) -> tuple[Metrics, Metrics]:
         if rows is None:
             return {}, {}
         targets = rows.targets()
-        scores = rows.scores(weights, progress), np.broadcast_to(guess, len(targets))
-        fitted, guessed = (
-            measure(each, targets, dataset.logistic, rows.intercept) for each in scores
-        )
-        return fitted, guessed
+        fitted = family.measure(rows.scores(weights, progress), targets, rows.intercept)
+        return fitted, family.measure_baseline(mean, targets, rows.intercept)
 
-    validated = problem.derived(_cross_validate, progress) if validate else None
+    validated = _cross_validate(problem, progress) if validate else None
     return Errors(*on(dataset.design), *on(dataset.held_out), validated)
 
 
+@once_per_object
 def errors_of_optimum(problem: Problem, progress: Progress) -> Errors:
-    return measure_errors(problem, problem.objective.optimum.weights, True, progress)
+    return measure_errors(problem, problem.reference.optimum.weights, True, progress)
 
 
+@once_per_object
 def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
     """The errors of all the training rows together, each scored by the other folds' optimum."""
     dataset, training = problem.dataset, problem.dataset.training
@@ -62,21 +62,23 @@ def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
             watch = portion(progress, "Cross-validating", index, len(folds))
             scores.append(held.design.scores(_refit(problem, kept, watch), watch))
     targets = np.concatenate([held.design.targets() for _, held in folds])
-    return measure(np.concatenate(scores), targets, dataset.logistic, training.intercept)
+    return dataset.family.measure(np.concatenate(scores), targets, training.intercept)
 
 
 def _refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
     """The weights that the same choices give on other rows."""
-    # A fresh Sample, so that the rows that it comes to hold go when the fold does.
-    coordinates = Coordinates(TrainingRows(rows.design, rows.summary), problem.scaling)
-    if not problem.dataset.logistic:
-        return np.asarray(
-            ridge_fits(coordinates, problem.weights, np.array([problem.lam]), progress)[1][0]
-        )
-    penalty, optimum = problem.lam * problem.weights, problem.objective.optimum
+    # A copy, so that the blocks that it comes to hold go when the fold does.
+    coordinates, factors = Coordinates(copy(rows), problem.scaling), problem.factors
     if problem.added:
-        penalty = problem.lam * effect_factors(coordinates) * (problem.weights > 0)
-    objective = Logistic(coordinates, penalty, progress, optimum.theta if optimum.exists else None)
+        factors = effect_factors(coordinates) * (factors > 0)
+    criterion, optimum = criterion_of(problem.dataset, problem.settings), problem.reference.optimum
+    cost = criterion.cost(coordinates, problem.lam * factors)
+    if not isinstance(cost, RowsCost):
+        _, (weights,) = optimum_path(
+            coordinates, criterion, factors, np.array([problem.lam]), progress
+        )
+        return np.asarray(weights)
+    reference = NewtonReference(cost, progress, optimum.theta if optimum.exists else None)
     if problem.settings.lam is None:
-        objective = bounded(objective, problem.lam or LEAST_LAMBDA, progress).objective
-    return objective.optimum.weights
+        reference = bounded(reference, problem.lam or LEAST_LAMBDA, progress).reference
+    return reference.optimum.weights

@@ -5,14 +5,6 @@ from typing import NamedTuple
 from gdviz.modelling.model import Model
 from gdviz.support.words import figure
 
-METRIC_NAMES = {
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-    "log_loss": "log-loss",
-    "accuracy": "accuracy",
-}
-
 
 class ErrorTable(NamedTuple):
     metrics: list[str]
@@ -30,7 +22,7 @@ def error_table(model: Model) -> ErrorTable:
         "held-out rows": model.holdout_metrics,
         "guessing on those": model.holdout_baseline_metrics,
     }
-    keys = [key for key in METRIC_NAMES if any(key in (row or ()) for row in rows.values())]
+    keys = [key for key in model.family.metrics if any(key in (row or ()) for row in rows.values())]
     return ErrorTable(
         [metric_name(model, key) for key in keys],
         {title: [row.get(key) for key in keys] for title, row in rows.items() if row},
@@ -40,7 +32,7 @@ def error_table(model: Model) -> ErrorTable:
 
 def metric_name(model: Model, key: str) -> str:
     about_zero = key == "r2" and not model.settings.intercept
-    return "R² about zero" if about_zero else METRIC_NAMES[key]
+    return "R² about zero" if about_zero else model.family.metrics[key]
 
 
 def metrics_text(model: Model, metrics: dict[str, float]) -> str:

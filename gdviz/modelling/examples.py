@@ -57,9 +57,9 @@ def _two_classes() -> bytes:
 
 
 EXAMPLES = {
-    "houses": Example("House prices", _SYNTHETIC, _houses),
-    "curve": Example("A noisy curve", _SYNTHETIC, _curve, Settings(degree=3)),
-    "correlated": Example("Correlated features", _SYNTHETIC, _correlated),
+    "houses": Example("House prices", _SYNTHETIC, _houses, Settings(target="price")),
+    "curve": Example("A noisy curve", _SYNTHETIC, _curve, Settings(target="y", degree=3)),
+    "correlated": Example("Correlated features", _SYNTHETIC, _correlated, Settings(target="reach")),
     "exams": Example("Two classes", _SYNTHETIC, _two_classes, Settings(target="passed")),
     "penguins": Example(
         "Palmer penguins",

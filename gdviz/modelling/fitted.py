@@ -1,12 +1,10 @@
 """From a run that has ended to its Model."""
 
-import math
-
 import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.inference import standard_errors
+from gdviz.core.evaluation.inference import where_valid
 from gdviz.modelling.appraisal import appraise
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.errors import measure_errors
@@ -20,18 +18,18 @@ from gdviz.support.progress import Progress, silent
 
 def final_theta(run: Run) -> Vector:
     theta: Vector = run.steps.thetas[-1]
-    if np.array_equal(theta, run.objective.optimum.theta) or run.outcome != "converged":
+    if np.array_equal(theta, run.reference.optimum.theta) or run.outcome != "converged":
         return theta
-    return run.objective.shortest(theta)
+    return run.reference.shortest(theta)
 
 
 def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Model:
     assert run.outcome is not None
-    problem, objective, dataset = run.problem, run.objective, run.problem.dataset
-    coordinates, optimum, theta = objective.coordinates, objective.optimum, final_theta(run)
+    problem, reference, dataset = run.problem, run.reference, run.problem.dataset
+    coordinates, optimum, theta = reference.coordinates, reference.optimum, final_theta(run)
     # The optimum is known to more digits than its θ can carry.
     exact = np.array_equal(theta, optimum.theta)
-    weights = objective.weights(theta)
+    weights = reference.weights(theta)
     coefficients = optimum.coefficients if exact else coordinates.coefficients(theta)
     measured = measure_errors(problem, weights, validate and run.outcome != "diverged", progress)
 
@@ -39,8 +37,8 @@ def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Mo
     errors: list[float | None] = [None] * len(weights)
     if run.outcome == "converged":
         verdict = f"{verdict} {appraise(problem, measured).warning}".strip()
-        found = standard_errors(objective, problem.added.unbounded if problem.added else ())
-        errors = [error if math.isfinite(error) else None for error in found.tolist()]
+        unbounded = problem.added.unbounded if problem.added else ()
+        errors = where_valid(dataset.family.standard_errors(reference), reference, unbounded)
     else:
         notes.append(verdict)
     if problem.selected:
@@ -59,7 +57,6 @@ def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Mo
         strict=True,
     )
     named = zip(dataset.term_names, dataset.design.terms, numbers, strict=True)
-    distance = float(objective.distances(theta))
     return Model(
         task=dataset.target.task,
         target=dataset.target.name,
@@ -82,8 +79,8 @@ def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Mo
         outcome=run.outcome,
         verdict=verdict,
         iterations=run.steps.last_iteration,
-        cost=run.cost,
-        distance=distance if math.isfinite(distance) else None,
+        cost=run.final_cost,
+        distance=reference.distance(theta),
         rows_used=dataset.training.count,
         rows_held_out=dataset.holdout.count if dataset.holdout else 0,
         metrics=measured.training,

@@ -38,7 +38,7 @@ class Glimpse:
 
 def glimpse(dataset: Dataset) -> Glimpse:
     numeric = all(isinstance(spec, NumberInput) for spec in dataset.inputs)
-    drawable = numeric and len(dataset.inputs) <= 1 + dataset.logistic
+    drawable = numeric and len(dataset.inputs) <= (2 if dataset.family.has_classes else 1)
     plotted = tuple(spec.name for spec in dataset.inputs) if drawable else ()
     most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.training.width), 100)
 

@@ -18,16 +18,16 @@ import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.expressions import Expression, Variable
-from gdviz.core.objectives.margins import SIGMOID
+from gdviz.core.expressions import Expression
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
+from gdviz.modelling.families import FAMILIES, Family
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
-from gdviz.modelling.settings import Settings, Task
+from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write, require_writable
 from gdviz.support.limits import MAX_DOCUMENT_BYTES
@@ -72,14 +72,14 @@ class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True):
     format: Literal["gdviz-model"] = "gdviz-model"
     version: int = FORMAT_VERSION
-    task: Task
+    task: str
     target: str
     target_unit: str | None
     """Empty for bare numbers, and None if it is not known."""
     target_mean: float | None
     """Of the training rows: what the baseline always predicts. None if it is not known."""
     classes: tuple[str, str] | None
-    """A logistic model predicts the probability of the second."""
+    """A model of two classes predicts the probability of the second."""
     inputs: tuple[Input, ...]
     missing_values: tuple[str, ...]
     """What the user declared to mean a blank, such as -200."""
@@ -120,6 +120,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return f"<gdviz.Model: {self.task}, predicts {self.target!r}, {size}, {self.outcome}>"
 
     @property
+    def family(self) -> Family:
+        return FAMILIES[self.task]
+
+    @property
     def meaning(self) -> str:
         """What a prediction is."""
         if self.classes is None:
@@ -146,7 +150,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         """The rows of a table of coefficients: the intercept, if there is one, and the terms."""
         first = Parameter("(intercept)", self.intercept, self.intercept_error, self.theta0)
         rest = [Parameter(t.name, t.coefficient, t.standard_error, t.theta) for t in self.terms]
-        return [first] * self.settings.intercept + rest
+        return [first, *rest] if self.settings.intercept else rest
 
     @cached_property
     def expected(self) -> Expected:
@@ -247,7 +251,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     @property
     def link(self) -> Expression:
         """From the score to the prediction."""
-        return SIGMOID if self.task == "logistic" else Variable()
+        return self.family.loss.link
 
     def require_usable(self) -> None:
         """Raise unless the model may be saved or exported."""

@@ -1,24 +1,23 @@
 """A dataset under one scaling and one penalty: a single cost function."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.objectives.base import Objective
-from gdviz.core.objectives.linear import Linear
-from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.costs import Criterion
+from gdviz.core.costs.regression import RegressionCost
+from gdviz.core.exact import solve
+from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.penalties import PENALTIES
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.dataset import Dataset, Layout
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import listed
-
-Derived = TypeVar("Derived")
 
 
 class AddedPenalty(NamedTuple):
@@ -34,38 +33,34 @@ class Problem:
     dataset: Dataset
     settings: Settings
     """Those that it was first made for. Their solver's settings mean nothing here."""
-    scaling: str
     lam: float
-    weights: Vector
+    factors: Vector
     """What λ is multiplied by for each term."""
-    objective: Objective
+    reference: RegressionReference
     choices: tuple[str, ...]
     """Notes on what was chosen for the user."""
-    selected: bool
-    """Whether the features were chosen by looking at the target."""
     added: AddedPenalty | None = None
-    _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
-    def derived(
-        self, make: Callable[["Problem", Progress], Derived], progress: Progress
-    ) -> Derived:
-        """`make(self)`, worked out once for all the runs on this cost."""
-        if make not in self._derived:
-            self._derived[make] = make(self, progress)
-        result: Derived = self._derived[make]
-        return result
+    @property
+    def cost(self) -> RegressionCost:
+        return self.reference.cost
+
+    @property
+    def scaling(self) -> str:
+        return self.settings.scaling
+
+    @property
+    def selected(self) -> bool:
+        """Whether the features were chosen by looking at the target."""
+        return self.settings.after_selection or self.settings.select is not None
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        dataset, ridge = self.dataset, self.objective.ridge
-        if not ridge.nullity or self.objective.numerically_singular:
+        dataset, ridge = self.dataset, self.reference.ridge
+        if not ridge.nullity or self.reference.numerically_singular:
             return (*dataset.notes, *self.choices)
         names = listed([dataset.term_names[i] for i in ridge.dependent], most=40)
-        wide = (
-            "There are more terms than rows. "
-            if self.objective.size > dataset.training.count
-            else ""
-        )
+        wide = "There are more terms than rows. " if self.cost.size > dataset.training.count else ""
         reported = "the minimum-norm ones are" if ridge.minimal else "one set is"
         dependence = (
             f"{wide}These terms are linearly dependent: {names}. Many coefficients fit equally "
@@ -76,7 +71,7 @@ class Problem:
     @property
     def added_factors(self) -> dict[str, float]:
         """If λ was added, the terms that it is on, and what multiplies it for each."""
-        factors = zip(self.dataset.term_names, self.weights.tolist(), strict=True)
+        factors = zip(self.dataset.term_names, self.factors.tolist(), strict=True)
         return {name: factor for name, factor in factors if factor} if self.added else {}
 
     def same_cost(self, other: "Problem") -> bool:
@@ -86,40 +81,44 @@ class Problem:
             mine.table is theirs.table
             and mine.term_names == theirs.term_names
             and mine.design.intercept == theirs.design.intercept
-            and mine.logistic == theirs.logistic
+            and mine.family is theirs.family
             and np.array_equal(mine.training.summary.factor, theirs.training.summary.factor)
         )
         return (
             same_rows
             and self.scaling == other.scaling
-            and np.array_equal(self.objective.penalty, other.objective.penalty)
+            and type(self.cost.penalty) is type(other.cost.penalty)
+            and np.array_equal(self.cost.lambdas, other.cost.lambdas)
         )
 
 
 def build_problem(
     dataset: Dataset, settings: Settings, lam: float, notes: list[str], progress: Progress
 ) -> Problem:
-    weights = penalty_factors(dataset, settings)
-    cost = Logistic if dataset.logistic else Linear
+    factors = penalty_factors(dataset, settings)
+    coordinates = Coordinates(dataset.training, settings.scaling)
     with dataset.design.blas():
-        objective = cost(Coordinates(dataset.training, settings.scaling), lam * weights, progress)
+        reference = solve(
+            criterion_of(dataset, settings).cost(coordinates, lam * factors), progress
+        )
     if settings.penalties and not lam:
-        notes.append("Penalty weights multiply λ, so they have no effect until you give one.")
-    selected = settings.after_selection or settings.select is not None
-    return Problem(
-        dataset, settings, settings.scaling, lam, weights, objective, tuple(notes), selected
-    )
+        notes = [*notes, "Penalty weights multiply λ, so they have no effect until you give one."]
+    return Problem(dataset, settings, lam, factors, reference, tuple(notes))
+
+
+def criterion_of(layout: Layout, settings: Settings) -> Criterion:
+    return Criterion(layout.family.loss, PENALTIES[settings.penalty_form])
 
 
 def penalty_factors(layout: Layout, settings: Settings, strict: bool = True) -> Vector:
     """Unless `strict`, the weights of terms that are not in the model are passed over."""
     names = layout.term_names
-    weights = np.ones(len(names))
+    factors = np.ones(len(names))
     for term, weight in settings.penalties:
         loosely = [i for i, name in enumerate(names) if name.casefold() == term.strip().casefold()]
         matches = [names.index(term)] if term in names else loosely
         if len(matches) == 1:
-            weights[matches[0]] = weight
+            factors[matches[0]] = weight
         elif strict:
             raise GdvizError(f"There is no term “{term}” to weight. The terms are {listed(names)}.")
-    return weights
+    return factors

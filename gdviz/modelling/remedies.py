@@ -11,7 +11,6 @@ from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.verdict import faster_alpha, fastest_alpha, scaling_is_the_cause
-from gdviz.support.errors import Cancelled
 from gdviz.support.progress import Progress
 from gdviz.support.words import figure
 
@@ -31,20 +30,24 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
     if run.outcome == "converged":
         faster = faster_alpha(run)
         return [_use_alpha(settings, faster)] if faster else []
-    exact = exact_solver(run.problem.dataset.target.task)
+    exact = exact_solver(type(run.cost))
     exactly = solved_exactly(settings)
-    if not run.objective.optimum.exists:
+    if not run.reference.optimum.exists:
         return [_penalise(study, run, settings, progress)]
 
     found = []
     for label, proposed in _proposals(run, settings):
         if not (working := _made_to_converge(study, proposed, progress)):
             continue
-        if working.max_iter > settings.max_iter:
-            more = working.max_iter - (0 if label else run.steps.last_iteration)
+        if working.max_iter != settings.max_iter:
+            more = int(working.max_iter) - (0 if label else run.steps.last_iteration)
             label = f"{label}, up to {more:,} steps" if label else f"Run {more:,} more steps"
         found.append(Remedy(label or "Run to the end", working))
-    found.sort(key=lambda remedy: remedy.settings.max_iter)
+    found.sort(
+        key=lambda remedy: (
+            0 if remedy.settings.max_iter == settings.max_iter else int(remedy.settings.max_iter)
+        )
+    )
     if len(found) < 2 and run.solver_name != exact:
         found.append(Remedy(f"Solve exactly ({SOLVERS[exact].label})", exactly))
     return found
@@ -64,16 +67,16 @@ def model_remedies(run: Run, appraisal: Appraisal) -> list[Remedy]:
 
 
 def _penalise(study: Study, run: Run, settings: Settings, progress: Progress) -> Remedy:
-    """Separated classes get the penalty that they need, and blurred powers get λ = 1."""
+    """Separated classes get the penalty that they need. Any other cost gets λ = 1."""
     cure: dict[str, Any] = {"lam": None, "penalties": (), "alpha": "auto"}
     label = "Add the penalty it needs"
-    if not run.problem.dataset.logistic or run.problem.added:
+    if run.cost.is_quadratic or run.problem.added:
         cure["lam"], label = 1.0, "Use λ = 1 on every term" if settings.penalties else "Use λ = 1"
-    if not study.problem(settings.changed(**cure), progress).objective.optimum.exists:
+    if not study.problem(settings.changed(**cure), progress).reference.optimum.exists:
         cure |= {"scaling": "standard", "start": None}
         label += " and standardize"
     cured = settings.changed(**cure)
-    if run.solver_name != "sgd" and (working := _made_to_converge(study, cured, progress)):
+    if not run.solver.is_noisy and (working := _made_to_converge(study, cured, progress)):
         return Remedy(label, working)
     return Remedy(f"{label} and solve exactly", solved_exactly(cured))
 
@@ -83,13 +86,13 @@ def _use_alpha(settings: Settings, alpha: float) -> Remedy:
 
 
 def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
-    if run.solver_name == "sgd":
+    if run.solver.is_noisy:
         return
     if scaling_is_the_cause(run):
         yield Remedy("Standardize", settings.changed(scaling="standard", alpha="auto", start=None))
-    if run.solver_name == "gd":
+    if run.is_plain:
         if run.outcome == "diverged" or faster_alpha(run):
-            yield _use_alpha(settings, fastest_alpha(run.objective))
+            yield _use_alpha(settings, fastest_alpha(run.reference))
     elif run.alpha and settings.alpha != "auto":
         yield _use_alpha(
             settings, Run.plan(run.problem, settings.changed(alpha="auto")).options.alpha
@@ -100,28 +103,29 @@ def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
 
 def _made_to_converge(study: Study, settings: Settings, progress: Progress) -> Settings | None:
     """The settings with an iteration limit that is high enough, or None if none is in reach."""
-    needed = _steps_needed(study.plan(settings, progress), progress)
+    plan = study.plan(settings, progress)
+    needed = _steps_needed(plan, progress)
     if needed > _MOST_STEPS_TO_SUGGEST:
         return None
-    if needed <= settings.max_iter:
+    if needed <= plan.options.max_iter:
         return settings
     unit = 10 ** max(math.floor(math.log10(needed)) - 1, 1)
     return settings.changed(max_iter=math.ceil(needed / unit) * unit)
 
 
 def _steps_needed(plan: Run, progress: Progress) -> float:
-    objective, predicted = plan.objective, math.inf
-    if plan.solver_name == "gd":
-        predicted = objective.steps_needed(plan.options.alpha, plan.start)
-        if objective.quadratic or predicted > _MOST_STEPS_TO_SUGGEST:
+    reference, predicted = plan.reference, math.inf
+    if plan.is_plain:
+        predicted = reference.steps_needed(plan.options.alpha, plan.start)
+        if reference.cost.is_quadratic or predicted > _MOST_STEPS_TO_SUGGEST:
             return 1.02 * predicted + 1
-    rows = objective.size if objective.quadratic else 5 * objective.training.count
-    step_cost = (rows * objective.size + 20_000) * (1 if plan.alpha else 10 + objective.size)
+    rows = 5 * plan.cost.rows_read or plan.cost.size
+    step_cost = (rows * reference.cost.size + 20_000) * (
+        1 if plan.alpha else 10 + reference.cost.size
+    )
     budget = int(min(_OPERATIONS_PER_TRIAL / step_cost, _MOST_STEPS_TO_TRY)) + 1
     trial = Run.plan(plan.problem, plan.settings.changed(max_iter=budget)).train(progress)
-    if trial.outcome == "stopped":
-        raise Cancelled
-    # For logistic loss the prediction holds near the optimum only, hence the margin.
+    # Unless the cost is quadratic, the prediction holds near the optimum only, hence the margin.
     return (
         trial.steps.last_iteration if trial.outcome == "converged" else 2 * max(predicted, budget)
     )

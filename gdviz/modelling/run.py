@@ -1,19 +1,26 @@
 """One solver's attempt at one problem."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gdviz.core.arrays import Vector
-from gdviz.core.objectives.base import Objective
-from gdviz.core.solvers import SOLVERS, exact_solver
-from gdviz.core.solvers.solver import Solver, SolverOptions
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.costs.regression import RegressionCost
+from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
+from gdviz.core.solvers.descent import GRADIENT_DESCENT
+from gdviz.core.solvers.schedules import SCHEDULES
+from gdviz.core.solvers.solver import Setup, Solver, SolverOptions
 from gdviz.core.training.loop import Outcome, train
 from gdviz.core.training.trace import Steps, Trace
 from gdviz.modelling.problem import Problem
-from gdviz.modelling.settings import Settings
-from gdviz.support.errors import GdvizError
+from gdviz.modelling.settings import USUAL_STEPS, Settings
+from gdviz.support.errors import Cancelled, GdvizError
 from gdviz.support.progress import Progress, silent
+
+# A few seconds of descent.
+_MOST_AUTOMATIC_STEPS, _MOST_CELLS = 500_000, 1e10
 
 
 @dataclass(eq=False)
@@ -32,40 +39,58 @@ class Run:
     @classmethod
     def plan(cls, problem: Problem, settings: Settings) -> "Run":
         """A run that is ready to train, with every automatic choice made."""
-        objective, task = problem.objective, problem.dataset.target.task
-        name = settings.solver or exact_solver(task)
-        if name == "normal" and task == "logistic":
+        cost = problem.cost
+        name = settings.solver or exact_solver(type(cost))
+        solver = SOLVERS[name]
+        if not isinstance(cost, solver.needs):
             raise GdvizError(
-                "The normal equation solves linear regression only, and this target has two "
-                "classes. Use the solver newton, or the task linear."
+                f"The solver {name} ({solver.label}) cannot solve this cost. Use one of "
+                f"{', '.join(solvers_for(type(cost)))}, or the task linear."
             )
-        start = np.zeros(objective.size) if settings.start is None else np.array(settings.start)
-        if len(start) != objective.size:
+        start = np.zeros(cost.size) if settings.start is None else np.array(settings.start)
+        if len(start) != cost.size:
             raise GdvizError(
-                f"The start has {len(start)} numbers. Give {objective.size}, one for each θ."
+                f"The start has {len(start)} numbers. Give {cost.size}, one for each θ."
             )
-        options = SolverOptions(
-            0.0,
-            settings.alpha_changes,
-            settings.momentum,
-            settings.batch_size,
-            settings.decay,
-            settings.seed,
-        )
-        if auto_alpha := SOLVERS[name].auto_alpha:
-            auto = settings.alpha == "auto"
-            with problem.dataset.design.blas():
-                alpha = rounded(auto_alpha(objective, options)) if auto else float(settings.alpha)
-            options = options._replace(alpha=alpha)
-        return cls(settings, problem, name, options, start, Trace(objective.size))
+        given = {option: getattr(settings, option) for option in SolverOptions._fields}
+        options = SolverOptions(**given)._replace(alpha=0.0, schedule=solver.schedule)
+        with problem.dataset.design.blas():
+            if settings.max_iter == "auto":
+                options = options._replace(max_iter=_ample_limit(problem, solver))
+            if solver.auto_alpha:
+                alpha = settings.alpha
+                if alpha == "auto":
+                    alpha = rounded(
+                        solver.auto_alpha(Setup(cost, problem.reference, start, options))
+                    )
+                schedule = settings.schedule or solver.schedule
+                options = options._replace(alpha=float(alpha), schedule=schedule)
+        return cls(settings, problem, name, options, start, Trace(cost.size))
 
     @property
-    def objective(self) -> Objective:
-        return self.problem.objective
+    def cost(self) -> RegressionCost:
+        return self.problem.cost
+
+    @property
+    def reference(self) -> RegressionReference:
+        return self.problem.reference
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.cost, self.reference, self.start, self.options)
 
     @property
     def solver(self) -> Solver:
         return SOLVERS[self.solver_name]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each step is −α·∇J, so that the curvature predicts the whole path."""
+        return self.solver.is_plain and self.options.schedule == "constant"
+
+    @property
+    def formula(self) -> str:
+        return self.solver.formula.replace("α", SCHEDULES[self.options.schedule].formula)
 
     @property
     def steps(self) -> Steps:
@@ -79,31 +104,54 @@ class Run:
     @property
     def largest_alpha(self) -> float | None:
         limit = self.solver.largest_alpha
-        return limit(self.objective, self.options) if limit else None
+        return limit(self.setup) if limit else None
 
     @property
-    def cost(self) -> float:
-        return self.objective.optimum.cost + float(self.steps.gaps[-1])
+    def final_cost(self) -> float:
+        return self.reference.optimum.value + float(self.steps.gaps[-1])
 
     def train(self, progress: Progress = silent) -> "Run":
-        held = self.problem.dataset.holdout
-        self.outcome = train(
-            self.objective,
-            self.solver,
-            self.options,
-            self.start,
-            self.settings.max_iter,
-            self.trace,
-            progress,
-            self.objective.errors_on(held, progress) if held else None,
-        )
+        """If it is cancelled, it keeps its steps and has the outcome `stopped`."""
+        try:
+            self.outcome = self._train(self.setup, progress)
+        except Cancelled:
+            self.outcome = "stopped"
+            raise
+        return self
+
+    def at_start(self, progress: Progress = silent) -> "Run":
+        """With only its start recorded."""
+        self._train(self.setup._replace(options=self.options._replace(max_iter=0)), progress)
+        self.outcome = "stopped"
         return self
 
     def with_steps(self, steps: Steps, outcome: Outcome) -> "Run":
         """The same run with another record: a stored one, or its own cut short."""
-        trace = Trace(self.objective.size)
+        trace = Trace(self.cost.size)
         trace.steps = steps
         return replace(self, trace=trace, outcome=outcome)
+
+    def holdout_errors(self, thetas: Matrix) -> Vector:
+        """The mean loss of each θ on the held-out rows, or NaN if there are none."""
+        if (held := self.problem.dataset.holdout) is None:
+            return np.full(len(thetas), np.nan)
+        return self.cost.mean_losses(held, self.reference.weights(thetas), silent)
+
+    def _train(self, setup: Setup, progress: Progress) -> Outcome:
+        with self.problem.dataset.design.blas():
+            return train(self.solver, setup, self.trace, progress, self.holdout_errors)
+
+
+def _ample_limit(problem: Problem, solver: Solver) -> int:
+    """The usual limit, raised to what descent needs at its defaults if that is quickly done."""
+    cost, auto_alpha = problem.cost, GRADIENT_DESCENT.auto_alpha
+    most = min(_MOST_AUTOMATIC_STEPS, _MOST_CELLS / cost.size**2)
+    usual = problem.scaling == Settings().scaling and solver.auto_alpha and not solver.is_noisy
+    if not (usual and auto_alpha and cost.is_quadratic and most > USUAL_STEPS):
+        return USUAL_STEPS
+    setup = Setup(cost, problem.reference, np.zeros(cost.size), SolverOptions())
+    needed = 1.05 * problem.reference.steps_needed(rounded(auto_alpha(setup)), setup.start)
+    return math.ceil(needed / USUAL_STEPS) * USUAL_STEPS if needed <= most else USUAL_STEPS
 
 
 def rounded(value: float) -> float:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -11,7 +10,6 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.metrics import measure
 from gdviz.modelling.errors_table import metrics_text
 from gdviz.modelling.model import Model
 from gdviz.support.files import PathLike
@@ -19,6 +17,7 @@ from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
 from gdviz.tables.frames import NO_OPTIONS, as_text
 from gdviz.tables.kinds.spellings import level_spellings
+from gdviz.tables.kinds.units import convert, convertible
 from gdviz.tables.names import unused_name
 from gdviz.tables.options import Kind, ReadOptions
 from gdviz.tables.table import Table
@@ -120,7 +119,14 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
     column = table.find(model.target)
     if column is None or any(column is table.find(spec.name) for spec in model.inputs):
         return {}, ""
-    actual = column.numbers
+    actual, unit = column.numbers, model.target_unit
+    if unit and column.unit:
+        if not convertible(column.unit, unit):
+            return (
+                {},
+                f"There are no errors to give: {model.target} is in {column.unit}, not {unit}.",
+            )
+        actual = convert(actual, column.unit, unit)
     if model.classes:
         codes = {name: float(code) for code, name in enumerate(model.classes)}
         classes = [*level_spellings([*column.levels], (), model.classes), None]
@@ -129,18 +135,14 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
     if not both.any():
         return {}, ""
     actual = actual[both]
-
-    def measured(scores: Vector) -> dict[str, float]:
-        return measure(scores, actual, bool(model.classes), model.settings.intercept)
-
-    metrics = measured(scores[both])
+    family, intercept = model.family, model.settings.intercept
+    metrics = family.measure(scores[both], actual, intercept)
     rows = f"the {counted(len(actual), 'row')} of {table.name}"
     if not both.all():
         rows += f" with a prediction and a known {model.target}"
     errors = f"Errors on {rows}: {metrics_text(model, metrics)}."
     if (mean := model.target_mean) is not None:
         guess = "class shares" if model.classes else "mean"
-        score = math.log(mean / (1 - mean)) if model.classes else mean
-        baseline = metrics_text(model, measured(np.full(len(actual), score)))
+        baseline = metrics_text(model, family.measure_baseline(mean, actual, intercept))
         errors += f" Guessing the training {guess} gives {baseline}."
     return metrics, errors

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from gdviz.core.evaluation.validation import validate
-from gdviz.core.objectives.base import Optimum
-from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.objectives.separation import LEAST_LAMBDA, bounded
+from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.regression import RegressionOptimum
+from gdviz.core.exact.separation import LEAST_LAMBDA, bounded
 from gdviz.modelling.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.problem import AddedPenalty, Problem
+from gdviz.modelling.problem import AddedPenalty, Problem, criterion_of
 from gdviz.modelling.tuning import FEWEST_ROWS, make_folds
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
@@ -19,11 +19,18 @@ _LAMBDAS = LEAST_LAMBDA * np.array([10_000, 3000, 1000, 300, 100, 30, 10, 3, 1.0
 
 
 def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
-    """A logistic problem that has no optimum, with the penalty that gives it one."""
-    dataset, unpenalised = problem.dataset, problem.objective
-    assert isinstance(unpenalised, Logistic)
-    objective, unbounded = bounded(unpenalised, LEAST_LAMBDA, progress)
-    factors, lam = objective.penalty / LEAST_LAMBDA, LEAST_LAMBDA
+    """The problem, with a penalty that gives it an optimum if its search found none."""
+    unpenalised = problem.reference
+    if unpenalised.optimum.exists or not isinstance(unpenalised, NewtonReference):
+        return problem
+    with problem.dataset.design.blas():
+        return _penalised(problem, unpenalised, progress)
+
+
+def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progress) -> Problem:
+    dataset, settings = problem.dataset, problem.settings
+    reference, unbounded = bounded(unpenalised, LEAST_LAMBDA, progress)
+    factors, lam = reference.cost.lambdas / LEAST_LAMBDA, LEAST_LAMBDA
     cause = "terms nearly repeat each other or nearly separate the classes"
     if unpenalised.optimum.separating:
         cause = f"{separators(dataset, unpenalised.optimum)} can separate the classes"
@@ -32,11 +39,14 @@ def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
         where = "every term"
         if dataset.training.count >= FEWEST_ROWS:
             # The penalty then shapes the whole model, so its size matters.
-            folds = make_folds(dataset.design, problem.settings, progress)
-            curve = validate(folds, problem.scaling, factors, _LAMBDAS, True, progress)
+            folds, criterion = (
+                make_folds(dataset.design, settings, progress),
+                criterion_of(dataset, settings),
+            )
+            curve = validate(folds, problem.scaling, criterion, factors, _LAMBDAS, progress)
             lam, where = float(_LAMBDAS[curve.best]), "every term, sized by cross-validation"
         if lam != LEAST_LAMBDA:
-            objective = Logistic(objective.coordinates, lam * factors, progress)
+            reference = NewtonReference(reference.cost.with_lambdas(lam * factors), progress)
     note = (
         f"Without a penalty there is no optimum, because {cause}. So λ = {figure(lam)} was added, "
         f"on {where}."
@@ -44,14 +54,14 @@ def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
     return replace(
         problem,
         lam=lam,
-        weights=factors,
-        objective=objective,
+        factors=factors,
+        reference=reference,
         choices=(*problem.choices, note),
         added=AddedPenalty(cause, unbounded),
     )
 
 
-def separators(dataset: Dataset, optimum: Optimum) -> str:
+def separators(dataset: Dataset, optimum: RegressionOptimum) -> str:
     """`band=18-29 (1 row, all “no”)`: a level is named even if it is a baseline, without a term."""
     terms = [position - 1 for position in optimum.separating if position]
     involved = dict.fromkeys(dataset.design.terms[term].inputs[0] for term in terms)

@@ -1,116 +1,247 @@
 """Everything that a user chooses about a fit. A table and Settings determine a run."""
 
 import math
-from collections.abc import Collection
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
+from gdviz.core.penalties import PENALTIES
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
+from gdviz.core.solvers.schedules import SCHEDULES
+from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.setting import LARGEST, Setting, Stage
 from gdviz.support.errors import GdvizError
-from gdviz.support.limits import MAX_DEGREE, MAX_ITERATIONS
+from gdviz.support.limits import MAX_DEGREE, MAX_FOLDS, MAX_ITERATIONS
 
-Task = Literal["linear", "logistic"]
+USUAL_STEPS = 10_000
 
-TASKS = ("auto", "linear", "logistic")
-MISSING_POLICIES = ("drop", "mean", "fill")
-MOST_FOLDS = 100
-_LARGEST = 1e100
+_MISSING = {"drop": "Drop the row", "mean": "Use the mean", "fill": "Fill and mark"}
+DATASET, SEARCH, PROBLEM, RUN = Stage
+
+
+def _labels(registry: Mapping[str, Any]) -> dict[str, str]:
+    return {name: part.label for name, part in registry.items()}
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    target: str | None = None
-    """None means a guess."""
-    features: tuple[str, ...] | None = None
-    """None means every usable column."""
-    task: str = "auto"
-    degree: int = 1
-    intercept: bool = True
-    missing: str = "drop"
-    holdout: float = 0.0
-    select: str | None = None
-    after_selection: bool = False
-    """Whether `features` came from an earlier selection, which makes p-values optimistic."""
+    target: Annotated[
+        str | None, Setting(DATASET, "Target", "what to predict (default: a guess)", metavar="COL")
+    ] = None
+    features: Annotated[
+        tuple[str, ...] | None,
+        Setting(
+            DATASET,
+            "Features",
+            "what to predict it from (default: every usable column)",
+            metavar="COL",
+        ),
+    ] = None
+    task: Annotated[
+        str,
+        Setting(
+            DATASET,
+            "Task",
+            "the kind of model; auto goes by the target",
+            {"auto": "By the target", **_labels(FAMILIES)},
+            place="model",
+        ),
+    ] = "auto"
+    degree: Annotated[
+        int,
+        Setting(
+            DATASET, "Degree", "add powers and products up to this degree", low=1, high=MAX_DEGREE
+        ),
+    ] = 1
+    intercept: Annotated[
+        bool,
+        Setting(
+            DATASET, "Intercept θ₀", "fit no constant term", flag="no-intercept", place="model"
+        ),
+    ] = True
+    missing: Annotated[
+        str,
+        Setting(
+            DATASET,
+            "Missing values",
+            "drop rows with a blank number; use its column's mean; or fill: also mark the blanks, "
+            "and count unseen levels as average, so that every row is scored",
+            _MISSING,
+            subject="The treatment of missing values",
+        ),
+    ] = "drop"
+    holdout: Annotated[
+        float,
+        Setting(
+            DATASET,
+            "Hold out",
+            "the share of rows to keep back as a test",
+            high=1,
+            step=0.1,
+            place="model",
+            subject="The hold-out share",
+        ),
+    ] = 0.0
+    select: Annotated[
+        str | None,
+        Setting(
+            PROBLEM, "Selection", "choose the features by forward selection", {"forward": "Forward"}
+        ),
+    ] = None
+    after_selection: Annotated[
+        bool, Setting(PROBLEM, "After selection", "the features were selected earlier")
+    ] = False
 
-    scaling: str = "standard"
-    lam: float | Literal["auto"] | None = None
-    """None means 0, unless the cost then has no optimum."""
-    penalties: tuple[tuple[str, float], ...] = ()
-    """Pairs of a term and what λ is multiplied by for it."""
-    folds: int = 5
+    scaling: Annotated[
+        str, Setting(SEARCH, "Scaling", "how each term is scaled", _labels(SCALINGS))
+    ] = "standard"
+    lam: Annotated[
+        float | Literal["auto"] | None,
+        Setting(
+            PROBLEM,
+            "Penalty λ",
+            "the size of the penalty; auto is by cross-validation (default: 0, unless the cost "
+            "needs more to have an optimum)",
+            flag="lambda",
+            subject="λ (lambda)",
+        ),
+    ] = None
+    penalties: Annotated[
+        tuple[tuple[str, float], ...],
+        Setting(
+            SEARCH,
+            "Penalty weight",
+            "multiply lambda by W for a term",
+            flag="penalty",
+            metavar="TERM=W",
+        ),
+    ] = ()
+    penalty_form: Annotated[
+        str, Setting(SEARCH, "Penalty", "what lambda multiplies", _labels(PENALTIES), place="model")
+    ] = "ridge"
+    folds: Annotated[
+        int,
+        Setting(
+            SEARCH,
+            "Folds",
+            "the folds of cross-validation",
+            low=2,
+            high=MAX_FOLDS,
+            place="model",
+            subject="The number of folds",
+        ),
+    ] = 5
 
-    solver: str | None = None
-    """None means the exact one."""
-    alpha: float | Literal["auto"] = "auto"
-    alpha_changes: tuple[tuple[int, float], ...] = ()
-    """Pairs of an iteration and the α of the steps from it on."""
-    start: tuple[float, ...] | None = None
-    """θ in scaled units. None means zeros."""
-    max_iter: int = 10_000
-    momentum: float = 0.9
-    batch_size: int = 32
-    decay: float = 0.002
-    seed: int = 0
+    solver: Annotated[
+        str | None,
+        Setting(
+            RUN, "Solver", "how to train (default: the exact one)", _labels(SOLVERS), metavar="NAME"
+        ),
+    ] = None
+    alpha: Annotated[
+        float | Literal["auto"],
+        Setting(RUN, "Step size α", "the learning rate; auto is from the curvature"),
+    ] = "auto"
+    alpha_changes: Annotated[
+        tuple[tuple[int, float], ...],
+        Setting(
+            RUN,
+            "Changes of α",
+            "change alpha from a step on",
+            high=MAX_ITERATIONS,
+            flag="alpha-change",
+            metavar="STEP=X",
+            subject="The step at which α changes",
+        ),
+    ] = ()
+    schedule: Annotated[
+        str | None,
+        Setting(
+            RUN,
+            "Schedule",
+            "how alpha shrinks (default: inverse for sgd, else constant)",
+            _labels(SCHEDULES),
+        ),
+    ] = None
+    start: Annotated[
+        tuple[float, ...] | None,
+        Setting(RUN, "Start θ", "the first theta, in scaled units (default: zeros)"),
+    ] = None
+    max_iter: Annotated[
+        int | Literal["auto"],
+        Setting(
+            RUN,
+            "Step limit",
+            "the iteration limit; auto raises it where descent needs a few seconds more",
+            low=1,
+            high=MAX_ITERATIONS,
+            step=1000,
+            subject="The iteration limit",
+        ),
+    ] = USUAL_STEPS
+    momentum: Annotated[
+        float,
+        Setting(
+            RUN,
+            "Memory β",
+            "beta, the share of the last steps that is kept",
+            high=1,
+            step=0.01,
+            place="solver",
+            subject="The momentum β",
+        ),
+    ] = 0.9
+    batch_size: Annotated[
+        int,
+        Setting(
+            RUN, "Batch size", "the rows in a batch", low=1, high=10**9, step=8, place="solver"
+        ),
+    ] = 32
+    decay: Annotated[
+        float, Setting(RUN, "Decay", "how fast alpha shrinks", step=0.001, place="solver")
+    ] = 0.002
+    seed: Annotated[
+        int,
+        Setting(
+            lambda settings: DATASET if settings.holdout else SEARCH,
+            "Seed",
+            "for hold-out rows, folds and batches",
+            high=2**63 - 1,
+            place="model",
+        ),
+    ] = 0
 
     def changed(self, **changes: Any) -> "Settings":
         return msgspec.structs.replace(self, **changes)
 
-    @property
-    def dataset_key(self) -> tuple[object, ...]:
-        """Equal for settings that give the same rows and terms."""
-        split = (self.holdout, self.seed) if self.holdout else None
-        return (
-            *(self.target, self.features, self.task),
-            *(self.degree, self.intercept, self.missing, split),
+    def key(self, stage: Stage) -> tuple[object, ...]:
+        """Equal for settings that give the same results up to a stage."""
+        return tuple(
+            (name, getattr(self, name))
+            for name, setting in SETTINGS.items()
+            if setting.stage_in(self) <= stage
         )
-
-    @property
-    def validation_key(self) -> tuple[object, ...]:
-        """Equal for settings that cross-validate alike."""
-        return (*self.dataset_key, self.scaling, self.penalties, self.folds, self.seed)
 
     def checked(self) -> "Settings":
         """These settings, unless one of them is out of range."""
-        _one_of("The task", self.task, TASKS)
-        _one_of("The scaling", self.scaling, SCALINGS)
-        _one_of("The treatment of missing values", self.missing, MISSING_POLICIES)
-        if self.solver is not None:
-            _one_of("The solver", self.solver, SOLVERS)
-        if self.select is not None:
-            _one_of("The selection", self.select, ["forward"])
         for alpha in (self.alpha, *(alpha for _, alpha in self.alpha_changes)):
-            if alpha != "auto" and not 0 < alpha < _LARGEST:
+            if alpha != "auto" and not 0 < alpha < LARGEST:
                 raise GdvizError(f"α (alpha) must be a number above 0, or auto, not {alpha:g}.")
-        if self.lam and self.lam != "auto" and not 0 <= self.lam < _LARGEST:
-            raise GdvizError(f"λ (lambda) must be a number from 0 up, or auto, not {self.lam:g}.")
+        for name, setting in SETTINGS.items():
+            setting.check(getattr(self, name))
+        for step, _ in self.alpha_changes:
+            SETTINGS["alpha_changes"].check(step)
         for term, weight in self.penalties:
-            _below(f"The penalty weight of {term}", weight, _LARGEST)
-        _below("The hold-out share", self.holdout, 1)
-        _below("The momentum β", self.momentum, 1)
-        _below("The decay", self.decay, _LARGEST)
-        _between("The degree", self.degree, 1, MAX_DEGREE)
-        _between("The iteration limit", self.max_iter, 1, MAX_ITERATIONS)
-        _between("The number of folds", self.folds, 2, MOST_FOLDS)
-        _between("The batch size", self.batch_size, 1, 10**9)
-        _between("The seed", self.seed, 0, 2**63 - 1)
-        for iteration, _ in self.alpha_changes:
-            _between("The iteration at which α changes", iteration, 0, MAX_ITERATIONS)
+            if not 0 <= weight < LARGEST:
+                raise GdvizError(f"The penalty weight of {term} must be from 0 up, not {weight:g}.")
         if not all(map(math.isfinite, self.start or ())):
             raise GdvizError("The start must be finite numbers, one for each θ.")
         return self
 
 
-def _one_of(what: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise GdvizError(f"{what} must be one of {', '.join(choices)}, not “{value}”.")
-
-
-def _below(what: str, value: float, bound: float) -> None:
-    if not 0 <= value < bound:
-        raise GdvizError(f"{what} must be at least 0 and below {bound:g}, not {value:g}.")
-
-
-def _between(what: str, value: int, low: int, high: int) -> None:
-    if not low <= value <= high:
-        raise GdvizError(f"{what} must be from {low} to the limit of {high:,}, not {value:,}.")
+SETTINGS: dict[str, Setting] = {
+    name: hint.__metadata__[0]
+    for name, hint in get_type_hints(Settings, include_extras=True).items()
+}
+"""A field that is not declared as a `Setting` fails here, and so cannot be left out of a key."""

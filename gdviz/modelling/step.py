@@ -22,17 +22,17 @@ class Step(NamedTuple):
 
 
 def step_at(run: Run, iteration: float) -> Step:
-    steps, objective = run.steps, run.objective
+    steps, reference = run.steps, run.reference
     index = len(steps.until(iteration)) - 1
     done, theta = int(steps.iterations[index]), steps.thetas[index]
     with np.errstate(all="ignore"):
-        gradient, update = objective.gradient(theta), None
+        gradient, update = run.cost.gradient(theta), None
         if index + 1 < len(steps) and steps.iterations[index + 1] == done + 1:
             update = steps.thetas[index + 1] - theta
-        elif run.solver_name == "gd":
+        elif run.is_plain:
             update = -run.options.alpha_at(done) * gradient
-        coefficients = objective.coordinates.coefficients(theta)[-objective.size :]
-    cost = objective.optimum.cost + float(steps.gaps[index])
+        coefficients = reference.coordinates.coefficients(theta)[-reference.cost.size :]
+    cost = reference.optimum.value + float(steps.gaps[index])
     return Step(run, done, cost, theta, gradient, update, coefficients)
 
 

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+from cachetools import LRUCache, cached
+
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
 from gdviz.core.numerics.parallel import reporting_to
@@ -12,6 +14,7 @@ from gdviz.modelling.dataset import Dataset, lay_out, prepare
 from gdviz.modelling.problem import Problem, build_problem, penalty_factors
 from gdviz.modelling.run import Run
 from gdviz.modelling.separation import with_needed_penalty
+from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, figure, listed
@@ -19,27 +22,14 @@ from gdviz.tables.table import Table
 
 Value = TypeVar("Value")
 
-
-class _Recent:
-    """The last few results, by key. Two threads that miss at once both compute, and share one."""
-
-    def __init__(self, most: int) -> None:
-        self._most, self._lock = most, threading.Lock()
-        self._values: dict[Hashable, Any] = {}
-
-    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        made: Value = self._values.get(key) or make()
-        with self._lock:
-            made = self._values[key] = self._values.pop(key, made)
-            if len(self._values) > self._most:
-                del self._values[next(iter(self._values))]
-        return made
+_RESULTS_KEPT = {Stage.DATASET: 3, Stage.SEARCH: 12, Stage.PROBLEM: 6}
 
 
 class Study:
     def __init__(self, table: Table) -> None:
         self.table = table
-        self._datasets, self._problems, self._searches = _Recent(3), _Recent(6), _Recent(12)
+        self._results = {stage: LRUCache[Hashable, Any](n) for stage, n in _RESULTS_KEPT.items()}
+        self._lock = threading.Lock()
 
     def run(self, settings: Settings, progress: Progress = silent) -> Run:
         return self.plan(settings, progress).train(progress)
@@ -49,15 +39,14 @@ class Study:
             return Run.plan(self.problem(settings, progress), settings)
 
     def problem(self, settings: Settings, progress: Progress = silent) -> Problem:
-        settings.checked()
-        key = (settings.validation_key, settings.lam, settings.select, settings.after_selection)
         with reporting_to(progress):
-            return self._problems.get(key, lambda: self._build_problem(settings, progress))
+            return self._once(
+                Stage.PROBLEM, settings, lambda: self._build_problem(settings, progress)
+            )
 
     def dataset(self, settings: Settings, progress: Progress = silent) -> Dataset:
         """Before any feature selection."""
-        key = settings.checked().dataset_key
-        return self._datasets.get(key, lambda: prepare(self.table, settings, progress))
+        return self._once(Stage.DATASET, settings, lambda: prepare(self.table, settings, progress))
 
     def lambda_search(self, settings: Settings, progress: Progress = silent) -> Curve:
         return self._search(tuning.search_lambda, settings, progress)
@@ -72,10 +61,19 @@ class Study:
 
     def degree_search(self, settings: Settings, progress: Progress = silent) -> Curve:
         lam = self.problem(settings, progress).lam
-        return self._searches.get(
-            ("degree", settings.validation_key, lam),
+        return self._once(
+            Stage.SEARCH,
+            settings,
             lambda: tuning.search_degree(self.dataset(settings, progress), settings, lam, progress),
+            lam,
         )
+
+    def _once(
+        self, stage: Stage, settings: Settings, make: Callable[[], Value], *more: Hashable
+    ) -> Value:
+        """Two threads that miss at once both compute, and then share one result."""
+        key = (settings.checked().key(stage), *more)
+        return cached(self._results[stage], lambda: key, self._lock)(make)()
 
     def _search(
         self,
@@ -88,25 +86,25 @@ class Study:
             with dataset.design.blas():
                 return search(dataset, settings, progress)
 
-        return self._searches.get((search, settings.validation_key), make)
+        return self._once(Stage.SEARCH, settings, make, search)
 
     def _build_problem(self, settings: Settings, progress: Progress) -> Problem:
-        notes = []
+        notes: list[str] = []
         if settings.select:
             everything = self.dataset(settings, progress)
             found = self.feature_search(settings, progress)
-            notes += [note for note in everything.notes if note.startswith("Left out")]
+            notes += everything.left_out
             notes.append(
                 f"Forward selection on {counted(found.rows, 'row')} chose {len(found.chosen)} of "
                 f"{counted(len(everything.inputs), 'feature')}, in this order: "
                 f"{listed(found.chosen, most=200)}."
             )
             names = everything.term_names
-            weights = dict(zip(names, penalty_factors(everything, settings).tolist(), strict=True))
+            factors = dict(zip(names, penalty_factors(everything, settings).tolist(), strict=True))
             settings = settings.changed(features=found.chosen)
             kept = lay_out(self.table, settings).term_names if settings.penalties else ()
             settings = settings.changed(
-                penalties=tuple((t, weights[t]) for t in kept if weights.get(t, 1) != 1)
+                penalties=tuple((t, factors[t]) for t in kept if factors.get(t, 1) != 1)
             )
         lam = settings.lam or 0.0
         if lam == "auto":
@@ -114,11 +112,4 @@ class Study:
             lam = float(curve.candidates[curve.best])
             notes.append(f"{len(curve.validation)}-fold cross-validation chose λ = {figure(lam)}.")
         problem = build_problem(self.dataset(settings, progress), settings, lam, notes, progress)
-        if (
-            settings.lam is None
-            and problem.dataset.logistic
-            and not problem.objective.optimum.exists
-        ):
-            with problem.dataset.design.blas():
-                return with_needed_penalty(problem, progress)
-        return problem
+        return problem if settings.lam is not None else with_needed_penalty(problem, progress)

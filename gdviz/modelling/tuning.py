@@ -22,7 +22,7 @@ from gdviz.core.rows.terms import count_terms
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.dataset import Dataset, lay_out
 from gdviz.modelling.features.terms import term_levels
-from gdviz.modelling.problem import penalty_factors
+from gdviz.modelling.problem import criterion_of, penalty_factors
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, portion
@@ -31,8 +31,8 @@ FEWEST_ROWS = 4
 """For cross-validation."""
 
 _MOST_SELECTED = 200
-_MOST_SELECTED_LOGISTIC = 30
-_ROWS_FOR_LOGISTIC_SELECTION = 10_000
+_MOST_SELECTED_BY_FITTING = 30
+_MOST_ROWS_FITTED = 10_000
 _DEGREES_TRIED = 12
 _TERMS_TRIED = 300
 
@@ -50,19 +50,18 @@ class FeatureSearch:
 
 
 def search_lambda(dataset: Dataset, settings: Settings, progress: Progress) -> Curve:
-    grid = lambda_grid(Coordinates(dataset.training, settings.scaling), dataset.logistic)
-    folds, weights = (
-        make_folds(dataset.design, settings, progress),
-        penalty_factors(dataset, settings),
-    )
-    return validate(folds, settings.scaling, weights, grid, dataset.logistic, progress)
+    criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
+    grid = lambda_grid(Coordinates(dataset.training, settings.scaling), criterion)
+    folds = make_folds(dataset.design, settings, progress)
+    return validate(folds, settings.scaling, criterion, factors, grid, progress)
 
 
 def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tuple[Matrix, Matrix]:
     """A grid of λ, largest first, and the optimum θ for each."""
+    criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
     coordinates = Coordinates(dataset.training, settings.scaling)
-    grid, weights = lambda_grid(coordinates, dataset.logistic), penalty_factors(dataset, settings)
-    return grid, optimum_path(coordinates, weights, grid, dataset.logistic, progress)
+    grid = lambda_grid(coordinates, criterion)
+    return grid, optimum_path(coordinates, criterion, factors, grid, progress)[0]
 
 
 def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Progress) -> Curve:
@@ -72,15 +71,15 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
         raise GdvizError("Powers need a numeric feature. Add one to try other degrees.")
     few = [d for d in range(1, _DEGREES_TRIED + 1) if count_terms(levels, d) <= _TERMS_TRIED]
     degrees = range(1, max(settings.degree, *few, 1) + 1)
-    curves = []
+    curves, criterion = [], criterion_of(dataset, settings)
     for degree in degrees:
         watch = portion(progress, "Trying degrees", degree - 1, len(degrees))
         layout = lay_out(dataset.table, settings.changed(degree=degree))
-        weights, lambdas = penalty_factors(layout, settings, strict=False), np.array([lam])
+        factors, lambdas = penalty_factors(layout, settings, strict=False), np.array([lam])
         try:
             with layout.design.blas():
                 folds = make_folds(layout.design, settings, watch)
-                curve = validate(folds, settings.scaling, weights, lambdas, layout.logistic, watch)
+                curve = validate(folds, settings.scaling, criterion, factors, lambdas, watch)
         except GdvizError:
             # Powers of large values overflow, or outgrow the memory, from some degree on.
             if degree == 1:
@@ -96,16 +95,14 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
 
 def search_features(dataset: Dataset, settings: Settings, progress: Progress) -> FeatureSearch:
     training, most = dataset.training, _MOST_SELECTED
-    if dataset.logistic:
+    if not dataset.family.loss.is_quadratic:
         # Every step of every fold takes several fits.
-        most = _MOST_SELECTED_LOGISTIC
-        design = training.design.subset(
-            training.design.sample_positions(_ROWS_FOR_LOGISTIC_SELECTION)
-        )
+        most = _MOST_SELECTED_BY_FITTING
+        design = training.design.subset(training.design.sample_positions(_MOST_ROWS_FITTED))
         training = TrainingRows(design, summarise(design, progress))
     folds = make_folds(training.design, settings, progress)
     most = min(most, len(dataset.inputs), max(min(kept.count for kept, _ in folds) - 2, 1))
-    found = select_forward(training, folds, most, dataset.logistic, progress)
+    found = select_forward(training, folds, most, dataset.family.loss, progress)
     order = tuple(dataset.inputs[index].name for index in found.order)
     return FeatureSearch(order, found.curve, training.count)
 

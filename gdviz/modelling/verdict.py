@@ -4,12 +4,15 @@ import math
 
 import numpy as np
 
+from gdviz.core.costs import Criterion
 from gdviz.core.curvature import Curvature
-from gdviz.core.objectives.base import Objective
-from gdviz.core.objectives.linear import Linear
+from gdviz.core.exact import solve
+from gdviz.core.losses.squared import SquaredLoss
+from gdviz.core.reference import Reference
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.run import Run, rounded
 from gdviz.modelling.separation import separators
+from gdviz.support.progress import silent
 from gdviz.support.words import counted, figure
 
 _MUCH_FASTER = 0.6
@@ -28,10 +31,10 @@ def _explain(run: Run) -> str:
         return f"Diverged after {steps}. {_why_unstable(run)}"
     if run.outcome == "stopped":
         return f"Stopped after {steps}, before the optimum."
-    if not run.objective.optimum.exists:
+    if not run.reference.optimum.exists:
         return _why_no_optimum(run)
     if run.outcome == "converged":
-        if run.solver.exact_for and run.objective.quadratic:
+        if run.solver.is_exact and run.cost.is_quadratic:
             return "Converged: this is the exact optimum."
         faster = faster_alpha(run)
         hint = f" α = {figure(faster)} would take {about_steps(run, faster)}." if faster else ""
@@ -43,16 +46,16 @@ def _explain(run: Run) -> str:
     return f"Not converged after {steps}. {_why_slow(run)}"
 
 
-def fastest_alpha(objective: Objective) -> float:
-    """For plain descent. Logistic loss is steeper away from its optimum, which caps it."""
-    return rounded(min(objective.curvature.fastest_alpha, 1.98 / objective.steepest))
+def fastest_alpha(reference: Reference) -> float:
+    """For plain descent. A cost may be steeper away from its optimum, which caps it."""
+    return rounded(min(reference.curvature.fastest_alpha, 1.98 / reference.steepest))
 
 
 def faster_alpha(run: Run) -> float | None:
     """For plain descent, an α that would take clearly fewer steps, if there is one."""
-    if run.solver_name != "gd" or run.settings.alpha_changes:
+    if not run.is_plain or run.settings.alpha_changes:
         return None
-    fastest, needed = fastest_alpha(run.objective), run.objective.steps_needed
+    fastest, needed = fastest_alpha(run.reference), run.reference.steps_needed
     mine, best = needed(run.options.alpha, run.start), needed(fastest, run.start)
     return fastest if best < _MUCH_FASTER * mine - 5 else None
 
@@ -65,20 +68,25 @@ def scaling_is_the_cause(run: Run) -> bool:
 
 def _curvatures(run: Run) -> tuple[Curvature, Curvature]:
     """Of least squares on the run's terms: as they are scaled, and standardized."""
-    objective = run.objective
+    reference, cost = run.reference, run.cost
     mine = (
-        objective.curvature if objective.quadratic else objective.curvature_of(objective.gram_root)
+        reference.curvature
+        if cost.is_quadratic
+        else reference.curvature_with_penalty(cost.gram_root)
     )
     if run.problem.scaling == "standard":
         return mine, mine
-    return mine, Linear(Coordinates(objective.training, "standard"), objective.penalty).curvature
+    standardised = Criterion(SquaredLoss()).cost(
+        Coordinates(cost.training, "standard"), cost.lambdas
+    )
+    return mine, solve(standardised, silent).curvature
 
 
 def about_steps(run: Run, alpha: float) -> str:
-    needed = run.objective.steps_needed(alpha, run.start)
+    needed = run.reference.steps_needed(alpha, run.start)
     if math.isinf(needed):
         return "for ever"
-    return f"about {figure(float(f'{needed:.2g}'), 2)} step{'s' * (needed != 1)}"
+    return f"about {figure(float(f'{needed:.2g}'), 2)} {'step' if needed == 1 else 'steps'}"
 
 
 def _last_alpha(run: Run) -> float:
@@ -86,14 +94,14 @@ def _last_alpha(run: Run) -> float:
 
 
 def _why_no_optimum(run: Run) -> str:
-    if run.objective.optimum.separating:
-        names = separators(run.problem.dataset, run.objective.optimum)
+    if run.reference.optimum.separating:
+        names = separators(run.problem.dataset, run.reference.optimum)
         return (
             f"There is no optimum to converge to: {names} can separate the two classes, wholly or "
             "in part, so larger coefficients always fit better. A penalty λ above 0 on every term "
             "gives one."
         )
-    if run.objective.numerically_singular:
+    if run.reference.numerically_singular:
         return (
             "Rounding hides the optimum: a feature's values are so unevenly spread that 16 digits "
             "cannot tell its powers apart. Lower the degree, remove far outliers, or raise λ."
@@ -117,19 +125,21 @@ def _why_unstable(run: Run) -> str:
 
 def _why_slow(run: Run) -> str:
     alpha, limit = _last_alpha(run), run.largest_alpha
-    if limit and alpha >= limit:
+    if limit and alpha * run.options.share_at(run.steps.last_iteration) >= limit:
         return f"It bounces across the valley. {_why_unstable(run)}"
-    if run.solver_name == "sgd":
+    if run.solver.is_noisy:
         return _noise_floor(run)
-    if run.solver_name != "gd":
-        auto = run.solver.auto_alpha(run.objective, run.options) if run.solver.auto_alpha else alpha
+    if run.alpha and run.options.share_at(run.steps.last_iteration) < 0.1:
+        return "The schedule has shrunk α more than tenfold. Slow it down, or keep α constant."
+    if not run.is_plain:
+        auto = run.solver.auto_alpha(run.setup) if run.solver.auto_alpha else alpha
         if not auto / 10 <= alpha <= auto * 10:
             size = "small" if alpha < auto else "large"
             return f"α = {figure(alpha)} is too {size}: about {figure(auto, 2)} suits this cost."
         return _why_narrow(run)
-    fastest = fastest_alpha(run.objective)
-    best = run.objective.steps_needed(fastest, run.start)
-    if best > run.settings.max_iter and (scaling_is_the_cause(run) or not faster_alpha(run)):
+    fastest = fastest_alpha(run.reference)
+    best = run.reference.steps_needed(fastest, run.start)
+    if best > run.options.max_iter and (scaling_is_the_cause(run) or not faster_alpha(run)):
         return f"{_why_narrow(run)} Even the best α would take {about_steps(run, fastest)}."
     if not faster_alpha(run):
         return f"The iteration limit is too low: this α takes {about_steps(run, alpha)}."
@@ -141,21 +151,21 @@ def _why_slow(run: Run) -> str:
 
 
 def _why_narrow(run: Run, otherwise: str = "The iteration limit is too low.") -> str:
-    condition = run.objective.curvature.condition
+    condition = run.reference.curvature.condition
     valley = f"a long, narrow valley (condition number {figure(condition, 2)})"
     mine, standard = (curvature.condition for curvature in _curvatures(run))
     # Where both narrow it, the blame goes to the larger factor.
     if mine / standard > (standard if standard > _NARROW else _CLEARLY):
         return f"The scaling is the cause: it makes the cost {valley}, which standardizing widens."
     if condition > _NARROW:
-        correlated = run.objective.quadratic or standard > math.sqrt(condition)
+        correlated = run.cost.is_quadratic or standard > math.sqrt(condition)
         cause = "Correlated terms" if correlated else "Nearly separated classes"
         return f"{cause} make the cost {valley}, which no scaling cures."
     return otherwise
 
 
 def _noise_floor(run: Run) -> str:
-    gaps, optimum = run.steps.gaps, run.objective.optimum.cost
+    gaps, optimum = run.steps.gaps, run.reference.optimum.value
     floor = float(gaps[-max(len(gaps) // 10, 1) :].mean())
     noise = (
         "Each batch points a slightly different way, so SGD wanders on a noise floor around the "
@@ -170,10 +180,10 @@ def _noise_floor(run: Run) -> str:
 
 def _gap_without_noise(run: Run) -> float:
     """What full batches would have left of J − J*, with the same shrinking steps."""
-    objective, alpha, decay = run.objective, run.options.alpha, run.options.decay
-    if objective.curvature.regime(alpha) == "diverges":
+    curvature, options = run.reference.curvature, run.options
+    if curvature.regime(options.alpha) == "diverges":
         return 0.0
-    steps = run.steps.last_iteration
-    full_steps = math.log1p(decay * steps) / decay if decay else steps
-    left = objective.curvature.after(full_steps, alpha, run.start - objective.optimum.theta)
-    return float(objective.curvature.values @ np.square(objective.curvature.axes @ left)) / 2
+    ticks = np.geomspace(1, run.steps.last_iteration + 1, 200) - 1
+    full_steps = float(np.trapezoid([options.share_at(tick) for tick in ticks.tolist()], ticks))
+    left = curvature.after(full_steps, options.alpha, run.start - run.reference.optimum.theta)
+    return float(curvature.values @ np.square(curvature.axes @ left)) / 2

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.errors_table import METRIC_NAMES
+from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.model import Model
@@ -41,12 +41,14 @@ def load_model(path: PathLike) -> Model:
 
 
 def _record_fault(model: Model) -> str | None:
-    if (model.task == "logistic") != (len(set(model.classes or ())) == 2):
+    if model.task not in FAMILIES:
+        return "its task is unknown"
+    if model.family.has_classes != (len(set(model.classes or ())) == 2):
         return "its classes do not suit its task"
     if model.solver not in SOLVERS:
         return "its solver is unknown"
     tables = [model.cv_metrics or {}, model.baseline_metrics, model.holdout_baseline_metrics]
-    if set().union(model.metrics, model.holdout_metrics, *tables) - METRIC_NAMES.keys():
+    if set().union(model.metrics, model.holdout_metrics, *tables) - model.family.metrics.keys():
         return "one of its metrics is unknown"
     return "its run diverged" if model.outcome == "diverged" else None
 

@@ -4,7 +4,7 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -17,7 +17,7 @@ from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source, Stamp, stamp_of
 from gdviz.modelling.study import Study
-from gdviz.storage import version1
+from gdviz.storage import older_runs, version1
 from gdviz.storage.documents import damaged, decode
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
@@ -144,7 +144,7 @@ def open_project(
     """
     members = _unpack(path)
     data = members.get("project.json", b"")
-    document, _ = decode(data, _Document, "project", [_from_version_1], path.name)
+    document, version = decode(data, _Document, "project", [version1.upgrade_project], path.name)
     if document.link:
         source, changed = _find(document.table, document.link, path, table, progress)
         if changed and accept_changed:
@@ -157,9 +157,15 @@ def open_project(
         raise damaged(path.name, "project", "its table is missing")
     study = Study(source.read(document.reading, progress))
 
+    def current_form(settings: Settings) -> Settings:
+        return older_runs.with_whole_start(study.table, settings) if version == 1 else settings
+
     def restored(name: str, stored: _Run) -> Run:
-        plan = study.plan(stored.settings, progress)
-        return plan.with_steps(_steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome)
+        plan = study.plan(current_form(stored.settings), progress)
+        if version == 1 and older_runs.has_a_new_term(plan):
+            return plan.train(progress)
+        run = plan.with_steps(_steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome)
+        return older_runs.judged_again(run, progress) if version == 1 else run
 
     kept = tuple(
         KeptRun(restored(f"kept-{index}", run), run.colour, run.visible, run.label, run.compared)
@@ -171,13 +177,13 @@ def open_project(
         current = kept[document.current].run
     else:
         raise damaged(path.name, "project", "its current run is missing")
-    settings, views, playhead = document.settings.checked(), document.views, document.playhead
+    settings, views, playhead = (
+        current_form(document.settings.checked()),
+        document.views,
+        document.playhead,
+    )
     shelved = tuple(run.shelved() for run in document.shelved)
     return Project(source, study, settings, current, kept, views, playhead, shelved)
-
-
-def _from_version_1(document: Any) -> Any:
-    return version1.upgrade_project(document) | {"shelved": []}
 
 
 def _carried_over(document: _Document, source: Source, progress: Progress) -> Project:
@@ -261,12 +267,12 @@ def _limits() -> str:
 
 
 def _steps(data: bytes, plan: Run, path: Path) -> Steps:
-    width = _COLUMNS_BEFORE_THETA + plan.objective.size
+    width = _COLUMNS_BEFORE_THETA + plan.cost.size
     if data and not len(data) % (8 * width):
         steps = Steps(np.frombuffer(data, "<f8").reshape(-1, width))
         counts = np.column_stack([steps.iterations, steps.gaps, steps.seconds, steps.evaluations])
         sane = np.isfinite(steps.thetas).all() and ((counts >= 0) & (counts < 1e300)).all()
         ordered = sane and steps.iterations[0] == 0 and (np.diff(steps.iterations) > 0).all()
-        if ordered and steps.last_iteration <= plan.settings.max_iter:
+        if ordered and steps.last_iteration <= plan.options.max_iter:
             return steps
     raise damaged(path.name, "project", "a run's record does not fit its settings")

@@ -157,6 +157,7 @@ def upgrade_model(document: Any) -> Any:
     added = {"number": {"unit": None, "marked": False}, "category": {"fill": None}}
     return document | {
         "inputs": [spec | added[spec["kind"]] for spec in document["inputs"]],
+        "settings": _upgrade_settings(document["settings"]),
         "target_unit": None,
         "target_mean": None,
         "added_penalty": {},
@@ -167,6 +168,13 @@ def upgrade_model(document: Any) -> Any:
 
 
 def upgrade_project(document: Any) -> Any:
-    """Its keys are those of version 2. Its λ is always a given one, even where it is 0."""
     msgspec.convert(document, _Project)
-    return document
+    runs = [run for run in (document["current"], *document["kept"]) if isinstance(run, dict)]
+    for holder in (document, *runs):
+        holder["settings"] = _upgrade_settings(holder["settings"])
+    return document | {"shelved": []}
+
+
+def _upgrade_settings(settings: Any) -> Any:
+    """λ was always a given one, even where it is 0."""
+    return settings | {"penalty_form": "ridge", "schedule": None}

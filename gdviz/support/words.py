@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
 
 def counted(count: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
@@ -20,3 +22,9 @@ def figure(value: float, digits: int = 4) -> str:
     if 10**digits <= abs(round(value, 0)) < 1e9:
         return f"{value:,.0f}"
     return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+def power_of_ten(exponent: int) -> str:
+    if -3 <= exponent <= 4:
+        return f"{10.0**exponent:,g}"
+    return f"10{str(exponent).translate(_SUPERSCRIPTS)}"

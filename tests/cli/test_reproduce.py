@@ -12,7 +12,7 @@ import pytest
 import gdviz
 from gdviz.export.reproduce import fit_command, for_powershell, python_call
 from gdviz.modelling.fitted import model_of
-from gdviz.modelling.settings import Settings
+from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.modelling.study import Study
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.reading import read_table
@@ -31,6 +31,7 @@ EVERY_SETTING = Settings(
     lam="auto",
     penalties=(("a=b c=2", 1e-7), ("--it's $x", 3.0)),
     folds=3,
+    schedule="constant",
     solver="sgd",
     alpha=0.1 / 3,
     alpha_changes=((5, 0.01),),
@@ -73,7 +74,9 @@ def table(tmp_path):
 
 @pytest.mark.parametrize("choices", [EVERY_SETTING, EVERY_OPTION])
 def test_these_tests_set_every_field(choices):
-    assert all(getattr(choices, f.name) != f.default for f in msgspec.structs.fields(choices))
+    fields = msgspec.structs.fields(choices)
+    unset = {field.name for field in fields if getattr(choices, field.name) == field.default}
+    assert all(list(SETTINGS[name].choices) == [getattr(choices, name)] for name in unset)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="shlex splits as a POSIX shell does")

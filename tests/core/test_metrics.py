@@ -3,7 +3,8 @@ from pytest import approx
 from scipy.special import expit
 from sklearn import metrics
 
-from gdviz.core.evaluation.metrics import confusion, measure, roc
+from gdviz.core.evaluation.metrics import confusion, roc
+from gdviz.modelling.families import FAMILIES
 
 RANDOM = np.random.default_rng(0)
 SCORES = RANDOM.normal(size=300).round(1)
@@ -12,7 +13,7 @@ CLASSES = (VALUES > 1).astype(float)
 
 
 def test_numeric_metrics():
-    assert measure(SCORES, VALUES, logistic=False, centred=True) == approx(
+    assert FAMILIES["linear"].measure(SCORES, VALUES, True) == approx(
         {
             "rmse": metrics.root_mean_squared_error(VALUES, SCORES),
             "mae": metrics.mean_absolute_error(VALUES, SCORES),
@@ -22,11 +23,11 @@ def test_numeric_metrics():
 
 
 def test_r2_of_one_row_is_left_out():
-    assert "r2" not in measure(SCORES[:1], VALUES[:1], logistic=False, centred=True)
+    assert "r2" not in FAMILIES["linear"].measure(SCORES[:1], VALUES[:1], True)
 
 
 def test_two_class_metrics():
-    assert measure(SCORES, CLASSES, logistic=True, centred=True) == approx(
+    assert FAMILIES["logistic"].measure(SCORES, CLASSES, True) == approx(
         {
             "log_loss": metrics.log_loss(CLASSES, expit(SCORES)),
             "accuracy": metrics.accuracy_score(CLASSES, SCORES > 0),
@@ -36,7 +37,7 @@ def test_two_class_metrics():
 
 
 def test_log_loss_of_huge_scores():
-    found = measure(np.array([1e4, 1e4]), np.array([0.0, 1.0]), logistic=True, centred=True)
+    found = FAMILIES["logistic"].measure(np.array([1e4, 1e4]), np.array([0.0, 1.0]), True)
     assert found["log_loss"] == 5e3
 
 

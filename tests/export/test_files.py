@@ -96,7 +96,7 @@ def test_the_workbook_says_which_rows_each_error_is_of(tmp_path):
         "training rows": model.metrics,
         "held-out rows": model.holdout_metrics,
         "cross-validated": model.cv_metrics,
-        "guessing the mean": model.baseline_metrics,
+        "guessing": model.baseline_metrics,
     }.items():
         assert rows[title][0] == pytest.approx(metrics["rmse"])
 

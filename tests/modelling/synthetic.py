@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from gdviz.core import solvers
+from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.costs.from_summary import SummaryCost
+from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.tables.frames import from_data
@@ -47,6 +51,10 @@ def scaled(x, scaling):
         "standard": (x.mean(axis=0), x.std(axis=0)),
     }[scaling]
     return (x - shift) / scale, shift, scale
+
+
+def solvers_for(task):
+    return solvers.solvers_for(SummaryCost if FAMILIES[task].loss.is_quadratic else RowsCost)
 
 
 def study_of(data):

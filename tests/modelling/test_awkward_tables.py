@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import gdviz
-from gdviz.core.solvers import solvers_for
+from tests.modelling.synthetic import solvers_for
 
 SEEDS = range(int(os.environ.get("GDVIZ_FUZZ_ROUNDS", "40")))
 

@@ -4,10 +4,10 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 
 import gdviz
-from gdviz.core.objectives import logistic, margins
-from gdviz.core.solvers import solvers_for
+from gdviz.core.costs import row_blocks
+from gdviz.core.exact import by_newton
 from tests.core.exact import digits, exact_logistic, parameters
-from tests.modelling.synthetic import features_of, regression, scaled, two_classes
+from tests.modelling.synthetic import features_of, regression, scaled, solvers_for, two_classes
 
 A, B, Y = two_classes().values()
 RARE = (np.arange(len(Y)) == Y.argmax()).astype(float)
@@ -34,8 +34,8 @@ HAS_OPTIMUM = {
 @pytest.fixture(autouse=True, params=["as it comes", "as on a large table"])
 def route(request, monkeypatch):
     if request.param == "as on a large table":
-        monkeypatch.setattr(logistic, "_WORTH_A_WARM_START", 0)
-        monkeypatch.setattr(margins, "_MOST_CELLS_KEPT", 0)
+        monkeypatch.setattr(by_newton, "_WORTH_A_WARM_START", 0)
+        monkeypatch.setattr(row_blocks, "_MOST_CELLS_KEPT", 0)
 
 
 def fit(columns, y, **options):

@@ -5,9 +5,8 @@ from pytest import approx
 
 import gdviz
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.core.solvers import solvers_for
 from tests.core.exact import parameters
-from tests.modelling.synthetic import regression, two_classes
+from tests.modelling.synthetic import regression, solvers_for, two_classes
 
 tables = st.builds(
     lambda make, seed: make(rows=100, seed=seed),

@@ -29,7 +29,7 @@ def study_of(path):
 def test_ex1data1_by_plain_descent(real):
     settings = Settings(solver="gd", scaling="none", alpha=0.01, max_iter=1500)
     run = study_of(real / "ex1data1.txt").run(settings)
-    assert run.objective.optimum.cost + run.steps.gaps[0] == approx(32.07, abs=0.005)
+    assert run.reference.optimum.value + run.steps.gaps[0] == approx(32.07, abs=0.005)
     assert run.steps.thetas[-1] == approx([-3.6303, 1.1664], abs=5e-5)
     assert (run.outcome, run.steps.last_iteration) == ("iteration_limit", 1500)
 
@@ -121,4 +121,4 @@ def test_sgd_defaults_come_near_the_optimum(real, name):
     settings = Settings(target=truth["target"], features=tuple(truth["features"]), solver="sgd")
     run = study_of(real / name).run(settings)
     assert run.outcome != "diverged"
-    assert np.isfinite(run.cost) and run.cost < 1.03 * run.objective.optimum.cost
+    assert np.isfinite(run.final_cost) and run.final_cost < 1.03 * run.reference.optimum.value

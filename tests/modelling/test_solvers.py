@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import gdviz
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.core.solvers import SOLVERS, solvers_for
+from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.fitted import model_of
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import Cancelled
@@ -18,6 +18,7 @@ from tests.modelling.synthetic import (
     regression,
     run_on,
     scaled,
+    solvers_for,
     study_of,
     two_classes,
 )
@@ -64,7 +65,7 @@ def test_every_solver_agrees_with_scikit_learn_or_admits_it(problem, solver, sca
     if run.outcome == "converged":
         assert error <= 1.001e-6
     else:
-        assert solver == "sgd" or (scaling == "none" and not run.solver.exact_for)
+        assert solver == "sgd" or (scaling == "none" and not run.solver.is_exact)
         assert run.outcome in ("iteration_limit", "stalled")
         assert run.steps.gaps[-1] < run.steps.gaps[0]
     assert np.array_equal(run.steps.iterations, np.arange(len(run.steps)))
@@ -79,7 +80,9 @@ def test_descent_is_the_textbook_update_and_the_trace_holds_its_cost():
     for recorded, gap in zip(run.steps.thetas, run.steps.gaps, strict=True):
         squares = np.sum((theta[0] + terms @ theta[1:] - data["y"]) ** 2)
         assert recorded == approx(theta, abs=1e-12)
-        assert gap + run.objective.optimum.cost == approx((squares + 5 * sum(theta[1:] ** 2)) / 160)
+        assert gap + run.reference.optimum.value == approx(
+            (squares + 5 * sum(theta[1:] ** 2)) / 160
+        )
         theta = theta - 0.1 * gradient(data, theta, 5.0)
 
 
@@ -135,10 +138,10 @@ def test_a_diverged_run_keeps_a_finite_state(solver, alpha):
 @pytest.mark.parametrize("share", [0.01, 0.1, 0.5, 0.95])
 @pytest.mark.parametrize("data", [houses(), regression(correlation=0.7), two_classes()])
 def test_predicted_steps_are_within_a_quarter(data, share):
-    alpha = share * 2 / run_on(data).objective.steepest
+    alpha = share * 2 / run_on(data).reference.steepest
     run = run_on(data, solver="gd", alpha=alpha, max_iter=100_000)
     assert run.outcome == "converged"
-    assert run.objective.steps_needed(alpha, run.start) == approx(
+    assert run.reference.steps_needed(alpha, run.start) == approx(
         run.steps.last_iteration, rel=0.25
     )
 
@@ -171,7 +174,7 @@ def test_sgd_with_one_batch_and_no_decay_is_plain_descent(data, intercept):
     assert batch.steps.thetas == approx(run_on(data, solver="gd", **options).steps.thetas)
 
 
-@pytest.mark.parametrize("solver", [name for name in SOLVERS if not SOLVERS[name].exact_for])
+@pytest.mark.parametrize("solver", [name for name in SOLVERS if not SOLVERS[name].is_exact])
 def test_cancelling_stops_a_run_and_keeps_its_steps(solver):
     plan = study_of(regression(width=8, correlation=0.99)).plan(Settings(solver=solver))
 
@@ -179,8 +182,9 @@ def test_cancelling_stops_a_run_and_keeps_its_steps(solver):
         if len(plan.steps) > 2:
             raise Cancelled
 
-    assert plan.train(cancel).outcome == "stopped"
-    assert 2 < len(plan.steps) < 20
+    with pytest.raises(Cancelled):
+        plan.train(cancel)
+    assert plan.outcome == "stopped" and 2 < len(plan.steps) < 20
 
 
 @pytest.mark.parametrize("options", [{}, {"lam": "auto"}, {"select": "forward"}])
@@ -204,7 +208,8 @@ def test_a_run_can_be_cancelled_inside_a_pass_over_the_rows(solver):
         if len(calls) == 3:
             raise Cancelled
 
-    assert plan.train(cancel).outcome == "stopped"
+    with pytest.raises(Cancelled):
+        plan.train(cancel)
     assert (plan.steps.last_iteration, set(calls)) == (0, {"Training"})
 
 
@@ -223,7 +228,7 @@ def test_the_curvature_of_a_wide_table(scaling, options):
     terms, _, scale = scaled(features_of(data), scaling)
     terms = np.insert(terms, 0, 1.0, axis=1) if intercept else features_of(data) / scale
     penalty = np.diag([0.0] * intercept + [options.get("lam", 0.0)] * 350)
-    found = run_on(data, scaling=scaling, **options).objective.curvature
+    found = run_on(data, scaling=scaling, **options).reference.curvature
     rebuilt = found.axes.T * found.values @ found.axes
     assert np.allclose(rebuilt, (terms.T @ terms + penalty) / 20)
     assert np.allclose(found.axes @ found.axes.T, np.eye(len(found.axes)))
@@ -234,13 +239,13 @@ def test_the_curvature_of_a_wide_table(scaling, options):
 def test_logistic_gradient_and_curvature_follow_their_definitions(rows, width, degree):
     data = two_classes(rows, width)
     data["x1"] = data["x1"] + 30
-    objective = run_on(data, lam=1.0, degree=degree, scaling="minmax").objective
+    reference = run_on(data, lam=1.0, degree=degree, scaling="minmax").reference
     terms = PolynomialFeatures(degree, include_bias=False).fit_transform(features_of(data))
     terms = np.insert(scaled(terms, "minmax")[0], 0, 1.0, axis=1)
-    penalty, best = np.diag(np.sign(np.arange(objective.size))), objective.optimum.theta
+    penalty, best = np.diag(np.sign(np.arange(reference.cost.size))), reference.optimum.theta
     slope = (expit(terms @ best / 2) - data["y"]) @ terms + penalty @ best / 2
-    assert objective.gradient(best / 2) == approx(slope / rows)
-    p, found = expit(terms @ best), objective.curvature
+    assert reference.cost.gradient(best / 2) == approx(slope / rows)
+    p, found = expit(terms @ best), reference.curvature
     hessian = terms.T * p * (1 - p) @ terms + penalty
     assert np.allclose(found.axes.T * found.values @ found.axes, hessian / rows)
 
@@ -251,6 +256,6 @@ def test_a_long_run_keeps_a_bounded_trace_that_ends_on_its_last_step():
 
 
 def test_a_run_from_the_optimum_has_converged_at_once():
-    best = tuple(run_on(houses()).objective.optimum.theta)
+    best = tuple(run_on(houses()).reference.optimum.theta)
     run = run_on(houses(), solver="gd", start=best)
     assert (run.outcome, run.steps.last_iteration) == ("converged", 0)

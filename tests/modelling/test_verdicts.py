@@ -3,19 +3,19 @@
 import numpy as np
 import pytest
 
-from gdviz.core.solvers import SOLVERS, solvers_for
+from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.remedies import remedies
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.verdict import explain
 from gdviz.support.errors import Cancelled
 from gdviz.support.progress import silent
-from tests.modelling.synthetic import houses, regression, run_on, study_of, two_classes
+from tests.modelling.synthetic import houses, regression, run_on, solvers_for, study_of, two_classes
 
 CLASSES = two_classes(rows=60)
 SEPARABLE = CLASSES | {"y": (CLASSES["x1"] > 1).astype(float)}
 OUTLIER = {"x": np.append(np.linspace(0, 1, 39), 1e4), "y": np.sin(np.arange(40))}
 WITH_ALPHA = [name for name, solver in SOLVERS.items() if solver.auto_alpha]
-ITERATIVE = [name for name, solver in SOLVERS.items() if not solver.exact_for]
+ITERATIVE = [name for name, solver in SOLVERS.items() if not solver.is_exact]
 TROUBLES = {
     "large α": (houses(), {"alpha": 1e7, "max_iter": 200}, WITH_ALPHA),
     "small α": (houses(), {"alpha": 1e-5, "max_iter": 200}, WITH_ALPHA),
@@ -55,7 +55,9 @@ def test_every_remedy_for_a_stopped_run_converges(solver):
         raise Cancelled
 
     study = study_of(CLASSES)
-    run = study.plan(Settings(solver=solver)).train(cancel)
+    run = study.plan(Settings(solver=solver))
+    with pytest.raises(Cancelled):
+        run.train(cancel)
     assert explain(run).startswith("Stopped")
     assert_remedies_converge(study, run)
 

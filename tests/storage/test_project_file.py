@@ -56,6 +56,27 @@ def test_version_1_opens_whole():
     np.testing.assert_allclose(opened.current.steps.thetas, made.current.steps.thetas)
 
 
+def test_version_2_opens_whole():
+    opened, made = (
+        open_project(VERSION_1.with_name("project-version-2.gdviz"), silent),
+        make_project(),
+    )
+    assert (opened.settings, opened.views, opened.playhead) == (made.settings, made.views, 7)
+    assert [(kept.colour, kept.label) for kept in opened.kept] == [(3, "good")]
+    np.testing.assert_allclose(opened.current.steps.thetas, made.current.steps.thetas)
+
+
+def test_version_1_runs_that_older_rules_got_wrong_are_put_right():
+    """Its synthetic runs: falsely converged, short of a level, and skipping held-out rows."""
+    opened = open_project(VERSION_1.with_name("project-version-1-old-rules.gdviz"), silent)
+    offset, no_intercept, held_out = (kept.run for kept in opened.kept)
+    assert offset.outcome == "converged" and offset.final_cost < 0.5
+    assert opened.settings.start == (1, 0, 1, 1, 1, 1, 1, 1) and opened.current is no_intercept
+    assert no_intercept.outcome == "converged"
+    again = opened.study.run(held_out.settings)
+    np.testing.assert_allclose(held_out.steps.holdout, again.steps.holdout)
+
+
 def test_a_project_and_its_linked_table_move_together(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "LARGEST_EMBEDDED", 10)
     (tmp_path / "here").mkdir()
@@ -143,12 +164,12 @@ def test_any_run_that_is_saved_opens_as_it_was(tmp_path, example):
     plain = study.plan(Settings())
     runs = []
     for solver, alpha, start, scaling in itertools.product(
-        solvers_for(plain.problem.dataset.target.task),
+        solvers_for(type(plain.cost)),
         ["auto", 1e-300, 50.0, 1e90],
         [0.0, 1e20, -1e99],
         ["none", "standard"],
     ):
-        theta = (start,) * plain.objective.size
+        theta = (start,) * plain.cost.size
         settings = Settings(solver=solver, alpha=alpha, start=theta, scaling=scaling, max_iter=30)
         run = study.run(settings.changed(holdout=0.2))
         runs += [run, cut_short(run, 0)]

@@ -84,7 +84,7 @@ class Monkey:
 
     def _some(self, kind):
         found = self._visible(kind)
-        return self.random.training(found, min(len(found), 1))
+        return self.random.sample(found, min(len(found), 1))
 
     def _spot(self, widget):
         return QPoint(*(self.random.randrange(max(side, 1)) for side in widget.size().toTuple()))

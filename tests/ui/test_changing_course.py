@@ -64,14 +64,14 @@ def test_penalty_weights_last_as_long_as_their_terms(trained):
         lam=1.0, penalties=(("area", 9.0), ("area*rooms", 5.0))
     )
     trained.settle().tick(trained.sidebar.data.features, 1)
-    assert trained.run.problem.weights.tolist() == [9, 1]
+    assert trained.run.problem.factors.tolist() == [9, 1]
 
 
 def test_a_parameter_of_the_last_run_cannot_be_chosen(trained):
     view = trained.tab("Descent")
     trained.workspace.runs.changed.connect(lambda: view.across.setCurrentIndex(2))
     trained.tick(trained.sidebar.data.features, 1)
-    assert trained.run.objective.size == 2 and trained.workspace.display.views.pair is None
+    assert trained.run.cost.size == 2 and trained.workspace.display.views.pair is None
 
 
 def test_a_kept_run_is_not_repeated(trained):

@@ -84,16 +84,16 @@ def test_a_run_kept_during_an_override_stays(trained):
 
 
 def test_undo_takes_back_a_wrong_override_and_what_followed(keeping):
-    before, cost = keeping.workspace.document.settings, keeping.run.cost
+    before, cost = keeping.workspace.document.settings, keeping.run.final_cost
     assert not override(keeping, "pipe").workspace.document.kept
     keeping.type(keeping.sidebar.model.lam.box, "3")
     keeping.menu("Undo change of lam").menu("Undo change of reading")
     (kept,) = keeping.workspace.document.kept
-    assert (keeping.workspace.document.settings, kept.run.cost) == (before, cost)
+    assert (keeping.workspace.document.settings, kept.run.final_cost) == (before, cost)
     assert keeping.tab("Data").reading.choices["separator"].currentText() == "Auto: comma"
 
     assert not keeping.menu("Undo keeping a run").workspace.document.kept
-    assert keeping.menu("Redo keeping a run").workspace.document.kept[0].run.cost == cost
+    assert keeping.menu("Redo keeping a run").workspace.document.kept[0].run.final_cost == cost
     assert (
         keeping.menu("Redo change of reading").workspace.document.study.table.options.separator
         == "|"
@@ -101,9 +101,11 @@ def test_undo_takes_back_a_wrong_override_and_what_followed(keeping):
 
 
 def test_the_right_override_brings_kept_runs_back_even_after_an_edit(keeping):
-    cost = keeping.run.cost
+    cost = keeping.run.final_cost
     override(keeping, "pipe").type(keeping.sidebar.model.lam.box, "3")
-    assert [kept.run.cost for kept in override(keeping, "comma").workspace.document.kept] == [cost]
+    assert [kept.run.final_cost for kept in override(keeping, "comma").workspace.document.kept] == [
+        cost
+    ]
 
 
 def test_undo_holds_no_table_but_the_one_on_show(keeping):

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from gdviz.core.solvers import solvers_for
 from gdviz.ui.actions.lessons import LESSONS
 from gdviz.ui.theme import theme
+from tests.modelling.synthetic import solvers_for
 from tests.ui.by_hand import cost, curvatures, descend, drawn, gradient, standardized
 from tests.ui.driver import LEFT, says
 

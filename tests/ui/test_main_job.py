@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QApplication
 from sklearn.linear_model import LinearRegression
 
 import gdviz
-from gdviz.core.solvers import SOLVERS, solvers_for
+from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.examples import EXAMPLES
+from tests.modelling.synthetic import solvers_for
 from tests.ui.by_hand import cost, descend, drawn, optimum, standardized
 from tests.ui.driver import LEFT, pixel, says, until
 
@@ -99,7 +100,7 @@ def test_new_data_in_mid_run(endless):
     [
         (None, "Cannot read"),
         (b"", "empty"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
         (b"x,y\n1,5\n2,5\n3,5\n", "constant"),
         (b"a,b\nu,v\nw,x\ny,z\n", "no usable column"),
     ],

@@ -93,7 +93,7 @@ def test_work_can_be_saved_without_its_linked_table(linked, launch, flats, tmp_p
     assert list(recovery.folder_of_copies().glob("*.gdviz"))
     (tmp_path / "away.csv").rename(flats[0])
     app = launch().open(tmp_path / "p.gdviz")
-    assert app.press(app.window.notice, "Train again").run.cost == linked.run.cost
+    assert app.press(app.window.notice, "Train again").run.final_cost == linked.run.final_cost
 
 
 def test_a_linked_table_that_was_only_touched_is_still_the_same(linked, launch, flats, tmp_path):
@@ -118,8 +118,8 @@ def test_a_renamed_column_sets_aside_only_the_runs_that_name_it(linked, launch, 
     app.menu("Save the Project")
     flats[0].write_text(original)
     app.open(tmp_path / "p.gdviz").press(app.window.notice, "Train again")
-    assert [k.run.cost for k in app.workspace.document.kept] == [
-        k.run.cost for k in linked.workspace.document.kept
+    assert [k.run.final_cost for k in app.workspace.document.kept] == [
+        k.run.final_cost for k in linked.workspace.document.kept
     ]
 
 

@@ -18,7 +18,12 @@ def test_each_format_holds_the_windows_model(trained, flats, tmp_path, ending):
     trained.choose(trained.sidebar.training.solver, "Normal equation")
     path, expected = tmp_path / f"window{ending}", tmp_path / f"python{ending}"
     trained.answer_with(saved=path).click(trained.sidebar.export)
-    export(gdviz.fit(flats[0], trained.workspace.document.settings.target, validate=True), expected)
+    export(
+        gdviz.fit(
+            flats[0], trained.workspace.document.settings.target, max_iter="auto", validate=True
+        ),
+        expected,
+    )
     if ending == ".xlsx":
         assert path.stat().st_size == pytest.approx(expected.stat().st_size, abs=8)
     else:
@@ -77,7 +82,7 @@ def test_a_saved_model_predicts_with_no_training_data(app, flats, tmp_path):
     assert view.prediction.text() == "–" and "not a number" in view.inputs.text(0, "")
 
     app.answer_with(opened=path, saved=tmp_path / "scored.csv").click(view.score)
-    assert f"R² {peer.score(x, y):.5g}" in says(app.window.notice)
+    assert f"R² {peer.score(x, y):.4g}" in says(app.window.notice)
     rows = csv.DictReader((tmp_path / "scored.csv").read_text().splitlines())
     np.testing.assert_allclose([float(row["prediction"]) for row in rows], peer.predict(x))
 

@@ -35,9 +35,9 @@ def box_of(app, name):
 
 def test_every_box_takes_both_marks(unfolded):
     for solver, name, field in [
-        ("sgd", "Decay of α", "decay"),
-        ("momentum", "Momentum β", "momentum"),
-        ("gd", "Share of rows held out", "holdout"),
+        ("sgd", "Decay", "decay"),
+        ("momentum", "Memory β", "momentum"),
+        ("gd", "Hold out", "holdout"),
         ("gd", "α", "alpha"),
         ("gd", "λ", "lam"),
     ]:
@@ -64,8 +64,8 @@ def test_what_a_box_cannot_take_is_refused_as_typed(unfolded):
         ("Degree", "2.5"),
         ("Degree", "1,5"),
         ("Degree", "125"),
-        ("Iteration limit", "-10"),
-        ("Share of rows held out", "20"),
+        ("Step limit", "-10"),
+        ("Hold out", "20"),
     ]:
         box = box_of(unfolded, name)
         shown = box.text()
@@ -80,7 +80,7 @@ def test_a_penalty_weight_is_refused_as_typed(trained):
 
 
 def test_the_arrows_step_within_the_range(unfolded):
-    holdout = unfolded.sidebar.model.holdout
+    holdout = unfolded.sidebar.model.more["holdout"]
     for key, meant in [("Down", 0), ("Up", 0.1), ("Up", 0.2), ("Up", 0.3), ("PageUp", 0.9)]:
         QTest.keyClick(holdout, getattr(Qt.Key, f"Key_{key}"))
         assert unfolded.settle().workspace.document.settings.holdout == meant

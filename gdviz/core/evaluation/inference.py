@@ -5,40 +5,50 @@ from collections.abc import Collection
 import numpy as np
 
 from gdviz.core.arrays import Vector, column_norms, row_squares
-from gdviz.core.objectives.base import Objective
-from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.regression import RegressionReference
 
 
-def standard_errors(objective: Objective, unbounded: Collection[int] = ()) -> Vector:
-    """Of (intercept, raw terms), with NaN where the classical formulas do not hold.
+def least_squares_errors(reference: RegressionReference) -> Vector | None:
+    """From s²(XᵀX)⁻¹."""
+    fit, freedom = reference.ridge.unpenalised, residual_freedom(reference)
+    return (
+        np.sqrt(row_squares(fit.raw_root) * fit.squares / freedom) if fit and freedom > 0 else None
+    )
 
-    They allow a penalty only on `unbounded` coefficients, which have no standard error anyway.
+
+def likelihood_errors(reference: RegressionReference) -> Vector:
+    """From the inverse Hessian, for a loss that is a negative log-likelihood."""
+    assert isinstance(reference, NewtonReference)
+    return column_norms(reference.coordinates.coefficients(reference.covariance_root))
+
+
+def where_valid(
+    errors: Vector | None, reference: RegressionReference, unbounded: Collection[int] = ()
+) -> list[float | None]:
+    """Standard errors of (intercept, raw terms), with None where their formula does not hold.
+
+    It allows a penalty only on `unbounded` coefficients, which have no standard error anyway.
     """
-    errors = np.full(objective.training.width + 1, np.nan)
-    penalised = (np.flatnonzero(objective.penalty) + 1).tolist()
-    if set(penalised) - set(unbounded) or not objective.optimum.exists:
-        return errors
-    fit, freedom = objective.ridge.unpenalised, residual_freedom(objective)
-    if isinstance(objective, Logistic):
-        errors = column_norms(objective.coordinates.coefficients(objective.covariance_root))
-    elif fit and freedom > 0:
-        errors = np.sqrt(row_squares(fit.raw_root) * fit.squares / freedom)
-    errors[[*unbounded, *_undetermined(objective)]] = np.nan
-    return errors
+    penalised = (np.flatnonzero(reference.cost.lambdas) + 1).tolist()
+    if errors is None or set(penalised) - set(unbounded):
+        return [None] * (reference.training.width + 1)
+    invalid = {*unbounded, *_undetermined(reference), *np.flatnonzero(~np.isfinite(errors))}
+    return [None if at in invalid else error for at, error in enumerate(errors.tolist())]
 
 
-def residual_freedom(objective: Objective) -> int:
+def residual_freedom(reference: RegressionReference) -> int:
     """The number of rows, less the rank of the terms."""
-    return objective.training.count - objective.size + objective.ridge.nullity
+    return reference.cost.count - reference.cost.size + reference.ridge.nullity
 
 
-def _undetermined(objective: Objective) -> list[int]:
+def _undetermined(reference: RegressionReference) -> list[int]:
     """The coefficients that dependent terms leave free to move."""
-    flat, training = objective.ridge.flat, objective.training
+    flat, training = reference.ridge.flat, reference.training
     if flat is None:
         return list(range(training.width + 1))
     # Along a flat direction, the intercept has to make up for the mean of the terms.
-    moves = flat * (training.raw_mean / objective.coordinates.scale)[:, None]
+    moves = flat * (training.raw_mean / reference.coordinates.scale)[:, None]
     free_intercept = (np.abs(moves.sum(axis=0)) > 1e-9 * np.abs(moves).sum(axis=0)).any()
     return np.flatnonzero(np.append(free_intercept, flat.any(axis=1))).tolist()
 

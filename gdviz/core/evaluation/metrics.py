@@ -3,14 +3,18 @@
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.objectives.margins import log_losses
 
 
-def measure(scores: Vector, targets: Vector, logistic: bool, centred: bool) -> dict[str, float]:
+def numeric_errors(predictions: Vector, targets: Vector, centred: bool) -> dict[str, float]:
     """R² compares with the mean of y if `centred`, else with zero, as without an intercept."""
-    with np.errstate(all="ignore"):
-        metrics = _two_class(scores, targets) if logistic else _numeric(scores, targets, centred)
-    return {name: float(value) for name, value in metrics.items() if np.isfinite(value)}
+    residuals = predictions - targets
+    spread = targets - targets.mean() if centred else targets
+    squares = np.einsum("i,i", residuals, residuals)
+    return {
+        "rmse": np.sqrt(squares / len(targets)),
+        "mae": np.abs(residuals, out=residuals).mean(),
+        "r2": 1 - squares / np.einsum("i,i", spread, spread),
+    }
 
 
 def confusion(scores: Vector, targets: Vector) -> Matrix:
@@ -27,21 +31,3 @@ def roc(scores: Vector, targets: Vector) -> tuple[Vector, Vector, float]:
     false = np.append(0.0, ends + 1) - true
     false, true = false / max(false[-1], 1), true / max(true[-1], 1)
     return false, true, float(np.trapezoid(true, false))
-
-
-def _numeric(scores: Vector, targets: Vector, centred: bool) -> dict[str, float]:
-    residuals = scores - targets
-    spread = targets - targets.mean() * centred
-    squares = np.einsum("i,i", residuals, residuals)
-    return {
-        "rmse": np.sqrt(squares / len(targets)),
-        "mae": np.abs(residuals, out=residuals).mean(),
-        "r2": 1 - squares / np.einsum("i,i", spread, spread),
-    }
-
-
-def _two_class(scores: Vector, targets: Vector) -> dict[str, float]:
-    return {
-        "log_loss": log_losses(scores * (2 * targets - 1)).mean(),
-        "accuracy": np.mean((scores > 0) == (targets > 0)),
-    }

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from heapq import nlargest
 
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.costs import Criterion
+from gdviz.core.costs.row_blocks import blocks_of
 from gdviz.core.evaluation.validation import Curve, Fold
-from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.objectives.margins import Margins
+from gdviz.core.exact import solve
+from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.losses.loss import Loss
 from gdviz.core.rows.design import Basis
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import Summary
@@ -18,8 +22,8 @@ from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion
 
 # Keeps an optimum in existence when some subset of the inputs separates the classes.
-_LOGISTIC_LAMBDA = 1e-4
-_LOGISTIC_SHORTLIST = 8
+_SLIGHT_LAMBDA = 1e-4
+_SHORTLIST = 8
 # A term with this little left after the chosen ones are taken out of it adds nothing.
 _SPENT = 1e-9
 
@@ -36,9 +40,9 @@ class Selection:
 
 
 def select_forward(
-    training: TrainingRows, folds: Sequence[Fold], most: int, logistic: bool, progress: Progress
+    training: TrainingRows, folds: Sequence[Fold], most: int, loss: Loss, progress: Progress
 ) -> Selection:
-    search = _logistic_path if logistic else _linear_path
+    search = _least_squares_path if loss.is_quadratic else partial(_newton_path, loss)
     paths = [
         search(kept, held, most, portion(progress, "Selecting features", index, len(folds) + 1))
         for index, (kept, held) in enumerate([(training, training), *folds])
@@ -68,7 +72,9 @@ def _entering(terms: Sequence[Term]) -> Callable[[Sequence[int]], dict[int, list
     return entering
 
 
-def _linear_path(kept: TrainingRows, held: TrainingRows, most: int, progress: Progress) -> _Path:
+def _least_squares_path(
+    kept: TrainingRows, held: TrainingRows, most: int, progress: Progress
+) -> _Path:
     """Gram-Schmidt on the training factor, with the left-out rows carried along below it."""
     anchor, other = np.append(kept.anchor, kept.target_anchor), held.summary
     fitted = np.column_stack([kept.factor, kept.target_factor])
@@ -108,29 +114,30 @@ def _gain(terms: Matrix, residual: Vector) -> float:
     return float(np.sum((residual @ basis[:, values > _SPENT]) ** 2))
 
 
-def _logistic_path(kept: TrainingRows, held: TrainingRows, most: int, progress: Progress) -> _Path:
+def _newton_path(
+    loss: Loss, kept: TrainingRows, held: TrainingRows, most: int, progress: Progress
+) -> _Path:
     entering, order, errors = _entering(kept.design.terms), list[int](), []
     inside: list[int] = []
     known, weights = np.zeros((2, kept.width + 1))
     for step in range(most):
-        watch = portion(progress, "", step, most)
-        best: tuple[Logistic, int, Indices] | None = None
-        groups = entering(order)
-        for source in _shortlist(kept, groups, inside, weights, watch):
+        watch, groups = portion(progress, "", step, most), entering(order)
+        best: tuple[RegressionReference, int, Indices] | None = None
+        for source in _shortlist(loss, kept, groups, inside, weights, watch):
             terms = np.array(sorted(inside + groups[source]))
             coordinates = Coordinates(_with_terms(kept, terms), "standard")
-            guess = known[np.append(0, terms + 1)][-coordinates.size :]
-            fit = Logistic(coordinates, np.full(len(terms), _LOGISTIC_LAMBDA), watch, guess)
-            if best is None or fit.optimum.cost < best[0].optimum.cost:
+            cost = Criterion(loss).cost(coordinates, np.full(len(terms), _SLIGHT_LAMBDA))
+            fit = solve(cost, watch, known[np.append(0, terms + 1)][-cost.size :])
+            if best is None or fit.optimum.value < best[0].optimum.value:
                 best = fit, source, terms
         assert best is not None
         fit, source, terms = best
         order.append(source)
         inside = terms.tolist()
-        known[np.append(0, terms + 1)[-fit.size :]] = fit.optimum.theta
+        known[np.append(0, terms + 1)[-fit.cost.size :]] = fit.optimum.theta
         weights[np.append(0, terms + 1)] = fit.optimum.weights
         fitted, validation = (
-            float(fit.errors_on(rows, progress)(fit.optimum.theta[None])[0])
+            loss.error_factor * fit.cost.mean_losses(rows, fit.optimum.weights[None], progress)[0]
             for rows in (fit.training, _with_terms(held, terms))
         )
         errors.append((fitted, validation))
@@ -138,6 +145,7 @@ def _logistic_path(kept: TrainingRows, held: TrainingRows, most: int, progress: 
 
 
 def _shortlist(
+    loss: Loss,
     training: TrainingRows,
     groups: dict[int, list[int]],
     inside: list[int],
@@ -145,15 +153,15 @@ def _shortlist(
     progress: Progress,
 ) -> list[int]:
     """The inputs worth a fit of their own: of many, those that one Newton step favours most."""
-    if len(groups) <= _LOGISTIC_SHORTLIST:
+    if len(groups) <= _SHORTLIST:
         return list(groups)
-    margins = training.derived(Margins.of, progress)
-    root, residual = margins.linearised(weights)
+    root, residual = blocks_of(training, progress).linearised(loss, weights)
     root /= or_one(column_norms(root))
-    chosen = np.linalg.qr(root[:, [0] * training.intercept + [i + 1 for i in inside]])[0]
+    constant = [0] if training.intercept else []
+    chosen = np.linalg.qr(root[:, constant + [i + 1 for i in inside]])[0]
     root -= chosen @ (chosen.T @ root)
     gains = _gains(groups, root[:, 1:], residual, _SPENT)
-    return sorted(nlargest(_LOGISTIC_SHORTLIST, gains, key=gains.__getitem__))
+    return sorted(nlargest(_SHORTLIST, gains, key=gains.__getitem__))
 
 
 def _with_terms(training: TrainingRows, terms: Indices) -> TrainingRows:

@@ -1,16 +1,16 @@
 """k-fold cross-validation. Scaling and filling use each fold's training rows only."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.costs import Criterion
+from gdviz.core.exact import solve
+from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.ridge import ridge_fits, row_space
-from gdviz.core.objectives.base import Optimum
-from gdviz.core.objectives.linear import mean_squares
-from gdviz.core.objectives.logistic import Logistic
-from gdviz.core.objectives.margins import Margins
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import merge, summarise
@@ -23,7 +23,7 @@ Fold = tuple[TrainingRows, TrainingRows]
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Mean squared error or log-loss, with a row per fold and a column per candidate."""
+    """The loss's error, with a row per fold and a column per candidate."""
 
     candidates: Vector
     """Simplest model first."""
@@ -78,7 +78,7 @@ def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     return folds
 
 
-def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
+def lambda_grid(coordinates: Coordinates, criterion: Criterion) -> Vector:
     """From a λ that flattens every slope down to one that changes almost nothing."""
     training = coordinates.training
     matrix = training.raw_factor / coordinates.scale
@@ -90,28 +90,46 @@ def lambda_grid(coordinates: Coordinates, logistic: bool) -> Vector:
         # Powers have weak directions that matter, and that their cross-products round away.
         values, floor = np.linalg.svdvals(even)[::-1] ** 2, 1e-26
     weakest = values[values > floor * values[-1]].min() * norms[norms > 0].min() ** 2
-    weight = 0.25 if logistic else 1.0
+    weight = criterion.loss.largest_curvature or 1.0
     high = np.log10(100 * weight * values[-1] * norms.max() ** 2)
     low = np.log10(weight * weakest / max(training.count, 1000))
-    per_decade = 2 if logistic else 5
+    # Unless the cost is quadratic, every λ takes a search of its own.
+    per_decade = 5 if criterion.is_quadratic else 2
     per_decade = min(per_decade, 24 * per_decade / (high - low))
     exponents = np.arange(np.ceil(high * per_decade), np.floor(low * per_decade) - 1, -1)
     return np.array([float(f"{10 ** (exponent / per_decade):.2g}") for exponent in exponents])
 
 
 def optimum_path(
-    coordinates: Coordinates, weights: Vector, lambdas: Vector, logistic: bool, progress: Progress
-) -> Matrix:
-    """The optimum θ for each λ, as rows."""
-    return (_logistic_fits if logistic else ridge_fits)(coordinates, weights, lambdas, progress)[0]
+    coordinates: Coordinates,
+    criterion: Criterion,
+    factors: Vector,
+    lambdas: Vector,
+    progress: Progress,
+) -> tuple[Matrix, Matrix]:
+    """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
+    if criterion.is_quadratic:
+        return ridge_fits(coordinates, factors, lambdas, progress)
+    reducible = lambdas.all() and criterion.penalty.is_quadratic
+    if reducible and (basis := row_space(coordinates, factors)) is not None:
+        few = _within(coordinates, basis)
+        shares = optimum_path(few, criterion, np.ones(len(basis)), lambdas, progress)[0]
+        thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
+        return thetas, coordinates.weights(thetas)
+    optima: list[RegressionOptimum] = []
+    for index, lam in enumerate(lambdas):
+        watch = portion(progress, "Following λ", index, len(lambdas))
+        guess = optima[-1].theta if optima else None
+        optima.append(solve(criterion.cost(coordinates, lam * factors), watch, guess).optimum)
+    return np.array([o.theta for o in optima]), np.array([o.weights for o in optima])
 
 
 def validate(
     folds: Sequence[Fold],
     scaling: str,
-    weights: Vector,
+    criterion: Criterion,
+    factors: Vector,
     lambdas: Vector,
-    logistic: bool,
     progress: Progress,
 ) -> Curve:
     """The errors of the optimum for each λ, largest first."""
@@ -119,35 +137,14 @@ def validate(
     for index, fold in enumerate(folds):
         watch = portion(progress, "Cross-validating", index, len(folds))
         watch("", 0.0)
-        if logistic:
-            # Fresh Samples, so that the rows that they come to hold go when the fold does.
-            kept, held = (TrainingRows(part.design, part.summary) for part in fold)
-            _, fitted = _logistic_fits(Coordinates(kept, scaling), weights, lambdas, watch)
-            margins = (part.derived(Margins.of, watch) for part in (kept, held))
-            errors.append([rows.losses(fitted, watch) for rows in margins])
-            continue
-        _, fitted = ridge_fits(Coordinates(fold[0], scaling), weights, lambdas, watch)
-        errors.append([mean_squares(part.summary, fitted) for part in fold])
-    training, validation = np.array(errors).transpose(1, 0, 2)
+        # Copies, so that the blocks that they come to hold go when the fold does.
+        kept, held = map(copy, fold)
+        coordinates = Coordinates(kept, scaling)
+        _, fitted = optimum_path(coordinates, criterion, factors, lambdas, watch)
+        cost = criterion.cost(coordinates, factors)
+        errors.append([cost.mean_losses(rows, fitted, watch) for rows in (kept, held)])
+    training, validation = criterion.loss.error_factor * np.array(errors).transpose(1, 0, 2)
     return Curve(lambdas, training, validation)
-
-
-def _logistic_fits(
-    coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
-) -> tuple[Matrix, Matrix]:
-    """As `ridge_fits`. Each search starts from the last optimum."""
-    basis = row_space(coordinates, weights) if lambdas.all() else None
-    if basis is not None:
-        few = _within(coordinates, basis)
-        shares = _logistic_fits(few, np.ones(len(basis)), lambdas, progress)[0]
-        thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
-        return thetas, coordinates.weights(thetas)
-    optima: list[Optimum] = []
-    for index, lam in enumerate(lambdas):
-        watch = portion(progress, "Following λ", index, len(lambdas))
-        guess = optima[-1].theta if optima else None
-        optima.append(Logistic(coordinates, lam * weights, watch, guess).optimum)
-    return np.array([o.theta for o in optima]), np.array([o.weights for o in optima])
 
 
 def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:

@@ -1,1 +1,18 @@
 """Finding a regression's optimum, to the last digits that the data determine."""
+
+from gdviz.core.arrays import Vector
+from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.costs.from_summary import SummaryCost
+from gdviz.core.exact.by_factorisation import FactorisedReference
+from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.regression import RegressionReference
+from gdviz.support.progress import Progress
+
+
+def solve(
+    cost: SummaryCost | RowsCost, progress: Progress, guess: Vector | None = None
+) -> RegressionReference:
+    """`guess` is a θ that may be near the optimum."""
+    if isinstance(cost, SummaryCost):
+        return FactorisedReference(cost, progress)
+    return NewtonReference(cost, progress, guess)

@@ -9,6 +9,7 @@ from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, or_one, row
 from gdviz.core.exact import compensated
 from gdviz.core.numerics.factorisation import factorise
 from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.caching import once_per_object
 from gdviz.support.progress import Progress
 
 _SMALL_TABLE_CELLS = 200_000
@@ -28,7 +29,7 @@ class LeastSquaresFit:
     squares: float
     """The residual sum of squares, plus any penalty."""
     root: Matrix
-    """Columns of weights along which `squares` is a round bowl. An intercept's comes first."""
+    """Columns of weights along which `squares`/2 has the Hessian I. An intercept's is first."""
     raw_root: Matrix
     """The same in (1, raw terms): W for which WWᵀ is (XᵀX)⁻¹."""
     null: Matrix
@@ -39,6 +40,7 @@ class LeastSquaresFit:
     """How long it took to find."""
 
 
+@once_per_object
 def fit_least_squares(training: TrainingRows, progress: Progress) -> LeastSquaresFit:
     """Solve from the summary, then refine against the rows if rounding may have cost digits."""
     started, recentring = perf_counter(), training.design.basis.recentring

@@ -18,6 +18,7 @@ from gdviz.core.numerics.factorisation import ROUNDING
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.caching import once_per_object
 from gdviz.support.progress import Progress
 
 Decimals = NDArray[Any]
@@ -54,7 +55,7 @@ def _solve(
 ) -> LeastSquaresFit:
     """Gaussian elimination, which passes over a term if no more than noise is left of it."""
     training, size = coordinates.training, coordinates.training.width + 2
-    products, to_centred = training.derived(_raw_products, progress)
+    products, to_centred = _raw_products(training, progress)
     metric = _decimals(np.pad(coordinates.scale, 1)) ** 2
     products = products + np.diag(_decimals(np.pad(penalty, 1)) * metric)
     # Each row also records what it has become, in raw terms and then in centred terms.
@@ -121,6 +122,7 @@ def _digits_needed(training: TrainingRows) -> int:
     return 80 + 2 * int(cancelled.max(initial=0.0))
 
 
+@once_per_object
 def _raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals, Decimals]:
     """The cross-products of (1, raw terms, target), and those as sums of centred terms."""
     design, size = training.design, training.width + 2

@@ -35,8 +35,8 @@ class RidgeFit:
     squares: float
     """The least value of Σ(h − y)² + Σ penaltyⱼ·θⱼ²."""
     directions: Callable[[], Matrix]
-    """Makes rows along which that sum is a round bowl: each is a θ, then the same as weights.
-    An intercept's comes first."""
+    """Makes rows along which half that sum has the Hessian I. Each is a θ, then the same as
+    weights. An intercept's comes first."""
     flat: Matrix | None
     """Orthonormal directions along which the cost is level. None means all outside `directions`."""
     nullity: int
@@ -70,11 +70,11 @@ def solve_ridge(
 ) -> RidgeFit:
     training = coordinates.training
     matrix = training.raw_factor / coordinates.scale
-    weights = penalty if penalty.any() else np.ones_like(penalty)
-    if training.width > len(matrix) + _VERY_WIDE and _is_even(matrix, weights):
-        return _very_wide(coordinates, weights, float(penalty.any()))
+    factors = penalty if penalty.any() else np.ones_like(penalty)
+    if training.width > len(matrix) + _VERY_WIDE and _is_even(matrix, factors):
+        return _very_wide(coordinates, factors, float(penalty.any()))
     if not penalty.any():
-        fit = training.derived(fit_least_squares, progress)
+        fit = fit_least_squares(training, progress)
         if _is_beyond_floats(training, fit, matrix):
             fit = solve_precisely(coordinates, penalty, progress) or fit
         return _of_fit(coordinates, fit, unpenalised=fit)
@@ -93,11 +93,11 @@ def solve_ridge(
 
 
 def ridge_fits(
-    coordinates: Coordinates, weights: Vector, lambdas: Vector, progress: Progress
+    coordinates: Coordinates, factors: Vector, lambdas: Vector, progress: Progress
 ) -> tuple[Matrix, Matrix]:
     """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
     training = coordinates.training
-    if len(lambdas) > 1 and (spectrum := _path_spectrum(coordinates, weights)):
+    if len(lambdas) > 1 and (spectrum := _path_spectrum(coordinates, factors)):
         values, directions, target = spectrum
         slopes = (values * target / (values**2 + lambdas[:, None])) @ directions
         thetas = coordinates.theta(training.target_anchor, slopes)
@@ -106,19 +106,19 @@ def ridge_fits(
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
         watch("", 0.0)
-        fit = solve_ridge(coordinates, lam * weights, watch, _CONDITION_FOR_PREDICTIONS)
+        fit = solve_ridge(coordinates, lam * factors, watch, _CONDITION_FOR_PREDICTIONS)
         thetas[index] = fit.theta
         fitted.append(fit.weights)
     return thetas, np.array(fitted)
 
 
-def row_space(coordinates: Coordinates, weights: Vector) -> Matrix | None:
+def row_space(coordinates: Coordinates, factors: Vector) -> Matrix | None:
     """For far more terms than rows, a few rows of slopes that span every penalised optimum.
 
     The weighted penalty of a mix of them is the plain penalty of its shares.
     """
     wide = coordinates.training.width > coordinates.training.count + _WIDE
-    spectrum = _path_spectrum(coordinates, weights) if wide else None
+    spectrum = _path_spectrum(coordinates, factors) if wide else None
     return spectrum[1] if spectrum else None
 
 
@@ -173,13 +173,13 @@ def _of_fit(
     )
 
 
-def _very_wide(coordinates: Coordinates, weights: Vector, lam: float) -> RidgeFit:
-    values, directions, target = _spectrum(coordinates, weights)
+def _very_wide(coordinates: Coordinates, factors: Vector, lam: float) -> RidgeFit:
+    values, directions, target = _spectrum(coordinates, factors)
     slopes = (values * target / (values**2 + lam)) @ directions
     root = directions.T / np.sqrt(values**2 + lam)
     flat = np.empty((len(slopes), 0)) if lam else None
     dependent = np.arange(0 if lam else len(slopes))
-    return _of_slopes(coordinates, lam * weights, slopes, root, flat, dependent)
+    return _of_slopes(coordinates, lam * factors, slopes, root, flat, dependent)
 
 
 def _of_slopes(
@@ -207,20 +207,20 @@ def _of_slopes(
 
 
 def _path_spectrum(
-    coordinates: Coordinates, weights: Vector
+    coordinates: Coordinates, factors: Vector
 ) -> tuple[Vector, Matrix, Vector] | None:
     """The spectrum, if it can serve every λ."""
     training, most = coordinates.training, _EVEN_COLUMNS
     if training.width > _WIDE + (training.count if training.design.basis.products else 0):
         # Here a solve for each λ would take minutes, and a path needs only a few digits.
-        weights, most = np.maximum(weights, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
-    even = _is_even(training.raw_factor / coordinates.scale, weights, most)
-    return _spectrum(coordinates, weights) if even else None
+        factors, most = np.maximum(factors, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
+    even = _is_even(training.raw_factor / coordinates.scale, factors, most)
+    return _spectrum(coordinates, factors) if even else None
 
 
-def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix, Vector]:
+def _spectrum(coordinates: Coordinates, factors: Vector) -> tuple[Vector, Matrix, Vector]:
     """The singular values, directions in θ and target components of the weighted terms."""
-    training, stretch = coordinates.training, np.sqrt(weights)
+    training, stretch = coordinates.training, np.sqrt(factors)
     matrix = training.raw_factor / (coordinates.scale * stretch)
     if min(2 * len(matrix), len(matrix) + _VERY_WIDE) < training.width:
         # The rows' products with each other are far cheaper, and as good while well conditioned.
@@ -235,9 +235,9 @@ def _spectrum(coordinates: Coordinates, weights: Vector) -> tuple[Vector, Matrix
     return values[kept], right.T[kept] / stretch, left[kept] @ training.target_factor
 
 
-def _is_even(matrix: Matrix, weights: Vector, most: float = _EVEN_COLUMNS) -> bool:
-    norms = column_norms(matrix) / np.sqrt(or_one(weights))
-    return bool(weights.all() and norms.max() < most * norms[norms > 0].min(initial=np.inf))
+def _is_even(matrix: Matrix, factors: Vector, most: float = _EVEN_COLUMNS) -> bool:
+    norms = column_norms(matrix) / np.sqrt(or_one(factors))
+    return bool(factors.all() and norms.max() < most * norms[norms > 0].min(initial=np.inf))
 
 
 def _orthonormal(directions: Matrix) -> Matrix:

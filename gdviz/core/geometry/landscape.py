@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one, row_squares
+from gdviz.core.cost import Cost, QuadraticCost
 from gdviz.core.geometry.planes import Plane
-from gdviz.core.objectives.base import Objective
-from gdviz.core.objectives.linear import Linear
-from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.reference import Reference
 from gdviz.support.progress import Progress, silent
 
 LEVELS = 12
@@ -35,50 +34,41 @@ class Contours:
 
 
 class Landscape:
-    """Exact and instant for least squares. For logistic loss, from at most `most_rows` rows."""
+    """Exact and instant for a quadratic cost. For any other, from at most `most_rows` rows."""
 
-    def __init__(self, objective: Objective, plane: Plane, most_rows: int = 0) -> None:
-        self.objective, self.plane = objective, plane
-        self.centre = plane.project(objective.optimum.theta)
-        self.rows: int | None = None
-        if isinstance(objective, Linear):
-            root = objective.hessian_along(plane.axes)
+    def __init__(self, cost: Cost, reference: Reference, plane: Plane, most_rows: int = 1) -> None:
+        self._cost, self._best, self.plane = cost.sampled(most_rows), reference.optimum.theta, plane
+        self.centre = plane.project(self._best)
+        self.rows = None if self._cost is cost else self._cost.rows_read
+        if isinstance(cost, QuadraticCost):
+            root = cost.hessian_root(plane.axes)
         else:
-            curvature = objective.curvature
+            curvature = reference.curvature
             root = np.sqrt(curvature.values)[:, None] * (curvature.axes @ plane.axes.T)
         self._root: Matrix = np.asarray(np.linalg.qr(np.pad(root, ((0, 2), (0, 0))), mode="r"))
-        if isinstance(objective, Logistic):
-            self._margins = objective.margins.thinned(most_rows)
-            if self._margins is not objective.margins:
-                self.rows = self._margins.count
+        if not cost.is_quadratic:
             return
         size = or_one(column_norms(self._root))
         inverse = np.linalg.pinv(self._root / size, rcond=1e-13) / size[:, None]
-        slope = plane.axes @ objective.gap_gradient(plane.lift(self.centre))
-        if not np.allclose(plane.lift(self.centre), objective.optimum.theta, rtol=1e-14, atol=0):
+        slope = plane.axes @ reference.gap_gradient(plane.lift(self.centre))
+        if not np.allclose(plane.lift(self.centre), self._best, rtol=1e-14, atol=0):
             self.centre = self.centre - inverse @ (slope @ inverse)
-        self._floor = float(objective.gaps(plane.lift(self.centre)[None])[0])
+        self._floor = float(reference.gaps(plane.lift(self.centre)[None])[0])
 
     def heights(self, points: Matrix, progress: Progress = silent) -> Vector:
-        objective = self.objective
-        if not isinstance(objective, Logistic):
+        cost, best, heights = self._cost, self._best, []
+        if cost.is_quadratic:
             return self._floor + row_squares((points - self.centre) @ self._root.T) / 2
-        best, penalty_diagonal = objective.optimum.theta, objective.penalty_diagonal
-        best_fit, heights = best @ objective.to_fit, []
-        # A sample has an optimum of its own. Tilting its cost moves that onto the true one.
-        tilt = objective.to_fit @ self._margins.gradient(best_fit) + penalty_diagonal * best
-        base = self._margins.losses(best_fit[None])[0] + penalty_diagonal @ best**2 / 2
+        # A sample has an optimum of its own. Subtracting its tangent moves that onto the true one.
+        base, tangent = cost.values(best[None])[0], cost.gradient(best)
         for start in range(0, len(points), 256):
             progress("Drawing contours", start / len(points))
             thetas = self.plane.lift(points[start : start + 256])
-            costs = (
-                self._margins.losses(thetas @ objective.to_fit) + thetas**2 @ penalty_diagonal / 2
-            )
-            heights.append(costs - base - (thetas - best) @ tilt)
+            heights.append(cost.values(thetas) - base - (thetas - best) @ tangent)
         return np.asarray(np.maximum(np.concatenate(heights), 0.0))
 
     def contours(self, view: Matrix, grid: int = 0, progress: Progress = silent) -> Contours:
-        """`view` has a row (low, high) per axis. `grid` is the resolution for logistic loss."""
+        """`view` has a row (low, high) per axis. `grid` is for a cost that is not quadratic."""
         middle, half = view.mean(axis=1), (view[:, 1] - view[:, 0]) / 2
         # In the view's own units, a valley is only as thin as it looks.
         _, steepness, turn = np.linalg.svd(self._root * half)
@@ -88,7 +78,7 @@ class Landscape:
             return np.asarray(middle + (np.stack([across, along], axis=-1) @ turn) * half)
 
         corners = self.heights(middle + _CORNERS * half, progress)
-        if self.objective.quadratic:
+        if self._cost.is_quadratic:
             nearest = np.maximum(np.abs(offset) - 1, 0) * steepness
             levels = _levels(self._floor + nearest @ nearest / 2, corners.max(), steepness)
             radii = np.sqrt(2 * np.maximum(levels - self._floor, 0.0))

@@ -1,8 +1,7 @@
 """Training rows and their summary: what all scalings, penalties and solvers share."""
 
-from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +9,6 @@ from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
 from gdviz.core.numerics.factorisation import ROUNDING
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import Summary
-from gdviz.support.progress import Progress
-
-Derived = TypeVar("Derived")
 
 
 class TrainingRows:
@@ -28,7 +24,6 @@ class TrainingRows:
         self.low, self.high = summary.low[:-1], summary.high[:-1]
         self.size = np.maximum(np.abs(self.low), np.abs(self.high))
         self.constant = is_constant(self.low, self.high)
-        self._derived: dict[Any, Any] = {}
 
         mean, factor, root_count = summary.mean, summary.factor, np.sqrt(self.count)
         about_mean = factor[:, :-1]
@@ -67,15 +62,6 @@ class TrainingRows:
             return about_mean
         mean = weights[0] + weights[1:] @ self.summary.mean[:-1]
         return np.append(about_mean, np.sqrt(self.count) * mean)
-
-    def derived(
-        self, make: Callable[["TrainingRows", Progress], Derived], progress: Progress
-    ) -> Derived:
-        """`make(self)`, worked out once: for whatever has to read the rows again."""
-        if make not in self._derived:
-            self._derived[make] = make(self, progress)
-        result: Derived = self._derived[make]
-        return result
 
     def weights(self, anchored: Matrix) -> Matrix:
         """From (level, slopes) to the weights of (1, centred terms)."""

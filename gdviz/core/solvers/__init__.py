@@ -1,5 +1,6 @@
 """The solvers. A line here puts one in the menus, in --help and in the tests."""
 
+from gdviz.core.cost import Cost
 from gdviz.core.solvers import descent, exact, line_search, stochastic
 
 SOLVERS = {
@@ -16,9 +17,12 @@ SOLVERS = {
 }
 
 
-def exact_solver(task: str) -> str:
-    return next(name for name, solver in SOLVERS.items() if solver.exact_for == task)
+def solvers_for(kind: type[Cost]) -> list[str]:
+    """Those to offer for a kind of cost. Of the exact ones that can solve it, that is the first."""
+    able = [name for name, solver in SOLVERS.items() if issubclass(kind, solver.needs)]
+    repeats = [name for name in able if SOLVERS[name].is_exact][1:]
+    return [name for name in able if name not in repeats]
 
 
-def solvers_for(task: str) -> list[str]:
-    return [name for name, solver in SOLVERS.items() if solver.exact_for in (None, task)]
+def exact_solver(kind: type[Cost]) -> str:
+    return next(name for name in solvers_for(kind) if SOLVERS[name].is_exact)

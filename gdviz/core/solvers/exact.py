@@ -2,15 +2,18 @@
 
 import itertools
 
-from gdviz.core.arrays import Vector
-from gdviz.core.objectives.base import Objective
-from gdviz.core.solvers.solver import Report, Solver, SolverOptions
+from gdviz.core.cost import QuadraticCost
+from gdviz.core.solvers.solver import Report, Setup, Solver
 
 
-def _follow(objective: Objective, theta: Vector, options: SolverOptions, report: Report) -> None:
+def _follow(setup: Setup, report: Report) -> None:
     evaluations = itertools.count(1)
-    objective.exact_path(theta, lambda reached, spent: report(reached, next(evaluations), spent))
+    setup.reference.newton_steps(
+        setup.start, lambda reached, spent: report(reached, next(evaluations), spent)
+    )
 
 
-NORMAL_EQUATION = Solver("Normal equation", "θ = (XᵀX + λI)⁻¹Xᵀy", _follow, exact_for="linear")
-NEWTON = Solver("Newton's method", "θ ← θ − H⁻¹·∇J(θ)", _follow, exact_for="logistic")
+NORMAL_EQUATION = Solver(
+    "Normal equation", "θ = (XᵀX + λI)⁻¹Xᵀy", _follow, needs=QuadraticCost, is_exact=True
+)
+NEWTON = Solver("Newton's method", "θ ← θ − H⁻¹·∇J(θ)", _follow, is_exact=True)

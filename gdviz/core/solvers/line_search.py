@@ -8,46 +8,39 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.objectives.base import Objective
-from gdviz.core.solvers.solver import Report, Solver, SolverOptions
+from gdviz.core.solvers.solver import Report, Setup, Solver
 
 _NO_LIMIT = 2**31 - 1
 _MOST_RESTARTS = 10
 _FLAT = 1e-7
 
 
-def _minimise(
-    method: str,
-    tolerances: dict[str, float],
-    objective: Objective,
-    theta: Vector,
-    options: SolverOptions,
-    report: Report,
-) -> None:
+def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: Report) -> None:
     """SciPy's tolerances are absolute, so they are off: `report` says when the run is over."""
     from scipy import optimize
 
     # Its type stubs reject a cost that returns its gradient too.
     minimize: Callable[..., object] = optimize.minimize
+    reference, theta = setup.reference, setup.start
     evaluations, origin, unit = 0, theta, 1.0
 
     def evaluate(offset: Vector) -> tuple[float, Vector]:
         nonlocal evaluations
         evaluations += 1
         at = origin + unit * offset
-        return float(objective.gaps(at[None])[0]) / unit**2, objective.gap_gradient(at) / unit
+        return float(reference.gaps(at[None])[0]) / unit**2, reference.gap_gradient(at) / unit
 
     def record(offset: Any) -> None:
         nonlocal theta
         theta = origin + unit * offset
         report(theta, evaluations)
 
-    gap = float(objective.gaps(theta[None])[0])
+    gap = float(reference.gaps(theta[None])[0])
     for _ in range(_MOST_RESTARTS):
         # Its first trial step has length 1, so θ is measured in units that make that sensible.
         origin, unit = theta, np.sqrt(2 * gap) or 1.0
         # CG rejects a step that lands on the optimum unless ∇J there counts as zero.
-        flat = _FLAT * np.abs(objective.gap_gradient(theta)).max() / unit if method == "CG" else 0.0
+        flat = _FLAT * np.abs(reference.gap_gradient(theta)).max() / unit if method == "CG" else 0.0
         with warnings.catch_warnings(action="ignore"):
             minimize(
                 evaluate,
@@ -57,7 +50,7 @@ def _minimise(
                 callback=record,
                 options={"gtol": flat, "maxiter": _NO_LIMIT} | tolerances,
             )
-        before, gap = gap, float(objective.gaps(theta[None])[0])
+        before, gap = gap, float(reference.gaps(theta[None])[0])
         if not gap < before / 2:
             return
 

@@ -1,11 +1,14 @@
 """What a solver is, and what it is given."""
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.objectives.base import Objective
+from gdviz.core.cost import Cost
+from gdviz.core.reference import Reference
+from gdviz.core.solvers.schedules import SCHEDULES
 
 
 class Report(Protocol):
@@ -18,9 +21,13 @@ class Report(Protocol):
 
 
 class SolverOptions(NamedTuple):
+    """Each is filled from the setting of the same name."""
+
     alpha: float = 0.0
     alpha_changes: tuple[tuple[int, float], ...] = ()
     """Pairs of an iteration and the α of the steps from it on."""
+    schedule: str = "constant"
+    max_iter: int = 10_000
     momentum: float = 0.9
     batch_size: int = 32
     decay: float = 0.0
@@ -30,20 +37,46 @@ class SolverOptions(NamedTuple):
         earlier = [change for change in self.alpha_changes if change[0] <= iteration]
         return max(earlier)[1] if earlier else self.alpha
 
+    def share_at(self, iteration: float) -> float:
+        """Of α, that the schedule leaves to the step from an iteration."""
+        return SCHEDULES[self.schedule].share(iteration, self.decay, self.max_iter)
+
+    def step_sizes(self) -> Iterator[tuple[int, float]]:
+        """Each step's number, from 1, and its α under the schedule."""
+        alpha, changes, share = self.alpha, dict(self.alpha_changes), SCHEDULES[self.schedule].share
+        for done in itertools.count():
+            alpha = changes.get(done, alpha)
+            yield done + 1, alpha * share(done, self.decay, self.max_iter)
+
+
+class Setup(NamedTuple):
+    cost: Cost
+    reference: Reference
+    """For an automatic α, the exact solvers, and the small differences that a line search takes."""
+    start: Vector
+    options: SolverOptions
+
 
 @dataclass(frozen=True)
 class Solver:
     label: str
     formula: str
-    minimise: Callable[[Objective, Vector, SolverOptions, Report], None]
+    minimise: Callable[[Setup, Report], None]
     """Steps on until `report` raises. It returns only if it can go no further."""
-    auto_alpha: Callable[[Objective, SolverOptions], float] | None = None
+    needs: type = Cost
+    """The kind of cost."""
+    auto_alpha: Callable[[Setup], float] | None = None
     """None for a solver that has no α."""
-    largest_alpha: Callable[[Objective, SolverOptions], float] | None = None
+    largest_alpha: Callable[[Setup], float] | None = None
     """Where the curvature gives a sharp limit."""
     options: tuple[str, ...] = ()
-    """The fields of Tuning, besides α, that it reads."""
-    exact_for: str | None = None
-    """The task that it solves exactly."""
+    """The fields of SolverOptions, besides α and its schedule, that it reads."""
+    schedule: str = "constant"
+    """Unless another is chosen."""
+    is_exact: bool = False
+    is_plain: bool = False
+    """Whether its step is −α·∇J, so that the curvature predicts its whole path."""
+    is_noisy: bool = False
+    """Whether it ends on a noise floor and not at the optimum."""
     library: str | None = None
     """A module to import before the clock starts."""

@@ -9,18 +9,18 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.numerics.parallel import reporting_to
-from gdviz.core.objectives.base import TOLERANCE, Errors, Objective
-from gdviz.core.solvers.solver import Solver, SolverOptions
+from gdviz.core.reference import TOLERANCE, Reference
+from gdviz.core.solvers.solver import Setup, Solver
 from gdviz.core.training.trace import Trace
-from gdviz.support.errors import Cancelled, GdvizError
-from gdviz.support.progress import Progress
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress, silent
 
 Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stopped"]
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 _LARGEST_RECORDED = 1e250
 _SECONDS_PER_BATCH = 0.002
-_MOST_SECONDS_UNHEARD = 0.02
+_MOST_SECONDS_PER_BATCH = 0.02
 _MOST_STEPS_PER_BATCH = 512
 
 
@@ -30,38 +30,38 @@ class _Ended(Exception):
 
 
 def train(
-    objective: Objective,
     solver: Solver,
-    options: SolverOptions,
-    start: Vector,
-    max_iter: int,
+    setup: Setup,
     trace: Trace,
-    progress: Progress,
-    holdout: Errors | None = None,
+    progress: Progress = silent,
+    holdout: Callable[[Matrix], Vector] | None = None,
 ) -> Outcome:
-    """Fill `trace`. Cancelling through `progress` ends the run as stopped."""
+    """Fill `trace`, which keeps its steps even if `progress` cancels the run.
+
+    `holdout` gives the error of some θs on held-out rows.
+    """
     if solver.library:
         import_module(solver.library)
-    recorder = _Recorder(objective, max_iter, trace, progress, holdout, solver.exact_for is None)
-    outcome: Outcome = "stalled"
+    options = setup.options
+    recorder = _Recorder(
+        setup.reference, options.max_iter, trace, progress, holdout, not solver.is_exact
+    )
     try:
-        with np.errstate(all="ignore"), objective.training.design.blas():
-            recorder.begin(start)
+        with np.errstate(all="ignore"):
+            recorder.begin(setup.start)
             with reporting_to(recorder.check_cancelled):
-                solver.minimise(objective, start, options, recorder.report)
+                solver.minimise(setup, recorder.report)
                 recorder.flush()
+        return "converged" if solver.is_exact and recorder.arrived else "stalled"
     except _Ended as ended:
         outcome = ended.outcome
-    except Cancelled:
-        outcome = "stopped"
-    trace.finish()
+    finally:
+        trace.finish()
 
-    if outcome == "stalled" and solver.exact_for and recorder.arrived:
-        return "converged"
-    if outcome == "iteration_limit" and objective.quadratic and solver.largest_alpha:
+    if outcome == "iteration_limit" and setup.cost.is_quadratic and solver.largest_alpha:
         # Just past the limit the growth is slow, but it is certain.
-        gaps = trace.steps.gaps
-        unstable = options.alpha_at(max_iter - 1) > solver.largest_alpha(objective, options)
+        gaps, last = trace.steps.gaps, max(options.max_iter - 1, 0)
+        unstable = options.alpha_at(last) * options.share_at(last) > solver.largest_alpha(setup)
         if unstable and gaps[-1] > gaps.min():
             return "diverged"
     return outcome
@@ -72,29 +72,29 @@ class _Recorder:
 
     def __init__(
         self,
-        objective: Objective,
+        reference: Reference,
         max_iter: int,
         trace: Trace,
         progress: Progress,
-        holdout: Errors | None,
+        holdout: Callable[[Matrix], Vector] | None,
         iterative: bool,
     ) -> None:
-        self._objective, self._max_iter, self._trace = objective, max_iter, trace
+        self._reference, self._max_iter, self._trace = reference, max_iter, trace
         self._progress, self._iterative = progress, iterative
         self._holdout: Callable[[Vector], Vector] = holdout or (lambda t: np.full(len(t), np.nan))
         self._thetas: list[Vector] = []
         self._clock: list[tuple[float, float]] = []
         self._judged, self._batch, self._ceiling = 0, 1, _LARGEST_RECORDED
         self._idle, self._resumed = perf_counter(), 0.0
-        """What to take from the time to leave the solver's own, and that at the last batch."""
+        """The clock less `_idle` is the solver's own time. `_resumed` is that at the last batch."""
         self._low_enough, self.arrived = 0.0, False
 
     def begin(self, start: Vector) -> None:
-        gaps = self._objective.gaps(np.array([start, 0 * start] if start.any() else [start]))
+        gaps = self._reference.gaps(np.array([start, 0 * start] if start.any() else [start]))
         if not gaps[0] < _LARGEST_RECORDED:
             raise GdvizError("The start is too far away to compute with. Choose one nearer zero.")
-        worst = max(gaps.max(), self._objective.optimum.cost)
-        self._low_enough = TOLERANCE * max(gaps[-1], self._objective.optimum.cost)
+        worst = max(gaps.max(), self._reference.optimum.value)
+        self._low_enough = TOLERANCE * max(gaps[-1], self._reference.optimum.value)
         if self._iterative:
             self._ceiling = min(_GROWTH_THAT_IS_DIVERGENCE * worst, _LARGEST_RECORDED)
         self._idle = perf_counter()
@@ -116,7 +116,7 @@ class _Recorder:
             return
         self._thetas.append(theta)
         self._clock.append((now, evaluations))
-        if len(self._thetas) >= self._batch or now - self._resumed > _MOST_SECONDS_UNHEARD:
+        if len(self._thetas) >= self._batch or now - self._resumed > _MOST_SECONDS_PER_BATCH:
             self.flush()
 
     def flush(self) -> None:
@@ -127,11 +127,11 @@ class _Recorder:
 
     def _judge(self, thetas: Matrix, seconds: Vector, evaluations: Vector) -> None:
         started, idle = perf_counter(), self._idle
-        gaps = self._objective.gaps(thetas)
+        gaps = self._reference.gaps(thetas)
         # Beside huge coefficients that cancel, a small distance could still be a poor fit.
         arrived = gaps <= self._low_enough
         if arrived.any():
-            arrived &= self._objective.has_arrived(thetas)
+            arrived &= self._reference.has_arrived(thetas)
         allowed = self._max_iter + 1 - self._judged
         count, outcome = self._first_end(gaps[:allowed], arrived[:allowed])
         if count:

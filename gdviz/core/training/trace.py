@@ -1,11 +1,12 @@
 """The record of a run, which one thread writes while another reads it."""
 
 from bisect import bisect_right
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Indices, Matrix, Vector
 
 _MOST_CELLS = 2_000_000
 _MOST_STEPS = 30_000
@@ -55,6 +56,22 @@ class Steps:
         """The iterates up to and including an iteration. The start is always among them."""
         # NumPy's searchsorted would first copy the column.
         return Steps(self.table[: max(bisect_right(self.iterations, iteration), 1)])
+
+
+@lru_cache(maxsize=256)
+def thinned(count: int, most: int) -> Indices:
+    """Positions that keep the shape of a run: all early steps, then ever fewer, and the last."""
+    if count <= most:
+        return np.arange(count)
+    early = np.geomspace(1, count - 1, most // 2).astype(np.intp)
+    regular = np.arange(0, count, 2 * count // most | 1)
+    return np.unique(np.concatenate([early, regular, [count - 1]]))
+
+
+def thinned_until(steps: Steps, iteration: float, most: int) -> Indices:
+    """Those up to an iteration, and its own. The earlier ones hold still as it moves."""
+    positions, last = thinned(len(steps), most), len(steps.until(iteration)) - 1
+    return np.append(positions[: positions.searchsorted(last)], last)
 
 
 class Trace:

@@ -106,7 +106,7 @@ class Exporter:
             workspace.messages.notice.emit(Notice(f"There is no model yet. {trainer.error}", "bad"))
             return
         choices: list[Choice] = []
-        if workspace.runs.current.objective.optimum.exists:
+        if workspace.runs.current.reference.optimum.exists:
             choices.append((f"{verb} the exact optimum", partial(self._solve_exactly, then)))
         if run is None:
             text = "Training has not ended." if trainer.trained else "Nothing is trained yet."

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.modelling.carry_over import fitted_to
 from gdviz.modelling.project import Project, Views
-from gdviz.modelling.ranges import ample_limit
 from gdviz.modelling.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.source import Source
@@ -20,7 +19,7 @@ from gdviz.ui.actions.projects import Projects
 from gdviz.ui.actions.rereading import ways_to_read
 from gdviz.ui.state.document import FRESH_SETTINGS
 from gdviz.ui.state.notice import Notice
-from gdviz.ui.state.trainer import at_start, planned
+from gdviz.ui.state.trainer import ready_to_draw
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 
@@ -85,10 +84,7 @@ def _read(source: Source, request: Request, progress: Progress) -> _Loaded:
     study = Study(source.read(request.options, progress))
     settings = fitted_to(study.table, request.settings)
     try:
-        plan = planned(study, settings, progress)
-        if request.settings is FRESH_SETTINGS:
-            plan.settings = settings = settings.changed(max_iter=ample_limit(plan))
-        preview = at_start(plan)
+        preview = ready_to_draw(study.plan(settings, progress)).at_start(progress)
     except GdvizError as error:
         project = Project(source, study, settings, views=Views(tab="Data"))
         return _Loaded(project, None, str(error))

@@ -81,8 +81,10 @@ class Opener:
             )
             workspace.trainer.train()
 
-        source = partial(EXAMPLES[lesson.example].source, lesson.example)
-        self._loader.load(Request(source, settings=lesson.settings, views=lesson.views, then=begin))
+        example = EXAMPLES[lesson.example]
+        source = partial(example.source, lesson.example)
+        settings = lesson.settings.changed(target=example.settings.target)
+        self._loader.load(Request(source, settings=settings, views=lesson.views, then=begin))
 
     def _open_model(self, path: Path) -> None:
         def done(model: Model) -> None:

@@ -13,7 +13,7 @@ from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.state.history import OVERRIDE, State
 from gdviz.ui.state.notice import Notice
-from gdviz.ui.state.trainer import warmed
+from gdviz.ui.state.trainer import ready_to_draw
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 
@@ -97,7 +97,7 @@ class Overrides:
             known = runs if study is present else ()
             kept, shelved = unshelved(study, wanted.shelved, job.progress, known)
             for each in kept:
-                warmed(each.run)
+                ready_to_draw(each.run)
             settings = fitted_to(study.table, wanted.settings)
             return _Reading(source, study, State(settings, kept, shelved, study.table.options))
 

@@ -20,7 +20,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.state.notice import Choice, Notice
-from gdviz.ui.state.trainer import warmed
+from gdviz.ui.state.trainer import ready_to_draw
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import question
@@ -62,7 +62,7 @@ class Projects:
             project = open_project(path, job.progress, table, accept_changed)
             for run in (project.current, *(kept.run for kept in project.kept)):
                 if run:
-                    warmed(run)
+                    ready_to_draw(run)
             return project, stamp
 
         def adopt(project: Project, stamp: Stamp | None) -> None:

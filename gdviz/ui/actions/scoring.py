@@ -5,12 +5,11 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gdviz.modelling.errors_table import METRIC_NAMES
 from gdviz.modelling.model import Model
+from gdviz.modelling.scored_file import SCORED_FORMATS, write_scored
 from gdviz.modelling.scoring import score_file
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import atomic_write
-from gdviz.support.words import counted, figure
+from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.actions.rereading import ways_to_read
 from gdviz.ui.state.notice import Notice
@@ -21,29 +20,30 @@ from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, ask_save
 
 def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
     table = ask_open(window, "Choose a table to score", f"Tables ({TABLES})")
-    out = table and ask_save(
-        window, "Save the predictions", f"{table.stem} scored", {".csv": "CSV"}
-    )
+    kinds = {ending: form.label for ending, form in SCORED_FORMATS.items()}
+    out = table and ask_save(window, "Save the predictions", f"{table.stem} scored", kinds)
     if not (table and out):
         return
-    inputs = [table, *workspace.project.inputs]
+    inputs, can_train = [table, *workspace.project.inputs], not workspace.display.opened_model
 
-    def work(options: ReadOptions, job: Job) -> str:
-        with atomic_write(out, inputs) as stream:
-            scored = score_file(model, table, options, job.progress)
-            scored.write(stream, job.progress)
-        rows = counted(int(np.isfinite(scored.predictions).sum()), "row")
-        errors = ", ".join(f"{METRIC_NAMES[k]} {figure(v, 5)}" for k, v in scored.metrics.items())
-        return " ".join([f"Scored {rows} into {out.name}{errors and ': '}{errors}.", *scored.notes])
+    def work(options: ReadOptions, job: Job) -> Notice:
+        scored = score_file(model, table, options, job.progress)
+        write_scored(scored, out, inputs, job.progress)
+        count, total = int(np.isfinite(scored.predictions).sum()), len(scored.predictions)
+        rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"
+        text = " ".join(
+            filter(None, [f"Scored {rows} into {out.name}.", scored.errors, *scored.notes])
+        )
+        fillable = count < total and can_train and model.settings.missing != "fill"
+        offer = [("Fill blanks", partial(workspace.editor.change, missing="fill"))]
+        return Notice(text, "good" if count == total else "warning", offer if fillable else [])
 
     def score(options: ReadOptions) -> None:
         def failed(error: GdvizError) -> None:
             choices = ways_to_read(window, options, error, score)
             workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
-        def done(report: str) -> None:
-            workspace.messages.notice.emit(Notice(report, "good"))
-
+        done = workspace.messages.notice.emit
         workspace.worker.submit(
             "score", "Scoring", partial(work, options), done, failed, output=out
         )

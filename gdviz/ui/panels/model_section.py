@@ -7,25 +7,20 @@ from gdviz.core.rows.terms import count_terms
 from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.problem import Problem
 from gdviz.modelling.ranges import lambda_range
-from gdviz.modelling.settings import MOST_FOLDS
-from gdviz.support.limits import MAX_DEGREE
 from gdviz.support.words import counted, listed
-from gdviz.ui.bindings import bound_settings
+from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import clipped, column, label, rich, row
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.log_control import LogControl
-
-_TASKS = {"auto": "By the target", "linear": "Linear", "logistic": "Logistic"}
 
 
 class ModelSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace, bound = workspace, bound_settings(workspace, self)
-        self.scaling = bound.choice("scaling", "Scaling", {k: s.label for k, s in SCALINGS.items()})
-        self.degree, self.terms = bound.whole("degree", "Degree", 1, MAX_DEGREE), label(faint=True)
-        self.degree.setToolTip("Add powers and products of the numeric features, up to this.")
+        self.scaling, self.degree = control("scaling", bound), control("degree", bound)
+        self.terms = label(faint=True)
         self.lam = LogControl("Penalty λ", "λ", from_zero=True)
         self.lam.auto.setToolTip("Choose λ by cross-validation.")
         self.lam.picked.connect(lambda lam: workspace.editor.change(lam=lam))
@@ -33,21 +28,14 @@ class ModelSection(QWidget):
             lambda on: workspace.editor.change(lam="auto" if on else self.lam.number)
         )
         self.added = label(faint=True, wrap=True)
-        self.holdout = bound.fraction("holdout", "Share of rows held out", 0.9, 0.1)
-        rare = Form(
-            ("Hold out", self.holdout),
-            ("Folds", bound.whole("folds", "Folds of cross-validation", 2, MOST_FOLDS)),
-            ("Seed", bound.whole("seed", "Seed", 0, 2**31 - 1)),
-            ("Task", bound.choice("task", "Task", _TASKS)),
-            ("", bound.check("intercept", "Intercept θ₀")),
-        )
+        self.more = controls_for("model", bound)
         self.setLayout(
             column(
                 heading("Model"),
                 Form(("Scaling", self.scaling), ("Degree", row(self.degree, (self.terms, 1)))),
                 self.lam,
                 self.added,
-                folded("Hold-out and more", "More model settings", rare),
+                folded("Hold-out and more", "More model settings", Form(*captioned(self.more))),
                 spacing=4,
             )
         )
@@ -72,7 +60,7 @@ class ModelSection(QWidget):
         self.added.setVisible(bool(problem and problem.added))
         if problem and problem.added:
             terms = list(problem.added_factors)
-            every = len(terms) == len(problem.weights)
+            every = len(terms) == len(problem.factors)
             where = "every term" if every else f"{listed([clipped(t, 30) for t in terms], 2)} only"
             self.added.setText(f"λ was added, on {where}.")
             self.added.setToolTip(rich(f"Without it there is no optimum: {problem.added.cause}."))

@@ -16,7 +16,7 @@ _DIGITS = 7
 class NumbersPanel(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        # A logistic gradient reads every row.
+        # A gradient may read every row.
         self._step = self.derived(Step, "Working out the step")
         self.formula = label(bold=True, wrap=True)
         self.grid = LazyTable("This step in numbers")
@@ -32,7 +32,7 @@ class NumbersPanel(View):
     def refresh(self) -> None:
         run, at = self.workspace.runs.current, self.workspace.playback.iteration
         step = None
-        if run and run.objective.quadratic:
+        if run and not run.cost.rows_read:
             step = step_at(run, at)
         elif run:
             same = self._step.value and self._step.value.run.problem.dataset is run.problem.dataset
@@ -47,15 +47,14 @@ class NumbersPanel(View):
         run = step.run
         alpha = f"α = {figure(run.options.alpha_at(step.iteration), 12)},  " if run.alpha else ""
         self.formula.setText(
-            f"Step {step.iteration:,}:   {run.solver.formula}      "
-            f"{alpha}J(θ) = {figure(step.cost, 10)}"
+            f"Step {step.iteration:,}:   {run.formula}      {alpha}J(θ) = {figure(step.cost, 10)}"
         )
         names = parameter_labels(run.problem.dataset)
         fields = [
             Field("Parameter", names.__getitem__, 18),
             _numbers("θ (scaled)", step.theta),
             _numbers("∇J(θ)", step.gradient),
-            _numbers("−α·∇J(θ)" if run.solver_name == "gd" else "Update", step.update),
+            _numbers("−α·∇J(θ)" if run.is_plain else "Update", step.update),
             _numbers("Next θ", None if step.update is None else step.theta + step.update),
             _numbers("In raw units", step.coefficients),
             penalty_field(self.workspace, run),

@@ -20,7 +20,7 @@ def penalty_field(workspace: Workspace, run: Run) -> Field:
         problem, settings = run.problem, workspace.document.settings
         # An added penalty becomes the user's own, so that only the edited cell changes.
         shown = (
-            zip(terms, problem.weights.tolist(), strict=True)
+            zip(terms, problem.factors.tolist(), strict=True)
             if problem.added
             else settings.penalties
         )
@@ -34,6 +34,6 @@ def penalty_field(workspace: Workspace, run: Run) -> Field:
         workspace.editor.change(penalties=penalties, lam=settings.lam or problem.lam or 1.0)
 
     def text(row: int) -> str:
-        return "none" if row < first else figure(run.problem.weights[row - first], 6)
+        return "none" if row < first else figure(run.problem.factors[row - first], 6)
 
     return Field("Penalty × ✎", text, letters=8, numeric=True, edit=edit)

@@ -54,7 +54,7 @@ class RunsPanel(View):
             of("Steps", lambda run: f"{run.steps.last_iteration:,}", 6),
             of("∇J count", lambda run: figure(run.steps.evaluations[-1]), 6),
             of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),
-            of("Final J", lambda run: figure(run.cost, 7), 10),
+            of("Final J", lambda run: figure(run.final_cost, 7), 10),
             of("Cost function", self._cost_function, 30, numeric=False),
         ]
         self.grid.fill(fields, len(runs))

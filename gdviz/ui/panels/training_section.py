@@ -4,18 +4,21 @@ import math
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from gdviz.core.cost import QuadraticCost
+from gdviz.core.costs.from_summary import SummaryCost
 from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
+from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.ranges import alpha_range
 from gdviz.modelling.run import Run
+from gdviz.modelling.settings import SETTINGS, USUAL_STEPS
 from gdviz.support.errors import GdvizError
-from gdviz.support.limits import MAX_ITERATIONS
-from gdviz.ui.bindings import bound_settings
+from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, named
 from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.log_control import LogControl, Zone
-from gdviz.ui.widgets.number_box import typed_number
+from gdviz.ui.widgets.number_box import RangeBox, typed_number
 
 
 class TrainingSection(QWidget):
@@ -30,26 +33,24 @@ class TrainingSection(QWidget):
         self.alpha.auto_toggled.connect(
             lambda on: workspace.editor.change(alpha="auto" if on else self.alpha.number)
         )
-        self.limit = bound.whole("max_iter", "Iteration limit", 1, MAX_ITERATIONS, 1000)
-        self._options = {
-            "momentum": bound.fraction("momentum", "Momentum β", 0.9999, 0.01),
-            "batch_size": bound.whole("batch_size", "Batch size", 1, 10**9, 8),
-            "decay": bound.fraction("decay", "Decay of α", 100, 0.001),
-        }
-        captions = ("Memory β", "Batch size", "Decay")
-        self._form = Form(
-            *zip(captions, self._options.values(), strict=True), ("Step limit", self.limit)
-        )
+        # While it is automatic it shows the run's, so it mirrors no setting.
+        limit = SETTINGS["max_iter"]
+        self.limit = RangeBox(limit.label, limit.low, limit.high, limit.step)
+        self.limit.entered.connect(lambda steps: workspace.editor.change(max_iter=steps))
+        self.options = controls_for("solver", bound)
+        self._form = Form(*captioned(self.options), (limit.label, self.limit))
+        self.schedule = control("schedule", bound)
         self.start = named(QLineEdit(placeholderText="zeros"), "Start θ")
         self.start.setToolTip("One number for each θ, in scaled units, with spaces between.")
         self.start.editingFinished.connect(self._enter_start)
+        self._rare = Form(("Start θ", self.start), (SETTINGS["schedule"].label, self.schedule))
         self.setLayout(
             column(
                 heading("Training"),
                 Form(("Solver", self.solver)),
                 self.alpha,
                 self._form,
-                folded("Start", "Start point", Form(("Start θ", self.start))),
+                folded("Start and schedule", "More training settings", self._rare),
                 spacing=4,
             )
         )
@@ -58,15 +59,21 @@ class TrainingSection(QWidget):
 
     def _show(self) -> None:
         settings, run = self._workspace.document.settings, self._workspace.runs.current
-        task = run.problem.dataset.target.task if run else "linear"
-        name = settings.solver or exact_solver(task)
+        kind = type(run.cost) if run else SummaryCost
+        name = settings.solver or exact_solver(kind)
         solver = SOLVERS[name]
-        self.solver.offer({each: SOLVERS[each].label for each in solvers_for(task)}, name)
+        self.solver.offer({each: SOLVERS[each].label for each in solvers_for(kind)}, name)
         self.solver.setToolTip(solver.formula)
         self.alpha.setVisible(solver.auto_alpha is not None)
-        for option, control in self._options.items():
-            self._form.setRowVisible(control, option in solver.options)
-        self._form.setRowVisible(self.limit, name != "normal")
+        self._rare.setRowVisible(self.schedule, solver.auto_alpha is not None)
+        schedule = SCHEDULES[(settings.schedule if solver.auto_alpha else None) or solver.schedule]
+        for option, widget in self.options.items():
+            self._form.setRowVisible(widget, option in solver.options + schedule.options)
+        self._form.setRowVisible(
+            self.limit, not (solver.is_exact and issubclass(kind, QuadraticCost))
+        )
+        automatic = run.options.max_iter if run else USUAL_STEPS
+        self.limit.show_number(automatic if settings.max_iter == "auto" else settings.max_iter)
         if not self.start.isModified():
             self.start.setText(" ".join(f"{value:.6g}" for value in settings.start or ()))
         if run and run.alpha:
@@ -78,7 +85,7 @@ class TrainingSection(QWidget):
 
     def _show_range(self, run: Run) -> None:
         # The range follows the cost and the solver, but must hold still while α is dragged.
-        key = (run.objective, run.solver_name, run.options.momentum)
+        key = (run.reference, run.solver_name, run.options.momentum, run.is_plain)
         if key == self._ranged:
             return
         self._ranged, span, slider = key, alpha_range(run), self.alpha.slider
@@ -97,7 +104,7 @@ class TrainingSection(QWidget):
         self.start.setModified(False)
         words = self.start.text().replace(";", " ").replace(", ", " ").split()
         start, run = tuple(map(typed_number, words)), self._workspace.runs.current
-        size = run.objective.size if run else len(start)
+        size = run.cost.size if run else len(start)
         if start and (len(start) != size or not all(map(math.isfinite, start))):
             message = f"The start needs {size} numbers, one for each θ, with spaces between."
             self._workspace.messages.complain(GdvizError(message))

@@ -5,6 +5,7 @@ from functools import partial
 from gdviz.modelling.describe import run_name
 from gdviz.modelling.settings import Settings
 from gdviz.ui.state.notice import Notice, Tone
+from gdviz.ui.state.trainer import State
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.banner import Banner
 
@@ -25,22 +26,23 @@ class VerdictBar(Banner):
     def _show(self) -> None:
         workspace = self._workspace
         trainer, run, playback = workspace.trainer, workspace.runs.current, workspace.playback
-        if trainer.error:
+        state, judgement = trainer.state, trainer.judgement
+        if state is State.FAILED:
             kept = " The plots show the last settings that worked." if run else ""
             undo = [("Undo", workspace.document.history.undo)] * workspace.document.history.can_undo
             self.post(Notice(trainer.error + kept, "bad", undo))
-        elif run is None or trainer.behind:
+        elif run is None or state is State.PREPARING:
             self.post(Notice("Preparing…" + " The last run is still on show." * bool(run)))
-        elif not trainer.trained:
+        elif state is State.UNTRAINED:
             self.post(Notice(_INVITATION))
         elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
             self.post(Notice("Paused. Step with ← and →, or change α to go on from here with it."))
-        elif run.outcome is None or (playback.playing and not workspace.document.kept):
-            self.post(Notice(f"Training: {run_name(run)}.    {run.solver.formula}"))
-        elif trainer.verdict:
-            choices = [(label, partial(self._cure, cure)) for label, cure in trainer.remedies]
-            tone = "warning" if trainer.doubtful else _TONES.get(run.outcome, "warning")
-            self.post(Notice(trainer.verdict, tone, choices))
+        elif state is State.TRAINING or (playback.playing and not workspace.document.kept):
+            self.post(Notice(f"Training: {run_name(run)}.    {run.formula}"))
+        elif judgement.text:
+            choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
+            tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")
+            self.post(Notice(judgement.text, tone, choices))
 
     def _cure(self, settings: Settings) -> None:
         self._workspace.editor.apply(settings, "remedy")

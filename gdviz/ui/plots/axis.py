@@ -9,16 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtGui import QPainter
 
 from gdviz.core.arrays import Vector
-from gdviz.support.words import figure
+from gdviz.support.words import figure, power_of_ten
 from gdviz.ui.theme import theme
-
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def power_of_ten(exponent: int) -> str:
-    if -3 <= exponent <= 4:
-        return f"{10.0**exponent:,g}"
-    return f"10{str(exponent).translate(_SUPERSCRIPTS)}"
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]

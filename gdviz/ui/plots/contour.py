@@ -10,13 +10,13 @@ from PySide6.QtCore import Qt, Signal
 from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.landscape import Contours, Landscape
 from gdviz.modelling.run import Run
+from gdviz.modelling.scene import Scene
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.plots.relief_items import Bands, ColourBar
-from gdviz.ui.plots.scene import Scene
 from gdviz.ui.state.worker import Job, Worker
 from gdviz.ui.theme import faded, theme
 
-# Pairs of a grid's side and the most rows to read, for logistic loss: coarse first.
+# Pairs of a grid's side and the most rows to read, unless the cost is quadratic: coarse first.
 _PASSES = ((24, 400), (72, 4000))
 _MOST_MARKED_STEPS = 60
 
@@ -82,7 +82,7 @@ class ContourPlot(Plot):
             self.say("")
             return
         self.name_axes(*scene.labels)
-        optimum = scene.run.objective.optimum
+        optimum = scene.run.reference.optimum
         best, start = scene.plane.project(np.array([optimum.theta, scene.run.start]))
         ridge = np.empty((0, 2)) if self._ridge is None else scene.plane.project(self._ridge)
         self.ridge.setData(*ridge.T, pen=theme().pen(colours.text, 1.3, Qt.PenStyle.DashLine))
@@ -115,7 +115,7 @@ class ContourPlot(Plot):
             item.setText("" if self._compact else text, colours.text)
             item.fill = pg.mkBrush(faded(colours.card, 0.7 if item.toPlainText() else 0.0))
             item.setPos(*at)
-        self._reframe(scene.bounds(ridge if scene.run.objective.quadratic else None))
+        self._reframe(scene.bounds(ridge if scene.run.cost.is_quadratic else None))
         self.show_iteration(self._iteration, self._ghosts)
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
@@ -178,19 +178,21 @@ class ContourPlot(Plot):
         if scene is None:
             return
         view, plane = np.array(self.view.viewRange(), float), scene.plane_at(self._iteration)
-        objective, channel = scene.run.objective, f"contours {self.accessibleName()}"
-        wanted = (objective, view.tobytes(), plane.origin.tobytes(), plane.axes.tobytes())
+        reference, channel = scene.run.reference, f"contours {self.accessibleName()}"
+        wanted = (reference, view.tobytes(), plane.origin.tobytes(), plane.axes.tobytes())
         if wanted == self._surveyed:
             return
         self._surveyed = wanted
-        if objective.quadratic:
+        if reference.cost.is_quadratic:
             self._worker.cancel(channel)
-            self._show_contours(Landscape(objective, plane).contours(view))
+            self._show_contours(Landscape(reference.cost, reference, plane).contours(view))
             return
 
         def work(job: Job) -> None:
             for grid, rows in _PASSES:
-                contours = Landscape(objective, plane, rows).contours(view, grid, job.progress)
+                contours = Landscape(reference.cost, reference, plane, rows).contours(
+                    view, grid, job.progress
+                )
                 job.post(partial(self._show_contours, contours))
 
         self._worker.submit(channel, "Drawing contours", work, lambda _: None)

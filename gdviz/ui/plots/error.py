@@ -7,11 +7,11 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Qt, Signal
 
 from gdviz.core.arrays import Vector
-from gdviz.core.training.trace import Steps
+from gdviz.core.training.trace import Steps, thinned_until
 from gdviz.modelling.describe import run_name, telling_apart
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
-from gdviz.ui.plots.plot import Plot, Pool, thinned_until
+from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import rich
 
@@ -116,7 +116,7 @@ class ErrorPlot(Plot):
 
     def _ys(self, run: Run, steps: Steps) -> Vector:
         return self._scaled(
-            steps.gaps + (0 if self._views.above_optimum else run.objective.optimum.cost)
+            steps.gaps + (0 if self._views.above_optimum else run.reference.optimum.value)
         )
 
     def _scaled(self, costs: Vector) -> Vector:
@@ -128,7 +128,7 @@ class ErrorPlot(Plot):
         if not self._runs:
             return
         runs = [(kept.run, self._thinned(kept.run.steps)) for kept in self._runs]
-        first = max(steps.gaps[0] or run.objective.optimum.cost or 1.0 for run, steps in runs)
+        first = max(steps.gaps[0] or run.reference.optimum.value or 1.0 for run, steps in runs)
         # A last step may land on the optimum itself, which a log axis shows at its foot.
         gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
         lowest = (gaps[gaps > 0] / 10).min(initial=first * 1e-12)
@@ -192,7 +192,7 @@ class ErrorPlot(Plot):
         lines = [
             run_name(kept.run),
             f"iteration {step.last_iteration:,}",
-            f"J = {kept.run.objective.optimum.cost + gap:.12g}",
+            f"J = {kept.run.reference.optimum.value + gap:.12g}",
             f"J − J* = {gap:.6g}",
             *([f"held out = {step.holdout[0]:.8g}"] if kept.run.problem.dataset.holdout else []),
         ]

@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.core.arrays import Vector
-from gdviz.core.objectives.margins import sigmoid
 from gdviz.modelling.glimpse import Glimpse, Rows, glimpse
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.state.derived import Derived
@@ -91,34 +90,33 @@ class FitPlot(Plot):
         if seen is None or run is None or run.problem.dataset is not seen.dataset:
             return
         theta = run.steps.until(workspace.playback.position).thetas[-1]
-        weights = run.objective.coordinates.weights(theta)
+        weights = run.reference.coordinates.weights(theta)
         pen = theme().pen(theme().run_colour(workspace.runs.current_colour()), 2.5)
-        logistic = seen.dataset.logistic
-        low, high = (-40, 40) if logistic else self._limits(seen.training.targets)
+        family = seen.dataset.family
+        classes, link = family.has_classes, family.loss.link
+        low, high = (0, 1) if classes else self._limits(seen.training.targets)
 
         def scores(rows: Rows) -> Vector:
             with np.errstate(all="ignore"):
                 return np.nan_to_num(weights @ rows.terms)
 
         wild = (
-            not logistic
-            and np.abs(scores(seen.training)).mean() > 3 * np.abs(seen.training.targets).max()
+            not classes
+            and np.abs(link(scores(seen.training))).mean() > 3 * np.abs(seen.training.targets).max()
         )
-        self.title.setText(self._title + " (far off the scale)" * bool(wild))
+        self.title.setText(f"{self._title} (far off the scale)" if wild else self._title)
         if seen.grid is None:
             for item, rows in ((self.points, seen.training), (self.held_out, seen.held_out)):
-                if rows and logistic:
+                if rows and classes:
                     jitter = 0.12 * (np.arange(len(rows.targets)) * 0.618 % 1 - 0.5)
                     _move(item, np.clip(scores(rows), -7.7, 7.7), rows.targets + jitter)
                 elif rows:
-                    _move(item, rows.targets, np.clip(scores(rows), low, high))
+                    _move(item, rows.targets, np.clip(link(scores(rows)), low, high))
             ticks = np.linspace(-8, 8, 80)
-            self.line.setData(*((ticks, sigmoid(ticks)) if logistic else ([], [])), pen=pen)
+            self.line.setData(*((ticks, link(ticks)) if classes else ([], [])), pen=pen)
         elif len(seen.plotted) == 1:
-            fitted = np.clip(scores(seen.grid), low, high)
-            self.line.setData(
-                seen.grid.inputs[0], sigmoid(fitted) if logistic else fitted, pen=pen, connect="all"
-            )
+            fitted = np.clip(link(scores(seen.grid)), low, high)
+            self.line.setData(seen.grid.inputs[0], fitted, pen=pen, connect="all")
         else:
             self.line.setData(*_boundary(seen.grid, scores(seen.grid)), pen=pen, connect="finite")
 
@@ -137,7 +135,7 @@ class FitPlot(Plot):
             self.frame(
                 seen.grid.inputs[0], [targets.min() - room, targets.max() + room], margin=1e-9
             )
-        elif seen.dataset.logistic:
+        elif seen.dataset.family.has_classes:
             self.frame([-8, 8], [-0.1, 1.1], margin=0.01)
         else:
             ends = np.array([targets.min(), targets.max()])

@@ -1,7 +1,7 @@
 """What all plots share: a pyqtgraph canvas on a panel, in the theme's colours."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,30 +10,13 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QSizePolicy
 
-from gdviz.core.arrays import Indices, Vector
-from gdviz.core.training.trace import Steps
+from gdviz.core.arrays import Vector
 from gdviz.ui.plots.axis import Axis
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.saving import add_saving
 from gdviz.ui.state.worker import gui_first
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import clipped, on_theme, rich
-
-
-@lru_cache(maxsize=256)
-def thinned(count: int, most: int) -> Indices:
-    """Positions that keep the shape of a run: all early steps, then ever fewer, and the last."""
-    if count <= most:
-        return np.arange(count)
-    early = np.geomspace(1, count - 1, most // 2).astype(np.intp)
-    regular = np.arange(0, count, 2 * count // most | 1)
-    return np.unique(np.concatenate([early, regular, [count - 1]]))
-
-
-def thinned_until(steps: Steps, iteration: float, most: int) -> Indices:
-    """Those up to an iteration, and its own. The earlier ones hold still as it moves."""
-    positions, last = thinned(len(steps), most), len(steps.until(iteration)) - 1
-    return np.append(positions[: positions.searchsorted(last)], last)
 
 
 class _Canvas(pg.PlotWidget):  # type: ignore[misc]

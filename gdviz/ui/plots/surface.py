@@ -9,11 +9,11 @@ from PySide6.QtGui import QColor, QPainter
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.landscape import LEVELS, Landscape
+from gdviz.modelling.scene import Scene
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.plot import Pool
 from gdviz.ui.plots.relief_items import band_colour
 from gdviz.ui.plots.saving import add_saving
-from gdviz.ui.plots.scene import Scene
 from gdviz.ui.state.worker import Job, Worker
 from gdviz.ui.theme import blend, faded, theme
 from gdviz.ui.widgets.basics import clipped, on_theme
@@ -68,7 +68,7 @@ class SurfacePlot(Panel):
         def work(job: Job) -> tuple[Matrix, int | None]:
             ticks = np.linspace(bounds[:, 0], bounds[:, 1], _SIDE).T
             points = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1).reshape(-1, 2)
-            landscape = Landscape(scene.run.objective, plane, _SAMPLED_ROWS)
+            landscape = Landscape(scene.run.cost, scene.run.reference, plane, _SAMPLED_ROWS)
             heights = landscape.heights(points, job.progress).reshape(_SIDE, _SIDE)
             return (heights - heights.min()) / (np.ptp(heights) or 1.0), landscape.rows
 

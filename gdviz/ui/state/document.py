@@ -11,7 +11,7 @@ from gdviz.modelling.study import Study
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.state.history import History, State
 
-FRESH_SETTINGS = Settings(solver="gd")
+FRESH_SETTINGS = Settings(solver="gd", max_iter="auto")
 
 
 class Document(QObject):

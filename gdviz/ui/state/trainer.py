@@ -1,48 +1,43 @@
 """Keeps the current run in step with the settings."""
 
 import time
+from enum import Enum, auto
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from gdviz.modelling.appraisal import appraise
 from gdviz.modelling.edits import generic
-from gdviz.modelling.errors import errors_of_optimum
-from gdviz.modelling.remedies import Remedy, model_remedies, remedies
+from gdviz.modelling.judging import Judgement, judgements
 from gdviz.modelling.run import Run
+from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.step import cut_short
 from gdviz.modelling.study import Study
-from gdviz.modelling.verdict import explain
-from gdviz.support.errors import Cancelled, GdvizError
-from gdviz.support.progress import Progress
+from gdviz.support.errors import GdvizError
 from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.worker import Job, Worker
 
 # A run that ends this soon is shown whole. A longer one is shown while it grows.
 _SECONDS_BEFORE_STREAMING = 0.015
 _MILLISECONDS_BETWEEN_RUNS = 30
-_MILLISECONDS_OF_PATIENCE = 200
+_MILLISECONDS_UNTIL_LATE = 200
 
 
-def planned(study: Study, settings: Settings, progress: Progress) -> Run:
-    return warmed(study.plan(settings, progress))
+class State(Enum):
+    PREPARING = auto()
+    """There is no run yet, or that of the settings is so late that the last one is disowned."""
+    UNTRAINED = auto()
+    """The run holds only its start, as the user has not asked for more."""
+    TRAINING = auto()
+    ENDED = auto()
+    FAILED = auto()
+    """The settings give no run. The one on show is that of the last settings that did."""
 
 
-def warmed(run: Run) -> Run:
-    """The run, made so that the GUI thread can draw it without working anything slow out."""
-    _ = run.objective.curvature, run.objective.steepest, run.problem.dataset.term_names
+def ready_to_draw(run: Run) -> Run:
+    """With the slow facts that plots ask for worked out here, and not on the GUI thread."""
+    _ = run.reference.curvature, run.reference.steepest, run.problem.dataset.term_names
     return run
-
-
-def at_start(run: Run) -> Run:
-    """The run with only its start recorded."""
-
-    def stop(stage: str, share: float) -> None:
-        if stage == "Training":
-            raise Cancelled
-
-    return run.train(stop)
 
 
 class Trainer(QObject):
@@ -58,24 +53,30 @@ class Trainer(QObject):
         self.trained = False
         """False until the user first asks. Until then `run` holds only its start."""
         self.error = ""
-        """Why the settings give no run. `run` is then that of the last ones that did."""
-        self.verdict = ""
-        self.doubtful = False
-        """Whether the verdict finds fault with the model that the run converged to."""
-        self.remedies: list[Remedy] = []
-        self._waiting = self._replay = False
+        """Why the settings give no run."""
+        self.judgement = Judgement()
+        self._pending = self._replay = False
         # Without this pause, a steady drag would cancel every run before it was seen.
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_RUNS)
-        self._pause.timeout.connect(self._catch_up)
-        self.behind = False
-        """Whether the run of the settings is so late that the last one's verdict is withdrawn."""
-        self._patience = QTimer(self, singleShot=True, interval=_MILLISECONDS_OF_PATIENCE)
-        self._patience.timeout.connect(self._fall_behind)
+        self._pause.timeout.connect(self._submit)
+        self._late = False
+        self._deadline = QTimer(self, singleShot=True, interval=_MILLISECONDS_UNTIL_LATE)
+        self._deadline.timeout.connect(self._mark_late)
         playback.toggled.connect(self._hold)
 
     @property
+    def state(self) -> State:
+        if self.error:
+            return State.FAILED
+        if self.run is None or self._late:
+            return State.PREPARING
+        if not self.trained:
+            return State.UNTRAINED
+        return State.TRAINING if self.run.outcome is None else State.ENDED
+
+    @property
     def busy(self) -> bool:
-        return self._waiting or "train" in self._worker.jobs
+        return self._pending or "train" in self._worker.jobs
 
     @property
     def recording(self) -> bool:
@@ -88,17 +89,17 @@ class Trainer(QObject):
     @property
     def result(self) -> Run | None:
         """The current run, once it has ended and if it is that of the settings."""
-        return self._fresh if self.trained and not self.busy and not self.error else None
+        return self._of_the_settings if self.trained and not self.busy and not self.error else None
 
     @property
-    def _fresh(self) -> Run | None:
+    def _of_the_settings(self) -> Run | None:
         """The current run, if it is that of the settings."""
         return self.run if self.run and generic(self.run.settings) == self._settings else None
 
     @property
     def so_far(self) -> Run | None:
         """The result or, in mid-run, as much of it as there is."""
-        run = self._fresh if self.trained and not self.error else None
+        run = self._of_the_settings if self.trained and not self.error else None
         return self.result or (cut_short(run, END) if run and run.outcome is None else None)
 
     def reset(self, study: Study, settings: Settings, run: Run | None, preview: Run | None) -> None:
@@ -118,7 +119,7 @@ class Trainer(QObject):
 
     def follow(self, settings: Settings) -> None:
         before, self._settings = self._settings, settings
-        self.trained |= settings.dataset_key == before.dataset_key
+        self.trained |= settings.key(Stage.DATASET) == before.key(Stage.DATASET)
         forks = bool(settings.alpha_changes) and settings.alpha_changes != before.alpha_changes
         self._request()
         if not forks:
@@ -138,7 +139,7 @@ class Trainer(QObject):
 
     def stop(self) -> None:
         """End the run where the playhead is, since that is as far as it seems to have come."""
-        run, at, busy = self._fresh, self._playback.iteration, self.busy
+        run, at, busy = self._of_the_settings, self._playback.iteration, self.busy
         self._abandon()
         if run:
             self._finished(cut_short(run, at))
@@ -150,39 +151,39 @@ class Trainer(QObject):
         self._abandon()
 
     def _abandon(self) -> None:
-        self._waiting = self._replay = False
+        self._pending = self._replay = False
         self._pause.stop()
-        self._caught_up()
+        self._mark_on_time()
         self._worker.cancel("train", "verdict")
 
     def _request(self) -> None:
-        self._waiting, self.remedies = True, []
+        self._pending, self.judgement = True, self.judgement._replace(remedies=())
         self._worker.cancel("verdict")
-        if not self._patience.isActive():
-            self._patience.start()
+        if not self._deadline.isActive():
+            self._deadline.start()
         if not self._pause.isActive():
-            self._catch_up()
+            self._submit()
         self.judged.emit()
 
-    def _fall_behind(self) -> None:
-        self.behind, self.verdict, self.error = True, "", ""
+    def _mark_late(self) -> None:
+        self._late, self.judgement, self.error = True, Judgement(), ""
         self.judged.emit()
 
-    def _caught_up(self) -> None:
-        self.behind = False
-        self._patience.stop()
+    def _mark_on_time(self) -> None:
+        self._late = False
+        self._deadline.stop()
 
-    def _catch_up(self) -> None:
-        if not (self._waiting and self._study):
+    def _submit(self) -> None:
+        if not (self._pending and self._study):
             return
-        self._waiting = False
+        self._pending = False
         self._pause.start()
         work = partial(self._work, self._study, self._settings, self.trained)
         # A large factorisation cannot be interrupted, and the next run must not wait for it.
         self._worker.submit("train", "Preparing", work, self._finished, self._failed, threads=3)
 
     def _work(self, study: Study, settings: Settings, trained: bool, job: Job) -> Run:
-        run = planned(study, settings, job.progress)
+        run = ready_to_draw(study.plan(settings, job.progress))
         show_at = time.perf_counter() + _SECONDS_BEFORE_STREAMING
 
         def progress(stage: str, share: float) -> None:
@@ -192,14 +193,14 @@ class Trainer(QObject):
                 job.post(partial(self._show, run))
             job.progress(stage, share)
 
-        return run.train(progress) if trained else at_start(run)
+        return run.train(progress) if trained else run.at_start(job.progress)
 
     def _show(self, run: Run) -> None:
-        self.run, self.error, self.verdict, self.remedies = run, "", "", []
-        self._caught_up()
+        self.run, self.error, self.judgement = run, "", Judgement()
+        self._mark_on_time()
         self.run_changed.emit()
         self.judged.emit()
-        if self._replay and not self._waiting:
+        if self._replay and not self._pending:
             self._replay = False
             self._playback.play(0)
         self._playback.watch()
@@ -210,7 +211,7 @@ class Trainer(QObject):
 
     def _failed(self, error: GdvizError) -> None:
         self.error, self._replay = str(error), False
-        self._caught_up()
+        self._mark_on_time()
         if self.run and self.run.outcome is None:
             self.run = self.run.with_steps(self.run.steps, "stopped")
         self.run_changed.emit()
@@ -218,29 +219,22 @@ class Trainer(QObject):
 
     def _judge(self) -> None:
         run, study = self.run, self._study
-        self.verdict, self.remedies = "", []
-        self.judged.emit()
-        if not (run and study and self.trained) or self._waiting:
-            return
 
-        def say(verdict: str, found: list[Remedy], doubtful: bool = False) -> None:
-            self.verdict, self.remedies, self.doubtful = verdict, found, doubtful
+        def say(judgement: Judgement) -> None:
+            self.judgement = judgement
             self.judged.emit()
 
-        def work(job: Job) -> tuple[str, list[Remedy], bool]:
-            verdict = explain(run)
-            job.post(partial(say, verdict, []))
-            found = remedies(study, run, job.progress)
-            if run.outcome != "converged":
-                return verdict, found, False
-            job.post(partial(say, verdict, found))
-            appraisal = appraise(run.problem, run.problem.derived(errors_of_optimum, job.progress))
-            verdict = f"{verdict} {appraisal.warning or appraisal.summary}"
-            return verdict, [*model_remedies(run, appraisal), *found], bool(appraisal.warning)
+        say(Judgement())
+        if not (run and study and self.trained) or self._pending:
+            return
 
-        self._worker.submit("verdict", "Looking for remedies", work, lambda found: say(*found))
+        def work(job: Job) -> None:
+            for judgement in judgements(study, run, job.progress):
+                job.post(partial(say, judgement))
+
+        self._worker.submit("verdict", "Looking for remedies", work, lambda _: None)
 
     def _hold(self) -> None:
         # A job that has shown nothing yet goes on, so that a change made while paused appears.
-        shown = self._fresh is not None and self._fresh.outcome is None
+        shown = self._of_the_settings is not None and self._of_the_settings.outcome is None
         self._worker.hold("train", self._playback.paused and shown)

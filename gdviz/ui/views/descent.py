@@ -13,12 +13,13 @@ from PySide6.QtWidgets import QStackedWidget
 from gdviz.core.arrays import Matrix
 from gdviz.modelling.describe import parameter_labels
 from gdviz.modelling.run import Run
+from gdviz.modelling.scene import PLANES, chosen_pair, compose
+from gdviz.modelling.setting import Stage
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
-from gdviz.ui.plots.scene import PLANES, chosen_pair, compose
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import clipped, column, split, tool
@@ -32,7 +33,7 @@ _NO_OPENGL = (
     "The 3-D surface needs OpenGL, which is not available here. The contours show the same."
 )
 # Past this, the optimum for every λ costs more than the picture is worth.
-_MOST_CELLS_FOR_A_LOGISTIC_RIDGE = 200_000
+_MOST_CELLS_FOR_A_PATH = 200_000
 
 
 class DescentView(View):
@@ -117,18 +118,15 @@ class DescentView(View):
         study = self.workspace.document.study
         if not (run and study and run.problem.lam):
             return None
-        objective, settings = run.objective, run.settings
-        cells = objective.training.count * objective.size
-        if settings.select or run.problem.added:
+        settings, cells = run.settings, run.cost.rows_read * run.cost.size
+        if settings.select or run.problem.added or cells >= _MOST_CELLS_FOR_A_PATH:
             return None
-        if not (objective.quadratic or cells < _MOST_CELLS_FOR_A_LOGISTIC_RIDGE):
-            return None
-        found = self._ridge.want(settings.validation_key, partial(study.lambda_path, settings))
+        found = self._ridge.want(settings.key(Stage.SEARCH), partial(study.lambda_path, settings))
         return found[1] if found else None
 
     def _offer_pairs(self, run: Run | None) -> None:
         views = self.workspace.display.views
-        choosing = run is not None and run.objective.size > 2 and views.plane == "pair"
+        choosing = run is not None and run.cost.size > 2 and views.plane == "pair"
         for axis, box in enumerate((self.across, self.up)):
             box.setVisible(choosing)
             if run and choosing:
@@ -138,7 +136,7 @@ class DescentView(View):
     def _choose(self, axis: int, index: int) -> None:
         run = self.workspace.runs.current
         # The list may be a moment behind the run.
-        if run is None or index >= run.objective.size:
+        if run is None or index >= run.cost.size:
             return
         pair = list(chosen_pair(run, self.workspace.display.views))
         if index == pair[1 - axis]:

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
 from gdviz.modelling.run import rounded
+from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
@@ -29,7 +30,8 @@ _HINT = "Click the plot to choose. 1 SE is the simplest model within a standard 
 class Found(NamedTuple):
     search: str
     curve: Curve
-    logistic: bool
+    error: str
+    """What the curve is of."""
     slopes: Matrix | None = None
     names: tuple[str, ...] = ()
     """Of the slopes, or of the features in the order in which they entered."""
@@ -37,17 +39,18 @@ class Found(NamedTuple):
 
 def _search(search: str, study: Study, settings: Settings, progress: Progress) -> Found:
     dataset = study.dataset(settings, progress)
+    error = dataset.family.loss.error_name
     if search == "degree":
-        return Found(search, study.degree_search(settings, progress), dataset.logistic)
+        return Found(search, study.degree_search(settings, progress), error)
     if search == "features":
         found = study.feature_search(settings, progress)
-        return Found(search, found.curve, dataset.logistic, names=found.order)
+        return Found(search, found.curve, error, names=found.order)
     curve, thetas = (
         study.lambda_search(settings, progress),
         study.lambda_path(settings, progress)[1],
     )
     slopes = thetas[:, int(settings.intercept) :]
-    return Found(search, curve, dataset.logistic, slopes, dataset.term_names)
+    return Found(search, curve, error, slopes, dataset.term_names)
 
 
 class OverfittingView(View):
@@ -87,7 +90,11 @@ class OverfittingView(View):
             self._pool = settings.features
         if search == "features":
             settings = settings.changed(features=self._pool, penalties=(), lam=None)
-        key = (search, settings.validation_key, search == "degree" and (settings.lam,))
+        key = (
+            search,
+            settings.key(Stage.SEARCH),
+            search == "degree" and settings.key(Stage.PROBLEM),
+        )
         similar = search == "degree" and getattr(self._found.value, "search", "") == search
         found = self._found.want(key, partial(_search, search, study, settings), keep=similar)
         self.hint.setText(_HINT if found else self._found.placeholder)
@@ -104,7 +111,7 @@ class OverfittingView(View):
         self.fit.forget()
 
     def _show(self, found: Found | None, search: str) -> None:
-        error = "log-loss" if found and found.logistic else "mean squared error"
+        error = found.error if found else ""
         self.errors.show_curve(found and found.curve, _AXES[search], error, search == "lambda")
         for widget in (self.best, self.simplest):
             widget.setVisible(found is not None)

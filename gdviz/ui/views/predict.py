@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from enum import Enum
 from functools import partial
 
 from PySide6.QtGui import QColor, QFont
@@ -23,6 +24,13 @@ from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import Card, button, clipped, column, label, on_theme, row
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 from gdviz.ui.widgets.number_box import typed_number
+
+
+class _Doubt(Enum):
+    BLANK = "needs a value, or a model that fills blanks"
+    FILLED = "filled with"
+    NO_NUMBER = "not a number"
+    OUTSIDE = "outside the training range"
 
 
 class PredictView(View):
@@ -69,27 +77,33 @@ class PredictView(View):
             return typed if typed in _levels(spec) else self._usual[spec.name]
         return self._typed.get(spec.name, self._usual[spec.name])
 
-    def _remark(self, spec: Input) -> str:
+    def _doubt(self, spec: Input) -> _Doubt | None:
         if isinstance(spec, CategoryInput):
-            return ""
-        text, number = self._value(spec), typed_number(self._value(spec))
-        if not text.strip() or text.strip() in (self._model.missing_values if self._model else ()):
-            return "needs a value" if spec.fill is None else f"filled with {figure(spec.fill)}"
+            return None
+        text, number = self._value(spec).strip(), typed_number(self._value(spec))
+        if not text or (self._model and text in self._model.missing_values):
+            return _Doubt.BLANK if spec.fill is None else _Doubt.FILLED
         if not math.isfinite(number):
-            return "not a number"
-        return "" if spec.low <= number <= spec.high else "outside the training range"
+            return _Doubt.NO_NUMBER
+        return None if spec.low <= number <= spec.high else _Doubt.OUTSIDE
 
     def _predict(self) -> None:
         model = self._model
         specs = model.inputs if model else ()
-        remarks, warning = [self._remark(spec) for spec in specs], QColor(theme().colours.warning)
+        doubts, warning = [self._doubt(spec) for spec in specs], QColor(theme().colours.warning)
+
+        def remark(index: int) -> str:
+            doubt, fill = doubts[index], specs[index].fill
+            if doubt is _Doubt.FILLED and isinstance(fill, float):
+                return f"! {doubt.value} {figure(fill)}"
+            return f"! {doubt.value}" if doubt else ""
 
         def edit(index: int, text: str) -> None:
             self._typed[specs[index].name] = text
             self._predict()
 
         fields = [
-            Field("Input", lambda i: specs[i].name, 22),
+            Field("Input", lambda i: _with_unit(specs[i]), 22),
             Field(
                 "Value ✎",
                 lambda i: self._value(specs[i]),
@@ -98,13 +112,13 @@ class PredictView(View):
                 options=lambda i: _levels(specs[i]),
             ),
             Field("In training", lambda i: _seen(specs[i]), 22),
-            Field("", lambda i: remarks[i] and f"! {remarks[i]}", colour=lambda _: warning),
+            Field("", remark, colour=lambda _: warning),
         ]
         self.inputs.fill(fields, len(specs))
-        outside = "outside the training range" in remarks
-        self.caution.setText("! A value lies outside the training range." * outside)
+        outside = _Doubt.OUTSIDE in doubts
+        self.caution.setText("! A value lies outside the training range." if outside else "")
         self.meaning.setText(clipped(model.meaning, 200) if model else "")
-        usable = model and "not a number" not in remarks
+        usable = model and _Doubt.NO_NUMBER not in doubts
         value = self._predicted(model) if model and usable else math.nan
         self.prediction.setText(figure(value, 7) if math.isfinite(value) else "–")
 
@@ -155,6 +169,11 @@ def _usual_values(model: Model) -> dict[str, str]:
 def _digits_to_resolve(spec: NumberInput) -> int:
     """A timestamp needs many digits to stay within its range."""
     return 2 + math.ceil(math.log10(1 + abs(spec.mean) / ((spec.high - spec.low) or 1.0)))
+
+
+def _with_unit(spec: Input) -> str:
+    unit = spec.unit if isinstance(spec, NumberInput) else None
+    return f"{spec.name} ({unit})" if unit else spec.name
 
 
 def _seen(spec: Input) -> str:

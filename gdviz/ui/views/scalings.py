@@ -10,13 +10,13 @@ from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.comparisons import across_scalings
 from gdviz.modelling.project import KeptRun, PlaneKind, Views
 from gdviz.modelling.run import Run
+from gdviz.modelling.scene import compose
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.verdict import about_steps
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot
-from gdviz.ui.plots.scene import compose
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.views.view import View
 from gdviz.ui.widgets.basics import column, label, row, tool
@@ -72,7 +72,7 @@ class ScalingsView(View):
             found = self._runs.want(key, partial(_describe, study, settings), keep=same)
         runs = list(found or ())
         self.explanation.setText(_EXPLANATION if runs else self._runs.placeholder)
-        self.plane.setVisible(current is not None and current.objective.size > 2)
+        self.plane.setVisible(current is not None and current.cost.size > 2)
         for name, use in self.uses.items():
             use.setText("In use" if name == settings.scaling else "Use")
             use.setEnabled(name != settings.scaling)
@@ -96,7 +96,7 @@ class ScalingsView(View):
         for name, plot in self.plots.items():
             run = by_scaling.get(name)
             scene = compose(run, [KeptRun(run, 0)], views, runs[run]) if run else None
-            if scene and views.plane != "pair" and scene.run.objective.size > 2:
+            if scene and views.plane != "pair" and scene.run.cost.size > 2:
                 scene = replace(scene, labels=("", ""))
             plot.show_scene(scene)
 
@@ -116,4 +116,4 @@ def _facts(run: Run) -> str:
     steps = counted(run.steps.last_iteration, "step")
     if run.outcome != "converged":
         steps = about_steps(run, run.options.alpha)
-    return f"{steps.capitalize()}  ·  κ = {figure(run.objective.curvature.condition, 3)}"
+    return f"{steps.capitalize()}  ·  κ = {figure(run.reference.curvature.condition, 3)}"

@@ -57,11 +57,11 @@ class Bound(QObject):
         self._mirror(field, box.setChecked)
         return box
 
-    def whole(self, field: str, name: str, low: int, high: int, step: int = 1) -> RangeBox:
-        return self._number(field, RangeBox(name, low, high, step))
-
-    def fraction(self, field: str, name: str, high: float, step: float) -> RangeBox:
-        return self._number(field, RangeBox(name, 0.0, float(high), step))
+    def number(self, field: str, name: str, low: float, high: float, step: float) -> RangeBox:
+        box = RangeBox(name, low, high, step)
+        box.entered.connect(self._writer(field))
+        self._mirror(field, box.show_number)
+        return box
 
     def toggle(self, menu: QMenu, field: str, text: str) -> QAction:
         action = menu.addAction(text)
@@ -79,11 +79,6 @@ class Bound(QObject):
         menu.addActions(group.actions())
         menu.addSeparator()
         self._mirror(field, lambda value: actions[value].setChecked(True))
-
-    def _number(self, field: str, box: RangeBox) -> RangeBox:
-        box.entered.connect(self._writer(field))
-        self._mirror(field, box.show_number)
-        return box
 
     def _writer(self, field: str) -> Callable[[Any], None]:
         return lambda value: self._write(**{field: value})

@@ -114,5 +114,5 @@ class RangeBox(NumberBox):
         return f"{number:,}".replace(",", "\u202f") if self._whole else f"{number:.12g}"
 
     def _nudge(self, steps: int) -> None:
-        number = round(self._number + steps * self._step, 12)
-        self.entered.emit(min(max(number, self._low), self._high))
+        steps = min(steps, math.floor((self._high - self._number) / self._step + 1e-9))
+        self.entered.emit(max(round(self._number + steps * self._step, 12), self._low))

@@ -7,13 +7,11 @@ import numpy as np
 from gdviz.core.arrays import Matrix
 from gdviz.core.geometry import planes
 from gdviz.core.geometry.planes import Plane
-from gdviz.core.training.trace import Steps
+from gdviz.core.training.trace import Steps, thinned, thinned_until
 from gdviz.modelling.describe import parameter_labels
 from gdviz.modelling.project import KeptRun, Views
 from gdviz.modelling.run import Run
-from gdviz.support.words import counted
-from gdviz.ui.plots.axis import power_of_ten
-from gdviz.ui.plots.plot import thinned, thinned_until
+from gdviz.support.words import counted, power_of_ten
 
 PLANES = {
     "pair": "A Pair of Coefficients",
@@ -57,7 +55,7 @@ class Scene:
 
     def bounds(self, extra: Matrix | None = None) -> Matrix:
         """A row (low, high) per axis, around the starts, the optimum and the paths."""
-        optimum = self.run.objective.optimum
+        optimum = self.run.reference.optimum
         paths = [self.path(kept.run) for kept in self.runs]
         anchors = [self.plane.project(self.run.start), *(path[0] for path in paths)]
         anchors += (
@@ -83,33 +81,39 @@ class Scene:
 
 
 def chosen_pair(run: Run, views: Views) -> tuple[int, int]:
+    """Unless the views name two parameters, the slopes that matter most."""
     names = run.problem.dataset.parameter_names
     if views.pair and set(views.pair) <= set(names) and len(set(views.pair)) == 2:
         return names.index(views.pair[0]), names.index(views.pair[1])
-    return planes.leading_pair(run.objective)
+    coordinates = run.cost.coordinates
+    if run.cost.training.width < 2:
+        return 0, coordinates.size - 1
+    slopes = np.abs(coordinates.standardised(run.reference.optimum.theta)[1:])
+    first, second = sorted(np.argsort(-slopes)[:2] + coordinates.first_slope)
+    return int(first), int(second)
 
 
 def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> Scene:
     """`caption` replaces the one that says how the other parameters are held."""
     given = caption
-    objective = run.objective
+    reference = run.reference
     runs = [kept for kept in shown if kept.run.problem.same_cost(run.problem)]
-    follows = views.hold_at_iterate or not objective.optimum.exists
+    follows = views.hold_at_iterate or not reference.optimum.exists
     held = "the current iterate" if follows else "the optimum"
-    others = objective.size - 2
+    others = reference.cost.size - 2
     if views.plane == "pair" or others <= 0:
         pair = chosen_pair(run, views)
-        plane, names = planes.pair_plane(objective, *pair), parameter_labels(run.problem.dataset)
+        plane, names = planes.pair_plane(reference, *pair), parameter_labels(run.problem.dataset)
         labels = [names[pair[0]], names[pair[1]] if others >= 0 else "(there is only one θ)"]
         rest = [name for index, name in enumerate(names) if index not in pair]
         caption = f"{rest[0] if others == 1 else f'The other {others:,} θs'} held at {held}."
     else:
         if views.plane == "path":
             thetas = run.steps.thetas
-            plane = planes.path_plane(objective, thetas[thinned(len(thetas), 100)])
+            plane = planes.path_plane(reference, thetas[thinned(len(thetas), 100)])
             labels = ["main direction of the path", "second direction"]
         else:
-            plane = planes.curvature_plane(objective, run.start)
+            plane = planes.curvature_plane(reference, run.start)
             labels = ["flattest direction", "stiffest direction"]
         caption = f"The other {counted(others, 'direction')} held at {held}."
     caption = caption if others > 0 else ""
@@ -117,7 +121,7 @@ def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> 
         caption += f" Not drawn: {counted(hidden, 'run')} with another cost function."
 
     # Qt cannot draw at extreme scales, so such an axis counts in a power of ten.
-    ends = np.abs(plane.project(np.array([run.start, objective.optimum.theta]))).max(axis=0)
+    ends = np.abs(plane.project(np.array([run.start, reference.optimum.theta]))).max(axis=0)
     exponents = np.floor(np.log10(np.where(ends > 1e-14 * ends.max(), ends, ends.max() or 1.0)))
     if views.equal_axes:
         exponents[:] = exponents.max()

@@ -1,12 +1,11 @@
-"""The least penalty that gives a logistic cost an optimum when terms separate the classes."""
+"""The least penalty that gives a cost an optimum when terms separate the classes."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gdviz.core.arrays import Vector, or_one
-from gdviz.core.objectives.logistic import Logistic
+from gdviz.core.arrays import Mask, Vector, or_one
+from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
@@ -16,7 +15,7 @@ LEAST_LAMBDA = 1.0
 
 
 class Bounded(NamedTuple):
-    objective: Logistic
+    reference: NewtonReference
     unbounded: frozenset[int]
     """The positions, among (intercept, raw terms), that only the penalty keeps finite."""
 
@@ -31,23 +30,22 @@ def effect_factors(coordinates: Coordinates) -> Vector:
     return (or_one(units) / coordinates.scale) ** 2
 
 
-def bounded(objective: Logistic, lam: float, progress: Progress) -> Bounded:
+def bounded(reference: NewtonReference, lam: float, progress: Progress) -> Bounded:
     """The cost with λ on more and more of the terms that need it, until it has an optimum."""
-    coordinates, training = objective.coordinates, objective.training
-    unbounded = np.append(False, objective.penalty > 0)
-    while not (objective.optimum.exists or unbounded[1:].all()):
+    cost, unbounded = reference.cost, np.append(False, reference.cost.lambdas > 0)
+    while not (reference.optimum.exists or unbounded[1:].all()):
         before = unbounded[1:].sum()
-        unbounded[list(objective.optimum.separating)] = True
+        unbounded[list(reference.optimum.separating)] = True
         terms = unbounded[1:]
-        mostly = terms.mean() > 0.5 and not _two_valued(training)[terms].all()
-        if mostly or terms.sum() == before or objective.separates_all_rows:
+        mostly = terms.mean() > 0.5 and not _two_valued(cost.training)[terms].all()
+        if mostly or terms.sum() == before or reference.separates_all_rows:
             unbounded[:] = True
-        penalty = lam * effect_factors(coordinates) * unbounded[1:]
-        objective = Logistic(coordinates, penalty, progress)
-    return Bounded(objective, frozenset(np.flatnonzero(unbounded).tolist()))
+        lambdas = lam * effect_factors(cost.coordinates) * unbounded[1:]
+        reference = NewtonReference(cost.with_lambdas(lambdas), progress)
+    return Bounded(reference, frozenset(np.flatnonzero(unbounded).tolist()))
 
 
-def _two_valued(training: TrainingRows) -> NDArray[np.bool_]:
+def _two_valued(training: TrainingRows) -> Mask:
     """The variance reaches (mean − low)·(high − mean) only if no value lies between the two."""
     most = (training.raw_mean - training.low) * (training.high - training.raw_mean)
     return np.asarray(training.deviation**2 >= most * (1 - 1e-6))

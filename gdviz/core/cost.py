@@ -1,0 +1,64 @@
+"""A function to minimise, and what more it may offer. A solver names the kind that it needs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from gdviz.core.arrays import Matrix, Vector
+
+
+class Cost(ABC):
+    size: int
+    """The length of θ."""
+
+    @abstractmethod
+    def values(self, thetas: Matrix) -> Vector:
+        """J for each row."""
+
+    @abstractmethod
+    def gradient(self, theta: Vector) -> Vector: ...
+
+    @property
+    def rows_read(self) -> int:
+        """By one evaluation. A cost that reads none is quick enough for the GUI thread."""
+        return 0
+
+    def sampled(self, most_rows: int) -> "Cost":
+        """An estimate of it that reads no more than so many rows."""
+        return self
+
+    @property
+    def is_quadratic(self) -> bool:
+        return isinstance(self, QuadraticCost)
+
+
+class QuadraticCost(Cost):
+    @property
+    @abstractmethod
+    def normal_equation(self) -> tuple[Matrix, Vector]:
+        """H and b, for which ∇J = H·θ − b."""
+
+    @abstractmethod
+    def hessian_root(self, directions: Matrix) -> Matrix:
+        """R for which RᵀR is the Hessian along the given rows."""
+
+
+class Batch(NamedTuple):
+    rows: int
+    gradient_sum: Callable[[Vector], Vector]
+    """The sum of its rows' gradients, each with the penalty's."""
+
+
+class BatchedCost(Cost):
+    """A mean over rows, whose gradient a few of them estimate."""
+
+    count: int
+
+    @abstractmethod
+    def batches(self, size: int, seed: int) -> Iterator[Batch]:
+        """Without end. Each epoch takes every row once, in a new order."""
+
+    @property
+    @abstractmethod
+    def row_curvature(self) -> float:
+        """About how much steeper than the whole cost a batch of one row is."""

@@ -1,0 +1,53 @@
+"""Any loss with any penalty. Each evaluation is a pass over the rows."""
+
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.costs.regression import RegressionCost
+from gdviz.core.costs.row_blocks import RowBlocks, blocks_of
+from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.progress import Progress, silent
+
+# Up to this many, one product is the quickest way between θ and the weights.
+_FEW_TERMS = 200
+
+
+class RowsCost(RegressionCost):
+    _sample: RowBlocks | None = None
+
+    @property
+    def blocks(self) -> RowBlocks:
+        return self._sample or blocks_of(self.training, silent)
+
+    @property
+    def rows_read(self) -> int:
+        return self._sample.count if self._sample else self.count
+
+    def values(self, thetas: Matrix) -> Vector:
+        losses = self.blocks.mean_losses(self.loss, self.coordinates.weights(thetas))
+        return losses + self.penalty.values(thetas)
+
+    def gradient(self, theta: Vector) -> Vector:
+        if self.size > _FEW_TERMS:
+            by_weights = self.blocks.gradient(self.loss, self.coordinates.weights(theta))
+            slope = self.coordinates.by_theta(by_weights)
+        else:
+            slope = self._to_weights @ self.blocks.gradient(self.loss, theta @ self._to_weights)
+        return slope + self.penalty.gradient(theta)
+
+    def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
+        return blocks_of(rows, progress).mean_losses(self.loss, weights, progress)
+
+    def sampled(self, most_rows: int) -> "RowsCost":
+        if self.count <= most_rows:
+            return self
+        sampled, design = copy(self), self.training.design
+        sampled._sample = RowBlocks(design.subset(design.sample_positions(most_rows)))
+        return sampled
+
+    @cached_property
+    def _to_weights(self) -> Matrix:
+        return self.coordinates.weights(np.eye(self.size))

@@ -1,0 +1,89 @@
+"""J(θ) = the mean loss of the training rows + the penalty."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from gdviz.core.arrays import Indices, Matrix, Vector, row_squares
+from gdviz.core.cost import Batch, BatchedCost
+from gdviz.core.losses.loss import Loss
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.penalties import Penalty
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.progress import Progress
+
+_CELLS_BUILT_AT_ONCE = 2**17
+_MOST_CELLS_COPIED = 2**26
+
+
+class RegressionCost(BatchedCost):
+    def __init__(
+        self, coordinates: Coordinates, loss: Loss, penalty: type[Penalty], lambdas: Vector
+    ) -> None:
+        self.coordinates, self.training = coordinates, coordinates.training
+        self.size, self.count = coordinates.size, self.training.count
+        self.loss, self.lambdas = loss, lambdas
+        """λ·wⱼ for each term."""
+        self.penalty = penalty(np.append(np.zeros(coordinates.first_slope), lambdas / self.count))
+
+    @abstractmethod
+    def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
+        """Of each row of weights, on any rows that have the same terms."""
+
+    def with_lambdas(self, lambdas: Vector) -> Self:
+        return type(self)(self.coordinates, self.loss, type(self.penalty), lambdas)
+
+    @cached_property
+    def gram_root(self) -> Matrix:
+        """A with AᵀA = XᵀX/m for the scaled terms. The level's row comes first."""
+        coordinates = self.coordinates
+        root: Matrix = self.training.raw_factor / (coordinates.scale * np.sqrt(self.count))
+        if not self.training.intercept:
+            return root
+        whole = np.zeros((len(root) + 1, self.size))
+        whole[0, 0], whole[0, 1:], whole[1:, 1:] = 1.0, coordinates.scaled_anchor, root
+        return whole
+
+    @cached_property
+    def row_curvature(self) -> float:
+        """From the squared lengths of a typical row and of the longest."""
+        rows, spans = self.coordinates.scaled_rows, self.training.design.spans()
+        longest = max(over_blocks(lambda span: row_squares(rows(span)).max(), spans))
+        return float(np.sum(self.gram_root**2) + longest / 3) * (self.loss.largest_curvature or 1)
+
+    def batches(self, size: int, seed: int) -> Iterator[Batch]:
+        rows_at, design = self._row_source(), self.training.design
+        stride = size * max(_CELLS_BUILT_AT_ONCE // (size * self.size), 1)
+        random, penalised = np.random.default_rng(seed), self.lambdas.any()
+
+        def gradient_sum(rows: Matrix, targets: Vector, theta: Vector) -> Vector:
+            total: Vector = self.loss.slopes(rows.dot(theta), targets).dot(rows)
+            return total + len(rows) * self.penalty.gradient(theta) if penalised else total
+
+        while True:
+            order = random.permutation(self.count)
+            for start in range(0, self.count, stride):
+                picked = order[start : start + stride]
+                if stride == size:
+                    # The order within one batch does not matter, and memory is faster in order.
+                    picked.sort()
+                rows, targets = rows_at(picked), design.targets(picked)
+                for first in range(0, len(rows), size):
+                    batch = rows[first : first + size]
+                    yield Batch(
+                        len(batch), partial(gradient_sum, batch, targets[first : first + size])
+                    )
+
+    def _row_source(self) -> Callable[[Indices], Matrix]:
+        """Scaled rows by position. A copy that holds each row in one piece is far quicker."""
+        design, build = self.training.design, self.coordinates.scaled_rows
+        table_cells = self.count * (len(design.columns) + 1)
+        if self.count * self.size > min(2 * table_cells, _MOST_CELLS_COPIED):
+            return build
+        copy = np.empty((self.count, self.size))
+        list(over_blocks(lambda span: np.copyto(copy[span], build(span)), design.spans()))
+        return lambda positions: copy.take(positions, axis=0)

@@ -1,0 +1,133 @@
+"""The passes over the rows that a loss needs. Weights are those of (1, centred terms)."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.losses.loss import Loss
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.caching import once_per_object
+from gdviz.support.limits import require_memory
+from gdviz.support.progress import Progress, silent
+
+_MOST_CELLS_AT_ONCE = 2**17
+_MOST_CELLS_KEPT = 2**26
+# A score this far in the direction of recession fits its row to within 1e-13.
+_SETTLED_SCORE = 30
+
+_Work = Callable[[Matrix, Vector], Any]
+"""Takes a block's terms, with a column per row, and its targets."""
+
+
+class Expansion(NamedTuple):
+    """Of the mean loss, to second order."""
+
+    value: Vector
+    diagonal: Vector
+    """Of the Hessian in the weights."""
+    gradient: Vector
+    hessian: Matrix
+
+
+class Movement(NamedTuple):
+    """What a change in the weights does to the scores."""
+
+    harm: float
+    """The furthest that an unsettled row moves other than in its direction of recession."""
+    gain: float
+    """The furthest that a row moves in that direction."""
+    share: float
+    """The largest move, relative to the score."""
+
+
+class RowBlocks:
+    def __init__(self, design: Design, progress: Progress = silent) -> None:
+        self._design, self.count = design, design.count
+        self._kept: list[Matrix] = []
+        cells = design.count * (len(design.terms) + 2)
+        # Blocks that are kept halve the time of a pass, but double the memory of a table.
+        if cells <= _MOST_CELLS_KEPT:
+            require_memory(8.0 * cells, "This regression", "Use fewer terms or rows.")
+            self._kept = list(over_blocks(design.block, design.spans(), progress))
+
+    def mean_losses(self, loss: Loss, weights: Matrix, progress: Progress = silent) -> Vector:
+        """Of each row of weights."""
+
+        def work(terms: Matrix, targets: Vector) -> Vector:
+            step = max(_MOST_CELLS_AT_ONCE // len(targets), 1)
+            parts = [weights[start : start + step] for start in range(0, len(weights), step)]
+            return np.concatenate([loss.values(p @ terms, targets).sum(axis=1) for p in parts])
+
+        return self._mean(work, progress)
+
+    def gradient(self, loss: Loss, weights: Vector, progress: Progress = silent) -> Vector:
+        return self._mean(lambda terms, y: terms.dot(loss.slopes(weights @ terms, y)), progress)
+
+    def value_and_gradient(
+        self, loss: Loss, weights: Vector, progress: Progress
+    ) -> tuple[float, Vector]:
+        def work(terms: Matrix, targets: Vector) -> Vector:
+            scores = weights @ terms
+            value = loss.values(scores, targets).sum()
+            return np.append(value, terms.dot(loss.slopes(scores, targets)))
+
+        both = self._mean(work, progress)
+        return both[0], both[1:]
+
+    def expansion(
+        self, loss: Loss, weights: Vector, progress: Progress, along: Matrix | None = None
+    ) -> Expansion:
+        """With its gradient and Hessian in the weights, or along the given rows of weights."""
+
+        def work(terms: Matrix, targets: Vector) -> list[Matrix]:
+            scores = weights @ terms
+            curvatures = loss.curvatures(scores, targets)
+            projected = terms if along is None else along.dot(terms)
+            weighted = projected * np.sqrt(curvatures)
+            hessian = weighted.dot(weighted.T)
+            diagonal = hessian.diagonal() if along is None else (terms * terms).dot(curvatures)
+            gradient = projected.dot(loss.slopes(scores, targets))
+            return [loss.values(scores, targets).sum(), diagonal, gradient, hessian]
+
+        totals = reduce(lambda a, b: list(map(np.add, a, b)), self._over_blocks(work, progress))
+        return Expansion(*(total / self.count for total in totals))
+
+    def linearised(self, loss: Loss, weights: Vector) -> tuple[Matrix, Vector]:
+        """A Newton step as least squares on few rows: RᵀR is the Hessian, and −Rᵀz the gradient."""
+        block = self._design.block(slice(None))
+        rows, targets = block[:-1].T, block[-1]
+        scores = rows @ weights
+        root = np.sqrt(loss.curvatures(scores, targets) / self.count)
+        return rows * root[:, None], -loss.slopes(scores, targets) / self.count / or_one(root)
+
+    def movement(self, loss: Loss, weights: Vector, change: Vector, progress: Progress) -> Movement:
+        def work(terms: Matrix, targets: Vector) -> list[float]:
+            scores, moves, recession = weights @ terms, change @ terms, loss.recession(targets)
+            gains = np.where(recession, recession * moves, -np.abs(moves))
+            unsettled = gains[recession * scores < _SETTLED_SCORE]
+            share = np.abs(moves) / np.maximum(np.abs(scores), 1.0)
+            return [-unsettled.min(initial=0.0), gains.max(), share.max()]
+
+        return Movement(*np.max(list(self._over_blocks(work, progress)), axis=0))
+
+    def _mean(self, work: _Work, progress: Progress) -> Vector:
+        return np.asarray(sum(self._over_blocks(work, progress)) / self.count)
+
+    def _over_blocks(self, work: _Work, progress: Progress) -> Iterator[Any]:
+        def split(block: Matrix) -> Any:
+            return work(block[:-1], block[-1])
+
+        design = self._design
+        if self._kept:
+            return over_blocks(split, self._kept, progress)
+        return over_blocks(lambda span: split(design.block(span)), design.spans(), progress)
+
+
+@once_per_object
+def blocks_of(rows: TrainingRows, progress: Progress) -> RowBlocks:
+    return RowBlocks(rows.design, progress)

@@ -1,0 +1,175 @@
+"""Newton's method, and the judgement of where it leads.
+
+Its equations are solved along directions that are re-chosen at every step to make the Hessian the
+identity. So scaling, nearly dependent terms and outliers cost no accuracy, and flat directions drop
+out. A point holds θ and the weights of the centred terms side by side, because converting one to
+the other can lose every digit of a polynomial.
+"""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, row_squares
+from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.costs.row_blocks import Movement
+from gdviz.core.exact.ridge import RidgeFit
+from gdviz.core.numerics import triangular
+from gdviz.core.reference import TOLERANCE
+from gdviz.support.progress import Progress
+
+Ending = Literal["optimum", "separated", "unresolved"]
+
+_MOST_STEPS = 300
+_MOST_SHORTENINGS = 40
+# In units. So far out the loss is piecewise linear, and the Hessian is no guide.
+_VALUE_FAR_OUT = 100.0
+_NEGLIGIBLE_LOSS = 1e-10
+# Past this, a Hessian of the terms themselves would have lost six digits along some direction.
+_MOST_CANCELLATION = 1e3
+# On a plateau, scores can move by this much before the cost curves.
+_PLATEAU = 3e3
+
+
+class Point(NamedTuple):
+    position: Vector
+    """θ, then the weights. `step` and each row of `directions` are laid out alike."""
+    value: float
+    step: Vector
+    """To be subtracted."""
+    saving: float
+    """What the step would save if the cost were quadratic."""
+    directions: Matrix
+    """Along these the Hessian of the cost is the identity."""
+    sizes: Vector
+    """The root mean square of (1, centred terms), with each row weighted by its curvature."""
+    hessian: Matrix | None
+    """Of the mean loss, in the weights, if it was needed."""
+
+
+class Newton:
+    def __init__(self, cost: RowsCost, ridge: RidgeFit, progress: Progress) -> None:
+        self._cost, self._ridge, self._progress = cost, ridge, progress
+        self._size, self._summary = cost.size, cost.training.summary
+        targets = cost.training.design.targets()
+        self.value_at_zero = float(cost.loss.values(np.zeros(1), targets).mean())
+        self.unit = self.value_at_zero / float(np.log(2))
+        """What values of the cost are measured in. It is 1 for log-loss."""
+
+    def points(self, start: Vector, guessed: bool = False) -> Iterator[Point]:
+        """The start θ, then each iterate. A step that would raise the cost is shortened.
+
+        A guess gives way to zero if it lies on a plateau, from which no ending could be judged.
+        """
+        summary, root_count = self._summary, np.sqrt(self._cost.count)
+        position = np.append(start, self._cost.coordinates.weights(start))
+        spread = column_norms(summary.factor[:, :-1]) / root_count
+        sizes = np.append(1.0, np.hypot(summary.mean[:-1], spread))
+        directions = self._ridge.directions() * root_count
+        point = self._expand(position, directions, sizes)
+        if guessed and not self._score_norms(point.directions).max() <= _PLATEAU * root_count:
+            point = self._expand(np.zeros_like(position), directions, sizes)
+        for _ in range(_MOST_STEPS):
+            yield point
+            height, sizes = point.value / self.unit, point.sizes
+            step = point.position * (1 - 1 / height) if height > _VALUE_FAR_OUT else point.step
+            rounding = 10 * EPSILON * (np.abs(point.position[self._size :]) @ sizes)
+            allowed = point.value * (1 + 1e-13) + rounding * np.sqrt(point.value)
+            # Directions from far out would describe only the few rows near the boundary.
+            along = directions if height > 1 else point.directions
+            for shortening in range(_MOST_SHORTENINGS):
+                trial = self._expand(point.position - step / 3**shortening, along, sizes)
+                if trial.value <= allowed:
+                    break
+            else:
+                return
+            point = trial
+
+    def ending(self, point: Point) -> Ending | None:
+        """Why the search should end at this point, if it should."""
+        allowed = TOLERANCE * self._standardised(point.position).max() + 1e-14
+        step = self._standardised(point.step).max()
+        negligible = point.saving * self._cost.count < _NEGLIGIBLE_LOSS * self.unit
+        small = step <= allowed
+        if not (negligible or small):
+            return None
+        if negligible and not small and self._separates(point):
+            return "separated"
+        # What the rounding of the gradient alone could move the optimum by.
+        noise = EPSILON * (np.abs(point.directions[:, self._size :]) @ point.sizes)
+        moves = self._standardised(point.directions) * noise[:, None]
+        uncertainty = column_norms(moves).max() * np.sqrt(point.value / self._cost.count)
+        if uncertainty > allowed:
+            return "unresolved" if step < uncertainty else None
+        # Convergence is quadratic, so after a step of 1e-6 the error is near 1e-12.
+        return "optimum" if small and self._is_quadratic(point) else None
+
+    def separating(self, point: Point) -> tuple[int, ...]:
+        """The positions, among (intercept, raw terms), of coefficients that grow without end."""
+        growth = self._standardised(point.step)
+        least = 1e-4 * growth[1:].max()
+        growth[0] = abs(self._cost.coordinates.coefficients(point.step[: self._size])[0])
+        return tuple(np.flatnonzero(growth >= least).tolist())
+
+    def _separates(self, point: Point) -> bool:
+        """Whether going on for ever would cost no penalty and harm no row."""
+        cost, penalised = self._cost, self._cost.lambdas > 0
+        if penalised.all():
+            return False
+        all_fitted = not penalised.any() and point.value * cost.count < 0.5
+        if all_fitted and cost.loss.recession(cost.training.design.targets()).all():
+            return True
+        harm, gain, _ = self._movement(point)
+        against = max(harm, self._standardised(point.step)[1:][penalised].max(initial=0.0))
+        return bool(gain > 0.1 and against <= 1e-13 * gain)
+
+    def _is_quadratic(self, point: Point) -> bool:
+        """Whether no row's score is still on the move, as an outlier's can be for many steps."""
+        settled = self._score_norms(point.step[None])[0] < 0.01
+        return bool(settled or self._movement(point).share < 1e-4)
+
+    def _score_norms(self, changes: Matrix) -> Vector:
+        """‖X·change‖ for each change."""
+        summary, slopes = self._summary, changes[:, self._size + 1 :]
+        level = changes[:, self._size] + slopes @ summary.mean[:-1]
+        return np.sqrt(row_squares(slopes @ summary.factor[:, :-1].T) + summary.count * level**2)
+
+    def _movement(self, point: Point) -> Movement:
+        weights, change = point.position[self._size :], -point.step[self._size :]
+        return self._cost.blocks.movement(self._cost.loss, weights, change, self._progress)
+
+    def _standardised(self, positions: Matrix) -> Matrix:
+        return np.abs(self._cost.coordinates.standardised(positions[..., : self._size]))
+
+    def _expand(self, position: Vector, directions: Matrix, sizes: Vector) -> Point:
+        cost, theta, weights = self._cost, position[: self._size], position[self._size :]
+        in_theta, in_weights = directions[:, : self._size], directions[:, self._size :]
+        few_directions = 2 * len(directions) < self._size
+        projected = few_directions or (np.abs(in_weights) @ sizes).max() > _MOST_CANCELLATION
+        along = in_weights if projected else None
+        loss = cost.blocks.expansion(cost.loss, weights, self._progress, along)
+        slope, hessian = loss.gradient, loss.hessian
+        if not projected:
+            slope, hessian = in_weights @ slope, in_weights @ hessian @ in_weights.T
+        slope = slope + in_theta @ cost.penalty.gradient(theta)
+        whitening = _inverse_root(hessian + (in_theta * cost.penalty.diagonal(theta)) @ in_theta.T)
+        slope, directions = whitening @ slope, whitening @ directions
+        return Point(
+            position=position,
+            value=float(loss.value + cost.penalty.values(theta)),
+            step=slope @ directions,
+            saving=float(slope @ slope) / 2,
+            directions=directions,
+            sizes=np.sqrt(loss.diagonal),
+            hessian=None if projected else loss.hessian,
+        )
+
+
+def _inverse_root(hessian: Matrix, damping: float = 1e-13) -> Matrix:
+    """Triangular, so that a nearly flat direction does not leak into the others."""
+    extra = np.diag(damping * np.maximum(hessian.diagonal(), 1.0))
+    try:
+        return triangular.inverse(triangular.cholesky(hessian + extra)).T
+    except np.linalg.LinAlgError:
+        return _inverse_root(hessian, 1000 * damping)

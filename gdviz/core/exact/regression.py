@@ -1,0 +1,104 @@
+"""A regression's optimum as the reference for its runs."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gdviz.core.arrays import EPSILON, Mask, Matrix, Vector
+from gdviz.core.costs.regression import RegressionCost
+from gdviz.core.curvature import Curvature
+from gdviz.core.exact.least_squares import powers_look_dependent
+from gdviz.core.exact.ridge import solve_ridge
+from gdviz.core.reference import TOLERANCE, Optimum, Reference
+from gdviz.support.progress import Progress
+
+# Rounding stops a step from changing θ₀ a few units in the last place short of the optimum.
+_ROUNDING_OF_A_PREDICTION = 16 * EPSILON
+_MANY_TERMS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionOptimum(Optimum):
+    weights: Vector
+    """Of (1, centred terms)."""
+    coefficients: Vector
+    """Of (1, raw terms)."""
+    separating: tuple[int, ...] = ()
+    """If the cost falls for ever, the positions of the coefficients that grow without end."""
+
+
+class RegressionReference(Reference):
+    optimum: RegressionOptimum
+
+    def __init__(self, cost: RegressionCost, progress: Progress) -> None:
+        super().__init__()
+        self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
+        self.ridge = solve_ridge(cost.coordinates, cost.lambdas, progress)
+        """Least squares on the same terms. Whatever the loss, it has the same flat directions."""
+        self.numerically_singular = bool(self.ridge.nullity) and powers_look_dependent(
+            self.training
+        )
+        """Whether powers that are independent look dependent in float64."""
+
+    @abstractmethod
+    def loss_curvatures(self, errors: Matrix) -> Vector:
+        """eᵀHe for each row e, where H is the Hessian of the mean loss at the optimum."""
+
+    def weights(self, thetas: Matrix) -> Matrix:
+        """Of (1, centred terms). The optimum's are known to more digits than its θ can carry."""
+        weights = self.coordinates.weights(thetas)
+        weights[(thetas == self.optimum.theta).all(axis=-1)] = self.optimum.weights
+        return weights
+
+    def shortest(self, thetas: Matrix) -> Matrix:
+        """The minimum-norm θs that predict the same on the training rows."""
+        if not self.ridge.nullity:
+            return thetas
+        slopes = self.ridge.shortest(self.coordinates.slopes(thetas))
+        return self.coordinates.theta(self.coordinates.level(thetas), slopes)
+
+    def distance(self, theta: Vector) -> float | None:
+        """From the optimum, in standardised units, relative to its largest coefficient."""
+        distance = float(self._relative(theta - self.optimum.theta))
+        return distance if self.optimum.exists and np.isfinite(distance) else None
+
+    def is_negligible(self, errors: Matrix) -> Mask:
+        """Both the coefficients and the training predictions must be the optimum's."""
+        close = self._relative(errors) <= TOLERANCE
+        if errors[close].any():
+            left, summary = self.shortest(errors[close]), self.training.summary
+            curved = np.sqrt(summary.count * self.loss_curvatures(left))
+            largest = self.coordinates.largest_score(left)
+            change = self.cost.loss.prediction_change(largest, curved, summary.high[-1])
+            rounding = _ROUNDING_OF_A_PREDICTION * abs(summary.mean[-1])
+            close[close] = change <= max(TOLERANCE * self.training.target_deviation, rounding)
+        return close
+
+    def curvature_with_penalty(self, root: Matrix) -> Curvature:
+        """Of a cost whose mean loss has the Hessian rootᵀroot."""
+        size, nullity = self.cost.size, self.ridge.nullity
+        diagonal = self.cost.penalty.diagonal(self.optimum.theta)
+        if not diagonal.any():
+            return Curvature.of_root(root, size - nullity)
+        alike = np.ptp(self.coordinates.slopes(diagonal)) == 0
+        if size > max(_MANY_TERMS, 3 * len(root)) and alike and not nullity:
+            return Curvature.of_wide(root, diagonal)
+        if size > _MANY_TERMS:
+            return Curvature.of_hessian(root.T @ root + np.diag(diagonal), size - nullity)
+        return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(diagonal))]), size - nullity)
+
+    def _relative(self, errors: Matrix) -> Vector:
+        standardised = self.coordinates.standardised(self.shortest(errors))
+        distance: Vector = np.abs(standardised / self._coefficient_units).max(axis=-1)
+        return distance
+
+    @cached_property
+    def _coefficient_units(self) -> Vector:
+        # A large mean of y must not excuse loose slopes, so slopes are measured against slopes.
+        best = np.abs(self.coordinates.standardised(self.optimum.theta))
+        floor = max(1e-7 * best[0], 1e-7 * self.training.target_deviation, 1e-300)
+        units = np.full(len(best), max(best[1:].max(), floor))
+        units[0] = max(best[0], units[0])
+        return units

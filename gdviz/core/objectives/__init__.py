@@ -1,1 +1,0 @@
-"""The cost functions, apart from the solvers that minimise them."""

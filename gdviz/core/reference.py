@@ -1,0 +1,86 @@
+"""What a run is judged against: a known optimum, and the shape of the cost around it."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from cachetools import LRUCache, cachedmethod
+
+from gdviz.core.arrays import Mask, Matrix, Vector
+from gdviz.core.curvature import Curvature
+
+TOLERANCE = 1e-6
+"""The relative error within which a run has converged."""
+
+_COUNTS_TRIED = 40
+_NEVER = 1e45
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    theta: Vector
+    value: float
+    """J*."""
+    exists: bool
+    """False if the cost falls for ever, or rounding hides where it stops. The rest then
+    describes the lowest point found."""
+
+
+class Reference(ABC):
+    optimum: Optimum
+
+    def __init__(self) -> None:
+        # A verdict and its remedies ask for the same few step counts many times.
+        self._step_counts, self._lock = LRUCache[object, float](4), threading.Lock()
+
+    @abstractmethod
+    def gaps(self, thetas: Matrix) -> Vector:
+        """J − J* for each row, computed without the cancellation of subtracting them."""
+
+    @abstractmethod
+    def gap_gradient(self, theta: Vector) -> Vector:
+        """∇J to the accuracy of `gaps`, as a line search needs it."""
+
+    @abstractmethod
+    def is_negligible(self, errors: Matrix) -> Mask:
+        """Whether each row θ − θ* is within the tolerance."""
+
+    @abstractmethod
+    def newton_steps(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
+        """Report the steps of Newton's method, of which a quadratic cost needs one.
+
+        Each comes with the seconds that were spent on it earlier, in finding the optimum.
+        """
+
+    @property
+    @abstractmethod
+    def curvature(self) -> Curvature:
+        """At the optimum."""
+
+    @property
+    def steepest(self) -> float:
+        """The largest curvature that a run is likely to meet."""
+        return self.curvature.stiffest
+
+    def has_arrived(self, thetas: Matrix) -> Mask:
+        return self.is_negligible(thetas - self.optimum.theta) & self.optimum.exists
+
+    @cachedmethod(
+        lambda self: self._step_counts,
+        key=lambda _, alpha, start: (alpha, start.tobytes()),
+        lock=lambda self: self._lock,
+    )
+    def steps_needed(self, alpha: float, start: Vector) -> float:
+        """How many steps plain descent takes to converge: exact if quadratic, else a guide."""
+        if not self.optimum.exists or self.curvature.regime(alpha) == "diverges":
+            return np.inf
+        enough, span, error = _NEVER, _NEVER, start - self.optimum.theta
+        # Each round tries a geometric series of counts, and the next looks between two of them.
+        for _ in range(3):
+            counts = np.ceil(enough / span ** (np.arange(_COUNTS_TRIED, -1, -1) / _COUNTS_TRIED))
+            arrived = self.is_negligible(self.curvature.after(counts, alpha, error))
+            arrived[-1] = True
+            enough, span = counts[arrived.argmax()], span ** (1 / _COUNTS_TRIED)
+        return float(enough) if enough < _NEVER else np.inf

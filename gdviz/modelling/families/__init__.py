@@ -1,0 +1,13 @@
+"""The kinds of model. A line here puts one in the menus, in --help, the exports and the tests."""
+
+from gdviz.modelling.families.family import Family
+from gdviz.modelling.families.linear import Linear
+from gdviz.modelling.families.logistic import Logistic
+
+__all__ = ["FAMILIES", "Family"]
+
+FAMILIES: dict[str, Family] = {
+    "linear": Linear(),
+    "logistic": Logistic(),
+}
+"""By the task's name. Unless the task is given, a target goes to the last that suits it."""

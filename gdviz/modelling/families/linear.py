@@ -1,0 +1,34 @@
+"""Least squares."""
+
+from gdviz.core.arrays import Vector
+from gdviz.core.evaluation.inference import least_squares_errors, residual_freedom
+from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.losses.squared import SquaredLoss
+from gdviz.modelling.families.family import Encoded, Family
+from gdviz.support.errors import GdvizError
+from gdviz.tables.table import Column
+
+
+class Linear(Family):
+    label = "Linear"
+    loss = SquaredLoss()
+
+    def suits(self, column: Column) -> bool:
+        return column.kind == "number"
+
+    def encode(self, column: Column) -> Encoded:
+        if column.kind != "number":
+            raise GdvizError(
+                f"The target {column.name} holds labels, not numbers. Use logistic regression "
+                "for two classes."
+            )
+        return Encoded(column.numbers)
+
+    def score_of(self, prediction: float) -> float:
+        return prediction
+
+    def standard_errors(self, reference: RegressionReference) -> Vector | None:
+        return least_squares_errors(reference)
+
+    def degrees_of_freedom(self, reference: RegressionReference) -> int:
+        return residual_freedom(reference)

@@ -1,0 +1,31 @@
+"""All that is said of a run that has ended, in the order in which it can be known."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gdviz.modelling.appraisal import appraise
+from gdviz.modelling.errors import errors_of_optimum
+from gdviz.modelling.remedies import Remedy, model_remedies, remedies
+from gdviz.modelling.run import Run
+from gdviz.modelling.study import Study
+from gdviz.modelling.verdict import explain
+from gdviz.support.progress import Progress
+
+
+class Judgement(NamedTuple):
+    text: str = ""
+    remedies: Sequence[Remedy] = ()
+    poor_model: bool = False
+    """Whether it finds fault with the model that the run converged to."""
+
+
+def judgements(study: Study, run: Run, progress: Progress) -> Iterator[Judgement]:
+    """Each is fuller than the last."""
+    text = explain(run)
+    yield Judgement(text)
+    found = remedies(study, run, progress)
+    yield Judgement(text, found)
+    if run.outcome == "converged":
+        appraisal = appraise(run.problem, errors_of_optimum(run.problem, progress))
+        text = f"{text} {appraisal.warning or appraisal.summary}"
+        yield Judgement(text, [*model_remedies(run, appraisal), *found], bool(appraisal.warning))
