@@ -1,7 +1,7 @@
 """Watch gradient descent on your own data, and take the model anywhere."""
 
 from gdviz.modelling.api import fit
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from gdviz.cli.report import fit_facts, fit_text
 from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.export import FORMATS, export
-from gdviz.modelling.fitted import model_of
 from gdviz.modelling.keywords import Choices, from_keywords
-from gdviz.modelling.scored_file import write_scored
-from gdviz.modelling.scoring import score_file
+from gdviz.modelling.models.fitted import model_of
+from gdviz.modelling.models.scored_file import write_scored
+from gdviz.modelling.models.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.storage.model_file import load_model

@@ -5,8 +5,8 @@ from typing import Any
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
-from gdviz.modelling.errors_table import error_table
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.errors_table import error_table
+from gdviz.modelling.models.model import Model
 from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write
 

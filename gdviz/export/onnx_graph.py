@@ -7,7 +7,7 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from gdviz.export.recipe import Category, Recipe, recipe_of
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.tables.names import unused_name
 
 _OUTPUT = "prediction"

@@ -2,7 +2,7 @@
 
 from gdviz.export.recipe import Category, recipe_of
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 
 _MODULE = '''\
 """A {task} regression, exported by gdviz. Call predict(row) with raw values by column name."""

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import BLANK, NumberInput
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.tables.kinds.columns import spell, to_float
 from gdviz.tables.kinds.spellings import MISSING, level_spellings
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.export.recipe import Category, Recipe, recipe_of
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.support.errors import GdvizError
 
 # Without each LIMIT, PostgreSQL copies a derived table's expressions into every use of them.

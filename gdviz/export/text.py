@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.model import Model, ModelTerm
+from gdviz.modelling.models.model import Model, ModelTerm
 from gdviz.support.printing import printable
 
 FLOAT_DIGITS = 17

@@ -13,9 +13,9 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name as letter
 
 from gdviz.export.recipe import Category, Recipe, recipe_of
-from gdviz.modelling.errors_table import error_table
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.errors_table import error_table
+from gdviz.modelling.models.model import Model
 from gdviz.support.cells import LONGEST_TEXT, write_text
 from gdviz.tables.names import unused_name
 

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
-from gdviz.modelling.fitted import model_of
 from gdviz.modelling.keywords import from_keywords
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.fitted import model_of
+from gdviz.modelling.models.model import Model
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.tables.frames import from_data

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.dataset import Layout
+from gdviz.modelling.data.dataset import Layout
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 

@@ -9,11 +9,11 @@ from cachetools import LRUCache, cached
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
 from gdviz.core.numerics.parallel import reporting_to
-from gdviz.modelling import tuning
-from gdviz.modelling.dataset import Dataset, lay_out, prepare
-from gdviz.modelling.problem import Problem, build_problem, penalty_factors
-from gdviz.modelling.run import Run
-from gdviz.modelling.separation import with_needed_penalty
+from gdviz.modelling.data.dataset import Dataset, lay_out, prepare
+from gdviz.modelling.runs import searches as tuning
+from gdviz.modelling.runs.problem import Problem, build_problem, penalty_factors
+from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.separation import with_needed_penalty
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.support.progress import Progress, silent

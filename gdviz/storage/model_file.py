@@ -7,7 +7,7 @@ from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import term_levels
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.storage import version1
 from gdviz.storage.documents import damaged, decode
 from gdviz.support.errors import GdvizError

@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from gdviz.core.training.trace import Steps
-from gdviz.modelling.dataset import lay_out
-from gdviz.modelling.run import Run
+from gdviz.modelling.data.dataset import lay_out
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress

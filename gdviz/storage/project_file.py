@@ -11,11 +11,11 @@ import numpy as np
 
 from gdviz.core.training.loop import Outcome
 from gdviz.core.training.trace import Steps
-from gdviz.modelling.carry_over import fitted_to, read_changed, retrained, unshelved
-from gdviz.modelling.project import KeptRun, Project, ShelvedRun, Views
-from gdviz.modelling.run import Run
+from gdviz.modelling.data.source import Source, Stamp, stamp_of
+from gdviz.modelling.projects.carry_over import fitted_to, read_changed, retrained, unshelved
+from gdviz.modelling.projects.project import KeptRun, Project, ShelvedRun, Views
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source, Stamp, stamp_of
 from gdviz.modelling.study import Study
 from gdviz.storage import older_runs, version1
 from gdviz.storage.documents import damaged, decode

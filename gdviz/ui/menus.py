@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 import gdviz
 from gdviz.export.reproduce import fit_command, python_call
 from gdviz.export.text import coefficient_table, equation_latex, equation_text
-from gdviz.modelling.examples import EXAMPLES
+from gdviz.modelling.data.examples import EXAMPLES
 from gdviz.ui.actions.comparing import climb_ladder, race_solvers
 from gdviz.ui.actions.exporting import Exporter
 from gdviz.ui.actions.lessons import LESSONS

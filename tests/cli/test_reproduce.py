@@ -11,7 +11,7 @@ import pytest
 
 import gdviz
 from gdviz.export.reproduce import fit_command, for_powershell, python_call
-from gdviz.modelling.fitted import model_of
+from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.modelling.study import Study
 from gdviz.tables.options import ReadOptions

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 import gdviz
 from gdviz.cli.report import fit_text
 from gdviz.export.text import equation_text
-from gdviz.modelling.errors_table import error_table
+from gdviz.modelling.models.errors_table import error_table
 from tests.modelling.synthetic import features_of, houses, regression, two_classes
 
 

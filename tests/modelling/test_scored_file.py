@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 import gdviz
-from gdviz.modelling.scored_file import SCORED_FORMATS, write_scored
-from gdviz.modelling.scoring import score_file
+from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
+from gdviz.modelling.models.scoring import score_file
 from gdviz.support.errors import Cancelled
 
 LINE = gdviz.fit({"x": [0, 1, 3, 4], "y": [1, 3, 7, 9]})

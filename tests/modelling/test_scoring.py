@@ -8,7 +8,7 @@ from pytest import approx
 from sklearn.metrics import accuracy_score, log_loss
 
 import gdviz
-from gdviz.modelling import scoring
+from gdviz.modelling.models import scoring
 from gdviz.support.errors import Cancelled
 
 LINE = gdviz.fit({"x": [0, 1, 3, 4], "y": [1, 3, 7, 9]}, missing="mean")

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import gdviz
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.fitted import model_of
+from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import Cancelled
 from tests.modelling.synthetic import (

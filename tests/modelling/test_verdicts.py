@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.remedies import remedies
+from gdviz.modelling.advice.remedies import remedies
+from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.verdict import explain
 from gdviz.support.errors import Cancelled
 from gdviz.support.progress import silent
 from tests.modelling.synthetic import houses, regression, run_on, solvers_for, study_of, two_classes

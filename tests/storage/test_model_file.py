@@ -113,7 +113,7 @@ def test_a_run_with_no_optimum_loads(tmp_path, seed):
 
 
 def test_a_model_that_is_too_large_to_load_is_not_saved(tmp_path, monkeypatch):
-    monkeypatch.setattr("gdviz.modelling.model.MAX_DOCUMENT_BYTES", 1000)
+    monkeypatch.setattr("gdviz.modelling.models.model.MAX_DOCUMENT_BYTES", 1000)
     with pytest.raises(gdviz.GdvizError, match="the limit for a model file"):
         gdviz.fit(houses()).save(tmp_path / "m.json")
     assert not list(tmp_path.iterdir())

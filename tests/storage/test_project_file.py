@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from gdviz.core.solvers import solvers_for
-from gdviz.modelling import source
-from gdviz.modelling.examples import EXAMPLES
-from gdviz.modelling.project import KeptRun, Project, Views
+from gdviz.modelling.data import source
+from gdviz.modelling.data.examples import EXAMPLES
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.projects.project import KeptRun, Project, Views
+from gdviz.modelling.runs.step import cut_short
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
-from gdviz.modelling.step import cut_short
 from gdviz.modelling.study import Study
 from gdviz.storage import project_file
 from gdviz.storage.project_file import open_project, save_project

@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 
 import gdviz
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.examples import EXAMPLES
+from gdviz.modelling.data.examples import EXAMPLES
 from tests.modelling.synthetic import solvers_for
 from tests.ui.by_hand import cost, descend, drawn, optimum, standardized
 from tests.ui.driver import LEFT, pixel, says, until

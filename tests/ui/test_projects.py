@@ -8,7 +8,7 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from gdviz.modelling import source
+from gdviz.modelling.data import source
 from gdviz.ui.actions import recovery
 from gdviz.ui.app import open_window
 from gdviz.ui.theme import theme

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from gdviz.modelling.comparisons import Comparison, alpha_ladder, solver_race
+from gdviz.modelling.advice.comparisons import Comparison, alpha_ladder, solver_race
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.export import FORMATS, export
-from gdviz.modelling.describe import run_summary, trace_csv
+from gdviz.modelling.display.labels import run_summary, trace_csv
 from gdviz.modelling.edits import solved_exactly
-from gdviz.modelling.fitted import model_of
-from gdviz.modelling.model import Model
-from gdviz.modelling.run import Run
+from gdviz.modelling.models.fitted import model_of
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.step import reproducing
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.step import reproducing
 from gdviz.support.files import atomic_write
 from gdviz.support.progress import Progress
 from gdviz.tables.table import Table

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from gdviz.modelling.project import Views
+from gdviz.modelling.projects.project import Views
 from gdviz.modelling.settings import Settings
 from gdviz.ui.actions.comparing import climb_ladder, race_solvers
 from gdviz.ui.state.workspace import Workspace

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from gdviz.modelling.carry_over import fitted_to
-from gdviz.modelling.project import Project, Views
-from gdviz.modelling.run import Run
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.projects.carry_over import fitted_to
+from gdviz.modelling.projects.project import Project, Views
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress

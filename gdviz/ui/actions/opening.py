@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
-from gdviz.modelling.examples import EXAMPLES
-from gdviz.modelling.model import Model
-from gdviz.modelling.source import Source
+from gdviz.modelling.data.examples import EXAMPLES
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.models.model import Model
 from gdviz.storage.model_file import load_model
 from gdviz.storage.project_file import ENDING
 from gdviz.support.errors import GdvizError

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gdviz.modelling.carry_over import fitted_to, read_changed, unshelved
-from gdviz.modelling.source import Source
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.projects.carry_over import fitted_to, read_changed, unshelved
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted

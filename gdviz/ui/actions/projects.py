@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from gdviz.modelling.project import Project
-from gdviz.modelling.source import Stamp, stamp_of
+from gdviz.modelling.data.source import Stamp, stamp_of
+from gdviz.modelling.projects.project import Project
 from gdviz.storage.project_file import (
     ENDING,
     SavedElsewhere,

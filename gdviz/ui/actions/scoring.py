@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gdviz.modelling.model import Model
-from gdviz.modelling.scored_file import SCORED_FORMATS, write_scored
-from gdviz.modelling.scoring import score_file
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
+from gdviz.modelling.models.scoring import score_file
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions

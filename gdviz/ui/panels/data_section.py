@@ -3,7 +3,7 @@
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QToolButton, QWidget
 
-from gdviz.modelling.columns import default_features, target_column
+from gdviz.modelling.data.columns import default_features, target_column
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.tables.table import Column

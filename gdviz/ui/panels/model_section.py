@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.rows.terms import count_terms
+from gdviz.modelling.advice.ranges import lambda_range
 from gdviz.modelling.features.terms import term_levels
-from gdviz.modelling.problem import Problem
-from gdviz.modelling.ranges import lambda_range
+from gdviz.modelling.runs.problem import Problem
 from gdviz.support.words import counted, listed
 from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
 from gdviz.ui.state.workspace import Workspace

@@ -1,8 +1,8 @@
 """The step at the playhead in numbers, beside the solver's formula."""
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.describe import parameter_labels
-from gdviz.modelling.step import Step, step_at
+from gdviz.modelling.display.labels import parameter_labels
+from gdviz.modelling.runs.step import Step, step_at
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.state.workspace import Workspace

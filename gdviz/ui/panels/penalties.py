@@ -2,7 +2,7 @@
 
 import math
 
-from gdviz.modelling.run import Run
+from gdviz.modelling.runs.run import Run
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QTableView
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.modelling.describe import OUTCOMES, run_name
-from gdviz.modelling.project import KeptRun
-from gdviz.modelling.run import Run
+from gdviz.modelling.display.labels import OUTCOMES, run_name
+from gdviz.modelling.projects.project import KeptRun
+from gdviz.modelling.runs.run import Run
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme

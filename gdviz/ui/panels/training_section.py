@@ -8,8 +8,8 @@ from gdviz.core.cost import QuadraticCost
 from gdviz.core.costs.from_summary import SummaryCost
 from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
 from gdviz.core.solvers.schedules import SCHEDULES
-from gdviz.modelling.ranges import alpha_range
-from gdviz.modelling.run import Run
+from gdviz.modelling.advice.ranges import alpha_range
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import SETTINGS, USUAL_STEPS
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_settings, captioned, control, controls_for

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gdviz.modelling.describe import run_name
+from gdviz.modelling.display.labels import run_name
 from gdviz.modelling.settings import Settings
 from gdviz.ui.state.notice import Notice, Tone
 from gdviz.ui.state.trainer import State

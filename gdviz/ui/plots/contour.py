@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.landscape import Contours, Landscape
-from gdviz.modelling.run import Run
-from gdviz.modelling.scene import Scene
+from gdviz.modelling.display.scene import Scene
+from gdviz.modelling.runs.run import Run
+from gdviz.ui.plots.contour_items import Bands, ColourBar
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.plots.relief_items import Bands, ColourBar
 from gdviz.ui.state.worker import Job, Worker
 from gdviz.ui.theme import faded, theme
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QEvent, Qt, Signal
 
 from gdviz.core.arrays import Vector
 from gdviz.core.training.trace import Steps, thinned_until
-from gdviz.modelling.describe import run_name, telling_apart
-from gdviz.modelling.project import KeptRun, Views
-from gdviz.modelling.run import Run
+from gdviz.modelling.display.labels import run_name, telling_apart
+from gdviz.modelling.projects.project import KeptRun, Views
+from gdviz.modelling.runs.run import Run
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import rich

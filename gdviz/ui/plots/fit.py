@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.glimpse import Glimpse, Rows, glimpse
+from gdviz.modelling.display.fit_preview import Glimpse, Rows, glimpse
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.workspace import Workspace

@@ -9,10 +9,10 @@ from PySide6.QtGui import QColor, QPainter
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.landscape import LEVELS, Landscape
-from gdviz.modelling.scene import Scene
+from gdviz.modelling.display.scene import Scene
+from gdviz.ui.plots.contour_items import band_colour
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.plot import Pool
-from gdviz.ui.plots.relief_items import band_colour
 from gdviz.ui.plots.saving import add_saving
 from gdviz.ui.state.worker import Job, Worker
 from gdviz.ui.theme import blend, faded, theme

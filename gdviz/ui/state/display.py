@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 from PySide6.QtCore import QObject, Signal
 
-from gdviz.modelling.model import Model
-from gdviz.modelling.project import Views
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.projects.project import Views
 from gdviz.ui.state.trainer import Trainer
 
 _SHOWN_UNTRAINED = {"Descent", "Data"}

@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from gdviz.modelling.data.source import Source
 from gdviz.modelling.edits import generic
-from gdviz.modelling.project import KeptRun, Project, ShelvedRun
-from gdviz.modelling.run import Run
+from gdviz.modelling.projects.project import KeptRun, Project, ShelvedRun
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
 from gdviz.modelling.study import Study
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.state.history import History, State

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from gdviz.modelling.project import KeptRun, ShelvedRun
+from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.settings import Settings
 from gdviz.tables.options import ReadOptions
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from gdviz.modelling.project import Project
-from gdviz.modelling.run import Run
-from gdviz.modelling.source import Source
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.projects.project import Project
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.study import Study
 from gdviz.ui.state.cancelling import Cancelling
 from gdviz.ui.state.display import Display

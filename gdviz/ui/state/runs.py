@@ -7,8 +7,8 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.edits import generic
-from gdviz.modelling.project import KeptRun
-from gdviz.modelling.run import Run
+from gdviz.modelling.projects.project import KeptRun
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS

@@ -6,12 +6,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from gdviz.modelling.advice.judging import Judgement, judgements
 from gdviz.modelling.edits import generic
-from gdviz.modelling.judging import Judgement, judgements
-from gdviz.modelling.run import Run
+from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.step import cut_short
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.step import cut_short
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.ui.state.playback import END, Playback

@@ -7,8 +7,8 @@ from typing import get_args
 import msgspec
 from PySide6.QtCore import Qt
 
-from gdviz.modelling.columns import choose_target
-from gdviz.modelling.profile import Profile, profile_columns
+from gdviz.modelling.data.columns import choose_target
+from gdviz.modelling.data.profile import Profile, profile_columns
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress

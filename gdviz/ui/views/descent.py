@@ -11,9 +11,9 @@ from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.core.arrays import Matrix
-from gdviz.modelling.describe import parameter_labels
-from gdviz.modelling.run import Run
-from gdviz.modelling.scene import PLANES, chosen_pair, compose
+from gdviz.modelling.display.labels import parameter_labels
+from gdviz.modelling.display.scene import PLANES, chosen_pair, compose
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.setting import Stage
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_views

@@ -7,11 +7,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
-from gdviz.modelling.diagnosis import Diagnosis, diagnose
-from gdviz.modelling.errors_table import error_table
-from gdviz.modelling.model import Model
-from gdviz.modelling.run import Run
-from gdviz.modelling.step import cut_short
+from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
+from gdviz.modelling.models.errors_table import error_table
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.step import cut_short
 from gdviz.support.progress import Progress
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
-from gdviz.modelling.run import rounded
+from gdviz.modelling.runs.run import rounded
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study

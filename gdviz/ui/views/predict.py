@@ -8,13 +8,13 @@ from functools import partial
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QApplication
 
-from gdviz.modelling.describe import run_summary
+from gdviz.modelling.display.labels import run_summary
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.fitted import model_of
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.fitted import model_of
+from gdviz.modelling.models.model import Model
 from gdviz.support.words import figure
 from gdviz.tables.frames import from_data
 from gdviz.ui.actions.scoring import ask_to_score

@@ -7,13 +7,13 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.modelling.comparisons import across_scalings
-from gdviz.modelling.project import KeptRun, PlaneKind, Views
-from gdviz.modelling.run import Run
-from gdviz.modelling.scene import compose
+from gdviz.modelling.advice.comparisons import across_scalings
+from gdviz.modelling.advice.verdict import about_steps
+from gdviz.modelling.display.scene import compose
+from gdviz.modelling.projects.project import KeptRun, PlaneKind, Views
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
-from gdviz.modelling.verdict import about_steps
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
-from gdviz.modelling.comparisons import rung, rung_above
-from gdviz.modelling.run import rounded
+from gdviz.modelling.advice.comparisons import rung, rung_above
+from gdviz.modelling.runs.run import rounded
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import column, named, row
 from gdviz.ui.widgets.form import caption

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.model import Model
 from gdviz.support.words import figure
 
 

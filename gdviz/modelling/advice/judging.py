@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gdviz.modelling.appraisal import appraise
-from gdviz.modelling.errors import errors_of_optimum
-from gdviz.modelling.remedies import Remedy, model_remedies, remedies
-from gdviz.modelling.run import Run
+from gdviz.modelling.advice.appraisal import appraise
+from gdviz.modelling.advice.remedies import Remedy, model_remedies, remedies
+from gdviz.modelling.advice.verdict import explain
+from gdviz.modelling.runs.errors import errors_of_optimum
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.study import Study
-from gdviz.modelling.verdict import explain
 from gdviz.support.progress import Progress
 
 

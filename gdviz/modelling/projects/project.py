@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from gdviz.modelling.run import Run
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.step import reproducing
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
-from gdviz.modelling.step import reproducing
 from gdviz.modelling.study import Study
 
 PlaneKind = Literal["pair", "path", "curvature"]

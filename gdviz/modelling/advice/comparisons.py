@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import solvers_for
-from gdviz.modelling.run import Run, rounded
+from gdviz.modelling.advice.verdict import fastest_alpha
+from gdviz.modelling.runs.run import Run, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
-from gdviz.modelling.verdict import fastest_alpha
 from gdviz.support.progress import Progress, portion
 
 # Times 1/L. The fastest α saves a tenth of the steps, but its zigzag fills the picture.

@@ -10,8 +10,8 @@ from gdviz.core.exact import solve
 from gdviz.core.losses.squared import SquaredLoss
 from gdviz.core.reference import Reference
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.modelling.run import Run, rounded
-from gdviz.modelling.separation import separators
+from gdviz.modelling.runs.run import Run, rounded
+from gdviz.modelling.runs.separation import separators
 from gdviz.support.progress import silent
 from gdviz.support.words import counted, figure
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.modelling.problem import Problem
-from gdviz.modelling.run import Run
-from gdviz.modelling.verdict import fastest_alpha
+from gdviz.modelling.advice.verdict import fastest_alpha
+from gdviz.modelling.runs.problem import Problem
+from gdviz.modelling.runs.run import Run
 
 
 class AlphaRange(NamedTuple):

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import msgspec
 
-from gdviz.modelling.dataset import lay_out
-from gdviz.modelling.project import KeptRun, ShelvedRun
-from gdviz.modelling.run import Run
+from gdviz.modelling.data.dataset import lay_out
+from gdviz.modelling.data.source import Source
+from gdviz.modelling.projects.project import KeptRun, ShelvedRun
+from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.step import reproducing
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
-from gdviz.modelling.step import reproducing
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS

@@ -13,7 +13,7 @@ from gdviz.core.exact import solve
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.penalties import PENALTIES
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.modelling.dataset import Dataset, Layout
+from gdviz.modelling.data.dataset import Dataset, Layout
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress

@@ -5,14 +5,14 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.evaluation.inference import where_valid
-from gdviz.modelling.appraisal import appraise
-from gdviz.modelling.dataset import Dataset
-from gdviz.modelling.errors import measure_errors
+from gdviz.modelling.advice.appraisal import appraise
+from gdviz.modelling.advice.verdict import explain
+from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.model import Model, ModelTerm
-from gdviz.modelling.run import Run
-from gdviz.modelling.verdict import explain
+from gdviz.modelling.models.model import Model, ModelTerm
+from gdviz.modelling.runs.errors import measure_errors
+from gdviz.modelling.runs.run import Run
 from gdviz.support.progress import Progress, silent
 
 

@@ -11,7 +11,7 @@ from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
-from gdviz.modelling.columns import Target, choose_features, choose_target
+from gdviz.modelling.data.columns import Target, choose_features, choose_target
 from gdviz.modelling.families import FAMILIES, Family
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from gdviz.modelling.scoring import Scored
+from gdviz.modelling.models.scoring import Scored
 from gdviz.support.cells import write_text
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write

@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Sequence
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.modelling.dataset import Layout
-from gdviz.modelling.project import KeptRun
-from gdviz.modelling.run import Run
+from gdviz.modelling.data.dataset import Layout
+from gdviz.modelling.projects.project import KeptRun
+from gdviz.modelling.runs.run import Run
 from gdviz.support.words import counted, figure
 
 OUTCOMES = {

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gdviz.core.solvers import SOLVERS, exact_solver
-from gdviz.modelling.appraisal import Appraisal
+from gdviz.modelling.advice.appraisal import Appraisal
+from gdviz.modelling.advice.verdict import faster_alpha, fastest_alpha, scaling_is_the_cause
 from gdviz.modelling.edits import edited, solved_exactly
-from gdviz.modelling.run import Run
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
-from gdviz.modelling.verdict import faster_alpha, fastest_alpha, scaling_is_the_cause
 from gdviz.support.progress import Progress
 from gdviz.support.words import figure
 

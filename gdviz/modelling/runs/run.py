@@ -14,7 +14,7 @@ from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.core.solvers.solver import Setup, Solver, SolverOptions
 from gdviz.core.training.loop import Outcome, train
 from gdviz.core.training.trace import Steps, Trace
-from gdviz.modelling.problem import Problem
+from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.settings import USUAL_STEPS, Settings
 from gdviz.support.errors import Cancelled, GdvizError
 from gdviz.support.progress import Progress, silent

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.modelling.dataset import Dataset
-from gdviz.modelling.errors import Errors
+from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.problem import Problem
+from gdviz.modelling.runs.errors import Errors
+from gdviz.modelling.runs.problem import Problem
 from gdviz.support.words import figure
 
 # Shares of the error of guessing.

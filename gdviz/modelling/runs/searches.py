@@ -20,9 +20,9 @@ from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms
 from gdviz.core.rows.training_rows import TrainingRows
-from gdviz.modelling.dataset import Dataset, lay_out
+from gdviz.modelling.data.dataset import Dataset, lay_out
 from gdviz.modelling.features.terms import term_levels
-from gdviz.modelling.problem import criterion_of, penalty_factors
+from gdviz.modelling.runs.problem import criterion_of, penalty_factors
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, portion

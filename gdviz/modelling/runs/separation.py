@@ -8,10 +8,10 @@ from gdviz.core.evaluation.validation import validate
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.separation import LEAST_LAMBDA, bounded
-from gdviz.modelling.dataset import Dataset
+from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.problem import AddedPenalty, Problem, criterion_of
-from gdviz.modelling.tuning import FEWEST_ROWS, make_folds
+from gdviz.modelling.runs.problem import AddedPenalty, Problem, criterion_of
+from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 

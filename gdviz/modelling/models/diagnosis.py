@@ -8,9 +8,9 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import significance
 from gdviz.core.evaluation.metrics import confusion, roc
 from gdviz.core.rows.design import systematic_sample
-from gdviz.modelling.fitted import model_of
-from gdviz.modelling.model import Model
-from gdviz.modelling.run import Run
+from gdviz.modelling.models.fitted import model_of
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.run import Run
 from gdviz.support.progress import Progress
 
 _MOST_POINTS = 2000

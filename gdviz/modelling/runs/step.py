@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.run import Run
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 
 

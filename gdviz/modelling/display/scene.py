@@ -8,9 +8,9 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.geometry import planes
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.training.trace import Steps, thinned, thinned_until
-from gdviz.modelling.describe import parameter_labels
-from gdviz.modelling.project import KeptRun, Views
-from gdviz.modelling.run import Run
+from gdviz.modelling.display.labels import parameter_labels
+from gdviz.modelling.projects.project import KeptRun, Views
+from gdviz.modelling.runs.run import Run
 from gdviz.support.words import counted, power_of_ten
 
 PLANES = {

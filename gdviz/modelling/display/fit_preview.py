@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.rows.design import Design
-from gdviz.modelling.dataset import Dataset
+from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import build_design
 from gdviz.tables.table import Column

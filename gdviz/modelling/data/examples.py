@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gdviz.modelling.data.source import Source
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.source import Source
 
 _SYNTHETIC = "Synthetic data."
 

@@ -10,8 +10,8 @@ import numpy as np
 from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.errors_table import metrics_text
-from gdviz.modelling.model import Model
+from gdviz.modelling.models.errors_table import metrics_text
+from gdviz.modelling.models.model import Model
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted

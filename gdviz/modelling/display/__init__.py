@@ -1,0 +1,1 @@
+"""What the window draws and writes of a run, worked out without Qt."""

@@ -1,0 +1,1 @@
+"""A fitted model, its errors and diagnostics, and scoring with it."""

@@ -1,0 +1,1 @@
+"""From a dataset to a cost, the searches that choose it, and a solver's run on it."""
