@@ -3,21 +3,21 @@
 from typing import Any
 
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.data.dataset import Layout
+from gdviz.modelling.data.dataset import ModelFrame
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 
 _NEWTON_STEPS = 200
 
 
-def edited(old: Settings, changes: dict[str, Any], layout: Layout | None) -> Settings:
-    """`layout` is that of the old settings, if they had one."""
+def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> Settings:
+    """`frame` is that of the old settings, if they had one."""
     new, resets = old.changed(**changes), dict[str, Any]()
     other_terms = new.key(Stage.DATASET) != old.key(Stage.DATASET)
     if other_terms or new.scaling != old.scaling:
         resets |= {"start": None, "alpha_changes": ()}
     if old.penalties and other_terms:
-        surviving = _surviving_terms(layout, new) if layout else set()
+        surviving = _surviving_terms(frame, new) if frame else set()
         resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
     if new.target != old.target:
         resets["after_selection"] = False
@@ -43,11 +43,11 @@ def solved_exactly(settings: Settings) -> Settings:
     return settings.changed(solver=None, start=None, alpha_changes=(), max_iter=steps)
 
 
-def _surviving_terms(layout: Layout, settings: Settings) -> set[str]:
-    inputs = [spec.name for spec in layout.inputs]
+def _surviving_terms(frame: ModelFrame, settings: Settings) -> set[str]:
+    inputs = [spec.name for spec in frame.inputs]
     allowed = set(inputs if settings.features is None else settings.features) - {settings.target}
     return {
         name
-        for name, term in zip(layout.term_names, layout.design.terms, strict=True)
+        for name, term in zip(frame.term_names, frame.design.terms, strict=True)
         if len(term.inputs) <= settings.degree and all(inputs[i] in allowed for i in term.inputs)
     }

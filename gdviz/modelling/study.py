@@ -9,8 +9,8 @@ from cachetools import LRUCache, cached
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
 from gdviz.core.numerics.parallel import reporting_to
-from gdviz.modelling.data.dataset import Dataset, lay_out, prepare
-from gdviz.modelling.runs import searches as tuning
+from gdviz.modelling.data.dataset import Dataset, model_frame, prepare
+from gdviz.modelling.runs import searches
 from gdviz.modelling.runs.problem import Problem, build_problem, penalty_factors
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.runs.separation import with_needed_penalty
@@ -49,22 +49,24 @@ class Study:
         return self._once(Stage.DATASET, settings, lambda: prepare(self.table, settings, progress))
 
     def lambda_search(self, settings: Settings, progress: Progress = silent) -> Curve:
-        return self._search(tuning.search_lambda, settings, progress)
+        return self._search(searches.search_lambda, settings, progress)
 
     def lambda_path(self, settings: Settings, progress: Progress = silent) -> tuple[Matrix, Matrix]:
-        return self._search(tuning.lambda_path, settings, progress)
+        return self._search(searches.lambda_path, settings, progress)
 
     def feature_search(
         self, settings: Settings, progress: Progress = silent
-    ) -> tuning.FeatureSearch:
-        return self._search(tuning.search_features, settings, progress)
+    ) -> searches.FeatureSearch:
+        return self._search(searches.search_features, settings, progress)
 
     def degree_search(self, settings: Settings, progress: Progress = silent) -> Curve:
         lam = self.problem(settings, progress).lam
         return self._once(
             Stage.SEARCH,
             settings,
-            lambda: tuning.search_degree(self.dataset(settings, progress), settings, lam, progress),
+            lambda: searches.search_degree(
+                self.dataset(settings, progress), settings, lam, progress
+            ),
             lam,
         )
 
@@ -102,7 +104,7 @@ class Study:
             names = everything.term_names
             factors = dict(zip(names, penalty_factors(everything, settings).tolist(), strict=True))
             settings = settings.changed(features=found.chosen)
-            kept = lay_out(self.table, settings).term_names if settings.penalties else ()
+            kept = model_frame(self.table, settings).term_names if settings.penalties else ()
             settings = settings.changed(
                 penalties=tuple((t, factors[t]) for t in kept if factors.get(t, 1) != 1)
             )

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from gdviz.core.training.trace import Steps
-from gdviz.modelling.data.dataset import lay_out
+from gdviz.modelling.data.dataset import model_frame
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -25,7 +25,7 @@ def with_whole_start(table: Table, settings: Settings) -> Settings:
     """With 0 as the start of that new term."""
     if settings.start and not settings.intercept:
         with suppress(GdvizError, ValueError):
-            at = [term.level for term in lay_out(table, settings).design.terms].index(0)
+            at = [term.level for term in model_frame(table, settings).design.terms].index(0)
             return settings.changed(start=(*settings.start[:at], 0.0, *settings.start[at:]))
     return settings
 

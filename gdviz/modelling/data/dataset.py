@@ -25,7 +25,7 @@ from gdviz.tables.table import Column, Table
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ModelFrame:
     """The rows and terms, before any pass over the rows."""
 
     table: Table
@@ -53,26 +53,26 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
-class Dataset(Layout):
+class Dataset(ModelFrame):
     training: TrainingRows
     holdout: TrainingRows | None
 
 
 def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
-    layout = lay_out(table, settings)
-    held = layout.held_out
-    with layout.design.blas():
-        training = TrainingRows(layout.design, summarise(layout.design, progress))
+    frame = model_frame(table, settings)
+    held = frame.held_out
+    with frame.design.blas():
+        training = TrainingRows(frame.design, summarise(frame.design, progress))
         holdout = TrainingRows(held, summarise(held, progress)) if held else None
     if is_constant(training.summary.low[-1], training.summary.high[-1]):
         raise GdvizError(
-            f"The target {layout.target.name} is constant in the rows used, so there is nothing "
+            f"The target {frame.target.name} is constant in the rows used, so there is nothing "
             "to learn. Choose another target."
         )
-    return Dataset(**vars(layout), training=training, holdout=holdout)
+    return Dataset(**vars(frame), training=training, holdout=holdout)
 
 
-def lay_out(table: Table, settings: Settings) -> Layout:
+def model_frame(table: Table, settings: Settings) -> ModelFrame:
     if not table.rows:
         raise GdvizError(f"{table.name} has no rows of data.")
     target = choose_target(table, settings)
@@ -85,18 +85,18 @@ def lay_out(table: Table, settings: Settings) -> Layout:
     usable, held = _rows_with_target(target, settings, notes)
 
     while True:
-        gappy = [column for column in columns if column.kind == "number" and column.missing]
-        incomplete = _incomplete(gappy, usable)
+        with_blanks = [column for column in columns if column.kind == "number" and column.missing]
+        incomplete = _incomplete(with_blanks, usable)
         kept = _both(usable, _not(incomplete) if settings.missing == "drop" else None)
         rows = _positions(_both(kept, _not(held)))
-        _require_rows(table.rows if rows is None else len(rows), gappy, settings)
+        _require_rows(table.rows if rows is None else len(rows), with_blanks, settings)
         described = learn_features(columns, rows, settings)
         constant = [column for column, spec in zip(columns, described, strict=True) if not spec]
         reasons = [f"Left out {c.name}: it is constant in the rows used." for c in constant]
         notes, left_out = notes + reasons, left_out + reasons
         columns = [column for column in columns if column not in constant]
         # Rows that were dropped only for the sake of a column that is now left out come back.
-        if not any(column in gappy for column in constant):
+        if not any(column in with_blanks for column in constant):
             break
     inputs = tuple(spec for spec in described if spec)
     if not inputs:
@@ -105,7 +105,7 @@ def lay_out(table: Table, settings: Settings) -> Layout:
 
     lacking = 0 if incomplete is None else int(incomplete.sum())
     if lacking:
-        notes.append(_note_on_blanks(lacking, gappy, settings))
+        notes.append(_note_on_blanks(lacking, with_blanks, settings))
     levels = term_levels(inputs, settings.intercept)
     _require_room(count_terms(levels, settings.degree), table.rows)
     terms = expand(levels, settings.degree)
@@ -115,11 +115,13 @@ def lay_out(table: Table, settings: Settings) -> Layout:
         wanted = np.flatnonzero(held if kept is None else held & kept)
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
         held_out = _held_out(design, inputs, wanted, notes) if len(wanted) else None
-    return Layout(table, target, inputs, design, held_out, lacking, tuple(notes), tuple(left_out))
+    return ModelFrame(
+        table, target, inputs, design, held_out, lacking, tuple(notes), tuple(left_out)
+    )
 
 
-def _note_on_blanks(count: int, gappy: Sequence[Column], settings: Settings) -> str:
-    rows, names = counted(count, "row"), listed([column.name for column in gappy])
+def _note_on_blanks(count: int, with_blanks: Sequence[Column], settings: Settings) -> str:
+    rows, names = counted(count, "row"), listed([column.name for column in with_blanks])
     if settings.missing == "drop":
         return f"Dropped {rows} with a missing value in {names}."
     marked = ", and marked them with a term for each" if settings.missing == "fill" else ""
@@ -143,21 +145,21 @@ def _rows_with_target(
     return usable, held
 
 
-def _incomplete(gappy: Sequence[Column], usable: Mask | None) -> Mask | None:
-    if not gappy:
+def _incomplete(with_blanks: Sequence[Column], usable: Mask | None) -> Mask | None:
+    if not with_blanks:
         return None
-    blank = np.zeros(len(gappy[0].numbers), bool)
-    for column in gappy:
+    blank = np.zeros(len(with_blanks[0].numbers), bool)
+    for column in with_blanks:
         blank |= np.isnan(column.numbers)
     return _both(blank, usable)
 
 
-def _require_rows(count: int, gappy: Sequence[Column], settings: Settings) -> None:
+def _require_rows(count: int, with_blanks: Sequence[Column], settings: Settings) -> None:
     if count >= 2:
         return
     remedy = "Hold out fewer." if settings.holdout else "Add more rows."
-    if gappy and settings.missing == "drop":
-        worst = sorted(gappy, key=lambda column: -column.missing)
+    if with_blanks and settings.missing == "drop":
+        worst = sorted(with_blanks, key=lambda column: -column.missing)
         names = listed([column.name for column in worst], most=4)
         remedy = f"Fill the missing values, or leave out {names}."
     raise GdvizError(f"Training needs at least 2 rows, and {count} can be used. {remedy}")

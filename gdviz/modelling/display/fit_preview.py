@@ -27,7 +27,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class Glimpse:
+class FitPreview:
     dataset: Dataset
     plotted: tuple[str, ...]
     """The inputs that the fit can be drawn against: one, two for a boundary, or none."""
@@ -36,7 +36,7 @@ class Glimpse:
     grid: Rows | None
 
 
-def glimpse(dataset: Dataset) -> Glimpse:
+def fit_preview(dataset: Dataset) -> FitPreview:
     numeric = all(isinstance(spec, NumberInput) for spec in dataset.inputs)
     drawable = numeric and len(dataset.inputs) <= (2 if dataset.family.has_classes else 1)
     plotted = tuple(spec.name for spec in dataset.inputs) if drawable else ()
@@ -64,4 +64,4 @@ def glimpse(dataset: Dataset) -> Glimpse:
         ]
         design = build_design(dataset.inputs, columns, dataset.design.terms)
         grid = rows(design, design.count)
-    return Glimpse(dataset, plotted, training, held_out, grid)
+    return FitPreview(dataset, plotted, training, held_out, grid)

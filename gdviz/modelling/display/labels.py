@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.modelling.data.dataset import Layout
+from gdviz.modelling.data.dataset import ModelFrame
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import Run
 from gdviz.support.words import counted, figure
@@ -57,14 +57,14 @@ def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
     return [name or kept.run.solver.label for name, kept in zip(names, runs, strict=True)]
 
 
-def symbols(layout: Layout) -> list[str]:
+def symbols(frame: ModelFrame) -> list[str]:
     """θ₀, θ₁, …. Without an intercept they start at θ₁."""
-    first = 1 - layout.design.intercept
-    return [f"θ{j}".translate(_SUBSCRIPTS) for j in range(first, len(layout.term_names) + 1)]
+    first = 1 - frame.design.intercept
+    return [f"θ{j}".translate(_SUBSCRIPTS) for j in range(first, len(frame.term_names) + 1)]
 
 
-def parameter_labels(layout: Layout) -> list[str]:
-    names = zip(symbols(layout), layout.parameter_names, strict=True)
+def parameter_labels(frame: ModelFrame) -> list[str]:
+    names = zip(symbols(frame), frame.parameter_names, strict=True)
     return [f"{symbol} {name}" for symbol, name in names]
 
 

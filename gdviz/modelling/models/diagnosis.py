@@ -21,7 +21,7 @@ _QUANTILES = 300
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
     model: Model
-    margins: Vector | None
+    half_widths: Vector | None
     """Half-widths of the 95% intervals of the model's parameters, NaN where one has none."""
     p_values: Vector | None
     predicted: Vector
@@ -46,13 +46,13 @@ def diagnose(run: Run, progress: Progress) -> Diagnosis:
     if count > _MOST_POINTS:
         shown = np.union1d(shown, np.argpartition(np.abs(residuals), -_EXTREMES)[-_EXTREMES:])
 
-    margins = p_values = None
+    half_widths = p_values = None
     coefficients, errors = np.array([row[1:3] for row in model.parameters], float).T
     if np.isfinite(errors).any():
         freedom = model.family.degrees_of_freedom(run.reference)
-        margins, p_values = significance(coefficients, errors, freedom)
+        half_widths, p_values = significance(coefficients, errors, freedom)
     progress("Judging the fit", 0.8)
-    common = (model, margins, p_values, predicted[shown], actual[shown])
+    common = (model, half_widths, p_values, predicted[shown], actual[shown])
     if model.classes:
         false, true, area = roc(scores, actual)
         kept = np.append(systematic_sample(len(false), _MOST_POINTS), -1)

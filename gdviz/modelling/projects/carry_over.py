@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
-from gdviz.modelling.data.dataset import lay_out
+from gdviz.modelling.data.dataset import model_frame
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.runs.run import Run
@@ -36,9 +36,9 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
     settings = settings.changed(features=features or None)
     if settings.start or settings.penalties:
         with suppress(GdvizError):
-            layout = lay_out(table, settings)
-            fits = len(settings.start or ()) == len(layout.parameter_names)
-            penalties = tuple(pair for pair in settings.penalties if pair[0] in layout.term_names)
+            frame = model_frame(table, settings)
+            fits = len(settings.start or ()) == len(frame.parameter_names)
+            penalties = tuple(pair for pair in settings.penalties if pair[0] in frame.term_names)
             return settings.changed(start=settings.start if fits else None, penalties=penalties)
     return settings
 

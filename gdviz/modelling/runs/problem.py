@@ -13,7 +13,7 @@ from gdviz.core.exact import solve
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.penalties import PENALTIES
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.modelling.data.dataset import Dataset, Layout
+from gdviz.modelling.data.dataset import Dataset, ModelFrame
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
@@ -106,13 +106,13 @@ def build_problem(
     return Problem(dataset, settings, lam, factors, reference, tuple(notes))
 
 
-def criterion_of(layout: Layout, settings: Settings) -> Criterion:
-    return Criterion(layout.family.loss, PENALTIES[settings.penalty_form])
+def criterion_of(frame: ModelFrame, settings: Settings) -> Criterion:
+    return Criterion(frame.family.loss, PENALTIES[settings.penalty_form])
 
 
-def penalty_factors(layout: Layout, settings: Settings, strict: bool = True) -> Vector:
+def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) -> Vector:
     """Unless `strict`, the weights of terms that are not in the model are passed over."""
-    names = layout.term_names
+    names = frame.term_names
     factors = np.ones(len(names))
     for term, weight in settings.penalties:
         loosely = [i for i, name in enumerate(names) if name.casefold() == term.strip().casefold()]

@@ -20,7 +20,7 @@ from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms
 from gdviz.core.rows.training_rows import TrainingRows
-from gdviz.modelling.data.dataset import Dataset, lay_out
+from gdviz.modelling.data.dataset import Dataset, model_frame
 from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.runs.problem import criterion_of, penalty_factors
 from gdviz.modelling.settings import Settings
@@ -74,11 +74,11 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
     curves, criterion = [], criterion_of(dataset, settings)
     for degree in degrees:
         watch = portion(progress, "Trying degrees", degree - 1, len(degrees))
-        layout = lay_out(dataset.table, settings.changed(degree=degree))
-        factors, lambdas = penalty_factors(layout, settings, strict=False), np.array([lam])
+        frame = model_frame(dataset.table, settings.changed(degree=degree))
+        factors, lambdas = penalty_factors(frame, settings, strict=False), np.array([lam])
         try:
-            with layout.design.blas():
-                folds = make_folds(layout.design, settings, watch)
+            with frame.design.blas():
+                folds = make_folds(frame.design, settings, watch)
                 curve = validate(folds, settings.scaling, criterion, factors, lambdas, watch)
         except GdvizError:
             # Powers of large values overflow, or outgrow the memory, from some degree on.

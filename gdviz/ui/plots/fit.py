@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.display.fit_preview import Glimpse, Rows, glimpse
+from gdviz.modelling.display.fit_preview import FitPreview, Rows, fit_preview
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.workspace import Workspace
@@ -21,19 +21,21 @@ class FitPlot(Plot):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Fit")
         self._workspace = workspace
-        self._glimpse: Glimpse | None = None
-        self._sampled = Derived[Glimpse](workspace.worker, "Sampling rows", self.refresh)
+        self._preview: FitPreview | None = None
+        self._sampled = Derived[FitPreview](workspace.worker, "Sampling rows", self.refresh)
         self._title = "Fit"
         self.points, self.others, self.held_out = self.dots(1), self.dots(1), self.dots(2)
         self.guide, self.line = self.curve(0), self.curve(3)
         self.finish()
 
     def refresh(self) -> None:
-        run, seen = self._workspace.runs.current, None
+        run, preview = self._workspace.runs.current, None
         if run:
-            seen = self._sampled.want(run.problem.dataset, lambda _: glimpse(run.problem.dataset))
-        if seen is not self._glimpse:
-            self._adopt(seen)
+            preview = self._sampled.want(
+                run.problem.dataset, lambda _: fit_preview(run.problem.dataset)
+            )
+        if preview is not self._preview:
+            self._adopt(preview)
         self.follow()
 
     def forget(self) -> None:
@@ -41,11 +43,11 @@ class FitPlot(Plot):
         self._adopt(None)
 
     def redraw(self) -> None:
-        seen, colours, size = self._glimpse, theme().colours, theme().scale
-        self.view.childGroup.setVisible(seen is not None)
-        if seen is None:
+        preview, colours, size = self._preview, theme().colours, theme().scale
+        self.view.childGroup.setVisible(preview is not None)
+        if preview is None:
             return
-        dataset, rows = seen.dataset, seen.training
+        dataset, rows = preview.dataset, preview.training
         target, classes = clipped(dataset.target.name, 30), dataset.target.classes
         many = len(rows.targets) > 200
         for item, colour, symbol in (
@@ -57,44 +59,44 @@ class FitPlot(Plot):
             item.opts.update(symbol=symbol, size=(5 if many else 7.5) * size)
             item.setBrush(faded(colour, 0.5 if many else 0.8))
         remarks = []
-        if len(seen.plotted) == 2:
+        if len(preview.plotted) == 2:
             assert classes
             self._title = "Decision boundary"
-            self.name_axes(*seen.plotted)
+            self.name_axes(*preview.plotted)
             self.points.setData(*rows.inputs[:, rows.targets == 0])
             self.others.setData(*rows.inputs[:, rows.targets == 1])
             remarks.append(f"{target}: ● {clipped(classes[0], 20)}, ▲ {clipped(classes[1], 20)}.")
-        elif seen.plotted:
+        elif preview.plotted:
             self._title = "Fit"
-            self.name_axes(seen.plotted[0], f"P({classes[1]})" if classes else target)
+            self.name_axes(preview.plotted[0], f"P({classes[1]})" if classes else target)
             self.points.setData(rows.inputs[0], rows.targets)
-            if seen.held_out:
-                self.held_out.setData(seen.held_out.inputs[0], seen.held_out.targets)
+            if preview.held_out:
+                self.held_out.setData(preview.held_out.inputs[0], preview.held_out.targets)
         elif classes:
             self._title = "Score against class"
             self.name_axes("score θᵀx", f"P({classes[1]})")
         else:
             self._title = "Predicted against actual"
             self.name_axes(f"actual {target}", "predicted")
-        if seen.held_out and len(seen.plotted) < 2:
+        if preview.held_out and len(preview.plotted) < 2:
             remarks.append("×: held out.")
         if len(rows.targets) < dataset.training.count:
             remarks.append(f"{len(rows.targets):,} of {dataset.training.count:,} rows.")
         self.say(" ".join(remarks))
-        self._frame(seen)
+        self._frame(preview)
         self.follow()
 
     def follow(self) -> None:
-        seen, workspace = self._glimpse, self._workspace
+        preview, workspace = self._preview, self._workspace
         run = workspace.runs.current
-        if seen is None or run is None or run.problem.dataset is not seen.dataset:
+        if preview is None or run is None or run.problem.dataset is not preview.dataset:
             return
         theta = run.steps.until(workspace.playback.position).thetas[-1]
         weights = run.reference.coordinates.weights(theta)
         pen = theme().pen(theme().run_colour(workspace.runs.current_colour()), 2.5)
-        family = seen.dataset.family
+        family = preview.dataset.family
         classes, link = family.has_classes, family.loss.link
-        low, high = (0, 1) if classes else self._limits(seen.training.targets)
+        low, high = (0, 1) if classes else self._limits(preview.training.targets)
 
         def scores(rows: Rows) -> Vector:
             with np.errstate(all="ignore"):
@@ -102,11 +104,12 @@ class FitPlot(Plot):
 
         wild = (
             not classes
-            and np.abs(link(scores(seen.training))).mean() > 3 * np.abs(seen.training.targets).max()
+            and np.abs(link(scores(preview.training))).mean()
+            > 3 * np.abs(preview.training.targets).max()
         )
         self.title.setText(f"{self._title} (far off the scale)" if wild else self._title)
-        if seen.grid is None:
-            for item, rows in ((self.points, seen.training), (self.held_out, seen.held_out)):
+        if preview.grid is None:
+            for item, rows in ((self.points, preview.training), (self.held_out, preview.held_out)):
                 if rows and classes:
                     jitter = 0.12 * (np.arange(len(rows.targets)) * 0.618 % 1 - 0.5)
                     _move(item, np.clip(scores(rows), -7.7, 7.7), rows.targets + jitter)
@@ -114,28 +117,32 @@ class FitPlot(Plot):
                     _move(item, rows.targets, np.clip(link(scores(rows)), low, high))
             ticks = np.linspace(-8, 8, 80)
             self.line.setData(*((ticks, link(ticks)) if classes else ([], [])), pen=pen)
-        elif len(seen.plotted) == 1:
-            fitted = np.clip(link(scores(seen.grid)), low, high)
-            self.line.setData(seen.grid.inputs[0], fitted, pen=pen, connect="all")
+        elif len(preview.plotted) == 1:
+            fitted = np.clip(link(scores(preview.grid)), low, high)
+            self.line.setData(preview.grid.inputs[0], fitted, pen=pen, connect="all")
         else:
-            self.line.setData(*_boundary(seen.grid, scores(seen.grid)), pen=pen, connect="finite")
+            self.line.setData(
+                *_boundary(preview.grid, scores(preview.grid)), pen=pen, connect="finite"
+            )
 
-    def _adopt(self, seen: Glimpse | None) -> None:
-        self._glimpse, self.zoomed = seen, False
+    def _adopt(self, preview: FitPreview | None) -> None:
+        self._preview, self.zoomed = preview, False
         self.line.clear()
         self.redraw()
 
-    def _frame(self, seen: Glimpse) -> None:
-        targets = np.concatenate([rows.targets for rows in (seen.training, seen.held_out) if rows])
+    def _frame(self, preview: FitPreview) -> None:
+        targets = np.concatenate(
+            [rows.targets for rows in (preview.training, preview.held_out) if rows]
+        )
         self.guide.clear()
-        if seen.grid and len(seen.plotted) == 2:
-            self.frame(seen.grid.inputs[0], seen.grid.inputs[1], margin=1e-9)
-        elif seen.grid:
+        if preview.grid and len(preview.plotted) == 2:
+            self.frame(preview.grid.inputs[0], preview.grid.inputs[1], margin=1e-9)
+        elif preview.grid:
             room = 0.12 * np.ptp(targets)
             self.frame(
-                seen.grid.inputs[0], [targets.min() - room, targets.max() + room], margin=1e-9
+                preview.grid.inputs[0], [targets.min() - room, targets.max() + room], margin=1e-9
             )
-        elif seen.dataset.family.has_classes:
+        elif preview.dataset.family.has_classes:
             self.frame([-8, 8], [-0.1, 1.1], margin=0.01)
         else:
             ends = np.array([targets.min(), targets.max()])

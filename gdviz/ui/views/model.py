@@ -102,15 +102,17 @@ class ModelView(View):
             Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
             Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
         ]
-        if diagnosis.margins is not None and diagnosis.p_values is not None:
-            margins, chances = diagnosis.margins, diagnosis.p_values
+        if diagnosis.half_widths is not None and diagnosis.p_values is not None:
+            half_widths, chances = diagnosis.half_widths, diagnosis.p_values
 
             def interval(i: int) -> str:
                 # Enough digits to tell the ends apart.
                 digits = min(
-                    4 + int(np.log10(1 + abs(raw[i]) / (30 * margins[i] or np.inf)) + 0.9), 15
+                    4 + int(np.log10(1 + abs(raw[i]) / (30 * half_widths[i] or np.inf)) + 0.9), 15
                 )
-                return " to ".join(figure(raw[i] + side * margins[i], digits) for side in (-1, 1))
+                return " to ".join(
+                    figure(raw[i] + side * half_widths[i], digits) for side in (-1, 1)
+                )
 
             def inferred(title: str, text: Callable[[int], str], letters: int) -> Field:
                 title += "*" if run.problem.selected else ""
