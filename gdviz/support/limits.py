@@ -18,6 +18,8 @@ MAX_DOCUMENT_BYTES = 64 * 2**20
 MAX_PROJECT_BYTES = 4 * 2**30
 MAX_KEPT_RUNS = 200
 MAX_NESTING = 32
+AMPLE_ROWS_PER_TERM = 1000
+"""From this many on, the training error is too little flattered to be worth cross-validating."""
 
 _TOO_SMALL_TO_ASK = 32 * 2**20
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")

@@ -23,6 +23,7 @@ from gdviz.ui.panels.transport import Transport
 from gdviz.ui.panels.verdict import VerdictBar
 from gdviz.ui.panels.welcome import Welcome
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.view import View
 from gdviz.ui.views.data import DataView
 from gdviz.ui.views.descent import DescentView
 from gdviz.ui.views.model import ModelView
@@ -30,7 +31,6 @@ from gdviz.ui.views.overfitting import OverfittingView
 from gdviz.ui.views.predict import PredictView
 from gdviz.ui.views.scalings import ScalingsView
 from gdviz.ui.views.tabs import Tabs
-from gdviz.ui.views.view import View
 from gdviz.ui.widgets.banner import Banner
 from gdviz.ui.widgets.basics import boxed, column, split
 from gdviz.ui.widgets.number_box import NumberBox

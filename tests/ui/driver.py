@@ -7,7 +7,7 @@ import shiboken6
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, QSettings, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QToolButton
 
 from gdviz.ui.actions import recovery
 from gdviz.ui.theme import theme
@@ -93,6 +93,13 @@ class Driver:
     def train(self):
         self.click(self.sidebar.train)
         return self.click(self.window.transport.buttons["last"])
+
+    def unfold(self):
+        """Open the sidebar's folded sections."""
+        for button in self.sidebar.findChildren(QToolButton):
+            if button.accessibleName().startswith("More "):
+                button.click()
+        return self.settle()
 
     def choose(self, box, text):
         assert box.isVisible() and box.findText(text) >= 0

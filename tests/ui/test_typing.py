@@ -5,7 +5,7 @@ import math
 import pytest
 from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractSpinBox, QDialog, QLabel, QToolButton
+from PySide6.QtWidgets import QAbstractSpinBox, QDialog, QLabel
 
 from gdviz.ui.widgets.number_box import typed_number
 from gdviz.ui.widgets.reading_form import ReadingForm
@@ -22,10 +22,7 @@ def locale(request):
 
 @pytest.fixture
 def unfolded(locale, trained):
-    for button in trained.sidebar.findChildren(QToolButton):
-        if button.accessibleName() == "More model settings":
-            button.click()
-    return trained.settle()
+    return trained.unfold()
 
 
 def box_of(app, name):

@@ -30,7 +30,7 @@ from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write, require_writable
-from gdviz.support.limits import MAX_DOCUMENT_BYTES
+from gdviz.support.limits import AMPLE_ROWS_PER_TERM, MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
@@ -39,8 +39,6 @@ from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
-AMPLE_ROWS_PER_TERM = 1000
-"""From this many on, the training error is too little flattered to be worth cross-validating."""
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 

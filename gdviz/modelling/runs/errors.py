@@ -13,10 +13,10 @@ from gdviz.core.exact.separation import LEAST_LAMBDA, bounded, effect_factors
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
-from gdviz.modelling.models.model import AMPLE_ROWS_PER_TERM
 from gdviz.modelling.runs.problem import Problem, criterion_of
 from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.caching import once_per_object
+from gdviz.support.limits import AMPLE_ROWS_PER_TERM
 from gdviz.support.progress import Progress, portion
 
 Metrics = dict[str, float]

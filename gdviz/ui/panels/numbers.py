@@ -6,7 +6,7 @@ from gdviz.modelling.runs.step import Step, step_at
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import column, label
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 

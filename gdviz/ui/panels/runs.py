@@ -11,7 +11,7 @@ from gdviz.modelling.runs.run import Run
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import STRETCH, button, column, row
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 

@@ -16,7 +16,7 @@ from gdviz.tables.options import Kind
 from gdviz.tables.table import Column, Table
 from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import Notes, column, split
 from gdviz.ui.widgets.icons import sparkline
 from gdviz.ui.widgets.lazy_table import Field, LazyTable

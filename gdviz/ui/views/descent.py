@@ -21,7 +21,7 @@ from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import clipped, column, split, tool
 from gdviz.ui.widgets.bound import DropDown
 

@@ -17,7 +17,7 @@ from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.plots.scatter import Figure, ScatterPlot
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import Card, Notes, boxed, column, label, row, split
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 

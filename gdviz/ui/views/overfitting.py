@@ -18,7 +18,7 @@ from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.plots.validation import PathsPlot, ValidationPlot
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import button, column, label, row, split
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 

@@ -20,7 +20,7 @@ from gdviz.tables.frames import from_data
 from gdviz.ui.actions.scoring import ask_to_score
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import Card, button, clipped, column, label, on_theme, row
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 from gdviz.ui.widgets.number_box import typed_number

@@ -18,7 +18,7 @@ from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.views.view import View
+from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import column, label, row, tool
 from gdviz.ui.widgets.bound import DropDown
 

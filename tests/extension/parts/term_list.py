@@ -1,0 +1,5 @@
+"""A further export."""
+
+
+def encode(model):
+    return "\n".join(model.coefficients).encode()

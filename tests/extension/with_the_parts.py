@@ -1,0 +1,88 @@
+"""Run by test_extension.py, in a copy of gdviz that has the further parts."""
+
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from pytest import approx
+from scipy.optimize import minimize
+
+import gdviz
+from gdviz.cli.main import main
+from gdviz.export import export
+from tests.export.runtimes import RUNTIMES
+from tests.ui.conftest import app, launch  # noqa: F401
+from tests.ui.driver import says
+
+RANDOM = np.random.default_rng(0)
+X, BENT = RANDOM.normal(size=(2, 200))
+Y = RANDOM.poisson(np.exp(0.5 + 0.3 * X + 0.4 * np.abs(BENT))).astype(float)
+DATA = {"x": X, "bent": BENT, "y": Y}
+
+
+def terms(rows=slice(None)):
+    return np.column_stack([X**0, X, BENT, np.maximum(BENT - np.median(BENT[rows]), 0)])
+
+
+def poisson(rows=slice(None)):
+    return sm.GLM(Y[rows], terms(rows)[rows], sm.families.Poisson()).fit(tol=1e-13)
+
+
+@pytest.mark.parametrize("solver", ["newton", "midpoint", "bfgs"])
+def test_the_loss_the_feature_and_the_solver_agree_with_statsmodels(solver):
+    model = gdviz.fit(DATA, "y", task="counts", solver=solver)
+    assert model.outcome == "converged"
+    assert model.predict(DATA) == approx(poisson().fittedvalues, rel=1e-5)
+
+
+def test_a_family_without_standard_errors_is_given_none():
+    assert set(gdviz.fit(DATA, "y", task="counts").standard_errors.values()) == {None}
+
+
+def test_the_feature_learns_from_each_fold():
+    fold, predicted = np.random.default_rng(0).permutation(np.arange(200) % 5), np.empty(200)
+    for k in range(5):
+        predicted[fold == k] = poisson(fold != k).predict(terms(fold != k)[fold == k])
+    model = gdviz.fit(DATA, "y", task="counts", validate=True)
+    assert model.cv_metrics["rmse"] == approx(np.sqrt(np.mean((predicted - Y) ** 2)))
+
+
+def test_the_penalty_agrees_with_scipy():
+    def cost(theta):
+        return np.sum((theta[0] + theta[1] * X - Y) ** 2) / 2 + 90 * np.log(np.cosh(theta[1]))
+
+    model = gdviz.fit({"x": X, "y": Y}, lam=90, penalty_form="log_cosh", scaling="none")
+    assert [model.intercept, model.coefficients["x"]] == approx(minimize(cost, [0, 0]).x, 1e-5)
+
+
+def test_help_has_them(capsys):
+    for command in ("fit", "export"):
+        with pytest.raises(SystemExit):
+            main([command, "--help"])
+    text = capsys.readouterr().out
+    assert all(name in text for name in ("counts", "log_cosh", "midpoint", "halving", ".terms"))
+
+
+def test_files_and_exports_have_them(tmp_path):
+    model = gdviz.fit(DATA, "y", task="counts")
+    model.save(tmp_path / "m.json")
+    assert gdviz.load_model(tmp_path / "m.json") == model
+    export(model, tmp_path / "m.terms")
+    assert (tmp_path / "m.terms").read_text().split() == ["x", "bent", "hinge(bent)"]
+    rows = [
+        {"x": x, "bent": bent} for x, bent in zip(X[:9].tolist(), BENT[:9].tolist(), strict=True)
+    ]
+    for ending in (".py", ".onnx", ".sql"):
+        export(model, path := tmp_path / f"m{ending}")
+        assert RUNTIMES[ending](path, model, rows) == approx(model.predict(DATA)[:9], rel=1e-9)
+
+
+def test_the_window_has_them(app, tmp_path):  # noqa: F811
+    table = np.column_stack([BENT, Y])
+    np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="bent,y", comments="")
+    model, training = app.open(tmp_path / "a.csv").sidebar.model, app.sidebar.training
+    app.unfold().choose(model.more["task"], "Counts").choose(model.more["penalty_form"], "Log-cosh")
+    app.choose(training.solver, "Midpoint").choose(training.schedule, "Halving").train()
+    assert "Converged" in says(app.window.verdict)
+    for tab in app.window.tabs.names:
+        app.tab(tab)
+    assert app.tab("Model").coefficients.text(2, "Term") == "hinge(bent)"

@@ -1,0 +1,132 @@
+"""What every registered part must do. A new line in a registry is tested here by itself."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import gdviz
+from gdviz.core.penalties import PENALTIES
+from gdviz.core.solvers import SOLVERS
+from gdviz.core.solvers.schedules import SCHEDULES
+from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.setting import Stage
+from gdviz.modelling.settings import SETTINGS, Settings
+from tests.modelling.synthetic import houses, run_on, study_of, two_classes
+
+# Zeros and ones, which every family can take as its target.
+DATA = two_classes(rows=200)
+NUDGE = 1e-5
+
+
+def slope(function, at):
+    return (function(at + NUDGE) - function(at - NUDGE)) / (2 * NUDGE)
+
+
+@pytest.mark.parametrize("task", FAMILIES)
+def test_a_loss_has_the_derivatives_that_it_claims(task):
+    family, scores, y = FAMILIES[task], np.linspace(-3, 3, 200), DATA["y"]
+    loss = family.loss
+    assert (loss.values(scores, y) >= 0).all()
+    assert loss.slopes(scores, y) == approx(slope(lambda h: loss.values(h, y), scores), abs=1e-7)
+    assert loss.curvatures(scores, y) == approx(
+        slope(lambda h: loss.slopes(h, y), scores), abs=1e-7
+    )
+    assert loss.curvatures(scores, y).max() <= (loss.largest_curvature or np.inf)
+    assert loss.link(family.score_of(0.3)) == approx([0.3])
+
+
+@pytest.mark.parametrize("form", PENALTIES)
+def test_a_penalty_has_the_derivatives_that_it_claims(form):
+    penalty, theta = PENALTIES[form](np.array([0, 0.5, 2])), np.array([3, -1.5, 0.4])
+    ahead, behind = (penalty.values(theta + side * NUDGE * np.eye(3)) for side in (1, -1))
+    assert penalty.gradient(theta) == approx((ahead - behind) / (2 * NUDGE))
+    assert penalty.diagonal(theta) == approx(slope(penalty.gradient, theta))
+
+
+@pytest.mark.parametrize("form", PENALTIES)
+@pytest.mark.parametrize("task", FAMILIES)
+def test_every_loss_and_penalty_compose_into_a_cost_that_is_minimised(task, form):
+    run = run_on(DATA, task=task, penalty_form=form, lam=20.0, degree=2)
+    cost, best = run.cost, run.reference.optimum
+    theta, nudges = best.theta + 0.1, NUDGE * np.eye(cost.size)
+    ahead, behind = cost.values(theta + nudges), cost.values(theta - nudges)
+    assert cost.gradient(theta) == approx((ahead - behind) / (2 * NUDGE), abs=1e-7)
+    assert run.outcome == "converged" and cost.gradient(best.theta) == approx(0, abs=1e-9)
+    assert run.reference.gaps(theta[None]) == approx(cost.values(theta[None]) - best.value)
+
+
+@pytest.mark.parametrize("options", [{"lam": "auto"}, {"select": "forward"}, {"holdout": 0.2}])
+@pytest.mark.parametrize("form", PENALTIES)
+@pytest.mark.parametrize("task", FAMILIES)
+def test_every_family_is_validated_saved_and_loaded(task, form, options, tmp_path):
+    model = gdviz.fit(DATA, "y", task=task, penalty_form=form, validate=True, **options)
+    error = next(iter(FAMILIES[task].metrics))
+    assert model.outcome == "converged"
+    assert model.metrics[error] < model.cv_metrics[error] < model.baseline_metrics[error]
+    model.save(tmp_path / "model.json")
+    assert gdviz.load_model(tmp_path / "model.json") == model
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("task", FAMILIES)
+def test_every_solver_nears_the_optimum_or_is_refused(task, solver):
+    if isinstance(run_on(DATA, task=task).cost, SOLVERS[solver].needs):
+        gaps = run_on(DATA, task=task, solver=solver, max_iter=2000).steps.gaps
+        assert gaps[-1] < gaps[0] / 100
+    else:
+        with pytest.raises(gdviz.GdvizError, match="cannot solve"):
+            run_on(DATA, task=task, solver=solver)
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES)
+def test_a_schedule_scales_every_step(schedule):
+    run = run_on(houses(), solver="gd", schedule=schedule, alpha=0.01, decay=0.1, max_iter=50)
+    thetas = run.steps.thetas
+    for t in range(50):
+        alpha = 0.01 * SCHEDULES[schedule].share(t, 0.1, 50)
+        assert thetas[t + 1] - thetas[t] == approx(-alpha * run.cost.gradient(thetas[t]))
+    assert SCHEDULES[schedule].formula in run.formula
+
+
+OTHER_VALUES = {
+    "target": "x1",
+    "features": ("x1",),
+    "task": "linear",
+    "degree": 2,
+    "intercept": False,
+    "missing": "fill",
+    "holdout": 0.5,
+    "select": "forward",
+    "after_selection": True,
+    "scaling": "none",
+    "lam": 3.0,
+    "penalties": (("x1", 9.0),),
+    "penalty_form": list(PENALTIES)[-1],
+    "folds": 3,
+    "solver": "gd",
+    "alpha": 0.01,
+    "alpha_changes": ((2, 0.01),),
+    "schedule": "constant",
+    "start": (1.0, 1.0, 1.0),
+    "max_iter": 3,
+    "momentum": 0.1,
+    "batch_size": 5,
+    "decay": 1.0,
+    "seed": 1,
+}
+
+
+@pytest.mark.parametrize("holdout", [0.0, 0.2])
+@pytest.mark.parametrize("name", SETTINGS)
+def test_no_setting_gets_a_stale_result(name, holdout):
+    before = Settings(target="y", lam="auto", solver="sgd", max_iter=9, holdout=holdout)
+    after, used = before.changed(**{name: OTHER_VALUES[name]}), study_of(DATA)
+    used.run(before)
+    again, fresh = used.run(after), study_of(DATA).run(after)
+    assert np.array_equal(again.steps.thetas, fresh.steps.thetas)
+    assert (again.problem.notes, again.problem.selected) == (
+        fresh.problem.notes,
+        fresh.problem.selected,
+    )
+    if SETTINGS[name].stage is Stage.RUN:
+        assert again.problem is used.problem(before)
