@@ -5,20 +5,41 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from gdviz.export.recipe import Category, Recipe, recipe_of
-from gdviz.modelling.features.number import NumberInput
+from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.modelling.models.model import Model
 from gdviz.tables.names import unused_name
 
 _OUTPUT = "prediction"
 _ML = "ai.onnx.ml"
+# An operator and its operands, where "a" and "b" are the operation's own.
+_SPELLINGS: dict[str, tuple[Any, ...]] = {
+    "add": ("Add", "a", "b"),
+    "subtract": ("Sub", "a", "b"),
+    "multiply": ("Mul", "a", "b"),
+    "divide": ("Div", "a", "b"),
+    "negative": ("Neg", "a"),
+    # Runtimes differ in what Min and Max make of NaN.
+    "minimum": ("Where", ("Less", "a", "b"), "a", ("Where", ("Equal", "a", "a"), "b", "a")),
+    "maximum": ("Where", ("Less", "b", "a"), "a", ("Where", ("Equal", "a", "a"), "b", "a")),
+    "exp": ("Exp", "a"),
+    "log": ("Log", "a"),
+    "sqrt": ("Sqrt", "a"),
+    "step": (
+        "Where",
+        ("Equal", "a", 0.0),
+        "b",
+        ("Where", ("Less", "a", 0.0), 0.0, ("Where", ("Less", 0.0, "a"), 1.0, "a")),
+    ),
+}
 
 
 class _Graph:
-    def __init__(self, taken: set[str]) -> None:
+    def __init__(self, recipe: Recipe) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
-        self._taken = taken
+        self._recipe, self._taken = recipe, {_OUTPUT, *recipe.names}
+        self.inputs = [unused_name(n, self._taken) if n == _OUTPUT else n for n in recipe.names]
 
     def add(self, operator: str, *operands: Any, **attributes: Any) -> str:
         """Apply an operator to names of values, or to constants. Returns the result's name."""
@@ -27,8 +48,60 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def is_finite(self, value: str) -> str:
+    def value(self, expression: Expression, score: str = "", is_operand: bool = False) -> str:
+        match expression:
+            case Constant(value):
+                return self._constant(value)
+            case Number(column, None) if not (is_operand or self._recipe.blank_numbers):
+                # An infinity is a blank too, and no operation keeps it from the score here.
+                return self.inputs[column]
+            case Number(column, fill):
+                blank = np.nan if fill is None else fill
+                return self.add("Where", self._is_known(column), self.inputs[column], blank)
+            case IsBlank(column):
+                return self.add("Where", self._is_known(column), 0.0, 1.0)
+            case Lookup():
+                return self._lookup(expression)
+            case Operation(name, operands):
+                values = [self.value(x, score, is_operand=True) for x in operands]
+                return self._spell(_SPELLINGS[name], {"a": values[0], "b": values[-1]})
+        return score
+
+    def finite_or_nan(self, value: str) -> str:
+        return self.add("Where", self._is_finite(value), value, np.nan)
+
+    def _spell(self, spelling: tuple[Any, ...], named: dict[str, str]) -> str:
+        parts = [self._spell(x, named) if type(x) is tuple else named.get(x, x) for x in spelling]
+        return self.add(*parts)
+
+    def _is_finite(self, value: str) -> str:
         return self.add("Less", self.add("Abs", value), np.inf)
+
+    def _is_known(self, column: int) -> str:
+        known = self._is_finite(name := self.inputs[column])
+        for blank in self._recipe.blank_numbers:
+            known = self.add("And", known, self.add("Not", self.add("Equal", name, blank)))
+        return known
+
+    def _lookup(self, lookup: Lookup) -> str:
+        amounts, levels = zip(*self._recipe.levels(lookup), strict=True)
+        # ONNX cannot trim text, so a space on either side makes a spelling of its own.
+        codes = {
+            padding.format(spelling): code
+            for padding in (" {}", "{} ", "{}")
+            for code, spellings in enumerate(levels)
+            for spelling in spellings
+        }
+        code = self.add(
+            "LabelEncoder",
+            self.inputs[lookup.column],
+            domain=_ML,
+            keys_strings=list(codes),
+            values_int64s=list(codes.values()),
+            default_int64=len(levels),
+        )
+        unknown = np.nan if lookup.unknown is None else lookup.unknown
+        return self.add("Gather", [*amounts, unknown], code)
 
     def _constant(self, value: Any) -> str:
         name = unused_name(f"constant_{len(self.constants)}", self._taken)
@@ -38,82 +111,38 @@ class _Graph:
 
 def encode(model: Model) -> bytes:
     recipe = recipe_of(model)
-    taken = {_OUTPUT, *(spec.name for spec in recipe.inputs)}
-    graph, inputs, values = _Graph(taken), [], []
-    for spec in recipe.inputs:
-        name = unused_name(spec.name, taken) if spec.name == _OUTPUT else spec.name
-        if isinstance(spec, Category):
-            inputs.append(helper.make_tensor_value_info(name, TensorProto.STRING, ["N", 1]))
-            values.append(_category(graph, name, spec))
-        else:
-            inputs.append(helper.make_tensor_value_info(name, TensorProto.DOUBLE, ["N", 1]))
-            values.append(_number(graph, name, spec, recipe.blank_numbers))
-    for index in recipe.markers:
-        known = _is_known(graph, inputs[index].name, recipe.blank_numbers)
-        values.append(graph.add("Where", known, 0.0, 1.0))
-    score = _score(graph, values, recipe)
-    score = graph.add("Where", graph.is_finite(score), score, np.nan)
-    if recipe.logistic:
-        # Runtimes approximate Sigmoid, and lose the digits of small probabilities.
-        graph.add("Div", 1.0, graph.add("Add", 1.0, graph.add("Exp", graph.add("Neg", score))))
+    graph = _Graph(recipe)
+    score = graph.finite_or_nan(graph.add("Add", _weighted_sum(graph, recipe), model.bias))
+    graph.finite_or_nan(graph.value(model.link, score))
     graph.nodes[-1].output[0] = _OUTPUT
+    inputs = []
+    for column, name in enumerate(graph.inputs):
+        kind = TensorProto.STRING if column in recipe.spellings else TensorProto.DOUBLE
+        inputs.append(helper.make_tensor_value_info(name, kind, ["N", 1]))
     output = helper.make_tensor_value_info(_OUTPUT, TensorProto.DOUBLE, ["N", 1])
     opsets = [helper.make_opsetid("", 17)]
-    if any(isinstance(spec, Category) for spec in recipe.inputs):
+    if recipe.spellings:
         opsets.append(helper.make_opsetid(_ML, 2))
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "gdviz", inputs, [output], graph.constants),
         opset_imports=opsets,
         ir_version=8,
         producer_name="gdviz",
-        doc_string=f"Predicts {recipe.meaning}. NaN where a row cannot be scored.",
+        doc_string=f"Predicts {model.meaning}. NaN where a row cannot be scored.",
     )
     return bytes(proto.SerializeToString())
 
 
-def _number(graph: _Graph, name: str, spec: NumberInput, blanks: tuple[float, ...]) -> str:
-    if blanks or spec.fill is not None:
-        known = _is_known(graph, name, blanks)
-        name = graph.add("Where", known, name, np.nan if spec.fill is None else spec.fill)
-    return graph.add("Sub", name, spec.centre) if spec.centre else name
-
-
-def _is_known(graph: _Graph, name: str, blanks: tuple[float, ...]) -> str:
-    known = graph.is_finite(name)
-    for blank in blanks:
-        known = graph.add("And", known, graph.add("Not", graph.add("Equal", name, blank)))
-    return known
-
-
-def _category(graph: _Graph, name: str, spec: Category) -> str:
-    # ONNX cannot trim text, so a space on either side makes a spelling of its own.
-    codes = {
-        padding.format(spelling): code
-        for padding in (" {}", "{} ", "{}")
-        for code, level in enumerate(spec.levels)
-        for spelling in level.spellings
-    }
-    code = graph.add(
-        "LabelEncoder",
-        name,
-        domain=_ML,
-        keys_strings=list(codes),
-        values_int64s=list(codes.values()),
-        default_int64=len(spec.levels),
-    )
-    unseen = np.nan if spec.unseen is None else spec.unseen
-    return graph.add("Gather", [*(level.amount for level in spec.levels), unseen], code)
-
-
-def _score(graph: _Graph, values: list[str], recipe: Recipe) -> str:
+def _weighted_sum(graph: _Graph, recipe: Recipe) -> str:
     """All the products of one degree are made at once."""
+    values = [graph.value(value.expression) for value in recipe.values]
     matrix = graph.add("Concat", *values, axis=1)
     score = graph.add("MatMul", matrix, [[p.weight] for p in recipe.products[: len(values)]])
-    for degree in sorted({len(p.inputs) for p in recipe.products} - {1}):
-        products = [p for p in recipe.products if len(p.inputs) == degree]
-        positions = np.array([p.inputs for p in products], np.int64).T
+    for degree in sorted({len(p.factors) for p in recipe.products} - {1}):
+        products = [p for p in recipe.products if len(p.factors) == degree]
+        positions = np.array([p.factors for p in products], np.int64).T
         terms, *factors = (graph.add("Gather", matrix, row, axis=1) for row in positions)
         for factor in factors:
             terms = graph.add("Mul", terms, factor)
         score = graph.add("Add", score, graph.add("MatMul", terms, [[p.weight] for p in products]))
-    return graph.add("Add", score, recipe.bias)
+    return score

@@ -1,94 +1,99 @@
-"""A model as every exporter sees it: a value for each input, and a weighted sum of products.
+"""A model as every exporter sees it: expressions of the cells, and a weighted sum of products.
 
-    value of a number   = (the number, or `fill` if it is blank) − centre
-    value of a category = the amount of its level, or `unseen` if it has none
-    value of a marker   = 1 if its number is blank, else 0
-    score = bias + Σ weight · product of values
-    prediction = score, or 1 / (1 + e^−score)
+    prediction = link(bias + Σ weight · product of values)
 
-An input without a value, or a score that overflows, leaves the row without a prediction.
+A value, a score or a prediction that is no finite number leaves the row without a prediction.
 """
 
 import math
-import operator
 from typing import NamedTuple
 
-from gdviz.modelling.features.base import MISSING_LEVEL
+from gdviz.core.expressions import Expression, Lookup
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.features.number import BLANK, NumberInput
 from gdviz.modelling.models.model import Model
 from gdviz.tables.kinds.columns import spell, to_float
 from gdviz.tables.kinds.spellings import MISSING, level_spellings
 
 
-class Level(NamedTuple):
-    name: str
-    amount: float
-    spellings: tuple[str, ...]
-    """The usual one comes first. That of the missing level is empty."""
-
-
-class Category(NamedTuple):
-    name: str
-    levels: tuple[Level, ...]
-    unseen: float | None
-    """The amount of any other level. None means that a row with one cannot be scored."""
+class Value(NamedTuple):
+    uncentred: Expression
+    centre: float | None = None
 
     @property
-    def lookalikes(self) -> list[str]:
-        """In lower case. A cell such as `nOrTh` is no unseen level, and must not count as one."""
-        return list(dict.fromkeys(s.lower() for level in self.levels for s in level.spellings))
+    def expression(self) -> Expression:
+        return self.uncentred - self.centre if self.centre else self.uncentred
 
 
 class Product(NamedTuple):
     name: str
     weight: float
-    inputs: tuple[int, ...]
-    """Positions among the values: those of the inputs, and then those of the markers."""
+    factors: tuple[int, ...]
+    """Positions among the values."""
 
 
 class Recipe(NamedTuple):
-    inputs: tuple[NumberInput | Category, ...]
-    markers: tuple[int, ...]
-    """The position of each input whose blanks are marked."""
-    blank_numbers: tuple[float, ...]
+    names: list[str]
+    """Of the columns."""
+    spellings: dict[int, list[list[str]]]
+    """By column, those of each level of a category. The usual one comes first."""
+    blank_numbers: list[float]
     """Numbers that stand for a blank, such as -200."""
-    bias: float
-    products: tuple[Product, ...]
+    values: list[Value]
+    """The first of each column, in their order, and then the others."""
+    products: list[Product]
     """One for each value, in their order, and then those of a higher degree."""
-    logistic: bool
-    meaning: str
-    """What the prediction is. It holds the user's text."""
+
+    def levels(self, lookup: Lookup) -> list[tuple[float, list[str]]]:
+        """The amount and the spellings of each."""
+        amounts = dict(lookup.amounts)
+        return [(amounts.get(code, 0.0), s) for code, s in enumerate(self.spellings[lookup.column])]
 
 
 def recipe_of(model: Model) -> Recipe:
-    weights = {(term.inputs, term.level): term.weight for term in model.terms}
-    inputs: list[NumberInput | Category] = []
-    products = []
-    for index, spec in enumerate(model.inputs):
-        if isinstance(spec, CategoryInput):
-            amounts = [weights.get(((index,), level), 0.0) for level in range(len(spec.levels))]
-            inputs.append(_category(spec, amounts, model.missing_values))
-            products.append(Product(spec.name, 1.0, (index,)))
-        else:
-            inputs.append(spec)
-            products.append(Product(spec.name, weights[(index,), None], (index,)))
-    markers = [term for term in model.terms if term.level == BLANK]
-    products += [Product(t.name, t.weight, (at,)) for at, t in enumerate(markers, len(inputs))]
+    by_column = _values_by_column(model)
+    ordered = [own[0] for own in by_column] + [other for own in by_column for other in own[1:]]
+    names, weights, values = zip(*ordered, strict=True)
+    products = [Product(names[at], weights[at], (at,)) for at in range(len(values))]
     products += [Product(t.name, t.weight, t.inputs) for t in model.terms if len(t.inputs) > 1]
-    blanks = tuple(filter(math.isfinite, map(to_float, model.missing_values)))
-    return Recipe(
-        inputs=tuple(inputs),
-        markers=tuple(term.inputs[0] for term in markers),
-        blank_numbers=blanks,
-        bias=model.bias,
-        products=tuple(products),
-        logistic=model.task == "logistic",
-        meaning=model.meaning,
-    )
+    spellings = {
+        column: _spellings(spec, model.missing_values)
+        for column, spec in enumerate(model.inputs)
+        if isinstance(spec, CategoryInput)
+    }
+    blanks = list(filter(math.isfinite, map(to_float, model.missing_values)))
+    return Recipe([spec.name for spec in model.inputs], spellings, blanks, list(values), products)
 
 
-def _category(spec: CategoryInput, amounts: list[float], declared: tuple[str, ...]) -> Category:
+def _values_by_column(model: Model) -> list[list[tuple[str, float, Value]]]:
+    """With their names and weights. A column's number, which enters products, comes first."""
+    values: list[list[tuple[str, float, Value]]] = [[] for _ in model.inputs]
+    lookups: dict[int, list[tuple[float, Lookup]]] = {}
+    for row, expression in model.basis.expressions.items():
+        term = model.terms[row - 1]
+        (column,) = term.inputs
+        if term.level is None:
+            value = Value(expression, model.inputs[column].centre)
+            values[column].insert(0, (model.inputs[column].name, term.weight, value))
+        elif isinstance(expression, Lookup):
+            lookups.setdefault(column, []).append((term.weight, expression))
+        else:
+            values[column].append((term.name, term.weight, Value(expression)))
+    for column, weighted in lookups.items():
+        values[column].append((model.inputs[column].name, 1.0, Value(_summed(column, weighted))))
+    return values
+
+
+def _summed(column: int, weighted: list[tuple[float, Lookup]]) -> Lookup:
+    amounts: dict[int, float] = {}
+    for weight, lookup in weighted:
+        for code, amount in lookup.amounts:
+            amounts[code] = amounts.get(code, 0.0) + weight * amount
+    unknowns = [weight * each.unknown for weight, each in weighted if each.unknown is not None]
+    unknown = math.fsum(unknowns) if len(unknowns) == len(weighted) else None
+    return Lookup(column, tuple(amounts.items()), unknown)
+
+
+def _spellings(spec: CategoryInput, declared: tuple[str, ...]) -> list[list[str]]:
     """Exports match text exactly, so the table reader is asked what likely spellings mean."""
     known = tuple(filter(None, spec.levels))
     spellings = {level: dict.fromkeys([level or ""]) for level in spec.levels}
@@ -97,12 +102,7 @@ def _category(spec: CategoryInput, amounts: list[float], declared: tuple[str, ..
         for cell, level in zip(cells, level_spellings(cells, declared, known), strict=True):
             if level in spellings:
                 spellings[level][cell] = None
-    levels = zip(spellings.items(), amounts, strict=True)
-    return Category(
-        spec.name,
-        tuple(Level(name or MISSING_LEVEL, amount, tuple(s)) for (name, s), amount in levels),
-        None if spec.fill is None else math.fsum(map(operator.mul, spec.fill, amounts)),
-    )
+    return list(map(list, spellings.values()))
 
 
 def _variants(level: str) -> list[str]:

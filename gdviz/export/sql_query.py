@@ -1,48 +1,43 @@
 """One SQL statement. The user's text appears only in quoted names and string literals."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
-from gdviz.export.recipe import Category, Recipe, recipe_of
-from gdviz.modelling.features.number import NumberInput
+from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.modelling.models.model import Model
 from gdviz.support.errors import GdvizError
 
-# Without each LIMIT, PostgreSQL copies a derived table's expressions into every use of them.
 _QUERY = """\
 SELECT (
   -- A {task} regression, exported by gdviz. NULL where a row cannot be scored.
-  SELECT {link}
-  FROM (
-    SELECT
-      {score} AS score
-    FROM (
-      -- Each input, for the terms of one degree, kept from overflow and underflow.
-      SELECT
-        {factors}
-      FROM (
-        SELECT
-          {values}{texts}
-        LIMIT 1
-      ) AS inputs
-      LIMIT 1
-    ) AS factors
-    LIMIT 1
-  ) AS scored
-) AS prediction FROM data;
+  WITH {steps}
+  SELECT {prediction} FROM step{last}
+) AS prediction FROM data
+-- Always true. PostgreSQL expects few rows of it, and so spends no seconds on compiling.
+WHERE CASE WHEN {column} IS NULL THEN 1 ELSE 1 END = 1;
 """
-_TEXTS = """
-        FROM (
-          SELECT
-            {}
-          LIMIT 1
-        ) AS texts"""
-# PostgreSQL aborts the query where EXP, a product or a sum overflows or underflows.
-_LOGISTIC = """CASE
-    WHEN ABS(score) <= 700 THEN 1 / (1 + EXP(-score))
-    ELSE (1 + score / ABS(score)) / 2
-  END"""
+# PostgreSQL aborts the query outside a domain, and on overflow or underflow.
+# A double lies between e^-744 and e^709.
+_SPELLINGS = {
+    "add": "CASE WHEN ABS({0}) < 8.9e307 AND ABS({1}) < 8.9e307 THEN {0} + {1} END",
+    "subtract": "CASE WHEN ABS({0}) < 8.9e307 AND ABS({1}) < 8.9e307 THEN {0} - {1} END",
+    "multiply": "CASE WHEN {0} = 0 OR {1} = 0 THEN {0} * {1}"
+    " WHEN LN(ABS({0})) + LN(ABS({1})) < -744 THEN 0e0"
+    " WHEN LN(ABS({0})) + LN(ABS({1})) < 709 THEN {0} * {1} END",
+    "divide": "CASE WHEN {1} = 0 THEN NULL WHEN {0} = 0 THEN {0} / {1}"
+    " WHEN LN(ABS({0})) - LN(ABS({1})) < -744 THEN 0e0"
+    " WHEN LN(ABS({0})) - LN(ABS({1})) < 709 THEN {0} / {1} END",
+    "negative": "-{0}",
+    "minimum": "CASE WHEN {0} < {1} THEN {0} WHEN {0} >= {1} THEN {1} END",
+    "maximum": "CASE WHEN {0} > {1} THEN {0} WHEN {0} <= {1} THEN {1} END",
+    "exp": "CASE WHEN {0} < -744 THEN 0e0 WHEN {0} < 709 THEN EXP({0}) END",
+    "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
+    "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
+    "step": "CASE WHEN {0} < 0 THEN 0e0 WHEN {0} > 0 THEN 1e0 WHEN {0} = 0 THEN {1} END",
+}
 _SMALLEST, _LARGEST = 1e-307, 1e308
 # The casts make SQLite compare text as numbers. A word, NaN or an infinity falls outside.
 _FINITE = "BETWEEN CAST(-1e308 AS DOUBLE PRECISION) AND CAST(1e308 AS DOUBLE PRECISION)"
@@ -50,106 +45,132 @@ _FINITE = "BETWEEN CAST(-1e308 AS DOUBLE PRECISION) AND CAST(1e308 AS DOUBLE PRE
 _NO_BLANK = (*"123456789", "true", "false")
 # SQLite refuses an expression more than 1,000 deep, and a plain sum is as deep as it is long.
 _TERMS_PER_BRACKET = 100
-_INDENT = "\n" + " " * 12
 
 
 def encode(model: Model) -> bytes:
     recipe = recipe_of(model)
-    values, texts = [], []
-    for number, spec in enumerate(recipe.inputs, 1):
-        if isinstance(spec, Category):
-            texts.append(f"COALESCE(TRIM(CAST({_column(spec.name)} AS TEXT)), '') AS t{number}")
-            values.append(_category(spec, f"t{number}"))
-        else:
-            values.append(_number(spec, recipe.blank_numbers))
-    values += [_marker(recipe.inputs[i].name, recipe.blank_numbers) for i in recipe.markers]
-    terms = [_literal(recipe.bias)]
-    for _, weight, inputs in recipe.products:
-        factors = [f"x{index + 1}_{len(inputs)}" for index in inputs]
+    # Without the table's name, SQLite would take a column that is absent for a string.
+    cells = ["data." + _quoted(name, '"') for name in recipe.names]
+    values = [value.expression for value in recipe.values]
+    names: dict[Expression, str] = defaultdict(lambda: f"x{len(names)}")
+    leaves, operations = _operations(values, names)
+    steps = [
+        [f"COALESCE(TRIM(CAST({cells[at]} AS TEXT)), '') AS t{at}" for at in recipe.spellings],
+        [f"{_leaf(leaf, cells, recipe)} AS {names[leaf]}" for leaf in leaves],
+        *operations,
+        list(_factors(recipe, [names[value] for value in values])),
+    ]
+    (score,), link = _operations([model.link], names)
+    terms = [_literal(model.bias)]
+    for _, weight, positions in recipe.products:
+        factors = [f"f{position}_{len(positions)}" for position in positions]
         terms.append(" * ".join(factors if weight == 1 else [_literal(weight), *factors]))
+    steps = list(filter(None, [*steps, [f"{_sum(terms)} AS {names[score]}"], *link]))
     query = _QUERY.format(
         task=model.task,
-        link=_LOGISTIC if recipe.logistic else "score",
-        score=_sum(terms),
-        factors=",\n        ".join(_factors(recipe)),
-        values=",\n          ".join(f"{value} AS x{i}" for i, value in enumerate(values, 1)),
-        texts=_TEXTS.format(",\n            ".join(texts)) if texts else "",
+        steps=", ".join(_select(number, step) for number, step in enumerate(steps, 1)),
+        prediction=names[model.link],
+        last=len(steps),
+        column=cells[0],
     )
     if "\0" in query:
         raise GdvizError("SQL cannot hold the NUL character in a name or level. Export to Python.")
     return query.encode()
 
 
-def _factors(recipe: Recipe) -> Iterable[str]:
-    """A value is 0 where a term could underflow, and NULL where the sum could overflow."""
+def _select(number: int, step: list[str]) -> str:
+    """Without the LIMIT, PostgreSQL copies a step's expressions into every use of them."""
+    columns, source = ",\n      ".join(step), f"FROM step{number - 1} " if number > 1 else ""
+    return f"step{number} AS (\n    SELECT\n      {columns}\n    {source}LIMIT 1\n  )"
+
+
+def _operations(
+    wanted: list[Expression], names: dict[Expression, str]
+) -> tuple[list[Expression], list[list[str]]]:
+    """The leaves, and the steps from them. An operand is a column, since a guard repeats it."""
+    needed: list[Expression] = []
+
+    def read(x: Expression) -> str:
+        if isinstance(x, Constant):
+            return _double(_literal(x.value))
+        needed.append(x)
+        return names[x]
+
+    step = [
+        f"{_SPELLINGS[x.name].format(*map(read, x.operands))} AS {names[x]}"
+        if isinstance(x, Operation)
+        else read(x)
+        for x in dict.fromkeys(wanted)
+    ]
+    if not any(isinstance(x, Operation) for x in wanted):
+        return needed, []
+    leaves, earlier = _operations(needed, names)
+    return leaves, [*earlier, step]
+
+
+def _factors(recipe: Recipe, names: list[str]) -> Iterable[str]:
+    """Each value, for the products of one degree: 0 near underflow, and NULL near overflow."""
     sizes: dict[tuple[int, int], list[float]] = {}
-    for _, weight, inputs in recipe.products:
-        for index in inputs:
-            sizes.setdefault((index + 1, len(inputs)), [1.0]).append(abs(weight) or 1.0)
-    for (number, degree), weights in sizes.items():
+    for _, weight, positions in recipe.products:
+        for position in positions:
+            sizes.setdefault((position, len(positions)), [1.0]).append(abs(weight) or 1.0)
+    for (position, degree), weights in sizes.items():
         low = (_SMALLEST / min(weights)) ** (1 / degree)
         high = (_LARGEST / (len(recipe.products) + 1) / max(weights)) ** (1 / degree)
-        x = f"x{number}"
+        x = names[position]
         yield (
             f"CASE WHEN ABS({x}) < {low:.2e} THEN 0 WHEN ABS({x}) < {high:.2e} THEN {x} END"
-            f" AS {x}_{degree}"
+            f" AS f{position}_{degree}"
         )
 
 
-def _number(spec: NumberInput, blanks: tuple[float, ...]) -> str:
-    cell = _column(spec.name)
-    fill = "NULL" if spec.fill is None else _literal(spec.fill)
-    branches = _if_finite(cell, blanks, _double(cell), fill)
-    if spec.fill is not None:
-        # Subqueries and long lists of LIKE make PostgreSQL spend seconds on compiling.
-        text = f"LOWER(COALESCE(CAST({cell} AS TEXT), ''))"
-        for part in _NO_BLANK:
-            text = f"REPLACE({text}, '{part}', '0')"
-        branches += [f"WHEN {text} NOT LIKE '%0%'", f"  THEN {fill}"]
-    return f"{_case(branches)} - {_literal(spec.centre)}" if spec.centre else _case(branches)
+def _leaf(leaf: Expression, cells: list[str], recipe: Recipe) -> str:
+    match leaf:
+        case Number(column, fill):
+            return _number(cells[column], recipe.blank_numbers, _double(cells[column]), fill)
+        case IsBlank(column):
+            return _double(_number(cells[column], recipe.blank_numbers, "0", 1.0))
+    assert isinstance(leaf, Lookup)
+    text, levels = f"t{leaf.column}", [(_literal(x), s) for x, s in recipe.levels(leaf)]
+    # The usual spellings come first, which spares most cells a search of the others.
+    branches = [f"WHEN {text} = {_strings(s[:1])} THEN {amount}" for amount, s in levels]
+    branches += [f"WHEN {text} IN ({_strings(s[1:])}) THEN {x}" for x, s in levels if s[1:]]
+    if leaf.unknown is not None:
+        # A cell such as nOrTh is no unseen level, and must not count as one.
+        alike = _strings(dict.fromkeys(s.lower() for _, spellings in levels for s in spellings))
+        branches.append(f"WHEN LOWER({text}) NOT IN ({alike}) THEN {_literal(leaf.unknown)}")
+    # PostgreSQL takes every literal for a decimal, whose arithmetic is slow.
+    return _double(_case(branches))
 
 
-def _marker(name: str, blanks: tuple[float, ...]) -> str:
-    return _double(_case([*_if_finite(_column(name), blanks, "0", "1"), "ELSE 1"]))
-
-
-def _if_finite(cell: str, blanks: tuple[float, ...], known: str, declared_blank: str) -> list[str]:
+def _number(cell: str, blanks: list[float], known: str, fill: float | None) -> str:
+    blank = "NULL" if fill is None else _literal(fill)
     if blanks:
         # A REAL column holds -999.9 as -999.9000244140625.
         singles = [float(np.float32(x)) for x in blanks if abs(x) > 1e-37 and not x.is_integer()]
         listed = ", ".join(map(_literal, dict.fromkeys([*blanks, *singles])))
-        known = f"CASE WHEN {_double(cell)} IN ({listed}) THEN {declared_blank} ELSE {known} END"
-    return [f"WHEN {cell} {_FINITE}", f"  THEN {known}"]
-
-
-def _category(spec: Category, text: str) -> str:
-    branches = []
-    for _, amount, spellings in spec.levels:
-        branches += [f"WHEN {text} IN ({_strings(spellings)})", f"  THEN {_literal(amount)}"]
-    if spec.unseen is not None:
-        unseen = f"LOWER({text}) NOT IN ({_strings(spec.lookalikes)})"
-        branches += [f"WHEN {unseen}", f"  THEN {_literal(spec.unseen)}"]
-    # PostgreSQL takes every literal for a decimal, whose arithmetic is slow.
-    return _double(_case(branches))
+        known = f"CASE WHEN {_double(cell)} IN ({listed}) THEN {blank} ELSE {known} END"
+    branches = [f"WHEN {cell} {_FINITE}", f"  THEN {known}"]
+    if fill is not None:
+        text = f"LOWER(CAST({cell} AS TEXT))"
+        for part in _NO_BLANK:
+            text = f"REPLACE({text}, '{part}', '0')"
+        branches += [f"WHEN {cell} IS NULL OR {text} NOT LIKE '%0%'", f"  THEN {blank}"]
+    return _case(branches)
 
 
 def _double(value: str) -> str:
     return f"CAST({value} AS DOUBLE PRECISION)"
 
 
-def _case(branches: Iterable[str]) -> str:
-    return _INDENT.join(["CASE", *branches]) + "\n          END"
+def _case(branches: list[str]) -> str:
+    return "\n        ".join(["CASE", *branches]) + "\n      END"
 
 
 def _sum(terms: list[str]) -> str:
     plus, step = "\n      + ", _TERMS_PER_BRACKET
     parts = [plus.join(terms[at : at + step]) for at in range(0, len(terms), step)]
     return parts[0] if len(parts) == 1 else plus.join(f"({part})" for part in parts)
-
-
-def _column(name: str) -> str:
-    # Without the table's name, SQLite would take a column that is absent for a string.
-    return "data." + _quoted(name, '"')
 
 
 def _strings(texts: Iterable[str]) -> str:

@@ -89,13 +89,13 @@ def _score(
         return f"({text(spec.name)} {'-' if spec.centre > 0 else '+'} {centre})"
 
     constant = model.bias if centred else model.intercept
-    parts = [(constant, "")] * bool(constant)
+    parts = [(constant, "")] if constant else []
     for term in model.terms:
         powers = Counter(term.inputs).items()
-        factors = "".join(times + factor(i, term) + power.format(p) * (p > 1) for i, p in powers)
-        parts.append((term.weight if centred else term.coefficient, factors))
+        factors = [times + factor(i, term) + (power.format(p) if p > 1 else "") for i, p in powers]
+        parts.append((term.weight if centred else term.coefficient, "".join(factors)))
     signed = "".join(f" {'-' if x < 0 else '+'} {number(abs(x))}{rest}" for x, rest in parts)
-    return "-" * (parts[0][0] < 0) + signed[3:]
+    return ("-" if parts[0][0] < 0 else "") + signed[3:]
 
 
 def _latex_text(text: str) -> str:

@@ -12,7 +12,9 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name as letter
 
-from gdviz.export.recipe import Category, Recipe, recipe_of
+from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.export.recipe import Recipe, recipe_of
+from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
@@ -24,6 +26,19 @@ _MOST_FORMULAS = 20_000
 _EXCEL_DIGITS, _EXCEL_LARGEST = 15, 9.99999999999999e307
 _FIRST_PRODUCT_ROW = 3
 """On the Model sheet, under the header and the bias."""
+_SPELLINGS = {
+    "add": "({0}+{1})",
+    "subtract": "({0}-{1})",
+    "multiply": "({0}*{1})",
+    "divide": "({0}/{1})",
+    "negative": "(-{0})",
+    "minimum": "MIN({0},{1})",
+    "maximum": "MAX({0},{1})",
+    "exp": "EXP({0})",
+    "log": "LN({0})",
+    "sqrt": "SQRT({0})",
+    "step": "CHOOSE(SIGN({0})+2,0,{1},1)",
+}
 
 
 def encode(model: Model) -> bytes:
@@ -33,41 +48,32 @@ def encode(model: Model) -> bytes:
             book.add_worksheet, ("Predict", "Model", "Levels", "About")
         )
         bold = book.add_format({"bold": True, "bottom": 1})
-        _write_table(weights, _weights(recipe), bold)
+        _write_table(weights, _weights(model, recipe), bold)
         _write_table(about, _about(model), bold)
         about.set_column(0, 0, 26)
-        level_rows, spans = _levels(recipe)
-        _write_table(levels, level_rows, bold)
-        _write_predict(book, predict, recipe, spans, bold)
+        formulas = _Formulas(recipe)
+        _write_predict(book, predict, model, formulas, bold)
+        _write_table(levels, formulas.level_rows, bold)
     return stream.getvalue()
 
 
-def _weights(recipe: Recipe) -> list[Sequence[object]]:
+def _weights(model: Model, recipe: Recipe) -> list[Sequence[object]]:
     rows: list[Sequence[object]] = [
         ("term", "weight", "fills a gap", "is subtracted", "training low", "training high", "in"),
-        ("(bias)", recipe.bias),
+        ("(bias)", model.bias),
     ]
-    for (name, weight, _), spec in zip_longest(recipe.products, recipe.inputs):
-        if isinstance(spec, NumberInput):
-            rows.append((name, weight, spec.fill, spec.centre, spec.low, spec.high, spec.unit))
-        elif isinstance(spec, Category):
-            rows.append((name, weight, spec.unseen))
-        else:
-            rows.append((name, weight))
+    for (name, weight, _), value, spec in zip_longest(recipe.products, recipe.values, model.inputs):
+        numbers = (_fill(value.uncentred), value.centre) if value else ()
+        training = (spec.low, spec.high, spec.unit) if isinstance(spec, NumberInput) else ()
+        rows.append((name, weight, *numbers, *training))
     return rows
 
 
-def _levels(recipe: Recipe) -> tuple[list[Sequence[object]], dict[int, tuple[int, int]]]:
-    """The sheet's rows, and each category's first and last. Its usual spellings come first."""
-    rows: list[Sequence[object]] = [("column", "spelling", "adds")]
-    spans = {}
-    for index, spec in enumerate(recipe.inputs):
-        if isinstance(spec, Category):
-            first = len(rows) + 1
-            rows += [(spec.name, level.spellings[0], level.amount) for level in spec.levels]
-            rows += [(spec.name, s, lv.amount) for lv in spec.levels for s in lv.spellings[1:]]
-            spans[index] = (first, len(rows))
-    return rows, spans
+def _fill(expression: Expression) -> float | None:
+    match expression:
+        case Number(fill=fill) | Lookup(unknown=fill):
+            return fill
+    return None
 
 
 def _about(model: Model) -> list[Sequence[object]]:
@@ -88,80 +94,95 @@ def _about(model: Model) -> list[Sequence[object]]:
     ]
 
 
-def _write_predict(
-    book: Any, sheet: Any, recipe: Recipe, spans: dict[int, tuple[int, int]], bold: Any
-) -> None:
-    count, width = len(recipe.inputs), len(recipe.products)
+class _Formulas:
+    """With @ for the row. Writing them collects the rows of the sheet Levels."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+        self.level_rows: list[Sequence[object]] = [("column", "spelling", "adds")]
+        self.spans: dict[Lookup, tuple[int, int]] = {}
+        self._rows = {v.uncentred: row for row, v in enumerate(recipe.values, _FIRST_PRODUCT_ROW)}
+
+    def row(self, link: Expression) -> list[str]:
+        """The prediction and its working. A dash marks a missing value."""
+        start, working = len(self.recipe.names) + 1, []
+        for row, (expression, centre) in enumerate(self.recipe.values, _FIRST_PRODUCT_ROW):
+            formula = self._formula(expression)
+            working.append(formula if centre is None else f"{formula}-Model!$D${row}")
+        for product in self.recipe.products[len(working) :]:
+            working.append("*".join(f"{letter(start + i)}@" for i in product.factors))
+        terms = f"{letter(start)}@:{letter(start + len(working) - 1)}@"
+        weights = f"Model!$B${_FIRST_PRODUCT_ROW}:$B${_FIRST_PRODUCT_ROW + len(working) - 1}"
+        prediction = self._formula(link, f"(Model!$B$2+SUMPRODUCT(MMULT({terms},{weights})))")
+        complete = f'IF(COUNT({terms})={len(working)},{prediction},"")'
+        return [f'=IFERROR({complete},"")', *(f'=IFERROR({formula},"-")' for formula in working)]
+
+    def _formula(self, expression: Expression, score: str = "") -> str:
+        match expression:
+            case Constant(value):
+                return f"{value:.{_EXCEL_DIGITS}G}"
+            case Number(column):
+                # MIN and MAX would skip a cell that holds TRUE.
+                return self._number(column, f"{letter(column)}@+0", self._filled(expression))
+            case IsBlank(column):
+                return self._number(column, "0", "1")
+            case Lookup(column):
+                return _amount(column, *self._span(expression), self._filled(expression))
+            case Operation(name, operands):
+                return _SPELLINGS[name].format(*(self._formula(x, score) for x in operands))
+        return score
+
+    def _filled(self, leaf: Expression) -> str:
+        if row := self._rows.get(leaf):
+            return f"IF(ISNUMBER(Model!$C${row}),Model!$C${row},NA())"
+        return "NA()" if (fill := _fill(leaf)) is None else self._formula(Constant(fill))
+
+    def _number(self, column: int, known: str, blank: str) -> str:
+        cell = f"{letter(column)}@"
+        if blanks := self.recipe.blank_numbers:
+            known = f"IF(OR({','.join(_equals(cell, x) for x in blanks)}),{blank},{known})"
+        # Text such as 1,234 or $5 is no blank, and a guess at it could be wrong.
+        has_digit = f'SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{cell}&"")))>0'
+        return f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{known},IF({has_digit},NA(),{blank}))"
+
+    def _span(self, lookup: Lookup) -> tuple[int, int]:
+        """Its first and last row on Levels. The usual spellings come first."""
+        if lookup not in self.spans:
+            name, levels = self.recipe.names[lookup.column], self.recipe.levels(lookup)
+            first = len(self.level_rows) + 1
+            self.level_rows += [(name, spellings[0], amount) for amount, spellings in levels]
+            self.level_rows += [(name, s, amount) for amount, each in levels for s in each[1:]]
+            self.spans[lookup] = (first, len(self.level_rows))
+        return self.spans[lookup]
+
+
+def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bold: Any) -> None:
+    recipe, row_formulas = formulas.recipe, formulas.row(model.link)
+    count, width = len(recipe.names), len(recipe.products)
     rows = max(min(_MOST_ROWS, _MOST_FORMULAS // width), 10)
-    taken = {"prediction", *(spec.name for spec in recipe.inputs)}
-    names = [
-        unused_name(s.name, taken) if s.name == "prediction" else s.name for s in recipe.inputs
-    ]
+    taken = {"prediction", *recipe.names}
+    names = [unused_name(name, taken) if name == "prediction" else name for name in recipe.names]
     header = [*names, "prediction", *(f"working: {p.name}" for p in recipe.products)]
-    example = [s.levels[0].name if isinstance(s, Category) else s.mean for s in recipe.inputs]
+    example = [
+        s.mean if isinstance(s, NumberInput) else s.levels[0] or MISSING_LEVEL for s in model.inputs
+    ]
     _write_table(sheet, [header, example], bold)
     grey, text = book.add_format({"font_color": "#909090"}), book.add_format({"num_format": "@"})
     result = book.add_format({"bold": True, "bg_color": "#FFF2CC"})
-    for index, (first, _) in spans.items():
-        spec = recipe.inputs[index]
-        assert isinstance(spec, Category)
+    for index, first in {lookup.column: at for lookup, (at, _) in formulas.spans.items()}.items():
         # As text, so that a typed 01 or =1+1 stays what it is.
         sheet.set_column(index, index, 18, text)
         _write(sheet, 1, index, example[index], text)
-        source = f"=Levels!$B${first}:$B${first + len(spec.levels) - 1}"
+        source = f"=Levels!$B${first}:$B${first + len(recipe.spellings[index]) - 1}"
         choices = {"validate": "list", "source": source, "show_error": False}
         sheet.data_validation(1, index, rows, index, choices)
     unused = {"type": "formula", "criteria": f"=COUNTA($A2:${letter(count - 1)}2)=0"}
     sheet.conditional_format(1, count, rows, count + width, unused | {"format": grey})
-    formulas = _formulas(recipe, spans)
     for row in range(1, rows + 1):
-        for column, formula in enumerate(formulas, count):
+        for column, formula in enumerate(row_formulas, count):
             style = result if column == count else grey
             # With no stored result, every spreadsheet program has to work it out.
             sheet.write_formula(row, column, formula.replace("@", str(row + 1)), style, "")
-
-
-def _formulas(recipe: Recipe, spans: dict[int, tuple[int, int]]) -> list[str]:
-    """The prediction and its working, with @ for the row. A dash marks a missing value."""
-    start = len(recipe.inputs) + 1
-    working = []
-    for index, product in enumerate(recipe.products):
-        if len(product.inputs) > 1:
-            working.append("*".join(f"{letter(start + i)}@" for i in product.inputs))
-        elif index >= len(recipe.inputs):
-            cell = f"{letter(recipe.markers[index - len(recipe.inputs)])}@"
-            working.append(_if_known(cell, recipe.blank_numbers, "0", "1", "1"))
-        elif index in spans:
-            working.append(_amount(index, *spans[index]))
-        else:
-            working.append(_number(index, recipe.blank_numbers))
-    terms = f"{letter(start)}@:{letter(start + len(working) - 1)}@"
-    weights = f"Model!$B${_FIRST_PRODUCT_ROW}:$B${_FIRST_PRODUCT_ROW + len(working) - 1}"
-    score = f"Model!$B$2+SUMPRODUCT(MMULT({terms},{weights}))"
-    prediction = f"1/(1+EXP(MIN(-({score}),700)))" if recipe.logistic else score
-    complete = f'IF(COUNT({terms})={len(working)},{prediction},"")'
-    return [f'=IFERROR({complete},"")', *(f'=IFERROR({formula},"-")' for formula in working)]
-
-
-def _number(index: int, blanks: tuple[float, ...]) -> str:
-    cell, filled = f"{letter(index)}@", _filled(index)
-    # Text such as 1,234 or $5 is no blank, and a guess at it could be wrong.
-    has_digit = f'SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{cell}&"")))>0'
-    number = _if_known(cell, blanks, cell, filled, f"IF({has_digit},NA(),{filled})")
-    return f"{number}-Model!$D${_FIRST_PRODUCT_ROW + index}"
-
-
-def _filled(index: int) -> str:
-    fill = f"Model!$C${_FIRST_PRODUCT_ROW + index}"
-    return f"IF(ISNUMBER({fill}),{fill},NA())"
-
-
-def _if_known(
-    cell: str, blanks: tuple[float, ...], known: str, declared_blank: str, no_number: str
-) -> str:
-    if blanks:
-        known = f"IF(OR({','.join(_equals(cell, x) for x in blanks)}),{declared_blank},{known})"
-    return f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{known},{no_number})"
 
 
 def _equals(cell: str, number: float) -> str:
@@ -172,7 +193,7 @@ def _equals(cell: str, number: float) -> str:
     return f"{cell}={written}" if float(written) == number else f"ABS({cell}/{written}-1)<2E-14"
 
 
-def _amount(index: int, first: int, last: int) -> str:
+def _amount(index: int, first: int, last: int, filled: str) -> str:
     """EXACT, unlike the lookup functions, minds letter case and knows no wildcards."""
     cell = f"{letter(index)}@"
     spellings, amounts = (f"Levels!${column}${first}:${column}${last}" for column in "BC")
@@ -184,7 +205,7 @@ def _amount(index: int, first: int, last: int) -> str:
     written = f'IF(ISERROR({cell}),"",{cell}&"")'
     trimmed = f"TRIM({written})"
     lookalike = f"SUMPRODUCT(--EXACT(LOWER({spellings}),LOWER({trimmed})))>0"
-    unseen = f"IF({lookalike},NA(),{_filled(index)})"
+    unseen = f"IF({lookalike},NA(),{filled})"
     return f"IFERROR({looked_up(written)},IFERROR({looked_up(trimmed)},{unseen}))"
 
 

@@ -45,11 +45,15 @@ def run_duckdb(path, names, rows, number_type="DOUBLE", text_type="TEXT"):
         return _query(database, "?", path, names, rows, number_type, text_type)
 
 
-def run_postgresql(path, names, rows, number_type="DOUBLE PRECISION", text_type="TEXT"):
+def postgresql():
     server = os.environ.get("GDVIZ_TEST_POSTGRES") or pytest.skip(
         "GDVIZ_TEST_POSTGRES holds no connection string of a PostgreSQL server"
     )
-    with psycopg.connect(server) as database:
+    return psycopg.connect(server)
+
+
+def run_postgresql(path, names, rows, number_type="DOUBLE PRECISION", text_type="TEXT"):
+    with postgresql() as database:
         return _query(database, "%s", path, names, rows, number_type, text_type)
 
 

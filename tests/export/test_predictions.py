@@ -139,3 +139,17 @@ def test_a_column_of_any_numeric_type(run, database, kind):
     blank = None if kind == "INTEGER" else -999.9
     rows = [{"x": 7, "floor": 2}, {"x": blank, "floor": 1}]
     assert_allclose(run(database, model, rows, number_type=kind), [25, 5])
+
+
+def test_postgresql_does_not_compile_the_query_of_a_wide_model(tmp_path):
+    random = np.random.default_rng(6)
+    data = {f"c{index}": random.choice(list("abcdef"), 400) for index in range(40)}
+    model = gdviz.fit(data | {"y": random.normal(size=400)}, missing="fill", lam=1)
+    export(model, path := tmp_path / "model.sql")
+    columns = ", ".join(f"CAST('a' AS TEXT) AS {name}" for name in data)
+    with runtimes.postgresql() as database:
+        rows = f"SELECT {columns} FROM generate_series(1, 100000)"
+        database.execute(f"CREATE TEMPORARY TABLE data AS {rows}; ANALYZE data")
+        (((plan,),),) = database.execute(f"EXPLAIN (FORMAT JSON) {path.read_text()}")
+        ((threshold,),) = database.execute("SHOW jit_above_cost")
+    assert plan["Plan"]["Total Cost"] < float(threshold)
