@@ -6,6 +6,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.core.expressions.operations import UNBOUNDED
 from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.modelling.models.model import Model
 from gdviz.tables.names import unused_name
@@ -64,7 +65,8 @@ class _Graph:
                 return self._lookup(expression)
             case Operation(name, operands):
                 values = [self.value(x, score, is_operand=True) for x in operands]
-                return self._spell(_SPELLINGS[name], {"a": values[0], "b": values[-1]})
+                result = self._spell(_SPELLINGS[name], {"a": values[0], "b": values[-1]})
+                return self.finite_or_nan(result) if name in UNBOUNDED else result
         return score
 
     def finite_or_nan(self, value: str) -> str:

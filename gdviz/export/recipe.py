@@ -12,7 +12,7 @@ from gdviz.core.expressions import Expression, Lookup
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.models.model import Model
 from gdviz.tables.kinds.columns import spell, to_float
-from gdviz.tables.kinds.spellings import MISSING, level_spellings
+from gdviz.tables.kinds.spellings import MISSING, PANDAS_BLANKS, level_spellings
 
 
 class Value(NamedTuple):
@@ -95,10 +95,11 @@ def _summed(column: int, weighted: list[tuple[float, Lookup]]) -> Lookup:
 
 def _spellings(spec: CategoryInput, declared: tuple[str, ...]) -> list[list[str]]:
     """Exports match text exactly, so the table reader is asked what likely spellings mean."""
-    known = tuple(filter(None, spec.levels))
+    known = spec.expected
     spellings = {level: dict.fromkeys([level or ""]) for level in spec.levels}
+    blanks = [*sorted(MISSING | PANDAS_BLANKS), *declared]
     # Apart, because the company that NA keeps decides whether it is a country code.
-    for cells in ([*sorted(MISSING), *declared], [s for name in known for s in _variants(name)]):
+    for cells in (blanks, [s for name in filter(None, known) for s in _variants(name)]):
         for cell, level in zip(cells, level_spellings(cells, declared, known), strict=True):
             if level in spellings:
                 spellings[level][cell] = None

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
+from gdviz.export.notation import LATEX, PLAIN, written
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.model import Model, ModelTerm
 from gdviz.support.printing import printable
@@ -27,19 +28,20 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
     """
     digits = min(digits + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
     score = _score(model, printable, lambda value: f"{value:.{digits}g}", "*", "^{}")
-    if model.classes is None:
-        return f"{printable(model.target)} = {score}"
-    return f"P({printable(model.target)}={printable(model.classes[1])}) = 1 / (1 + exp(-({score})))"
+    return f"{_predicted(model, printable)} = {written(model.link, score, PLAIN)}"
 
 
 def equation_latex(model: Model) -> str:
     """For math mode, with amsmath."""
     digits = min(_DIGITS + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
     score = _score(model, _latex_text, partial(_latex_number, digits), r" \cdot ", "^{{{}}}")
-    if model.classes is None:
-        return f"{_latex_text(model.target)} = {score}"
-    event = f"{_latex_text(model.target)}={_latex_text(model.classes[1])}"
-    return rf"P({event}) = \frac{{1}}{{1 + e^{{-z}}}}, \quad z = {score}"
+    predicted, link = _predicted(model, _latex_text), written(model.link, "z", LATEX)
+    return f"{predicted} = {score}" if link == "z" else rf"{predicted} = {link}, \quad z = {score}"
+
+
+def _predicted(model: Model, text: Callable[[str], str]) -> str:
+    target = text(model.target)
+    return f"P({target}={text(model.classes[1])})" if model.classes else target
 
 
 def coefficient_table(model: Model) -> str:

@@ -3,6 +3,8 @@ import re
 import pytest
 
 import gdviz
+from gdviz.core.expressions import OPERATIONS, Variable, apply
+from gdviz.export.notation import LATEX, PLAIN, written
 from gdviz.export.text import coefficient_table, equation_latex, equation_text
 from tests.export.cases import case
 
@@ -47,3 +49,10 @@ def test_the_table_has_every_digit_and_no_formula():
     assert [float(row[1]) for row in rows] == [model.intercept, *model.coefficients.values()]
     assert rows[1][0] == "'=1+1"
     assert all(row[0][0].isalpha() or row[0][0] in "'_" for row in rows)
+
+
+def test_any_link_can_be_written():
+    assert PLAIN.keys() == LATEX.keys() == OPERATIONS.keys()
+    link = -(Variable() + 1) * apply("log", Variable() / 2)
+    assert written(link, "a + b", PLAIN) == "-(a + b + 1)*log((a + b) / 2)"
+    assert written(link, "z", LATEX) == r"-(z + 1) \cdot \log(\frac{z}{2})"

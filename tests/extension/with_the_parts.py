@@ -9,7 +9,8 @@ from scipy.optimize import minimize
 import gdviz
 from gdviz.cli.main import main
 from gdviz.export import export
-from tests.export.runtimes import RUNTIMES
+from gdviz.export.text import equation_text
+from tests.export.runtimes import run_onnx, run_python, run_sqlite
 from tests.ui.conftest import app, launch  # noqa: F401
 from tests.ui.driver import says
 
@@ -68,12 +69,13 @@ def test_files_and_exports_have_them(tmp_path):
     assert gdviz.load_model(tmp_path / "m.json") == model
     export(model, tmp_path / "m.terms")
     assert (tmp_path / "m.terms").read_text().split() == ["x", "bent", "hinge(bent)"]
+    assert equation_text(model).startswith("y = exp(0.")
     rows = [
         {"x": x, "bent": bent} for x, bent in zip(X[:9].tolist(), BENT[:9].tolist(), strict=True)
     ]
-    for ending in (".py", ".onnx", ".sql"):
+    for ending, run in {".py": run_python, ".onnx": run_onnx, ".sql": run_sqlite}.items():
         export(model, path := tmp_path / f"m{ending}")
-        assert RUNTIMES[ending](path, model, rows) == approx(model.predict(DATA)[:9], rel=1e-9)
+        assert run(path, ["x", "bent"], rows) == approx(model.predict(DATA)[:9], rel=1e-9)
 
 
 def test_the_window_has_them(app, tmp_path):  # noqa: F811

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Vector
-from gdviz.core.expressions.operations import OPERATIONS
+from gdviz.core.expressions.operations import OPERATIONS, UNBOUNDED
 
 UNKNOWN = -1
 """The code of a level that a category does not have."""
@@ -138,7 +138,7 @@ class Operation(Expression):
 
     def evaluate(self, cells: Cells) -> Vector:
         values: Vector = OPERATIONS[self.name](*(each.evaluate(cells) for each in self.operands))
-        return values
+        return np.where(np.isinf(values), np.nan, values) if self.name in UNBOUNDED else values
 
 
 def apply(name: str, *operands: Expression | float) -> Expression:

@@ -16,4 +16,7 @@ OPERATIONS: dict[str, np.ufunc] = {
     # The step from 0 to 1. Its second operand is its value at 0, so x > c is step(x − c, 0).
     "step": np.heaviside,
 }
-"""Each gives NaN if an operand is NaN, so a row without a value stays without one."""
+"""A NaN among the rows stays NaN, so a row without a value stays without one."""
+
+UNBOUNDED = ("divide", "exp", "log")
+"""These can be infinite for ordinary numbers, which leaves a row without a value too."""

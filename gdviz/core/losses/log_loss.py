@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.expressions import Variable, apply
+from gdviz.core.expressions import Constant, Variable, apply
 from gdviz.core.losses.loss import Loss
 
 # e to a higher power overflows.
@@ -11,7 +11,9 @@ _LARGEST_EXPONENT = 700.0
 
 
 class LogLoss(Loss):
-    link = apply("divide", 1, apply("exp", apply("minimum", -Variable(), _LARGEST_EXPONENT)) + 1)
+    link = apply(
+        "divide", 1, Constant(1.0) + apply("exp", apply("minimum", -Variable(), _LARGEST_EXPONENT))
+    )
     error_name = "log-loss"
     largest_curvature = 0.25
 
