@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from gdviz.core.arrays import Matrix, Vector
 
@@ -43,10 +42,8 @@ class QuadraticCost(Cost):
         """R for which RᵀR is the Hessian along the given rows."""
 
 
-class Batch(NamedTuple):
-    rows: int
-    gradient_sum: Callable[[Vector], Vector]
-    """The sum of its rows' gradients, each with the penalty's."""
+Batch = tuple[int, Callable[[Vector], Vector]]
+"""Its number of rows, and the sum of their gradients at a θ, each with the penalty's."""
 
 
 class BatchedCost(Cost):

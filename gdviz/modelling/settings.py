@@ -217,10 +217,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     def key(self, stage: Stage) -> tuple[object, ...]:
         """Equal for settings that give the same results up to a stage."""
+        declared = zip(msgspec.structs.astuple(self), SETTINGS.values(), strict=True)
         return tuple(
-            (name, getattr(self, name))
-            for name, setting in SETTINGS.items()
-            if setting.stage_in(self) <= stage
+            [value if setting.stage_in(self) <= stage else None for value, setting in declared]
         )
 
     def checked(self) -> "Settings":
@@ -228,8 +227,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         for alpha in (self.alpha, *(alpha for _, alpha in self.alpha_changes)):
             if alpha != "auto" and not 0 < alpha < LARGEST:
                 raise GdvizError(f"α (alpha) must be a number above 0, or auto, not {alpha:g}.")
-        for name, setting in SETTINGS.items():
-            setting.check(getattr(self, name))
+        for name, default in zip(SETTINGS, self.__struct_defaults__, strict=True):
+            if (value := getattr(self, name)) is not default:
+                SETTINGS[name].check(value)
         for step, _ in self.alpha_changes:
             SETTINGS["alpha_changes"].check(step)
         for term, weight in self.penalties:

@@ -74,9 +74,7 @@ class RegressionCost(BatchedCost):
                 rows, targets = rows_at(picked), design.targets(picked)
                 for first in range(0, len(rows), size):
                     batch = rows[first : first + size]
-                    yield Batch(
-                        len(batch), partial(gradient_sum, batch, targets[first : first + size])
-                    )
+                    yield len(batch), partial(gradient_sum, batch, targets[first : first + size])
 
     def _row_source(self) -> Callable[[Indices], Matrix]:
         """Scaled rows by position. A copy that holds each row in one piece is far quicker."""

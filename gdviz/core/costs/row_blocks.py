@@ -65,6 +65,9 @@ class RowBlocks:
 
         return self._mean(work, progress)
 
+    def value_at_zero(self, loss: Loss) -> float:
+        return float(loss.values(np.zeros(1), self._design.targets()).mean())
+
     def gradient(self, loss: Loss, weights: Vector, progress: Progress = silent) -> Vector:
         return self._mean(lambda terms, y: terms.dot(loss.slopes(weights @ terms, y)), progress)
 

@@ -52,8 +52,7 @@ class Newton:
     def __init__(self, cost: RowsCost, ridge: RidgeFit, progress: Progress) -> None:
         self._cost, self._ridge, self._progress = cost, ridge, progress
         self._size, self._summary = cost.size, cost.training.summary
-        targets = cost.training.design.targets()
-        self.value_at_zero = float(cost.loss.values(np.zeros(1), targets).mean())
+        self.value_at_zero = cost.blocks.value_at_zero(cost.loss)
         self.unit = self.value_at_zero / float(np.log(2))
         """What values of the cost are measured in. It is 1 for log-loss."""
 

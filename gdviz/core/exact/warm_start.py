@@ -1,22 +1,38 @@
-"""SciPy's L-BFGS as a start for Newton's method, on tables where a Hessian is dear.
-
-The summary gives directions along which the Hessian of least squares is the identity. That of
-another loss is well conditioned along them too, so a few gradients get most of the way.
-"""
+"""A start for Newton's method, on tables where its first steps from zero would be dear."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.exact.newton import Newton
 from gdviz.core.exact.ridge import RidgeFit
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
 
+# Up to this many, a pass for the Hessian takes about three for the gradient.
+_FEW_TERMS = 40
+_ROWS_PER_SAMPLED_ROW = 20
+_STEPS_ON_THE_SAMPLE = 6
+
 
 def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
+    if cost.size > _FEW_TERMS:
+        return _by_quasi_newton(cost, ridge, progress)
+    rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
+    points = Newton(cost.sampled(rows), ridge, progress).points(np.zeros(cost.size))
+    *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
+    return last.position[: cost.size]
+
+
+def _by_quasi_newton(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
+    """SciPy's L-BFGS, along the directions that make the Hessian of least squares the identity.
+
+    That of another loss is well conditioned along them too, so a few gradients go far.
+    """
     from scipy import optimize
 
     # Its type stubs reject a cost that returns its gradient too.
@@ -31,7 +47,8 @@ def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
         return float(value + cost.penalty.values(theta)), slope
 
     # The budget is about the price of the Hessians that the passes replace.
-    options = {"maxfun": 12 + min(cost.size // 6, 50), "gtol": TOLERANCE / 100, "ftol": 0.0}
+    budget = 12 + min(cost.size // 6, 50)
+    options = {"maxfun": budget, "maxcor": budget, "gtol": TOLERANCE / 100, "ftol": 0.0}
     found = minimize(
         evaluate, np.zeros(len(directions)), jac=True, method="L-BFGS-B", options=options
     )

@@ -43,6 +43,8 @@ class Cells:
 
 
 class Expression(ABC):
+    __slots__ = ()
+
     @abstractmethod
     def evaluate(self, cells: Cells) -> Vector:
         """A value per row. It may be a view of the cells, so it must not be changed."""
@@ -67,7 +69,7 @@ class Expression(ABC):
         return apply("negative", self)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Constant(Expression):
     value: float
 
@@ -75,7 +77,7 @@ class Constant(Expression):
         return np.array(self.value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Variable(Expression):
     """An argument of the expression, such as the score of a link."""
 
@@ -85,7 +87,7 @@ class Variable(Expression):
         return cells.values(self.position)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Number(Expression):
     """The cell of a numeric column."""
 
@@ -98,7 +100,7 @@ class Number(Expression):
         return values if self.fill is None else np.where(np.isnan(values), self.fill, values)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class IsBlank(Expression):
     """1 where the cell of a numeric column is blank, and otherwise 0."""
 
@@ -108,7 +110,7 @@ class IsBlank(Expression):
         return np.asarray(np.isnan(cells.values(self.column)), float)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Lookup(Expression):
     """An amount for each level of a category. With one amount of 1, it is an indicator."""
 
@@ -130,7 +132,7 @@ class Lookup(Expression):
         return values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Operation(Expression):
     name: str
     """A key of OPERATIONS."""

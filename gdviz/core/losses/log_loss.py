@@ -18,8 +18,10 @@ class LogLoss(Loss):
     largest_curvature = 0.25
 
     def values(self, scores: Matrix, targets: Vector) -> Matrix:
-        margins = scores * self.recession(targets)
-        return np.asarray(np.log1p(np.exp(-np.abs(scores))) - np.minimum(margins, 0.0))
+        # The two large parts cancel exactly, before the small one is added.
+        return np.asarray(
+            np.maximum(scores, 0.0) - targets * scores + np.log1p(np.exp(-np.abs(scores)))
+        )
 
     def slopes(self, scores: Vector, targets: Vector) -> Vector:
         """p − y, as the probability of the other class, with a sign."""

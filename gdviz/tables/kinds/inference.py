@@ -22,6 +22,7 @@ from gdviz.tables.kinds.spellings import (
     missing_words,
     quoted,
     respellings,
+    shape,
 )
 from gdviz.tables.names import ColumnSpec
 from gdviz.tables.options import ReadOptions
@@ -42,6 +43,8 @@ class ColumnTyper:
     """The spellings of missing in its categories."""
 
     def column(self, spec: ColumnSpec, texts: pl.Series) -> Column:
+        if spec.kind in (None, "category") and (distinct := _few_words(texts)) is not None:
+            return self._category(spec, texts, distinct)
         cells = texts.str.strip_chars()
         if cells.str.starts_with('="').any():
             # Exporters write ="007" to stop a spreadsheet from changing the cell.
@@ -79,7 +82,7 @@ class ColumnTyper:
         return Column(name, "text", texts.null_count(), reason, texts=texts)
 
     def _category(self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series) -> Column:
-        written = distinct.to_list()
+        written = [cell.strip() for cell in distinct.to_list()]
         levels = level_spellings(written, self.options.missing_values, spec.levels)
         self.missing_seen.update(
             cell for cell, level in zip(written, levels, strict=True) if not level
@@ -106,6 +109,18 @@ class ColumnTyper:
         )
         levels = [changes.get(level, level) for level in column.levels]
         return columns.category_column(column.name, column.codes, levels)
+
+
+def _few_words(texts: pl.Series) -> pl.Series | None:
+    """The distinct cells of a plain category. Sparing it the other trials halves its time."""
+    if texts.head(_SAMPLE).n_unique() > columns.MAX_LEVELS:
+        return None
+    distinct = texts.drop_nulls().unique()
+    if len(distinct) > columns.MAX_LEVELS or 4 * len(distinct) > texts.count():
+        return None
+    words = [cell for cell in map(str.strip, distinct.to_list()) if shape(cell) != "blank"]
+    lettered = all(word[0].isalpha() and shape(word) == "word" for word in words)
+    return distinct if words and lettered else None
 
 
 def _random_sample(cells: pl.Series) -> pl.Series:
