@@ -132,6 +132,15 @@ def test_overfitting_is_named_with_its_numbers_and_its_cure_works():
     assert gdviz.fit(data, lam="auto", validate=True).cv_metrics["rmse"] < 0.8 * right[0]
 
 
+def test_a_lucky_hold_out_does_not_hide_overfitting():
+    data = regression(rows=44, width=28, noise=4)
+    models = [gdviz.fit(data, holdout=0.05, seed=seed, validate=True) for seed in range(30)]
+    lucky = min(models, key=lambda model: model.holdout_metrics["rmse"] / model.metrics["rmse"])
+    assert lucky.holdout_metrics["rmse"] < 1.35 * lucky.metrics["rmse"]
+    assert "overfits badly" in lucky.verdict
+    assert f"cross-validated: {lucky.cv_metrics['rmse']:.4g}" in lucky.verdict
+
+
 @pytest.mark.parametrize("rows", [200, 5000])
 @pytest.mark.parametrize("make", [regression, two_classes])
 def test_a_model_of_noise_is_called_no_better_than_guessing(make, rows):
@@ -156,7 +165,7 @@ def test_every_error_says_which_rows_it_is_of():
         "cross-validated": model.cv_metrics["rmse"],
         "guessing": model.baseline_metrics["rmse"],
         "held-out rows": model.holdout_metrics["rmse"],
-        "guessing on those": model.holdout_baseline_metrics["rmse"],
+        "guessing, held-out": model.holdout_baseline_metrics["rmse"],
     }
     assert all(title in fit_text(model) for title in table.rows)
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gdviz.core.arrays import column_norms, or_one
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.runs.errors import Errors
@@ -28,20 +29,22 @@ class Appraisal(NamedTuple):
 def appraise(problem: Problem, errors: Errors) -> Appraisal:
     family = problem.dataset.family
     metric, name = next(iter(family.metrics.items()))
-    rows, shown, baseline = "on the training rows", errors.training, errors.baseline
+    training = errors.training.get(metric, np.inf)
+    validated = errors.cross_validated.get(metric, np.inf) if errors.cross_validated else None
+    rows, error, baseline = "on the training rows", training, errors.baseline
+    beside: dict[str, float | None] = {}
     if errors.holdout:
-        rows, shown, baseline = "on held-out rows", errors.holdout, errors.holdout_baseline
-    elif errors.cross_validated:
-        rows, shown = "cross-validated", errors.cross_validated
-    training, error, guessing = (
-        each.get(metric, np.inf) for each in (errors.training, shown, baseline)
-    )
-    against = f"guessing: {figure(guessing)}"
-    if shown is not errors.training:
-        against = f"training rows: {figure(training)}; {against}"
+        rows, baseline = "on held-out rows", errors.holdout_baseline
+        error = errors.holdout.get(metric, np.inf)
+        beside = {"cross-validated": validated, "training rows": training}
+    elif validated is not None:
+        rows, error, beside = "cross-validated", validated, {"training rows": training}
+    guessing = beside["guessing"] = baseline.get(metric, np.inf)
+    against = "; ".join(f"{of}: {figure(x)}" for of, x in beside.items() if x is not None)
     summary = f"{name[0].upper()}{name[1:]} {figure(error)} {rows} ({against})."
 
-    overfits = error > max(
+    # A small hold-out can be lucky.
+    overfits = max(error, validated or 0.0) > max(
         family.overfitted_ratio * training, training + _GAP_THAT_MATTERS * guessing
     )
     faults = ["overfits badly"] if overfits else []
@@ -78,22 +81,23 @@ def _copy_of_target(dataset: Dataset, least: float) -> str | None:
     summary, design = dataset.training.summary, dataset.design
     if len(dataset.inputs) < 2 or summary.count < _FEWEST_ROWS_TO_TELL:
         return None
-    target = summary.factor[:, -1]
-    products, squares = (
-        target @ summary.factor,
-        np.einsum("ij,ij->j", summary.factor, summary.factor),
-    )
+    factor, count = summary.factor, summary.count
+    products, squares = factor[:, -1] @ factor, column_norms(factor) ** 2
+    alone = (products**2 / or_one(squares)).tolist()
     explained, levels = np.zeros(len(dataset.inputs)), np.ones(len(dataset.inputs))
+    indicators: dict[int, list[int]] = {}
     for position, (inputs, level) in enumerate(design.terms):
-        if len(inputs) == 1 and level is None and squares[position]:
-            explained[inputs[0]] = products[position] ** 2 / squares[position]
-    for index, spec in enumerate(dataset.inputs):
-        if isinstance(spec, CategoryInput):
-            codes, deviations = design.values(index), design.targets() - summary.mean[-1]
-            explained[index] = np.sum(np.bincount(codes, deviations) ** 2 / np.bincount(codes))
-            levels[index] = len(spec.levels) - 1
+        if isinstance(dataset.inputs[inputs[0]], CategoryInput):
+            indicators.setdefault(inputs[0], []).extend([position] if level else [])
+        elif len(inputs) == 1 and level is None:
+            explained[inputs[0]] = alone[position]
+    for index, terms in indicators.items():
+        # The sum of squares between levels. The baseline has what the others leave.
+        sums, rows = products[terms], count * summary.mean[terms]
+        explained[index] = np.sum(sums**2 / rows) + sums.sum() ** 2 / (count - rows.sum())
+        levels[index] = len(terms)
     # Adjusted R², as a category with a level for every few rows explains much by chance.
-    spare = np.maximum(summary.count - 1 - levels, 0)
-    left = (1 - explained / squares[-1]) * (summary.count - 1)
-    copies = np.flatnonzero((left < (1 - least) * spare) & (spare > summary.count / 2))
+    spare = np.maximum(count - 1 - levels, 0)
+    left = (1 - explained / squares[-1]) * (count - 1)
+    copies = np.flatnonzero((left < (1 - least) * spare) & (spare > count / 2))
     return dataset.inputs[copies[left[copies].argmin()]].name if len(copies) else None

@@ -20,7 +20,7 @@ def error_table(model: Model) -> ErrorTable:
         "cross-validated": model.cv_metrics,
         "guessing": model.baseline_metrics,
         "held-out rows": model.holdout_metrics,
-        "guessing on those": model.holdout_baseline_metrics,
+        "guessing, held-out": model.holdout_baseline_metrics,
     }
     keys = [key for key in model.family.metrics if any(key in (row or ()) for row in rows.values())]
     return ErrorTable(

@@ -1,14 +1,19 @@
 """Scoring a file from the window."""
 
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from gdviz.modelling.edits import solved_exactly
+from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
 from gdviz.modelling.models.scoring import score_file
 from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress
 from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.actions.rereading import ways_to_read
@@ -22,30 +27,57 @@ def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
     table = ask_open(window, "Choose a table to score", f"Tables ({TABLES})")
     kinds = {ending: form.label for ending, form in SCORED_FORMATS.items()}
     out = table and ask_save(window, "Save the predictions", f"{table.stem} scored", kinds)
-    if not (table and out):
-        return
-    inputs, can_train = [table, *workspace.project.inputs], not workspace.display.opened_model
+    if table and out:
+        can_fill = not workspace.display.opened_model and model.settings.missing != "fill"
+        _Scoring(window, workspace, table, out, lambda _: model, can_fill).start()
 
-    def work(options: ReadOptions, job: Job) -> Notice:
-        scored = score_file(model, table, options, job.progress)
-        write_scored(scored, out, inputs, job.progress)
+
+@dataclass(frozen=True)
+class _Scoring:
+    window: QWidget
+    workspace: Workspace
+    table: Path
+    out: Path
+    model: Callable[[Progress], Model]
+    can_fill: bool
+    options: ReadOptions = field(default_factory=ReadOptions)
+
+    def start(self) -> None:
+        workspace, inputs = self.workspace, [self.table, *self.workspace.project.inputs]
+        workspace.worker.submit(
+            "score",
+            "Scoring",
+            lambda job: self._work(inputs, job),
+            workspace.messages.notice.emit,
+            self._failed,
+            output=self.out,
+        )
+
+    def _work(self, inputs: list[Path | None], job: Job) -> Notice:
+        scored = score_file(self.model(job.progress), self.table, self.options, job.progress)
+        write_scored(scored, self.out, inputs, job.progress)
         count, total = int(np.isfinite(scored.predictions).sum()), len(scored.predictions)
         rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"
-        text = " ".join(
-            filter(None, [f"Scored {rows} into {out.name}.", scored.errors, *scored.notes])
+        said = [f"Scored {rows} into {self.out.name}.", scored.errors, *scored.notes]
+        text = " ".join(filter(None, said))
+        if count == total:
+            return Notice(text, "good")
+        offer = ("Fill blanks and score again", self._fill_blanks)
+        return Notice(text, "warning", [offer] if self.can_fill else [])
+
+    def _failed(self, error: GdvizError) -> None:
+        choices = ways_to_read(
+            self.window, self.options, error, lambda new: replace(self, options=new).start()
         )
-        fillable = count < total and can_train and model.settings.missing != "fill"
-        offer = [("Fill blanks", partial(workspace.editor.change, missing="fill"))]
-        return Notice(text, "good" if count == total else "warning", offer if fillable else [])
+        self.workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
-    def score(options: ReadOptions) -> None:
-        def failed(error: GdvizError) -> None:
-            choices = ways_to_read(window, options, error, score)
-            workspace.messages.notice.emit(Notice(str(error), "bad", choices))
+    def _fill_blanks(self) -> None:
+        """The model must be trained on filled rows too. Its optimum scores the file at once."""
+        self.workspace.editor.change(missing="fill")
+        study, settings = self.workspace.document.study, self.workspace.document.settings
+        assert study is not None
 
-        done = workspace.messages.notice.emit
-        workspace.worker.submit(
-            "score", "Scoring", partial(work, options), done, failed, output=out
-        )
+        def refitted(progress: Progress) -> Model:
+            return model_of(study.run(solved_exactly(settings), progress), progress)
 
-    score(ReadOptions())
+        replace(self, model=refitted, can_fill=False).start()

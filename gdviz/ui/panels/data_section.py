@@ -39,7 +39,7 @@ class DataSection(QWidget):
         self.confirm = tool("Keep it", "Keep the guessed target", self._confirm_target)
         self.confirm.setAutoRaise(False)
         self.guess = boxed(
-            row((label("A guess. Choose what to predict.", wrap=True), 1), self.confirm)
+            row((label("A guess. What to predict?", bold=True, wrap=True), 1), self.confirm)
         )
         self.search = named(QLineEdit(placeholderText="Find features"), "Find features")
         self.search.setClearButtonEnabled(True)

@@ -57,7 +57,7 @@ class ModelView(View):
         self.notes = Notes("Notes on the model")
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
-        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 3), (facts, 2))
+        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 2), (facts, 1))
         self._matrix, self._matrix_title = Card(), label(bold=True)
         self._matrix.setLayout(column(self._matrix_title, self.confusion, margin=8))
         plots = boxed(row(*((widget, 1) for widget in (*self.plots, self._matrix))))
@@ -98,7 +98,7 @@ class ModelView(View):
     def _show_coefficients(self, run: Run, diagnosis: Diagnosis, digits: int) -> None:
         names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
         fields = [
-            Field("Term", names.__getitem__, min(max(map(len, names)) + 1, 30)),
+            Field("Term", names.__getitem__, min(max(map(len, names)) - 2, 20)),
             Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
             Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
         ]
@@ -120,19 +120,19 @@ class ModelView(View):
 
             fields += [
                 inferred("Std. error", lambda i: figure(errors[i]), 8),
-                inferred("95% interval", interval, 17),
                 inferred("p", lambda i: _chance(chances[i]), 6),
+                inferred("95% interval", interval, 19),
             ]
         self.coefficients.fill([*fields, penalty_field(self.workspace, run)], len(names))
 
     def _show_facts(self, model: Model) -> None:
         table = error_table(model)
-        fields = [Field("Errors", list(table.rows).__getitem__, 15)]
+        fields = [Field("Errors", list(table.rows).__getitem__, max(map(len, table.rows)) - 3)]
         for title, values in zip(
             table.metrics, zip(*table.rows.values(), strict=True), strict=True
         ):
             cells = ["" if value is None else figure(value) for value in values]
-            fields.append(Field(title, cells.__getitem__, 6, True))
+            fields.append(Field(title, cells.__getitem__, max(6, *map(len, cells)), True))
         self.metrics.fill(fields, len(table.rows))
         self.metrics.fit_height()
         remarks = [_distance(model), *table.remarks]

@@ -1,0 +1,70 @@
+"""The window's defaults, with no more chosen than the target."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gdviz
+from tests.modelling.synthetic import regression
+from tests.ui.driver import says
+
+
+def saved(columns, path):
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return path
+
+
+def test_a_guessed_target_says_so_until_it_is_kept_or_changed(app, flats):
+    data = app.open(flats[0]).sidebar.data
+    assert data.guess.isVisible() and data.target.currentText() == "price"
+    assert app.click(data.confirm).workspace.document.settings.target == "price"
+    assert not data.guess.isVisible()
+    assert app.menu("Undo choice of target").sidebar.data.guess.isVisible()
+    assert not app.choose(data.target, "area").sidebar.data.guess.isVisible()
+
+
+def test_the_verdict_gives_the_error_on_new_rows_beside_guessing(trained, flats):
+    model = gdviz.fit(flats[0], validate=True)
+    new, guessing = model.cv_metrics["rmse"], flats[2].std()
+    assert f"RMSE {new:.4g} cross-validated" in says(trained.window.verdict)
+    assert f"guessing: {guessing:.4g})" in says(trained.window.verdict)
+
+
+def test_overfitting_is_cured_with_a_click(app, tmp_path):
+    app.open(saved(regression(rows=40, width=28, noise=4), tmp_path / "a.csv")).train()
+    assert says(app.window.verdict).startswith("!") and "overfits" in says(app.window.verdict)
+    before = float(app.tab("Model").metrics.text(1, "RMSE"))
+    app.press(app.window.verdict, "Choose λ").playback.seek(np.inf)
+    assert float(app.settle().tab("Model").metrics.text(1, "RMSE")) < 0.8 * before
+
+
+def test_a_copy_of_the_target_is_left_out_with_a_click(app, tmp_path):
+    data = regression()
+    app.open(saved({"copy": data["y"].round(1)} | data, tmp_path / "a.csv")).train()
+    assert "copy all but copies y" in says(app.window.verdict)
+    assert app.press(app.window.verdict, "Leave it out").run.problem.dataset.term_names[0] == "x1"
+
+
+def test_filling_is_offered_for_rows_that_go_unscored(trained, tmp_path):
+    new = saved({"area": [100, None], "rooms": [2, 3]}, tmp_path / "new.csv")
+    view = trained.tab("Predict")
+    trained.answer_with(opened=new, saved=tmp_path / "out.parquet").click(view.score)
+    assert "Scored 1 of 2 rows" in says(trained.window.notice)
+    trained.press(trained.window.notice, "Fill blanks and score again")
+    assert trained.sidebar.data.fill.isChecked() and trained.sidebar.data.fill.isVisible()
+    assert pd.read_parquet(tmp_path / "out.parquet").prediction.notna().all()
+
+
+@pytest.mark.parametrize(
+    ("file", "target"),
+    [("titanic_train.csv", "Survived"), ("ames_train.csv", "SalePrice"), ("Hitters.csv", "Salary")],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_real_tables_go_from_opening_to_an_export(app, reference_data, tmp_path, file, target):
+    path = reference_data / "real" / file
+    app.open(path).choose(app.sidebar.data.target, target).train()
+    app.answer_with(saved=tmp_path / "model.json").click(app.sidebar.export)
+    exported, exact = gdviz.load_model(tmp_path / "model.json"), gdviz.fit(path, target)
+    assert (exported.outcome, exported.solver) == ("converged", "gd")
+    right = exact.predict(path)
+    np.testing.assert_allclose(exported.predict(path), right, atol=1e-5 * np.nanstd(right))
