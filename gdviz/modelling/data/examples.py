@@ -1,7 +1,7 @@
 """Tables to try without a file. All but the penguins are synthetic and seeded."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
+from importlib import resources
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,7 +64,7 @@ EXAMPLES = {
     "penguins": Example(
         "Palmer penguins",
         "Data by Kristen Gorman and Palmer Station LTER, from Horst, Hill and Gorman (CC0).",
-        (Path(__file__).parents[1] / "data" / "penguins.csv").read_bytes,
+        (resources.files("gdviz") / "data" / "penguins.csv").read_bytes,
         Settings(target="body_mass_g"),
     ),
 }
