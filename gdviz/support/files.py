@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,14 @@ from gdviz.support.errors import GdvizError
 PathLike = str | os.PathLike[str]
 
 _OWNER_ONLY = 0o600
+_MEANINGFUL_ENDINGS = frozenset(
+    {".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz", ".zip"}
+    | {".json", ".onnx", ".py", ".sql", ".gdviz"}
+)
+
+
+class CannotWrite(GdvizError):
+    """The fault is with the output, and not with what was read."""
 
 
 @contextmanager
@@ -40,7 +48,7 @@ def atomic_write(
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise GdvizError(
+        raise CannotWrite(
             f"Cannot write {path}: {error.strerror or error}. Choose another place."
         ) from error
 
@@ -51,15 +59,29 @@ def require_writable(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
     exists = os.path.exists(path)  # noqa: PTH110
     nameless = not os.path.basename(path) or "\0" in os.fspath(path)  # noqa: PTH119
     if nameless or (exists and not Path(path).is_file()):
-        raise GdvizError(f"Cannot write {path}: it is not a file. Give a file name.")
+        raise CannotWrite(f"Cannot write {path}: it is not a file. Give a file name.")
     if not os.path.isdir(Path(path).parent):  # noqa: PTH112
-        raise GdvizError(f"Cannot write {path}: its folder does not exist. Choose another place.")
+        raise CannotWrite(f"Cannot write {path}: its folder does not exist. Choose another place.")
     for source in filter(None, inputs):
-        if exists and os.path.exists(source) and Path(path).samefile(source):  # noqa: PTH110
-            raise GdvizError(f"{path} is also the input. Choose another name for the output.")
+        if same_file(path, source):
+            raise CannotWrite(f"{path} is also the input. Choose another name for the output.")
     # A rename ignores the file's own mode, and os.access lets root write anything.
     if exists and not (os.access(path, os.W_OK) and Path(path).stat().st_mode & stat.S_IWUSR):
-        raise GdvizError(f"Cannot write {path}: it is write-protected. Choose another name.")
+        raise CannotWrite(f"Cannot write {path}: it is write-protected. Choose another name.")
+
+
+def same_file(first: PathLike, second: PathLike) -> bool:
+    try:
+        return Path(first).samefile(second)
+    except (OSError, ValueError):
+        return False
+
+
+def require_ending(path: PathLike, endings: Collection[str]) -> None:
+    """Raise if the ending of `path` promises some other format."""
+    ending = Path(path).suffix.lower()
+    if ending in _MEANINGFUL_ENDINGS and ending not in endings:
+        raise CannotWrite(f"Cannot write {path} as {ending}. Use one of {', '.join(endings)}.")
 
 
 def _usual_mode(target: Path, unused: Path) -> int:

@@ -76,7 +76,7 @@ def test_a_parameter_of_the_last_run_cannot_be_chosen(trained):
 
 def test_a_kept_run_is_not_repeated(trained):
     kept = trained.click(trained.sidebar.keep).run
-    trained.type(trained.sidebar.training.alpha.box, "0.1").menu("Undo change of alpha")
+    trained.type(trained.sidebar.training.alpha.box, "0.1").menu("Undo change of step size α")
     trained.click(trained.sidebar.train).click(trained.sidebar.stop)
     assert [each.run for each in trained.workspace.runs.listed()] == [kept]
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from PySide6.QtCore import Qt
 
 import gdviz
-from tests.modelling.synthetic import regression
+from tests.modelling.synthetic import regression, two_classes
 from tests.ui.driver import says
 
 
@@ -21,6 +22,29 @@ def test_a_guessed_target_says_so_until_it_is_kept_or_changed(app, flats):
     assert not data.guess.isVisible()
     assert app.menu("Undo choice of target").sidebar.data.guess.isVisible()
     assert not app.choose(data.target, "area").sidebar.data.guess.isVisible()
+
+
+def test_picking_the_guess_from_the_list_chooses_it(app, flats, qtbot):
+    data = app.open(flats[0]).sidebar.data
+    data.target.showPopup()
+    qtbot.keyClick(data.target.view(), Qt.Key.Key_Return)
+    assert app.settle().workspace.document.settings.target == "price"
+
+
+def test_entering_the_added_penalty_again_changes_nothing(app, tmp_path):
+    data = two_classes() | {"town": ["rare"] + ["usual"] * 149}
+    app.open(saved(data, tmp_path / "a.csv")).choose(app.sidebar.data.target, "y").train()
+    assert list(app.run.problem.added_factors) == ["town=usual"]
+    assert app.type(app.sidebar.model.lam.box, "1").workspace.document.settings.lam is None
+    assert app.type(app.sidebar.model.lam.box, "2").run.problem.cost.lambdas.all()
+
+
+def test_a_race_far_from_zero_keeps_start_and_optimum_apart(app, tmp_path):
+    x = np.arange(100)
+    app.open(saved({"x": x, "y": 1_700_000_000 + 2 * x + x % 3}, tmp_path / "a.csv")).train()
+    contours = app.menu("Solver Race").tab("Descent").contour
+    assert np.ptp(contours.scene.bounds()[0]) < 10 * 1.7
+    assert "Of the solvers that use only the gradient" in says(app.window.notice)
 
 
 def test_the_verdict_gives_the_error_on_new_rows_beside_guessing(trained, flats):
@@ -52,6 +76,7 @@ def test_filling_is_offered_for_rows_that_go_unscored(trained, tmp_path):
     assert "Scored 1 of 2 rows" in says(trained.window.notice)
     trained.press(trained.window.notice, "Fill blanks and score again")
     assert trained.sidebar.data.fill.isChecked() and trained.sidebar.data.fill.isVisible()
+    assert "trained again" in says(trained.window.notice)
     assert pd.read_parquet(tmp_path / "out.parquet").prediction.notna().all()
 
 

@@ -87,7 +87,7 @@ def test_undo_takes_back_a_wrong_override_and_what_followed(keeping):
     before, cost = keeping.workspace.document.settings, keeping.run.final_cost
     assert not override(keeping, "pipe").workspace.document.kept
     keeping.type(keeping.sidebar.model.lam.box, "3")
-    keeping.menu("Undo change of lam").menu("Undo change of reading")
+    keeping.menu("Undo change of penalty λ").menu("Undo change of reading")
     (kept,) = keeping.workspace.document.kept
     assert (keeping.workspace.document.settings, kept.run.final_cost) == (before, cost)
     assert keeping.tab("Data").reading.choices["separator"].currentText() == "Auto: comma"
@@ -140,7 +140,10 @@ def test_a_drag_undoes_as_one(trained, monkeypatch):
     monkeypatch.setattr("gdviz.ui.state.history._SECONDS_BETWEEN_GESTURES", 1000)
     for notch in (400, 410, 420):
         trained.sidebar.training.alpha.slider.setValue(notch)
-    assert trained.settle().menu("Undo change of alpha").workspace.document.settings.alpha == "auto"
+    assert (
+        trained.settle().menu("Undo change of step size α").workspace.document.settings.alpha
+        == "auto"
+    )
 
 
 def test_a_second_file_waits_for_the_first(trained, flats, tmp_path, gate):

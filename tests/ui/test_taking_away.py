@@ -76,7 +76,8 @@ def test_a_saved_model_predicts_with_no_training_data(app, flats, tmp_path):
     app.edit(view.inputs, 0, "Value ✎", "100").edit(view.inputs, 1, "Value ✎", "2,5")
     assert float(view.prediction.text()) == pytest.approx(peer.predict([[100, 2.5]])[0])
     assert not view.caution.text()
-    app.edit(view.inputs, 0, "Value ✎", "900")
+    app.edit(view.inputs, 0, "Value ✎", "900.000")
+    assert view.inputs.text(0, "Value ✎") == "900"
     assert "outside" in view.caution.text() and "outside" in view.inputs.text(0, "")
     app.edit(view.inputs, 0, "Value ✎", "lots")
     assert view.prediction.text() == "–" and "not a number" in view.inputs.text(0, "")

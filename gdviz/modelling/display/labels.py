@@ -76,7 +76,7 @@ def trace_csv(run: Run) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     header = ["iteration", "cost", "above_optimum", "seconds", "evaluations"]
-    writer.writerow([*header, *["holdout_error"] * held, *thetas])
+    writer.writerow([*header, *(["holdout_error"] if held else []), *thetas])
     for row in steps.table:
         iteration, gap, seconds, evaluations, holdout, *theta = row.tolist()
         counts = [int(iteration), best + gap, gap, seconds, evaluations]

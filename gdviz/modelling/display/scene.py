@@ -73,7 +73,7 @@ class Scene:
             low, high = np.minimum(low, near.min(axis=0)), np.maximum(high, near.max(axis=0))
         span = high - low
         widest = span.max() or np.abs(core).max() or 1.0
-        span = np.where(span > 1e-7 * widest, span, widest)
+        span = np.where(span > 1e-7 * (np.ptp(core, axis=0).max() or widest), span, widest)
         # Room past the optimum, so that the bowl is seen on every side of it.
         centre = np.clip(self.plane.project(optimum.theta), low, high)
         low, high = np.minimum(low, centre - 0.4 * span), np.maximum(high, centre + 0.4 * span)

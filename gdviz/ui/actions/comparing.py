@@ -17,13 +17,15 @@ def climb_ladder(workspace: Workspace) -> None:
 
 
 def race_solvers(workspace: Workspace) -> None:
-    _compare(workspace, solver_race, lambda best: best.best.solver.label)
+    among = "Of the solvers that use only the gradient, "
+    _compare(workspace, solver_race, lambda best: best.best.solver.label, among)
 
 
 def _compare(
     workspace: Workspace,
     compare: Callable[[Study, Settings, Progress], Comparison],
     name_best: Callable[[Comparison], str],
+    among: str = "",
 ) -> None:
     study, settings = workspace.document.study, workspace.document.settings
     if study is None:
@@ -42,7 +44,7 @@ def _compare(
         steps = counted(best.steps.last_iteration, "step")
         feat = f"converges soonest, in {steps}" if best.outcome == "converged" else "gets closest"
         choice = (f"Use {name}", partial(use, best.settings))
-        workspace.messages.notice.emit(Notice(f"{name} {feat}.", choices=[choice]))
+        workspace.messages.notice.emit(Notice(f"{among}{name} {feat}.", choices=[choice]))
 
     workspace.worker.submit(
         "compare", "Comparing", lambda job: compare(study, settings, job.progress), done

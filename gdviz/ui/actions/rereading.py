@@ -7,6 +7,7 @@ import msgspec
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from gdviz.support.errors import GdvizError
+from gdviz.support.files import CannotWrite
 from gdviz.tables.options import AmbiguousNumbers, ReadOptions
 from gdviz.ui.state.notice import Choice
 from gdviz.ui.widgets.basics import column, label
@@ -18,6 +19,8 @@ Retry = Callable[[ReadOptions], None]
 def ways_to_read(
     window: QWidget, options: ReadOptions, error: GdvizError, retry: Retry
 ) -> list[Choice]:
+    if isinstance(error, CannotWrite):
+        return []
     if isinstance(error, AmbiguousNumbers):
         return [
             (text, partial(retry, msgspec.structs.replace(options, decimal=mark)))

@@ -41,6 +41,7 @@ class _Scoring:
     model: Callable[[Progress], Model]
     can_fill: bool
     options: ReadOptions = field(default_factory=ReadOptions)
+    preface: str = ""
 
     def start(self) -> None:
         workspace, inputs = self.workspace, [self.table, *self.workspace.project.inputs]
@@ -58,7 +59,7 @@ class _Scoring:
         write_scored(scored, self.out, inputs, job.progress)
         count, total = int(np.isfinite(scored.predictions).sum()), len(scored.predictions)
         rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"
-        said = [f"Scored {rows} into {self.out.name}.", scored.errors, *scored.notes]
+        said = [self.preface, f"Scored {rows} into {self.out.name}.", *scored.notes, scored.errors]
         text = " ".join(filter(None, said))
         if count == total:
             return Notice(text, "good")
@@ -80,4 +81,5 @@ class _Scoring:
         def refitted(progress: Progress) -> Model:
             return model_of(study.run(solved_exactly(settings), progress), progress)
 
-        replace(self, model=refitted, can_fill=False).start()
+        preface = "The model was trained again with blanks filled, so earlier exports differ."
+        replace(self, model=refitted, can_fill=False, preface=preface).start()

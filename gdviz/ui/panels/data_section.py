@@ -36,6 +36,7 @@ class DataSection(QWidget):
             lambda on: workspace.editor.change(missing="fill" if on else "drop")
         )
         self.target = DropDown("Target", self._choose_target)
+        self.target.activated.connect(self._confirm_target)
         self.confirm = tool("Keep it", "Keep the guessed target", self._confirm_target)
         self.confirm.setAutoRaise(False)
         self.guess = boxed(
@@ -136,9 +137,9 @@ class DataSection(QWidget):
 
     def _confirm_target(self) -> None:
         settings = self._workspace.document.settings
-        self._workspace.editor.apply(
-            settings.changed(target=self._target_name()), "choice of target"
-        )
+        if settings.target is None:
+            chosen = settings.changed(target=self._target_name())
+            self._workspace.editor.apply(chosen, "choice of target")
 
     def _choose_target(self, target: str) -> None:
         features = self._workspace.document.settings.features

@@ -23,7 +23,7 @@ class ModelSection(QWidget):
         self.terms = label(faint=True)
         self.lam = LogControl("Penalty λ", "λ", from_zero=True)
         self.lam.auto.setToolTip("Choose λ by cross-validation.")
-        self.lam.picked.connect(lambda lam: workspace.editor.change(lam=lam))
+        self.lam.picked.connect(self._pick)
         self.lam.auto_toggled.connect(
             lambda on: workspace.editor.change(lam="auto" if on else self.lam.number)
         )
@@ -41,6 +41,12 @@ class ModelSection(QWidget):
         )
         workspace.document.settings_changed.connect(self._show)
         workspace.runs.changed.connect(self._show)
+
+    def _pick(self, lam: float) -> None:
+        """Entering the added λ again must not spread it over every term."""
+        run = self._workspace.runs.current
+        if not (run and run.problem.added and lam == run.problem.lam):
+            self._workspace.editor.change(lam=lam)
 
     def _show(self) -> None:
         settings, run = self._workspace.document.settings, self._workspace.runs.current

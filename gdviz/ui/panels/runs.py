@@ -73,7 +73,7 @@ class RunsPanel(View):
             f"degree {run.settings.degree}",
             f"{problem.dataset.target.name} from {len(problem.dataset.inputs):,}",
         ]
-        return "≠ " * other + ", ".join(parts)
+        return ("≠ " if other else "") + ", ".join(parts)
 
     def _selected(self) -> list[Run]:
         kept = self.workspace.document.kept

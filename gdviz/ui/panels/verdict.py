@@ -29,10 +29,11 @@ class VerdictBar(Banner):
         state, judgement = trainer.state, trainer.judgement
         if state is State.FAILED:
             kept = " The plots show the last settings that worked." if run else ""
-            undo = [("Undo", workspace.document.history.undo)] * workspace.document.history.can_undo
+            history = workspace.document.history
+            undo = [("Undo", history.undo)] if history.can_undo else []
             self.post(Notice(trainer.error + kept, "bad", undo))
         elif run is None or state is State.PREPARING:
-            self.post(Notice("Preparing…" + " The last run is still on show." * bool(run)))
+            self.post(Notice("Preparing… The last run is still on show." if run else "Preparing…"))
         elif state is State.UNTRAINED:
             self.post(Notice(_INVITATION))
         elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:

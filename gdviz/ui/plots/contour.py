@@ -101,7 +101,7 @@ class ContourPlot(Plot):
         if not self.start.moving:
             self.start.setPos(*start)
         self._draw_start()
-        named = [("start", start), ("optimum" * optimum.exists, best), ("", best)]
+        named = [("start", start), ("optimum" if optimum.exists else "", best), ("", best)]
         if len(ridge) and np.abs(ridge[-1] - best).max() > 0.15 * np.abs(ridge[-1] - start).max():
             named[2] = ("λ → 0", ridge[-1])
         # Each name goes on the side that the path is least likely to take.
@@ -203,6 +203,7 @@ class ContourPlot(Plot):
         self.bands.show_contours(contours)
         self.colour_bar.refresh()
         sampled = f" Contours from a sample of {contours.rows:,} rows." if contours.rows else ""
+        sampled = "  ·  sampled" if sampled and self._compact else sampled
         ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
         self.say((self.scene.caption + ridge + sampled).strip())
 

@@ -55,7 +55,8 @@ class ErrorPlot(Plot):
         views, run = self._views, self._run
         self.title.setText("Error above the optimum" if views.above_optimum else "Error")
         bottom = AGAINST[views.against]
-        bottom += " + 1" * (views.log_x and views.against != "seconds")
+        if views.log_x and views.against != "seconds":
+            bottom += " + 1"
         self.name_axes(bottom, "J − J*" if views.above_optimum else "J")
         self.plot.getAxis("bottom").whole = views.against == "iterations"
         self.set_log(views.log_x, views.log_y)

@@ -107,7 +107,7 @@ class ValidationPlot(_Tunable):
             ("training", apart, lines[0], (side, -0.1), theme().run_colour(1)),
             ("validation", apart, np.minimum(lines[1], top), (side, 1.1), theme().run_colour(0)),
             ("best", best, lines[1], (0.5, -0.35), colours.text),
-            ("1 SE" * (simplest != best), simplest, lines[1], (0.5, 1.3), colours.text),
+            ("1 SE" if simplest != best else "", simplest, lines[1], (0.5, 1.3), colours.text),
         )
         for item, (text, index, ys, anchor, ink) in zip(self._names, named, strict=True):
             item.setFont(self.font())
@@ -162,6 +162,6 @@ class PathsPlot(_Tunable):
             item.setText(clipped(self._terms[largest[rank]], 24) * clear, theme().run_colour(rank))
             item.setPos(xs[len(slopes) - 1], y)
         hidden = slopes.shape[1] > _MOST_PATHS
-        self.say(f"The {_MOST_PATHS} largest of {slopes.shape[1]:,}." * hidden)
+        self.say(f"The {_MOST_PATHS} largest of {slopes.shape[1]:,}." if hidden else "")
         self.frame(xs, [slopes.min(), slopes.max() + 0.1 * np.ptp(slopes)])
         self.mark(self._value)

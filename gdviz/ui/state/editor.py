@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdviz.modelling.edits import edited, generic
-from gdviz.modelling.settings import Settings
+from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.support.errors import GdvizError
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
@@ -29,7 +29,8 @@ class SettingsEditor:
         if new.holdout and not settings.holdout:
             # The held-out error can be drawn beside J, but not beside J − J*.
             self._display.show(above_optimum=False)
-        text = f"change of {', '.join(changes)}".replace("_", " ")
+        label = SETTINGS[next(iter(changes))].label
+        text = f"change of {label[0].lower()}{label[1:]}"
         self.apply(new, text, drag=changes.keys() <= _DRAGGED)
 
     def change_alpha(self, alpha: float) -> None:

@@ -137,6 +137,8 @@ class ModelView(View):
         self.metrics.fit_height()
         remarks = [_distance(model), *table.remarks]
         remarks += [note for note in model.notes if note != model.verdict]
+        if any(abs(factor - 1) > 1e-6 for factor in model.added_penalty.values()):
+            remarks.append("Penalty × puts the added λ on a term's whole effect, however rare.")
         if any(parameter.standard_error is None for parameter in model.parameters):
             remarks.append(_NO_STANDARD_ERROR)
         self.notes.show_notes(remarks)

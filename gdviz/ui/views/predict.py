@@ -99,7 +99,9 @@ class PredictView(View):
             return f"! {doubt.value}" if doubt else ""
 
         def edit(index: int, text: str) -> None:
-            self._typed[specs[index].name] = text
+            # Shown as it was understood, since 1.000 can mean two things.
+            number = typed_number(text) if isinstance(specs[index], NumberInput) else math.nan
+            self._typed[specs[index].name] = f"{number:.15g}" if math.isfinite(number) else text
             self._predict()
 
         fields = [
@@ -162,7 +164,8 @@ def _usual_values(model: Model) -> dict[str, str]:
             pairs = zip([1 - sum(others), *others], _levels(spec), strict=False)
             usual[spec.name] = max(pairs)[1]
         else:
-            usual[spec.name] = f"{spec.mean:.{max(4, _digits_to_resolve(spec))}g}"
+            rounded = float(f"{spec.mean:.{max(4, _digits_to_resolve(spec))}g}")
+            usual[spec.name] = f"{rounded:.15g}"
     return usual
 
 
