@@ -10,13 +10,13 @@ from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.export import FORMATS, export
 from gdviz.modelling.keywords import Choices, from_keywords
 from gdviz.modelling.models.fitted import model_of
-from gdviz.modelling.models.scored_file import write_scored
+from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
 from gdviz.modelling.models.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import require_writable
+from gdviz.support.files import require_ending, require_writable
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.report import inspect_report, inspect_text
 
@@ -42,6 +42,7 @@ def fit(given: Namespace) -> int:
     settings = _choices(Settings, given).checked()
     if given.out is not None:
         require_writable(given.out, [given.file])
+        require_ending(given.out, FORMATS)
     with progress_bar() as progress:
         table = read_table(given.file, _choices(ReadOptions, given), progress)
         model = model_of(Study(table).run(settings, progress), progress)
@@ -70,7 +71,7 @@ def predict(given: Namespace) -> int:
     model = load_model(given.model)
     if given.out is not None:
         require_writable(given.out, [given.model, given.file])
-        model.require_not_source(given.out)
+        require_ending(given.out, SCORED_FORMATS)
     with progress_bar() as progress:
         scored = score_file(model, given.file, _choices(ReadOptions, given), progress)
         if given.out is not None:
@@ -88,8 +89,8 @@ def predict(given: Namespace) -> int:
 def export_model(given: Namespace) -> int:
     model = load_model(given.model)
     export(model, given.out, [given.model])
-    if model.outcome != "converged":
-        tell(f"This model is not the optimum. {model.verdict}")
+    if model.caution:
+        tell(model.caution)
     return 0
 
 

@@ -38,7 +38,7 @@ class Curvature:
 
     @classmethod
     def of_wide(cls, root: Matrix, penalty_diagonal: Vector) -> "Curvature":
-        """Of RᵀR + diag(stiffening), where R has few rows and all slopes are stiffened alike."""
+        """Of RᵀR + diag(penalty), where R has few rows and all slopes are penalised alike."""
         spanning = np.vstack([np.eye(1, len(penalty_diagonal)), root])
         basis = np.linalg.qr(spanning.T, mode="complete")[0].T
         inside, outside = basis[: len(spanning)], basis[len(spanning) :]

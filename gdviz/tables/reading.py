@@ -50,6 +50,19 @@ def read_for_scoring(
     return _read_file(path, options, expected, progress)
 
 
+def first_rows(path: PathLike) -> list[list[str]]:
+    """The cells at the top of a file, with its names among them. Empty if it is no table."""
+    file = Path(path)
+    try:
+        source = ByteSource(file.name, file.stat().st_size, lambda: file.open("rb"))
+        if _is_parquet(source):
+            with source.open() as stream:
+                return [list(pl.read_parquet_schema(stream))]
+        return [record.cells for record in _cell_reader(source, NO_OPTIONS, [], silent).head]
+    except (GdvizError, OSError, pl.exceptions.PolarsError):
+        return []
+
+
 def _read_file(
     path: PathLike, options: ReadOptions, expected: Expected | None, progress: Progress
 ) -> tuple[Table, pl.DataFrame]:
@@ -93,15 +106,23 @@ def _read(
     source: ByteSource, options: ReadOptions, expected: Expected | None, progress: Progress
 ) -> tuple[Table, pl.DataFrame]:
     progress("Reading", 0.0)
-    start = source.start(8)
-    if start.startswith(b"PAR1") and not start.decode("latin-1").isprintable():
+    if _is_parquet(source):
         return read_parquet(source, options, expected, progress)
     notes: list[str] = []
-    reader: CellReader
-    if start.startswith(_WORKBOOK_STARTS):
+    reader = _cell_reader(source, options, notes, progress)
+    return assemble(reader, source.name, options, expected, notes, progress)
+
+
+def _is_parquet(source: ByteSource) -> bool:
+    start = source.start(8)
+    return start.startswith(b"PAR1") and not start.decode("latin-1").isprintable()
+
+
+def _cell_reader(
+    source: ByteSource, options: ReadOptions, notes: list[str], progress: Progress
+) -> CellReader:
+    if source.start(8).startswith(_WORKBOOK_STARTS):
         from gdviz.tables.formats.workbooks import SheetReader
 
-        reader = SheetReader(source, options, notes, progress)
-    else:
-        reader = TextReader(source, options, notes, progress)
-    return assemble(reader, source.name, options, expected, notes, progress)
+        return SheetReader(source, options, notes, progress)
+    return TextReader(source, options, notes, progress)

@@ -86,6 +86,10 @@ def test_a_diverged_run_leaves_the_old_model(command, houses, alpha):
         ("predict m.json houses.csv --out houses.csv", "also the input"),
         ("predict m.json houses.csv --out m.json", "also the input"),
         ("predict m.json houses.csv --header-row 0", "needs area"),
+        ("predict m.json houses.csv --out scored.xls", "as .xls. Use one of .csv"),
+        ("predict m.json houses.csv --out scored.csv.gz", "as .gz"),
+        ("predict m.json houses.csv --out other.json", "as .json"),
+        ("fit houses.csv --out other.csv", "as .csv. Use one of .json"),
         ("export m.json m.json", "also the input"),
         ("export m.json m.pkl", ".onnx"),
     ],
@@ -159,3 +163,29 @@ def test_help_lists_what_is_registered(command):
     assert all(word in command("-h").out for word in ["fit", "inspect", "predict", "export"])
     assert all(name in command("fit", "--help").out for name in [*SOLVERS, *SCALINGS])
     assert all(ending in command("export", "--help").out for ending in FORMATS)
+
+
+@pytest.mark.parametrize(
+    ("name", "write"), [("t.csv", "to_csv"), ("t.xlsx", "to_excel"), ("t.parquet", "to_parquet")]
+)
+def test_the_training_table_is_known_under_any_name(command, houses, name, write):
+    frame = pd.read_csv(houses)
+    gdviz.fit(frame, "price").save("m.json")
+    getattr(frame, write)(name, index=False)
+    before = Path(name).read_bytes()
+    attempts = [("predict", "m.json", houses, "--out", name), ("export", "m.json", "t.xlsx")]
+    for arguments in attempts[: 2 if name == "t.xlsx" else 1]:
+        ended = command(*arguments)
+        assert ended.status == 2 and "was trained on" in ended.err
+    assert Path(name).read_bytes() == before
+
+
+@pytest.mark.parametrize("target", ["price", "prediction"])
+def test_earlier_outputs_are_replaced(command, houses, target):
+    houses.write_text(houses.read_text().replace("price", target))
+    command("fit", houses, "--target", target, "--out", "m.json")
+    for _ in range(2):
+        for ending in (".csv", ".xlsx", ".parquet", ".txt"):
+            assert command("predict", "m.json", houses, "--out", f"scored{ending}").status == 0
+        for ending in FORMATS:
+            assert command("export", "m.json", f"model{ending}").status == 0

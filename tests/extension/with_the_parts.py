@@ -39,6 +39,14 @@ def test_a_family_without_standard_errors_is_given_none():
     assert set(gdviz.fit(DATA, "y", task="counts").standard_errors.values()) == {None}
 
 
+@pytest.mark.parametrize("lam", [None, 0])
+def test_a_family_without_classes_is_not_said_to_separate_them(lam):
+    group = np.where(np.arange(200) < 20, "none", "some")
+    model = gdviz.fit({"x": X, "g": group, "y": Y * (group == "some")}, "y", task="counts", lam=lam)
+    said = " ".join([model.verdict, *model.notes])
+    assert "make the loss fall for ever" in said and "classes" not in said
+
+
 def test_the_feature_learns_from_each_fold():
     fold, predicted = np.random.default_rng(0).permutation(np.arange(200) % 5), np.empty(200)
     for k in range(5):

@@ -116,6 +116,28 @@ def test_filling_scores_every_row_and_is_offered_where_rows_go_unscored():
     assert predicted == approx(scored_at_the_average(data, new.fillna({"area": data.area.mean()})))
 
 
+@pytest.mark.parametrize("lam", [None, 1e6])
+def test_a_fold_of_one_class_guesses(lam):
+    fold = np.random.default_rng(0).permutation(np.arange(300) % 5)
+    rare = np.isin(np.arange(300), np.flatnonzero(fold == 0)[:2])
+    model = gdviz.fit(regression(rows=300) | {"y": rare}, lam=lam, validate=True)
+    assert model.cv_metrics["log_loss"] == approx(log_loss(rare, [2 / 300] * 300), rel=0.3)
+
+
+def test_folds_that_separate_do_not_flatter_a_model_that_nearly_does():
+    seen = 0
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        x = random.normal(size=(2120, 20))
+        frame = pd.DataFrame(x).add_prefix("x")
+        frame["y"] = 1.3 * x[:, :8].sum(axis=1) + random.logistic(size=2120) > 0
+        model = gdviz.fit(frame[:120], validate=True)
+        if log_loss(frame.y[120:], model.predict(frame[120:])) > 2 * np.log(2):
+            seen += 1
+            assert model.cv_metrics["log_loss"] > np.log(2) and "overfits" in model.verdict
+    assert seen >= 2
+
+
 def test_a_good_model_gets_no_warning():
     assert gdviz.fit(houses(), validate=True).verdict == "Converged: this is the exact optimum."
 

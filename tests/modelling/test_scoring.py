@@ -106,3 +106,26 @@ def test_scoring_can_be_cancelled(score):
 
     with pytest.raises(Cancelled):
         score("x\n1\n", progress=cancel)
+
+
+@pytest.fixture
+def by_weight(tmp_path):
+    (path := tmp_path / "train.csv").write_text("w,y\n1 kg,3\n2 kg,5\n4 kg,9\n")
+    return lambda **options: gdviz.fit(path, **options)
+
+
+@pytest.mark.parametrize("missing", ["drop", "fill"])
+@pytest.mark.parametrize("cells", ["2000 g\n3000 g", "2 kg\n3", "2,000.0 g\n3,000.0 g"])
+def test_one_column_with_units_is_one_column(score, by_weight, missing, cells):
+    assert score(f"w\n{cells}\n", by_weight(missing=missing)).predictions == approx([5, 7])
+
+
+def test_filling_is_offered_only_for_the_rows_that_it_scores(score, by_weight):
+    text = "w,id\n1 kg,1\n,2\n5 km,3\n2 kg,4\n"
+    assert score(text, by_weight()).notes[0] == (
+        "2 of 4 rows could not be scored, because of a blank in w, or cells that cannot be used. "
+        "A model that fills blanks (--missing fill) scores 1 of them."
+    )
+    filled = score(text, by_weight(missing="fill"))
+    assert np.isnan(filled.predictions).tolist() == [False, False, True, False]
+    assert "fill" not in filled.notes[0]

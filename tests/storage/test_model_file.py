@@ -171,6 +171,6 @@ def test_an_output_never_replaces_its_input(tmp_path, spelling):
     (tmp_path / "folder").mkdir()
     (tmp_path / "soft").symlink_to(table)
     (tmp_path / "hard").hardlink_to(table)
-    with pytest.raises(gdviz.GdvizError, match="also the input"):
+    with pytest.raises(gdviz.GdvizError, match="was trained on"):
         gdviz.fit(table).save(tmp_path / spelling)
     assert table.read_text().startswith("x,y")

@@ -10,6 +10,7 @@ class Penalty(ABC):
 
     label: str
     is_quadratic = False
+    """Whether that function is θⱼ²/2, for which least squares has a closed form."""
 
     def __init__(self, strengths: Vector) -> None:
         self.strengths = strengths

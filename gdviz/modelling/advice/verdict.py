@@ -94,12 +94,12 @@ def _last_alpha(run: Run) -> float:
 
 
 def _why_no_optimum(run: Run) -> str:
+    separation = run.problem.dataset.family.separation
     if run.reference.optimum.separating:
         names = separators(run.problem.dataset, run.reference.optimum)
         return (
-            f"There is no optimum to converge to: {names} can separate the two classes, wholly or "
-            "in part, so larger coefficients always fit better. A penalty λ above 0 on every term "
-            "gives one."
+            f"There is no optimum to converge to: {names} can {separation}, wholly or in part, so "
+            "larger coefficients always fit better. A penalty λ above 0 on every term gives one."
         )
     if run.reference.numerically_singular:
         return (
@@ -108,7 +108,7 @@ def _why_no_optimum(run: Run) -> str:
         )
     return (
         "Rounding hides the optimum: the cost is almost level along some direction, as when terms "
-        "nearly separate the classes or nearly repeat each other. A larger λ, on standardized "
+        f"nearly {separation} or nearly repeat each other. A larger λ, on standardized "
         "terms, pins it down."
     )
 
@@ -159,7 +159,7 @@ def _why_narrow(run: Run, otherwise: str = "The iteration limit is too low.") ->
         return f"The scaling is the cause: it makes the cost {valley}, which standardizing widens."
     if condition > _NARROW:
         correlated = run.cost.is_quadratic or standard > math.sqrt(condition)
-        cause = "Correlated terms" if correlated else "Nearly separated classes"
+        cause = "Correlated terms" if correlated else run.problem.dataset.family.flatness
         return f"{cause} make the cost {valley}, which no scaling cures."
     return otherwise
 

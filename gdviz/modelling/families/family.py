@@ -31,6 +31,12 @@ class Family(ABC):
     """Of the error on new rows to the training error."""
     copied_share = 0.98
     """A feature that alone explains more of the target's variance all but copies it."""
+    guess = "mean"
+    """What the baseline predicts, as sentences call it."""
+    separation = "make the loss fall for ever"
+    """What terms do when they leave the cost without an optimum."""
+    flatness = "Rows on which the loss is nearly flat"
+    """What narrows the cost's valley, besides correlated terms."""
 
     def suits(self, column: Column) -> bool:
         """Whether it is to be chosen for this target unasked."""

@@ -26,6 +26,7 @@ class Logistic(Family):
     overfitted_ratio = 1.5
     # One wrong label among a hundred already costs 4% of the variance.
     copied_share = 0.9
+    guess, separation, flatness = "class shares", "separate the classes", "Nearly separated classes"
 
     def suits(self, column: Column) -> bool:
         if column.kind != "number":

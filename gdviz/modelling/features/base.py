@@ -1,7 +1,7 @@
 """What every feature has. Its fields are what it learnt, and are stored in the model file."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ MISSING_LEVEL = "(missing)"
 
 class BaseInput(msgspec.Struct, frozen=True, tag_field="kind", forbid_unknown_fields=True):
     """With the methods of the core's `Feature`."""
+
+    unknown_cell: ClassVar[str] = "a blank"
+    """What sentences call a cell that has a value only if it is filled."""
 
     name: str
 

@@ -1,7 +1,7 @@
 """A column of levels: an indicator for each but the baseline."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,6 +16,8 @@ from gdviz.tables.table import Column
 
 
 class CategoryInput(BaseInput, frozen=True, tag="category"):
+    unknown_cell: ClassVar[str] = "an unseen level"
+
     levels: tuple[str | None, ...]
     """Those of the training rows. The first is the baseline, and None is the missing level."""
     fill: tuple[float, ...] | None = None

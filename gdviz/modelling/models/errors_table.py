@@ -42,8 +42,7 @@ def metrics_text(model: Model, metrics: dict[str, float]) -> str:
 def _remarks(model: Model) -> list[str]:
     remarks = []
     if model.baseline_metrics:
-        guess = "the share of each class in" if model.classes else "the mean of"
-        remarks.append(f"Guessing always predicts {guess} the training rows.")
+        remarks.append(f"Guessing always predicts the {model.family.guess} of the training rows.")
     if model.cv_metrics and model.outcome != "converged":
         remarks.append("The cross-validated errors are those of a run that is trained to its end.")
     if not (model.cv_metrics or model.holdout_metrics):

@@ -27,18 +27,28 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
+from gdviz.modelling.models.unscored import why_unscored
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import PathLike, atomic_write, require_writable
+from gdviz.support.files import (
+    CannotWrite,
+    PathLike,
+    atomic_write,
+    require_ending,
+    require_writable,
+    same_file,
+)
 from gdviz.support.limits import AMPLE_ROWS_PER_TERM, MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
-from gdviz.tables.names import Expected
+from gdviz.tables.names import Expected, folded
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
+OUTPUT = "prediction"
+"""The name of the column that scoring adds."""
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 
@@ -129,6 +139,12 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return f"the probability that {self.target} is {self.classes[1]}"
 
     @property
+    def caution(self) -> str:
+        """What must be said wherever the model is used, if anything."""
+        converged = self.outcome == "converged"
+        return "" if converged else f"This model is not the optimum. {self.verdict}"
+
+    @property
     def has_ample_rows(self) -> bool:
         return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms)
 
@@ -167,8 +183,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         The keywords override how the data is read, as in `gdviz.fit`. Notes come as warnings.
         """
         self._require_not_diverged()
-        if self.outcome != "converged":
-            warnings.warn(f"This model is not the optimum. {self.verdict}", stacklevel=2)
+        if self.caution:
+            warnings.warn(self.caution, stacklevel=2)
         options = self.reading_options(from_keywords(ReadOptions, reading))
         if isinstance(data, str | os.PathLike):
             from gdviz.tables.reading import read_for_scoring
@@ -199,26 +215,16 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         scores[table.unread_rows] = np.nan
         failed = ~np.isfinite(scores)
         scores[failed] = np.nan
-        notes, blocked, any_failed = [], [], failed.any()
-        for spec, cells in zip(self.inputs, design.columns, strict=True):
-            if spec.fill is None:
-                if any_failed and spec.unknown(cells).any():
-                    blocked.append(spec.name)
-            elif isinstance(spec, CategoryInput) and (count := int(spec.unknown(cells).sum())):
-                notes.append(
-                    f"In {counted(count, 'row')}, a level of {spec.name} that the training rows "
-                    "lack was scored at their average."
-                )
-        if not any_failed:
-            return scores, notes
-        cause = "cells that cannot be used" if len(table.unread_rows) else "overflow"
-        if blocked:
-            cause = (
-                f"a blank or an unseen level in {listed(blocked)}. A model trained with "
-                "--missing fill scores them"
-            )
-        rows = f"{int(failed.sum()):,} of {counted(table.rows, 'row')}"
-        return scores, [*notes, f"{rows} could not be scored, because of {cause}."]
+        notes = [
+            f"In {counted(count, 'row')}, a level of {spec.name} that the training rows lack was "
+            "scored at their average."
+            for spec, cells in zip(self.inputs, design.columns, strict=True)
+            if isinstance(spec, CategoryInput) and spec.fill is not None
+            if (count := int(spec.unknown(cells).sum()))
+        ]
+        if failed.any():
+            notes.insert(0, why_unscored(self.inputs, design.columns, failed, table.unread_rows))
+        return scores, notes
 
     def _score_bare(self, data: object) -> Vector | None:
         """Bare numbers are spared the table reader, which is most of the time on a wide table."""
@@ -264,9 +270,26 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
     def require_not_source(self, path: PathLike) -> None:
-        """Raise if `path` may be the training table, which a model knows only by its name."""
-        folders = (Path(path).parent, Path(os.path.realpath(path)).parent)
-        require_writable(path, [folder / self.source for folder in folders])
+        """Raise if `path` may be the training table, which is known by its name and columns."""
+        require_writable(path, [])
+        file = Path(path)
+        namesakes = (each.parent / self.source for each in (file, file.resolve()))
+        if file.exists() and (
+            any(same_file(file, each) for each in namesakes) or self._has_training_columns(file)
+        ):
+            raise CannotWrite(
+                f"{path} may be the table that the model was trained on. Choose another name for "
+                "the output, or delete that file first."
+            )
+
+    def _has_training_columns(self, path: PathLike) -> bool:
+        """And no predictions, which would make it an earlier output."""
+        from gdviz.tables.reading import first_rows
+
+        wanted = {folded(name) for name in (self.target, *self.expected)}
+        headers = (set(map(folded, cells)) for cells in first_rows(path))
+        added = {OUTPUT, f"input_{OUTPUT}"} if OUTPUT in wanted else {OUTPUT}
+        return any(wanted <= names and not added <= names for names in headers)
 
     def to_json(self) -> bytes:
         data = msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
@@ -279,8 +302,9 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return data
 
     def save(self, path: PathLike) -> None:
-        """Write the model file, but never over a file with the name of the training table."""
+        """Write the model file, but never over the training table."""
         self.require_usable()
         self.require_not_source(path)
+        require_ending(path, [".json"])
         with atomic_write(path) as stream:
             stream.write(self.to_json())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from gdviz.modelling.models.scoring import Scored
 from gdviz.support.cells import write_text
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import PathLike, atomic_write
+from gdviz.support.files import PathLike, atomic_write, require_ending
 from gdviz.support.progress import Progress, silent
 from gdviz.tables.frames import as_text
 from gdviz.tables.kinds.spellings import NO_NUMBER
@@ -31,10 +31,11 @@ def write_scored(
     inputs: Iterable[PathLike | None] = (),
     progress: Progress = silent,
 ) -> None:
-    """Write the format that the ending names, or else CSV.
+    """Write the format that the ending names, or CSV if it names none.
 
     It never replaces `inputs` or the training table.
     """
+    require_ending(path, SCORED_FORMATS)
     scored.model.require_not_source(path)
     chosen = SCORED_FORMATS.get(Path(path).suffix.lower(), SCORED_FORMATS[".csv"])
     with atomic_write(path, inputs) as stream:

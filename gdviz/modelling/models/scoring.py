@@ -11,7 +11,7 @@ from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.models.errors_table import metrics_text
-from gdviz.modelling.models.model import Model
+from gdviz.modelling.models.model import OUTPUT, Model
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
@@ -25,7 +25,6 @@ from gdviz.tables.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
-_OUTPUT = "prediction"
 _CELLS_PER_WRITE = 2**19
 _FORMULA = r"^(?:[\t\r]|\s*[=+@-])"
 _SIGNED_NUMBER = (
@@ -53,7 +52,7 @@ class Scored:
     def column(self) -> pl.Series:
         import polars as pl
 
-        return pl.Series(_OUTPUT, self.predictions, nan_to_null=True)
+        return pl.Series(OUTPUT, self.predictions, nan_to_null=True)
 
     def write(self, stream: BinaryIO, progress: Progress = silent) -> None:
         """UTF-8 CSV of the input's columns and the prediction."""
@@ -96,23 +95,19 @@ def score_file(
     options = replace_fields(model.reading_options(options), kinds=(*options.kinds, target))
     table, cells = read_for_scoring(path, options, model.expected, progress)
     scores, unscored = model.score(table, progress)
-    notes = [*_about(model), *table.notes, *unscored]
-    if _OUTPUT in cells.columns:
-        renamed = unused_name(_OUTPUT, set(cells.columns))
-        cells = cells.rename({_OUTPUT: renamed})
-        notes.append(f"The file's own column {_OUTPUT} is written as {renamed}.")
+    notes = [*unscored, *table.notes, *_about(model)]
+    if OUTPUT in cells.columns:
+        renamed = unused_name(OUTPUT, set(cells.columns))
+        cells = cells.rename({OUTPUT: renamed})
+        notes.append(f"The file's own column {OUTPUT} is written as {renamed}.")
     metrics, errors = _errors(model, table, scores)
     read_as = table.decided if table.decided.separator or table.decided.sheet else None
     return Scored(model, model.link(scores), tuple(notes), metrics, errors, cells, read_as)
 
 
 def _about(model: Model) -> list[str]:
-    notes = []
-    if model.classes:
-        notes.append(f"Each prediction is {model.meaning}.")
-    if model.outcome != "converged":
-        notes.append(f"This model is not the optimum. {model.verdict}")
-    return notes
+    meaning = f"Each prediction is {model.meaning}." if model.meaning != model.target else ""
+    return [note for note in (meaning, model.caution) if note]
 
 
 def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float], str]:
@@ -142,7 +137,6 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
         rows += f" with a prediction and a known {model.target}"
     errors = f"Errors on {rows}: {metrics_text(model, metrics)}."
     if (mean := model.target_mean) is not None:
-        guess = "class shares" if model.classes else "mean"
         baseline = metrics_text(model, family.measure_baseline(mean, actual, intercept))
-        errors += f" Guessing the training {guess} gives {baseline}."
+        errors += f" Guessing the training {family.guess} gives {baseline}."
     return metrics, errors

@@ -78,7 +78,20 @@ def _refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
             coordinates, criterion, factors, np.array([problem.lam]), progress
         )
         return np.asarray(weights)
+    if rows.intercept and not rows.summary.factor[:, -1].any():
+        # With one value of the target there is nothing to learn, and the intercept may run away.
+        guess = problem.dataset.family.score_of(problem.dataset.training.summary.mean[-1])
+        return np.append(guess, np.zeros(rows.width))
     reference = NewtonReference(cost, progress, optimum.theta if optimum.exists else None)
-    if problem.settings.lam is None:
+    if problem.settings.lam is None and not reference.optimum.exists:
         reference = bounded(reference, problem.lam or LEAST_LAMBDA, progress).reference
+        if reference.cost.lambdas.all() and not cost.lambdas.all():
+            # The model has no such penalty. Errors at the fold's caution would flatter it.
+            weights = reference.optimum.weights
+            return weights * _spread(rows, optimum.weights) / (_spread(rows, weights) or 1.0)
     return reference.optimum.weights
+
+
+def _spread(rows: TrainingRows, weights: Vector) -> float:
+    """Of the scores about their mean."""
+    return float(np.linalg.norm(rows.summary.factor[:, :-1] @ weights[1:]))

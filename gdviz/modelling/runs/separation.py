@@ -31,9 +31,9 @@ def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progres
     dataset, settings = problem.dataset, problem.settings
     reference, unbounded = bounded(unpenalised, LEAST_LAMBDA, progress)
     factors, lam = reference.cost.lambdas / LEAST_LAMBDA, LEAST_LAMBDA
-    cause = "terms nearly repeat each other or nearly separate the classes"
+    cause = f"terms nearly repeat each other or nearly {dataset.family.separation}"
     if unpenalised.optimum.separating:
-        cause = f"{separators(dataset, unpenalised.optimum)} can separate the classes"
+        cause = f"{separators(dataset, unpenalised.optimum)} can {dataset.family.separation}"
     where = listed([dataset.term_names[term] for term in np.flatnonzero(factors)])
     if factors.all():
         where = "every term"
@@ -44,7 +44,8 @@ def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progres
                 criterion_of(dataset, settings),
             )
             curve = validate(folds, problem.scaling, criterion, factors, _LAMBDAS, progress)
-            lam, where = float(_LAMBDAS[curve.best]), "every term, sized by cross-validation"
+            lam = float(_LAMBDAS[curve.best])
+            where = "every term, sized by cross-validation from 1 up"
         if lam != LEAST_LAMBDA:
             reference = NewtonReference(reference.cost.with_lambdas(lam * factors), progress)
     note = (
@@ -75,7 +76,7 @@ def separators(dataset: Dataset, optimum: RegressionOptimum) -> str:
 
 
 def _separates_alone(dataset: Dataset, index: int) -> bool:
-    if isinstance(dataset.inputs[index], CategoryInput):
+    if isinstance(dataset.inputs[index], CategoryInput) or not dataset.target.classes:
         return False
     values, positive = dataset.design.values(index), dataset.design.targets() > 0
     first, second = values[~positive], values[positive]

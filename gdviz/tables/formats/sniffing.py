@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gdviz.support.errors import GdvizError
 from gdviz.tables.formats.records import ANY_GAP, WIDE_GAP, Dialect, records, usual_width
-from gdviz.tables.kinds.spellings import is_number, shape
+from gdviz.tables.kinds.spellings import CURRENCY, is_measure, is_number, shape
 
 _SEPARATORS = "\t;|,"
 _NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -122,11 +122,13 @@ def _best(candidates: list[_Candidate]) -> _Candidate:
 
 
 def _is_one_column_of_numbers(lines: Sequence[str]) -> bool:
-    """One name above cells such as `1,5` or `1 234`."""
+    """One name above cells such as `1,5`, `1 234` or `2 kg`."""
     name, *cells = (line.strip() for line in lines)
     cells = [cell for cell in cells if shape(cell) != "blank"]
     one_word = len(name.split()) == 1 or not any(" " in cell for cell in cells)
     if not (cells and name and one_word) or re.search(r"[,;\t|#]", name) or is_number(name):
         return False
     number = r"[-+]?(?:\d+(?:[.,]\d+)?|\d{1,3}(?:[., ]\d{3})+(?:[.,]\d+)?)"
-    return all(re.fullmatch(number, cell) for cell in cells)
+    measure = re.compile(rf"(?:{CURRENCY} ?)?{number} ?(?P<unit>[^\d\s,;|]\S*)?")
+    found = map(measure.fullmatch, cells)
+    return all(cell and (not cell["unit"] or is_measure(cell["unit"])) for cell in found)
