@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.kinds import columns
+from gdviz.tables.kinds.conversion import in_percent
 from gdviz.tables.kinds.spellings import PANDAS_BLANKS, level_spellings, quoted
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names, folded
 from gdviz.tables.options import ReadOptions
@@ -37,7 +39,8 @@ def from_data(
 ) -> Table:
     """A table of a polars or pandas DataFrame, or of a mapping of names to arrays or scalars.
 
-    `via_pandas` says that pandas once held the data, and so may have blanked some levels.
+    `via_pandas` says that pandas once held the data, and so may have blanked some levels
+    or dropped a percent format.
     """
     labels, cells = _split(data, expected)
     if not cells:
@@ -55,8 +58,11 @@ def from_data(
             typed.append(columns.unread_column(spec.name))
             continue
         column = _column(spec, values, options, notes, unread)
-        if spec.levels and column.missing and (via_pandas or _is_pandas(holder)):
+        through_pandas, quantity = via_pandas or _is_pandas(holder), spec.quantity
+        if through_pandas and spec.levels and column.missing:
             column = _with_blanked_level(column, values, spec.levels, notes, unread)
+        if through_pandas and quantity and quantity.unit == "%" and _numbers(values) is not None:
+            column = replace(column, numbers=in_percent(spec.name, quantity, column.numbers, notes))
         typed.append(column)
     rows = len(cells[0])
     return Table(

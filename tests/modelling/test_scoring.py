@@ -2,6 +2,7 @@ import csv
 import io
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from pytest import approx
@@ -129,3 +130,12 @@ def test_filling_is_offered_only_for_the_rows_that_it_scores(score, by_weight):
     filled = score(text, by_weight(missing="fill"))
     assert np.isnan(filled.predictions).tolist() == [False, False, True, False]
     assert "fill" not in filled.notes[0]
+
+
+def test_a_workbooks_percentages_mean_the_same_through_pandas(tmp_path):
+    (path := tmp_path / "train.csv").write_text("rate,y\n2%,5\n10%,21\n20%,41\n")
+    model = gdviz.fit(path)
+    with pytest.warns(UserWarning, match="10% was read as 10"):
+        assert model.predict(pd.DataFrame({"rate": [0.03, 0.1]})) == approx([7, 21])
+    assert model.predict(pd.DataFrame({"rate": [3, 0.1, 10]})) == approx([7, 1.2, 21])
+    assert model.predict({"rate": 0.1}) == approx([1.2])

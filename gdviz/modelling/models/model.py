@@ -25,6 +25,7 @@ from gdviz.core.training.loop import Outcome
 from gdviz.modelling.families import FAMILIES, Family
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.unscored import why_unscored
@@ -237,7 +238,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     @cached_property
     def _takes_bare_numbers(self) -> bool:
         """Whether every term holds its inputs' numbers, so that a bad one shows in the score."""
-        return all(term.level is None for term in self.terms)
+        plain = all(isinstance(spec, NumberInput) and spec.unit != "%" for spec in self.inputs)
+        return plain and all(term.level is None for term in self.terms)
 
     @cached_property
     def basis(self) -> Basis:

@@ -53,6 +53,13 @@ def on_one_scale(
     return numbers, refused
 
 
+def in_percent(name: str, quantity: Quantity, numbers: Numbers, notes: list[str]) -> Numbers:
+    """pandas drops a workbook's formats, and so turns 10% into a bare 0.1."""
+    numbers = numbers.copy()
+    _rescale_percentages(name, quantity, numbers, ~np.isnan(numbers), 100, notes, as_stored=True)
+    return numbers
+
+
 def note_refused(name: str, count: int, units: list[str], target: str, notes: list[str]) -> None:
     goal = f"the model's {quoted(target)}" if target else "the model's numbers, which have no unit"
     notes.append(
