@@ -73,6 +73,15 @@ def test_logistic_contours_say_when_they_use_a_sample(app, tmp_path):
     assert "sample of" in app.open(tmp_path / "many.csv").tab("Descent").contour.caption.text()
 
 
+def test_the_caption_holds_still_between_passes(app, tmp_path, monkeypatch):
+    random, captions = np.random.default_rng(0), []
+    x = random.normal(size=1000)
+    np.savetxt(tmp_path / "a.csv", np.c_[x, x + random.logistic(size=1000) > 0], "%.5g", ",")
+    monkeypatch.setattr(app.tab("Descent").contour, "say", captions.append)
+    app.open(tmp_path / "a.csv")
+    assert len(captions) >= 2 and not any("sample" in caption for caption in captions)
+
+
 def test_choosing_the_pair(trained, flats):
     view = trained.tab("Descent")
     trained.choose(view.up, "θ₀ (intercept)")

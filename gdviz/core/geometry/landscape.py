@@ -29,8 +29,6 @@ class Contours:
     centre: Vector
     directions: Matrix
     """Of most and least curvature within the plane, as rows."""
-    rows: int | None
-    """How many rows the heights come from, if not from all."""
 
 
 class Landscape:
@@ -40,6 +38,7 @@ class Landscape:
         self._cost, self._best, self.plane = cost.sampled(most_rows), reference.optimum.theta, plane
         self.centre = plane.project(self._best)
         self.rows = None if self._cost is cost else self._cost.rows_read
+        """How many rows the heights come from, if not from all."""
         if isinstance(cost, QuadraticCost):
             root = cost.hessian_root(plane.axes)
         else:
@@ -91,7 +90,7 @@ class Landscape:
             regions = _grid_regions(points, heights, levels)
         directions = np.linalg.svd(self._root)[2]
         arrows = self._arrows(middle, half, progress)
-        return Contours(levels, regions, arrows, self.centre, directions, self.rows)
+        return Contours(levels, regions, arrows, self.centre, directions)
 
     def _arrows(self, middle: Vector, half: Vector, progress: Progress) -> Matrix:
         ticks = np.linspace(-0.9, 0.9, 11)

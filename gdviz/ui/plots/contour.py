@@ -202,8 +202,12 @@ class ContourPlot(Plot):
             return
         self.bands.show_contours(contours)
         self.colour_bar.refresh()
-        sampled = f" Contours from a sample of {contours.rows:,} rows." if contours.rows else ""
-        sampled = "  ·  sampled" if sampled and self._compact else sampled
+        # Of the last pass. A caption that changed between passes could resize the plot, and so
+        # start them again without end.
+        rows, sampled = _PASSES[-1][1], ""
+        if self.scene.run.cost.rows_read > rows:
+            whole = f" Contours from a sample of {rows:,} rows."
+            sampled = "  ·  sampled" if self._compact else whole
         ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
         self.say((self.scene.caption + ridge + sampled).strip())
 
