@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from cachetools import LRUCache, cachedmethod
+from cachetools import LRUCache, cached
 
 from gdviz.core.arrays import Mask, Matrix, Vector
 from gdviz.core.curvature import Curvature
@@ -67,13 +67,13 @@ class Reference(ABC):
     def has_arrived(self, thetas: Matrix) -> Mask:
         return self.is_negligible(thetas - self.optimum.theta) & self.optimum.exists
 
-    @cachedmethod(
-        lambda self: self._step_counts,
-        key=lambda _, alpha, start: (alpha, start.tobytes()),
-        lock=lambda self: self._lock,
-    )
     def steps_needed(self, alpha: float, start: Vector) -> float:
         """How many steps plain descent takes to converge: exact if quadratic, else a guide."""
+        # `cachedmethod` would make a cycle, which keeps a closed table's rows in memory.
+        once = cached(self._step_counts, lambda *_: (alpha, start.tobytes()), self._lock)
+        return once(self._count_steps)(alpha, start)
+
+    def _count_steps(self, alpha: float, start: Vector) -> float:
         if not self.optimum.exists or self.curvature.regime(alpha) == "diverges":
             return np.inf
         enough, span, error = _NEVER, _NEVER, start - self.optimum.theta

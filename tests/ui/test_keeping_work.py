@@ -8,6 +8,10 @@ import pytest
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtWidgets import QApplication
 
+from gdviz.modelling.advice.verdict import explain
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.tables.reading import read_table
 from gdviz.ui.actions import exporting, scoring
 from tests.ui.driver import says, until
 
@@ -125,6 +129,20 @@ def test_a_table_is_let_go_after_keeping_a_run_and_dragging(app, flats):
             slider.setValue(notch)
         app.settle().open(flats[0]).reply("Discard")
     assert living(tables) == 0
+
+
+def test_rows_are_freed_without_waiting_for_the_garbage_collector(flats):
+    gc.collect()
+    gc.disable()
+    try:
+        study = Study(read_table(flats[0]))
+        run = study.run(Settings(solver="gd", max_iter=3))
+        assert "steps" in explain(run)
+        numbers = weakref.ref(study.table.column("area").numbers)
+        del study, run
+        assert numbers() is None
+    finally:
+        gc.enable()
 
 
 def test_no_view_holds_the_last_table(trained):

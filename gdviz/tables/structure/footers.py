@@ -1,7 +1,7 @@
 """Rows that are no data although they stand among it: totals and footnotes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -39,10 +39,10 @@ class Footers:
         mark: Mark,
     ) -> None:
         self.keep = np.ones(collector.rows, bool)
-        self._cells, self._shapes, self._mark = cells, shapes, mark
+        self._cells, self._shapes = cells, shapes
         self._numeric = [at for at, found in enumerate(shapes) if found == "number"]
         self._numeric.sort(key=lambda at: cells[at].numbers is None)
-        self._values: Callable[[int], NDArray[np.float64]] = cache(self._parsed)
+        self._values = cache(lambda at: _parsed(cells[at], mark))
         self._written, self._gaps = collector.written, collector.gaps
 
     def drop(self, scoring: bool, notes: list[str]) -> None:
@@ -87,13 +87,6 @@ class Footers:
                         f"that starts with {quoted(' '.join(filter(None, cells)))}."
                     )
                     return
-
-    def _parsed(self, at: int) -> NDArray[np.float64]:
-        cells = self._cells[at]
-        if cells.numbers is not None:
-            return cells.numbers
-        found = numerals(cells.texts.str.strip_chars())
-        return found.values(found.mark() or self._mark).to_numpy()
 
     def _is_footnote(self, cells: list[str], uneven: bool) -> bool:
         filled = [(at, cell) for at, cell in enumerate(cells) if shape(cell) != "blank"]
@@ -227,3 +220,10 @@ def _last_rows(written: Sequence[pl.DataFrame]) -> Iterator[tuple[list[str], boo
             )
         if frame.height >= TAIL_ROWS:
             return
+
+
+def _parsed(cells: RawColumn, mark: Mark) -> NDArray[np.float64]:
+    if cells.numbers is not None:
+        return cells.numbers
+    found = numerals(cells.texts.str.strip_chars())
+    return found.values(found.mark() or mark).to_numpy()
