@@ -63,10 +63,14 @@ class Scored:
             rows.write_csv(block := io.BytesIO(), include_header=False)
             stream.write(block.getbuffer())
 
-        columns = []
-        for at, cells in enumerate(self.cells):
-            progress("Checking cells", at / self.cells.width)
-            columns.append(_guarded(as_text(cells)))
+        columns, (height, width) = [], self.cells.shape
+        # Short columns are checked end to end, since a call of polars costs as much as their cells.
+        at_once, written = _CELLS_PER_WRITE // (height + 1) + 1, self.cells.get_columns()
+        for start in range(0, width, at_once):
+            progress("Checking cells", start / width)
+            some = written[start : start + at_once]
+            checked = _guarded(pl.concat([as_text(cells) for cells in some], rechunk=True))
+            columns += [checked.slice(i * height, height).alias(c.name) for i, c in enumerate(some)]
         frame = pl.DataFrame([*columns, self.column])
         write_rows(_guarded(pl.Series(frame.columns)).to_frame().transpose())
         step = _CELLS_PER_WRITE // frame.width

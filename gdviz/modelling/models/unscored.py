@@ -14,10 +14,10 @@ from gdviz.support.words import counted, listed
 def why_unscored(
     inputs: Sequence[Input], columns: Sequence[NDArray[Any]], failed: Mask, unread: Indices
 ) -> str:
-    fillable, lacking = np.zeros_like(failed), dict[str, list[str]]()
+    doubtful = np.setdiff1d(np.flatnonzero(failed), unread, assume_unique=True)
+    fillable, lacking = np.zeros(len(doubtful), bool), dict[str, list[str]]()
     for spec, cells in zip(inputs, columns, strict=True):
-        unknown = spec.unknown(cells) & (spec.fill is None)
-        unknown[unread] = False
+        unknown = spec.unknown(cells[doubtful]) & (spec.fill is None)
         if unknown.any():
             fillable |= unknown
             lacking.setdefault(spec.unknown_cell, []).append(spec.name)
@@ -25,7 +25,7 @@ def why_unscored(
     if len(unread):
         causes.append("cells that cannot be used")
     count, curable = int(failed.sum()), int(fillable.sum())
-    if count > curable + len(unread):
+    if not fillable.all():
         causes.append("overflow")
     rows = f"{count:,} of {counted(len(failed), 'row')}"
     why = f"{rows} could not be scored, because of {', or '.join(causes)}."
