@@ -166,7 +166,8 @@ class Monkey:
         app = self.app
         app.playback.seek(np.inf)
         workspace, run = app.settle().workspace, app.run
-        if run is None or app.trainer.error:
+        # A window that was waiting for a save has closed by now.
+        if run is None or app.trainer.error or not app.window.isVisible():
             return
         assert run.problem.dataset.table is workspace.document.study.table
         assert (
