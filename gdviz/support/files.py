@@ -13,10 +13,8 @@ from gdviz.support.errors import GdvizError
 PathLike = str | os.PathLike[str]
 
 _OWNER_ONLY = 0o600
-_MEANINGFUL_ENDINGS = frozenset(
-    {".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz", ".zip"}
-    | {".json", ".onnx", ".py", ".sql", ".gdviz"}
-)
+_TABLE_ENDINGS = {".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz"}
+ENDINGS_OF_NO_TABLE = {".json", ".onnx", ".py", ".sql", ".gdviz", ".zip"}
 
 
 class CannotWrite(GdvizError):
@@ -80,7 +78,7 @@ def same_file(first: PathLike, second: PathLike) -> bool:
 def require_ending(path: PathLike, endings: Collection[str]) -> None:
     """Raise if the ending of `path` promises some other format."""
     ending = Path(path).suffix.lower()
-    if ending in _MEANINGFUL_ENDINGS and ending not in endings:
+    if ending in _TABLE_ENDINGS | ENDINGS_OF_NO_TABLE and ending not in endings:
         raise CannotWrite(f"Cannot write {path} as {ending}. Use one of {', '.join(endings)}.")
 
 

@@ -32,6 +32,7 @@ from gdviz.modelling.models.unscored import why_unscored
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import (
+    ENDINGS_OF_NO_TABLE,
     CannotWrite,
     PathLike,
     atomic_write,
@@ -284,8 +285,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 "the output, or delete that file first."
             )
 
-    def _has_training_columns(self, path: PathLike) -> bool:
+    def _has_training_columns(self, path: Path) -> bool:
         """And no predictions, which would make it an earlier output."""
+        if path.suffix.lower() in ENDINGS_OF_NO_TABLE:
+            return False
         from gdviz.tables.reading import first_rows
 
         wanted = {folded(name) for name in (self.target, *self.expected)}
