@@ -174,3 +174,12 @@ def test_an_output_never_replaces_its_input(tmp_path, spelling):
     with pytest.raises(gdviz.GdvizError, match="was trained on"):
         gdviz.fit(table).save(tmp_path / spelling)
     assert table.read_text().startswith("x,y")
+
+
+def test_a_name_that_cannot_be_looked_up_is_no_crash(tmp_path):
+    model = gdviz.fit({"x": [1, 2, 4], "y": [2, 3, 7]})
+    with pytest.raises(gdviz.GdvizError, match="Cannot write"):
+        model.save(tmp_path / f"{'x' * 300}.json")
+    (loop := tmp_path / "loop.json").symlink_to(loop)
+    model.save(loop)
+    assert gdviz.load_model(loop) == model

@@ -11,7 +11,6 @@ import math
 import os
 import warnings
 from functools import cached_property
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
@@ -28,29 +27,20 @@ from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
+from gdviz.modelling.models.training_table import require_not_training_table
 from gdviz.modelling.models.unscored import why_unscored
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
-from gdviz.support.files import (
-    ENDINGS_OF_NO_TABLE,
-    CannotWrite,
-    PathLike,
-    atomic_write,
-    require_ending,
-    require_writable,
-    same_file,
-)
+from gdviz.support.files import PathLike, atomic_write, require_ending
 from gdviz.support.limits import AMPLE_ROWS_PER_TERM, MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
-from gdviz.tables.names import Expected, folded
+from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
-OUTPUT = "prediction"
-"""The name of the column that scoring adds."""
 
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 
@@ -273,28 +263,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
     def require_not_source(self, path: PathLike) -> None:
-        """Raise if `path` may be the training table, which is known by its name and columns."""
-        require_writable(path, [])
-        file = Path(path)
-        namesakes = (each.parent / self.source for each in (file, file.resolve()))
-        if file.exists() and (
-            any(same_file(file, each) for each in namesakes) or self._has_training_columns(file)
-        ):
-            raise CannotWrite(
-                f"{path} may be the table that the model was trained on. Choose another name for "
-                "the output, or delete that file first."
-            )
-
-    def _has_training_columns(self, path: Path) -> bool:
-        """And no predictions, which would make it an earlier output."""
-        if path.suffix.lower() in ENDINGS_OF_NO_TABLE:
-            return False
-        from gdviz.tables.reading import first_rows
-
-        wanted = {folded(name) for name in (self.target, *self.expected)}
-        headers = (set(map(folded, cells)) for cells in first_rows(path))
-        added = {OUTPUT, f"input_{OUTPUT}"} if OUTPUT in wanted else {OUTPUT}
-        return any(wanted <= names and not added <= names for names in headers)
+        require_not_training_table(path, self.source, [self.target, *self.expected])
 
     def to_json(self) -> bytes:
         data = msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"

@@ -11,7 +11,8 @@ from msgspec.structs import replace as replace_fields
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.models.errors_table import metrics_text
-from gdviz.modelling.models.model import OUTPUT, Model
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.models.training_table import OUTPUT
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
