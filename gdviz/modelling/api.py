@@ -39,4 +39,4 @@ def fit(
         table = read_table(data, read_options)
     else:
         table = from_data(data, read_options)
-    return model_of(Study(table).run(settings), validate=validate)
+    return model_of(Study(table).fit(settings), validate=validate)

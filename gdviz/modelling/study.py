@@ -12,7 +12,7 @@ from gdviz.core.numerics.parallel import reporting_to
 from gdviz.modelling.data.dataset import Dataset, model_frame, prepare
 from gdviz.modelling.runs import searches
 from gdviz.modelling.runs.problem import Problem, build_problem, penalty_factors
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.runs.separation import with_needed_penalty
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
@@ -35,8 +35,14 @@ class Study:
         return self.plan(settings, progress).train(progress)
 
     def plan(self, settings: Settings, progress: Progress = silent) -> Run:
+        return self.plan_fit(settings, progress)
+
+    def fit(self, settings: Settings, progress: Progress = silent) -> FitRun:
+        return self.plan_fit(settings, progress).train(progress)
+
+    def plan_fit(self, settings: Settings, progress: Progress = silent) -> FitRun:
         with reporting_to(progress):
-            return Run.plan(self.problem(settings, progress), settings)
+            return FitRun.plan(self.problem(settings, progress), settings)
 
     def problem(self, settings: Settings, progress: Progress = silent) -> Problem:
         with reporting_to(progress):

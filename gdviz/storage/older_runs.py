@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.core.training.trace import Steps
 from gdviz.modelling.data.dataset import model_frame
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
@@ -16,7 +16,7 @@ from gdviz.tables.table import Table
 _LENIENCE = 1000
 
 
-def has_a_new_term(run: Run) -> bool:
+def has_a_new_term(run: FitRun) -> bool:
     """Without an intercept, a category's baseline had none."""
     return any(term.level == 0 for term in run.problem.dataset.design.terms)
 
@@ -30,7 +30,7 @@ def with_whole_start(table: Table, settings: Settings) -> Settings:
     return settings
 
 
-def judged_again(run: Run, progress: Progress) -> Run:
+def judged_again(run: FitRun, progress: Progress) -> FitRun:
     """The run as it was recorded or, if that record is no longer true, trained again."""
     reference, steps = run.reference, run.steps
     last = steps.thetas[-1:]
@@ -41,7 +41,7 @@ def judged_again(run: Run, progress: Progress) -> Run:
         reference.gaps(last)[0], steps.gaps[-1], 1e-3, noise
     )
     if not same_cost or (run.outcome == "converged" and not near):
-        return Run.plan(run.problem, run.settings).train(progress)
+        return FitRun.plan(run.problem, run.settings).train(progress)
     renewed = Steps(steps.table.copy())
     renewed.holdout[:] = run.holdout_errors(steps.thetas)
     assert run.outcome is not None

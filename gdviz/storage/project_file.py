@@ -14,7 +14,7 @@ from gdviz.core.training.trace import Steps
 from gdviz.modelling.data.source import Source, Stamp, stamp_of
 from gdviz.modelling.projects.carry_over import fitted_to, read_changed, retrained, unshelved
 from gdviz.modelling.projects.project import KeptRun, Project, ShelvedRun, Views
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import Run, as_fit
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.storage import older_runs, version1
@@ -162,10 +162,13 @@ def open_project(
 
     def restored(name: str, stored: _Run) -> Run:
         plan = study.plan(current_form(stored.settings), progress)
-        if version == 1 and older_runs.has_a_new_term(plan):
-            return plan.train(progress)
-        run = plan.with_steps(_steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome)
-        return older_runs.judged_again(run, progress) if version == 1 else run
+        older = as_fit(plan) if version == 1 else None
+        if older and older_runs.has_a_new_term(older):
+            return older.train(progress)
+        record = _steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome
+        if older:
+            return older_runs.judged_again(older.with_steps(*record), progress)
+        return plan.with_steps(*record)
 
     kept = tuple(
         KeptRun(restored(f"kept-{index}", run), run.colour, run.visible, run.label, run.compared)

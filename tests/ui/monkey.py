@@ -176,7 +176,7 @@ class Monkey:
         )
         view = app.window.tabs.view("Descent") if workspace.display.views.tab == "Descent" else None
         if view and view.contour.isVisible():
-            assert view.contour.scene.run is run
+            assert view.contour.cost_map.run is run
             assert len(view.error.curves.used) == len(workspace.runs.shown())
 
 

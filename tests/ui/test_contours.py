@@ -11,7 +11,7 @@ from tests.ui.driver import LEFT, pixel, says, until
 
 def contour_costs(plot, cost_of, iteration=np.inf):
     """Each level's label, and the costs along the part of its line that is in view."""
-    contours, plane = plot.bands.contours, plot.scene.plane_at(iteration)
+    contours, plane = plot.bands.contours, plot.cost_map.plane_at(iteration)
     low, high = np.array(plot.view.viewRange()).T
     found = []
     for level, rings in zip(contours.levels, contours.regions, strict=True):
@@ -95,7 +95,7 @@ def test_equal_axes_and_arrows(trained, flats):
     assert plot.view.viewPixelSize()[0] == pytest.approx(plot.view.viewPixelSize()[1], rel=1e-2)
     design, y = standardized(flats[1]), flats[2]
     for *point, across, up in plot.bands.contours.arrows[::17]:
-        downhill = design.T @ (y - design @ plot.scene.plane.lift(np.array(point)))
+        downhill = design.T @ (y - design @ plot.cost_map.plane.lift(np.array(point)))
         assert np.arctan2(up, across) == pytest.approx(np.arctan2(downhill[2], downhill[1]))
 
 
@@ -142,7 +142,7 @@ def test_the_surface_has_the_heights_of_the_cost(trained, flats):
     if QApplication.platformName() == "offscreen" or not QOpenGLContext().create():
         pytest.skip("needs a display with OpenGL")
     view = trained.tab("Descent")
-    surface, scene = trained.click(view.solid) and view.surface, view.contour.scene
+    surface, scene = trained.click(view.solid) and view.surface, view.contour.cost_map
     ticks = np.linspace(*scene.bounds().T, len(surface.heights)).T
     design = standardized(flats[1])
     costs = np.array(

@@ -131,7 +131,8 @@ def test_ladder_labels_agree_with_the_curvature(trained, flats):
         label = ["too slow", "good", "oscillating", "diverged"][np.searchsorted([0.1, 1, 2], rate)]
         assert (
             each.label == label
-            and f"{each.run.alpha:g}, {label}" in trained.tab("Descent").error.legend.toPlainText()
+            and f"{each.run.alpha:g}, {label}"
+            in trained.tab("Descent").error.legend.accessibleName()
         )
     best = min(
         (k.run for k in kept if k.run.outcome == "converged"), key=lambda run: len(run.steps)

@@ -86,7 +86,7 @@ def _run_all(
         settings = settings.changed(alpha_changes=())
         plan = study.plan(settings, watch)
         cost, limit = plan.cost, plan.options.max_iter
-        cells = cost.size * (cost.rows_read or min(cost.size, cost.count))
+        cells = cost.size * (cost.rows_read or cost.size)
         steps = min(limit, max(_CELLS_PER_RUN // cells, _FEWEST_STEPS))
         run = replace(plan, options=plan.options._replace(max_iter=steps)).train(watch)
         cut_off = run.outcome == "iteration_limit" and steps < limit

@@ -7,7 +7,7 @@ from gdviz.modelling.advice.appraisal import appraise
 from gdviz.modelling.advice.remedies import Remedy, model_remedies, remedies
 from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.runs.errors import errors_of_optimum
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
 
@@ -21,6 +21,7 @@ class Judgement(NamedTuple):
 
 def judgements(study: Study, run: Run, progress: Progress) -> Iterator[Judgement]:
     """Each is fuller than the last."""
+    assert isinstance(run, FitRun)
     text = explain(run)
     yield Judgement(text)
     found = remedies(study, run, progress)

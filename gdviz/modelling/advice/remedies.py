@@ -8,7 +8,7 @@ from gdviz.core.solvers import SOLVERS, exact_solver
 from gdviz.modelling.advice.appraisal import Appraisal
 from gdviz.modelling.advice.verdict import faster_alpha, fastest_alpha, scaling_is_the_cause
 from gdviz.modelling.edits import edited, solved_exactly
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
@@ -24,7 +24,7 @@ class Remedy(NamedTuple):
     settings: Settings
 
 
-def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
+def remedies(study: Study, run: FitRun, progress: Progress) -> list[Remedy]:
     """The best first."""
     settings = run.settings.changed(alpha_changes=())
     if run.outcome == "converged":
@@ -53,7 +53,7 @@ def remedies(study: Study, run: Run, progress: Progress) -> list[Remedy]:
     return found
 
 
-def model_remedies(run: Run, appraisal: Appraisal) -> list[Remedy]:
+def model_remedies(run: FitRun, appraisal: Appraisal) -> list[Remedy]:
     """For a run that has converged to a poor model."""
     settings, found = run.settings.changed(alpha="auto", alpha_changes=()), []
     if appraisal.overfits and settings.lam != "auto":
@@ -66,7 +66,7 @@ def model_remedies(run: Run, appraisal: Appraisal) -> list[Remedy]:
     return found
 
 
-def _penalise(study: Study, run: Run, settings: Settings, progress: Progress) -> Remedy:
+def _penalise(study: Study, run: FitRun, settings: Settings, progress: Progress) -> Remedy:
     """Separated classes get the penalty that they need. Any other cost gets λ = 1."""
     cure: dict[str, Any] = {"lam": None, "penalties": (), "alpha": "auto"}
     label = "Add the penalty it needs"
@@ -85,7 +85,7 @@ def _use_alpha(settings: Settings, alpha: float) -> Remedy:
     return Remedy(f"Use α = {figure(alpha)}", settings.changed(alpha=alpha))
 
 
-def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
+def _proposals(run: FitRun, settings: Settings) -> Iterator[Remedy]:
     if run.solver.is_noisy:
         return
     if scaling_is_the_cause(run):
@@ -95,7 +95,7 @@ def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
             yield _use_alpha(settings, fastest_alpha(run.reference))
     elif run.alpha and settings.alpha != "auto":
         yield _use_alpha(
-            settings, Run.plan(run.problem, settings.changed(alpha="auto")).options.alpha
+            settings, FitRun.plan(run.problem, settings.changed(alpha="auto")).options.alpha
         )
     if run.outcome in ("iteration_limit", "stopped") and not run.settings.alpha_changes:
         yield Remedy("", settings)
@@ -103,7 +103,7 @@ def _proposals(run: Run, settings: Settings) -> Iterator[Remedy]:
 
 def _made_to_converge(study: Study, settings: Settings, progress: Progress) -> Settings | None:
     """The settings with an iteration limit that is high enough, or None if none is in reach."""
-    plan = study.plan(settings, progress)
+    plan = study.plan_fit(settings, progress)
     needed = _steps_needed(plan, progress)
     if needed > _MOST_STEPS_TO_SUGGEST:
         return None
@@ -113,7 +113,7 @@ def _made_to_converge(study: Study, settings: Settings, progress: Progress) -> S
     return settings.changed(max_iter=math.ceil(needed / unit) * unit)
 
 
-def _steps_needed(plan: Run, progress: Progress) -> float:
+def _steps_needed(plan: FitRun, progress: Progress) -> float:
     reference, predicted = plan.reference, math.inf
     if plan.is_plain:
         predicted = reference.steps_needed(plan.options.alpha, plan.start)
@@ -124,7 +124,7 @@ def _steps_needed(plan: Run, progress: Progress) -> float:
         1 if plan.alpha else 10 + reference.cost.size
     )
     budget = int(min(_OPERATIONS_PER_TRIAL / step_cost, _MOST_STEPS_TO_TRY)) + 1
-    trial = Run.plan(plan.problem, plan.settings.changed(max_iter=budget)).train(progress)
+    trial = FitRun.plan(plan.problem, plan.settings.changed(max_iter=budget)).train(progress)
     # Unless the cost is quadratic, the prediction holds near the optimum only, hence the margin.
     return (
         trial.steps.last_iteration if trial.outcome == "converged" else 2 * max(predicted, budget)

@@ -10,7 +10,7 @@ from gdviz.core.exact import solve
 from gdviz.core.losses.squared import SquaredLoss
 from gdviz.core.reference import Reference
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.modelling.runs.run import Run, rounded
+from gdviz.modelling.runs.run import FitRun, rounded
 from gdviz.modelling.runs.separation import separators
 from gdviz.support.progress import silent
 from gdviz.support.words import counted, figure
@@ -20,12 +20,12 @@ _CLEARLY = 3
 _NARROW = 1000
 
 
-def explain(run: Run) -> str:
+def explain(run: FitRun) -> str:
     with run.problem.dataset.design.blas():
         return _explain(run)
 
 
-def _explain(run: Run) -> str:
+def _explain(run: FitRun) -> str:
     steps = counted(run.steps.last_iteration, "step")
     if run.outcome == "diverged":
         return f"Diverged after {steps}. {_why_unstable(run)}"
@@ -51,7 +51,7 @@ def fastest_alpha(reference: Reference) -> float:
     return rounded(min(reference.curvature.fastest_alpha, 1.98 / reference.steepest))
 
 
-def faster_alpha(run: Run) -> float | None:
+def faster_alpha(run: FitRun) -> float | None:
     """For plain descent, an α that would take clearly fewer steps, if there is one."""
     if not run.is_plain or run.settings.alpha_changes:
         return None
@@ -60,13 +60,13 @@ def faster_alpha(run: Run) -> float | None:
     return fastest if best < _MUCH_FASTER * mine - 5 else None
 
 
-def scaling_is_the_cause(run: Run) -> bool:
+def scaling_is_the_cause(run: FitRun) -> bool:
     """Whether standardizing would make the cost clearly rounder."""
     mine, standard = _curvatures(run)
     return standard.condition < mine.condition / _CLEARLY
 
 
-def _curvatures(run: Run) -> tuple[Curvature, Curvature]:
+def _curvatures(run: FitRun) -> tuple[Curvature, Curvature]:
     """Of least squares on the run's terms: as they are scaled, and standardized."""
     reference, cost = run.reference, run.cost
     mine = (
@@ -82,18 +82,18 @@ def _curvatures(run: Run) -> tuple[Curvature, Curvature]:
     return mine, solve(standardised, silent).curvature
 
 
-def about_steps(run: Run, alpha: float) -> str:
+def about_steps(run: FitRun, alpha: float) -> str:
     needed = run.reference.steps_needed(alpha, run.start)
     if math.isinf(needed):
         return "for ever"
     return f"about {figure(float(f'{needed:.2g}'), 2)} {'step' if needed == 1 else 'steps'}"
 
 
-def _last_alpha(run: Run) -> float:
+def _last_alpha(run: FitRun) -> float:
     return run.options.alpha_at(run.steps.last_iteration)
 
 
-def _why_no_optimum(run: Run) -> str:
+def _why_no_optimum(run: FitRun) -> str:
     separation = run.problem.dataset.family.separation
     if run.reference.optimum.separating:
         names = separators(run.problem.dataset, run.reference.optimum)
@@ -113,7 +113,7 @@ def _why_no_optimum(run: Run) -> str:
     )
 
 
-def _why_unstable(run: Run) -> str:
+def _why_unstable(run: FitRun) -> str:
     reason = f"α = {figure(_last_alpha(run))} is too large"
     if limit := run.largest_alpha:
         reason += f": the largest stable α is {figure(limit)}"
@@ -123,7 +123,7 @@ def _why_unstable(run: Run) -> str:
     return f"{reason}, so each step overshoots by more than the last."
 
 
-def _why_slow(run: Run) -> str:
+def _why_slow(run: FitRun) -> str:
     alpha, limit = _last_alpha(run), run.largest_alpha
     if limit and alpha * run.options.share_at(run.steps.last_iteration) >= limit:
         return f"It bounces across the valley. {_why_unstable(run)}"
@@ -150,7 +150,7 @@ def _why_slow(run: Run) -> str:
     )
 
 
-def _why_narrow(run: Run, otherwise: str = "The iteration limit is too low.") -> str:
+def _why_narrow(run: FitRun, otherwise: str = "The iteration limit is too low.") -> str:
     condition = run.reference.curvature.condition
     valley = f"a long, narrow valley (condition number {figure(condition, 2)})"
     mine, standard = (curvature.condition for curvature in _curvatures(run))
@@ -164,7 +164,7 @@ def _why_narrow(run: Run, otherwise: str = "The iteration limit is too low.") ->
     return otherwise
 
 
-def _noise_floor(run: Run) -> str:
+def _noise_floor(run: FitRun) -> str:
     gaps, optimum = run.steps.gaps, run.reference.optimum.value
     floor = float(gaps[-max(len(gaps) // 10, 1) :].mean())
     noise = (
@@ -178,7 +178,7 @@ def _noise_floor(run: Run) -> str:
     return f"{where} {noise}"
 
 
-def _gap_without_noise(run: Run) -> float:
+def _gap_without_noise(run: FitRun) -> float:
     """What full batches would have left of J − J*, with the same shrinking steps."""
     curvature, options = run.reference.curvature, run.options
     if curvature.regime(options.alpha) == "diverges":

@@ -23,6 +23,8 @@ from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
 from gdviz.tables.table import Column, Table
 
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
 
 @dataclass(frozen=True, eq=False)
 class ModelFrame:
@@ -50,6 +52,17 @@ class ModelFrame:
     @property
     def parameter_names(self) -> tuple[str, ...]:
         return ("(intercept)", *self.term_names) if self.design.intercept else self.term_names
+
+    @property
+    def symbols(self) -> list[str]:
+        """θ₀, θ₁, …. Without an intercept they start at θ₁."""
+        first = 1 - self.design.intercept
+        return [f"θ{j}".translate(_SUBSCRIPTS) for j in range(first, len(self.term_names) + 1)]
+
+    @property
+    def parameter_labels(self) -> list[str]:
+        names = zip(self.symbols, self.parameter_names, strict=True)
+        return [f"{symbol} {name}" for symbol, name in names]
 
 
 @dataclass(frozen=True, eq=False)

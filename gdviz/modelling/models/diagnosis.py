@@ -10,7 +10,7 @@ from gdviz.core.evaluation.metrics import confusion, roc
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress
 
 _MOST_POINTS = 2000
@@ -33,7 +33,7 @@ class Diagnosis:
     confusion: Matrix | None = None
 
 
-def diagnose(run: Run, progress: Progress) -> Diagnosis:
+def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
     from scipy.special import ndtri
 
     model, design = model_of(run, progress), run.problem.dataset.design

@@ -12,18 +12,18 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.model import Model, ModelTerm
 from gdviz.modelling.runs.errors import measure_errors
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress, silent
 
 
-def final_theta(run: Run) -> Vector:
+def final_theta(run: FitRun) -> Vector:
     theta: Vector = run.steps.thetas[-1]
     if np.array_equal(theta, run.reference.optimum.theta) or run.outcome != "converged":
         return theta
     return run.reference.shortest(theta)
 
 
-def model_of(run: Run, progress: Progress = silent, validate: bool = True) -> Model:
+def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) -> Model:
     assert run.outcome is not None
     problem, reference, dataset = run.problem, run.reference, run.problem.dataset
     coordinates, optimum, theta = reference.coordinates, reference.optimum, final_theta(run)

@@ -1,5 +1,6 @@
 """A dataset under one scaling and one penalty: a single cost function."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,12 +13,13 @@ from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.exact import solve
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.penalties import PENALTIES
-from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.scaling import SCALINGS, Coordinates
 from gdviz.modelling.data.dataset import Dataset, ModelFrame
+from gdviz.modelling.runs.objective import Objective
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
-from gdviz.support.words import listed
+from gdviz.support.words import counted, figure, listed
 
 
 class AddedPenalty(NamedTuple):
@@ -29,7 +31,7 @@ class AddedPenalty(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Objective):
     dataset: Dataset
     settings: Settings
     """Those that it was first made for. Their solver's settings mean nothing here."""
@@ -74,8 +76,25 @@ class Problem:
         factors = zip(self.dataset.term_names, self.factors.tolist(), strict=True)
         return {name: factor for name, factor in factors if factor} if self.added else {}
 
-    def same_cost(self, other: "Problem") -> bool:
-        """Whether J is the same function of θ, so that paths may share contours."""
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return self.dataset.parameter_names
+
+    @property
+    def parameter_labels(self) -> list[str]:
+        return self.dataset.parameter_labels
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        scaling, terms = SCALINGS[self.scaling].label.lower(), counted(len(self.factors), "term")
+        return scaling, f"λ {figure(self.lam)}", terms
+
+    def blas(self) -> AbstractContextManager[object]:
+        return self.dataset.design.blas()
+
+    def same_cost(self, other: Objective) -> bool:
+        if not isinstance(other, Problem):
+            return False
         mine, theirs = self.dataset, other.dataset
         same_rows = mine is theirs or (
             mine.table is theirs.table

@@ -2,18 +2,22 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.cost import Cost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.reference import Reference
 from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
 from gdviz.core.solvers.descent import GRADIENT_DESCENT
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.core.solvers.solver import Setup, Solver, SolverOptions
 from gdviz.core.training.loop import Outcome, train
 from gdviz.core.training.trace import Steps, Trace
+from gdviz.modelling.runs.objective import Objective
 from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.settings import USUAL_STEPS, Settings
 from gdviz.support.errors import Cancelled, GdvizError
@@ -28,7 +32,7 @@ class Run:
     """While one thread trains it, others may read it."""
 
     settings: Settings
-    problem: Problem
+    problem: Objective
     solver_name: str
     options: SolverOptions
     start: Vector
@@ -37,7 +41,7 @@ class Run:
     """None until it has ended."""
 
     @classmethod
-    def plan(cls, problem: Problem, settings: Settings) -> "Run":
+    def plan(cls, problem: Objective, settings: Settings) -> Self:
         """A run that is ready to train, with every automatic choice made."""
         cost = problem.cost
         name = settings.solver or exact_solver(type(cost))
@@ -54,9 +58,9 @@ class Run:
             )
         given = {option: getattr(settings, option) for option in SolverOptions._fields}
         options = SolverOptions(**given)._replace(alpha=0.0, schedule=solver.schedule)
-        with problem.dataset.design.blas():
+        with problem.blas():
             if settings.max_iter == "auto":
-                options = options._replace(max_iter=_ample_limit(problem, solver))
+                options = options._replace(max_iter=_ample_limit(problem, solver, settings))
             if solver.auto_alpha:
                 alpha = settings.alpha
                 if alpha == "auto":
@@ -68,11 +72,11 @@ class Run:
         return cls(settings, problem, name, options, start, Trace(cost.size))
 
     @property
-    def cost(self) -> RegressionCost:
+    def cost(self) -> Cost:
         return self.problem.cost
 
     @property
-    def reference(self) -> RegressionReference:
+    def reference(self) -> Reference:
         return self.problem.reference
 
     @property
@@ -110,7 +114,7 @@ class Run:
     def final_cost(self) -> float:
         return self.reference.optimum.value + float(self.steps.gaps[-1])
 
-    def train(self, progress: Progress = silent) -> "Run":
+    def train(self, progress: Progress = silent) -> Self:
         """If it is cancelled, it keeps its steps and has the outcome `stopped`."""
         try:
             self.outcome = self._train(self.setup, progress)
@@ -119,34 +123,64 @@ class Run:
             raise
         return self
 
-    def at_start(self, progress: Progress = silent) -> "Run":
+    def at_start(self, progress: Progress = silent) -> Self:
         """With only its start recorded."""
         self._train(self.setup._replace(options=self.options._replace(max_iter=0)), progress)
         self.outcome = "stopped"
         return self
 
-    def with_steps(self, steps: Steps, outcome: Outcome) -> "Run":
+    def with_steps(self, steps: Steps, outcome: Outcome) -> Self:
         """The same run with another record: a stored one, or its own cut short."""
         trace = Trace(self.cost.size)
         trace.steps = steps
         return replace(self, trace=trace, outcome=outcome)
 
+    @property
+    def has_holdout(self) -> bool:
+        return False
+
     def holdout_errors(self, thetas: Matrix) -> Vector:
         """The mean loss of each θ on the held-out rows, or NaN if there are none."""
-        if (held := self.problem.dataset.holdout) is None:
-            return np.full(len(thetas), np.nan)
-        return self.cost.mean_losses(held, self.reference.weights(thetas), silent)
+        return np.full(len(thetas), np.nan)
 
     def _train(self, setup: Setup, progress: Progress) -> Outcome:
-        with self.problem.dataset.design.blas():
+        with self.problem.blas():
             return train(self.solver, setup, self.trace, progress, self.holdout_errors)
 
 
-def _ample_limit(problem: Problem, solver: Solver) -> int:
+@dataclass(eq=False)
+class FitRun(Run):
+    """A run that fits a model to a table."""
+
+    problem: Problem
+
+    @property
+    def cost(self) -> RegressionCost:
+        return self.problem.cost
+
+    @property
+    def reference(self) -> RegressionReference:
+        return self.problem.reference
+
+    @property
+    def has_holdout(self) -> bool:
+        return self.problem.dataset.holdout is not None
+
+    def holdout_errors(self, thetas: Matrix) -> Vector:
+        if (held := self.problem.dataset.holdout) is None:
+            return super().holdout_errors(thetas)
+        return self.cost.mean_losses(held, self.reference.weights(thetas), silent)
+
+
+def as_fit(run: Run | None) -> FitRun | None:
+    return run if isinstance(run, FitRun) else None
+
+
+def _ample_limit(problem: Objective, solver: Solver, settings: Settings) -> int:
     """The usual limit, raised to what descent needs at its defaults if that is quickly done."""
     cost, auto_alpha = problem.cost, GRADIENT_DESCENT.auto_alpha
     most = min(_MOST_AUTOMATIC_STEPS, _MOST_CELLS / cost.size**2)
-    usual = problem.scaling == Settings().scaling and solver.auto_alpha and not solver.is_noisy
+    usual = settings.scaling == Settings().scaling and solver.auto_alpha and not solver.is_noisy
     if not (usual and auto_alpha and cost.is_quadratic and most > USUAL_STEPS):
         return USUAL_STEPS
     setup = Setup(cost, problem.reference, np.zeros(cost.size), SolverOptions())

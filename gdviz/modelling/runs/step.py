@@ -1,16 +1,18 @@
 """A run at one of its steps: in numbers to check by hand, or cut short there."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.settings import Settings
+
+AnyRun = TypeVar("AnyRun", bound=Run)
 
 
 class Step(NamedTuple):
-    run: Run
+    run: FitRun
     iteration: int
     cost: float
     theta: Vector
@@ -21,7 +23,7 @@ class Step(NamedTuple):
     """θ in the file's own units."""
 
 
-def step_at(run: Run, iteration: float) -> Step:
+def step_at(run: FitRun, iteration: float) -> Step:
     steps, reference = run.steps, run.reference
     index = len(steps.until(iteration)) - 1
     done, theta = int(steps.iterations[index]), steps.thetas[index]
@@ -36,7 +38,7 @@ def step_at(run: Run, iteration: float) -> Step:
     return Step(run, done, cost, theta, gradient, update, coefficients)
 
 
-def cut_short(run: Run, iteration: float) -> Run:
+def cut_short(run: AnyRun, iteration: float) -> AnyRun:
     """The run as it stood at an iteration."""
     if run.outcome and iteration >= run.steps.last_iteration:
         return run

@@ -12,7 +12,7 @@ from gdviz.modelling.display.labels import run_summary, trace_csv
 from gdviz.modelling.edits import solved_exactly
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, as_fit
 from gdviz.modelling.runs.step import reproducing
 from gdviz.modelling.settings import Settings
 from gdviz.support.files import atomic_write
@@ -85,7 +85,7 @@ class Exporter:
         )
 
     def _with_right_model(self, verb: str, then: Callable[[_Subject], None]) -> None:
-        def of_run(run: Run) -> None:
+        def of_run(run: FitRun) -> None:
             then(
                 _Subject(run_summary(run), run.problem.dataset.target.name, partial(model_of, run))
             )
@@ -96,17 +96,17 @@ class Exporter:
         else:
             self._with_right_run(verb, of_run)
 
-    def _with_right_run(self, verb: str, then: Callable[[Run], None]) -> None:
+    def _with_right_run(self, verb: str, then: Callable[[FitRun], None]) -> None:
         workspace = self._workspace
-        trainer, run = workspace.trainer, workspace.trainer.result
+        trainer, run = workspace.trainer, as_fit(workspace.trainer.result)
         if run and run.outcome == "converged":
             then(run)
             return
-        if trainer.error or workspace.runs.current is None:
+        if trainer.error or workspace.runs.fit is None:
             workspace.messages.notice.emit(Notice(f"There is no model yet. {trainer.error}", "bad"))
             return
         choices: list[Choice] = []
-        if workspace.runs.current.reference.optimum.exists:
+        if workspace.runs.fit.reference.optimum.exists:
             choices.append((f"{verb} the exact optimum", partial(self._solve_exactly, then)))
         if run is None:
             text = "Training has not ended." if trainer.trained else "Nothing is trained yet."
@@ -117,12 +117,12 @@ class Exporter:
             choices.append((f"{verb} this run", partial(then, run)))
         workspace.messages.notice.emit(Notice(text, "warning", choices))
 
-    def _solve_exactly(self, then: Callable[[Run], None]) -> None:
+    def _solve_exactly(self, then: Callable[[FitRun], None]) -> None:
         study, settings = self._workspace.document.study, self._workspace.document.settings
         assert study is not None
         exact = solved_exactly(settings)
         self._workspace.worker.submit(
-            "exact", "Solving exactly", lambda job: study.run(exact, job.progress), then
+            "exact", "Solving exactly", lambda job: study.fit(exact, job.progress), then
         )
 
     def _export(self, subject: _Subject) -> None:

@@ -79,7 +79,7 @@ class _Scoring:
         assert study is not None
 
         def refitted(progress: Progress) -> Model:
-            return model_of(study.run(solved_exactly(settings), progress), progress)
+            return model_of(study.fit(solved_exactly(settings), progress), progress)
 
         preface = "The model was trained again with blanks filled, so earlier exports differ."
         replace(self, model=refitted, can_fill=False, preface=preface).start()

@@ -79,7 +79,7 @@ class DataSection(QWidget):
         workspace = self._workspace
         if workspace.document.study is None:
             return
-        table, run = workspace.document.study.table, workspace.runs.current
+        table, run = workspace.document.study.table, workspace.runs.fit
         dataset = run.problem.dataset if run and not workspace.trainer.error else None
         self.name.setText(clipped(table.name, 60))
         self.name.setToolTip(rich(str(table.path or table.name)))

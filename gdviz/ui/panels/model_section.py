@@ -44,12 +44,12 @@ class ModelSection(QWidget):
 
     def _pick(self, lam: float) -> None:
         """Entering the added λ again must not spread it over every term."""
-        run = self._workspace.runs.current
+        run = self._workspace.runs.fit
         if not (run and run.problem.added and lam == run.problem.lam):
             self._workspace.editor.change(lam=lam)
 
     def _show(self) -> None:
-        settings, run = self._workspace.document.settings, self._workspace.runs.current
+        settings, run = self._workspace.document.settings, self._workspace.runs.fit
         self.scaling.setToolTip(SCALINGS[settings.scaling].formula)
         self.terms.clear()
         if run:

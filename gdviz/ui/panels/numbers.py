@@ -1,7 +1,6 @@
 """The step at the playhead in numbers, beside the solver's formula."""
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.display.labels import parameter_labels
 from gdviz.modelling.runs.step import Step, step_at
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
@@ -30,7 +29,7 @@ class NumbersPanel(View):
         self.grid.fill([], 0)
 
     def refresh(self) -> None:
-        run, at = self.workspace.runs.current, self.workspace.playback.iteration
+        run, at = self.workspace.runs.fit, self.workspace.playback.iteration
         step = None
         if run and not run.cost.rows_read:
             step = step_at(run, at)
@@ -49,7 +48,7 @@ class NumbersPanel(View):
         self.formula.setText(
             f"Step {step.iteration:,}:   {run.formula}      {alpha}J(θ) = {figure(step.cost, 10)}"
         )
-        names = parameter_labels(run.problem.dataset)
+        names = run.problem.parameter_labels
         fields = [
             Field("Parameter", names.__getitem__, 18),
             _numbers("θ (scaled)", step.theta),

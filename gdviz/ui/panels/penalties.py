@@ -2,7 +2,7 @@
 
 import math
 
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
@@ -11,7 +11,7 @@ from gdviz.ui.widgets.lazy_table import Field
 from gdviz.ui.widgets.number_box import typed_number
 
 
-def penalty_field(workspace: Workspace, run: Run) -> Field:
+def penalty_field(workspace: Workspace, run: FitRun) -> Field:
     first, terms = int(run.problem.dataset.design.intercept), run.problem.dataset.term_names
 
     def edit(row: int, text: str) -> None:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QTableView
 
-from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.display.labels import OUTCOMES, run_name
 from gdviz.modelling.projects.project import KeptRun
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -67,12 +66,9 @@ class RunsPanel(View):
     def _cost_function(self, run: Run) -> str:
         current, problem = self.workspace.runs.current, run.problem
         other = current is not None and not problem.same_cost(current.problem)
-        parts = [
-            SCALINGS[problem.scaling].label,
-            f"λ {figure(problem.lam)}",
-            f"degree {run.settings.degree}",
-            f"{problem.dataset.target.name} from {len(problem.dataset.inputs):,}",
-        ]
+        parts = [*problem.traits]
+        if isinstance(run, FitRun):
+            parts.append(f"for {run.problem.dataset.target.name}")
         return ("≠ " if other else "") + ", ".join(parts)
 
     def _selected(self) -> list[Run]:

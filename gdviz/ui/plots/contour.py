@@ -9,8 +9,9 @@ from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.landscape import Contours, Landscape
-from gdviz.modelling.display.scene import Scene
+from gdviz.modelling.display.cost_map import CostMap
 from gdviz.modelling.runs.run import Run
+from gdviz.modelling.setting import Stage
 from gdviz.ui.plots.contour_items import Bands, ColourBar
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.state.worker import Job, Worker
@@ -27,7 +28,7 @@ class ContourPlot(Plot):
     def __init__(self, name: str, worker: Worker, compact: bool = False) -> None:
         super().__init__(name)
         self._worker, self._compact = worker, compact
-        self.scene: Scene | None = None
+        self.cost_map: CostMap | None = None
         self._iteration, self._ghosts = np.inf, False
         self._ridge: Matrix | None = None
         self._surveyed: object = None
@@ -49,15 +50,14 @@ class ContourPlot(Plot):
         self._names = [self.add(pg.TextItem(), 7) for _ in range(3)]
         self.view.sigRangeChanged.connect(self._survey)
 
-    def show_scene(self, scene: Scene | None, ridge: Matrix | None = None) -> None:
+    def show_map(self, cost_map: CostMap | None, ridge: Matrix | None = None) -> None:
         """`ridge` holds the optimum θ for a range of λ, largest first."""
-        before, self.scene, self._ridge = self.scene, scene, ridge
+        before, self.cost_map, self._ridge = self.cost_map, cost_map, ridge
         comparable = (
             before
-            and scene
-            and (before.labels, before.run.problem.scaling)
-            == (scene.labels, scene.run.problem.scaling)
-            and before.run.problem.dataset is scene.run.problem.dataset
+            and cost_map
+            and (before.labels, before.run.settings.key(Stage.SEARCH))
+            == (cost_map.labels, cost_map.run.settings.key(Stage.SEARCH))
         )
         if not comparable:
             self.zoomed, self._frame = False, None
@@ -75,16 +75,16 @@ class ContourPlot(Plot):
         super().reset_zoom()
 
     def redraw(self) -> None:
-        scene, colours, size = self.scene, theme().colours, theme().scale
-        self.view.childGroup.setVisible(scene is not None)
+        cost_map, colours, size = self.cost_map, theme().colours, theme().scale
+        self.view.childGroup.setVisible(cost_map is not None)
         self._surveyed = None
-        if scene is None:
+        if cost_map is None:
             self.say("")
             return
-        self.name_axes(*scene.labels)
-        optimum = scene.run.reference.optimum
-        best, start = scene.plane.project(np.array([optimum.theta, scene.run.start]))
-        ridge = np.empty((0, 2)) if self._ridge is None else scene.plane.project(self._ridge)
+        self.name_axes(*cost_map.labels)
+        optimum = cost_map.run.reference.optimum
+        best, start = cost_map.plane.project(np.array([optimum.theta, cost_map.run.start]))
+        ridge = np.empty((0, 2)) if self._ridge is None else cost_map.plane.project(self._ridge)
         self.ridge.setData(*ridge.T, pen=theme().pen(colours.text, 1.3, Qt.PenStyle.DashLine))
         self.ridge.setSegmentedLineMode("off")
         self.optimum.setData(
@@ -115,24 +115,24 @@ class ContourPlot(Plot):
             item.setText("" if self._compact else text, colours.text)
             item.fill = pg.mkBrush(faded(colours.card, 0.7 if item.toPlainText() else 0.0))
             item.setPos(*at)
-        self._reframe(scene.bounds(ridge if scene.run.cost.is_quadratic else None))
+        self._reframe(cost_map.bounds(ridge if cost_map.run.cost.is_quadratic else None))
         self.show_iteration(self._iteration, self._ghosts)
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
         """With `ghosts`, the rest of the current run's path is drawn faintly."""
         self._iteration, self._ghosts = iteration, ghosts
-        scene, size = self.scene, theme().scale
-        if scene is None:
+        cost_map, size = self.cost_map, theme().scale
+        if cost_map is None:
             return
         self._survey()
-        paths = [self._drawable(scene, kept.run, iteration) for kept in scene.runs]
-        colours = [theme().run_colour(kept.colour) for kept in scene.runs]
+        paths = [self._drawable(cost_map, kept.run, iteration) for kept in cost_map.runs]
+        colours = [theme().run_colour(kept.colour) for kept in cost_map.runs]
         self.ghost.clear()
         self.marks.clear()
         for item, kept, path, colour in zip(
-            self.paths.take(len(paths)), scene.runs, paths, colours, strict=True
+            self.paths.take(len(paths)), cost_map.runs, paths, colours, strict=True
         ):
-            current = kept.run is scene.run
+            current = kept.run is cost_map.run
             item.setData(
                 *path.T, pen=theme().pen(colour, 2.2 if current and not self._compact else 1.5)
             )
@@ -140,9 +140,9 @@ class ContourPlot(Plot):
             if current:
                 self.marks.setData(pos=path[:_MOST_MARKED_STEPS], size=6 * size, brush=colour)
             if current and ghosts:
-                whole = self._drawable(scene, kept.run, np.inf)
+                whole = self._drawable(cost_map, kept.run, np.inf)
                 self.ghost.setData(*whole.T, pen=theme().pen(faded(colour, 0.45)))
-        moved = [i for i, kept in enumerate(scene.runs) if _under_way(kept.run, iteration)]
+        moved = [i for i, kept in enumerate(cost_map.runs) if _under_way(kept.run, iteration)]
         self.heads.setData(
             pos=[paths[index][-1] for index in moved],
             size=10 * size,
@@ -162,9 +162,9 @@ class ContourPlot(Plot):
         self._frame = bounds
         self.view.setRange(xRange=bounds[0], yRange=bounds[1], padding=0)
 
-    def _drawable(self, scene: Scene, run: Run, iteration: float) -> Matrix:
+    def _drawable(self, cost_map: CostMap, run: Run, iteration: float) -> Matrix:
         """Far-off points are pulled toward the view along their own direction."""
-        path, view = scene.path(run, iteration), np.array(self.view.viewRange())
+        path, view = cost_map.path(run, iteration), np.array(self.view.viewRange())
         middle, span = view.mean(axis=1), np.ptp(view, axis=1)
         distance = np.abs((path - middle) / span).max(axis=1, keepdims=True)
         if run.outcome == "diverged" and not self.zoomed:
@@ -174,23 +174,24 @@ class ContourPlot(Plot):
         return np.where(distance > 1e5, middle + (path - middle) * (1e5 / (distance + 1)), path)
 
     def _survey(self, *_: Any) -> None:
-        scene = self.scene
-        if scene is None:
+        cost_map = self.cost_map
+        if cost_map is None:
             return
-        view, plane = np.array(self.view.viewRange(), float), scene.plane_at(self._iteration)
-        reference, channel = scene.run.reference, f"contours {self.accessibleName()}"
+        view, plane = np.array(self.view.viewRange(), float), cost_map.plane_at(self._iteration)
+        cost, reference = cost_map.run.cost, cost_map.run.reference
+        channel = f"contours {self.accessibleName()}"
         wanted = (reference, view.tobytes(), plane.origin.tobytes(), plane.axes.tobytes())
         if wanted == self._surveyed:
             return
         self._surveyed = wanted
-        if reference.cost.is_quadratic:
+        if cost.is_quadratic:
             self._worker.cancel(channel)
-            self._show_contours(Landscape(reference.cost, reference, plane).contours(view))
+            self._show_contours(Landscape(cost, reference, plane).contours(view))
             return
 
         def work(job: Job) -> None:
             for grid, rows in _PASSES:
-                contours = Landscape(reference.cost, reference, plane, rows).contours(
+                contours = Landscape(cost, reference, plane, rows).contours(
                     view, grid, job.progress
                 )
                 job.post(partial(self._show_contours, contours))
@@ -198,18 +199,18 @@ class ContourPlot(Plot):
         self._worker.submit(channel, "Drawing contours", work, lambda _: None)
 
     def _show_contours(self, contours: Contours) -> None:
-        if self.scene is None:
+        if self.cost_map is None:
             return
         self.bands.show_contours(contours)
         self.colour_bar.refresh()
         # Of the last pass. A caption that changed between passes could resize the plot, and so
         # start them again without end.
         rows, sampled = _PASSES[-1][1], ""
-        if self.scene.run.cost.rows_read > rows:
+        if self.cost_map.run.cost.rows_read > rows:
             whole = f" Contours from a sample of {rows:,} rows."
             sampled = "  ·  sampled" if self._compact else whole
         ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
-        self.say((self.scene.caption + ridge + sampled).strip())
+        self.say((self.cost_map.caption + ridge + sampled).strip())
 
     def _draw_start(self) -> None:
         at, colours, size = self.start.pos(), theme().colours, theme().scale
@@ -218,15 +219,15 @@ class ContourPlot(Plot):
 
     def _drag(self) -> None:
         self._draw_start()
-        if self.scene and self.start.moving:
+        if self.cost_map and self.start.moving:
             point = np.array([self.start.pos().x(), self.start.pos().y()])
             self.start_dragged.emit(
-                tuple(self.scene.plane.moved(self.scene.run.start, point).tolist())
+                tuple(self.cost_map.plane.moved(self.cost_map.run.start, point).tolist())
             )
 
     def _drop(self) -> None:
-        if self.scene:
-            self._reframe(self.scene.bounds())
+        if self.cost_map:
+            self._reframe(self.cost_map.bounds())
 
 
 def _under_way(run: Run, iteration: float) -> bool:

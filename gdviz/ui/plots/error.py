@@ -11,9 +11,9 @@ from gdviz.core.training.trace import Steps, thinned_until
 from gdviz.modelling.display.labels import run_name, telling_apart
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
+from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.theme import faded, theme
-from gdviz.ui.widgets.basics import rich
+from gdviz.ui.theme import theme
 
 AGAINST = {"iterations": "iteration", "evaluations": "evaluations of ∇J", "seconds": "time (ms)"}
 
@@ -34,13 +34,10 @@ class ErrorPlot(Plot):
         self.plot.showGrid(x=False, y=True, alpha=0.25)
         self.curves, self.holdout = Pool(partial(self.curve, 2)), self.curve(1)
         self.holdout.setSegmentedLineMode("off")
-        self.legend = pg.TextItem(anchor=(1, 0))
-        self.legend.setParentItem(self.view)
         self.heads, self._marker = self.dots(3), self.dots(5)
         self.readout = self.add(pg.TextItem(), 6)
         self.hovered.connect(self._hover)
         self.clicked.connect(self._seek)
-        self.view.sigResized.connect(self.redraw)
 
     def show_runs(self, run: Run | None, runs: list[KeptRun], views: Views) -> None:
         if (self._scales(views), run and run.problem) != (
@@ -98,9 +95,7 @@ class ErrorPlot(Plot):
 
     @property
     def _shows_holdout(self) -> bool:
-        return bool(
-            self._run and self._run.problem.dataset.holdout and not self._views.above_optimum
-        )
+        return bool(self._run and self._run.has_holdout and not self._views.above_optimum)
 
     @staticmethod
     def _scales(views: Views) -> tuple[object, ...]:
@@ -153,28 +148,12 @@ class ErrorPlot(Plot):
         right = max(xs.max(), 10 * (len(xs) == 1 and not self._views.log_x))
         if growing:
             right = right + 0.3 if self._views.log_x else 2 * right
-        named = self._named()
-        if named:
-            pixels = self.fontMetrics().horizontalAdvance(max(named, key=len)) + 12
-            right += (right - xs.min()) * min(pixels / max(self.view.width() - pixels, 1), 1.5)
         self.frame([xs.min(), right], heights, margin=0.04)
 
-    def _named(self) -> list[str]:
-        """What the legend says of each run: whatever tells them apart."""
-        if not 1 < len(self._runs) <= _MOST_NAMED:
-            return []
-        return [f"━ {name}" for name in telling_apart(self._runs)]
-
     def _write_legend(self) -> None:
-        colours = (theme().run_colour(kept.colour).name() for kept in self._runs)
-        lines = zip(colours, self._named(), strict=False)
-        self.legend.setFont(self.font())
-        self.legend.setHtml(
-            "<br>".join(f'<font color="{c}">{rich(name)}</font>' for c, name in lines)
-        )
-        self.legend.fill = pg.mkBrush(faded(theme().colours.card, 0.85))
-        self.legend.setVisible(bool(self._named()))
-        self.legend.setPos(self.view.width(), 0)
+        runs = self._runs if 1 < len(self._runs) <= _MOST_NAMED else []
+        named = zip(telling_apart(runs), runs, strict=True)
+        self.legend.show_keys([Key(name, theme().run_colour(kept.colour)) for name, kept in named])
 
     def _closest(self, x: float, y: float) -> tuple[KeptRun, Steps]:
         """The recorded step nearest a point, as a record of one row."""
@@ -195,7 +174,7 @@ class ErrorPlot(Plot):
             f"iteration {step.last_iteration:,}",
             f"J = {kept.run.reference.optimum.value + gap:.12g}",
             f"J − J* = {gap:.6g}",
-            *([f"held out = {step.holdout[0]:.8g}"] if kept.run.problem.dataset.holdout else []),
+            *([f"held out = {step.holdout[0]:.8g}"] if kept.run.has_holdout else []),
         ]
         at = (self._xs(step)[0], self._ys(kept.run, step)[0])
         (left, right), (low, high) = self.view.viewRange()

@@ -29,7 +29,7 @@ class FitPlot(Plot):
         self.finish()
 
     def refresh(self) -> None:
-        run, preview = self._workspace.runs.current, None
+        run, preview = self._workspace.runs.fit, None
         if run:
             preview = self._sampled.want(
                 run.problem.dataset, lambda _: fit_preview(run.problem.dataset)
@@ -88,7 +88,7 @@ class FitPlot(Plot):
 
     def follow(self) -> None:
         preview, workspace = self._preview, self._workspace
-        run = workspace.runs.current
+        run = workspace.runs.fit
         if preview is None or run is None or run.problem.dataset is not preview.dataset:
             return
         theta = run.steps.until(workspace.playback.position).thetas[-1]

@@ -52,7 +52,7 @@ class Plot(Panel):
         self.canvas.customContextMenuRequested.connect(
             lambda at: self.menu.popup(self.canvas.mapToGlobal(at))
         )
-        self.body.insertWidget(1, self.canvas, 1)
+        self.body.insertWidget(2, self.canvas, 1)
         self.plot, self.view = self.canvas.plotItem, self.canvas.plotItem.vb
         self.plot.hideButtons()
         self.plot.layout.setContentsMargins(0, 6, 16, 0)

@@ -63,4 +63,5 @@ def _draw(panel: Panel, device: QPaintDevice) -> None:
             area = text.geometry()
             area.setRight(panel.width())
             painter.drawText(area, flags, text.text())
+        panel.legend.draw(painter, QRectF(panel.legend.geometry()))
         panel.draw_picture(painter, QRectF(panel.canvas.geometry()))

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.landscape import LEVELS, Landscape
-from gdviz.modelling.display.scene import Scene
+from gdviz.modelling.display.cost_map import CostMap
 from gdviz.ui.plots.contour_items import band_colour
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.plot import Pool
@@ -31,7 +31,7 @@ class SurfacePlot(Panel):
     def __init__(self, worker: Worker) -> None:
         super().__init__("Cost surface")
         self._worker = worker
-        self._scene: Scene | None = None
+        self._cost_map: CostMap | None = None
         self._iteration = np.inf
         self._plane_origin: Vector = np.empty(0)
         self.heights: Matrix | None = None
@@ -42,7 +42,7 @@ class SurfacePlot(Panel):
         self.canvas.setCameraPosition(distance=4.4, elevation=32, azimuth=-35)
         self.canvas.opts["fov"] = 45
         self.canvas.pan(0, 0, 0.35)
-        self.body.insertWidget(1, self.canvas, 1)
+        self.body.insertWidget(2, self.canvas, 1)
         self._surface = self._add(gl.GLSurfacePlotItem(computeNormals=False))
         self._mesh = self._add(
             gl.GLLinePlotItem(mode="lines", glOptions="translucent", antialias=True)
@@ -55,38 +55,38 @@ class SurfacePlot(Panel):
         add_saving(self.menu, self)
         on_theme(self, self._draw)
 
-    def show_scene(self, scene: Scene | None) -> None:
-        self._scene = scene
-        if scene is None:
+    def show_map(self, cost_map: CostMap | None) -> None:
+        self._cost_map = cost_map
+        if cost_map is None:
             self._worker.cancel("surface")
             self.heights = None
             self._draw()
             return
-        plane, bounds = scene.plane_at(self._iteration), scene.bounds()
+        plane, bounds = cost_map.plane_at(self._iteration), cost_map.bounds()
         self._plane_origin = plane.origin
 
         def work(job: Job) -> tuple[Matrix, int | None]:
             ticks = np.linspace(bounds[:, 0], bounds[:, 1], _SIDE).T
             points = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1).reshape(-1, 2)
-            landscape = Landscape(scene.run.cost, scene.run.reference, plane, _SAMPLED_ROWS)
+            landscape = Landscape(cost_map.run.cost, cost_map.run.reference, plane, _SAMPLED_ROWS)
             heights = landscape.heights(points, job.progress).reshape(_SIDE, _SIDE)
             return (heights - heights.min()) / (np.ptp(heights) or 1.0), landscape.rows
 
         def done(found: tuple[Matrix, int | None]) -> None:
             (self.heights, rows), self._bounds = found, bounds
             sampled = f" From a sample of {rows:,} rows." if rows else ""
-            self.say(f"Drag or use the arrow keys to rotate. {scene.caption}{sampled}")
+            self.say(f"Drag or use the arrow keys to rotate. {cost_map.caption}{sampled}")
             self._draw()
 
         self._worker.submit("surface", "Drawing the surface", work, done)
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
-        self._iteration, scene = iteration, self._scene
-        runs = scene.runs if scene and self.heights is not None else []
+        self._iteration, cost_map = iteration, self._cost_map
+        runs = cost_map.runs if cost_map and self.heights is not None else []
         heads, colours = [], []
         for item, kept in zip(self.paths.take(len(runs)), runs, strict=True):
-            assert scene
-            path = self._draped(scene.path(kept.run, iteration))
+            assert cost_map
+            path = self._draped(cost_map.path(kept.run, iteration))
             colour = theme().run_colour(kept.colour).getRgbF()
             item.setData(pos=path, color=colour, width=3 * theme().scale)
             heads.append(path[-1])
@@ -96,11 +96,11 @@ class SurfacePlot(Panel):
             self._heads.setData(pos=np.add(heads, [0, 0, 0.03]), color=np.array(colours), size=12)
         idle = "surface" not in self._worker.jobs
         if (
-            scene
+            cost_map
             and idle
-            and not np.array_equal(scene.plane_at(iteration).origin, self._plane_origin)
+            and not np.array_equal(cost_map.plane_at(iteration).origin, self._plane_origin)
         ):
-            self.show_scene(scene)
+            self.show_map(cost_map)
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         painter.drawImage(area, self.canvas.grabFramebuffer())
@@ -114,7 +114,7 @@ class SurfacePlot(Panel):
         self.canvas.setBackgroundColor(QColor(colours.card))
         for item in (self._surface, self._mesh, *self._names):
             item.setVisible(heights is not None)
-        if heights is not None and self._scene:
+        if heights is not None and self._cost_map:
             ticks = np.linspace(-1, 1, _SIDE)
             low = band_colour(0)
             high = blend(band_colour(LEVELS), colours.accent, 0.45)
@@ -133,7 +133,9 @@ class SurfacePlot(Panel):
             lines = np.vstack([*wires, *edges])
             self._mesh.setData(pos=lines, color=faded(colours.faint, 0.5).getRgbF(), width=1)
             places = ((0, -1.5, -0.1), (1.15, -0.1, -0.1), (-1, -1, _HEIGHT + 0.08))
-            for item, text, at in zip(self._names, (*self._scene.labels, "J"), places, strict=True):
+            for item, text, at in zip(
+                self._names, (*self._cost_map.labels, "J"), places, strict=True
+            ):
                 item.setData(
                     pos=at, text=clipped(text, 28), color=QColor(colours.text), font=self.font()
                 )

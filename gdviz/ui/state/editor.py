@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdviz.modelling.edits import edited, generic
+from gdviz.modelling.runs.run import as_fit
 from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.support.errors import GdvizError
 from gdviz.ui.state.display import Display
@@ -24,7 +25,7 @@ class SettingsEditor:
     _messages: Messages
 
     def change(self, **changes: Any) -> None:
-        settings, run = self._document.settings, self._trainer.run
+        settings, run = self._document.settings, as_fit(self._trainer.run)
         new = edited(settings, changes, run.problem.dataset if run else None)
         if new.holdout and not settings.holdout:
             # The held-out error can be drawn beside J, but not beside J − J*.

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.edits import generic
 from gdviz.modelling.projects.project import KeptRun
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run, as_fit
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
@@ -41,6 +41,11 @@ class Runs(QObject):
     @property
     def current(self) -> Run | None:
         return self._trainer.run
+
+    @property
+    def fit(self) -> FitRun | None:
+        """The current run, if it is on a table."""
+        return as_fit(self._trainer.run)
 
     @property
     def keepable(self) -> bool:

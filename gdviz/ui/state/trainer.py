@@ -36,7 +36,7 @@ class State(Enum):
 
 def ready_to_draw(run: Run) -> Run:
     """With the slow facts that plots ask for worked out here, and not on the GUI thread."""
-    _ = run.reference.curvature, run.reference.steepest, run.problem.dataset.term_names
+    _ = run.reference.curvature, run.reference.steepest, run.problem.parameter_names
     return run
 
 

@@ -49,7 +49,7 @@ class DataView(View):
         study, settings, run = (
             self.workspace.document.study,
             self.workspace.document.settings,
-            self.workspace.runs.current,
+            self.workspace.runs.fit,
         )
         if study is None:
             return

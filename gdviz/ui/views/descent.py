@@ -11,9 +11,8 @@ from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.core.arrays import Matrix
-from gdviz.modelling.display.labels import parameter_labels
-from gdviz.modelling.display.scene import PLANES, chosen_pair, compose
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.display.cost_map import PLANES, chosen_pair, compose
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.setting import Stage
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_views
@@ -69,13 +68,13 @@ class DescentView(View):
     def refresh(self) -> None:
         workspace = self.workspace
         run, shown, views = workspace.runs.current, workspace.runs.shown(), workspace.display.views
-        scene = compose(run, shown, views) if run else None
+        cost_map = compose(run, shown, views) if run else None
         self._offer_pairs(run)
         if self.map is self.contour:
             self.contour.set_options(views.equal_axes, views.arrows, views.curvature_axes)
-            self.contour.show_scene(scene, self._ridge_path(run))
+            self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
         else:
-            self.map.show_scene(scene)
+            self.map.show_map(cost_map)
         self.error.show_runs(run, shown, views)
         self.fit.setVisible(views.fit)
         self.fit.refresh()
@@ -89,11 +88,11 @@ class DescentView(View):
             self.fit.follow()
 
     def clear(self) -> None:
-        self.contour.show_scene(None)
+        self.contour.show_map(None)
         self.error.show_runs(None, [], self.workspace.display.views)
         self.fit.forget()
         if self.surface:
-            self.surface.show_scene(None)
+            self.surface.show_map(None)
 
     def _add_options(self) -> None:
         bound, menu = bound_views(self.workspace, self), self.contour.menu
@@ -114,7 +113,7 @@ class DescentView(View):
         self.contour.finish()
         self.error.finish()
 
-    def _ridge_path(self, run: Run | None) -> Matrix | None:
+    def _ridge_path(self, run: FitRun | None) -> Matrix | None:
         study = self.workspace.document.study
         if not (run and study and run.problem.lam):
             return None
@@ -130,7 +129,7 @@ class DescentView(View):
         for axis, box in enumerate((self.across, self.up)):
             box.setVisible(choosing)
             if run and choosing:
-                labels = map(clipped, parameter_labels(run.problem.dataset))
+                labels = map(clipped, run.problem.parameter_labels)
                 box.offer(dict(enumerate(labels)), chosen_pair(run, views)[axis])
 
     def _choose(self, axis: int, index: int) -> None:
@@ -142,9 +141,7 @@ class DescentView(View):
         if index == pair[1 - axis]:
             pair.reverse()
         pair[axis] = index
-        self.workspace.display.show(
-            pair=tuple(run.problem.dataset.parameter_names[i] for i in pair)
-        )
+        self.workspace.display.show(pair=tuple(run.problem.parameter_names[i] for i in pair))
 
     def _ask_for_surface(self) -> None:
         def load(_: object) -> None:

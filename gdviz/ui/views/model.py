@@ -10,7 +10,7 @@ from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
 from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.runs.step import cut_short
 from gdviz.support.progress import Progress
 from gdviz.support.words import figure
@@ -30,14 +30,14 @@ _NO_STANDARD_ERROR = (
 
 
 class Judged(NamedTuple):
-    run: Run
+    run: FitRun
     diagnosis: Diagnosis
     equation: str
     digits: int
     """For the coefficients to predict as the model does."""
 
 
-def _judge(run: Run, progress: Progress) -> Judged:
+def _judge(run: FitRun, progress: Progress) -> Judged:
     with np.errstate(all="ignore"):
         diagnosis = diagnose(run, progress)
     model = diagnosis.model
@@ -69,7 +69,7 @@ class ModelView(View):
             self.refresh()
 
     def refresh(self) -> None:
-        run, last = self.workspace.runs.current, self._judged.value
+        run, last = self.workspace.runs.fit, self._judged.value
         judged = None
         if run:
             at = min(self.workspace.playback.iteration, run.steps.last_iteration)
@@ -95,7 +95,7 @@ class ModelView(View):
         for plot in self.plots:
             plot.show_figure(None)
 
-    def _show_coefficients(self, run: Run, diagnosis: Diagnosis, digits: int) -> None:
+    def _show_coefficients(self, run: FitRun, diagnosis: Diagnosis, digits: int) -> None:
         names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
         fields = [
             Field("Term", names.__getitem__, min(max(map(len, names)) - 2, 20)),

@@ -119,7 +119,7 @@ class OverfittingView(View):
             self.paths.show_paths(np.empty(0), np.empty((0, 0)), ())
             self.order.fill([], 0)
             return
-        curve, run = found.curve, self.workspace.runs.current
+        curve, run = found.curve, self.workspace.runs.fit
         self.best.setText(f"Best: {self._named(curve.candidates[curve.best])}")
         self.simplest.setText(f"1 SE: {self._named(curve.candidates[curve.simplest_good])}")
         self.errors.say(f"{len(curve.validation)} folds. Bands: one standard error.")

@@ -15,6 +15,7 @@ from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.run import as_fit
 from gdviz.support.words import figure
 from gdviz.tables.frames import from_data
 from gdviz.ui.actions.scoring import ask_to_score
@@ -54,7 +55,7 @@ class PredictView(View):
         workspace.trainer.judged.connect(self._refresh_if_shown)
 
     def refresh(self) -> None:
-        workspace, run, model = self.workspace, self.workspace.trainer.result, None
+        workspace, run, model = self.workspace, as_fit(self.workspace.trainer.result), None
         if workspace.display.model_file:
             path, model = workspace.display.model_file
             self.source.setText(f"{path.name}, trained on {model.source}. {model.verdict}")

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QGridLayout, QToolButton
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.advice.comparisons import across_scalings
 from gdviz.modelling.advice.verdict import about_steps
-from gdviz.modelling.display.scene import compose
+from gdviz.modelling.display.cost_map import compose
 from gdviz.modelling.projects.project import KeptRun, PlaneKind, Views
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
@@ -63,7 +63,7 @@ class ScalingsView(View):
         study, settings, current = (
             workspace.document.study,
             workspace.document.settings,
-            workspace.runs.current,
+            workspace.runs.fit,
         )
         found: dict[Run, str] | None = None
         if study and current:
@@ -92,13 +92,13 @@ class ScalingsView(View):
 
     def _draw(self, runs: dict[Run, str]) -> None:
         views = Views(plane=self._plane, pair=self.workspace.display.views.pair, equal_axes=True)
-        by_scaling = {run.problem.scaling: run for run in runs}
+        by_scaling = {run.settings.scaling: run for run in runs}
         for name, plot in self.plots.items():
             run = by_scaling.get(name)
-            scene = compose(run, [KeptRun(run, 0)], views, runs[run]) if run else None
-            if scene and views.plane != "pair" and scene.run.cost.size > 2:
-                scene = replace(scene, labels=("", ""))
-            plot.show_scene(scene)
+            cost_map = compose(run, [KeptRun(run, 0)], views, runs[run]) if run else None
+            if cost_map and views.plane != "pair" and cost_map.run.cost.size > 2:
+                cost_map = replace(cost_map, labels=("", ""))
+            plot.show_map(cost_map)
 
     def _choose_plane(self, plane: PlaneKind) -> None:
         self._plane = plane
@@ -115,5 +115,6 @@ def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run,
 def _facts(run: Run) -> str:
     steps = counted(run.steps.last_iteration, "step")
     if run.outcome != "converged":
+        assert isinstance(run, FitRun)
         steps = about_steps(run, run.options.alpha)
     return f"{steps.capitalize()}  ·  κ = {figure(run.reference.curvature.condition, 3)}"

@@ -8,9 +8,8 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.geometry import planes
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.training.trace import Steps, thinned, thinned_until
-from gdviz.modelling.display.labels import parameter_labels
 from gdviz.modelling.projects.project import KeptRun, Views
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.support.words import counted, power_of_ten
 
 PLANES = {
@@ -24,7 +23,7 @@ _ORDINARY_EXPONENTS = 7
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class CostMap:
     run: Run
     """Whose cost function it is."""
     runs: list[KeptRun]
@@ -82,28 +81,28 @@ class Scene:
 
 def chosen_pair(run: Run, views: Views) -> tuple[int, int]:
     """Unless the views name two parameters, the slopes that matter most."""
-    names = run.problem.dataset.parameter_names
+    names = run.problem.parameter_names
     if views.pair and set(views.pair) <= set(names) and len(set(views.pair)) == 2:
         return names.index(views.pair[0]), names.index(views.pair[1])
+    if not isinstance(run, FitRun) or run.cost.training.width < 2:
+        return 0, run.cost.size - 1
     coordinates = run.cost.coordinates
-    if run.cost.training.width < 2:
-        return 0, coordinates.size - 1
     slopes = np.abs(coordinates.standardised(run.reference.optimum.theta)[1:])
     first, second = sorted(np.argsort(-slopes)[:2] + coordinates.first_slope)
     return int(first), int(second)
 
 
-def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> Scene:
+def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> CostMap:
     """`caption` replaces the one that says how the other parameters are held."""
     given = caption
     reference = run.reference
     runs = [kept for kept in shown if kept.run.problem.same_cost(run.problem)]
     follows = views.hold_at_iterate or not reference.optimum.exists
     held = "the current iterate" if follows else "the optimum"
-    others = reference.cost.size - 2
+    others = run.cost.size - 2
     if views.plane == "pair" or others <= 0:
         pair = chosen_pair(run, views)
-        plane, names = planes.pair_plane(reference, *pair), parameter_labels(run.problem.dataset)
+        plane, names = planes.pair_plane(reference, *pair), run.problem.parameter_labels
         labels = [names[pair[0]], names[pair[1]] if others >= 0 else "(there is only one θ)"]
         rest = [name for index, name in enumerate(names) if index not in pair]
         caption = f"{rest[0] if others == 1 else f'The other {others:,} θs'} held at {held}."
@@ -131,6 +130,6 @@ def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> 
         for text, power in zip(labels, exponents, strict=True)
     )
     follows &= others > 0
-    return Scene(
+    return CostMap(
         run, runs, plane.in_units(10.0**exponents), (x, y), given or caption.strip(), follows
     )
