@@ -13,6 +13,9 @@ from gdviz.modelling.study import Study
 
 PlaneKind = Literal["pair", "path", "curvature"]
 
+ORDERED = 1000
+"""The colours from this to twice this are a ramp, for a series of runs."""
+
 
 class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What is on show. None of it changes a result."""

@@ -25,7 +25,7 @@ class Transport(QWidget):
         self.slider = named(QSlider(Qt.Orientation.Horizontal), "Playhead")
         self.slider.valueChanged.connect(playback.seek)
         self.position = label()
-        self._length = -1
+        self._widest = ""
         speeds = {speed: f"{speed:,} / s" if speed else "Auto speed" for speed in SPEEDS}
         self.speed = bound_views(workspace, self).choice("speed", "Speed", speeds, letters=9)
         self.drawers = {
@@ -59,12 +59,14 @@ class Transport(QWidget):
             self.slider.setMaximum(length)
             self.slider.setPageStep(max(length // 10, 1))
             self.slider.setValue(at)
-        if len(str(length)) != self._length:
-            # A label that changed its width at every frame would lay the window out again.
-            self._length = len(str(length))
-            widest = f"step {10**self._length - 1:,} of {10**self._length - 1:,} "
+        lengths = {run.steps.last_iteration for run in self._workspace.runs.played()}
+        whose = ", in the longest run" if len(lengths) > 1 else ""
+        # A label that changed its width at every frame would lay the window out again.
+        nines = 10 ** len(str(length)) - 1
+        if (widest := f"step {nines:,} of {nines:,}{whose} ") != self._widest:
+            self._widest = widest
             self.position.setFixedSize(theme().metrics.size(0, widest))
-        self.position.setText(f"step {at:,} of {length:,}")
+        self.position.setText(f"step {at:,} of {length:,}{whose}")
 
     def _draw_icons(self) -> None:
         side, self._icons = (
@@ -74,7 +76,7 @@ class Transport(QWidget):
         for name, widget in self.buttons.items():
             widget.setIcon(self._icons[name])
             widget.setIconSize(QSize(side, side))
-        self._length = -1
+        self._widest = ""
         self._show_state()
         self._follow()
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.edits import generic
-from gdviz.modelling.projects.project import KeptRun
+from gdviz.modelling.projects.project import ORDERED, KeptRun
 from gdviz.modelling.runs.run import FitRun, Run, as_fit
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -34,7 +34,8 @@ class Runs(QObject):
         self._document, self._trainer = document, trainer
         self._display, self._messages = display, messages
         self.unlisted: list[Run] = []
-        """Runs that the Scalings view shows, for the playhead to cover."""
+        """Runs that the Scalings view shows, in place of the listed ones."""
+        self.unlisted_summary = ""
         document.kept_changed.connect(self.changed)
         trainer.run_changed.connect(self.changed)
 
@@ -65,16 +66,18 @@ class Runs(QObject):
     def current_colour(self) -> int:
         return next((kept.colour for kept in self.listed() if kept.run is self.current), 0)
 
-    def last_iteration(self) -> int:
-        """Of the longest run on show."""
-        runs = [kept.run for kept in self._document.kept if kept.visible] + [self.current]
-        if self._display.views.tab == "Scalings":
-            runs += self.unlisted
-        return max((run.steps.last_iteration for run in runs if run), default=0)
+    def played(self) -> list[Run]:
+        """Those that the playhead covers."""
+        if self._display.views.tab == "Scalings" and self.unlisted:
+            return self.unlisted
+        return [kept.run for kept in self.listed() if kept.visible or kept.run is self.current]
 
-    def set_unlisted(self, runs: list[Run]) -> None:
+    def last_iteration(self) -> int:
+        return max((run.steps.last_iteration for run in self.played()), default=0)
+
+    def set_unlisted(self, runs: list[Run], summary: str = "") -> None:
         if runs != self.unlisted:
-            self.unlisted = runs
+            self.unlisted, self.unlisted_summary = runs, summary
             self.unlisted_changed.emit()
 
     def keep(self) -> None:
@@ -95,7 +98,10 @@ class Runs(QObject):
     def compare(self, runs: list[Run], labels: list[str], current: Run) -> None:
         """Put these in place of the last comparison's runs, and make one of them current."""
         own = [kept for kept in self._document.kept if not kept.compared]
-        new = zip(runs, self._free_colours(own), labels, strict=False)
+        colours = self._free_colours(own)
+        if len(runs) > 1 and len({run.solver_name for run in runs}) == 1:
+            colours = (ORDERED + ORDERED * index // (len(runs) - 1) for index in range(len(runs)))
+        new = zip(runs, colours, labels, strict=False)
         kept = (*own, *(KeptRun(run, c, label=label, compared=True) for run, c, label in new))
         if self._set_kept("comparison", kept, generic(current.settings)):
             self._trainer.take(self._document.settings, current)
