@@ -24,11 +24,17 @@ class _Header(msgspec.Struct):
 
 
 def decode(
-    data: bytes, schema: type[Document], kind: str, upgrades: Sequence[Upgrade], name: str
+    data: bytes,
+    schema: type[Document],
+    kind: str,
+    upgrades: Sequence[Upgrade],
+    name: str,
+    required: Callable[[Document], Any] = msgspec.to_builtins,
 ) -> tuple[Document, int]:
     """A validated `gdviz-<kind>` document in the newest version, and the version it was stored in.
 
-    `upgrades` take each version to the next, from version 1 on.
+    `upgrades` take each version to the next, from version 1 on. `required` gives the fields that
+    must have been stored.
     """
     newest = len(upgrades) + 1
     if len(data) > MAX_DOCUMENT_BYTES:
@@ -51,7 +57,7 @@ def decode(
         document = msgspec.convert(stored | {"version": newest}, schema)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(name, kind, str(error)) from error
-    if absent := next(_absent(stored, msgspec.to_builtins(document)), None):
+    if absent := next(_absent(stored, required(document)), None):
         raise damaged(name, kind, f"it lacks the field {absent}")
     return document, header.version
 

@@ -4,7 +4,7 @@ import os
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -13,6 +13,7 @@ from gdviz.core.training.loop import Outcome
 from gdviz.core.training.trace import Steps
 from gdviz.modelling.data.source import Source, Stamp, stamp_of
 from gdviz.modelling.projects.carry_over import fitted_to, read_changed, retrained, unshelved
+from gdviz.modelling.projects.lesson import Lesson
 from gdviz.modelling.projects.project import KeptRun, Project, ShelvedRun, Views
 from gdviz.modelling.runs.run import Run, as_fit
 from gdviz.modelling.settings import Settings
@@ -71,15 +72,21 @@ class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format: Literal["gdviz-project"] = "gdviz-project"
     version: int = FORMAT_VERSION
     table: str
-    link: _Link | None
-    reading: ReadOptions
-    settings: Settings
-    current: _Run | int | None
+    link: _Link | None = None
+    reading: ReadOptions = ReadOptions()
+    settings: Settings = Settings()
+    current: _Run | int | None = None
     """A run of its own, or a position in `kept`."""
-    kept: Annotated[list[_Run], msgspec.Meta(max_length=MAX_KEPT_RUNS)]
-    shelved: tuple[_Shelved, ...]
-    views: Views
-    playhead: Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None
+    kept: Annotated[tuple[_Run, ...], msgspec.Meta(max_length=MAX_KEPT_RUNS)] = ()
+    shelved: tuple[_Shelved, ...] = ()
+    views: Views = Views()
+    playhead: Annotated[int, msgspec.Meta(ge=0, le=10**15)] | None = None
+    lesson: Lesson | None = None
+
+    def required(self) -> dict[str, Any]:
+        """Views change no result, and a lesson may be written by hand, so those have defaults."""
+        fields = {} if self.lesson else msgspec.to_builtins(self)
+        return {key: value for key, value in fields.items() if key not in ("views", "lesson")}
 
 
 def save_project(
@@ -107,13 +114,14 @@ def save_project(
         reading=project.study.table.options,
         settings=project.settings,
         current=current,
-        kept=[_described(kept) for kept in project.kept],
+        kept=tuple(_described(kept) for kept in project.kept),
         shelved=tuple(
             _Shelved(run.settings, run.colour, run.visible, run.label, run.compared)
             for run in project.shelved
         ),
         views=project.views,
         playhead=project.playhead,
+        lesson=project.lesson,
     )
     text = msgspec.json.format(msgspec.json.encode(document))
     size = len(text) + len(source.data or b"") + sum(r.steps.table.nbytes for r in runs.values())
@@ -142,9 +150,23 @@ def open_project(
 
     Those that no longer fit it are shelved.
     """
-    members = _unpack(path)
-    data = members.get("project.json", b"")
-    document, version = decode(data, _Document, "project", [version1.upgrade_project], path.name)
+    return _opened(_unpack(path), path, progress, table, accept_changed)
+
+
+def open_unpacked(folder: Path, progress: Progress) -> Project:
+    """A project whose members are the files of a folder, as those of the built-in lessons are."""
+    return _opened({file.name: file.read_bytes() for file in folder.iterdir()}, folder, progress)
+
+
+def _opened(
+    members: dict[str, bytes],
+    path: Path,
+    progress: Progress,
+    table: Path | None = None,
+    accept_changed: bool = False,
+) -> Project:
+    data, upgrades = members.get("project.json", b""), [version1.upgrade_project]
+    document, version = decode(data, _Document, "project", upgrades, path.name, _Document.required)
     if document.link:
         source, changed = _find(document.table, document.link, path, table, progress)
         if changed and accept_changed:
@@ -186,7 +208,9 @@ def open_project(
         document.playhead,
     )
     shelved = tuple(run.shelved() for run in document.shelved)
-    return Project(source, study, settings, current, kept, views, playhead, shelved)
+    return Project(
+        source, study, settings, current, kept, views, playhead, shelved, document.lesson
+    )
 
 
 def _carried_over(document: _Document, source: Source, progress: Progress) -> Project:
@@ -198,7 +222,9 @@ def _carried_over(document: _Document, source: Source, progress: Progress) -> Pr
     if current is None and document.current is not None:
         current = retrained(study, settings, progress)
     views, playhead = document.views, document.playhead
-    return Project(source, study, settings, current, kept, views, playhead, shelved)
+    return Project(
+        source, study, settings, current, kept, views, playhead, shelved, document.lesson
+    )
 
 
 def _described(kept: KeptRun) -> _Run:

@@ -17,6 +17,10 @@ MAX_ITERATIONS = 100_000_000
 MAX_DOCUMENT_BYTES = 64 * 2**20
 MAX_PROJECT_BYTES = 4 * 2**30
 MAX_KEPT_RUNS = 200
+MAX_SCENES = 200
+MAX_SCENE_CHARACTERS = 1_000
+MAX_TITLE_CHARACTERS = 80
+MAX_COMPARED_RUNS = 20
 MAX_NESTING = 32
 AMPLE_ROWS_PER_TERM = 1000
 """From this many on, the training error is too little flattered to be worth cross-validating."""

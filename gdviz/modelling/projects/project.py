@@ -1,7 +1,7 @@
 """What a project holds: the whole workspace, without any widgets."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
@@ -10,6 +10,9 @@ from gdviz.modelling.runs.run import Run
 from gdviz.modelling.runs.step import reproducing
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+
+if TYPE_CHECKING:
+    from gdviz.modelling.projects.lesson import Lesson
 
 PlaneKind = Literal["pair", "path", "curvature"]
 
@@ -78,6 +81,7 @@ class Project:
     """None means the end."""
     shelved: tuple[ShelvedRun, ...] = ()
     """Kept runs that do not fit the table as it now is. Each new reading tries them again."""
+    lesson: "Lesson | None" = None
 
     def same_work(self, other: "Project") -> bool:
         """Whether the two differ only in what is on show, or in what Train would bring back."""
@@ -87,4 +91,4 @@ class Project:
     def _work(self) -> tuple[object, ...]:
         run = self.current
         stopped_at = run.steps.last_iteration if run and run.outcome == "stopped" else None
-        return self.study, self.settings, self.kept, self.shelved, stopped_at
+        return self.study, self.settings, self.kept, self.shelved, self.lesson, stopped_at
