@@ -31,7 +31,15 @@ class Cost(ABC):
         return isinstance(self, QuadraticCost)
 
 
-class QuadraticCost(Cost):
+class HessianCost(Cost):
+    @abstractmethod
+    def hessian(self, theta: Vector) -> Matrix: ...
+
+
+class QuadraticCost(HessianCost):
+    def hessian(self, theta: Vector) -> Matrix:
+        return self.normal_equation[0]
+
     @property
     @abstractmethod
     def normal_equation(self) -> tuple[Matrix, Vector]:

@@ -47,13 +47,6 @@ class Reference(ABC):
     def is_negligible(self, errors: Matrix) -> Mask:
         """Whether each row θ − θ* is within the tolerance."""
 
-    @abstractmethod
-    def newton_steps(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
-        """Report the steps of Newton's method, of which a quadratic cost needs one.
-
-        Each comes with the seconds that were spent on it earlier, in finding the optimum.
-        """
-
     @property
     @abstractmethod
     def curvature(self) -> Curvature:
@@ -84,3 +77,14 @@ class Reference(ABC):
             arrived[-1] = True
             enough, span = counts[arrived.argmax()], span ** (1 / _COUNTS_TRIED)
         return float(enough) if enough < _NEVER else np.inf
+
+
+class SolvedByNewton(Reference):
+    """One that found its optimum by Newton's method, with more care than the plain rule takes."""
+
+    @abstractmethod
+    def newton_steps(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
+        """Report the steps of Newton's method, of which a quadratic cost needs one.
+
+        Each comes with the seconds that were spent on it earlier, in finding the optimum.
+        """

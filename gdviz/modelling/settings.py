@@ -160,7 +160,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         Setting(
             RUN,
             "Schedule",
-            "how alpha shrinks (default: inverse for sgd, else constant)",
+            "how alpha shrinks (default: inverse for sgd, step for rmsprop, else constant)",
             _labels(SCHEDULES),
         ),
     ] = None
@@ -199,7 +199,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         ),
     ] = 32
     decay: Annotated[
-        float, Setting(RUN, "Decay", "how fast alpha shrinks", step=0.001, place="solver")
+        float, Setting(RUN, "Decay", "alpha halves in 1/decay steps", step=0.001, place="solver")
     ] = 0.002
     seed: Annotated[
         int,

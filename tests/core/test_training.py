@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from scipy.optimize import rosen, rosen_der, rosen_hess
 
-from gdviz.core.cost import Cost
+from gdviz.core.cost import HessianCost
 from gdviz.core.curvature import Curvature
 from gdviz.core.geometry.landscape import Landscape
 from gdviz.core.geometry.planes import pair_plane
@@ -16,7 +16,7 @@ from gdviz.core.training.loop import train
 from gdviz.core.training.trace import Trace
 
 
-class Rosenbrock(Cost):
+class Rosenbrock(HessianCost):
     size = 2
 
     def values(self, thetas):
@@ -24,6 +24,9 @@ class Rosenbrock(Cost):
 
     def gradient(self, theta):
         return rosen_der(theta)
+
+    def hessian(self, theta):
+        return rosen_hess(theta)
 
 
 class ItsMinimum(Reference):
@@ -39,11 +42,6 @@ class ItsMinimum(Reference):
     def is_negligible(self, errors):
         return np.abs(errors).max(axis=1) <= TOLERANCE
 
-    def newton_steps(self, start, report):
-        for _ in range(10):
-            start = start - np.linalg.solve(rosen_hess(start), rosen_der(start))
-            report(start, 0.0)
-
 
 def run(name, **options):
     setup = Setup(Rosenbrock(), ItsMinimum(), np.array([-1.2, 1.0]), SolverOptions(**options))
@@ -57,7 +55,8 @@ def test_solvers_that_need_more_of_a_cost_are_not_offered():
 
 @pytest.mark.parametrize("name", solvers_for(Rosenbrock))
 def test_every_other_solver_finds_the_minimum(name):
-    outcome, steps = run(name, alpha=1e-3, max_iter=100_000)
+    options = {"alpha": 1.0 if name == "adagrad" else 1e-3, "schedule": SOLVERS[name].schedule}
+    outcome, steps = run(name, **options, decay=2e-4, max_iter=100_000)
     assert outcome == "converged" and steps.thetas[-1] == approx([1, 1], abs=TOLERANCE)
     assert steps.gaps == approx(rosen(steps.thetas.T))
 

@@ -1,13 +1,15 @@
 """Each solver's first steps, against its formula written out on plain arrays."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
 from pytest import approx
 from scipy.special import expit
 
+from gdviz.core.cost import HessianCost
 from gdviz.core.solvers import SOLVERS
+from gdviz.core.solvers.solver import Setup, SolverOptions, follow
 from tests.modelling.synthetic import features_of, regression, run_on, scaled, two_classes
 
 ALPHA, BETA, DECAY, LAMBDA, STEPS = 0.2, 0.7, 0.5, 3.0, 6
@@ -54,6 +56,22 @@ def adam(problem, theta):
         yield (theta := theta - ALPHA * m / (1 - BETA**t) / (np.sqrt(v / (1 - 0.999**t)) + epsilon))
 
 
+def adagrad(problem, theta):
+    total, epsilon = 0 * theta, 1e-8 * np.abs(problem.gradient(theta)).max()
+    while True:
+        g = problem.gradient(theta)
+        total = total + g * g
+        yield (theta := theta - ALPHA * g / (np.sqrt(total) + epsilon))
+
+
+def rmsprop(problem, theta):
+    v, epsilon = 0 * theta, 1e-8 * np.abs(problem.gradient(theta)).max()
+    for share in (1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 4):
+        g = problem.gradient(theta)
+        v = BETA * v + (1 - BETA) * g * g
+        yield (theta := theta - share * ALPHA * g / (np.sqrt(v) + epsilon))
+
+
 def sgd(problem, theta):
     random = np.random.default_rng(4)
     batches = np.concatenate([random.permutation(80), random.permutation(80)]).reshape(-1, 20)
@@ -65,6 +83,8 @@ UPDATES = {
     "gd": descent,
     "momentum": momentum,
     "nesterov": lambda problem, theta: momentum(problem, theta, BETA),
+    "adagrad": adagrad,
+    "rmsprop": rmsprop,
     "adam": adam,
     "sgd": sgd,
 }
@@ -83,6 +103,44 @@ def test_first_order_steps(solver, problem):
     )
 
 
+@pytest.mark.parametrize(
+    ("schedule", "shares"),
+    [
+        ("step", [1, 1, 1 / 2, 1 / 2, 1 / 4, 1 / 4]),
+        ("cosine", (1 + np.cos(np.pi * np.arange(STEPS) / STEPS)) / 2),
+    ],
+)
+def test_schedules(schedule, shares):
+    options = {"alpha": ALPHA, "decay": DECAY, "lam": LAMBDA, "max_iter": STEPS}
+    run, theta = run_on(LINEAR.data, solver="gd", schedule=schedule, **options), LINEAR.zero
+    for share, recorded in zip(shares, run.steps.thetas[1:], strict=True):
+        theta = theta - share * ALPHA * LINEAR.gradient(theta)
+        assert recorded == approx(theta, 1e-10)
+
+
+class Quartic(HessianCost):
+    size = 2
+
+    def values(self, thetas):
+        return (thetas**4).sum(axis=-1)
+
+    def gradient(self, theta):
+        return 4 * theta**3
+
+    def hessian(self, theta):
+        return 12 * theta[..., None] ** 2 * np.eye(2)
+
+
+@pytest.mark.parametrize("solver", [name for name in SOLVERS if SOLVERS[name].rule])
+def test_a_stack_of_starts_steps_as_each_would_alone(solver):
+    def after_five_steps(start):
+        setup = Setup(Quartic(), None, start, SolverOptions(alpha=0.01))
+        return next(islice(follow(SOLVERS[solver].rule, setup), 4, None))[1]
+
+    starts = np.array([[1.0, -2.0], [1e-4, 2e-4], [0.0, 0.0], [0.5, 0.0]])
+    assert after_five_steps(starts) == approx(np.array([*map(after_five_steps, starts)]), 1e-12)
+
+
 def test_the_normal_equation():
     x, y = LINEAR.x, LINEAR.y
     right = np.linalg.solve(x.T @ x / 80 + LINEAR.ridge, x.T @ y / 80)
@@ -94,6 +152,7 @@ def test_newtons_steps():
     for theta, following in pairwise(thetas[:4]):
         p = expit(x @ theta)
         hessian = x.T * p * (1 - p) @ x / 80 + LOGISTIC.ridge
+        assert run_on(LOGISTIC.data, lam=LAMBDA).cost.hessian(theta) == approx(hessian)
         assert following == approx(theta - np.linalg.solve(hessian, LOGISTIC.gradient(theta)))
 
 

@@ -14,7 +14,8 @@ from tests.modelling.synthetic import houses, regression, run_on, solvers_for, s
 CLASSES = two_classes(rows=60)
 SEPARABLE = CLASSES | {"y": (CLASSES["x1"] > 1).astype(float)}
 OUTLIER = {"x": np.append(np.linspace(0, 1, 39), 1e4), "y": np.sin(np.arange(40))}
-WITH_ALPHA = [name for name, solver in SOLVERS.items() if solver.auto_alpha]
+WITH_ALPHA = [name for name, solver in SOLVERS.items() if solver.auto_alpha and name != "adagrad"]
+"""AdaGrad shrinks any α until it suits."""
 ITERATIVE = [name for name, solver in SOLVERS.items() if not solver.is_exact]
 TROUBLES = {
     "large α": (houses(), {"alpha": 1e7, "max_iter": 200}, WITH_ALPHA),

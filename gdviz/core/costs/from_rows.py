@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.cost import HessianCost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.costs.row_blocks import RowBlocks, blocks_of
 from gdviz.core.rows.training_rows import TrainingRows
@@ -15,7 +16,7 @@ from gdviz.support.progress import Progress, silent
 _FEW_TERMS = 200
 
 
-class RowsCost(RegressionCost):
+class RowsCost(RegressionCost, HessianCost):
     _sample: RowBlocks | None = None
 
     @property
@@ -37,6 +38,11 @@ class RowsCost(RegressionCost):
         else:
             slope = self._to_weights @ self.blocks.gradient(self.loss, theta @ self._to_weights)
         return slope + self.penalty.gradient(theta)
+
+    def hessian(self, theta: Vector) -> Matrix:
+        weights = self.coordinates.weights(theta)
+        of_loss = self.blocks.expansion(self.loss, weights, silent, self._to_weights).hessian
+        return of_loss + np.diag(self.penalty.diagonal(theta))
 
     def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
         return blocks_of(rows, progress).mean_losses(self.loss, weights, progress)

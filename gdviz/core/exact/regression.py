@@ -11,7 +11,7 @@ from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.curvature import Curvature
 from gdviz.core.exact.least_squares import powers_look_dependent
 from gdviz.core.exact.ridge import solve_ridge
-from gdviz.core.reference import TOLERANCE, Optimum, Reference
+from gdviz.core.reference import TOLERANCE, Optimum, SolvedByNewton
 from gdviz.support.progress import Progress
 
 # Rounding stops a step from changing θ₀ a few units in the last place short of the optimum.
@@ -29,7 +29,7 @@ class RegressionOptimum(Optimum):
     """If the cost falls for ever, the positions of the coefficients that grow without end."""
 
 
-class RegressionReference(Reference):
+class RegressionReference(SolvedByNewton):
     optimum: RegressionOptimum
 
     def __init__(self, cost: RegressionCost, progress: Progress) -> None:

@@ -1,13 +1,15 @@
 """The solvers. A line here puts one in the menus, in --help and in the tests."""
 
 from gdviz.core.cost import Cost
-from gdviz.core.solvers import descent, exact, line_search, stochastic
+from gdviz.core.solvers import adaptive, descent, exact, line_search, stochastic
 
 SOLVERS = {
     "gd": descent.GRADIENT_DESCENT,
     "momentum": descent.MOMENTUM,
     "nesterov": descent.NESTEROV,
-    "adam": descent.ADAM,
+    "adagrad": adaptive.ADAGRAD,
+    "rmsprop": adaptive.RMSPROP,
+    "adam": adaptive.ADAM,
     "sgd": stochastic.STOCHASTIC,
     "cg": line_search.CONJUGATE_GRADIENT,
     "bfgs": line_search.BFGS,

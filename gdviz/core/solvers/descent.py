@@ -1,4 +1,4 @@
-"""Gradient descent, and its relatives that remember earlier gradients."""
+"""Gradient descent, and its relatives that keep a velocity."""
 
 from collections import deque
 
@@ -6,7 +6,8 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import QuadraticCost
-from gdviz.core.solvers.solver import Report, Setup, Solver
+from gdviz.core.solvers import rules
+from gdviz.core.solvers.solver import Report, Setup, Solver, follow, stepping
 
 _MILD_CONDITION = 100
 _SINGLE_STEPS = 32
@@ -16,16 +17,15 @@ _CELLS_AT_ONCE = 4096
 
 
 def _descend(setup: Setup, report: Report) -> None:
-    cost, _, theta, options = setup
+    cost, options = setup.cost, setup.options
     steady = options.schedule == "constant" and cost.size <= _MOST_TERMS_FOR_MANY_STEPS
     last_single_step = max(options.alpha_changes, default=(0,))[0] + _SINGLE_STEPS
     recent = deque[Vector](maxlen=_SINGLE_STEPS)
-    for step, alpha in options.step_sizes():
-        theta = theta - alpha * cost.gradient(theta)
+    for step, theta in follow(rules.descent, setup):
         report(theta, step)
         recent.append(theta)
         if step == last_single_step and steady and isinstance(cost, QuadraticCost):
-            _many_steps_at_once(cost, np.array(recent), alpha, step, report)
+            _many_steps_at_once(cost, np.array(recent), options.alpha_at(step), step, report)
 
 
 def _many_steps_at_once(
@@ -47,52 +47,12 @@ def _many_steps_at_once(
         thetas = np.vstack([thetas, later]) if later.size < _CELLS_AT_ONCE else later
 
 
-def _momentum(setup: Setup, report: Report) -> None:
-    cost, _, theta, options = setup
-    velocity = np.zeros_like(theta)
-    for step, alpha in options.step_sizes():
-        velocity = options.momentum * velocity - alpha * cost.gradient(theta)
-        theta = theta + velocity
-        report(theta, step)
-
-
-def _nesterov(setup: Setup, report: Report) -> None:
-    cost, _, theta, options = setup
-    velocity = np.zeros_like(theta)
-    for step, alpha in options.step_sizes():
-        look_ahead = options.momentum * velocity
-        velocity = look_ahead - alpha * cost.gradient(theta + look_ahead)
-        theta = theta + velocity
-        report(theta, step)
-
-
-def _adam(setup: Setup, report: Report) -> None:
-    cost, _, theta, options = setup
-    beta1, beta2 = options.momentum, 0.999
-    mean, square = np.zeros_like(theta), np.zeros_like(theta)
-    # The usual ε of 1e-8 would swamp the gradient of a target measured in small units.
-    epsilon = 1e-8 * np.abs(cost.gradient(theta)).max() + 1e-300
-    for step, alpha in options.step_sizes():
-        gradient = cost.gradient(theta)
-        mean = beta1 * mean + (1 - beta1) * gradient
-        square = beta2 * square + (1 - beta2) * gradient**2
-        spread = np.sqrt(square / (1 - beta2**step)) + epsilon
-        theta = theta - alpha / (1 - beta1**step) * mean / spread
-        report(theta, step)
-
-
 def _descent_alpha(setup: Setup) -> float:
     reference = setup.reference
     # A well-conditioned cost is quick at any sensible α, so its path may as well be smooth.
     if setup.cost.is_quadratic and reference.curvature.condition < _MILD_CONDITION:
         return 0.9 / reference.steepest
     return min(1.9 / reference.steepest, reference.curvature.fastest_alpha)
-
-
-def _adam_alpha(setup: Setup) -> float:
-    # Adam moves each θⱼ by about α a step, so α takes its size from a step of plain descent.
-    step = np.abs(setup.cost.gradient(np.zeros(setup.cost.size))).max() / setup.reference.steepest
-    return 0.3 * float(step) or 0.1
 
 
 def _descent_limit(setup: Setup) -> float:
@@ -107,6 +67,8 @@ GRADIENT_DESCENT = Solver(
     "Gradient descent",
     "θ ← θ − α·∇J(θ)",
     _descend,
+    r"\theta \leftarrow \theta - \alpha\,\nabla J(\theta)",
+    rules.descent,
     auto_alpha=_descent_alpha,
     largest_alpha=_descent_limit,
     is_plain=True,
@@ -114,7 +76,9 @@ GRADIENT_DESCENT = Solver(
 MOMENTUM = Solver(
     "Momentum",
     "v ← β·v − α·∇J(θ);  θ ← θ + v",
-    _momentum,
+    stepping(rules.momentum),
+    r"v \leftarrow \beta v - \alpha\,\nabla J(\theta);\quad \theta \leftarrow \theta + v",
+    rules.momentum,
     auto_alpha=lambda setup: 1 / setup.reference.steepest,
     largest_alpha=_momentum_limit,
     options=("momentum",),
@@ -122,15 +86,11 @@ MOMENTUM = Solver(
 NESTEROV = Solver(
     "Nesterov",
     "v ← β·v − α·∇J(θ + β·v);  θ ← θ + v",
-    _nesterov,
+    stepping(rules.nesterov),
+    r"v \leftarrow \beta v - \alpha\,\nabla J(\theta + \beta v);\quad "
+    r"\theta \leftarrow \theta + v",
+    rules.nesterov,
     auto_alpha=lambda setup: 0.9 / setup.reference.steepest,
     largest_alpha=lambda setup: _momentum_limit(setup) / (1 + 2 * setup.options.momentum),
-    options=("momentum",),
-)
-ADAM = Solver(
-    "Adam",
-    "θ ← θ − α·m / (√v + ε), with m and v the running means of ∇J and ∇J²",
-    _adam,
-    auto_alpha=_adam_alpha,
     options=("momentum",),
 )

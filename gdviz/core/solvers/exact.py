@@ -2,18 +2,43 @@
 
 import itertools
 
-from gdviz.core.cost import QuadraticCost
-from gdviz.core.solvers.solver import Report, Setup, Solver
+import numpy as np
+
+from gdviz.core.cost import HessianCost, QuadraticCost
+from gdviz.core.reference import SolvedByNewton
+from gdviz.core.solvers import rules
+from gdviz.core.solvers.solver import Report, Setup, Solver, follow
 
 
-def _follow(setup: Setup, report: Report) -> None:
-    evaluations = itertools.count(1)
-    setup.reference.newton_steps(
-        setup.start, lambda reached, spent: report(reached, next(evaluations), spent)
-    )
+def _newton(setup: Setup, report: Report) -> None:
+    reference, before = setup.reference, setup.start
+    if isinstance(reference, SolvedByNewton):
+        # Its own steps keep the digits that forming H would lose, and never go uphill.
+        evaluations = itertools.count(1)
+        reference.newton_steps(before, lambda theta, spent: report(theta, next(evaluations), spent))
+        return
+    for number, theta in follow(rules.newton, setup):
+        if np.array_equal(theta, before):
+            return
+        report(theta, number)
+        if reference.has_arrived(theta[None])[0]:
+            return
+        before = theta
 
 
 NORMAL_EQUATION = Solver(
-    "Normal equation", "θ = (XᵀX + λI)⁻¹Xᵀy", _follow, needs=QuadraticCost, is_exact=True
+    "Normal equation",
+    "θ = (XᵀX + λ·diag(0, 1, …, 1))⁻¹Xᵀy",
+    _newton,
+    needs=QuadraticCost,
+    is_exact=True,
 )
-NEWTON = Solver("Newton's method", "θ ← θ − H⁻¹·∇J(θ)", _follow, is_exact=True)
+NEWTON = Solver(
+    "Newton's method",
+    "θ ← θ − H⁻¹·∇J(θ)",
+    _newton,
+    r"\theta \leftarrow \theta - H^{-1}\,\nabla J(\theta)",
+    rules.newton,
+    needs=HessianCost,
+    is_exact=True,
+)

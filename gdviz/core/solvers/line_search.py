@@ -13,6 +13,7 @@ from gdviz.core.solvers.solver import Report, Setup, Solver
 _NO_LIMIT = 2**31 - 1
 _MOST_RESTARTS = 10
 _FLAT = 1e-7
+_QUASI_NEWTON = r"d = -B\,\nabla J(\theta),\ B \approx H^{-1};\quad \theta \leftarrow \theta + s\,d"
 
 
 def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: Report) -> None:
@@ -62,14 +63,17 @@ CONJUGATE_GRADIENT = _from_scipy(
     "d ← −∇J + β·d;  θ ← θ + s·d, with s from a line search",
     # Directions stay conjugate only if each line search is nearly exact.
     partial(_minimise, "CG", {"c2": 0.01}),
+    r"d \leftarrow -\nabla J(\theta) + \beta d;\quad \theta \leftarrow \theta + s\,d",
 )
 BFGS = _from_scipy(
     "BFGS",
     "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from all steps so far",
     partial(_minimise, "BFGS", {}),
+    _QUASI_NEWTON,
 )
 LIMITED_BFGS = _from_scipy(
     "L-BFGS",
     "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from the last ten steps",
     partial(_minimise, "L-BFGS-B", {"ftol": 0.0, "maxfun": _NO_LIMIT}),
+    _QUASI_NEWTON,
 )

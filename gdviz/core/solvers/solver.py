@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import Cost
 from gdviz.core.reference import Reference
+from gdviz.core.solvers.rules import UPDATE, Move, Rule, State
 from gdviz.core.solvers.schedules import SCHEDULES
 
 
@@ -57,12 +58,34 @@ class Setup(NamedTuple):
     options: SolverOptions
 
 
+def follow(rule: Rule, setup: Setup) -> Iterator[tuple[int, Vector]]:
+    """Each step's number and the θ that it reaches, without end."""
+    cost, _, theta, options = setup
+    move: Move = {}
+    for number, alpha in options.step_sizes():
+        move = rule(State(cost, theta, move, number, alpha, options.momentum))
+        theta = theta + move[UPDATE]
+        yield number, theta
+
+
+def stepping(rule: Rule) -> Callable[[Setup, Report], None]:
+    def minimise(setup: Setup, report: Report) -> None:
+        for number, theta in follow(rule, setup):
+            report(theta, number)
+
+    return minimise
+
+
 @dataclass(frozen=True)
 class Solver:
     label: str
     formula: str
     minimise: Callable[[Setup, Report], None]
     """Steps on until `report` raises. It returns only if it can go no further."""
+    latex: str = ""
+    """The formula, to typeset."""
+    rule: Rule | None = None
+    """Its step, if that is a formula of the cost's derivatives and the step before."""
     needs: type = Cost
     """The kind of cost."""
     auto_alpha: Callable[[Setup], float] | None = None
@@ -78,5 +101,7 @@ class Solver:
     """Whether its step is −α·∇J, so that the curvature predicts its whole path."""
     is_noisy: bool = False
     """Whether it ends on a noise floor and not at the optimum."""
+    hovers: bool = False
+    """Whether its steps stay about α long however small ∇J gets, so that α must shrink."""
     library: str | None = None
     """A module to import before the clock starts."""

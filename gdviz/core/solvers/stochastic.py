@@ -28,6 +28,7 @@ STOCHASTIC = Solver(
     "Mini-batch SGD",
     "θ ← θ − α·∇J of one batch",
     _descend,
+    r"\theta \leftarrow \theta - \alpha\,\nabla J_{\mathrm{batch}}(\theta)",
     needs=BatchedCost,
     auto_alpha=_alpha,
     options=("batch_size", "seed"),
