@@ -1,11 +1,14 @@
 """What all views share: they follow the workspace, and do nothing while out of sight."""
 
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from gdviz.ui.figures.filling import Filling
+from gdviz.ui.plots.panel import Panel
 from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.worker import gui_first
 from gdviz.ui.state.workspace import Workspace
@@ -18,6 +21,7 @@ class View(QWidget):
         super().__init__()
         self.workspace = workspace
         self._derived: list[Derived[Any]] = []
+        self._filling, self._plots = Filling(self, workspace.display), set[Panel]()
         # One action may change many things, and is drawn once.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh_now)
@@ -66,6 +70,13 @@ class View(QWidget):
     def _refresh_now(self) -> None:
         with gui_first():
             self.refresh()
+            for plot in set(self.findChildren(Panel)) - self._plots:
+                self._serve(plot)
+            self._filling.arrange()
+
+    def _serve(self, plot: Panel) -> None:
+        self._plots.add(plot)
+        plot.fill_asked.connect(partial(self._filling.toggle, plot))
 
     def _follow_if_shown(self) -> None:
         if self.isVisible() and not self._soon.isActive():

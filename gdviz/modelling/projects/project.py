@@ -24,6 +24,10 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """What is on show. None of it changes a result."""
 
     tab: Literal["Descent", "Scalings", "Overfitting", "Model", "Predict", "Data"] = "Descent"
+    filled: str = ""
+    """The name of the plot that fills the view, if any."""
+    solid: bool = False
+    """Whether the cost is a 3-D surface rather than contours."""
     drawer: Literal["", "runs", "numbers"] = ""
     plane: PlaneKind = "pair"
     pair: tuple[str, str] | None = None

@@ -2,21 +2,27 @@
 
 from typing import Any
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton
 
 from gdviz.ui.plots.legend import Legend
-from gdviz.ui.widgets.basics import Card, column, label, row, tool
+from gdviz.ui.theme import theme
+from gdviz.ui.widgets.basics import Card, column, label, named, on_theme, row, tool
+
+FILL_KEY = "Ctrl+F"
 
 
 class Panel(Card):
     """A title, a legend, a picture and a caption, with a menu of options."""
 
     canvas: Any
+    fill_asked = Signal()
 
     def __init__(self, name: str) -> None:
         super().__init__()
+        self.name = name
+        """What `Views.filled` knows it by. Its title may change."""
         self.setAccessibleName(name)
         self.title = label(name, bold=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -26,10 +32,13 @@ class Panel(Card):
         options = tool("Options ", f"{name} options")
         options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         options.setMenu(self.menu)
-        self.header = row((self.title, 1), options, spacing=4)
+        self.fill_button = tool("", "", self.fill_asked.emit)
+        self.header = row((self.title, 1), options, self.fill_button, spacing=4)
         self.body = column(self.header, self.legend, self.caption, margin=6, spacing=2)
         self.setLayout(self.body)
         self.say("")
+        self._filling = False
+        on_theme(self, self._draw_fill_button)
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         """Paint the picture into a file."""
@@ -38,3 +47,30 @@ class Panel(Card):
     def say(self, caption: str) -> None:
         self.caption.setText(caption)
         self.caption.setHidden(not caption)
+
+    def show_filling(self, filling: bool) -> None:
+        self._filling = filling
+        self._draw_fill_button()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.position().y() <= self.header.geometry().bottom():
+            self.fill_asked.emit()
+
+    def _draw_fill_button(self) -> None:
+        text = f"Fill the view with this plot ({FILL_KEY})"
+        if self._filling:
+            text = "Show the whole view again (Esc)"
+        named(self.fill_button, text, text).setIcon(_corners(inward=self._filling))
+
+
+def _corners(inward: bool) -> QIcon:
+    picture = QPixmap(64, 64)
+    picture.fill(Qt.GlobalColor.transparent)
+    tip, end = (9, 25) if inward else (23, 8)
+    with QPainter(picture) as painter:
+        painter.setPen(QPen(QColor(theme().colours.text), 6))
+        painter.translate(32, 32)
+        for _ in range(4):
+            painter.drawPolyline([QPointF(tip, end), QPointF(tip, tip), QPointF(end, tip)])
+            painter.rotate(90)
+    return QIcon(picture)
