@@ -91,6 +91,11 @@ class Project:
         """Whether the two differ only in what is on show, or in what Train would bring back."""
         return self._work == other._work
 
+    def same_lesson(self, other: "Project") -> bool:
+        """Whether the two differ only in what a student tries, or a scene brings with it."""
+        mine, theirs = ([k.run for k in each.kept if not k.compared] for each in (self, other))
+        return (self.study, self.lesson, mine) == (other.study, other.lesson, theirs)
+
     @property
     def _work(self) -> tuple[object, ...]:
         run = self.current

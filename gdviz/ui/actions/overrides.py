@@ -99,7 +99,8 @@ class Overrides:
             for each in kept:
                 ready_to_draw(each.run)
             settings = fitted_to(study.table, wanted.settings)
-            return _Reading(source, study, State(settings, kept, shelved, study.table.options))
+            state = wanted._replace(settings=settings, kept=kept, shelved=shelved)
+            return _Reading(source, study, state._replace(reading=study.table.options))
 
         self._workspace.worker.submit(channel, "Reading", work, done)
 

@@ -1,9 +1,10 @@
-"""The table, the settings and the kept runs, with the history of their edits."""
+"""The table, the settings, the kept runs and the lesson, with the history of their edits."""
 
 from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.edits import generic
+from gdviz.modelling.projects.lesson import Lesson
 from gdviz.modelling.projects.project import KeptRun, Project, ShelvedRun
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
@@ -21,6 +22,8 @@ class Document(QObject):
     settings_changed = Signal()
     """The controls should show the settings again."""
     kept_changed = Signal()
+    lesson_changed = Signal()
+    """Or another of its scenes is on show."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -29,13 +32,19 @@ class Document(QObject):
         self.settings = FRESH_SETTINGS
         self.kept: tuple[KeptRun, ...] = ()
         self.shelved: tuple[ShelvedRun, ...] = ()
+        self.lesson: Lesson | None = None
+        self.scene: int | None = None
+        self.taking_lesson = False
+        """Whether a scene was gone to since the lesson's last edit. Settings are then no work."""
+        self.given_reading = ReadOptions()
+        """The one that the lesson was written for."""
         self.history = History(self, self.state, self._set_state)
 
     @property
     def state(self) -> State:
         """What Undo covers."""
         reading = self.study.table.options if self.study else ReadOptions()
-        return State(self.settings, self.kept, self.shelved, reading)
+        return State(self.settings, self.kept, self.shelved, reading, self.lesson, self.scene)
 
     @property
     def run_of_settings(self) -> Run | None:
@@ -48,16 +57,24 @@ class Document(QObject):
             self.history.push(text, state, drag)
             self._set_state(state)
 
-    def set_project(self, project: Project) -> None:
+    def amend(self, state: State) -> None:
+        """As part of the last edit."""
+        self.history.amend(state)
+        self._set_state(state)
+
+    def set_project(self, project: Project, scene: int | None = None) -> None:
         """Emits nothing, since the other parts must take up the project first."""
         self.source, self.study = project.source, project.study
         self.settings, self.kept, self.shelved = project.settings, project.kept, project.shelved
+        self.lesson, self.scene = project.lesson, scene
 
     def _set_state(self, state: State) -> None:
         before = self.state
-        self.settings, self.kept, self.shelved, _ = state
+        self.settings, self.kept, self.shelved, _, self.lesson, self.scene = state
         if state.settings != before.settings:
             self.settings_edited.emit()
             self.settings_changed.emit()
         if state.kept != before.kept:
             self.kept_changed.emit()
+        if (state.lesson, state.scene) != (before.lesson, before.scene):
+            self.lesson_changed.emit()

@@ -1,4 +1,4 @@
-"""Undo and redo of the settings, the kept runs and the reading overrides."""
+"""Undo and redo of the settings, the kept runs, the reading overrides and the lesson."""
 
 import time
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
+from gdviz.modelling.projects.lesson import Lesson
 from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.settings import Settings
 from gdviz.tables.options import ReadOptions
@@ -21,6 +22,9 @@ class State(NamedTuple):
     kept: tuple[KeptRun, ...] = ()
     shelved: tuple[ShelvedRun, ...] = ()
     reading: ReadOptions = ReadOptions()
+    lesson: Lesson | None = None
+    scene: int | None = None
+    """The position of the one on show."""
 
     def detached(self) -> "State":
         """With every run shelved, so that it holds no table in memory."""
@@ -91,6 +95,10 @@ class History(QObject):
     def arrive(self, position: int, state: State) -> None:
         self._steps[position] = _Step(self._steps[position].text, state)
         self._move(position)
+
+    def amend(self, state: State) -> None:
+        """Make this the state of the present step."""
+        self.arrive(self._at, state)
 
     def detach(self) -> None:
         """Let go of the table, which is about to be replaced by another reading of it."""

@@ -42,9 +42,12 @@ class OpenProject(QObject):
 
     @property
     def unsaved(self) -> bool:
-        return self._document.study is not None and not (
-            self._saved and self._saved.same_work(self.snapshot())
-        )
+        document, saved = self._document, self._saved
+        if document.study is None or saved is None:
+            return document.study is not None
+        if document.taking_lesson and document.scene is not None:
+            return not saved.same_lesson(self.snapshot())
+        return not saved.same_work(self.snapshot())
 
     @property
     def inputs(self) -> list[Path | None]:
@@ -77,6 +80,7 @@ class OpenProject(QObject):
         self._display.views, self._display.model_file = project.views, None
         self._document.set_project(project)
         self._document.history.reset(self._document.state)
+        self._document.given_reading = project.study.table.options
         self._messages.lesson.emit(None)
         self._show(project, preview)
 
@@ -88,14 +92,15 @@ class OpenProject(QObject):
             self._saved = None
             document.history.detach()
         project = self._assembled(source, study, state)
-        document.set_project(project)
+        document.set_project(project, state.scene)
         self._show(replace(project, current=document.run_of_settings), None)
         if trained:
             self._trainer.begin()
 
     def _assembled(self, source: Source, study: Study, state: State) -> Project:
-        settings, kept, shelved, _ = state
-        return Project(source, study, settings, None, kept, self._display.views, None, shelved)
+        settings, kept, shelved, _, lesson, _ = state
+        views = self._display.views
+        return Project(source, study, settings, None, kept, views, None, shelved, lesson)
 
     def _show(self, project: Project, preview: Run | None) -> None:
         self._runs.unlisted = []

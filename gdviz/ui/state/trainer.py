@@ -125,10 +125,10 @@ class Trainer(QObject):
         if not forks:
             self._playback.seek(END)
 
-    def train(self) -> None:
-        """Train afresh, and play the run from its start."""
+    def train(self, replay: bool = True) -> None:
+        """Train afresh and, with `replay`, play the run from its start."""
         if self._study:
-            self.trained = self._replay = True
+            self.trained, self._replay = True, replay
             self._request()
 
     def begin(self) -> None:
