@@ -6,8 +6,9 @@ from typing import Any
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.settings import Settings
+from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.modelling.study import Study
+from gdviz.support.errors import GdvizError
 from gdviz.tables.frames import from_data
 from gdviz.tables.options import ReadOptions
 
@@ -29,6 +30,9 @@ def fit(
     """
     if options.pop("no_intercept", False):
         options["intercept"] = False
+    for name, setting in SETTINGS.items():
+        if name in options and not setting.is_option:
+            raise GdvizError(f"Bad option: there is none called `{name}`. See help(gdviz.fit).")
     reading = {name: options.pop(name) for name in ReadOptions.__struct_fields__ if name in options}
     options["target"] = None if target is None else str(target)
     settings = from_keywords(Settings, options).checked()

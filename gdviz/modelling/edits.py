@@ -13,7 +13,7 @@ _NEWTON_STEPS = 200
 def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> Settings:
     """`frame` is that of the old settings, if they had one."""
     new, resets = old.changed(**changes), dict[str, Any]()
-    other_terms = new.key(Stage.DATASET) != old.key(Stage.DATASET)
+    other_terms = not same_terms(old, new)
     if other_terms or new.scaling != old.scaling:
         resets |= {"start": None, "alpha_changes": ()}
     if old.penalties and other_terms:
@@ -28,6 +28,11 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     if "alpha" in resets | changes:
         resets["alpha_changes"] = ()
     return old.changed(**resets | changes)
+
+
+def same_terms(first: Settings, second: Settings) -> bool:
+    """Whether they make the same dataset, but for the values of its rows."""
+    return first.changed(edits=second.edits).key(Stage.DATASET) == second.key(Stage.DATASET)
 
 
 def generic(settings: Settings) -> Settings:

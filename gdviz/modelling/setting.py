@@ -42,6 +42,8 @@ class Setting:
     metavar: str = ""
     place: Literal["", "model", "solver"] = ""
     """Where the window makes a control for it. Without one, it has a control of its own or none."""
+    is_option: bool = True
+    """Whether `gdviz fit` and `gdviz.fit` take it."""
 
     def stage_in(self, settings: object) -> Stage:
         return self.stage(settings) if callable(self.stage) else self.stage

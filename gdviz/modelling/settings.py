@@ -12,6 +12,7 @@ from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.setting import LARGEST, Setting, Stage
+from gdviz.modelling.table_settings import Edits
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_DEGREE, MAX_FOLDS, MAX_ITERATIONS
 
@@ -212,6 +213,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         ),
     ] = 0
 
+    edits: Annotated[
+        Edits | None,
+        Setting(DATASET, "Edits", "rows moved, added and deleted by hand", is_option=False),
+    ] = None
+
     def changed(self, **changes: Any) -> "Settings":
         return msgspec.structs.replace(self, **changes)
 
@@ -237,6 +243,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 raise GdvizError(f"The penalty weight of {term} must be from 0 up, not {weight:g}.")
         if not all(map(math.isfinite, self.start or ())):
             raise GdvizError("The start must be finite numbers, one for each θ.")
+        if self.edits:
+            self.edits.check()
         return self
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
 
@@ -10,6 +11,7 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import Curve
 from gdviz.core.numerics.parallel import reporting_to
 from gdviz.modelling.data.dataset import Dataset, model_frame, prepare
+from gdviz.modelling.data.edited import blank_table, edited_table
 from gdviz.modelling.runs import searches
 from gdviz.modelling.runs.problem import Problem, build_problem, penalty_factors
 from gdviz.modelling.runs.run import FitRun, Run
@@ -28,8 +30,23 @@ _RESULTS_KEPT = {Stage.DATASET: 3, Stage.SEARCH: 12, Stage.PROBLEM: 6}
 class Study:
     def __init__(self, table: Table) -> None:
         self.table = table
+        """As it was read."""
+        # Weak, so that runs on the same edits share one table for as long as any of them lives.
+        self._edited = WeakValueDictionary[Hashable, Table]()
         self._results = {stage: LRUCache[Hashable, Any](n) for stage, n in _RESULTS_KEPT.items()}
         self._lock = threading.Lock()
+
+    def unedited_table(self, settings: Settings) -> Table:
+        """The table that the settings' edits start from."""
+        if settings.edits and settings.edits.drawing:
+            return blank_table(settings.edits.drawing)
+        return self.table
+
+    def fitted_table(self, settings: Settings) -> Table:
+        if (edits := settings.edits) is None:
+            return self.unedited_table(settings)
+        find = cached(self._edited, lambda: edits, self._lock)
+        return find(lambda: edited_table(self.unedited_table(settings), edits))()
 
     def run(self, settings: Settings, progress: Progress = silent) -> Run:
         return self.plan(settings, progress).train(progress)
@@ -52,7 +69,11 @@ class Study:
 
     def dataset(self, settings: Settings, progress: Progress = silent) -> Dataset:
         """Before any feature selection."""
-        return self._once(Stage.DATASET, settings, lambda: prepare(self.table, settings, progress))
+        return self._once(
+            Stage.DATASET,
+            settings,
+            lambda: prepare(self.fitted_table(settings), settings, progress),
+        )
 
     def lambda_search(self, settings: Settings, progress: Progress = silent) -> Curve:
         return self._search(searches.search_lambda, settings, progress)
@@ -110,7 +131,7 @@ class Study:
             names = everything.term_names
             factors = dict(zip(names, penalty_factors(everything, settings).tolist(), strict=True))
             settings = settings.changed(features=found.chosen)
-            kept = model_frame(self.table, settings).term_names if settings.penalties else ()
+            kept = model_frame(everything.table, settings).term_names if settings.penalties else ()
             settings = settings.changed(
                 penalties=tuple((t, factors[t]) for t in kept if factors.get(t, 1) != 1)
             )

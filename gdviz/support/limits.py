@@ -21,6 +21,8 @@ MAX_SCENES = 200
 MAX_SCENE_CHARACTERS = 1_000
 MAX_TITLE_CHARACTERS = 80
 MAX_COMPARED_RUNS = 20
+MAX_EDITED_ROWS = 5_000
+MAX_GENERATED_ROWS = 100_000
 MAX_NESTING = 32
 AMPLE_ROWS_PER_TERM = 1000
 """From this many on, the training error is too little flattered to be worth cross-validating."""

@@ -76,7 +76,8 @@ def table(tmp_path):
 def test_these_tests_set_every_field(choices):
     fields = msgspec.structs.fields(choices)
     unset = {field.name for field in fields if getattr(choices, field.name) == field.default}
-    assert all(list(SETTINGS[name].choices) == [getattr(choices, name)] for name in unset)
+    options = [name for name in unset if SETTINGS[name].is_option]
+    assert all(list(SETTINGS[name].choices) == [getattr(choices, name)] for name in options)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="shlex splits as a POSIX shell does")

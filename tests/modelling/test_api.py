@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import gdviz
-from gdviz.modelling.settings import Settings
+from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.tables.options import ReadOptions
 
 DATA = {"area": [1, 2, 4, 5, 7, 8], "town": list("ababab"), "price": [3, 15, 9, 21, 15, 27]}
@@ -97,7 +97,8 @@ def test_a_bad_keyword_is_named(options):
 
 
 def test_the_docstring_lists_every_keyword():
-    fields = {*Settings.__struct_fields__, *ReadOptions.__struct_fields__} - {"target"}
+    options = [name for name, setting in SETTINGS.items() if setting.is_option]
+    fields = {*options, *ReadOptions.__struct_fields__} - {"target"}
     assert all(field in gdviz.fit.__doc__ for field in fields)
 
 

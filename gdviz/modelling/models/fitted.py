@@ -71,7 +71,8 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         theta0=float(theta[0]) if dataset.design.intercept else 0.0,
         terms=tuple(ModelTerm(name, *term, *values) for name, term, values in named),
         source=dataset.table.name,
-        settings=run.settings,
+        # The notes say that there were edits. The rows themselves stay out of a model's file.
+        settings=run.settings.changed(edits=None),
         solver=run.solver_name,
         alpha=run.alpha,
         lam=problem.lam,

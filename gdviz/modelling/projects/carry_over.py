@@ -6,6 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from gdviz.modelling.data.dataset import model_frame
+from gdviz.modelling.data.edited import misfit
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.runs.run import Run
@@ -29,6 +30,10 @@ def read_changed(source: Source, options: ReadOptions, progress: Progress) -> Ta
 
 def fitted_to(table: Table, settings: Settings) -> Settings:
     """The settings, without what names columns that are gone. With no target, one is guessed."""
+    if settings.edits and settings.edits.drawing:
+        return settings
+    if settings.edits and misfit(table, settings.edits):
+        settings = settings.changed(edits=None)
     names = {column.name for column in table.columns}
     if settings.target is not None and settings.target not in names:
         settings = settings.changed(target=None, features=None)
