@@ -82,6 +82,7 @@ MOMENTUM = Solver(
     auto_alpha=lambda setup: 1 / setup.reference.steepest,
     largest_alpha=_momentum_limit,
     options=("momentum",),
+    has_velocity=True,
 )
 NESTEROV = Solver(
     "Nesterov",
@@ -93,4 +94,5 @@ NESTEROV = Solver(
     auto_alpha=lambda setup: 0.9 / setup.reference.steepest,
     largest_alpha=lambda setup: _momentum_limit(setup) / (1 + 2 * setup.options.momentum),
     options=("momentum",),
+    has_velocity=True,
 )

@@ -27,8 +27,9 @@ class State(NamedTuple):
     """The step before. It is empty at the start."""
     number: int
     """From 1."""
-    alpha: float
-    beta: float
+    alpha: float | Matrix
+    beta: float | Matrix
+    """This and α may be columns, with a value for each row of θ."""
 
 
 Rule = Callable[[State], Move]
@@ -95,7 +96,7 @@ def _kept_velocity(state: State) -> Vector:
     return state.beta * state.last[UPDATE] if state.last else np.zeros_like(state.theta)
 
 
-def _running_mean(state: State, name: str, memory: float, newest: Vector) -> Vector:
+def _running_mean(state: State, name: str, memory: float | Matrix, newest: Vector) -> Vector:
     return memory * state.last.get(name, 0.0) + (1 - memory) * newest
 
 

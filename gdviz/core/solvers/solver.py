@@ -99,6 +99,8 @@ class Solver:
     is_exact: bool = False
     is_plain: bool = False
     """Whether its step is −α·∇J, so that the curvature predicts its whole path."""
+    has_velocity: bool = False
+    """Whether it adds β times its last step, so that the curvature predicts its path."""
     is_noisy: bool = False
     """Whether it ends on a noise floor and not at the optimum."""
     hovers: bool = False

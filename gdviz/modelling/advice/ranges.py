@@ -1,32 +1,64 @@
-"""The spans over which α and λ are worth varying."""
+"""The spans over which α, β and λ are worth varying."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gdviz.core.solvers.forecast import shrink_factors
 from gdviz.modelling.advice.verdict import fastest_alpha
 from gdviz.modelling.runs.problem import Problem
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
+
+_BETAS = np.append(np.arange(99) / 100, np.arange(990, 1000) / 1000)
+
+
+class Band(NamedTuple):
+    upto: float
+    name: str
+    tone: Literal["good", "warning", "bad"]
 
 
 class AlphaRange(NamedTuple):
     low: float
     high: float
-    largest: float | None = None
-    """The largest stable α, where the curvature gives one."""
-    smooth: float | None = None
-    """The largest α that does not overshoot. This and `fastest` are for plain descent."""
+    bands: tuple[Band, ...] = ()
+    """From the lowest. Each name holds of every α within its band."""
     fastest: float | None = None
+    """For plain descent, where it is known."""
 
 
 def alpha_range(run: Run) -> AlphaRange:
     reference, largest = run.reference, run.largest_alpha
     if largest is None or not reference.optimum.exists:
         return AlphaRange(run.options.alpha / 100, run.options.alpha * 100)
-    span = AlphaRange(min(largest, 2 / reference.steepest) / 500, 4 * largest, largest)
-    if not run.is_plain:
+    span = AlphaRange(min(largest, 2 / reference.steepest) / 500, 4 * largest)
+    if run.options.schedule != "constant":
         return span
-    return span._replace(smooth=reference.curvature.smooth_alpha, fastest=fastest_alpha(reference))
+    if run.cost.is_quadratic:
+        diverges = Band(span.high, "diverges", "bad")
+        if not run.is_plain:
+            return span._replace(bands=(Band(largest, "stable", "good"), diverges))
+        smooth = Band(reference.curvature.smooth_alpha, "smooth", "good")
+        bands = smooth, Band(largest, "overshoots", "warning"), diverges
+        return span._replace(bands=bands, fastest=fastest_alpha(reference))
+    # The curvature at the optimum says only what happens near it.
+    restless = Band(span.high, "cannot settle", "bad")
+    if run.is_plain and isinstance(run, FitRun) and run.cost.loss.largest_curvature:
+        safe = Band(2 / reference.steepest, "always falls", "good")
+        return span._replace(bands=(safe, Band(largest, "may jump", "warning"), restless))
+    return span._replace(bands=(Band(largest, "can settle", "good"), restless))
+
+
+def best_momentum(run: Run) -> float | None:
+    """The β that shrinks the error fastest near the optimum, with this solver and α."""
+    rule, reference = run.solver.rule, run.reference
+    predictable = run.cost.is_quadratic or isinstance(run, FitRun)
+    steady = run.solver.has_velocity and run.options.schedule == "constant"
+    if not (rule and steady and predictable and reference.optimum.exists):
+        return None
+    alphas = np.full(len(_BETAS), run.options.alpha_at(run.options.max_iter))
+    factors = shrink_factors(rule, reference.curvature.values[[0, -1]], alphas, _BETAS).max(axis=1)
+    return float(_BETAS[factors.argmin()]) if factors.min() < 1 else None
 
 
 def lambda_range(problem: Problem) -> tuple[float, float]:

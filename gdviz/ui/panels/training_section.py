@@ -85,17 +85,12 @@ class TrainingSection(QWidget):
 
     def _show_range(self, run: Run) -> None:
         # The range follows the cost and the solver, but must hold still while α is dragged.
-        key = (run.reference, run.solver_name, run.options.momentum, run.is_plain)
+        key = (run.reference, run.solver_name, run.options.momentum, run.options.schedule)
         if key == self._ranged:
             return
         self._ranged, span, slider = key, alpha_range(run), self.alpha.slider
-        zones = [
-            Zone(span.smooth or span.largest or 0, "smooth" if span.smooth else "stable", "good"),
-            *([Zone(span.largest or 0, "overshoots", "warning")] if span.smooth else []),
-            Zone(span.high, "diverges", "bad"),
-        ]
         slider.low, slider.high, slider.mark = span.low, span.high, span.fastest
-        slider.zones = zones if span.largest else []
+        slider.zones = [Zone(*band) for band in span.bands]
         slider.updateGeometry()
 
     def _enter_start(self) -> None:
