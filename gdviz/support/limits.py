@@ -24,6 +24,8 @@ MAX_COMPARED_RUNS = 20
 MAX_EDITED_ROWS = 5_000
 MAX_GENERATED_ROWS = 100_000
 MAX_NESTING = 32
+MAX_FORMULA_CHARACTERS = 1_000
+MAX_FORMULA_TOKENS = 300
 AMPLE_ROWS_PER_TERM = 1000
 """From this many on, the training error is too little flattered to be worth cross-validating."""
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Vector
-from gdviz.core.expressions.operations import OPERATIONS, UNBOUNDED
+from gdviz.core.expressions.operations import ALL_OPERATIONS, UNBOUNDED
 
 UNKNOWN = -1
 """The code of a level that a category does not have."""
@@ -135,11 +135,12 @@ class Lookup(Expression):
 @dataclass(frozen=True, slots=True)
 class Operation(Expression):
     name: str
-    """A key of OPERATIONS."""
+    """A key of ALL_OPERATIONS."""
     operands: tuple[Expression, ...]
 
     def evaluate(self, cells: Cells) -> Vector:
-        values: Vector = OPERATIONS[self.name](*(each.evaluate(cells) for each in self.operands))
+        operands = [each.evaluate(cells) for each in self.operands]
+        values: Vector = ALL_OPERATIONS[self.name](*operands)
         return np.where(np.isinf(values), np.nan, values) if self.name in UNBOUNDED else values
 
 
