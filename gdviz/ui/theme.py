@@ -1,11 +1,14 @@
 """Colours and sizes: light or dark, normal or large for a projector."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPalette, QPen
 from PySide6.QtWidgets import QApplication
+
+from gdviz.modelling.projects.project import ORDERED
 
 SCHEMES = {"system": "Follow the System", "light": "Light", "dark": "Dark"}
 
@@ -22,16 +25,22 @@ class Colours(NamedTuple):
     good: str
     warning: str
     bad: str
-    valley: str
-    ridge: str
+    outline: str
+    """Around a path, to lift it off the contours."""
     points: str
+    heights: tuple[str, ...]
+    """From the valley to the ridge. They darken steadily, so they need no colour vision."""
+    ordered: tuple[str, ...]
+    """For a series of runs, such as the α ladder."""
     runs: tuple[str, ...]
     """Okabe and Ito's colour-blind safe set, then a few more."""
 
 
 LIGHT = Colours(
     *("#f1f3f6", "#ffffff", "#1b2430", "#566273", "#d0d6de", "#0b67b2"),
-    *("#00785a", "#9a6200", "#bf3a1e", "#fffef5", "#93adc6", "#3d6d99"),
+    *("#00785a", "#9a6200", "#bf3a1e", "#ffffff", "#3d6d99"),
+    ("#fffde7", "#d9f0c4", "#9fd8c0", "#5fb4c9", "#3f82b8", "#30518f"),
+    ("#e8a200", "#e2601a", "#c42a5e", "#80209a", "#2e1265"),
     (
         *("#d55e00", "#0072b2", "#009e73", "#cc4f9a", "#b88a00"),
         *("#5b3fa8", "#2fa8e0", "#3a3a3a", "#8c510a", "#6b8e23"),
@@ -39,7 +48,9 @@ LIGHT = Colours(
 )
 DARK = Colours(
     *("#1b1f26", "#12161c", "#e6eaf0", "#9ba7b7", "#39424f", "#3d8fdc"),
-    *("#46c9a0", "#e9b84a", "#ff8468", "#6489ab", "#151d29", "#7fb2de"),
+    *("#46c9a0", "#e9b84a", "#ff8468", "#0a0d12", "#7fb2de"),
+    ("#cfeed8", "#74c7b0", "#3a97a6", "#2f6396", "#293a6e", "#191c38"),
+    ("#fff3a0", "#ffc247", "#ff8450", "#f0559b", "#9a55f0"),
     (
         *("#ff9440", "#56b4e9", "#2fd3a0", "#f08fc4", "#f0e442"),
         *("#b39dff", "#9be7ff", "#e0e0e0", "#d9a066", "#b5d65a"),
@@ -76,13 +87,22 @@ class Theme(QObject):
             QSettings().setValue("theme", self.scheme)
             self._apply()
 
+    @property
+    def pixel_ratio(self) -> float:
+        """A cosmetic pen counts the screen's own pixels, of which there are more at 200%."""
+        windows = [window for window in self._app.topLevelWindows() if window.isVisible()]
+        return (windows[0] if windows else self._app).devicePixelRatio()
+
     def run_colour(self, index: int) -> QColor:
+        if index >= ORDERED:
+            return along(self.colours.ordered, (index - ORDERED) / ORDERED)
         return QColor(self.colours.runs[index % len(self.colours.runs)])
 
     def pen(
         self, colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine
     ) -> QPen:
-        pen = QPen(QColor(colour), width * self.scale, style, Qt.PenCapStyle.FlatCap)
+        width *= self.scale * self.pixel_ratio
+        pen = QPen(QColor(colour), width, style, Qt.PenCapStyle.FlatCap)
         pen.setCosmetic(True)
         return pen
 
@@ -109,6 +129,13 @@ def blend(first: QColor | str, second: QColor | str, share: float) -> QColor:
     pairs = ((a.redF(), b.redF()), (a.greenF(), b.greenF()), (a.blueF(), b.blueF()))
     red, green, blue = (x + (y - x) * share for x, y in pairs)
     return QColor.fromRgbF(red, green, blue)
+
+
+def along(colours: Sequence[str], share: float) -> QColor:
+    """The colour that lies a share of the way through a series of them."""
+    position = min(max(share, 0.0), 1.0) * (len(colours) - 1)
+    index = min(int(position), len(colours) - 2)
+    return blend(colours[index], colours[index + 1], position - index)
 
 
 def faded(colour: QColor | str, opacity: float) -> QColor:

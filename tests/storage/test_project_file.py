@@ -29,7 +29,8 @@ def make_project(origin=None):
     study = Study(origin.read(ReadOptions(missing_values=("-200",)), silent))
     settings = Settings(target="price", solver="gd", alpha=0.3, lam=2.0, max_iter=20)
     kept = KeptRun(study.run(settings.changed(solver="bfgs")), 3, visible=False, label="good")
-    return Project(origin, study, settings, study.run(settings), (kept,), Views(log_x=True), 7)
+    views = Views(plane="pair", equal_axes=False, log_x=True)
+    return Project(origin, study, settings, study.run(settings), (kept,), views, 7)
 
 
 def rewritten(path, change):

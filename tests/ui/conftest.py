@@ -41,7 +41,9 @@ def flats(tmp_path):
 
 @pytest.fixture
 def trained(app, flats):
-    return app.open(flats[0]).train()
+    """With the map of its two slopes on show."""
+    app.open(flats[0]).workspace.display.show(plane="pair")
+    return app.train()
 
 
 @pytest.fixture

@@ -69,7 +69,7 @@ def test_penalty_weights_last_as_long_as_their_terms(trained):
 
 def test_a_parameter_of_the_last_run_cannot_be_chosen(trained):
     view = trained.tab("Descent")
-    trained.workspace.runs.changed.connect(lambda: view.across.setCurrentIndex(2))
+    trained.workspace.runs.changed.connect(lambda: view.slices.across.setCurrentIndex(4))
     trained.tick(trained.sidebar.data.features, 1)
     assert trained.run.cost.size == 2 and trained.workspace.display.views.pair is None
 

@@ -25,13 +25,14 @@ def contour_costs(plot, cost_of, iteration=np.inf):
 
 @pytest.mark.parametrize("scaling", ["Standardization", "No scaling"])
 @pytest.mark.parametrize(
-    "plane", ["A Pair of Coefficients", "The Plane of the Path", "Stiffest and Flattest Directions"]
+    "plane", ["θ₁ area", "The plane of the path", "Flattest and stiffest directions"]
 )
 @pytest.mark.parametrize("held", ["Optimum", "Iterate"])
 def test_a_contour_has_the_cost_of_its_label(trained, flats, scaling, plane, held):
     _, x, y = flats
     trained.choose(trained.sidebar.model.scaling, scaling).type(trained.sidebar.model.lam.box, "3")
-    trained.menu(plane).menu(f"Hold the Rest at the {held}").playback.seek(2)
+    trained.choose(trained.tab("Descent").slices.across, plane)
+    trained.menu(f"Hold the Rest at the {held}").playback.seek(2)
     plot = trained.tab("Descent").contour
     assert held.lower() in plot.caption.text()
     design = standardized(x) if scaling == "Standardization" else np.insert(x, 0, 1, axis=1)
@@ -84,14 +85,14 @@ def test_the_caption_holds_still_between_passes(app, tmp_path, monkeypatch):
 
 def test_choosing_the_pair(trained, flats):
     view = trained.tab("Descent")
-    trained.choose(view.up, "θ₀ (intercept)")
+    trained.choose(view.slices.up, "θ₀ (intercept)")
     best = optimum(standardized(flats[1]), flats[2])
     np.testing.assert_allclose(drawn(view.contour.optimum), [best[[1, 0]]])
     assert view.contour.caption.text() == "θ₂ rooms held at the optimum."
 
 
 def test_equal_axes_and_arrows(trained, flats):
-    plot = trained.menu("Equal Axis Scales").menu("Gradient Arrows").tab("Descent").contour
+    plot = trained.menu("Gradient Arrows").tab("Descent").contour
     assert plot.view.viewPixelSize()[0] == pytest.approx(plot.view.viewPixelSize()[1], rel=1e-2)
     design, y = standardized(flats[1]), flats[2]
     for *point, across, up in plot.bands.contours.arrows[::17]:

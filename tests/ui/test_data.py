@@ -125,8 +125,8 @@ def test_names_stay_text(app, tmp_path):
     (tmp_path / "<u>.csv").write_text("<b>a,=1+1,class,<h1>y\n" + rows)
     app.open(tmp_path / "<u>.csv").train()
     view = app.tab("Descent")
-    app.choose(view.across, "θ₁ <b>a")
-    assert view.contour.plot.getAxis("bottom").label.toPlainText().strip() == "θ₁ <b>a"
+    app.choose(view.slices.across, "A pair of parameters").choose(view.slices.across, "θ₁ <b>a")
+    assert view.contour.plot.getAxis("bottom").label.toPlainText().strip() == "θ₁ <b>a, scaled"
     assert view.fit.plot.getAxis("bottom").label.toPlainText().strip() == "actual <h1>y"
     for name in app.window.tabs.names:
         app.tab(name)

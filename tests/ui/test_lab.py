@@ -86,8 +86,8 @@ def test_keeping_hiding_restoring_and_removing_runs(trained):
     first = trained.click(sidebar.keep).run
     trained.type(sidebar.training.alpha.box, "0.1").click(sidebar.keep)
     colours = [
-        [item.opts["pen"].color() for item in pool.used]
-        for pool in (view.contour.paths, view.error.curves)
+        [item.colour for item in view.contour.paths.used],
+        [item.opts["pen"].color() for item in view.error.curves.used],
     ]
     assert colours[0] == colours[1] and colours[0][0] != colours[0][1]
     assert runs.grid.text(1, "Steps") == f"{trained.run.steps.last_iteration:,}"

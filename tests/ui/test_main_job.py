@@ -25,7 +25,7 @@ def test_load_train_export_and_reload(app, flats, tmp_path):
     assert app.sidebar.data.rows.text() == "60 of 60 rows used"
     assert "Press Train" in says(app.window.verdict)
 
-    app.train()
+    app.train().choose(app.tab("Descent").slices.across, "A pair of parameters")
     assert "Converged" in says(app.window.verdict)
     view, design = app.tab("Descent"), standardized(x)
     thetas = descend(design, y, [app.run.alpha] * app.run.steps.last_iteration)

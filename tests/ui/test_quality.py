@@ -37,7 +37,8 @@ def test_training_and_held_out_error_share_a_plot(trained):
     assert trained.sidebar.data.rows.text() == "45 of 60 rows used\n15 held out"
     metrics = trained.tab("Model").metrics
     rmse = {metrics.text(row, "Errors"): x for row, x in enumerate(numbers(metrics, "RMSE"))}
-    for item, rows in ((error.curves.used[0], "training rows"), (error.holdout, "held-out rows")):
+    curves = {"training rows": error.curves.used[0], "held-out rows": error.parts["held out"]}
+    for rows, item in curves.items():
         assert 10 ** drawn(item)[-1, 1] == pytest.approx(rmse[rows] ** 2 / 2, 1e-3)
 
 

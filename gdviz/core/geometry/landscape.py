@@ -85,6 +85,11 @@ class Landscape:
             regions = [[placed(*outline)] if outline else [] for outline in outlines]
         else:
             points = placed(*_valley_grid(grid, steepness, offset))
+            missed = np.linalg.norm(self.plane.lift(self.centre) - self._best)
+            if missed > _REACH * np.linalg.norm(half @ self.plane.axes):
+                # The valley at the optimum says nothing about a plane that passes far from it.
+                ticks = np.linspace(-1.01, 1.01, grid)
+                points = middle + np.stack(np.meshgrid(ticks, ticks), axis=-1) * half
             heights = self.heights(points.reshape(-1, 2), progress).reshape(grid, grid)
             levels = _levels(heights.min(), corners.max(), steepness)
             regions = _grid_regions(points, heights, levels)
@@ -107,7 +112,10 @@ def _levels(low: float, high: float, steepness: Vector) -> Vector:
     thinness = (steepness[1] / (steepness[0] or 1.0)) ** 2
     depth = np.clip(0.03 * thinness, 1e-6, 2e-3)
     span = max(high - low, 1e-12 * high, 1e-300)
-    return low + span * np.geomspace(depth, 1.0, LEVELS + 1)[:-1]
+    levels = low + span * np.geomspace(depth, 1.0, LEVELS + 1)[:-1]
+    # Round numbers are labelled exactly.
+    rounded = np.array([float(f"{level:.2g}") for level in levels])
+    return rounded if (np.diff(rounded, prepend=low) > 0).all() else levels
 
 
 def _ellipse(radius: float, steepness: Vector, offset: Vector) -> tuple[Vector, Vector] | None:

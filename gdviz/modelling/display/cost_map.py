@@ -1,25 +1,45 @@
 """What the contour plot and the surface both show: a plane, and the paths that belong on it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix
-from gdviz.core.geometry import planes
+from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.geometry.landscape import Landscape
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.training.trace import Steps, thinned, thinned_until
+from gdviz.modelling.display.slices import Slice, choose_slice
 from gdviz.modelling.projects.project import KeptRun, Views
-from gdviz.modelling.runs.run import FitRun, Run
-from gdviz.support.words import counted, power_of_ten
-
-PLANES = {
-    "pair": "A Pair of Coefficients",
-    "path": "The Plane of the Path",
-    "curvature": "Stiffest and Flattest Directions",
-}
+from gdviz.modelling.runs.run import Run
+from gdviz.support.progress import Progress, silent
+from gdviz.support.words import counted, figure, power_of_ten
 
 _PATH_POINTS = 500
+_MEASURED_POINTS = 2000
 _ORDINARY_EXPONENTS = 7
+
+
+class Heights(NamedTuple):
+    """Some of a run's steps: their J − J*, and the height of the map where they are drawn."""
+
+    iterations: Vector
+    gaps: Vector
+    on_map: Vector
+
+    @property
+    def outside(self) -> Vector:
+        """The share of the error that the map misses, or adds."""
+        return np.abs(self.gaps - self.on_map) / or_one(np.maximum(self.gaps, self.on_map))
+
+    def sentence(self, iteration: float) -> str:
+        at = max(int(self.iterations.searchsorted(iteration, "right")) - 1, 0)
+        gap, height = float(self.gaps[at]), float(self.on_map[at])
+        if not gap:
+            return "No error is left."
+        if height > 1.05 * gap:
+            return f"The slice shows {figure(height / gap, 2)} times this step's error."
+        return f"{max(1 - height / gap, 0):.0%} of this step's error lies outside the slice."
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,24 +48,50 @@ class CostMap:
     """Whose cost function it is."""
     runs: list[KeptRun]
     """Those with the same cost function."""
+    slice: Slice
     plane: Plane
+    """The slice's, in the units of the axes."""
     labels: tuple[str, str]
     caption: str
     follows_playhead: bool
+    shows_optimum: bool
 
     _projected: dict[Steps, Matrix] = field(default_factory=dict)
     """Of the runs that have ended. With thousands of terms, projecting is slow."""
 
-    def path(self, run: Run, iteration: float = np.inf) -> Matrix:
+    @property
+    def is_whole(self) -> bool:
+        """Whether the map has every parameter, so that its heights are the run's errors."""
+        return self.run.cost.size <= 2
+
+    def points(self, run: Run) -> tuple[Steps, Matrix]:
+        """Every recorded step, and its place on the map."""
         ended, steps = run.outcome is not None, run.steps
-        most = _PATH_POINTS if len(self.runs) < 8 else _PATH_POINTS // 3
         if (points := self._projected.get(steps)) is None:
-            points = self.plane.project(steps.thetas[thinned(len(steps), most)])
+            points = self.plane.project(steps.thetas)
             if ended:
                 self._projected[steps] = points
+        return steps, points
+
+    def path(self, run: Run, iteration: float = np.inf) -> Matrix:
+        return self.numbered_path(run, iteration)[1]
+
+    def numbered_path(self, run: Run, iteration: float = np.inf) -> tuple[Vector, Matrix]:
+        """Enough of the steps up to an iteration to keep the shape: their numbers and places."""
+        steps, points = self.points(run)
+        most = _PATH_POINTS if len(self.runs) < 8 else _PATH_POINTS // 3
         positions = thinned_until(steps, iteration, most)
-        head = self.plane.project(steps.thetas[positions[-1]])
-        return np.vstack([points[: len(positions) - 1], head])
+        return steps.iterations[positions], points[positions]
+
+    def heights(self, landscape: Landscape, progress: Progress = silent) -> dict[Run, Heights]:
+        found = {}
+        for kept in self.runs:
+            steps, points = self.points(kept.run)
+            some = thinned(len(steps), _MEASURED_POINTS // (1 if kept.run is self.run else 10))
+            with np.errstate(all="ignore"):
+                on_map = np.nan_to_num(landscape.heights(points[some], progress), nan=np.inf)
+            found[kept.run] = Heights(steps.iterations[some], steps.gaps[some], on_map)
+        return found
 
     def plane_at(self, iteration: float) -> Plane:
         if not self.follows_playhead:
@@ -53,14 +99,13 @@ class CostMap:
         return self.plane.through(self.run.steps.until(iteration).thetas[-1])
 
     def bounds(self, extra: Matrix | None = None) -> Matrix:
-        """A row (low, high) per axis, around the starts, the optimum and the paths."""
+        """A row (low, high) per axis, around the starts, the paths and what they are making for."""
         optimum = self.run.reference.optimum
         paths = [self.path(kept.run) for kept in self.runs]
-        anchors = [self.plane.project(self.run.start), *(path[0] for path in paths)]
-        anchors += (
-            [self.plane.project(optimum.theta)] if optimum.exists else [self.path(self.run)[-1]]
-        )
-        core = np.vstack([*anchors, *([] if extra is None else [extra])])
+        in_reach = optimum.exists and not self.slice.optimum_is_far
+        goal = self.plane.project(optimum.theta) if in_reach else self.path(self.run)[-1]
+        anchors = [self.plane.project(self.run.start), *(path[0] for path in paths), goal]
+        core = np.vstack([*anchors, *([extra] if extra is not None and in_reach else [])])
         low, high = core.min(axis=0), core.max(axis=0)
         for kept, path in zip(self.runs, paths, strict=True):
             # A diverging path is followed only far enough to see it leave.
@@ -73,63 +118,39 @@ class CostMap:
         span = high - low
         widest = span.max() or np.abs(core).max() or 1.0
         span = np.where(span > 1e-7 * (np.ptp(core, axis=0).max() or widest), span, widest)
-        # Room past the optimum, so that the bowl is seen on every side of it.
-        centre = np.clip(self.plane.project(optimum.theta), low, high)
-        low, high = np.minimum(low, centre - 0.4 * span), np.maximum(high, centre + 0.4 * span)
-        return np.column_stack([low - 0.14 * span, high + 0.1 * span])
+        # Room past the goal, so that the bowl is seen on every side of it.
+        low, high = np.minimum(low, goal - 0.25 * span), np.maximum(high, goal + 0.25 * span)
+        return np.column_stack([low - 0.08 * span, high + 0.08 * span])
 
 
-def chosen_pair(run: Run, views: Views) -> tuple[int, int]:
-    """Unless the views name two parameters, the slopes that matter most."""
-    names = run.problem.parameter_names
-    if views.pair and set(views.pair) <= set(names) and len(set(views.pair)) == 2:
-        return names.index(views.pair[0]), names.index(views.pair[1])
-    if not isinstance(run, FitRun) or run.cost.training.width < 2:
-        return 0, run.cost.size - 1
-    coordinates = run.cost.coordinates
-    slopes = np.abs(coordinates.standardised(run.reference.optimum.theta)[1:])
-    first, second = sorted(np.argsort(-slopes)[:2] + coordinates.first_slope)
-    return int(first), int(second)
-
-
-def compose(run: Run, shown: list[KeptRun], views: Views, caption: str = "") -> CostMap:
-    """`caption` replaces the one that says how the other parameters are held."""
-    given = caption
-    reference = run.reference
+def compose(run: Run, shown: list[KeptRun], views: Views, held: Slice | None = None) -> CostMap:
+    """`held` is a slice to keep, as while the start is dragged across it."""
+    optimum = run.reference.optimum
     runs = [kept for kept in shown if kept.run.problem.same_cost(run.problem)]
-    follows = views.hold_at_iterate or not reference.optimum.exists
-    held = "the current iterate" if follows else "the optimum"
-    others = run.cost.size - 2
-    if views.plane == "pair" or others <= 0:
-        pair = chosen_pair(run, views)
-        plane, names = planes.pair_plane(reference, *pair), run.problem.parameter_labels
-        labels = [names[pair[0]], names[pair[1]] if others >= 0 else "(there is only one θ)"]
-        rest = [name for index, name in enumerate(names) if index not in pair]
-        caption = f"{rest[0] if others == 1 else f'The other {others:,} θs'} held at {held}."
-    else:
-        if views.plane == "path":
-            thetas = run.steps.thetas
-            plane = planes.path_plane(reference, thetas[thinned(len(thetas), 100)])
-            labels = ["main direction of the path", "second direction"]
-        else:
-            plane = planes.curvature_plane(reference, run.start)
-            labels = ["flattest direction", "stiffest direction"]
-        caption = f"The other {counted(others, 'direction')} held at {held}."
-    caption = caption if others > 0 else ""
+    others = [kept.run for kept in runs if kept.run is not run]
+    cut = held or choose_slice(run, others, views)
+    follows = run.cost.size > 2 and (views.hold_at_iterate or not optimum.exists)
+    remarks = []
+    if cut.rest:
+        anchor = "the last step" if cut.optimum_is_far else "the optimum"
+        remarks.append(f"{cut.rest} held at {'the current iterate' if follows else anchor}.")
+    shows_optimum = optimum.exists and "optimum" not in getattr(views, "hidden", ())
+    if cut.optimum_is_far and shows_optimum:
+        remarks.append("The optimum is far off the map.")
     if hidden := len(shown) - len(runs):
-        caption += f" Not drawn: {counted(hidden, 'run')} with another cost function."
+        remarks.append(f"Not drawn: {counted(hidden, 'run')} with another cost function.")
 
     # Qt cannot draw at extreme scales, so such an axis counts in a power of ten.
-    ends = np.abs(plane.project(np.array([run.start, reference.optimum.theta]))).max(axis=0)
+    goal = run.steps.thetas[-1] if cut.optimum_is_far else optimum.theta
+    ends = np.abs(cut.plane.project(np.array([run.start, goal]))).max(axis=0)
     exponents = np.floor(np.log10(np.where(ends > 1e-14 * ends.max(), ends, ends.max() or 1.0)))
     if views.equal_axes:
         exponents[:] = exponents.max()
     exponents[np.abs(exponents) < _ORDINARY_EXPONENTS] = 0
     x, y = (
         f"{text} (× {power_of_ten(int(power))})" if power else text
-        for text, power in zip(labels, exponents, strict=True)
+        for text, power in zip(cut.labels, exponents, strict=True)
     )
-    follows &= others > 0
-    return CostMap(
-        run, runs, plane.in_units(10.0**exponents), (x, y), given or caption.strip(), follows
-    )
+    shows_optimum &= not (cut.optimum_is_far and run.cost.size > 2)
+    plane = cut.plane.in_units(10.0**exponents)
+    return CostMap(run, runs, cut, plane, (x, y), " ".join(remarks), follows, shows_optimum)

@@ -29,11 +29,11 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     solid: bool = False
     """Whether the cost is a 3-D surface rather than contours."""
     drawer: Literal["", "runs", "numbers"] = ""
-    plane: PlaneKind = "pair"
+    plane: PlaneKind = "path"
     pair: tuple[str, str] | None = None
     """The names of two parameters. None means the two that matter most."""
     hold_at_iterate: bool = False
-    equal_axes: bool = False
+    equal_axes: bool = True
     arrows: bool = False
     curvature_axes: bool = False
     above_optimum: bool = True

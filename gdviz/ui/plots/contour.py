@@ -1,25 +1,33 @@
 """The cost's contours, with the paths of the runs, the start and the optimum on them."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSizePolicy
 
-from gdviz.core.arrays import Matrix
-from gdviz.core.geometry.landscape import Contours, Landscape
+from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.modelling.display.cost_map import CostMap
+from gdviz.modelling.display.slices import Slice
+from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
-from gdviz.modelling.setting import Stage
 from gdviz.ui.plots.contour_items import Bands, ColourBar
+from gdviz.ui.plots.legend import Key
+from gdviz.ui.plots.path import FADED, Path, distinct
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.state.worker import Job, Worker
+from gdviz.ui.plots.survey import MOST_ROWS, Survey
+from gdviz.ui.state.worker import Worker
 from gdviz.ui.theme import faded, theme
+from gdviz.ui.widgets.basics import label
 
-# Pairs of a grid's side and the most rows to read, unless the cost is quadratic: coarse first.
-_PASSES = ((24, 400), (72, 4000))
-_MOST_MARKED_STEPS = 60
+# The valley is pale in both themes.
+_INK = "#141a24"
+_AXIS_TIPS = {
+    "pair": "One parameter. Where it is scaled, it multiplies the scaled term, not the file's.",
+    "path": "A mix of all the parameters, chosen so that the map holds most of the run's error.",
+    "curvature": "A mix of the parameters, along which the cost curves least or most.",
+}
 
 
 class ContourPlot(Plot):
@@ -27,48 +35,57 @@ class ContourPlot(Plot):
 
     def __init__(self, name: str, worker: Worker, compact: bool = False) -> None:
         super().__init__(name)
-        self._worker, self._compact = worker, compact
+        self._compact = compact
         self.cost_map: CostMap | None = None
-        self._iteration, self._ghosts = np.inf, False
+        self._views, self._iteration, self._ghosts = Views(), np.inf, False
         self._ridge: Matrix | None = None
-        self._surveyed: object = None
         self._frame: Matrix | None = None
+        self._dotted: tuple[object, Indices] | None = None
+        self.survey = Survey(self, worker, name)
+        self.survey.contoured.connect(self._show_contours)
+        self.survey.measured.connect(self._draw_paths)
         self.bands = Bands(self.view)
         self.colour_bar = ColourBar(self.bands)
+        # It changes at every frame, so it must not be able to resize the plot.
+        self.outside = label()
+        self.outside.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.outside.hide()
+        self.body.insertWidget(self.body.indexOf(self.caption), self.outside)
         if not compact:
             self.plot.layout.addItem(self.colour_bar, 2, 3)
             self.plot.layout.setContentsMargins(0, 4, 0, 0)
-        self.ridge, self.ghost = self.curve(1), self.curve(1)
-        self.paths, self.marks = Pool(partial(self.curve, 2)), self.dots(3)
-        self.optimum, self.heads = self.dots(4), self.dots(5)
+        self.ridge, self.ghost = self.curve(1), Path(self.view)
+        self.paths = Pool(lambda: Path(self.view))
+        self.unpenalised, self.optimum, self.heads = self.dots(3), self.dots(4), self.dots(5)
         self._ring = self.dots(5.5)
         self.start = self.add(pg.TargetItem(symbol="o", movable=not compact), 6)
         self.start.sigPositionChanged.connect(self._drag)
         self.start.sigPositionChangeFinished.connect(self._drop)
         if not compact:
             self.start.setCursor(Qt.CursorShape.OpenHandCursor)
-        self._names = [self.add(pg.TextItem(), 7) for _ in range(3)]
-        self.view.sigRangeChanged.connect(self._survey)
+            self.start.setToolTip("Drag to start somewhere else.")
+        self.view.sigRangeChanged.connect(self._follow_view)
 
     def show_map(self, cost_map: CostMap | None, ridge: Matrix | None = None) -> None:
         """`ridge` holds the optimum θ for a range of λ, largest first."""
         before, self.cost_map, self._ridge = self.cost_map, cost_map, ridge
-        comparable = (
-            before
-            and cost_map
-            and (before.labels, before.run.settings.key(Stage.SEARCH))
-            == (cost_map.labels, cost_map.run.settings.key(Stage.SEARCH))
-        )
-        if not comparable:
+        if not (before and cost_map and _same_axes(before, cost_map)):
             self.zoomed, self._frame = False, None
-            self.bands.show_contours(None)
+            self.survey.clear()
         self.redraw()
 
-    def set_options(self, equal_axes: bool, arrows: bool, curvature_axes: bool) -> None:
-        if equal_axes != bool(self.view.state["aspectLocked"]):
-            self.view.setAspectLocked(equal_axes)
+    def set_options(self, views: Views) -> None:
+        if views.equal_axes != bool(self.view.state["aspectLocked"]):
+            self.view.setAspectLocked(views.equal_axes)
             self.zoomed, self._frame = False, None
-        self.bands.arrows, self.bands.axes = arrows, curvature_axes
+        self._views = views
+        self.bands.arrows, self.bands.axes = views.arrows, views.curvature_axes
+
+    def held_slice(self, run: Run) -> Slice | None:
+        """The one that the start is being dragged across, which must not turn under the pointer."""
+        before = self.cost_map
+        same = before and before.run.reference is run.reference
+        return before.slice if before and same and self.start.moving else None
 
     def reset_zoom(self) -> None:
         self._frame = None
@@ -77,22 +94,26 @@ class ContourPlot(Plot):
     def redraw(self) -> None:
         cost_map, colours, size = self.cost_map, theme().colours, theme().scale
         self.view.childGroup.setVisible(cost_map is not None)
-        self._surveyed = None
+        self.outside.setVisible(not (self._compact or cost_map is None or cost_map.is_whole))
+        self._dotted = None
         if cost_map is None:
             self.say("")
+            self.legend.show_keys([])
+            self.paths.take(0)
+            self.ghost.hide()
             return
-        self.name_axes(*cost_map.labels)
+        self.name_axes(*cost_map.labels, _AXIS_TIPS[cost_map.slice.kind])
         optimum = cost_map.run.reference.optimum
         best, start = cost_map.plane.project(np.array([optimum.theta, cost_map.run.start]))
-        ridge = np.empty((0, 2)) if self._ridge is None else cost_map.plane.project(self._ridge)
-        self.ridge.setData(*ridge.T, pen=theme().pen(colours.text, 1.3, Qt.PenStyle.DashLine))
+        ridge = np.empty((0, 2))
+        if self._ridge is not None and cost_map.shows_optimum:
+            ridge = cost_map.plane.project(self._ridge)
+        self.ridge.setData(*ridge.T, pen=theme().pen(_INK, 1.3, Qt.PenStyle.DashLine))
         self.ridge.setSegmentedLineMode("off")
-        self.optimum.setData(
-            pos=[best] if optimum.exists else [],
-            symbol="star",
-            size=19 * size,
-            brush=colours.text,
-        )
+        marks = {"brush": _INK, "pen": theme().pen("white", 1)}
+        self.unpenalised.setData(pos=ridge[-1:], symbol="d", size=14 * size, **marks)
+        stars = [best] if cost_map.shows_optimum else []
+        self.optimum.setData(pos=stars, symbol="star", size=21 * size, **marks)
         # The handle shows only under the pointer. Plain dots draw it, since they export well.
         self.start.setPen(None)
         self.start.setBrush(None)
@@ -101,53 +122,86 @@ class ContourPlot(Plot):
         if not self.start.moving:
             self.start.setPos(*start)
         self._draw_start()
-        named = [("start", start), ("optimum" if optimum.exists else "", best), ("", best)]
-        if len(ridge) and np.abs(ridge[-1] - best).max() > 0.15 * np.abs(ridge[-1] - start).max():
-            named[2] = ("λ → 0", ridge[-1])
-        # Each name goes on the side that the path is least likely to take.
-        rightward, upward = best > start
-        above, below = 1.45, -0.45
-        anchors = [(0.85 if rightward else 0.15, above if upward else below)]
-        anchors += [(0.5, above if upward else below), (0.5, above)]
-        for item, (text, at), anchor in zip(self._names, named, anchors, strict=True):
-            item.setAnchor(anchor)
-            item.setFont(self.caption.font())
-            item.setText("" if self._compact else text, colours.text)
-            item.fill = pg.mkBrush(faded(colours.card, 0.7 if item.toPlainText() else 0.0))
-            item.setPos(*at)
+        self._describe(cost_map, bool(len(ridge)))
         self._reframe(cost_map.bounds(ridge if cost_map.run.cost.is_quadratic else None))
+        self._show_contours()
         self.show_iteration(self._iteration, self._ghosts)
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
         """With `ghosts`, the rest of the current run's path is drawn faintly."""
         self._iteration, self._ghosts = iteration, ghosts
-        cost_map, size = self.cost_map, theme().scale
+        self._follow_view()
+
+    def _describe(self, cost_map: CostMap, ridge: bool) -> None:
+        run, bar, text = cost_map.run, self.colour_bar, theme().colours.text
+        plain = not self._views.above_optimum
+        bar.offset = run.reference.optimum.value if plain else 0.0
+        bar.title = ("J" if plain else "J − J*") + ("" if cost_map.is_whole else "\nin slice")
+        if self._compact:
+            return
+        colour = next((theme().run_colour(k.colour) for k in cost_map.runs if k.run is run), text)
+        keys = [Key("start", text, "ring"), Key("a step", colour, "o")]
+        if cost_map.shows_optimum:
+            keys.append(Key("optimum", text, "star"))
+        if ridge:
+            keys += [Key("as λ varies", text, "dashed"), Key("λ → 0", text, "d")]
+        if not cost_map.is_whole:
+            keys.append(Key("mostly outside the slice", faded(colour, FADED)))
+        self.legend.show_keys(keys)
+        remarks = [cost_map.caption]
+        if not self._views.equal_axes:
+            remarks.append("The axes have unequal scales.")
+        if run.cost.rows_read > MOST_ROWS:
+            remarks.append(f"Contours from a sample of {MOST_ROWS:,} rows.")
+        self.say(" ".join(remarks).strip())
+
+    def _follow_view(self, *_: Any) -> None:
+        if self.cost_map:
+            view = np.array(self.view.viewRange(), float)
+            self.survey.want(self.cost_map, self.cost_map.plane_at(self._iteration), view)
+            self._draw_paths()
+
+    def _draw_paths(self) -> None:
+        cost_map, iteration = self.cost_map, self._iteration
         if cost_map is None:
             return
-        self._survey()
-        paths = [self._drawable(cost_map, kept.run, iteration) for kept in cost_map.runs]
-        colours = [theme().run_colour(kept.colour) for kept in cost_map.runs]
-        self.ghost.clear()
-        self.marks.clear()
-        for item, kept, path, colour in zip(
-            self.paths.take(len(paths)), cost_map.runs, paths, colours, strict=True
-        ):
-            current = kept.run is cost_map.run
-            item.setData(
-                *path.T, pen=theme().pen(colour, 2.2 if current and not self._compact else 1.5)
-            )
-            item.setZValue(2 + current / 2)
-            if current:
-                self.marks.setData(pos=path[:_MOST_MARKED_STEPS], size=6 * size, brush=colour)
-            if current and ghosts:
-                whole = self._drawable(cost_map, kept.run, np.inf)
-                self.ghost.setData(*whole.T, pen=theme().pen(faded(colour, 0.45)))
-        moved = [i for i, kept in enumerate(cost_map.runs) if _under_way(kept.run, iteration)]
-        self.heads.setData(
-            pos=[paths[index][-1] for index in moved],
-            size=10 * size,
-            brush=[colours[index] for index in moved],
-        )
+        self.ghost.hide()
+        heads, colours = [], []
+        for item, kept in zip(self.paths.take(len(cost_map.runs)), cost_map.runs, strict=True):
+            self._draw_path(cost_map, item, kept)
+            if _under_way(kept.run, iteration):
+                heads.append(item.points[-1])
+                colours.append(item.colour)
+        outline = theme().pen(theme().colours.outline, 1.2)
+        self.heads.setData(pos=heads, size=11 * theme().scale, brush=colours, pen=outline)
+        heights = self.survey.heights.get(cost_map.run)
+        self.outside.setText(heights.sentence(iteration) if heights else " ")
+
+    def _draw_path(self, cost_map: CostMap, item: Path, kept: KeptRun) -> None:
+        run, colour = kept.run, theme().run_colour(kept.colour)
+        current = run is cost_map.run
+        iterations, path = self._drawable(cost_map, run, self._iteration)
+        width = 2.2 if current and not self._compact else 1.6
+        item.show_path(path, colour, width, self._faint(run, iterations))
+        item.place(2 + current)
+        steps, points = cost_map.points(run)
+        dotted = np.arange(0)
+        if current:
+            key = steps, str(self.view.viewRange()), self.view.size()
+            if self._dotted is None or self._dotted[0] != key:
+                size = np.array([self.view.width(), self.view.height()])
+                self._dotted = key, distinct(self.bands.pixels(points), size)
+            dotted = self._dotted[1][steps.iterations[self._dotted[1]] <= iterations[-1]]
+        item.show_dots(points[dotted], self._faint(run, steps.iterations[dotted]))
+        if current and self._ghosts:
+            self.ghost.show_path(self._drawable(cost_map, run, np.inf)[1], colour, 0.9, True)
+            self.ghost.show()
+
+    def _faint(self, run: Run, iterations: Vector) -> Mask | bool:
+        heights = self.survey.heights.get(run)
+        if heights is None or self._compact:
+            return False
+        return np.interp(iterations, heights.iterations, heights.outside) > 0.5
 
     def _reframe(self, bounds: Matrix) -> None:
         """A frame that still suits stays, so that the picture holds still under a drag."""
@@ -155,67 +209,34 @@ class ContourPlot(Plot):
         if self.zoomed or self.start.moving:
             return
         if old is not None:
-            slack = 0.08 * np.ptp(bounds, axis=1)
+            slack = 0.05 * np.ptp(bounds, axis=1)
             inside = (old[:, 0] <= bounds[:, 0] + slack) & (bounds[:, 1] - slack <= old[:, 1])
             if (inside & (np.ptp(bounds, axis=1) > 0.55 * np.ptp(old, axis=1))).all():
                 return
         self._frame = bounds
         self.view.setRange(xRange=bounds[0], yRange=bounds[1], padding=0)
 
-    def _drawable(self, cost_map: CostMap, run: Run, iteration: float) -> Matrix:
+    def _drawable(self, cost_map: CostMap, run: Run, iteration: float) -> tuple[Vector, Matrix]:
         """Far-off points are pulled toward the view along their own direction."""
-        path, view = cost_map.path(run, iteration), np.array(self.view.viewRange())
+        iterations, path = cost_map.numbered_path(run, iteration)
+        view = np.array(self.view.viewRange())
         middle, span = view.mean(axis=1), np.ptp(view, axis=1)
         distance = np.abs((path - middle) / span).max(axis=1, keepdims=True)
         if run.outcome == "diverged" and not self.zoomed:
             # Once it has left, a diverging path only scribbles across the picture.
             kept = np.flatnonzero(distance <= 0.5).max(initial=0) + 3
-            path, distance = path[:kept], distance[:kept]
-        return np.where(distance > 1e5, middle + (path - middle) * (1e5 / (distance + 1)), path)
+            iterations, path, distance = iterations[:kept], path[:kept], distance[:kept]
+        pulled = middle + (path - middle) * (1e3 / (distance + 1))
+        return iterations, np.where(distance > 1e3, pulled, path)
 
-    def _survey(self, *_: Any) -> None:
-        cost_map = self.cost_map
-        if cost_map is None:
-            return
-        view, plane = np.array(self.view.viewRange(), float), cost_map.plane_at(self._iteration)
-        cost, reference = cost_map.run.cost, cost_map.run.reference
-        channel = f"contours {self.accessibleName()}"
-        wanted = (reference, view.tobytes(), plane.origin.tobytes(), plane.axes.tobytes())
-        if wanted == self._surveyed:
-            return
-        self._surveyed = wanted
-        if cost.is_quadratic:
-            self._worker.cancel(channel)
-            self._show_contours(Landscape(cost, reference, plane).contours(view))
-            return
-
-        def work(job: Job) -> None:
-            for grid, rows in _PASSES:
-                contours = Landscape(cost, reference, plane, rows).contours(
-                    view, grid, job.progress
-                )
-                job.post(partial(self._show_contours, contours))
-
-        self._worker.submit(channel, "Drawing contours", work, lambda _: None)
-
-    def _show_contours(self, contours: Contours) -> None:
-        if self.cost_map is None:
-            return
-        self.bands.show_contours(contours)
+    def _show_contours(self) -> None:
+        self.bands.show_contours(self.survey.contours)
         self.colour_bar.refresh()
-        # Of the last pass. A caption that changed between passes could resize the plot, and so
-        # start them again without end.
-        rows, sampled = _PASSES[-1][1], ""
-        if self.cost_map.run.cost.rows_read > rows:
-            whole = f" Contours from a sample of {rows:,} rows."
-            sampled = "  ·  sampled" if self._compact else whole
-        ridge = " Dashed: the optimum as λ varies." if self._ridge is not None else ""
-        self.say((self.cost_map.caption + ridge + sampled).strip())
 
     def _draw_start(self) -> None:
-        at, colours, size = self.start.pos(), theme().colours, theme().scale
-        rings = {"size": [13 * size, 9 * size], "brush": [colours.text, colours.card]}
-        self._ring.setData([at.x()] * 2, [at.y()] * 2, **rings)
+        at, size = self.start.pos(), theme().scale
+        rings = {"size": [16 * size, 14 * size, 8 * size], "brush": ["w", _INK, "w"]}
+        self._ring.setData([at.x()] * 3, [at.y()] * 3, **rings)
 
     def _drag(self) -> None:
         self._draw_start()
@@ -228,6 +249,18 @@ class ContourPlot(Plot):
     def _drop(self) -> None:
         if self.cost_map:
             self._reframe(self.cost_map.bounds())
+
+
+def _same_axes(before: CostMap, after: CostMap) -> bool:
+    """Whether a zoom into one is of any use in the other."""
+    old, new = before.run.settings, after.run.settings
+    return (
+        before.slice.optimum_is_far == after.slice.optimum_is_far
+        and (before.slice.kind, old.scaling, old.target)
+        == (after.slice.kind, new.scaling, new.target)
+        and before.run.problem.parameter_names == after.run.problem.parameter_names
+        and (before.slice.kind == "path" or before.labels == after.labels)
+    )
 
 
 def _under_way(run: Run, iteration: float) -> bool:

@@ -4,14 +4,15 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Signal
 
 from gdviz.core.arrays import Vector
 from gdviz.core.training.trace import Steps, thinned_until
+from gdviz.modelling.display.cost_map import Heights
 from gdviz.modelling.display.labels import run_name, telling_apart
 from gdviz.modelling.projects.project import KeptRun, Views
-from gdviz.modelling.runs.run import Run
-from gdviz.ui.plots.legend import Key
+from gdviz.modelling.runs.run import FitRun, Run
+from gdviz.ui.plots.legend import LINES, Key
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import theme
 
@@ -19,6 +20,19 @@ AGAINST = {"iterations": "iteration", "evaluations": "evaluations of ∇J", "sec
 
 _POINTS = 500
 _MOST_NAMED = 12
+_PARTS = {
+    "held out": ("text", "dashed"),
+    "fit": ("points", "dashed"),
+    "penalty": ("good", "dashed"),
+    "in the slice": ("text", "dotted"),
+}
+_TIPS = {
+    "iterations": "One step of the solver. Click the curve to go to a step.",
+    "evaluations": "A line search takes several in a step, and a batch a share of one.",
+    "seconds": "The solver's own, without drawing.",
+    "J": "The cost that is being minimised.",
+    "J − J*": "How much higher the cost is than at the optimum.",
+}
 
 
 class ErrorPlot(Plot):
@@ -32,8 +46,11 @@ class ErrorPlot(Plot):
         self._floor, self._ceiling = 0.0, np.inf
         self._framed = 0
         self.plot.showGrid(x=False, y=True, alpha=0.25)
-        self.curves, self.holdout = Pool(partial(self.curve, 2)), self.curve(1)
-        self.holdout.setSegmentedLineMode("off")
+        self._heights: dict[Run, Heights] | None = None
+        self.curves = Pool(partial(self.curve, 2))
+        self.parts = {name: self.curve(2.5) for name in _PARTS}
+        for item in self.parts.values():
+            item.setSegmentedLineMode("off")
         self.heads, self._marker = self.dots(3), self.dots(5)
         self.readout = self.add(pg.TextItem(), 6)
         self.hovered.connect(self._hover)
@@ -48,22 +65,25 @@ class ErrorPlot(Plot):
         self._run, self._runs, self._views = run, runs, views
         self.redraw()
 
+    def show_heights(self, heights: dict[Run, Heights] | None) -> None:
+        """Of the slice that is beside this plot, or None if that is the whole cost."""
+        before, self._heights = self._heights, heights
+        if (before is None) != (heights is None):
+            self.redraw()
+        else:
+            self.show_iteration(self._iteration)
+
     def redraw(self) -> None:
-        views, run = self._views, self._run
-        self.title.setText("Error above the optimum" if views.above_optimum else "Error")
+        views = self._views
+        self.title.setText("Error above the optimum" if views.above_optimum else "Cost")
         bottom = AGAINST[views.against]
         if views.log_x and views.against != "seconds":
             bottom += " + 1"
-        self.name_axes(bottom, "J − J*" if views.above_optimum else "J")
+        up = "J − J*" if views.above_optimum else "J"
+        self.name_axes(bottom, up, (_TIPS[views.against], _TIPS[up]))
         self.plot.getAxis("bottom").whole = views.against == "iterations"
         self.set_log(views.log_x, views.log_y)
         self.leaveEvent(None)
-        remarks = []
-        if run and any(not kept.run.problem.same_cost(run.problem) for kept in self._runs):
-            remarks.append("Dotted: another cost function.")
-        if self._shows_holdout:
-            remarks.append("Dashed: the error on held-out rows.")
-        self.say(" ".join(remarks))
         self._write_legend()
         self._reframe()
         self.show_iteration(self._iteration)
@@ -73,29 +93,53 @@ class ErrorPlot(Plot):
         if run and run.outcome is None and run.steps.last_iteration > self._framed:
             self._reframe()
         heads, colours = [], [theme().run_colour(kept.colour) for kept in self._runs]
-        self.holdout.clear()
         for item, kept, colour in zip(
             self.curves.take(len(colours)), self._runs, colours, strict=True
         ):
             steps = self._thinned(kept.run.steps, iteration)
             xs, ys = self._xs(steps), self._ys(kept.run, steps)
-            foreign = run is not None and not kept.run.problem.same_cost(run.problem)
-            style = Qt.PenStyle.DotLine if foreign else Qt.PenStyle.SolidLine
-            item.setSegmentedLineMode("off" if foreign else "on")
-            item.setData(xs, ys, pen=theme().pen(colour, 2.2 if kept.run is run else 1.5, style))
+            style = self._style(kept.run)
+            item.setSegmentedLineMode("on" if style == "line" else "off")
+            pen = theme().pen(colour, 2.2 if kept.run is run else 1.5, LINES[style])
+            item.setData(xs, ys, pen=pen)
             heads.append((xs[-1], ys[-1]))
-            if kept.run is run and self._shows_holdout:
-                dashed = theme().pen(colour, 1.5, Qt.PenStyle.DashLine)
-                self.holdout.setData(xs, self._scaled(steps.holdout), pen=dashed)
         self.heads.setData(pos=heads, size=8 * theme().scale, brush=colours)
+        parts = self._parts(iteration)
+        for name, item in self.parts.items():
+            item.setVisible(name in parts)
+            if name in parts:
+                key = _part_key(name)
+                item.setData(*parts[name], pen=theme().pen(key.colour, 1.6, LINES[key.mark]))
 
     def leaveEvent(self, event: QEvent | None) -> None:
         self.readout.hide()
         self._marker.clear()
 
-    @property
-    def _shows_holdout(self) -> bool:
-        return bool(self._run and self._run.has_holdout and not self._views.above_optimum)
+    def _style(self, run: Run) -> str:
+        return "dotted" if self._run and not run.problem.same_cost(self._run.problem) else "line"
+
+    def _parts(self, iteration: float) -> dict[str, tuple[Vector, Vector]]:
+        """The curves that go with the current run's own."""
+        run, plain = self._run, not self._views.above_optimum
+        if not any(kept.run is run for kept in self._runs) or run is None:
+            return {}
+        whole, best, costs = run.steps, run.reference.optimum.value, dict[str, Vector]()
+        positions = thinned_until(whole, iteration, _POINTS)
+        steps = Steps(whole.table[positions, :6])
+        if plain and run.has_holdout:
+            costs["held out"] = steps.holdout
+        if plain and isinstance(run, FitRun) and run.cost.lambdas.any():
+            with np.errstate(all="ignore"):
+                penalties = run.cost.penalty.values(whole.thetas[positions])
+                costs |= {"fit": best + steps.gaps - penalties, "penalty": penalties}
+        parts = {name: (self._xs(steps), self._scaled(ys)) for name, ys in costs.items()}
+        if self._heights is not None and len(self._runs) == 1 and not plain:
+            parts["in the slice"] = np.empty(0), np.empty(0)
+            if heights := self._heights.get(run):
+                known = np.isin(steps.iterations, heights.iterations)
+                on_map = heights.on_map[heights.iterations.searchsorted(steps.iterations[known])]
+                parts["in the slice"] = self._xs(steps)[known], self._scaled(on_map)
+        return parts
 
     @staticmethod
     def _scales(views: Views) -> tuple[object, ...]:
@@ -127,16 +171,18 @@ class ErrorPlot(Plot):
         first = max(steps.gaps[0] or run.reference.optimum.value or 1.0 for run, steps in runs)
         # A last step may land on the optimum itself, which a log axis shows at its foot.
         gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
-        lowest = (gaps[gaps > 0] / 10).min(initial=first * 1e-12)
+        lowest = (gaps[gaps > 0] / 1e6).min(initial=first * 1e-12)
         self._floor, self._ceiling = max(lowest, first * 1e-32), first * 1e6
         growing = self._run is not None and self._run.outcome is None
         # A growing run gets room ahead, so that the axes do not move at every frame.
         self._framed = 2 * max(steps.last_iteration for _, steps in runs)
         xs = np.concatenate([self._xs(steps) for _, steps in runs])
         ys = [self._ys(run, steps) for run, steps in runs]
-        if self._run and self._shows_holdout:
-            ys.append(self._scaled(self._thinned(self._run.steps).holdout))
         heights, log_y = np.concatenate(ys), self._views.log_y
+        for name, (_, part) in self._parts(np.inf).items():
+            # The penalty starts at zero, which a log axis cannot reach.
+            if name != "in the slice":
+                heights = np.append(heights, part[-1:] if name == "penalty" else part)
         if len(runs) > 1:
             # Diverging runs would squash the others flat.
             top = max(y[0] for y in ys)
@@ -151,9 +197,19 @@ class ErrorPlot(Plot):
         self.frame([xs.min(), right], heights, margin=0.04)
 
     def _write_legend(self) -> None:
-        runs = self._runs if 1 < len(self._runs) <= _MOST_NAMED else []
-        named = zip(telling_apart(runs), runs, strict=True)
-        self.legend.show_keys([Key(name, theme().run_colour(kept.colour)) for name, kept in named])
+        runs, parts = self._runs, self._parts(0)
+        if len(runs) == 1:
+            whole = "fit + penalty" if "fit" in parts else "training rows"
+            names = ["all parameters" if "in the slice" in parts else whole] if parts else []
+        else:
+            names = telling_apart(runs) if len(runs) <= _MOST_NAMED else []
+        keys = [
+            Key(name, theme().run_colour(kept.colour), self._style(kept.run))
+            for name, kept in zip(names, runs, strict=False)
+        ]
+        self.legend.show_keys([*keys, *map(_part_key, parts)])
+        foreign = any(self._style(kept.run) != "line" for kept in runs)
+        self.say("Dotted: another cost function." if foreign else "")
 
     def _closest(self, x: float, y: float) -> tuple[KeptRun, Steps]:
         """The recorded step nearest a point, as a record of one row."""
@@ -193,3 +249,8 @@ class ErrorPlot(Plot):
     def _seek(self, x: float, y: float) -> None:
         if self._runs:
             self.sought.emit(self._closest(x, y)[1].last_iteration)
+
+
+def _part_key(name: str) -> Key:
+    colour, mark = _PARTS[name]
+    return Key(name, getattr(theme().colours, colour), mark)

@@ -16,7 +16,7 @@ from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.saving import add_saving
 from gdviz.ui.state.worker import gui_first
 from gdviz.ui.theme import faded, theme
-from gdviz.ui.widgets.basics import clipped, on_theme, rich
+from gdviz.ui.widgets.basics import on_theme, rich
 
 
 class _Canvas(pg.PlotWidget):  # type: ignore[misc]
@@ -33,6 +33,7 @@ class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
             # Drawn in pixels, since few SVG viewers keep a line thin under a transform.
             path, pen = painter.transform().map(self.getPath()), QPen(self.opts["pen"])
             pen.setCosmetic(False)
+            pen.setWidthF(pen.widthF() / theme().pixel_ratio)
             painter.resetTransform()
             painter.strokePath(path, pen)
 
@@ -61,6 +62,7 @@ class Plot(Panel):
         """Whether the user has moved the view, which then stays where they put it."""
         self.view.sigRangeChangedManually.connect(lambda: setattr(self, "zoomed", True))
         self._labels = {"bottom": "", "left": ""}
+        self.view.sigResized.connect(self._refit_labels)
         self.canvas.scene().sigMouseMoved.connect(partial(self._point, self.hovered))
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
@@ -87,7 +89,11 @@ class Plot(Panel):
         self.zoomed = False
         self.redraw()
 
-    def name_axes(self, bottom: str, left: str) -> None:
+    def name_axes(self, bottom: str, left: str, tip: str | tuple[str, str] = "") -> None:
+        """`tip` explains both axes, or each."""
+        tips = (tip, tip) if isinstance(tip, str) else tip
+        for side, title, text in zip(self._labels, (bottom, left), tips, strict=True):
+            self.plot.getAxis(side).setToolTip(rich(f"{title}. {text}" if text else title))
         if self._labels != {"bottom": bottom, "left": left}:
             self._labels = {"bottom": bottom, "left": left}
             self._label_axes()
@@ -135,7 +141,7 @@ class Plot(Panel):
             axis = self.plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
             axis.setZValue(self.view.zValue() - 1)
-            axis.setPen(faded(colours.faint, 0.7))
+            axis.setPen(theme().pen(faded(colours.faint, 0.7), 0.8))
             axis.setTextPen(colours.faint)
             # An axis that could shrink again would, with equal scales, resize the view for ever.
             axis.setStyle(autoReduceTextSpace=False)
@@ -149,8 +155,18 @@ class Plot(Panel):
         for side, text in self._labels.items():
             axis = self.plot.getAxis(side)
             axis.textWidth = axis.textHeight = 0
-            axis.setLabel(rich(clipped(text, 48)), **style)
+            axis.setLabel(rich(self._fitted(side, text)), **style)
             axis.showLabel(bool(text))
+
+    def _refit_labels(self) -> None:
+        for side, text in self._labels.items():
+            axis = self.plot.getAxis(side)
+            if text and axis.labelText != (fitted := rich(self._fitted(side, text))):
+                axis.setLabel(fitted, **axis.labelStyle)
+
+    def _fitted(self, side: str, text: str) -> str:
+        room = self.view.width() if side == "bottom" else self.view.height() + 10
+        return theme().metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(room))
 
     def _point(self, signal: Any, at: QPointF) -> None:
         if self.view.sceneBoundingRect().contains(at):

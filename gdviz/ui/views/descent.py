@@ -11,23 +11,25 @@ from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.core.arrays import Matrix
-from gdviz.modelling.display.cost_map import PLANES, chosen_pair, compose
-from gdviz.modelling.runs.run import FitRun, Run
+from gdviz.modelling.display.cost_map import compose
+from gdviz.modelling.projects.project import Views
+from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_views
+from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import clipped, column, split, tool
-from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.basics import column, split, tool
 
 if TYPE_CHECKING:
     from gdviz.ui.plots.surface import SurfacePlot
 
 _AGAINST = {"iterations": "Iterations", "evaluations": "Evaluations of ∇J", "seconds": "Time"}
+_PLAIN = {"above_optimum": False, "log_y": False, "log_x": False, "against": "iterations"}
 _NO_OPENGL = (
     "The 3-D surface needs OpenGL, which is not available here. The contours show the same."
 )
@@ -42,13 +44,13 @@ class DescentView(View):
         self.error, self.fit = ErrorPlot(), FitPlot(workspace)
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
-        self.across, self.up = (
-            DropDown(name, partial(self._choose, axis), letters=5)
-            for axis, name in enumerate(("Parameter across", "Parameter up"))
-        )
+        self.slices = SliceChooser(workspace)
         self.solid = tool("3-D", "Show the cost as a surface", self._ask_for_surface)
-        for index, widget in enumerate((self.across, self.up, self.solid)):
-            self.contour.header.insertWidget(index + 1, widget, stretch=widget is not self.solid)
+        self.contour.header.insertWidget(1, self.slices, 3)
+        self.contour.header.insertWidget(2, self.solid)
+        self.plain = tool("Plain J", "J against the iteration, on linear axes", self._turn_plain)
+        self.plain.setCheckable(True)
+        self.error.header.insertWidget(1, self.plain)
         self._add_options()
         self._maps = QStackedWidget()
         self._maps.addWidget(self.contour)
@@ -56,6 +58,7 @@ class DescentView(View):
         self.setLayout(
             column(split("descent", Qt.Orientation.Horizontal, (self._maps, 4), (curves, 3)))
         )
+        self.contour.survey.measured.connect(self._show_heights)
         self.contour.start_dragged.connect(lambda start: workspace.editor.change(start=start))
         self.error.sought.connect(workspace.playback.seek)
         workspace.playback.toggled.connect(self._follow_if_shown)
@@ -68,14 +71,16 @@ class DescentView(View):
     def refresh(self) -> None:
         workspace = self.workspace
         run, shown, views = workspace.runs.current, workspace.runs.shown(), workspace.display.views
-        cost_map = compose(run, shown, views) if run else None
-        self._offer_pairs(run)
+        cost_map = compose(run, shown, views, self.contour.held_slice(run)) if run else None
+        self.slices.offer(run)
+        self.plain.setChecked(all(getattr(views, name) == value for name, value in _PLAIN.items()))
         if self.map is self.contour:
-            self.contour.set_options(views.equal_axes, views.arrows, views.curvature_axes)
+            self.contour.set_options(views)
             self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
         else:
             self.map.show_map(cost_map)
         self.error.show_runs(run, shown, views)
+        self._show_heights()
         self.fit.setVisible(views.fit)
         self.fit.refresh()
         self.follow()
@@ -96,7 +101,6 @@ class DescentView(View):
 
     def _add_options(self) -> None:
         bound, menu = bound_views(self.workspace, self), self.contour.menu
-        bound.radios(menu, "plane", PLANES)
         held = {False: "Hold the Rest at the Optimum", True: "Hold the Rest at the Iterate"}
         bound.radios(menu, "hold_at_iterate", held)
         bound.toggle(menu, "equal_axes", "Equal Axis Scales")
@@ -123,25 +127,14 @@ class DescentView(View):
         found = self._ridge.want(settings.key(Stage.SEARCH), partial(study.lambda_path, settings))
         return found[1] if found else None
 
-    def _offer_pairs(self, run: Run | None) -> None:
-        views = self.workspace.display.views
-        choosing = run is not None and run.cost.size > 2 and views.plane == "pair"
-        for axis, box in enumerate((self.across, self.up)):
-            box.setVisible(choosing)
-            if run and choosing:
-                labels = map(clipped, run.problem.parameter_labels)
-                box.offer(dict(enumerate(labels)), chosen_pair(run, views)[axis])
+    def _turn_plain(self) -> None:
+        usual = {name: getattr(Views(), name) for name in _PLAIN}
+        self.workspace.display.show(**(_PLAIN if self.plain.isChecked() else usual))
 
-    def _choose(self, axis: int, index: int) -> None:
-        run = self.workspace.runs.current
-        # The list may be a moment behind the run.
-        if run is None or index >= run.cost.size:
-            return
-        pair = list(chosen_pair(run, self.workspace.display.views))
-        if index == pair[1 - axis]:
-            pair.reverse()
-        pair[axis] = index
-        self.workspace.display.show(pair=tuple(run.problem.parameter_names[i] for i in pair))
+    def _show_heights(self) -> None:
+        cost_map = self.contour.cost_map if self.map is self.contour else None
+        sliced = cost_map is not None and not cost_map.is_whole
+        self.error.show_heights(self.contour.survey.heights if sliced else None)
 
     def _ask_for_surface(self) -> None:
         def load(_: object) -> None:

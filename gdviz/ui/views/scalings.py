@@ -1,6 +1,5 @@
 """The same descent under each scaling, on equal axes."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QPalette
@@ -8,77 +7,69 @@ from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.advice.comparisons import across_scalings
-from gdviz.modelling.advice.verdict import about_steps
 from gdviz.modelling.display.cost_map import compose
-from gdviz.modelling.projects.project import KeptRun, PlaneKind, Views
-from gdviz.modelling.runs.run import FitRun, Run
+from gdviz.modelling.display.scalings import scaling_facts, scalings_summary
+from gdviz.modelling.projects.project import KeptRun, Views
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
-from gdviz.support.words import counted, figure
 from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.legend import Key, Legend
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import column, label, row, tool
-from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.basics import column, label, on_theme, rich, tool
 
-_EXPLANATION = "The rounder the bowl, the lower its condition number κ, and the fewer the steps."
-_PLANES = {
-    "curvature": "Flattest across, stiffest up",
-    "path": "The plane of the path",
-    "pair": "A pair of coefficients",
-}
+# Only in this plane, on equal axes, is a bowl as narrow as its κ says.
+_VIEWS = Views(plane="curvature", equal_axes=True)
 
 
 class ScalingsView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._runs = self.derived(dict, "Trying the scalings")
-        self._plane: PlaneKind = "curvature"
         self._drawn = object()
-        self.explanation = label(wrap=True)
-        self.plane = DropDown("Plane of the four plots", self._choose_plane, letters=21)
-        self.plane.offer(_PLANES, self._plane)
+        self.explanation, self.legend = label(wrap=True), Legend()
         self.plots: dict[str, ContourPlot] = {}
         self.uses: dict[str, QToolButton] = {}
         grid = QGridLayout()
         grid.setSpacing(6)
         for index, (name, scaling) in enumerate(SCALINGS.items()):
             plot = self.plots[name] = ContourPlot(scaling.label, workspace.worker, compact=True)
-            plot.set_options(equal_axes=True, arrows=False, curvature_axes=False)
+            plot.set_options(_VIEWS)
+            plot.title.setToolTip(rich(scaling.formula))
             plot.caption.setForegroundRole(QPalette.ColorRole.WindowText)
-            use = self.uses[name] = tool("Use", f"Use {scaling.label}", partial(self._use, name))
+            tip = f"Train with {scaling.label.lower()} and this α"
+            use = self.uses[name] = tool("Use", tip, partial(self._use, name))
             use.setAutoRaise(False)
             plot.header.insertWidget(1, use)
-            plot.body.removeWidget(plot.caption)
-            plot.body.addLayout(row((plot.caption, 1), label(scaling.formula, faint=True)))
             plot.finish()
             grid.addWidget(plot, index // 2, index % 2)
             grid.setRowStretch(index // 2, 1)
             grid.setColumnStretch(index % 2, 1)
-        self.setLayout(column(row((self.explanation, 1), self.plane), (grid, 1)))
+        self.setLayout(column(self.legend, self.explanation, (grid, 1), spacing=2))
+        on_theme(self, self._write_legend)
 
     def refresh(self) -> None:
         workspace = self.workspace
-        study, settings, current = (
-            workspace.document.study,
-            workspace.document.settings,
-            workspace.runs.fit,
-        )
+        study, settings = workspace.document.study, workspace.document.settings
         found: dict[Run, str] | None = None
-        if study and current:
-            key = settings.changed(scaling="", solver=None, alpha="auto", start=None)
-            same = any(r.problem.dataset is current.problem.dataset for r in self._runs.value or ())
+        if study and (current := workspace.runs.fit):
+            key = settings.changed(scaling="", solver=None, alpha="auto", start=None, schedule=None)
+            dataset = current.problem.dataset
+            same = any(run.problem.dataset is dataset for run in self._runs.value or ())
             found = self._runs.want(key, partial(_describe, study, settings), keep=same)
         runs = list(found or ())
-        self.explanation.setText(_EXPLANATION if runs else self._runs.placeholder)
-        self.plane.setVisible(current is not None and current.cost.size > 2)
+        self.explanation.setText(self._runs.placeholder)
+        self.explanation.setVisible(not runs)
         for name, use in self.uses.items():
-            use.setText("In use" if name == settings.scaling else "Use")
-            use.setEnabled(name != settings.scaling)
-        workspace.runs.set_unlisted(runs)
-        if self._drawn != (runs, self._plane):
-            self._drawn = runs, self._plane
+            in_use = any(run.settings == settings for run in runs if run.settings.scaling == name)
+            use.setText("In use" if in_use else "Use")
+            use.setEnabled(bool(runs) and not in_use)
+        workspace.runs.set_unlisted(runs, scalings_summary(runs) if runs else "")
+        if self._drawn != runs:
+            self._drawn = runs
             self._draw(found or {})
         self.follow()
 
@@ -90,31 +81,23 @@ class ScalingsView(View):
         self._drawn = None
         self._draw({})
 
-    def _draw(self, runs: dict[Run, str]) -> None:
-        views = Views(plane=self._plane, pair=self.workspace.display.views.pair, equal_axes=True)
-        by_scaling = {run.settings.scaling: run for run in runs}
+    def _draw(self, facts: dict[Run, str]) -> None:
+        by_scaling = {run.settings.scaling: run for run in facts}
         for name, plot in self.plots.items():
             run = by_scaling.get(name)
-            cost_map = compose(run, [KeptRun(run, 0)], views, runs[run]) if run else None
-            if cost_map and views.plane != "pair" and cost_map.run.cost.size > 2:
-                cost_map = replace(cost_map, labels=("", ""))
-            plot.show_map(cost_map)
+            plot.show_map(compose(run, [KeptRun(run, 0)], _VIEWS) if run else None)
+            plot.say(facts[run] if run else "")
 
-    def _choose_plane(self, plane: PlaneKind) -> None:
-        self._plane = plane
-        self.refresh()
+    def _write_legend(self) -> None:
+        text = theme().colours.text
+        steps = Key("plain descent, near its fastest α", theme().run_colour(0), "o")
+        self.legend.show_keys([Key("start", text, "ring"), Key("optimum", text, "star"), steps])
 
     def _use(self, scaling: str) -> None:
-        self.workspace.editor.change(scaling=scaling, alpha="auto")
+        for run in self._runs.value or ():
+            if run.settings.scaling == scaling:
+                self.workspace.editor.apply(run.settings, "change of scaling")
 
 
 def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run, str]:
-    return {run: _facts(run) for run in across_scalings(study, settings, progress)}
-
-
-def _facts(run: Run) -> str:
-    steps = counted(run.steps.last_iteration, "step")
-    if run.outcome != "converged":
-        assert isinstance(run, FitRun)
-        steps = about_steps(run, run.options.alpha)
-    return f"{steps.capitalize()}  ·  κ = {figure(run.reference.curvature.condition, 3)}"
+    return {run: scaling_facts(run) for run in across_scalings(study, settings, progress)}

@@ -1,0 +1,40 @@
+"""A picture under a plot's other items, which is drawn in pixels."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPolygonF
+
+from gdviz.core.arrays import Matrix
+
+
+class Layer(pg.GraphicsObject):  # type: ignore[misc]
+    """Qt's transforms give out long before a deep zoom does, and would scale the pens."""
+
+    def __init__(self, view: Any, depth: float) -> None:
+        super().__init__()
+        self._view = view
+        self.setParentItem(view)
+        self.place(depth)
+        view.sigResized.connect(self.prepareGeometryChange)
+
+    def place(self, depth: float) -> None:
+        """From 0, the lowest, to 99."""
+        self.setZValue(depth - 200)
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self._view.rect())
+
+    def pixels(self, points: Matrix) -> Matrix:
+        (left, right), (bottom, top) = self._view.viewRange()
+        size = np.array([self._view.width(), self._view.height()])
+        pixels: Matrix = (points - [left, top]) / [right - left, bottom - top] * size
+        return np.clip(pixels, -1e6, 1e6)
+
+
+def polygon(points: Matrix) -> QPolygonF:
+    result: QPolygonF = pg.functions.create_qpolygonf(len(points))
+    pg.functions.ndarray_from_qpolygonf(result)[:] = points
+    return result

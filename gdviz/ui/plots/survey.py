@@ -1,0 +1,96 @@
+"""Keeps a map's contours, and its heights under the paths, in step with what is on show."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from gdviz.core.arrays import Matrix
+from gdviz.core.geometry.landscape import Contours, Landscape
+from gdviz.core.geometry.planes import Plane
+from gdviz.modelling.display.cost_map import CostMap, Heights
+from gdviz.modelling.runs.run import Run
+from gdviz.support.progress import Progress, silent
+from gdviz.ui.state.worker import Job, Worker
+
+Result = TypeVar("Result")
+
+MOST_ROWS = 4000
+# Pairs of a grid's side and the most rows to read, unless the cost is quadratic: coarse first.
+_PASSES = ((24, 400), (72, MOST_ROWS))
+
+
+class Survey(QObject):
+    contoured = Signal()
+    measured = Signal()
+
+    def __init__(self, parent: QObject, worker: Worker, name: str) -> None:
+        super().__init__(parent)
+        self._worker, self._name = worker, name
+        self._wanted: dict[str, object] = {}
+        self._finished: set[str] = set()
+        self.contours: Contours | None = None
+        self.heights: dict[Run, Heights] = {}
+        """Only of a slice, as those of a whole map are the errors themselves."""
+
+    def want(self, cost_map: CostMap, plane: Plane, view: Matrix) -> None:
+        cost, reference = cost_map.run.cost, cost_map.run.reference
+        where = reference, plane.origin.tobytes(), plane.axes.tobytes()
+
+        def contours(progress: Progress) -> Iterator[Contours]:
+            for grid, rows in _PASSES[:1] if cost.is_quadratic else _PASSES:
+                yield Landscape(cost, reference, plane, rows).contours(view, grid, progress)
+
+        def heights(progress: Progress) -> Iterator[dict[Run, Heights]]:
+            yield cost_map.heights(Landscape(cost, reference, plane, MOST_ROWS), progress)
+
+        at_once = cost.is_quadratic
+        self._keep("contours", (where, view.tobytes()), contours, self._take_contours, at_once)
+        if not cost_map.is_whole:
+            # A growing run is measured again each time that it has doubled.
+            lengths = [
+                (k.run, k.run.outcome or len(k.run.steps).bit_length()) for k in cost_map.runs
+            ]
+            self._keep("heights", (where, lengths), heights, self._take_heights, at_once)
+
+    def clear(self) -> None:
+        self._worker.cancel(*(f"{what} {self._name}" for what in self._wanted))
+        self._wanted = {}
+        self._take_contours(None)
+        self._take_heights({})
+
+    def _keep(
+        self,
+        what: str,
+        key: object,
+        make: Callable[[Progress], Iterator[Result]],
+        take: Callable[[Result], None],
+        at_once: bool,
+    ) -> None:
+        channel = f"{what} {self._name}"
+        if self._wanted.get(what) == key and (
+            what in self._finished or channel in self._worker.jobs
+        ):
+            return
+        self._wanted[what] = key
+        if at_once:
+            self._worker.cancel(channel)
+            self._finished.add(what)
+            take(next(make(silent)))
+            return
+
+        def work(job: Job) -> None:
+            for result in make(job.progress):
+                job.post(partial(take, result))
+
+        self._finished.discard(what)
+        self._worker.submit(channel, "Drawing contours", work, lambda _: self._finished.add(what))
+
+    def _take_contours(self, contours: Contours | None) -> None:
+        self.contours = contours
+        self.contoured.emit()
+
+    def _take_heights(self, heights: dict[Run, Heights]) -> None:
+        self.heights = heights
+        self.measured.emit()

@@ -1,0 +1,131 @@
+"""What the map of the cost draws and says, beside the error curve and independent numbers."""
+
+import re
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QColor
+
+from gdviz.ui.theme import theme
+from tests.ui.by_hand import cost, descend, drawn, optimum, standardized
+
+
+def gaps_of(design, y, thetas):
+    best = optimum(design, y)
+    return np.array([cost(design, 0 * y, theta - best) for theta in thetas])
+
+
+@pytest.fixture
+def five(app, tmp_path):
+    """Synthetic and correlated, so that no plane holds the whole path."""
+    random = np.random.default_rng(3)
+    x = random.normal(size=(90, 5)) + random.normal(size=(90, 1)) * [2, 1, 0.5, 0, 0]
+    y = 3 + x @ [2, -3, 1, 0.5, 4] + random.normal(size=90)
+    np.savetxt(tmp_path / "five.csv", np.c_[x, y], "%.17g", ",")
+    app.open(tmp_path / "five.csv").workspace.editor.change(alpha=0.6)
+    return app.train(), standardized(x), y
+
+
+@pytest.mark.parametrize("scaling", ["none", "standard"])
+def test_with_two_parameters_the_map_is_as_high_as_the_error_curve(trained, flats, scaling):
+    trained.workspace.editor.change(features=("area",), scaling=scaling, max_iter=200)
+    view, x = trained.settle().tab("Descent"), flats[1][:, :1]
+    design = standardized(x) if scaling == "standard" else np.insert(x, 0, 1, axis=1)
+    heights = gaps_of(design, flats[2], drawn(view.contour.paths.used[0]))
+    np.testing.assert_allclose(10 ** drawn(view.error.curves.used[0])[:, 1], heights, rtol=1e-4)
+    assert view.contour.colour_bar.title == "J − J*" and not view.contour.outside.isVisible()
+    assert view.contour.cost_map.labels[1].endswith(
+        ", unscaled" if scaling == "none" else ", scaled"
+    )
+
+
+@pytest.mark.parametrize("plane", ["path", "pair", "curvature"])
+def test_a_slice_says_how_much_it_misses_and_fades_there(five, plane):
+    app, design, y = five
+    app.workspace.display.show(plane=plane)
+    view = app.tab("Descent")
+    plot, path = view.contour, view.contour.paths.used[0]
+    gaps = gaps_of(design, y, descend(design, y, [0.6] * 30))
+    on_map = gaps_of(design, y, plot.cost_map.plane.lift(drawn(path)[:31]))
+    assert "in slice" in plot.colour_bar.title
+    np.testing.assert_allclose(10 ** drawn(view.error.parts["in the slice"])[:31, 1], on_map, 1e-6)
+    faint = np.minimum(gaps, on_map) < np.maximum(gaps, on_map) / 2
+    assert path.faint[:31].tolist() == faint.tolist()
+    assert faint.any() or plane != "curvature"
+    for step in (0, 1, 5, 30):
+        app.playback.seek(step)
+        said = float(re.search(r"[\d.]+", plot.outside.text())[0])
+        ratio = on_map[step] / gaps[step]
+        expected = ratio if "times" in plot.outside.text() else 100 * max(1 - ratio, 0)
+        assert said == pytest.approx(expected, abs=0.51)
+
+
+def test_it_opens_on_a_plane_that_holds_more_of_the_error_than_any_pair(five):
+    app, design, y = five
+    plot, best = app.tab("Descent").contour, optimum(design, y)
+    thetas = descend(design, y, [0.6] * 40)
+    gaps = gaps_of(design, y, thetas)
+    on_map = gaps_of(design, y, plot.cost_map.plane.lift(drawn(plot.paths.used[0])[:41]))
+    assert (on_map <= gaps * (1 + 1e-9)).all() and on_map.sum() > 0.9 * gaps.sum()
+    for pair in zip(*np.triu_indices(6, 1), strict=True):
+        held = np.where(np.isin(np.arange(6), pair), thetas, best)
+        assert np.abs(gaps_of(design, y, held) - gaps).sum() > (gaps - on_map).sum()
+
+
+def test_a_path_far_from_its_optimum_still_fills_the_map(app, tmp_path):
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (118, 2))
+    ring = (x**2).sum(axis=1) + random.normal(0, 0.12, 118) < 0.55
+    np.savetxt(tmp_path / "ring.csv", np.c_[x, ring], "%.5g", ",")
+    app.open(tmp_path / "ring.csv").workspace.editor.change(degree=6, max_iter=500)
+    plot = app.train().tab("Descent").contour
+    extent = np.ptp(drawn(plot.paths.used[0]), axis=0) / np.ptp(plot.view.viewRange(), axis=1)
+    assert extent.max() > 0.5
+
+
+def test_every_step_has_a_dot_unless_another_covers_it(trained, flats):
+    trained.type(trained.sidebar.training.alpha.box, "0.004")
+    plot = trained.tab("Descent").contour
+    steps = plot.bands.pixels(descend(standardized(flats[1]), flats[2], [0.004] * 1500)[:, 1:])
+    dots = plot.bands.pixels(plot.paths.used[0].dots)
+    apart = np.linalg.norm(steps[:, None] - dots, axis=2)
+    assert apart.min(axis=1).max() < 3 and len(dots) > 100
+    trained.playback.seek(10)
+    assert len(plot.paths.used[0].dots) <= 11
+
+
+def test_circles_are_round_and_no_text_lies_on_the_map(five):
+    plot = five[0].tab("Descent").contour
+    assert plot.view.viewPixelSize()[0] == pytest.approx(plot.view.viewPixelSize()[1], rel=1e-2)
+    np.testing.assert_allclose(
+        plot.cost_map.plane.axes @ plot.cost_map.plane.axes.T, np.eye(2), atol=1e-12
+    )
+    assert {"start", "optimum"} <= {key.text for key in plot.legend.keys}
+    assert plot.legend.geometry().bottom() < plot.canvas.geometry().top()
+
+
+def test_the_plain_figure_is_one_click_away_and_splits_the_cost(trained, flats):
+    view, design, y = trained.tab("Descent"), standardized(flats[1]), flats[2]
+    trained.type(trained.sidebar.model.lam.box, "20").click(view.plain)
+    thetas = trained.run.steps.thetas
+    whole, fit = ([cost(design, y, theta, lam) for theta in thetas] for lam in (20, 0))
+    np.testing.assert_allclose(drawn(view.error.curves.used[0]), np.c_[range(len(thetas)), whole])
+    np.testing.assert_allclose(drawn(view.error.parts["fit"])[:, 1], fit)
+    np.testing.assert_allclose(drawn(view.error.parts["penalty"])[:, 1], np.subtract(whole, fit))
+    bar = view.contour.colour_bar
+    labelled = [float(text.replace(",", "")) for text in bar.labels]
+    np.testing.assert_allclose(labelled, view.contour.bands.contours.levels + whole[-1], rtol=0.05)
+    assert bar.title.splitlines()[0] == "J"
+    assert trained.click(view.plain).workspace.display.views.above_optimum
+
+
+def luminance(colour):
+    return np.dot(np.array(QColor(colour).getRgbF()[:3]) ** 2.2, [0.2126, 0.7152, 0.0722])
+
+
+@pytest.mark.parametrize("scheme", ["Light", "Dark"])
+def test_heights_and_rungs_are_ordered_by_lightness(trained, scheme):
+    paths = trained.menu(scheme).menu("α Ladder").tab("Descent").contour.paths.used
+    assert (np.diff([luminance(path.colour) for path in paths]) < 0).all()
+    heights = [luminance(colour) for colour in theme().colours.heights]
+    assert (np.diff(heights) < 0).all() and (heights[0] + 0.05) / (heights[-1] + 0.05) > 7
