@@ -1,0 +1,102 @@
+"""LaTeX as vector drawings. They are made on a thread, as the first takes a third of a second."""
+
+import math
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from cachetools import LRUCache
+from PySide6.QtCore import QByteArray, QCoreApplication, QObject, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
+
+_EM = 100
+_MOST_LETTERS, _DEEPEST, _LARGEST_EMS = 2000, 12, 300
+_MACRO = re.compile(r"\\(def|(re)?new[a-z]+|Declare)")
+
+
+class Typeset(NamedTuple):
+    """Sizes are in ems. The baseline is `ascent` below the top."""
+
+    svg: str
+    width: float
+    height: float
+    ascent: float
+
+    def draw(self, painter: QPainter, box: QRectF, colour: QColor | str) -> None:
+        svg = self.svg.replace('"black"', f'"{QColor(colour).name()}"')
+        QSvgRenderer(QByteArray(svg.encode())).render(painter, box)
+
+    def image(self, em: float, colour: QColor | str, pixel_ratio: float = 1.0) -> QImage:
+        """With an em of so many logical pixels."""
+        width, height = self.width * em * pixel_ratio, self.height * em * pixel_ratio
+        image = QImage(math.ceil(width), math.ceil(height), QImage.Format.Format_ARGB32)
+        image.fill(Qt.GlobalColor.transparent)
+        with QPainter(image) as painter:
+            self.draw(painter, QRectF(0, 0, width, height), colour)
+        image.setDevicePixelRatio(pixel_ratio)
+        return image
+
+
+def latex_text(text: str) -> str:
+    """Any text as an upright part of a formula. None of it is read as LaTeX or XML."""
+    letters = (c if c.isalnum() else f"&#x{ord(c):X};" for c in text if c.isprintable())
+    return rf"\text{{{''.join(letters)}}}"
+
+
+def typeset(latex: str, inline: bool = False) -> Typeset:
+    """What is not valid LaTeX, or is past the limits, is set as it was typed."""
+    depth = max(accumulate((c == "{") - (c == "}") for c in latex), default=0)
+    depth += latex.count(r"\left") // 4
+    if len(latex) <= _MOST_LETTERS and depth <= _DEEPEST and not _MACRO.search(latex):
+        try:
+            drawing = _drawn(latex, inline)
+            if 0 < drawing.width < _LARGEST_EMS and 0 < drawing.height < _LARGEST_EMS / 10:
+                return drawing
+        except Exception:  # The parsers' errors have no common base.
+            pass
+    return _drawn(latex_text(latex[:80]) + r"\,", inline)
+
+
+def _drawn(latex: str, inline: bool) -> Typeset:
+    import ziamath
+
+    # QtSvg does not know SVG 2's symbols.
+    ziamath.config.svg2 = False
+    formula = ziamath.Latex(latex, size=_EM, inline=inline, margin=3)
+    _, top, width, height = (float(x) / _EM for x in formula.svgxml().attrib["viewBox"].split())
+    return Typeset(formula.svg(), width, height, -top)
+
+
+class Typesetter(QObject):
+    ready = Signal()
+    """Everything that was asked for has been typeset."""
+    _finished = Signal(str, bool, object)
+
+    def __init__(self) -> None:
+        super().__init__(QCoreApplication.instance())
+        self._known: LRUCache[tuple[str, bool], Typeset] = LRUCache(1000)
+        self.pending: set[tuple[str, bool]] = set()
+        self._thread = ThreadPoolExecutor(1, "gdviz-typesetting")
+        self._finished.connect(self._keep, Qt.ConnectionType.QueuedConnection)
+
+    def get(self, latex: str, inline: bool = False) -> Typeset | None:
+        """None means: ask again at `ready`."""
+        key = latex, inline
+        if key not in self._known and key not in self.pending:
+            self.pending.add(key)
+            self._thread.submit(lambda: self._finished.emit(*key, typeset(*key)))
+        return self._known.get(key)
+
+    def _keep(self, latex: str, inline: bool, drawing: Typeset) -> None:
+        self._known[latex, inline] = drawing
+        self.pending.remove((latex, inline))
+        if not self.pending:
+            self.ready.emit()
+
+
+@cache
+def typesetter() -> Typesetter:
+    return Typesetter()
