@@ -45,6 +45,10 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     search: Literal["lambda", "degree", "features"] = "lambda"
     speed: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 0
     """Steps per second. 0 paces any run to a few seconds."""
+    controls: tuple[str, ...] | None = None
+    """The only controls on show, by their names in `CONTROLS`. None means all that apply."""
+    hidden: tuple[Literal["optimum", "auto", "verdict"], ...] = ()
+    """The answers that are kept back: the star, Auto with the sliders' marks, and the verdict."""
 
 
 @dataclass(frozen=True)

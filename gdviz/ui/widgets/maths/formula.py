@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -63,7 +63,9 @@ class Formula(QWidget):
         if not self.isVisible():
             return
         # The last formula stays until the next is ready, so nothing flickers.
-        drawing = (typesetter().get(self.latex, self._inline) or self.drawing) if self.latex else None
+        drawing = (
+            (typesetter().get(self.latex, self._inline) or self.drawing) if self.latex else None
+        )
         if drawing is not self.drawing:
             self.drawing = drawing
             self.updateGeometry()

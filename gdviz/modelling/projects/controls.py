@@ -1,0 +1,19 @@
+"""The controls that a scene can show or leave out."""
+
+CONTROLS = {
+    "data": "Target and features",
+    "surface": "Surface",
+    "generator": "Generator",
+    "scaling": "Scaling",
+    "degree": "Degree",
+    "lam": "Penalty λ",
+    "holdout": "Hold-out and more",
+    "cost": "The cost's formula",
+    "solver": "Solver",
+    "alpha": "Step size α",
+    "momentum": "Momentum β",
+    "options": "The solver's other settings",
+    "start": "Start and schedule",
+    "compare": "Keep, Compare and Export",
+}
+"""Their labels, by the names that `Views.controls` holds."""
