@@ -1,6 +1,9 @@
 """What the map of the cost draws and says, beside the error curve and independent numbers."""
 
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -58,6 +61,15 @@ def test_a_slice_says_how_much_it_misses_and_fades_there(five, plane):
         ratio = on_map[step] / gaps[step]
         expected = ratio if "times" in plot.outside.text() else 100 * max(1 - ratio, 0)
         assert said == pytest.approx(expected, abs=0.51)
+
+
+def test_at_the_end_it_speaks_of_the_whole_run(five):
+    app, design, y = five
+    plot, thetas = app.tab("Descent").contour, app.run.steps.thetas
+    plane = plot.cost_map.plane
+    held = gaps_of(design, y, plane.lift(plane.project(thetas))).sum()
+    share = 1 - held / gaps_of(design, y, thetas).sum()
+    assert plot.outside.text() == f"{share:.0%} of the whole run's error lies outside the slice."
 
 
 def test_it_opens_on_a_plane_that_holds_more_of_the_error_than_any_pair(five):
@@ -129,3 +141,27 @@ def test_heights_and_rungs_are_ordered_by_lightness(trained, scheme):
     assert (np.diff([luminance(path.colour) for path in paths]) < 0).all()
     heights = [luminance(colour) for colour in theme().colours.heights]
     assert (np.diff(heights) < 0).all() and (heights[0] + 0.05) / (heights[-1] + 0.05) > 7
+
+
+INK_OF_A_LINE = """
+from PySide6.QtWidgets import QApplication
+from gdviz.ui.plots.plot import Plot
+from gdviz.ui.theme import theme
+application = QApplication([])
+plot = Plot("A line")
+plot.finish()
+plot.curve().setData([0, 1], [0.5, 0.5], pen=theme().pen("black", 3))
+plot.frame([0, 1], [0, 1])
+plot.resize(400, 300)
+plot.show()
+image = plot.canvas.grab().toImage()
+rows = range(image.height() // 4, 3 * image.height() // 4)
+ink = sum(1 - image.pixelColor(image.width() // 2, y).lightnessF() for y in rows)
+print(ink / image.devicePixelRatio())
+"""
+
+
+def test_a_line_is_as_thick_at_200_percent(tmp_path):
+    scaled = {"QT_SCALE_FACTOR": "2", "QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": tmp_path}
+    width = subprocess.check_output([sys.executable, "-c", INK_OF_A_LINE], env=os.environ | scaled)
+    assert float(width) == pytest.approx(3, abs=0.2)

@@ -33,13 +33,18 @@ class Heights(NamedTuple):
         return np.abs(self.gaps - self.on_map) / or_one(np.maximum(self.gaps, self.on_map))
 
     def sentence(self, iteration: float) -> str:
-        at = max(int(self.iterations.searchsorted(iteration, "right")) - 1, 0)
+        """Of one step or, at the end, of all of them together."""
+        at, whose = int(self.iterations.searchsorted(iteration, "right")) - 1, "this step's"
         gap, height = float(self.gaps[at]), float(self.on_map[at])
+        if at and at == len(self.gaps) - 1:
+            # A thinned step stands for those that are left out before it.
+            counts, whose = np.diff(self.iterations, prepend=-1), "the whole run's"
+            gap, height = float(counts @ self.gaps), float(counts @ self.on_map)
         if not gap:
             return "No error is left."
         if height > 1.05 * gap:
-            return f"The slice shows {figure(height / gap, 2)} times this step's error."
-        return f"{max(1 - height / gap, 0):.0%} of this step's error lies outside the slice."
+            return f"The slice shows {figure(height / gap, 2)} times {whose} error."
+        return f"{max(1 - height / gap, 0):.0%} of {whose} error lies outside the slice."
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +139,7 @@ def compose(run: Run, shown: list[KeptRun], views: Views, held: Slice | None = N
     if cut.rest:
         anchor = "the last step" if cut.optimum_is_far else "the optimum"
         remarks.append(f"{cut.rest} held at {'the current iterate' if follows else anchor}.")
-    shows_optimum = optimum.exists and "optimum" not in getattr(views, "hidden", ())
+    shows_optimum = optimum.exists and "optimum" not in views.hidden
     if cut.optimum_is_far and shows_optimum:
         remarks.append("The optimum is far off the map.")
     if hidden := len(shown) - len(runs):

@@ -56,7 +56,7 @@ class ContourPlot(Plot):
             self.plot.layout.setContentsMargins(0, 4, 0, 0)
         self.ridge, self.ghost = self.curve(1), Path(self.view)
         self.paths = Pool(lambda: Path(self.view))
-        self.unpenalised, self.optimum, self.heads = self.dots(3), self.dots(4), self.dots(5)
+        self.unpenalised, self.optimum, self.heads = self.dots(3), self.dots(5), self.dots(4)
         self._ring = self.dots(5.5)
         self.start = self.add(pg.TargetItem(symbol="o", movable=not compact), 6)
         self.start.sigPositionChanged.connect(self._drag)
@@ -109,6 +109,7 @@ class ContourPlot(Plot):
         if self._ridge is not None and cost_map.shows_optimum:
             ridge = cost_map.plane.project(self._ridge)
         self.ridge.setData(*ridge.T, pen=theme().pen(_INK, 1.3, Qt.PenStyle.DashLine))
+        self.ridge.setShadowPen(theme().pen(faded("white", 0.7), 2.5))
         self.ridge.setSegmentedLineMode("off")
         marks = {"brush": _INK, "pen": theme().pen("white", 1)}
         self.unpenalised.setData(pos=ridge[-1:], symbol="d", size=14 * size, **marks)

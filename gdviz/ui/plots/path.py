@@ -11,12 +11,15 @@ from gdviz.ui.plots.layer import Layer, polygon
 from gdviz.ui.theme import faded, theme
 
 FADED = 0.4
+_DOT = 2.7
 _MOST_DOTS = 1200
 
 
 class Path(Layer):
     def __init__(self, view: Any) -> None:
         super().__init__(view, 1)
+        self._outline = _Outline(view, self)
+        self.visibleChanged.connect(lambda: self._outline.setVisible(self.isVisible()))
         self.show_path(np.empty((0, 2)), QColor(), 1.0)
         self.show_dots(np.empty((0, 2)))
 
@@ -35,26 +38,35 @@ class Path(Layer):
         return self.points[:, 0], self.points[:, 1]
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        width = self._width * theme().scale
+        self.draw(painter, faded(self.colour, FADED), faint=True)
+        self.draw(painter, self.colour)
+
+    def draw(self, painter: QPainter, colour: QColor, faint: bool = False, more: float = 0) -> None:
+        """The faint part or the rest, so many pixels wider."""
+        width, points = self._width * theme().scale, self.pixels(self.points)
+        # Wide antialiased lines are ten times faster drawn as separate stretches.
+        stretches = np.hstack([points[:-1], points[1:]])
+        stretches = stretches[(self.faint[:-1] & self.faint[1:]) == faint]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(self.boundingRect())
-        points, dots = self.pixels(self.points), self.pixels(self.dots)
-        stretches, faint = np.stack([points[:-1], points[1:]], 1), self.faint[:-1] & self.faint[1:]
-        for colour, extra, lines, marks in (
-            (faded(self.colour, FADED), 0.0, stretches[faint], dots[self._faint_dots]),
-            (theme().colours.outline, 2.0, stretches[~faint], dots[~self._faint_dots]),
-            (self.colour, 0.0, stretches[~faint], dots[~self._faint_dots]),
-        ):
-            # Wide antialiased lines are ten times faster drawn as separate stretches.
-            pen = QPen(QColor(colour), width + extra, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap)
-            painter.setPen(pen)
-            painter.drawLines([QLineF(*ends) for ends in lines.reshape(-1, 4).tolist()])
-            pen.setCapStyle(Qt.PenCapStyle.RoundCap)
-            pen.setWidthF(2.7 * width + extra)
-            painter.setPen(pen)
-            # Qt crashes on no points.
-            if len(marks):
-                painter.drawPoints(polygon(marks))
+        painter.setPen(QPen(colour, width + more, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
+        painter.drawLines([QLineF(*ends) for ends in stretches.tolist()])
+        # Qt crashes on no points.
+        if len(dots := self.dots[self._faint_dots == faint]):
+            size = _DOT * width + more
+            painter.setPen(QPen(colour, size, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+            painter.drawPoints(polygon(self.pixels(dots)))
+
+
+class _Outline(Layer):
+    """Below every path, so that it hides none where they run together."""
+
+    def __init__(self, view: Any, path: Path) -> None:
+        super().__init__(view, 0.5)
+        self._path = path
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        self._path.draw(painter, QColor(theme().colours.outline), more=2)
 
 
 def distinct(pixels: Matrix, size: Vector) -> Indices:
