@@ -21,7 +21,7 @@ def fit(
     Rows and terms: features, task, degree, intercept, missing, holdout, select, after_selection.
     Cost: scaling, lam (λ), penalties, penalty_form, folds.
     Training: solver, alpha, alpha_changes, schedule, start, max_iter, momentum, batch_size, decay,
-    seed.
+    cosine_steps, seed.
     Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet.
 
     They mean what `gdviz fit --help` says. `validate` fills the model's `cv_metrics`, which takes

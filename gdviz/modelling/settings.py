@@ -202,6 +202,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     decay: Annotated[
         float, Setting(RUN, "Decay", "alpha halves in 1/decay steps", step=0.001, place="solver")
     ] = 0.002
+    cosine_steps: Annotated[
+        int | None,
+        Setting(
+            RUN,
+            "Length of the cosine",
+            "the step at which the cosine schedule reaches 0 (default: the iteration limit)",
+            low=1,
+            high=MAX_ITERATIONS,
+        ),
+    ] = None
     seed: Annotated[
         int,
         Setting(

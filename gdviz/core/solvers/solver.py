@@ -32,7 +32,13 @@ class SolverOptions(NamedTuple):
     momentum: float = 0.9
     batch_size: int = 32
     decay: float = 0.0
+    cosine_steps: int | None = None
     seed: int = 0
+
+    @property
+    def horizon(self) -> int:
+        """The step that a schedule aims to end on."""
+        return self.cosine_steps or self.max_iter
 
     def alpha_at(self, iteration: int) -> float:
         earlier = [change for change in self.alpha_changes if change[0] <= iteration]
@@ -40,14 +46,14 @@ class SolverOptions(NamedTuple):
 
     def share_at(self, iteration: float) -> float:
         """Of α, that the schedule leaves to the step from an iteration."""
-        return SCHEDULES[self.schedule].share(iteration, self.decay, self.max_iter)
+        return SCHEDULES[self.schedule].share(iteration, self.decay, self.horizon)
 
     def step_sizes(self) -> Iterator[tuple[int, float]]:
         """Each step's number, from 1, and its α under the schedule."""
         alpha, changes, share = self.alpha, dict(self.alpha_changes), SCHEDULES[self.schedule].share
         for done in itertools.count():
             alpha = changes.get(done, alpha)
-            yield done + 1, alpha * share(done, self.decay, self.max_iter)
+            yield done + 1, alpha * share(done, self.decay, self.horizon)
 
 
 class Setup(NamedTuple):

@@ -50,5 +50,11 @@ def cut_short(run: AnyRun, iteration: float) -> AnyRun:
 def reproducing(run: Run) -> Settings:
     """Settings that end where this run did, even if it was stopped by hand."""
     if run.outcome == "stopped":
-        return run.settings.changed(max_iter=max(run.steps.last_iteration, 1))
+        return limited(run, max(run.steps.last_iteration, 1))
     return run.settings
+
+
+def limited(run: Run, steps: int) -> Settings:
+    """Settings that take the same path for so many steps."""
+    cosine = run.options.horizon if run.options.schedule == "cosine" else run.settings.cosine_steps
+    return run.settings.changed(max_iter=steps, cosine_steps=cosine)
