@@ -40,6 +40,7 @@ class Commands(NamedTuple):
     exporter: Exporter
     train: Callable[[], None]
     animate: Callable[[], None]
+    save_figure: Callable[[], None]
     toggle_sidebar: Callable[[], None]
 
 
@@ -74,6 +75,7 @@ class Menus:
         menu.addSeparator()
         self._always(menu, "&Export the Model…", commands.exporter.export, "Ctrl+E")
         self._add(menu, "Save the &Trace as CSV…", commands.exporter.save_trace)
+        self._add(menu, "Save the View as a &Figure…", commands.save_figure)
         self._add(menu, "Save the Run as a &GIF…", commands.animate)
         menu.addSeparator()
         self._always(menu, "&Quit", self._window.close, "Ctrl+Q")

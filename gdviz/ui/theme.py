@@ -67,8 +67,9 @@ class Theme(QObject):
         stored = str(QSettings().value("theme"))
         self.scheme = stored if stored in SCHEMES else "system"
         self.presenting, self.colours = False, LIGHT
+        self._holds, self._wanted = 0, (self.scheme, self.presenting)
         app.setStyle("Fusion")
-        app.styleHints().colorSchemeChanged.connect(lambda _: self._apply())
+        app.styleHints().colorSchemeChanged.connect(lambda _: self.choose())
         self._apply()
 
     @property
@@ -81,11 +82,22 @@ class Theme(QObject):
         return QFontMetrics(self._app.font())
 
     def choose(self, scheme: str | None = None, presenting: bool | None = None) -> None:
-        wanted = (scheme or self.scheme, self.presenting if presenting is None else presenting)
-        if wanted != (self.scheme, self.presenting):
-            self.scheme, self.presenting = wanted
+        last_scheme, was_presenting = self._wanted
+        self._wanted = scheme or last_scheme, was_presenting if presenting is None else presenting
+        if self._holds:
+            return
+        if self._wanted != (self.scheme, self.presenting) or self.colours != self._due_colours():
+            self.scheme, self.presenting = self._wanted
             QSettings().setValue("theme", self.scheme)
             self._apply()
+
+    def hold(self) -> None:
+        """Put off every change until `release`."""
+        self._holds += 1
+
+    def release(self) -> None:
+        self._holds -= 1
+        self.choose()
 
     @property
     def pixel_ratio(self) -> float:
@@ -106,10 +118,13 @@ class Theme(QObject):
         pen.setCosmetic(True)
         return pen
 
-    def _apply(self) -> None:
+    def _due_colours(self) -> Colours:
         system_dark = self._app.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = self.scheme == "dark" or (self.scheme == "system" and system_dark)
-        self.colours = DARK if dark else LIGHT
+        return DARK if dark else LIGHT
+
+    def _apply(self) -> None:
+        self.colours = self._due_colours()
         font = QFont(self._font)
         font.setPointSizeF(self._font.pointSizeF() * self.scale)
         self._app.setFont(font)

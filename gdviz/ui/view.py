@@ -8,6 +8,7 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gdviz.ui.figures.filling import Filling
+from gdviz.ui.figures.saving import copy_plot, save_plot
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.worker import gui_first
@@ -77,6 +78,8 @@ class View(QWidget):
     def _serve(self, plot: Panel) -> None:
         self._plots.add(plot)
         plot.fill_asked.connect(partial(self._filling.toggle, plot))
+        plot.copy_asked.connect(partial(copy_plot, self.workspace, plot))
+        plot.save_asked.connect(partial(save_plot, self.workspace, plot))
 
     def _follow_if_shown(self) -> None:
         if self.isVisible() and not self._soon.isActive():

@@ -15,6 +15,7 @@ from gdviz.ui.actions.opening import Opener
 from gdviz.ui.actions.overrides import Overrides
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.actions.recovery import Recovery
+from gdviz.ui.figures.saving import save_view
 from gdviz.ui.menus import Commands, Menus
 from gdviz.ui.panels.drawer import Drawer
 from gdviz.ui.panels.sidebar import Sidebar
@@ -59,7 +60,13 @@ class MainWindow(QMainWindow):
         }
         self.tabs = Tabs(workspace, views)
         commands = Commands(
-            opener, self.projects, self.exporter, self.train, self.animate, self.toggle_sidebar
+            opener,
+            self.projects,
+            self.exporter,
+            self.train,
+            self.animate,
+            self.save_figure,
+            self.toggle_sidebar,
         )
         self.menus = Menus(self, workspace, commands, self.tabs.names)
         self.sidebar = Sidebar(workspace, self.train, self.menus.comparisons, self.exporter.export)
@@ -104,12 +111,12 @@ class MainWindow(QMainWindow):
         self.workspace.controls.train()
 
     def animate(self) -> None:
-        self.workspace.display.show(tab="Descent")
-        view = self.tabs.view("Descent")
-        assert isinstance(view, DescentView)
-        ask_to_animate(
-            self, self.workspace, [p for p in (view.map, view.error, view.fit) if p.isVisible()]
-        )
+        tab = "Scalings" if self.workspace.display.views.tab == "Scalings" else "Descent"
+        view = self.tabs.view(tab)
+        ask_to_animate(self.workspace, view, type(view), tab)
+
+    def save_figure(self) -> None:
+        save_view(self.workspace, self.tabs.view(self.workspace.display.views.tab))
 
     def toggle_sidebar(self) -> None:
         self.sidebar.setVisible(self.sidebar.isHidden())

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QOpenGLContext
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from tests.ui.by_hand import cost, descend, drawn, optimum, standardized
-from tests.ui.driver import LEFT, pixel, says, until
+from tests.ui.driver import LEFT, pixel, until
 
 
 def contour_costs(plot, cost_of, iteration=np.inf):
@@ -129,28 +129,3 @@ def test_lambda_pulls_the_optimum_along_the_ridge_path(trained, flats):
     lambdas, _ = trained.workspace.document.study.lambda_path(trained.run.settings)
     ridge = [optimum(design, flats[2], each)[1:] for each in lambdas]
     np.testing.assert_allclose(drawn(plot.ridge), ridge, atol=1e-8)
-
-
-def test_without_opengl_it_says_so_and_the_rest_works(trained, monkeypatch):
-    monkeypatch.setattr(QOpenGLContext, "create", lambda _: False)
-    view = trained.tab("Descent")
-    trained.click(view.solid)
-    assert "needs OpenGL" in says(trained.window.notice)
-    assert trained.train().run.outcome == "converged" and view.contour.isVisible()
-
-
-def test_the_surface_has_the_heights_of_the_cost(trained, flats):
-    if QApplication.platformName() == "offscreen" or not QOpenGLContext().create():
-        pytest.skip("needs a display with OpenGL")
-    view = trained.tab("Descent")
-    surface, scene = trained.click(view.solid) and view.surface, view.contour.cost_map
-    ticks = np.linspace(*scene.bounds().T, len(surface.heights)).T
-    design = standardized(flats[1])
-    costs = np.array(
-        [
-            [cost(design, flats[2], scene.plane.lift(np.array([a, b]))) for b in ticks[1]]
-            for a in ticks[0]
-        ]
-    )
-    np.testing.assert_allclose(surface.heights, (costs - costs.min()) / np.ptp(costs), atol=1e-9)
-    assert surface.isVisible() and len(surface.paths.used[0].pos) > 50

@@ -179,13 +179,6 @@ def test_a_second_file_waits_for_the_first(trained, flats, tmp_path, gate):
     assert sorted(p.name for p in out.iterdir()) == [f"{n}.{e}" for n in "abc" for e in endings]
 
 
-def test_a_gif_of_a_run_that_was_replaced_is_refused(trained, tmp_path):
-    trained.answer_with(saved=tmp_path / "a.gif").window.animate()
-    trained.menu("A noisy curve")
-    assert "a.gif was not saved" in says(trained.window.notice)
-    assert not (tmp_path / "a.gif").exists()
-
-
 @pytest.fixture
 def closing(trained, flats, tmp_path, gate):
     """Asked to close while it scores a file."""

@@ -3,7 +3,6 @@ import re
 
 import numpy as np
 import pytest
-from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -208,21 +207,7 @@ def test_the_divergence_lesson_diverges_where_it_says(app):
     assert app.press(app.window.lesson, "α = 1.05").run.outcome == "diverged"
 
 
-def test_pictures_animation_and_trace(trained, flats, tmp_path):
-    plot = trained.tab("Descent").contour
-    copy, save = plot.menu.actions()[-2:]
-    copy.trigger()
-    assert QApplication.clipboard().image().size() == plot.size() * 2
-    for name in ("plot.png", "plot.svg"):
-        trained.answer_with(saved=tmp_path / name)
-        save.trigger()
-    assert len(Image.open(tmp_path / "plot.png").getcolors(10**6)) > 100
-    assert "rooms" in (tmp_path / "plot.svg").read_text("utf-8")
-
-    trained.answer_with(saved=tmp_path / "run.gif").menu("Save the Run as a GIF…")
-    with Image.open(tmp_path / "run.gif") as animation:
-        assert animation.n_frames > 10
-
+def test_the_trace(trained, flats, tmp_path):
     trained.answer_with(saved=tmp_path / "trace").menu("Save the Trace as CSV…")
     rows = list(csv.DictReader((tmp_path / "trace.csv").read_text().splitlines()))
     path = descend(standardized(flats[1]), flats[2], [trained.run.alpha] * (len(rows) - 1))

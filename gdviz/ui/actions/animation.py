@@ -1,19 +1,22 @@
-"""A run as an animated GIF of the plots."""
+"""A run as an animated GIF, drawn from a copy of the view that is never on the screen."""
 
-from collections.abc import Sequence
-from functools import partial, reduce
+import gc
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPoint, QRect
-from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
+from gdviz.ui.figures.figure import plots_in
+from gdviz.ui.figures.saving import figure_of
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.plots.saving import image_of
-from gdviz.ui.state.playback import END
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -22,41 +25,100 @@ from gdviz.ui.widgets.file_dialogs import ask_save
 _MOST_FRAMES = 60
 _FRAME_MILLISECONDS, _LAST_FRAME_MILLISECONDS = 100, 1500
 
-
-def ask_to_animate(window: QWidget, workspace: Workspace, panels: Sequence[Panel]) -> None:
-    if path := ask_save(window, "Save the run as an animation", "descent", {".gif": "GIF"}):
-        animate(workspace, panels, path)
+MakeView = Callable[[Workspace], QWidget]
 
 
-def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
+def ask_to_animate(workspace: Workspace, view: QWidget, make: MakeView, tab: str) -> None:
+    if not workspace.playback.length():
+        workspace.messages.complain(GdvizError("There are no steps to animate. Train first."))
+    elif path := ask_save(view.window(), "Save the run as an animation", tab, {".gif": "GIF"}):
+        _animate(workspace, _Copy(workspace, view, make, tab), path)
+
+
+class _Copy(QObject):
+    """The work as it is now, in a workspace and a view that nothing else can change."""
+
+    def __init__(self, source: Workspace, original: QWidget, make: MakeView, tab: str) -> None:
+        super().__init__(source)
+        # Colours and fonts belong to the whole application, so a change of them has to wait.
+        theme().hold()
+        self._workspace = workspace = Workspace(self)
+        self._view = view = make(workspace)
+        project = source.project.snapshot()
+        workspace.project.adopt(replace(project, playhead=None), source.runs.current)
+        workspace.display.show(tab=tab)
+        seen = original.isVisible()
+        view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+        view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)
+        view.resize(original.size() if seen else original.window().size() * 0.75)
+        splitters = original.findChildren(QSplitter) if seen else []
+        for copy, splitter in zip(view.findChildren(QSplitter), splitters, strict=False):
+            copy.restoreState(splitter.saveState())
+        self._outlooks = {(type(p), p.name): p.outlook() for p in plots_in(original)}
+        view.show()
+        self._open = True
+        source.worker.busy_changed.connect(self._close_if_unwanted)
+        self._source = source
+        self.job: Job | None = None
+
+    def is_ready(self) -> bool:
+        return not (self._workspace.worker.jobs or self._workspace.trainer.busy)
+
+    def look_as_the_original(self) -> int:
+        """Returns the last step."""
+        for panel in self._view.findChildren(Panel):
+            if (outlook := self._outlooks.get((type(panel), panel.name))) is not None:
+                panel.set_outlook(outlook)
+        return self._workspace.playback.length()
+
+    def seek(self, iteration: float) -> None:
+        self._workspace.playback.seek(iteration)
+
+    def frame(self) -> QImage:
+        return figure_of(self._workspace, plots_in(self._view)).image(sharpness=1)
+
+    def close(self) -> None:
+        if self._open:
+            self._open, collecting = False, gc.isenabled()
+            self._view.hide()
+            self._workspace.close()
+            if not collecting:
+                gc.disable()
+            self._view.deleteLater()
+            self.deleteLater()
+            theme().release()
+
+    def _close_if_unwanted(self) -> None:
+        if self.job and self.job not in self._source.worker.jobs.values():
+            self.close()
+
+
+def _animate(workspace: Workspace, copy: _Copy, path: Path) -> None:
     """The GUI thread paints one frame at a time, and the worker does the rest."""
-    length, inputs = workspace.playback.length(), workspace.project.inputs
-    iterations = np.unique((np.geomspace(6, length + 6, _MOST_FRAMES) - 6).round())
+    inputs, worker = workspace.project.inputs, workspace.worker
 
-    run = workspace.runs.current
-
-    def paint(iteration: float) -> QImage | None:
-        if workspace.runs.current is not run:
-            return None
-        workspace.playback.seek(iteration)
-        return _together(panels)
+    def settle(job: Job) -> None:
+        # A result that arrives starts the next piece of work only at the next turn of the loop.
+        while not all(job.ask(copy.is_ready) for _ in range(3)):
+            time.sleep(0.005)
 
     def work(job: Job) -> None:
         from PIL import Image
 
+        settle(job)
+        last = job.ask(copy.look_as_the_original)
+        iterations = np.unique((np.geomspace(6, last + 6, _MOST_FRAMES) - 6).round())
         frames = []
         for index, iteration in enumerate(iterations.tolist()):
             job.progress("Drawing the animation", index / len(iterations))
-            image = job.ask(partial(paint, iteration))
-            if image is None:
-                raise GdvizError(
-                    f"{path.name} was not saved, since its run was replaced while it was being "
-                    "drawn. Save it again."
-                )
+            job.ask(partial(copy.seek, iteration))
+            settle(job)
+            image = job.ask(copy.frame)
             frame = Image.frombytes(
                 "RGBX", (image.width(), image.height()), bytes(image.constBits())
             )
             frames.append(frame.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE))
+        job.ask(copy.close)
         durations = [_FRAME_MILLISECONDS] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
         with atomic_write(path, inputs) as stream:
             frames[0].save(
@@ -64,19 +126,7 @@ def animate(workspace: Workspace, panels: Sequence[Panel], path: Path) -> None:
             )
 
     def done(_: None) -> None:
-        workspace.playback.seek(END)
         workspace.messages.status.emit(f"Saved {path.name}.")
 
-    workspace.worker.submit("animation", "Drawing the animation", work, done, output=path)
-
-
-def _together(panels: Sequence[Panel]) -> QImage:
-    """The panels, placed as they are on the screen."""
-    places = [QRect(panel.mapToGlobal(QPoint()), panel.size()) for panel in panels]
-    whole = reduce(QRect.united, places)
-    image = QImage(whole.size(), QImage.Format.Format_RGBX8888)
-    image.fill(QColor(theme().colours.card))
-    with QPainter(image) as painter:
-        for panel, place in zip(panels, places, strict=True):
-            painter.drawImage(place.topLeft() - whole.topLeft(), image_of(panel, sharpness=1))
-    return image
+    worker.submit("animation", "Drawing the animation", work, done, output=path)
+    copy.job = next(reversed(worker.jobs.values()))

@@ -27,27 +27,30 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         pixels = (28 if self.orientation == "left" else 66) * theme().scale
         share = min(pixels / max(size, 1), 0.3)
         if not self.logMode:
-            ticks = _round_ticks(low, high, max((high - low) * share, self.whole))
+            ticks = round_ticks(low, high, max((high - low) * share, self.whole))
         elif high - low > 2 or abs(high) > 300:
             ticks = _multiples(low, high, math.ceil((high - low) * share))
         elif high - low > 0.8:
             ticks = np.add.outer(np.arange(math.floor(low), high), np.log10([1, 3])).ravel()
         else:
-            numbers = _round_ticks(10**low, 10**high, (10**high - 10**low) * share * 1.5)
+            numbers = round_ticks(10**low, 10**high, (10**high - 10**low) * share * 1.5)
             ticks = np.log10(numbers[numbers > 0])
         return [(1.0, ticks[(ticks >= low) & (ticks <= high)].tolist())]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.logMode and all(value == round(value) for value in values):
             return [power_of_ten(round(value)) for value in values]
-        numbers = [10.0**value for value in values] if self.logMode else values
-        for digits in range(2, 17):
-            if all(math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-13) for x in numbers):
-                break
-        return [figure(number, max(digits, 3)) for number in numbers]
+        return tick_labels([10.0**value for value in values] if self.logMode else values)
 
 
-def _round_ticks(low: float, high: float, least: float) -> Vector:
+def tick_labels(numbers: Sequence[float]) -> list[str]:
+    for digits in range(2, 17):
+        if all(math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-13) for x in numbers):
+            break
+    return [figure(number, max(digits, 3)) for number in numbers]
+
+
+def round_ticks(low: float, high: float, least: float) -> Vector:
     unit = 10.0 ** math.floor(math.log10(max(least, 1e-300)))
     spacing = next(unit * step for step in (1, 2, 5, 10, 20) if unit * step >= least * 0.999)
     return _multiples(low, high, spacing)

@@ -18,6 +18,8 @@ class Panel(Card):
 
     canvas: Any
     fill_asked = Signal()
+    copy_asked = Signal()
+    save_asked = Signal()
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -42,6 +44,16 @@ class Panel(Card):
 
     def draw_picture(self, painter: QPainter, area: QRectF) -> None:
         """Paint the picture into a file."""
+        raise NotImplementedError
+
+    def offer_saving(self) -> None:
+        self.menu.addAction("Copy the Picture", self.copy_asked.emit)
+        self.menu.addAction("Save as PNG, SVG or PDF…", self.save_asked.emit)
+
+    def outlook(self) -> Any:
+        """How the user has zoomed or turned the picture, or None if they have not."""
+
+    def set_outlook(self, outlook: Any) -> None:
         raise NotImplementedError
 
     def say(self, caption: str) -> None:

@@ -13,7 +13,6 @@ from PySide6.QtWidgets import QApplication, QSizePolicy
 from gdviz.core.arrays import Vector
 from gdviz.ui.plots.axis import Axis
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.plots.saving import add_saving
 from gdviz.ui.state.worker import gui_first
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import on_theme, rich
@@ -70,7 +69,7 @@ class Plot(Panel):
         """End a subclass's set-up, once it has added its items and its own options."""
         self.menu.addSeparator()
         self.menu.addAction("Reset the Zoom", self.reset_zoom)
-        add_saving(self.menu, self)
+        self.offer_saving()
         on_theme(self, self._restyle)
 
     def redraw(self) -> None:
@@ -84,6 +83,13 @@ class Plot(Panel):
         self.canvas.scene().render(painter, area, self.canvas.sceneRect())
         for item in items:
             item.setExportMode(False)
+
+    def outlook(self) -> Any:
+        return self.view.viewRect() if self.zoomed else None
+
+    def set_outlook(self, outlook: Any) -> None:
+        self.zoomed = True
+        self.view.setRange(outlook, padding=0)
 
     def reset_zoom(self) -> None:
         self.zoomed = False

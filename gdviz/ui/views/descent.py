@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QOpenGLContext
 from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.core.arrays import Matrix
@@ -15,7 +13,6 @@ from gdviz.modelling.display.cost_map import compose
 from gdviz.modelling.projects.project import Views
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
-from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.contour import ContourPlot
@@ -26,13 +23,10 @@ from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import column, split, tool
 
 if TYPE_CHECKING:
-    from gdviz.ui.plots.surface import SurfacePlot
+    from gdviz.ui.plots.solid.surface import SurfacePlot
 
 _AGAINST = {"iterations": "Iterations", "evaluations": "Evaluations of ∇J", "seconds": "Time"}
 _PLAIN = {"above_optimum": False, "log_y": False, "log_x": False, "against": "iterations"}
-_NO_OPENGL = (
-    "The 3-D surface needs OpenGL, which is not available here. The contours show the same."
-)
 # Past this, the optimum for every λ costs more than the picture is worth.
 _MOST_CELLS_FOR_A_PATH = 200_000
 
@@ -45,7 +39,7 @@ class DescentView(View):
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
         self.slices = SliceChooser(workspace)
-        self.solid = tool("3-D", "Show the cost as a surface", self._ask_for_surface)
+        self.solid = tool("3-D", "Show the cost as a surface", partial(self._turn, True))
         self.contour.header.insertWidget(1, self.slices, 3)
         self.contour.header.insertWidget(2, self.solid)
         self.plain = tool("Plain J", "J against the iteration, on linear axes", self._turn_plain)
@@ -72,13 +66,14 @@ class DescentView(View):
         workspace = self.workspace
         run, shown, views = workspace.runs.current, workspace.runs.shown(), workspace.display.views
         cost_map = compose(run, shown, views, self.contour.held_slice(run)) if run else None
+        self._show_solid(views.solid)
         self.slices.offer(run)
         self.plain.setChecked(all(getattr(views, name) == value for name, value in _PLAIN.items()))
         if self.map is self.contour:
             self.contour.set_options(views)
             self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
-        else:
-            self.map.show_map(cost_map)
+        elif self.surface:
+            self.surface.show_map(cost_map, plain=not views.above_optimum)
         self.error.show_runs(run, shown, views)
         self._show_heights()
         self.fit.setVisible(views.fit)
@@ -136,29 +131,19 @@ class DescentView(View):
         sliced = cost_map is not None and not cost_map.is_whole
         self.error.show_heights(self.contour.survey.heights if sliced else None)
 
-    def _ask_for_surface(self) -> None:
-        def load(_: object) -> None:
-            try:
-                importlib.import_module("pyqtgraph.opengl")
-            except (ImportError, AttributeError, OSError) as error:
-                # PyOpenGL raises any of these where there is no GL library.
-                raise GdvizError(_NO_OPENGL) from error
+    def _turn(self, solid: bool) -> None:
+        self.workspace.display.show(solid=solid)
 
-        self.workspace.worker.submit("surface", "Loading OpenGL", load, self._show_surface)
-
-    def _show_surface(self, _: None) -> None:
-        if self.surface is None:
-            if not QOpenGLContext().create():
-                self.workspace.messages.complain(GdvizError(_NO_OPENGL))
-                return
-            from gdviz.ui.plots.surface import SurfacePlot
+    def _show_solid(self, solid: bool) -> None:
+        if solid and self.surface is None:
+            from gdviz.ui.plots.solid.surface import SurfacePlot
 
             self.surface = SurfacePlot(self.workspace.worker)
-            flat = tool("2-D", "Show the cost as contours", partial(self._turn_to, 0))
+            # So that it goes on filling the view, if the contours did.
+            self.surface.name = self.contour.name
+            flat = tool("2-D", "Show the cost as contours", partial(self._turn, False))
             self.surface.header.insertWidget(1, flat)
             self._maps.addWidget(self.surface)
-        self._turn_to(1)
-
-    def _turn_to(self, index: int) -> None:
-        self._maps.setCurrentIndex(index)
-        self.refresh()
+        if solid != (self.map is self.surface):
+            self._maps.setCurrentIndex(solid)
+            self.map.header.insertWidget(1, self.slices, 3)

@@ -1,0 +1,44 @@
+"""The line under a saved figure, which says what run it shows."""
+
+from collections.abc import Sequence
+
+from gdviz.core.rows.scaling import SCALINGS
+from gdviz.modelling.display.labels import run_name
+from gdviz.modelling.runs.run import Run, as_fit
+from gdviz.support.words import counted, figure
+
+
+def settings_line(runs: Sequence[Run]) -> str:
+    """Of several runs, only what they all share."""
+    facts = [_facts(run) for run in runs] or [[]]
+    return "  ·  ".join(fact for fact in facts[0] if all(fact in each for each in facts))
+
+
+def step_counter(iteration: int, last: int, several: bool) -> str:
+    """`several` says that the runs on show differ in length."""
+    return f"step {iteration:,} of {last:,}{', in the longest run' if several else ''}"
+
+
+def _facts(run: Run) -> list[str]:
+    solver, _, alpha = run_name(run).partition(", α ")
+    training = [solver, f"α {alpha}"] if alpha else [solver]
+    if "momentum" in run.solver.options:
+        training.append(f"β {figure(run.options.momentum)}")
+    if "batch_size" in run.solver.options:
+        training.append(f"batches of {run.options.batch_size:,}")
+    if alpha and run.options.schedule != "constant":
+        training.append(f"{run.options.schedule} schedule")
+    if (fit := as_fit(run)) is None:
+        return [*filter(None, run.problem.traits), *training]
+    problem, dataset = fit.problem, fit.problem.dataset
+    rows = counted(dataset.training.count, "row")
+    held_out = f", {dataset.holdout.count:,} more held out" if dataset.holdout else ""
+    return [
+        f"{dataset.table.name} ({rows}{held_out})",
+        f"target {dataset.target.name}",
+        dataset.family.label.lower(),
+        *training,
+        f"λ {figure(problem.lam)}",
+        SCALINGS[problem.scaling].label.lower(),
+        f"degree {fit.settings.degree}",
+    ]

@@ -1,0 +1,1 @@
+"""The cost as a surface in three dimensions."""
