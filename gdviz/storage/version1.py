@@ -177,4 +177,9 @@ def upgrade_project(document: Any) -> Any:
 
 def _upgrade_settings(settings: Any) -> Any:
     """λ was always a given one, even where it is 0."""
-    return settings | {"penalty_form": "ridge", "schedule": None, "edits": None}
+    return settings | {
+        "penalty_form": "ridge",
+        "schedule": None,
+        "cosine_steps": None,
+        "edits": None,
+    }
