@@ -14,9 +14,9 @@ from gdviz.export.text import coefficient_table, equation_latex, equation_text
 from gdviz.modelling.data.examples import EXAMPLES
 from gdviz.ui.actions.comparing import climb_ladder, race_solvers
 from gdviz.ui.actions.exporting import Exporter
-from gdviz.ui.actions.lessons import LESSONS
 from gdviz.ui.actions.opening import Opener
 from gdviz.ui.actions.projects import Projects
+from gdviz.ui.panels.lesson.menu import LessonMenu
 from gdviz.ui.state.playback import END, SPEEDS
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import SCHEMES, theme
@@ -59,6 +59,7 @@ class Menus:
         self._run(bar.addMenu("&Run"))
         self._view(bar.addMenu("&View"), tabs)
         self._examples(bar.addMenu("E&xamples"))
+        bar.addMenu(LessonMenu(window, workspace, commands.opener.lesson))
         self._always(bar.addMenu("&Help"), "&About gdviz", self._about, "F1")
         self._workspace.document.table_changed.connect(self._enable)
         self._enable()
@@ -152,9 +153,6 @@ class Menus:
     def _examples(self, menu: QMenu) -> None:
         for name, example in EXAMPLES.items():
             self._always(menu, example.title, partial(self._commands.opener.example, name))
-        menu.addSeparator()
-        for title in LESSONS:
-            self._always(menu, f"Lesson: {title}", partial(self._commands.opener.lesson, title))
 
     def _always(
         self, menu: QMenu, text: str, act: Callable[[], Any], keys: str | Keys = ""

@@ -18,6 +18,7 @@ from gdviz.ui.actions.recovery import Recovery
 from gdviz.ui.figures.saving import save_view
 from gdviz.ui.menus import Commands, Menus
 from gdviz.ui.panels.drawer import Drawer
+from gdviz.ui.panels.lesson.panel import LessonPanel
 from gdviz.ui.panels.sidebar import Sidebar
 from gdviz.ui.panels.status import StatusBar
 from gdviz.ui.panels.transport import Transport
@@ -73,9 +74,8 @@ class MainWindow(QMainWindow):
         self.transport, self.verdict = Transport(workspace), VerdictBar(workspace)
         self.drawer = Drawer(workspace)
         self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
-        self.notice, self.lesson, self.leftover = (
-            Banner(name, True) for name in ("Notice", "Lesson", "Unsaved work")
-        )
+        self.notice, self.leftover = (Banner(name, True) for name in ("Notice", "Unsaved work"))
+        self.lesson = LessonPanel(workspace)
         self.status = StatusBar(workspace)
 
         stage = boxed(column((self.tabs, 1), self.transport, self.verdict, spacing=4))
@@ -89,12 +89,12 @@ class MainWindow(QMainWindow):
         for box in self.sidebar.findChildren(NumberBox):
             box.refused.connect(workspace.messages.complain)
         workspace.messages.notice.connect(self.notice.post)
-        workspace.messages.lesson.connect(self.lesson.post)
         for signal in (workspace.display.changed, workspace.document.table_changed):
             signal.connect(self._arrange)
         for signal in (
             workspace.runs.changed,
             workspace.document.settings_changed,
+            workspace.document.lesson_changed,
             workspace.project.saved_changed,
         ):
             signal.connect(self._show_title)

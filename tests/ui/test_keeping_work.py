@@ -56,7 +56,7 @@ def test_opening_asks_before_it_drops_a_changed_setting(app, launch, flats, tmp_
     replace = {
         "table": lambda: app.open(flats[0]),
         "example": lambda: app.menu("A noisy curve"),
-        "lesson": lambda: app.menu("Lesson: Why scale"),
+        "lesson": lambda: app.menu("Why scale"),
         "paste": lambda: app.menu("Paste a Table"),
         "project": lambda: app.open(tmp_path / "p.gdviz"),
     }[way]

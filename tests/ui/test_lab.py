@@ -17,7 +17,6 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from gdviz.ui.actions.lessons import LESSONS
 from gdviz.ui.theme import theme
 from tests.modelling.synthetic import solvers_for
 from tests.ui.by_hand import cost, curvatures, descend, drawn, gradient, standardized
@@ -186,25 +185,6 @@ def test_predicted_steps_come_true(trained):
     predicted = number(re.search(r"about (\S+) steps", says(trained.window.verdict))[1])
     trained.press(trained.window.verdict, "Use α")
     assert trained.run.steps.last_iteration == pytest.approx(predicted, rel=0.25)
-
-
-@pytest.mark.parametrize("title", LESSONS)
-def test_each_thing_to_try_in_a_lesson_does_something(app, title):
-    for text in LESSONS[title].tries:
-        app.menu(f"Lesson: {title}")
-        assert title in says(app.window.lesson) and app.run.outcome
-        before = app.workspace.document.settings, app.workspace.display.views, app.playback.position
-        app.playback.seek(0.5)
-        app.press(app.window.lesson, text)
-        assert (app.workspace.document.settings, app.workspace.display.views) != before[
-            :2
-        ] or app.playback.playing
-        assert not app.trainer.error
-
-
-def test_the_divergence_lesson_diverges_where_it_says(app):
-    assert app.menu("Lesson: Oscillation and divergence").run.outcome == "converged"
-    assert app.press(app.window.lesson, "α = 1.05").run.outcome == "diverged"
 
 
 def test_the_trace(trained, flats, tmp_path):

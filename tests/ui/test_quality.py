@@ -43,7 +43,8 @@ def test_training_and_held_out_error_share_a_plot(trained):
 
 
 def test_clicking_sets_lambda_and_degree(app):
-    view = app.menu("Lesson: Overfitting and λ").tab("Overfitting")
+    app.menu("A noisy curve").workspace.editor.change(degree=12, solver=None)
+    view = app.tab("Overfitting")
     xs, errors = drawn(view.errors.validation).T
     lowest = errors.argmin()
     app.click_plot(view.errors, xs[lowest - 3], errors[lowest])

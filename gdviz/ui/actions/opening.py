@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QApplication, QWidget
 from gdviz.modelling.data.examples import EXAMPLES
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.models.model import Model
+from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.storage.model_file import load_model
 from gdviz.storage.project_file import ENDING
 from gdviz.support.errors import GdvizError
-from gdviz.ui.actions.lessons import LESSONS
 from gdviz.ui.actions.loading import Loader, Request
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.document import FRESH_SETTINGS
-from gdviz.ui.state.notice import Notice
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, remember_file
 
@@ -72,19 +71,7 @@ class Opener:
         self._loader.load(Request(partial(example.source, name), settings=settings, then=credit))
 
     def lesson(self, title: str) -> None:
-        lesson, workspace = LESSONS[title], self._workspace
-
-        def begin() -> None:
-            choices = [(text, partial(act, workspace)) for text, act in lesson.tries.items()]
-            workspace.messages.lesson.emit(
-                Notice(f"{title}. {lesson.text}", choices=choices, stays=True)
-            )
-            workspace.trainer.train()
-
-        example = EXAMPLES[lesson.example]
-        source = partial(example.source, lesson.example)
-        settings = lesson.settings.changed(target=example.settings.target)
-        self._loader.load(Request(source, settings=settings, views=lesson.views, then=begin))
+        self._projects.open_built_in(LESSONS[title])
 
     def _open_model(self, path: Path) -> None:
         def done(model: Model) -> None:

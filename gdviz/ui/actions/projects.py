@@ -7,13 +7,14 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from gdviz.modelling.data.source import Stamp, stamp_of
+from gdviz.modelling.data.source import LARGEST_EMBEDDED, Stamp, stamp_of
 from gdviz.modelling.projects.project import Project
 from gdviz.storage.project_file import (
     ENDING,
     SavedElsewhere,
     TableMoved,
     open_project,
+    open_unpacked,
     save_project,
 )
 from gdviz.support.errors import GdvizError
@@ -69,6 +70,7 @@ class Projects:
             self._stamps[_real(path)] = stamp
             unsaved = bool(recovered or table)
             workspace.project.adopt(project, None, None if recovered else path, unsaved)
+            workspace.lesson.begin()
             (recovered or partial(remember_file, path))()
             if project.shelved:
                 runs = counted(len(project.shelved), "kept run")
@@ -88,6 +90,21 @@ class Projects:
 
         workspace.worker.submit("load", "Opening the project", work, done, failed)
 
+    def open_built_in(self, folder: Path) -> None:
+        """It has no file of the user's, so Save asks for one."""
+        workspace = self._workspace
+
+        def adopt(project: Project) -> None:
+            workspace.project.adopt(project, None)
+            workspace.lesson.begin()
+
+        workspace.worker.submit(
+            "load",
+            "Opening the lesson",
+            lambda job: open_unpacked(folder, job.progress),
+            lambda project: self.before_losing(partial(adopt, project)),
+        )
+
     def before_losing(self, then: Then) -> None:
         workspace, kinds = self._workspace, QMessageBox.StandardButton
         if not workspace.project.unsaved:
@@ -100,7 +117,8 @@ class Projects:
                 lambda: then() if workspace.document.state == saved else self.before_losing(then)
             )
 
-        text = "Save the settings and runs as a project first?"
+        work = "lesson" if workspace.document.lesson else "settings and runs"
+        text = f"Save the {work} as a project first?"
         box = question(
             self._window, "Unsaved work", text, kinds.Save | kinds.Discard | kinds.Cancel
         )
@@ -129,6 +147,12 @@ class Projects:
             remember_file(path)
             linked = "" if project.source.data else f", with a link to {project.source.name}"
             workspace.messages.status.emit(f"Saved {path.name}{linked}.")
+            if linked and project.lesson:
+                text = (
+                    f"{project.source.name} is over {LARGEST_EMBEDDED >> 20} MB, so it is not "
+                    f"inside {path.name}. Hand students both files, to keep in one folder."
+                )
+                workspace.messages.notice.emit(Notice(text, "warning"))
             then()
 
         def replace() -> None:

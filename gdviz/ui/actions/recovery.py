@@ -41,7 +41,8 @@ class Recovery(QObject):
         self._locks = {self._copy: _claim(self._copy)}
         self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COPIES)
         self._soon.timeout.connect(self.keep_copy)
-        for signal in (workspace.runs.changed, workspace.project.saved_changed):
+        document, project = workspace.document, workspace.project
+        for signal in (workspace.runs.changed, document.lesson_changed, project.saved_changed):
             signal.connect(self._copy_soon)
 
     def offer(self) -> Notice | None:

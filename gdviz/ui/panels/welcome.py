@@ -8,7 +8,7 @@ from PySide6.QtGui import QFont
 from PySide6.QtWidgets import QApplication, QLabel
 
 from gdviz.modelling.data.examples import EXAMPLES
-from gdviz.ui.actions.lessons import LESSONS
+from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.ui.widgets.basics import STRETCH, Card, button, column, label, on_theme, primary, row
 
 

@@ -9,8 +9,6 @@ from gdviz.ui.state.notice import Notice
 class Messages(QObject):
     notice = Signal(object)
     """A Notice, or None to take the last one away."""
-    lesson = Signal(object)
-    """The same, for a lesson, which outlasts other notices."""
     status = Signal(str)
     """A passing remark."""
 

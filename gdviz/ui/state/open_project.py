@@ -81,7 +81,6 @@ class OpenProject(QObject):
         self._document.set_project(project)
         self._document.history.reset(self._document.state)
         self._document.given_reading = project.study.table.options
-        self._messages.lesson.emit(None)
         self._show(project, preview)
 
     def adopt_reading(self, source: Source, study: Study, state: State) -> None:

@@ -7,6 +7,8 @@ from gdviz.ui.state.controls import TrainingControls
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
 from gdviz.ui.state.editor import SettingsEditor
+from gdviz.ui.state.lesson.author import LessonAuthor
+from gdviz.ui.state.lesson.player import LessonPlayer
 from gdviz.ui.state.messages import Messages
 from gdviz.ui.state.open_project import OpenProject
 from gdviz.ui.state.playback import Playback
@@ -37,6 +39,8 @@ class Workspace(QObject):
         self.project = OpenProject(
             self, document, display, runs, trainer, playback, cancelling, messages
         )
+        self.lesson = LessonPlayer(self, document, display, trainer, playback, worker, messages)
+        self.author = LessonAuthor(document, display, playback, self.lesson, messages)
         worker.failed.connect(messages.complain)
         runs.unlisted_changed.connect(playback.moved)
         document.settings_edited.connect(self._follow_settings)

@@ -1,0 +1,1 @@
+"""A lesson as a student takes it, and as a lecturer writes it."""
