@@ -19,6 +19,8 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     if old.penalties and other_terms:
         surviving = _surviving_terms(frame, new) if frame else set()
         resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
+    if new.generator != old.generator:
+        resets["edits"] = None
     if new.target != old.target:
         resets["after_selection"] = False
         # A slider left at its end is no wish to see the next target's cost fall for ever.
@@ -32,7 +34,8 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
 
 def same_terms(first: Settings, second: Settings) -> bool:
     """Whether they make the same dataset, but for the values of its rows."""
-    return first.changed(edits=second.edits).key(Stage.DATASET) == second.key(Stage.DATASET)
+    like_second = first.changed(edits=second.edits, generator=second.generator)
+    return like_second.key(Stage.DATASET) == second.key(Stage.DATASET)
 
 
 def generic(settings: Settings) -> Settings:

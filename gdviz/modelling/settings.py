@@ -12,7 +12,7 @@ from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.setting import LARGEST, Setting, Stage
-from gdviz.modelling.table_settings import Edits
+from gdviz.modelling.table_settings import Edits, Generator
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_DEGREE, MAX_FOLDS, MAX_ITERATIONS
 
@@ -227,6 +227,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         Edits | None,
         Setting(DATASET, "Edits", "rows moved, added and deleted by hand", is_option=False),
     ] = None
+    generator: Annotated[
+        Generator | None,
+        Setting(DATASET, "Generator", "synthetic rows in place of the file's", is_option=False),
+    ] = None
 
     def changed(self, **changes: Any) -> "Settings":
         return msgspec.structs.replace(self, **changes)
@@ -253,8 +257,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 raise GdvizError(f"The penalty weight of {term} must be from 0 up, not {weight:g}.")
         if not all(map(math.isfinite, self.start or ())):
             raise GdvizError("The start must be finite numbers, one for each θ.")
-        if self.edits:
-            self.edits.check()
+        for part in (self.edits, self.generator):
+            if part:
+                part.check()
         return self
 
 

@@ -12,6 +12,7 @@ from gdviz.core.evaluation.validation import Curve
 from gdviz.core.numerics.parallel import reporting_to
 from gdviz.modelling.data.dataset import Dataset, model_frame, prepare
 from gdviz.modelling.data.edited import blank_table, edited_table
+from gdviz.modelling.data.generated import generated_table
 from gdviz.modelling.runs import searches
 from gdviz.modelling.runs.problem import Problem, build_problem, penalty_factors
 from gdviz.modelling.runs.run import FitRun, Run
@@ -40,12 +41,12 @@ class Study:
         """The table that the settings' edits start from."""
         if settings.edits and settings.edits.drawing:
             return blank_table(settings.edits.drawing)
-        return self.table
+        return generated_table(settings.generator) if settings.generator else self.table
 
     def fitted_table(self, settings: Settings) -> Table:
         if (edits := settings.edits) is None:
             return self.unedited_table(settings)
-        find = cached(self._edited, lambda: edits, self._lock)
+        find = cached(self._edited, lambda: (edits, settings.generator), self._lock)
         return find(lambda: edited_table(self.unedited_table(settings), edits))()
 
     def run(self, settings: Settings, progress: Progress = silent) -> Run:

@@ -11,7 +11,7 @@ from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import SETTINGS, Settings
-from gdviz.modelling.table_settings import Edits
+from gdviz.modelling.table_settings import Edits, Generator
 from tests.modelling.synthetic import houses, run_on, study_of, two_classes
 
 # Zeros and ones, which every family can take as its target.
@@ -115,6 +115,7 @@ OTHER_VALUES = {
     "decay": 1.0,
     "seed": 1,
     "edits": Edits(deleted=(0,)),
+    "generator": Generator(),
 }
 
 

@@ -1,67 +1,129 @@
-"""A few rows and a grid, ready to be scored at every frame of a run."""
+"""A few rows, ready to be scored at every frame of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.rows.design import Design
+from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.rows.design import Design, systematic_sample
+from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import build_design
-from gdviz.tables.table import Column
+from gdviz.modelling.table_settings import Edits
+from gdviz.tables.table import Column, Table
 
 _MOST_ROWS = 800
 _MOST_CELLS = 400_000
-_CURVE_POINTS = 300
-_GRID_SIDE = 72
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class FitPreview:
+    """Its arrays have a column for each row that is drawn. The training rows come first."""
+
+    dataset: Dataset | None
+    """None for a drawing with too few points to fit."""
+    plotted: tuple[str, ...]
+    """The inputs that the fit can be drawn against: one, two for a boundary, or none."""
+    target: str
+    classes: tuple[str, ...] | None
     inputs: Matrix
     """A row per plotted input."""
     terms: Matrix
     """Weights times this gives the scores."""
     targets: Vector
+    table_rows: Indices
+    positions: Indices
+    """Of the drawn training rows among all the training rows, as batches count them."""
+
+    @property
+    def held(self) -> np.ndarray:
+        """Which of the rows are held out."""
+        return np.arange(len(self.targets)) >= len(self.positions)
+
+    def can_show(self, other: Dataset) -> bool:
+        """Whether a fit of that dataset can be drawn on the same axes."""
+        if (other.target.name, other.target.classes) != (self.target, self.classes):
+            return False
+        if self.plotted:
+            return sorted(plotted_inputs(other)) == sorted(self.plotted)
+        return self.dataset is not None and other.table is self.dataset.table
+
+    def terms_at(self, dataset: Dataset, points: Matrix) -> Matrix:
+        """A dataset's terms at values of the plotted inputs."""
+        values = dict(zip(self.plotted, points, strict=True))
+        columns = [Column(x.name, "number", 0, numbers=values[x.name]) for x in dataset.inputs]
+        return _terms(build_design(dataset.inputs, columns, dataset.design.terms))
+
+    def terms_of_rows(self, dataset: Dataset, rows: slice) -> Matrix:
+        """Another dataset's terms for some of the drawn rows."""
+        return _terms(replace(dataset.design, rows=self.table_rows[rows]))
+
+    def pulled(self, coordinates: Coordinates, theta: Vector, at: Vector, score: float) -> Vector:
+        """The θ with this score at a point that changes the scores of the rows least.
+
+        So a line that is pulled in the middle shifts, and one that is pulled at an end tilts.
+        """
+        assert self.dataset
+        terms = np.hstack([self.terms, self.terms_at(self.dataset, at[:, None])])
+        rows = (coordinates.weights(np.eye(len(theta))) @ terms).T
+        norms, only_last = or_one(column_norms(rows)), np.arange(len(rows)) == len(rows) - 1
+        # (XᵀX)⁻¹x, for the last row x of X.
+        direction = np.linalg.lstsq(rows / norms, only_last, rcond=None)[0] / norms
+        reach = rows[-1] @ direction
+        return theta + direction * (score - rows[-1] @ theta) / reach if reach > 0 else theta
 
 
-@dataclass(frozen=True, eq=False)
-class FitPreview:
-    dataset: Dataset
-    plotted: tuple[str, ...]
-    """The inputs that the fit can be drawn against: one, two for a boundary, or none."""
-    training: Rows
-    held_out: Rows | None
-    grid: Rows | None
-
-
-def fit_preview(dataset: Dataset) -> FitPreview:
+def plotted_inputs(dataset: Dataset) -> tuple[str, ...]:
     numeric = all(isinstance(spec, NumberInput) for spec in dataset.inputs)
     drawable = numeric and len(dataset.inputs) <= (2 if dataset.family.has_classes else 1)
-    plotted = tuple(spec.name for spec in dataset.inputs) if drawable else ()
+    return tuple(spec.name for spec in dataset.inputs) if drawable else ()
+
+
+def fit_preview(dataset: Dataset, edits: Edits | None) -> FitPreview:
+    plotted, edits = plotted_inputs(dataset), edits or Edits()
     most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.training.width), 100)
+    positions = _sample(dataset.design, edits, most)
+    rows = _table_rows(dataset.design)[positions]
+    if held := dataset.held_out:
+        rows = np.append(rows, _table_rows(held)[_sample(held, edits, most // 3)])
+    # The held-out rows' design can score a level that the training rows lack.
+    design = replace(held or dataset.design, rows=rows)
+    inputs = np.array([design.values(index) for index in range(len(plotted))])
+    name, classes = dataset.target.name, dataset.target.classes
+    return FitPreview(
+        dataset, plotted, name, classes, inputs, _terms(design), design.targets(), rows, positions
+    )
 
-    def rows(design: Design, most: int) -> Rows:
-        span = design.sample_positions(most)
-        with np.errstate(all="ignore"):
-            block = design.block(span)
-        return Rows(
-            np.array([design.values(i, span) for i in range(len(plotted))]), block[:-1], block[-1]
-        )
 
-    training = rows(dataset.design, most)
-    held_out = rows(dataset.held_out, most // 3) if dataset.held_out else None
-    grid = None
-    if plotted:
-        seen = np.hstack([part.inputs for part in (training, held_out) if part])
-        low, high = seen.min(axis=1), seen.max(axis=1)
-        margin, side = 0.05 * (high - low), _CURVE_POINTS if len(plotted) == 1 else _GRID_SIDE
-        ticks = np.linspace(low - margin, high + margin, side).T
-        columns = [
-            Column(name, "number", 0, numbers=axis.ravel())
-            for name, axis in zip(plotted, np.meshgrid(*ticks), strict=True)
-        ]
-        design = build_design(dataset.inputs, columns, dataset.design.terms)
-        grid = rows(design, design.count)
-    return FitPreview(dataset, plotted, training, held_out, grid)
+def drawing_preview(table: Table) -> FitPreview:
+    *features, target = table.columns
+    plotted, rows = tuple(column.name for column in features), np.arange(table.rows)
+    inputs, terms = np.array([column.numbers for column in features]), np.empty((0, table.rows))
+    targets = target.codes.astype(float) if target.levels else target.numbers
+    classes = target.levels or None
+    return FitPreview(None, plotted, target.name, classes, inputs, terms, targets, rows, rows)
+
+
+def _terms(design: Design) -> Matrix:
+    with np.errstate(all="ignore"):
+        return design.block(slice(None))[:-1]
+
+
+def _table_rows(design: Design) -> Indices:
+    return np.arange(design.count) if design.rows is None else design.rows
+
+
+def _sample(design: Design, edits: Edits, most: int) -> Indices:
+    """About `most` positions. It is drawn from the unedited rows, so that an edit leaves it be."""
+    if design.count <= most:
+        return np.arange(design.count)
+    deleted = np.unique(np.array(edits.deleted, np.intp))
+    original = len(design.target) + len(deleted) - len(edits.added)
+    sampled = systematic_sample(original, int(most * round(len(design.target) / design.count, 1)))
+    edited = [*dict(edits.moved), *range(original, original + len(edits.added))]
+    wanted = np.setdiff1d(np.append(sampled, np.array(edited, np.intp)), deleted)
+    wanted -= np.searchsorted(deleted, wanted)
+    rows = _table_rows(design)
+    positions = np.searchsorted(rows, wanted).clip(max=len(rows) - 1)
+    return np.asarray(positions[rows[positions] == wanted])

@@ -42,7 +42,13 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     log_x: bool = False
     log_y: bool = True
     fit: bool = True
-    search: Literal["lambda", "degree", "features"] = "lambda"
+    residuals: bool = False
+    editing: bool = False
+    """Whether the mouse moves, adds and deletes the fit plot's points."""
+    added_class: Literal[0, 1] = 0
+    resample: bool = False
+    """Whether the fit plot shows the fits to fresh samples of the generator."""
+    search: Literal["lambda", "degree", "features", "rows"] = "lambda"
     speed: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 0
     """Steps per second. 0 paces any run to a few seconds."""
     controls: tuple[str, ...] | None = None

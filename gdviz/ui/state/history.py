@@ -1,5 +1,6 @@
 """Undo and redo of the settings, the kept runs, the reading overrides and the lesson."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -47,7 +48,7 @@ class History(QObject):
     def __init__(self, parent: QObject, state: State, restore: Callable[[State], None]) -> None:
         super().__init__(parent)
         self._restore = restore
-        self._drag_ends = 0.0
+        self._drag_ends, self._dragging = 0.0, False
         self.reset(state)
 
     @property
@@ -90,7 +91,12 @@ class History(QObject):
         self._steps = [*earlier[-_MOST_STEPS:], _Step(text, state)]
         self._move(len(self._steps) - 1)
         if drag:
-            self._drag_ends = time.monotonic() + _SECONDS_BETWEEN_GESTURES
+            pause = math.inf if self._dragging else _SECONDS_BETWEEN_GESTURES
+            self._drag_ends = time.monotonic() + pause
+
+    def set_dragging(self, dragging: bool) -> None:
+        """Where a drag's ends are known, it is one step however slow, and apart from the next."""
+        self._drag_ends, self._dragging = 0.0, dragging
 
     def arrive(self, position: int, state: State) -> None:
         self._steps[position] = _Step(self._steps[position].text, state)

@@ -1,0 +1,219 @@
+"""The four ways to draw a fit: where the rows go, and where a model's line does."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.modelling.data.dataset import Dataset
+from gdviz.modelling.display.fit_preview import FitPreview
+
+Points = tuple[Vector, Vector]
+Box = list[list[float]]
+"""The ranges across and up."""
+
+_CURVE_POINTS = 240
+_GRID_SIDE = 64
+_SCORES_SHOWN = 8.0
+_MOST_DOTS_OF_A_KEPT_RUN = 200
+# How many heights of the view away a wild prediction is still drawn where it is.
+_REACH = 1e3
+_OWN_UNITS = "In the table's own units, whatever the scaling."
+
+
+class Axes(ABC):
+    title: str
+    names: tuple[str, str]
+    tips: tuple[str, str] = (_OWN_UNITS, _OWN_UNITS)
+    draws_lines = True
+    """Whether each model is a line of its own. If not, it is its own set of dots."""
+    has_residuals = False
+
+    def __init__(self, preview: FitPreview, box: Box) -> None:
+        self.preview, self.box = preview, box
+        self._terms: dict[Dataset, Matrix] = {}
+
+    @staticmethod
+    def of(preview: FitPreview, box: Box) -> "Axes":
+        if preview.plotted:
+            return (Curve if len(preview.plotted) == 1 else Boundary)(preview, box)
+        return (Scores if preview.classes else Predictions)(preview, box)
+
+    @abstractmethod
+    def extent(self) -> tuple[Any, Any]:
+        """The values that must be in view."""
+
+    @abstractmethod
+    def places(self, scores: Vector) -> Points:
+        """Of the rows."""
+
+    @abstractmethod
+    def model(self, dataset: Dataset, weights: Vector) -> Points:
+        """A line with NaN in its breaks, or dots."""
+
+    def guide(self) -> Points | None:
+        """A line that is the same for every model."""
+        return None
+
+    def feet(self, scores: Vector) -> Vector | None:
+        """The heights at which the rows' residuals end, if they can be drawn."""
+        return None
+
+    def probabilities(self, weights: Vector) -> Matrix:
+        """For classes: over the box, with a row for each value across."""
+        raise NotImplementedError
+
+    def _scores(self, dataset: Dataset, weights: Vector) -> Vector:
+        if dataset not in self._terms:
+            self._terms[dataset] = self._terms_of(dataset)
+        with np.errstate(all="ignore"):
+            return np.clip(weights @ self._terms[dataset], -1e300, 1e300)
+
+    @abstractmethod
+    def _terms_of(self, dataset: Dataset) -> Matrix: ...
+
+    def _predict(self, scores: Vector) -> Vector:
+        assert self.preview.dataset
+        low, high = self.box[1]
+        reach = _REACH * (high - low)
+        return np.clip(self.preview.dataset.family.loss.link(scores), low - reach, high + reach)
+
+    def _ticks(self, axis: int, count: int) -> Vector:
+        low, high = self.box[axis]
+        return np.linspace(low, high, count)
+
+
+class Curve(Axes):
+    title, has_residuals = "Fit", True
+
+    def __init__(self, preview: FitPreview, box: Box) -> None:
+        super().__init__(preview, box)
+        classes = preview.classes
+        self.names = preview.plotted[0], f"P({classes[1]})" if classes else preview.target
+
+    def extent(self) -> tuple[Any, Any]:
+        return self.preview.inputs[0], self.preview.targets
+
+    def places(self, scores: Vector) -> Points:
+        return self.preview.inputs[0], self.preview.targets
+
+    def model(self, dataset: Dataset, weights: Vector) -> Points:
+        return self._ticks(0, _CURVE_POINTS), self._predict(self._scores(dataset, weights))
+
+    def feet(self, scores: Vector) -> Vector:
+        return self._predict(scores)
+
+    def probabilities(self, weights: Vector) -> Matrix:
+        assert self.preview.dataset
+        return self.model(self.preview.dataset, weights)[1][:, None]
+
+    def _terms_of(self, dataset: Dataset) -> Matrix:
+        return self.preview.terms_at(dataset, self._ticks(0, _CURVE_POINTS)[None])
+
+
+class Boundary(Axes):
+    title = "Decision boundary"
+
+    def __init__(self, preview: FitPreview, box: Box) -> None:
+        super().__init__(preview, box)
+        self.names = preview.plotted[0], preview.plotted[1]
+
+    def extent(self) -> tuple[Any, Any]:
+        return self.preview.inputs[0], self.preview.inputs[1]
+
+    def places(self, scores: Vector) -> Points:
+        return self.preview.inputs[0], self.preview.inputs[1]
+
+    def model(self, dataset: Dataset, weights: Vector) -> Points:
+        import contourpy
+
+        scores = self._scores(dataset, weights).reshape(_GRID_SIDE, _GRID_SIDE)
+        xs, ys = self._grid()
+        tracer = contourpy.contour_generator(xs, ys, scores, line_type="ChunkCombinedNan")
+        (line,) = tracer.lines(0.0)[0]
+        return (np.empty(0), np.empty(0)) if line is None else (line[:, 0], line[:, 1])
+
+    def probabilities(self, weights: Vector) -> Matrix:
+        dataset = self.preview.dataset
+        assert dataset
+        return dataset.family.loss.link(self._scores(dataset, weights)).reshape(_GRID_SIDE, -1).T
+
+    def _grid(self) -> Matrix:
+        return np.array(np.meshgrid(self._ticks(0, _GRID_SIDE), self._ticks(1, _GRID_SIDE)))
+
+    def _terms_of(self, dataset: Dataset) -> Matrix:
+        return self.preview.terms_at(dataset, self._grid().reshape(2, -1))
+
+
+class _OfRows(Axes):
+    """For more inputs than a plot has room for. The rows themselves move with θ."""
+
+    draws_lines = False
+
+    def model(self, dataset: Dataset, weights: Vector) -> Points:
+        return self._places(self._scores(dataset, weights), self._few)
+
+    def places(self, scores: Vector) -> Points:
+        return self._places(scores, slice(None))
+
+    @abstractmethod
+    def _places(self, scores: Vector, rows: slice) -> Points: ...
+
+    @property
+    def _few(self) -> slice:
+        return slice(None, None, -(-len(self.preview.targets) // _MOST_DOTS_OF_A_KEPT_RUN))
+
+    def _terms_of(self, dataset: Dataset) -> Matrix:
+        return self.preview.terms_of_rows(dataset, self._few)
+
+
+class Predictions(_OfRows):
+    title, has_residuals = "Predicted against actual", True
+    tips = (_OWN_UNITS, "By θ at the playhead. A perfect model's points lie on the dashed line.")
+
+    def __init__(self, preview: FitPreview, box: Box) -> None:
+        super().__init__(preview, box)
+        self.names = f"actual {preview.target}", "predicted"
+
+    def extent(self) -> tuple[Any, Any]:
+        ends = self.guide()[0]
+        # Descent starts by predicting zero, so zero is in view unless it is far off.
+        return ends, [*ends, 0.0] if np.abs(ends).min() < np.ptp(ends) else ends
+
+    def guide(self) -> Points:
+        ends = np.array([self.preview.targets.min(), self.preview.targets.max()])
+        return ends, ends
+
+    def feet(self, scores: Vector) -> Vector:
+        return self.preview.targets
+
+    def _places(self, scores: Vector, rows: slice) -> Points:
+        return self.preview.targets[rows], self._predict(scores)
+
+
+class Scores(_OfRows):
+    title = "Score against class"
+    tips = (
+        "By θ at the playhead. Scores beyond ±8 are drawn at the edge.",
+        "The line is the probability. Each row is drawn near its class, at 0 or 1.",
+    )
+
+    def __init__(self, preview: FitPreview, box: Box) -> None:
+        super().__init__(preview, box)
+        assert preview.classes
+        self.names = "score θᵀx", f"P({preview.classes[1]})"
+
+    def extent(self) -> tuple[Any, Any]:
+        return [-_SCORES_SHOWN, _SCORES_SHOWN], [0.0, 1.0]
+
+    def guide(self) -> Points:
+        scores = self._ticks(0, _CURVE_POINTS)
+        return scores, self._predict(scores)
+
+    def probabilities(self, weights: Vector) -> Matrix:
+        return self.guide()[1][:, None]
+
+    def _places(self, scores: Vector, rows: slice) -> Points:
+        jitter = 0.12 * (np.arange(len(self.preview.targets)) * 0.618 % 1 - 0.5)
+        return np.clip(scores, -_SCORES_SHOWN, _SCORES_SHOWN), (self.preview.targets + jitter)[rows]

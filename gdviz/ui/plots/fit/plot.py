@@ -1,0 +1,224 @@
+"""The models at the playhead, over the data."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QPainter
+
+from gdviz.core.arrays import Vector
+from gdviz.modelling.display.fit_preview import (
+    FitPreview,
+    drawing_preview,
+    fit_preview,
+    plotted_inputs,
+)
+from gdviz.modelling.display.labels import telling_apart
+from gdviz.modelling.projects.project import KeptRun
+from gdviz.modelling.runs.run import FitRun, as_fit
+from gdviz.modelling.settings import Settings
+from gdviz.ui.plots.fit.axes import Axes
+from gdviz.ui.plots.fit.gestures import Gestures
+from gdviz.ui.plots.fit.rows import RowMarks, move
+from gdviz.ui.plots.fit.truth import TruthMarks
+from gdviz.ui.plots.legend import Key
+from gdviz.ui.plots.plot import Plot, Pool
+from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import faded, theme
+
+_MOST_OVERLAID = 12
+_NOTHING = np.empty(0), np.empty(0)
+_DRAWING_AREA = [0.0, 10.0]
+
+
+class FitPlot(Plot):
+    dragging = Signal(bool)
+    """A point or the line has been taken up, or let go."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Fit")
+        self._workspace = workspace
+        self._sampled = Derived[FitPreview](workspace.worker, "Sampling rows", self.refresh)
+        self.axes: Axes | None = None
+        self.settings = Settings()
+        """Those that the rows on show come from."""
+        self._subject: object = None
+        self._overlaid: list[tuple[FitRun, int]] = []
+        self._pointed: Vector | None = None
+        self.rows, self.truth = RowMarks(self), TruthMarks(self, workspace.worker, self.refresh)
+        self.guide, self.line, self.pointed_line = self.curve(0), self.curve(4), self.curve(5)
+        self.pointed_dots = self.dots(5)
+        self.kept_lines, self.kept_dots = Pool(partial(self.curve, 3)), Pool(self.dots)
+        self.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        self.gestures = Gestures(self, workspace)
+        self._residuals = self.menu.addAction("Show the Residuals")
+        self._residuals.setCheckable(True)
+        self._residuals.triggered.connect(lambda on: workspace.display.show(residuals=on))
+        self.view.sigRangeChangedManually.connect(self.redraw)
+        self.finish()
+
+    @property
+    def preview(self) -> FitPreview | None:
+        return self.axes.preview if self.axes else None
+
+    @property
+    def run(self) -> FitRun | None:
+        """The current run, once its rows are the ones on show."""
+        run, preview = self._workspace.runs.fit, self.preview
+        return run if run and preview and run.problem.dataset is preview.dataset else None
+
+    def theta_of(self, run: FitRun) -> Vector:
+        theta: Vector = run.steps.until(self._workspace.playback.position).thetas[-1]
+        return theta
+
+    def refresh(self) -> None:
+        run, document = self._workspace.runs.fit, self._workspace.document
+        self.settings = settings = run.settings if run else document.settings
+        preview = self.preview if self.run else None
+        if run and not preview:
+            dataset = run.problem.dataset
+            sample = partial(fit_preview, dataset, settings.edits)
+            # One or two inputs are quick, and a dragged point must not wait a frame.
+            quick = plotted_inputs(dataset)
+            preview = sample() if quick else self._sampled.want(dataset, lambda _: sample())
+        elif not run and document.study and settings.edits and settings.edits.drawing:
+            preview = drawing_preview(document.study.fitted_table(settings))
+        self.axes = Axes.of(preview, self.view.viewRange()) if preview else None
+        self.redraw()
+
+    def forget(self) -> None:
+        self._sampled.clear()
+        self.truth.forget()
+        self.axes, self._subject, self._overlaid = None, None, []
+        self.redraw()
+
+    def reset_zoom(self) -> None:
+        self._subject = None
+        self.redraw()
+
+    def point_at(self, theta: Vector | None) -> None:
+        """Show the model of another θ of the current problem as well, or no longer."""
+        self._pointed = theta
+        self._draw_pointed()
+
+    def redraw(self) -> None:
+        self.view.childGroup.setVisible(self.axes is not None)
+        if self.axes is None:
+            self.legend.show_keys([])
+            self.gestures.offer()
+            return
+        self._frame(self.axes)
+        axes = self.axes = Axes.of(self.axes.preview, self.view.viewRange())
+        self.name_axes(*axes.names, axes.tips)
+        colours, views = theme().colours, self._workspace.display.views
+        guide = axes.guide() or _NOTHING
+        self.guide.setData(*guide, pen=theme().pen(colours.faint, 1.2, Qt.PenStyle.DashLine))
+        self._residuals.setVisible(axes.has_residuals)
+        self._residuals.setChecked(views.residuals)
+        keys = self.rows.style(axes.preview, views.residuals and axes.has_residuals)
+        keys += self._style_runs(axes)
+        keys += self.truth.show(axes, self.run, views.resample)
+        self.legend.show_keys(keys)
+        self.say(" ".join(filter(None, [self.truth.caption, self.gestures.offer()])))
+        self.follow()
+
+    def follow(self) -> None:
+        axes, run = self.axes, self.run
+        if axes is None or (run is None and axes.preview.dataset):
+            return
+        weights, line = self._weights(run) if run else None, _NOTHING
+        remark = self.rows.show(axes, weights)
+        if run and weights is not None and axes.draws_lines:
+            line = axes.model(run.problem.dataset, weights)
+        self.line.setData(*line, connect="finite")
+        items = self.kept_lines.used or self.kept_dots.used
+        for item, (other, _) in zip(items, self._overlaid, strict=True):
+            points = axes.model(other.problem.dataset, self._weights(other))
+            if axes.draws_lines:
+                item.setData(*points, connect="finite")
+            else:
+                move(item, *points)
+        if weights is not None and _is_wild(axes.preview, weights):
+            remark = "far off the scale"
+        title = f"{axes.title}, on synthetic data" if self.settings.generator else axes.title
+        self.title.setText(f"{title}: {remark}" if remark else title)
+        self.title.setToolTip(self.title.text())
+        self._draw_pointed()
+
+    def _weights(self, run: FitRun) -> Vector:
+        with np.errstate(all="ignore"):
+            return run.reference.coordinates.weights(self.theta_of(run))
+
+    def _style_runs(self, axes: Axes) -> list[Key]:
+        runs = self._workspace.runs
+        shown = [kept for kept in runs.shown() if _can_show(axes, kept)][-_MOST_OVERLAID:]
+        fits = [(as_fit(kept.run), kept.colour) for kept in shown if kept.run is not runs.current]
+        self._overlaid = [(run, colour) for run, colour in fits if run]
+        count = len(self._overlaid)
+        lines = self.kept_lines.take(count if axes.draws_lines else 0)
+        dots = self.kept_dots.take(0 if axes.draws_lines else count)
+        for item, (_, colour) in zip(lines, self._overlaid, strict=False):
+            item.setPen(theme().pen(theme().run_colour(colour), 1.6))
+        for item, (_, colour) in zip(dots, self._overlaid, strict=False):
+            item.setSize(4.5 * theme().scale)
+            item.setBrush(faded(theme().run_colour(colour), 0.7))
+        self.line.setPen(theme().pen(theme().run_colour(runs.current_colour()), 2.6))
+        names = telling_apart(shown) if count else ["fit"]
+        return [
+            Key(name, theme().run_colour(kept.colour), "line" if axes.draws_lines else "o")
+            for name, kept in zip(names, shown, strict=False)
+            if axes.draws_lines or kept.run is not runs.current
+        ]
+
+    def _draw_pointed(self) -> None:
+        axes, run, theta = self.axes, self.run, self._pointed
+        self.pointed_line.hide()
+        self.pointed_dots.hide()
+        if axes and run and theta is not None and len(theta) == run.cost.size:
+            with np.errstate(all="ignore"):
+                points = axes.model(run.problem.dataset, run.reference.coordinates.weights(theta))
+            ink = theme().colours.text
+            if axes.draws_lines:
+                pen = theme().pen(ink, 1.8, Qt.PenStyle.DotLine)
+                self.pointed_line.setData(*points, pen=pen, connect="finite")
+            else:
+                self.pointed_dots.setData(*points, size=4 * theme().scale, brush=faded(ink, 0.6))
+            (self.pointed_line if axes.draws_lines else self.pointed_dots).show()
+
+    def _frame(self, axes: Axes) -> None:
+        """The frame stays through edits, for as long as it holds every point."""
+        edits = self.settings.edits
+        drawing = edits.drawing if edits else None
+        subject = (
+            axes.names,
+            self.settings.generator,
+            drawing,
+            axes.draws_lines or axes.preview.dataset,
+        )
+        extent = list(axes.extent())
+        inside = all(
+            not ((np.asarray(values) < low) | (np.asarray(values) > high)).any()
+            for values, (low, high) in zip(extent, self.view.viewRange(), strict=True)
+        )
+        if subject != self._subject:
+            self._subject, self.zoomed = subject, False
+        elif inside:
+            return
+        if drawing:
+            xs, ys = extent
+            probability_up = axes.preview.classes and len(axes.preview.plotted) < 2
+            extent = [[*xs, *_DRAWING_AREA], ys if probability_up else [*ys, *_DRAWING_AREA]]
+        self.frame(extent[0], extent[1], margin=0.08)
+
+
+def _can_show(axes: Axes, kept: KeptRun) -> bool:
+    run = as_fit(kept.run)
+    return bool(run and axes.preview.dataset and axes.preview.can_show(run.problem.dataset))
+
+
+def _is_wild(preview: FitPreview, weights: Vector) -> bool:
+    assert preview.dataset
+    with np.errstate(all="ignore"):
+        predicted = preview.dataset.family.loss.link(np.nan_to_num(weights @ preview.terms))
+        return not np.abs(predicted).mean() <= 3 * np.abs(preview.targets).max()

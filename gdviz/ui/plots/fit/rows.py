@@ -1,0 +1,124 @@
+"""The rows in the fit plot, with their residuals, their mistakes and the shading behind them."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+
+from gdviz.core.arrays import Mask, Vector
+from gdviz.modelling.display.fit_preview import FitPreview
+from gdviz.ui.plots.fit.axes import Axes, Points
+from gdviz.ui.plots.legend import Key
+from gdviz.ui.plots.plot import Plot
+from gdviz.ui.theme import faded, theme
+from gdviz.ui.widgets.basics import clipped
+
+_SHADES = 64
+_DEEPEST_SHADE = 0.3
+
+
+class RowMarks:
+    def __init__(self, plot: Plot) -> None:
+        self.shading = plot.add(pg.ImageItem(axisOrder="col-major"), -2)
+        self.residuals, self.mistakes = plot.curve(0), plot.dots(2)
+        self.points, self.others, self.held_out, self.held_others = (plot.dots(1) for _ in range(4))
+        """`others` are those of the second class."""
+        self.places: Points = np.empty(0), np.empty(0)
+        """Of every row of the preview."""
+        self._groups: list[tuple[Any, Mask]] = []
+        self._look: object = None
+
+    def style(self, preview: FitPreview, residuals: bool) -> list[Key]:
+        colours, held, many = theme().colours, preview.held, len(preview.targets) > 200
+        second = (preview.targets == 1) & bool(preview.classes)
+        held_ink = colours.points if preview.classes else colours.text
+        styles = (
+            (self.points, ~held & ~second, colours.points, "o"),
+            (self.others, ~held & second, colours.warning, "t1"),
+            (self.held_out, held & ~second, held_ink, "x"),
+            (self.held_others, held & second, colours.warning, "x"),
+        )
+        self._groups = [(item, rows) for item, rows, _, _ in styles]
+        size = (5 if many else 7.5) * theme().scale
+        if (look := (colours, size, held_ink)) != self._look:
+            self._look = look
+            for item, _, colour, symbol in styles:
+                item.clear()
+                item.opts.update(symbol=symbol, size=size * (1.2 if symbol == "x" else 1))
+                item.setBrush(faded(colour, 0.55 if many else 0.85))
+            self.mistakes.clear()
+            self.mistakes.opts.update(size=2 * size, brush=pg.mkBrush(None))
+            self.mistakes.setPen(pg.mkPen(colours.bad, width=1.3 * theme().scale))
+            self.residuals.setPen(theme().pen(faded(colours.bad, 0.6)))
+            self.shading.setLookupTable(_shades())
+        self.residuals.setVisible(residuals)
+        return [*_keys(preview), *([Key("residual", colours.bad)] if residuals else [])]
+
+    def show(self, axes: Axes, weights: Vector | None) -> str:
+        """With no weights, only the rows. Returns what there is to say of the mistakes."""
+        preview, scores = axes.preview, np.empty(0)
+        if weights is not None:
+            with np.errstate(all="ignore"):
+                scores = np.nan_to_num(weights @ preview.terms)
+        xs, ys = self.places = axes.places(scores)
+        for item, rows in self._groups:
+            move(item, xs[rows], ys[rows])
+        feet = axes.feet(scores) if weights is not None and self.residuals.isVisible() else None
+        ends = ([], []) if feet is None else (np.repeat(xs, 2), np.column_stack([ys, feet]).ravel())
+        self.residuals.setData(*ends, connect="pairs")
+        for item in (self.shading, self.mistakes):
+            item.setVisible(weights is not None and bool(preview.classes))
+        if weights is None or not preview.classes:
+            return ""
+        (left, right), (bottom, top) = axes.box
+        self.shading.setImage(np.nan_to_num(axes.probabilities(weights), nan=0.5), levels=(0, 1))
+        self.shading.setRect(QRectF(left, bottom, right - left, top - bottom))
+        wrong = (scores > 0) != (preview.targets > 0)
+        move(self.mistakes, xs[wrong], ys[wrong])
+        return _mistakes(preview, wrong)
+
+
+def move(dots: Any, xs: Vector, ys: Vector) -> None:
+    """Setting new data would style every dot again, which is a third of a frame."""
+    if len(dots.data) != len(xs):
+        dots.setData(xs, ys)
+    elif not (np.array_equal(dots.data["x"], xs) and np.array_equal(dots.data["y"], ys)):
+        dots.prepareGeometryChange()
+        dots.data["x"], dots.data["y"], dots.bounds = xs, ys, [None, None]
+        dots.invalidate()
+
+
+def _keys(preview: FitPreview) -> list[Key]:
+    colours, dataset, drawn = theme().colours, preview.dataset, len(preview.positions)
+    sampled = dataset is not None and drawn < dataset.training.count
+    text = f"{drawn:,} of {dataset.training.count:,} rows" if dataset and sampled else "training"
+    keys = [Key(text, colours.points, "o")] if sampled or preview.held.any() else []
+    if classes := preview.classes:
+        first, second = (f"{clipped(preview.target, 16)} = {clipped(c, 16)}" for c in classes)
+        keys = [Key(first, colours.points, "o"), Key(second, colours.warning, "t1")]
+        keys.append(Key("mistake", colours.bad, "ring"))
+    return [*keys, Key("held out", colours.text, "x")] if preview.held.any() else keys
+
+
+def _mistakes(preview: FitPreview, wrong: Mask) -> str:
+    assert preview.dataset
+    parts = (
+        (wrong[~preview.held], preview.dataset.design, "wrong"),
+        (wrong[preview.held], preview.dataset.held_out, "held out"),
+    )
+    return ", ".join(
+        f"{rows.sum():,} of {len(rows):,}{' drawn' if len(rows) < design.count else ''} {word}"
+        for rows, design, word in parts
+        if design
+    )
+
+
+def _shades() -> Any:
+    """From the first class's colour, through none at a probability of ½, to the second's."""
+    colours = theme().colours
+    shades = (
+        faded(colours.warning if lean > 0 else colours.points, _DEEPEST_SHADE * abs(lean))
+        for lean in np.linspace(-1, 1, _SHADES)
+    )
+    return np.array([shade.getRgb() for shade in shades], np.uint8)
