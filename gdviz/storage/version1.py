@@ -182,4 +182,5 @@ def _upgrade_settings(settings: Any) -> Any:
         "schedule": None,
         "cosine_steps": None,
         "edits": None,
+        "generator": None,
     }

@@ -45,9 +45,12 @@ class FitPlot(Plot):
         """Those that the rows on show come from."""
         self._subject: object = None
         self._overlaid: list[tuple[FitRun, int]] = []
+        self._keys: list[Key] = []
         self._pointed: Vector | None = None
         self.rows, self.truth = RowMarks(self), TruthMarks(self, workspace.worker, self.refresh)
         self.guide, self.line, self.pointed_line = self.curve(0), self.curve(4), self.curve(5)
+        for dashed in (self.guide, self.pointed_line, self.truth.curve):
+            dashed.setSegmentedLineMode("off")
         self.pointed_dots = self.dots(5)
         self.kept_lines, self.kept_dots = Pool(partial(self.curve, 3)), Pool(self.dots)
         self.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
@@ -119,7 +122,7 @@ class FitPlot(Plot):
         keys = self.rows.style(axes.preview, views.residuals and axes.has_residuals)
         keys += self._style_runs(axes)
         keys += self.truth.show(axes, self.run, views.resample)
-        self.legend.show_keys(keys)
+        self._keys = keys
         self.say(" ".join(filter(None, [self.truth.caption, self.gestures.offer()])))
         self.follow()
 
@@ -128,7 +131,7 @@ class FitPlot(Plot):
         if axes is None or (run is None and axes.preview.dataset):
             return
         weights, line = self._weights(run) if run else None, _NOTHING
-        remark = self.rows.show(axes, weights)
+        self.legend.show_keys([*self._keys, *self.rows.show(axes, weights)])
         if run and weights is not None and axes.draws_lines:
             line = axes.model(run.problem.dataset, weights)
         self.line.setData(*line, connect="finite")
@@ -139,11 +142,9 @@ class FitPlot(Plot):
                 item.setData(*points, connect="finite")
             else:
                 move(item, *points)
-        if weights is not None and _is_wild(axes.preview, weights):
-            remark = "far off the scale"
+        wild = weights is not None and _is_wild(axes.preview, weights)
         title = f"{axes.title}, on synthetic data" if self.settings.generator else axes.title
-        self.title.setText(f"{title}: {remark}" if remark else title)
-        self.title.setToolTip(self.title.text())
+        self.title.setText(f"{title} (far off the scale)" if wild else title)
         self._draw_pointed()
 
     def _weights(self, run: FitRun) -> Vector:
@@ -164,7 +165,7 @@ class FitPlot(Plot):
             item.setSize(4.5 * theme().scale)
             item.setBrush(faded(theme().run_colour(colour), 0.7))
         self.line.setPen(theme().pen(theme().run_colour(runs.current_colour()), 2.6))
-        names = telling_apart(shown) if count else ["fit"]
+        names = telling_apart(shown) if count else []
         return [
             Key(name, theme().run_colour(kept.colour), "line" if axes.draws_lines else "o")
             for name, kept in zip(names, shown, strict=False)

@@ -50,13 +50,13 @@ class RowMarks:
             self.mistakes.clear()
             self.mistakes.opts.update(size=2 * size, brush=pg.mkBrush(None))
             self.mistakes.setPen(pg.mkPen(colours.bad, width=1.3 * theme().scale))
-            self.residuals.setPen(theme().pen(faded(colours.bad, 0.6)))
+            self.residuals.setPen(theme().pen(colours.faint))
             self.shading.setLookupTable(_shades())
         self.residuals.setVisible(residuals)
-        return [*_keys(preview), *([Key("residual", colours.bad)] if residuals else [])]
+        return [*_keys(preview), *([Key("residual", colours.faint)] if residuals else [])]
 
-    def show(self, axes: Axes, weights: Vector | None) -> str:
-        """With no weights, only the rows. Returns what there is to say of the mistakes."""
+    def show(self, axes: Axes, weights: Vector | None) -> list[Key]:
+        """With no weights, only the rows. Returns the key that counts the mistakes, if any."""
         preview, scores = axes.preview, np.empty(0)
         if weights is not None:
             with np.errstate(all="ignore"):
@@ -70,13 +70,13 @@ class RowMarks:
         for item in (self.shading, self.mistakes):
             item.setVisible(weights is not None and bool(preview.classes))
         if weights is None or not preview.classes:
-            return ""
+            return []
         (left, right), (bottom, top) = axes.box
         self.shading.setImage(np.nan_to_num(axes.probabilities(weights), nan=0.5), levels=(0, 1))
         self.shading.setRect(QRectF(left, bottom, right - left, top - bottom))
         wrong = (scores > 0) != (preview.targets > 0)
         move(self.mistakes, xs[wrong], ys[wrong])
-        return _mistakes(preview, wrong)
+        return [Key(_mistakes(preview, wrong), theme().colours.bad, "ring")]
 
 
 def move(dots: Any, xs: Vector, ys: Vector) -> None:
@@ -97,21 +97,19 @@ def _keys(preview: FitPreview) -> list[Key]:
     if classes := preview.classes:
         first, second = (f"{clipped(preview.target, 16)} = {clipped(c, 16)}" for c in classes)
         keys = [Key(first, colours.points, "o"), Key(second, colours.warning, "t1")]
-        keys.append(Key("mistake", colours.bad, "ring"))
     return [*keys, Key("held out", colours.text, "x")] if preview.held.any() else keys
 
 
 def _mistakes(preview: FitPreview, wrong: Mask) -> str:
+    def share(rows: Mask) -> str:
+        # Padded, so that the legend keeps its shape and the plot its size as the count changes.
+        total = str(len(rows))
+        return str(rows.sum()).rjust(len(total), "\N{FIGURE SPACE}") + f" of {total}"
+
     assert preview.dataset
-    parts = (
-        (wrong[~preview.held], preview.dataset.design, "wrong"),
-        (wrong[preview.held], preview.dataset.held_out, "held out"),
-    )
-    return ", ".join(
-        f"{rows.sum():,} of {len(rows):,}{' drawn' if len(rows) < design.count else ''} {word}"
-        for rows, design, word in parts
-        if design
-    )
+    drawn = " drawn" if len(preview.positions) < preview.dataset.training.count else ""
+    text = f"wrong: {share(wrong[~preview.held])}{drawn}"
+    return f"{text}, {share(wrong[preview.held])} held out" if preview.held.any() else text
 
 
 def _shades() -> Any:

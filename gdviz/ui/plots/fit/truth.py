@@ -73,4 +73,5 @@ class TruthMarks:
 def _numbers(found: Resampled, noise: float) -> str:
     parts = {"bias²": found.squared_bias, "variance": found.variance, "noise²": noise**2}
     terms = " + ".join(f"{name} {figure(value, 3)}" for name, value in parts.items())
-    return f"Mean squared error on new rows: {terms} = {figure(sum(parts.values()), 3)}."
+    total = sum(parts.values())
+    return f"On new rows: {terms} = {figure(total, 3)}, an RMSE of {figure(total**0.5, 3)}."
