@@ -60,12 +60,12 @@ def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
         folds, scores = make_folds(dataset.design, problem.settings, progress), []
         for index, (kept, held) in enumerate(folds):
             watch = portion(progress, "Cross-validating", index, len(folds))
-            scores.append(held.design.scores(_refit(problem, kept, watch), watch))
+            scores.append(held.design.scores(refit(problem, kept, watch), watch))
     targets = np.concatenate([held.design.targets() for _, held in folds])
     return dataset.family.measure(np.concatenate(scores), targets, training.intercept)
 
 
-def _refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
+def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
     """The weights that the same choices give on other rows."""
     # A copy, so that the blocks that it comes to hold go when the fold does.
     coordinates, factors = Coordinates(copy(rows), problem.scaling), problem.factors
