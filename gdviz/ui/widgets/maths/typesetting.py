@@ -2,9 +2,13 @@
 
 import math
 import re
+import sys
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -14,6 +18,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 _EM = 100
 _MOST_LETTERS, _DEEPEST, _LARGEST_EMS = 2000, 12, 300
+_MOST_SECONDS = 1.0
 _MACRO = re.compile(r"\\(def|(re)?new[a-z]+|Declare)")
 
 
@@ -51,13 +56,32 @@ def typeset(latex: str, inline: bool = False) -> Typeset:
     depth = max(accumulate((c == "{") - (c == "}") for c in latex), default=0)
     depth += latex.count(r"\left") // 4
     if len(latex) <= _MOST_LETTERS and depth <= _DEEPEST and not _MACRO.search(latex):
-        try:
+        # The parsers' errors have no common base.
+        with suppress(Exception, _TooSlow):
             drawing = _drawn(latex, inline)
             if 0 < drawing.width < _LARGEST_EMS and 0 < drawing.height < _LARGEST_EMS / 10:
                 return drawing
-        except Exception:  # The parsers' errors have no common base.
-            pass
     return _drawn(latex_text(latex[:80]) + r"\,", inline)
+
+
+class _TooSlow(BaseException):
+    """No handler within the libraries catches it."""
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """Layout takes time exponential in the nesting, and a stranger's lesson may hold any formula."""
+    deadline, calls, before = time.thread_time() + _MOST_SECONDS, count(), sys.getprofile()
+
+    def check(*_: object) -> None:
+        if not next(calls) % 256 and time.thread_time() > deadline:
+            raise _TooSlow
+
+    sys.setprofile(check)
+    try:
+        yield
+    finally:
+        sys.setprofile(before)
 
 
 def _drawn(latex: str, inline: bool) -> Typeset:
@@ -65,7 +89,8 @@ def _drawn(latex: str, inline: bool) -> Typeset:
 
     # QtSvg does not know SVG 2's symbols.
     ziamath.config.svg2 = False
-    formula = ziamath.Latex(latex, size=_EM, inline=inline, margin=3)
+    with _time_limit():
+        formula = ziamath.Latex(latex, size=_EM, inline=inline, margin=3)
     _, top, width, height = (float(x) / _EM for x in formula.svgxml().attrib["viewBox"].split())
     return Typeset(formula.svg(), width, height, -top)
 
@@ -80,6 +105,8 @@ class Typesetter(QObject):
         self._known: LRUCache[tuple[str, bool], Typeset] = LRUCache(1000)
         self.pending: set[tuple[str, bool]] = set()
         self._thread = ThreadPoolExecutor(1, "gdviz-typesetting")
+        if app := QCoreApplication.instance():
+            app.aboutToQuit.connect(lambda: self._thread.shutdown(False, cancel_futures=True))
         self._finished.connect(self._keep, Qt.ConnectionType.QueuedConnection)
 
     def get(self, latex: str, inline: bool = False) -> Typeset | None:
