@@ -68,7 +68,8 @@ def assess(scene: Scene, run: Run, progress: Progress) -> Attempt:
 
 def _not_offered(scene: Scene, settings: Settings) -> list[str]:
     """The settings that differ from the scene's, though it has no control that changes them."""
-    given, used, controls = generic(scene.settings), generic(settings), scene.views.controls
+    given, used = generic(scene.settings.checked()), generic(settings)
+    controls = scene.views.controls
     offered = set(SETTINGS) if controls is None else {n for c in controls for n in _changed_by(c)}
     changes = {name: getattr(used, name) for name in offered}
     # One change can reset another, as a new solver does α.

@@ -99,12 +99,14 @@ class SceneForm(QWidget):
         scene = self._workspace.lesson.scene
         if scene is self._shown:
             return
-        self._shown, scene = scene, scene or Scene(settings=self._workspace.document.settings)
+        blank = Scene(settings=self._workspace.document.settings)
+        before, self._shown, scene = self._shown or blank, scene, scene or blank
         self.refusal.clear()
         if self.title.text() != scene.title:
             self.title.setText(scene.title)
-        for box, text in ((self.text, scene.text), (self.answer, scene.answer)):
-            if box.toPlainText() != text:
+        for box, field in ((self.text, "text"), (self.answer, "answer")):
+            # Text that is over the limit stays in its box, to be shortened.
+            if (text := getattr(scene, field)) not in (box.toPlainText(), getattr(before, field)):
                 with QSignalBlocker(box):
                     box.setPlainText(text)
         self.preview.show_text("\n".join(filter(None, [scene.text, scene.answer])))

@@ -11,6 +11,7 @@ from gdviz.modelling.projects.lesson import Scene
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.projects.tasks import Attempt, assess
 from gdviz.modelling.runs.run import Run
+from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
@@ -62,7 +63,7 @@ class LessonPlayer(QObject):
     def begin(self) -> None:
         """Open a new project at its first scene. Undo leads to any other work that it holds."""
         if lesson := self._document.lesson:
-            settings = (generic(scene.settings) for scene in lesson.scenes)
+            settings = (scene.settings for scene in lesson.scenes)
             self.go(0, self._trainer.trained and self._document.settings not in settings)
 
     def step(self, scenes: int) -> None:
@@ -96,7 +97,8 @@ class LessonPlayer(QObject):
         self._worker.cancel("scene")
         if scene.compared:
             work = partial(_train_compared, document.study, scene)
-            self._worker.submit("scene", "Comparing", work, partial(self._add_compared, scene))
+            done = partial(self._add_compared, scene, settings)
+            self._worker.submit("scene", "Comparing", work, done)
         self._messages.notice.emit(None)
         if fault:
             self._messages.complain(GdvizError(f"This scene's settings cannot be used. {fault}"))
@@ -124,13 +126,15 @@ class LessonPlayer(QObject):
         if scene.playhead != "play":
             self._playback.seek(END if scene.playhead == "end" else scene.playhead)
 
-    def _add_compared(self, scene: Scene, found: tuple[list[KeptRun], list[str]]) -> None:
+    def _add_compared(
+        self, scene: Scene, settings: Settings, found: tuple[list[KeptRun], list[str]]
+    ) -> None:
         document, (runs, faults) = self._document, found
-        if scene is not self.scene:
+        if self.scene is None or self.scene.compared != scene.compared:
             return
         kept = (*document.kept, *runs)[:MAX_KEPT_RUNS]
         document.amend(document.state._replace(kept=kept))
-        if document.settings == generic(scene.settings) and not self.revealed:
+        if document.settings == settings and not self.revealed:
             self._cue(scene)
         if faults:
             self._messages.complain(GdvizError(f"A run to compare with is left out. {faults[0]}"))
@@ -139,9 +143,13 @@ class LessonPlayer(QObject):
         """After an edit of the lesson, Undo, or another project."""
         before, scene = self._shown, self.scene
         self._shown = scene
-        if scene and (before is None or scene.views != before.views):
+        if scene and before:
+            # Only what differs, so that an edit leaves the rest of the window as it is.
+            old, new = (msgspec.structs.asdict(each.views) for each in (before, scene))
+            self._display.show(**{name: new[name] for name in new if new[name] != old[name]})
+        elif scene:
             self._show_views(scene.views)
-        elif before and not scene:
+        elif before:
             self._display.show(controls=Views().controls, hidden=())
         if not (scene and before and (scene.views, scene.answer) == (before.views, before.answer)):
             self.revealed = False
@@ -162,8 +170,13 @@ class LessonPlayer(QObject):
         if subject and self._document.state.reading != self._document.given_reading:
             self._say(_REREAD)
         elif subject:
-            work = partial(assess, *subject)
-            self._worker.submit("task", "Checking", lambda job: work(job.progress), self._say)
+            self._worker.submit(
+                "task",
+                "Checking the task",
+                lambda job: assess(*subject, job.progress),
+                self._say,
+                lambda error: self._say(Attempt(False, str(error))),
+            )
 
     def _say(self, attempt: Attempt | None) -> None:
         self.attempt = attempt

@@ -70,7 +70,7 @@ class _TooSlow(BaseException):
 
 @contextmanager
 def _time_limit() -> Iterator[None]:
-    """Layout takes time exponential in the nesting, and a stranger's lesson may hold any formula."""
+    """Layout is exponential in the nesting, and a stranger's lesson may hold any formula."""
     deadline, calls, before = time.thread_time() + _MOST_SECONDS, count(), sys.getprofile()
 
     def check(*_: object) -> None:
