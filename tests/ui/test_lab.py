@@ -120,23 +120,17 @@ def test_error_against_evaluations_or_time(trained, flats, text, field, unit):
     np.testing.assert_allclose(ys, [cost(design, flats[2], t) for t in trained.run.steps.thetas])
 
 
-def test_ladder_labels_agree_with_the_curvature(trained, flats):
-    _, stiffest = curvatures(standardized(flats[1]))
+def test_ladder_labels_say_what_each_rung_did(trained):
     kept = trained.menu("α Ladder").workspace.document.kept
     assert [each.run.alpha for each in kept] == [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]
-    for each in kept:
-        rate = each.run.alpha * stiffest
-        label = ["too slow", "good", "oscillating", "diverged"][np.searchsorted([0.1, 1, 2], rate)]
-        assert (
-            each.label == label
-            and f"{each.run.alpha:g}, {label}"
-            in trained.tab("Descent").error.legend.accessibleName()
-        )
-    best = min(
-        (k.run for k in kept if k.run.outcome == "converged"), key=lambda run: len(run.steps)
-    )
-    trained.press(trained.window.notice, "Use α")
-    assert trained.run.alpha == best.alpha and not trained.workspace.document.kept
+    arrived = [each for each in kept if each.run.outcome == "converged"]
+    best = min(arrived, key=lambda each: len(each.run.steps))
+    legend = trained.tab("Descent").error.legend.accessibleName()
+    assert all(f"{each.run.alpha:g}, {each.label}" in legend for each in kept)
+    assert all(f"{len(each.run.steps) - 1:,} steps" in each.label for each in arrived)
+    assert best.label.startswith("fastest") and kept[-1].label == "diverged"
+    trained.press(trained.window.notice, "Show only α")
+    assert trained.run.alpha == best.run.alpha and not trained.workspace.document.kept
 
 
 def test_the_race_runs_every_solver_from_one_start(trained):

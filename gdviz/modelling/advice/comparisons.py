@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import solvers_for
+from gdviz.modelling.advice import evidence
 from gdviz.modelling.advice.verdict import fastest_alpha
 from gdviz.modelling.runs.run import Run, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress, portion
+from gdviz.support.words import counted, figure, listed
 
 # Times 1/L. The fastest α saves a tenth of the steps, but its zigzag fills the picture.
 _BRISK = 1.8
@@ -27,6 +29,8 @@ class Comparison(NamedTuple):
     runs: list[Run]
     labels: list[str]
     best: Run
+    winner: str
+    summary: str
 
 
 def rung(index: int) -> float:
@@ -42,32 +46,64 @@ def rung_above(value: float) -> int:
 
 
 def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Comparison:
-    curvature = study.problem(settings, progress).reference.curvature
+    curvature = study.plan(settings, progress).reference.curvature
     top = rung_above(curvature.largest_alpha)
     bottom = max(min(top - _STABLE_RUNGS, _USUAL_LOWEST_RUNG), top - _STABLE_RUNGS - 2)
     variants = [settings.changed(**_PLAIN_DESCENT, alpha=rung(i)) for i in range(bottom, top + 1)]
     runs = _run_all(study, variants, "Climbing the α ladder", progress)
-
-    def label(run: Run) -> str:
-        if run.outcome == "diverged":
-            return "diverged"
-        if curvature.regime(run.options.alpha) != "smooth":
-            return "oscillating"
-        brisk = run.options.alpha > curvature.smooth_alpha / 10
-        return "good" if brisk and run.outcome != "iteration_limit" else "too slow"
-
-    return Comparison(runs, [label(run) for run in runs], _best(runs))
+    best = _best(runs)
+    winner = f"α = {figure(best.options.alpha)}"
+    summary = f"Of these {len(runs)} values, {winner} {_feat(best)}."
+    at = runs.index(best)
+    beside = [run for run in runs[max(at - 1, 0) : at + 2] if run is not best]
+    others = listed([f"α = {figure(run.options.alpha)} {_ending(run)}" for run in beside])
+    labels = [_rung_label(run, run is best) for run in runs]
+    return Comparison(runs, labels, best, winner, f"{summary} {others}.")
 
 
 def solver_race(study: Study, settings: Settings, progress: Progress) -> Comparison:
-    kind = type(study.problem(settings, progress).cost)
-    variants = [settings.changed(solver=name, alpha="auto") for name in solvers_for(kind)]
+    kind = type(study.plan(settings, progress).cost)
+    variants = [settings.changed(solver=s, alpha="auto", schedule=None) for s in solvers_for(kind)]
     runs = _run_all(study, variants, "Racing the solvers", progress)
-    return Comparison(runs, [""] * len(runs), _best([r for r in runs if not r.solver.is_exact]))
+    best = _best([run for run in runs if not run.solver.is_exact])
+    summary = f"Of the solvers that use only the gradient, {best.solver.label} {_feat(best)}."
+    for run in runs:
+        if run.solver.is_plain and run is not best:
+            summary += f" {run.solver.label} {_ending(run)}."
+    return Comparison(runs, [""] * len(runs), best, best.solver.label, summary)
+
+
+def _steps(run: Run) -> str:
+    return counted(run.steps.last_iteration, "step")
+
+
+def _feat(best: Run) -> str:
+    if best.outcome == "converged":
+        return f"converges soonest, in {_steps(best)}"
+    return f"gets lowest, but has not converged after {_steps(best)}"
+
+
+def _ending(run: Run) -> str:
+    if run.outcome == "converged":
+        return f"takes {_steps(run)}"
+    return "diverges" if run.outcome == "diverged" else f"is not there after {_steps(run)}"
+
+
+def _rung_label(run: Run, is_best: bool) -> str:
+    """What it did."""
+    if run.outcome == "diverged":
+        return "diverged"
+    if run.outcome != "converged":
+        if is_best:
+            return "lowest"
+        return "too slow" if evidence.always_fell(run) else "bounces"
+    if is_best:
+        return f"fastest, {_steps(run)}"
+    return f"zigzags, {_steps(run)}" if evidence.zigzags(run) else _steps(run)
 
 
 def across_scalings(study: Study, settings: Settings, progress: Progress) -> list[Run]:
-    """Plain descent from zero under each scaling, each at nearly its own fastest α."""
+    """Plain descent from zero under each scaling, each at a large α that is safe for it."""
     variants = []
     for scaling in SCALINGS:
         variant = settings.changed(**_PLAIN_DESCENT, scaling=scaling, start=None)

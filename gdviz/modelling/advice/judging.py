@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gdviz.modelling.advice.appraisal import appraise
-from gdviz.modelling.advice.remedies import Remedy, model_remedies, remedies
+from gdviz.modelling.advice.remedies import Remedy, model_remedies, remedies, tried_faster
 from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.runs.errors import errors_of_optimum
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
+from gdviz.support.words import counted, figure
 
 
 class Judgement(NamedTuple):
@@ -25,6 +26,8 @@ def judgements(study: Study, run: Run, progress: Progress) -> Iterator[Judgement
     text = explain(run)
     yield Judgement(text)
     found = remedies(study, run, progress)
+    if faster := tried_faster(run, progress):
+        text += f" α = {figure(faster.alpha)} takes {counted(faster.steps, 'step')}."
     yield Judgement(text, found)
     if run.outcome == "converged":
         appraisal = appraise(run.problem, errors_of_optimum(run.problem, progress))

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gdviz.core.solvers.forecast import shrink_factors
+from gdviz.modelling.advice.trials import known_fastest
 from gdviz.modelling.advice.verdict import fastest_alpha
 from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.runs.run import FitRun, Run
@@ -24,7 +25,7 @@ class AlphaRange(NamedTuple):
     bands: tuple[Band, ...] = ()
     """From the lowest. Each name holds of every α within its band."""
     fastest: float | None = None
-    """For plain descent, where it is known."""
+    """For plain descent, where it is known. Unless the cost is quadratic, the verdict finds it."""
 
 
 def alpha_range(run: Run) -> AlphaRange:
@@ -45,7 +46,8 @@ def alpha_range(run: Run) -> AlphaRange:
     restless = Band(span.high, "cannot settle", "bad")
     if run.is_plain and isinstance(run, FitRun) and run.cost.loss.largest_curvature:
         safe = Band(2 / reference.steepest, "always falls", "good")
-        return span._replace(bands=(safe, Band(largest, "may jump", "warning"), restless))
+        bands, tried = (safe, Band(largest, "may jump", "warning"), restless), known_fastest(run)
+        return span._replace(bands=bands, fastest=tried.alpha if tried else None)
     return span._replace(bands=(Band(largest, "can settle", "good"), restless))
 
 

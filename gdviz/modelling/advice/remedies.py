@@ -5,18 +5,24 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gdviz.core.solvers import SOLVERS, exact_solver
+from gdviz.modelling.advice import evidence
 from gdviz.modelling.advice.appraisal import Appraisal
-from gdviz.modelling.advice.verdict import faster_alpha, fastest_alpha, scaling_is_the_cause
+from gdviz.modelling.advice.trials import Fastest, affordable_steps, find_fastest, trial
+from gdviz.modelling.advice.verdict import (
+    faster_alpha,
+    fastest_alpha,
+    much_faster,
+    on_noise_floor,
+    scaling_is_the_cause,
+)
 from gdviz.modelling.edits import edited, solved_exactly
-from gdviz.modelling.runs.run import FitRun
+from gdviz.modelling.runs.run import FitRun, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
 from gdviz.support.words import figure
 
 _MOST_STEPS_TO_SUGGEST = 1_000_000
-_MOST_STEPS_TO_TRY = 50_000
-_OPERATIONS_PER_TRIAL = 1e9
 
 
 class Remedy(NamedTuple):
@@ -28,15 +34,15 @@ def remedies(study: Study, run: FitRun, progress: Progress) -> list[Remedy]:
     """The best first."""
     settings = run.settings.changed(alpha_changes=())
     if run.outcome == "converged":
-        faster = faster_alpha(run)
+        faster = _faster_alpha(run, progress)
         return [_use_alpha(settings, faster)] if faster else []
     exact = exact_solver(type(run.cost))
     exactly = solved_exactly(settings)
     if not run.reference.optimum.exists:
         return [_penalise(study, run, settings, progress)]
 
-    found = []
-    for label, proposed in _proposals(run, settings):
+    found = _less_decay(run, settings, progress) if run.solver.is_noisy else []
+    for label, proposed in _proposals(run, settings, progress):
         if not (working := _made_to_converge(study, proposed, progress)):
             continue
         if working.max_iter != settings.max_iter:
@@ -66,6 +72,39 @@ def model_remedies(run: FitRun, appraisal: Appraisal) -> list[Remedy]:
     return found
 
 
+def tried_faster(run: FitRun, progress: Progress) -> Fastest | None:
+    """Where the curvature predicts no counts: an α that proves clearly better than the run's."""
+    fastest = find_fastest(run, progress)
+    if fastest is None or run.outcome == "stopped" or fastest.alpha == run.alpha:
+        return None
+    if run.outcome != "converged":
+        return fastest
+    steady = not run.settings.alpha_changes
+    return fastest if steady and much_faster(fastest.steps, run.steps.last_iteration) else None
+
+
+def _faster_alpha(run: FitRun, progress: Progress) -> float | None:
+    if run.cost.is_quadratic:
+        return faster_alpha(run)
+    if tried := tried_faster(run, progress):
+        return tried.alpha
+    # Without a trial, only a step up to the largest safe α is sure to help.
+    safe = None if find_fastest(run, progress) else faster_alpha(run)
+    return safe if safe and (safe > run.options.alpha or run.outcome != "converged") else None
+
+
+def _less_decay(run: FitRun, settings: Settings, progress: Progress) -> list[Remedy]:
+    """SGD does not converge, so this cure need only end much lower."""
+    if run.outcome != "iteration_limit" or not evidence.held_back(run) or on_noise_floor(run):
+        return []
+    decay = rounded(2 / run.options.max_iter)
+    slower = settings.changed(schedule="inverse", decay=decay)
+    plan = FitRun.plan(run.problem, slower)
+    tried = trial(plan, min(affordable_steps(plan), plan.options.max_iter), progress)
+    lower = tried.steps.gaps[-1] < run.steps.gaps[-1] / 3
+    return [Remedy(f"Use decay {figure(decay)}", slower)] if lower else []
+
+
 def _penalise(study: Study, run: FitRun, settings: Settings, progress: Progress) -> Remedy:
     """Separated classes get the penalty that they need. Any other cost gets λ = 1."""
     cure: dict[str, Any] = {"lam": None, "penalties": (), "alpha": "auto"}
@@ -85,20 +124,38 @@ def _use_alpha(settings: Settings, alpha: float) -> Remedy:
     return Remedy(f"Use α = {figure(alpha)}", settings.changed(alpha=alpha))
 
 
-def _proposals(run: FitRun, settings: Settings) -> Iterator[Remedy]:
+def _proposals(run: FitRun, settings: Settings, progress: Progress) -> Iterator[Remedy]:
     if run.solver.is_noisy:
         return
     if scaling_is_the_cause(run):
         yield Remedy("Standardize", settings.changed(scaling="standard", alpha="auto", start=None))
     if run.is_plain:
-        if run.outcome == "diverged" or faster_alpha(run):
-            yield _use_alpha(settings, fastest_alpha(run.reference))
+        if (faster := _faster_alpha(run, progress)) or run.outcome == "diverged":
+            yield _use_alpha(settings, faster or fastest_alpha(run.reference))
     elif run.alpha and settings.alpha != "auto":
         yield _use_alpha(
             settings, FitRun.plan(run.problem, settings.changed(alpha="auto")).options.alpha
         )
+    if run.alpha and run.outcome == "iteration_limit":
+        yield from _other_schedules(run, settings)
     if run.outcome in ("iteration_limit", "stopped") and not run.settings.alpha_changes:
         yield Remedy("", settings)
+
+
+def _other_schedules(run: FitRun, settings: Settings) -> Iterator[Remedy]:
+    schedule = run.options.schedule
+    if not run.solver.hovers:
+        steady = settings.changed(schedule="constant")
+        if schedule != "constant" and run.options.alpha < (run.largest_alpha or math.inf):
+            yield Remedy("Keep α constant", steady)
+        elif schedule != "constant":
+            yield Remedy("Keep α constant and automatic", steady.changed(alpha="auto"))
+        return
+    # Some twenty halvings take a step down to six digits.
+    usual = Settings().decay
+    decay = usual / 5 if schedule == "step" and settings.decay == usual else usual
+    halving = settings.changed(schedule="step", decay=decay)
+    yield Remedy(f"Halve α every {1 / decay:,.0f} steps", halving)
 
 
 def _made_to_converge(study: Study, settings: Settings, progress: Progress) -> Settings | None:
@@ -119,13 +176,13 @@ def _steps_needed(plan: FitRun, progress: Progress) -> float:
         predicted = reference.steps_needed(plan.options.alpha, plan.start)
         if reference.cost.is_quadratic or predicted > _MOST_STEPS_TO_SUGGEST:
             return 1.02 * predicted + 1
-    rows = 5 * plan.cost.rows_read or plan.cost.size
-    step_cost = (rows * reference.cost.size + 20_000) * (
-        1 if plan.alpha else 10 + reference.cost.size
-    )
-    budget = int(min(_OPERATIONS_PER_TRIAL / step_cost, _MOST_STEPS_TO_TRY)) + 1
-    trial = FitRun.plan(plan.problem, plan.settings.changed(max_iter=budget)).train(progress)
-    # Unless the cost is quadratic, the prediction holds near the optimum only, hence the margin.
-    return (
-        trial.steps.last_iteration if trial.outcome == "converged" else 2 * max(predicted, budget)
-    )
+    budget = affordable_steps(plan)
+    # A longer cosine is another path, so the trial keeps the plan's.
+    if plan.options.schedule == "cosine":
+        budget = min(budget, plan.options.max_iter)
+    tried = trial(plan, budget, progress)
+    if tried.outcome == "converged":
+        return tried.steps.last_iteration
+    # The prediction holds near the optimum only, hence the margin. A large α may never get there.
+    safe = plan.options.alpha < 2 / reference.steepest
+    return 2 * max(predicted, budget) if safe else math.inf

@@ -10,7 +10,8 @@ from gdviz.core.exact import solve
 from gdviz.core.losses.squared import SquaredLoss
 from gdviz.core.reference import Reference
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.modelling.runs.run import FitRun, rounded
+from gdviz.modelling.advice import evidence
+from gdviz.modelling.runs.run import FitRun, Run, rounded
 from gdviz.modelling.runs.separation import separators
 from gdviz.support.progress import silent
 from gdviz.support.words import counted, figure
@@ -37,27 +38,36 @@ def _explain(run: FitRun) -> str:
         if run.solver.is_exact and run.cost.is_quadratic:
             return "Converged: this is the exact optimum."
         faster = faster_alpha(run)
-        hint = f" α = {figure(faster)} would take {about_steps(run, faster)}." if faster else ""
+        hint = f" {_would_take(run, faster)}" if faster and run.cost.is_quadratic else ""
         added = ", with a penalty added" if run.problem.added else ""
         return f"Converged in {steps}{added}.{hint}"
     if run.outcome == "stalled":
         cause = _why_narrow(run, otherwise="")
-        return f"Stalled after {steps}: rounding hides the way down. {cause}".strip()
-    return f"Not converged after {steps}. {_why_slow(run)}"
+        close = evidence.how_close(run)
+        return f"Stalled after {steps}: rounding hides the way down. {close} {cause}".strip()
+    return f"Not converged after {steps}. {evidence.how_close(run)} {_why_slow(run)}"
 
 
 def fastest_alpha(reference: Reference) -> float:
-    """For plain descent. A cost may be steeper away from its optimum, which caps it."""
-    return rounded(min(reference.curvature.fastest_alpha, 1.98 / reference.steepest))
+    """For plain descent on a quadratic cost. On another, it is the largest α that is safe."""
+    curvature = reference.curvature
+    best = min(curvature.fastest_alpha, 1.98 / reference.steepest)
+    # So near the limit of stability, rounding up can cost half as many steps again.
+    below = rounded(best - 0.5 * 10 ** (math.floor(math.log10(best)) - 2))
+    return min(rounded(best), below, key=lambda a: np.abs(1 - a * curvature.values[[0, -1]]).max())
 
 
-def faster_alpha(run: FitRun) -> float | None:
+def faster_alpha(run: Run) -> float | None:
     """For plain descent, an α that would take clearly fewer steps, if there is one."""
     if not run.is_plain or run.settings.alpha_changes:
         return None
     fastest, needed = fastest_alpha(run.reference), run.reference.steps_needed
     mine, best = needed(run.options.alpha, run.start), needed(fastest, run.start)
-    return fastest if best < _MUCH_FASTER * mine - 5 else None
+    return fastest if much_faster(best, mine) else None
+
+
+def much_faster(steps: float, than: float) -> bool:
+    return steps < _MUCH_FASTER * than - 5
 
 
 def scaling_is_the_cause(run: FitRun) -> bool:
@@ -82,15 +92,15 @@ def _curvatures(run: FitRun) -> tuple[Curvature, Curvature]:
     return mine, solve(standardised, silent).curvature
 
 
-def about_steps(run: FitRun, alpha: float) -> str:
+def about_steps(run: Run, alpha: float) -> str:
     needed = run.reference.steps_needed(alpha, run.start)
     if math.isinf(needed):
         return "for ever"
     return f"about {figure(float(f'{needed:.2g}'), 2)} {'step' if needed == 1 else 'steps'}"
 
 
-def _last_alpha(run: FitRun) -> float:
-    return run.options.alpha_at(run.steps.last_iteration)
+def _would_take(run: Run, alpha: float) -> str:
+    return f"α = {figure(alpha)} would take {about_steps(run, alpha)}."
 
 
 def _why_no_optimum(run: FitRun) -> str:
@@ -114,43 +124,81 @@ def _why_no_optimum(run: FitRun) -> str:
 
 
 def _why_unstable(run: FitRun) -> str:
-    reason = f"α = {figure(_last_alpha(run))} is too large"
-    if limit := run.largest_alpha:
+    alpha, limit, gaps = evidence.last_alpha(run), run.largest_alpha or math.inf, run.steps.gaps
+    reason = f"α = {figure(alpha)} is too large"
+    if alpha >= limit and run.cost.is_quadratic:
         reason += f": the largest stable α is {figure(limit)}"
+    elif alpha >= limit:
+        reason += f": above {figure(limit)}, it cannot settle at the optimum"
     mine, standard = _curvatures(run)
     if mine.stiffest > _CLEARLY * standard.stiffest:
         return f"{reason}. It is the scaling that makes the cost so steep: try standardizing."
-    return f"{reason}, so each step overshoots by more than the last."
+    if alpha >= limit and run.is_plain and run.cost.is_quadratic:
+        return f"{reason}, so each step across the valley overshoots by more than the last."
+    if run.outcome == "diverged" and gaps[-1] > gaps.min():
+        lowest = run.reference.optimum.value + gaps.min()
+        return f"{reason}. J rose from {figure(lowest, 3)} to {figure(run.final_cost, 3)}."
+    bounces = evidence.zigzags(run)
+    return f"{reason}. It bounces to and fro across the valley." if bounces else f"{reason}."
 
 
 def _why_slow(run: FitRun) -> str:
-    alpha, limit = _last_alpha(run), run.largest_alpha
-    if limit and alpha * run.options.share_at(run.steps.last_iteration) >= limit:
-        return f"It bounces across the valley. {_why_unstable(run)}"
+    alpha, share = evidence.last_alpha(run), evidence.last_share(run)
+    if alpha * share >= (run.largest_alpha or math.inf):
+        return _why_unstable(run)
     if run.solver.is_noisy:
-        return _noise_floor(run)
-    if run.alpha and run.options.share_at(run.steps.last_iteration) < 0.1:
-        return "The schedule has shrunk α more than tenfold. Slow it down, or keep α constant."
-    if not run.is_plain:
-        auto = run.solver.auto_alpha(run.setup) if run.solver.auto_alpha else alpha
-        if not auto / 10 <= alpha <= auto * 10:
-            size = "small" if alpha < auto else "large"
-            return f"α = {figure(alpha)} is too {size}: about {figure(auto, 2)} suits this cost."
-        return _why_narrow(run)
-    fastest = fastest_alpha(run.reference)
+        restless = alpha * share >= run.reference.curvature.largest_alpha
+        return _why_unstable(run) if restless else _noise_floor(run)
+    if evidence.hovers(run):
+        return (
+            f"{run.solver.label} hovers around the optimum, as its steps stay about α long however "
+            "small ∇J gets. It settles only as α shrinks."
+        )
+    if run.is_plain:
+        return _why_descent_is_slow(run, alpha)
+    auto = run.solver.auto_alpha(run.setup) if run.solver.auto_alpha else alpha
+    smooth = evidence.always_fell(run)
+    if (alpha < auto / 10 and smooth) or (alpha > auto * 10 and not smooth):
+        size = "small" if smooth else "large"
+        return f"α = {figure(alpha)} is too {size}: about {figure(auto, 2)} suits this cost."
+    if evidence.held_back(run):
+        return f"{_shrinking(run)} {_why_narrow(run, otherwise='')}".strip()
+    return _why_narrow(run, _trend(run))
+
+
+def _why_descent_is_slow(run: FitRun, alpha: float) -> str:
+    fastest, faster = fastest_alpha(run.reference), faster_alpha(run)
     best = run.reference.steps_needed(fastest, run.start)
-    if best > run.options.max_iter and (scaling_is_the_cause(run) or not faster_alpha(run)):
-        return f"{_why_narrow(run)} Even the best α would take {about_steps(run, fastest)}."
-    if not faster_alpha(run):
+    narrow = best > run.options.max_iter and (scaling_is_the_cause(run) or not faster)
+    size = "too small" if alpha < fastest else "so large that it zigzags"
+    fault = f"α = {figure(alpha)} is {size}"
+    if not run.cost.is_quadratic:
+        # The curvature predicts no count of steps far from the optimum.
+        shown = alpha < fastest or evidence.zigzags(run)
+        return f"{fault}." if faster and shown and not narrow else _why_narrow(run, _trend(run))
+    if narrow:
+        cause = _why_narrow(run, "The iteration limit is too low.")
+        return f"{cause} Even the best α would take {about_steps(run, fastest)}."
+    if not faster:
         return f"The iteration limit is too low: this α takes {about_steps(run, alpha)}."
-    fault = "too small" if alpha < fastest else "so large that it zigzags"
-    return (
-        f"α = {figure(alpha)} is {fault}, and needs {about_steps(run, alpha)}. "
-        f"α = {figure(fastest)} would take {about_steps(run, fastest)}."
-    )
+    return f"{fault}, and needs {about_steps(run, alpha)}. {_would_take(run, fastest)}"
 
 
-def _why_narrow(run: FitRun, otherwise: str = "The iteration limit is too low.") -> str:
+def _shrinking(run: Run) -> str:
+    alpha = evidence.last_alpha(run)
+    last = figure(alpha * evidence.last_share(run), 2)
+    return f"The schedule has shrunk α from {figure(alpha)} to {last}, which slows it."
+
+
+def _trend(run: Run) -> str:
+    if evidence.still_falling(run):
+        return "J was still falling at the iteration limit."
+    if evidence.zigzags(run):
+        return "It bounces to and fro across the valley."
+    return "J reached no new low in the last quarter of the run."
+
+
+def _why_narrow(run: FitRun, otherwise: str) -> str:
     condition = run.reference.curvature.condition
     valley = f"a long, narrow valley (condition number {figure(condition, 2)})"
     mine, standard = (curvature.condition for curvature in _curvatures(run))
@@ -165,25 +213,23 @@ def _why_narrow(run: FitRun, otherwise: str = "The iteration limit is too low.")
 
 
 def _noise_floor(run: FitRun) -> str:
-    gaps, optimum = run.steps.gaps, run.reference.optimum.value
-    floor = float(gaps[-max(len(gaps) // 10, 1) :].mean())
-    noise = (
-        "Each batch points a slightly different way, so SGD wanders on a noise floor around the "
-        "optimum and never settles. A smaller α, more decay or larger batches lower the floor."
-    )
-    where = f"J is about {figure(floor, 2)} above the optimum of {figure(optimum)}."
-    if _gap_without_noise(run) > floor / 2:
-        cause = _why_narrow(run, "More steps, a larger α or less decay would take it further.")
-        return f"{where} It has not reached its noise floor yet. {cause}"
-    return f"{where} {noise}"
+    if on_noise_floor(run):
+        return (
+            "Each batch points a slightly different way, so SGD wanders on a noise floor around "
+            "the optimum and never settles. A smaller α, more decay or larger batches lower the "
+            "floor."
+        )
+    cause = _why_narrow(run, "More steps, a larger α or less decay would take it further.")
+    return f"It has not reached its noise floor yet. {cause}"
 
 
-def _gap_without_noise(run: FitRun) -> float:
-    """What full batches would have left of J − J*, with the same shrinking steps."""
-    curvature, options = run.reference.curvature, run.options
-    if curvature.regime(options.alpha) == "diverges":
-        return 0.0
-    ticks = np.geomspace(1, run.steps.last_iteration + 1, 200) - 1
-    full_steps = float(np.trapezoid([options.share_at(tick) for tick in ticks.tolist()], ticks))
-    left = curvature.after(full_steps, options.alpha, run.start - run.reference.optimum.theta)
-    return float(curvature.values @ np.square(curvature.axes @ left)) / 2
+def on_noise_floor(run: FitRun) -> bool:
+    """Whether full batches, with the same shrinking steps, would have got clearly lower."""
+    curvature, alpha, gaps = run.reference.curvature, run.options.alpha, run.steps.gaps
+    if run.options.batch_size >= run.cost.count or not evidence.jitters(run):
+        return False
+    if curvature.regime(alpha) == "diverges":
+        return True
+    error = run.start - run.reference.optimum.theta
+    left = curvature.axes @ curvature.after(evidence.full_steps(run), alpha, error)
+    return bool(curvature.values @ left**2 <= gaps[-max(len(gaps) // 10, 1) :].mean())
