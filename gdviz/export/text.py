@@ -31,11 +31,14 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
     return f"{_predicted(model, printable)} = {written(model.link, score, PLAIN)}"
 
 
-def equation_latex(model: Model) -> str:
-    """For math mode, with amsmath."""
-    digits = min(_DIGITS + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
-    score = _score(model, _latex_text, partial(_latex_number, digits), r" \cdot ", "^{{{}}}")
-    predicted, link = _predicted(model, _latex_text), written(model.link, "z", LATEX)
+def equation_latex(
+    model: Model, digits: int = _DIGITS, text: Callable[[str], str] | None = None
+) -> str:
+    """For math mode, with amsmath. `text` writes a name, for a typesetter with other escapes."""
+    digits = min(digits + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
+    text = text or _latex_text
+    score = _score(model, text, partial(_latex_number, digits), r" \cdot ", "^{{{}}}")
+    predicted, link = _predicted(model, text), written(model.link, "z", LATEX)
     return f"{predicted} = {score}" if link == "z" else rf"{predicted} = {link}, \quad z = {score}"
 
 

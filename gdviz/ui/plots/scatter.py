@@ -1,22 +1,33 @@
 """Points or a curve beside a reference line: the Model view's diagnostic plots."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.core.arrays import Vector
+from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.theme import faded, theme
+
+
+class Series(NamedTuple):
+    name: str
+    """Which rows it is of."""
+    xs: Vector
+    ys: Vector
 
 
 class Figure(NamedTuple):
     title: str
     axes: tuple[str, str]
-    xs: Vector
-    ys: Vector
-    reference: tuple[float, float] | None
-    """The intercept and slope of the line that a good model's points would follow."""
+    tip: str
+    """How to read it."""
+    series: Sequence[Series]
+    """A second is that of the held-out rows."""
+    reference: tuple[float, float]
+    """The intercept and slope of the line to compare with."""
     joined: bool = False
     caption: str = ""
 
@@ -26,6 +37,7 @@ class ScatterPlot(Plot):
         super().__init__(name)
         self.figure: Figure | None = None
         self.points, self.line, self._reference = self.dots(1), self.curve(1), self.curve(2)
+        self.held_out = self.dots(1.5)
         self.finish()
 
     def show_figure(self, figure: Figure | None) -> None:
@@ -34,22 +46,28 @@ class ScatterPlot(Plot):
 
     def redraw(self) -> None:
         figure, colours = self.figure, theme().colours
-        for item in (self.points, self.line, self._reference):
+        for item in (self.points, self.held_out, self.line, self._reference):
             item.clear()
         if figure is None:
+            self.legend.show_keys([])
             return
         self.title.setText(figure.title)
-        self.name_axes(*figure.axes)
+        self.name_axes(*figure.axes, figure.tip)
         self.say(figure.caption)
-        xs, ys = np.clip(figure.xs, -1e100, 1e100), np.clip(figure.ys, -1e100, 1e100)
-        if figure.joined:
-            self.line.setData(xs, ys, pen=theme().pen(colours.points, 2.2))
-        else:
-            many = len(xs) > 300
-            brush = faded(colours.points, 0.4 if many else 0.8)
-            self.points.setData(xs, ys, size=(4 if many else 6) * theme().scale, brush=brush)
-        if figure.reference:
-            (intercept, slope), ends = figure.reference, np.array([xs.min(), xs.max()])
-            dashed = theme().pen(colours.text, 1, Qt.PenStyle.DashLine)
-            self._reference.setData(ends, intercept + slope * ends, pen=dashed)
+        parts = [np.clip([series.xs, series.ys], -1e100, 1e100) for series in figure.series]
+        xs, ys = np.hstack(parts)
+        many, keys = len(xs) > 300, []
+        looks = (self.points, colours.points, "o"), (self.held_out, colours.runs[0], "x")
+        for series, part, (item, ink, symbol) in zip(figure.series, parts, looks, strict=False):
+            keys.append(Key(series.name, ink, "line" if figure.joined else symbol))
+            if figure.joined:
+                self.line.setData(*part, pen=theme().pen(ink, 2.2))
+            else:
+                size = (4 if many else 6) * theme().scale * (1.4 if symbol == "x" else 1)
+                brush = faded(ink, 0.4 if many and symbol == "o" else 0.8)
+                item.setData(*part, size=size, symbol=symbol, brush=brush)
+        self.legend.show_keys(keys)
+        (intercept, slope), ends = figure.reference, np.array([xs.min(), xs.max()])
+        dashed = theme().pen(colours.text, 1, Qt.PenStyle.DashLine)
+        self._reference.setData(ends, intercept + slope * ends, pen=dashed)
         self.frame(xs, ys)

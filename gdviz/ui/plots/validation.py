@@ -1,21 +1,73 @@
-"""Cross-validated error against λ, the degree or the number of features, and θ against λ."""
+"""Cross-validated error against a setting, and θ against λ. Nothing in either is cut off."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.evaluation.validation import Curve, standard_error
+from gdviz.modelling.display.error_curves import ErrorCurves
+from gdviz.support.words import figure, power_of_ten
+from gdviz.ui.plots.axis import Axis
+from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import clipped
 
 _MOST_PATHS = 40
 _MOST_NAMED = 5
+_GAP_TO_ZERO = 0.14
+"""As a share of the range of log λ."""
+_LAMBDA_TIP = "On a log scale, with a place of its own for 0. Click to choose."
+_SETTINGS = {
+    "lambda": ("penalty λ", _LAMBDA_TIP),
+    "degree": ("degree", "The highest power of the features. Click to choose."),
+    "features": ("number of features", "In the order in which they were selected."),
+    "rows": ("number of training rows", "A random part of each fold's, on a log scale."),
+}
+
+
+class _AxisWithZero(Axis):
+    zero: float | None = None
+    """Where on a log scale 0 is put."""
+    least = 0.0
+    """No other tick lies below this."""
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        ((spacing, ticks),) = super().tickValues(low, high, size)
+        if self.zero is not None:
+            ticks = [self.zero, *(tick for tick in ticks if tick >= self.least)]
+        return [(spacing, [tick for tick in ticks if low <= tick <= high])]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if values and values[0] == self.zero:
+            return ["0", *super().tickStrings(values[1:], scale, spacing)]
+        return super().tickStrings(values, scale, spacing)
+
+
+class _SymmetricLogAxis(Axis):
+    unit: int | None = None
+    """The scale is linear within about 10 to this power of zero. None means everywhere."""
+
+    def place(self, values: Matrix) -> Matrix:
+        return values if self.unit is None else np.arcsinh(values / 10.0**self.unit) / np.log(10)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if self.unit is None:
+            return super().tickValues(low, high, size)
+        step = math.ceil(abs(high - low) * 20 * theme().scale / max(size, 1))
+        ticks = np.arcsinh(10.0 ** np.arange(step if step > 1 else 1, 100, step)) / np.log(10)
+        ticks = np.concatenate([-ticks, [0.0], ticks])
+        return [(1.0, ticks[(ticks >= low) & (ticks <= high)].tolist())]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if self.unit is None:
+            return super().tickStrings(values, scale, spacing)
+        texts = (power_of_ten(self.unit + round(abs(value) - np.log10(2))) for value in values)
+        return [f"-{t}" if v < 0 else t if v else "0" for v, t in zip(values, texts, strict=True)]
 
 
 class _Tunable(Plot):
@@ -25,143 +77,165 @@ class _Tunable(Plot):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.candidates: Vector = np.empty(0)
-        self._log = False
+        self.curves: ErrorCurves | None = None
+        self._search = "lambda"
         self._value: float | None = None
+        self._across, self._up = _AxisWithZero("bottom"), _SymmetricLogAxis("left")
+        self.plot.setAxisItems({"bottom": self._across, "left": self._up})
         self.marker = self.add(pg.InfiniteLine(), 1)
-        self.canvas.setCursor(Qt.CursorShape.PointingHandCursor)
         self.clicked.connect(self._pick)
 
-    def mark(self, value: float | None) -> None:
-        self._value = value
-        self.marker.setVisible(bool(value))
-        self.marker.setPen(theme().pen(theme().colours.text, 1, Qt.PenStyle.DashLine))
-        if value:
-            self.marker.setValue(np.log10(value) if self._log else value)
+    def show_curves(self, curves: ErrorCurves | None, search: str, value: float | None) -> None:
+        """`value` is the setting's present one."""
+        self.zoomed &= curves is self.curves
+        self.curves, self._search, self._value = curves, search, value
+        self.redraw()
 
-    @property
-    def _xs(self) -> Vector:
-        return np.log10(self.candidates) if self._log else self.candidates
+    def redraw(self) -> None:
+        self.view.childGroup.setVisible(self.curves is not None)
+        if self.curves is None:
+            return
+        across, candidates, value = self._across, self.curves.curve.candidates, self._value
+        log = self._search in ("lambda", "rows")
+        across.whole, across.zero = not log, None
+        if self._search == "lambda":
+            exponents = np.log10([*candidates, value or candidates[0]])
+            across.least = exponents.min()
+            across.zero = across.least - _GAP_TO_ZERO * np.ptp(exponents)
+        self.set_log(log, self._up.logMode)
+        keys, heights = self._draw(self.curves)
+        across.picture = self._up.picture = None
+        marked = [] if value is None else [value]
+        self.marker.setVisible(bool(marked))
+        self.marker.setPen(theme().pen(theme().colours.text, 1.2, Qt.PenStyle.DashLine))
+        if value is not None:
+            self.marker.setValue(self.place(marked)[0])
+            name = {"lambda": "λ = ", "degree": "degree "}.get(self._search, "")
+            keys.append(Key(f"now: {name}{figure(value)}", theme().colours.text, "dashed"))
+        self.legend.show_keys(keys)
+        shape = Qt.CursorShape
+        self.canvas.setCursor(
+            shape.ArrowCursor if self._search == "rows" else shape.PointingHandCursor
+        )
+        self.frame(self.place([*self._choices(self.curves), *marked]), heights)
+
+    def place(self, values: Sequence[float] | Vector) -> Vector:
+        """Where settings lie across."""
+        if not self._across.logMode:
+            return np.array(values, float)
+        return np.array([math.log10(value) if value else self._across.zero for value in values])
+
+    def _draw(self, curves: ErrorCurves) -> tuple[list[Key], Vector]:
+        """Returns the legend, and the heights that were drawn."""
+        raise NotImplementedError
+
+    def _choices(self, curves: ErrorCurves) -> Vector:
+        candidates = curves.curve.candidates
+        return np.append(candidates, 0.0) if self._search == "lambda" else candidates
 
     def _pick(self, x: float, y: float) -> None:
-        if len(self.candidates):
-            self.picked.emit(float(self.candidates[np.abs(self._xs - x).argmin()]))
+        if self.curves:
+            choices = self._choices(self.curves)
+            self.picked.emit(float(choices[np.abs(self.place(choices) - x).argmin()]))
 
 
 class ValidationPlot(_Tunable):
     def __init__(self) -> None:
         super().__init__("Cross-validated error")
-        self._curve: Curve | None = None
+        self.set_log(True, True)
         self.plot.showGrid(x=False, y=True, alpha=0.25)
         self.training, self.validation, self.choices = self.curve(3), self.curve(3), self.dots(4)
+        self.at_zero, self._to_zero = self.dots(3), [self.curve(2), self.curve(2)]
         self._edges = [(pg.PlotCurveItem(), pg.PlotCurveItem()) for _ in range(2)]
         self._bands = [self.add(pg.FillBetweenItem(*edges)) for edges in self._edges]
-        self._names = [self.add(pg.TextItem(), 5) for _ in range(4)]
         self.finish()
 
-    def show_curve(self, curve: Curve | None, setting: str, error: str, log: bool) -> None:
-        if curve is not self._curve:
-            self._curve, self._log, self.zoomed = curve, log, False
-            self.candidates = curve.candidates if curve else np.empty(0)
-            self.plot.getAxis("bottom").whole = not log
-            self.name_axes(setting, error)
-            self.redraw()
+    def _draw(self, curves: ErrorCurves) -> tuple[list[Key], Vector]:
+        curve, zero, colours, size = (
+            curves.curve,
+            curves.unpenalised,
+            theme().colours,
+            theme().scale,
+        )
+        parts = [curve, zero] if zero else [curve]
+        bands = np.array(
+            [
+                curves.band(np.hstack([part.training for part in parts]), held=False),
+                curves.band(np.hstack([part.validation for part in parts]), held=True),
+            ]
+        )
+        # A model that goes through every row has no error but rounding's, which has no logarithm.
+        floor = max(1e-3 * bands[1, 0].min(), 1e-15 * bands[0, 0].max(), 1e-150)
+        heights, count = np.log10(np.maximum(bands, floor)), len(curve.candidates)
+        xs = self.place(np.concatenate([part.candidates for part in parts]))
+        inks = theme().run_colour(1), theme().run_colour(0)
+        for index, item in enumerate((self.training, self.validation)):
+            (mean, *edges), ink = heights[index], inks[index]
+            item.setData(xs[:count], mean[:count], pen=theme().pen(ink, 2.2))
+            dotted = theme().pen(ink, 1.5, Qt.PenStyle.DotLine)
+            self._to_zero[index].setData(xs[count - 1 :], mean[count - 1 :], pen=dotted)
+            for edge, ys in zip(self._edges[index], edges, strict=True):
+                edge.setData(xs[:count], ys[:count])
+            self._bands[index].setBrush(faded(ink, 0.2))
+        ends = heights[:, 0, count:].ravel()
+        self.at_zero.setData(
+            np.repeat(xs[count:], 2), ends, size=9 * size, brush=list(inks[: len(ends)])
+        )
+        keys = [Key("training folds", inks[0]), Key("validation", inks[1])]
+        self.choices.setVisible(self._search != "rows")
+        if self._search != "rows":
+            chosen, sizes = [curve.best, curve.simplest_good], [19 * size, 12 * size]
+            marks = {"symbol": ["star", "d"], "size": sizes, "brush": colours.text}
+            self.choices.setData(xs[chosen], heights[1, 0, chosen], **marks)
+            keys += [Key("best", colours.text, "star"), Key("1 SE", colours.text, "d")]
+        setting, tip = _SETTINGS[self._search]
+        self.name_axes(setting, curves.error_name, (tip, "Of all the folds' rows, on a log scale."))
+        self.title.setText("Learning curve" if self._search == "rows" else self.name)
+        self.say(self._caption(curves, floor if bands[:, 0].min() < floor else None))
+        return keys, np.append(heights[:, :, :count], ends)
 
-    def redraw(self) -> None:
-        curve = self._curve
-        self.view.childGroup.setVisible(curve is not None)
-        if curve is None:
-            return
-        self.set_log(self._log, True)
-        xs, colours = self._xs, theme().colours
-        scale = curve.training.mean(axis=0).max()
-        floor = max(1e-6 * curve.validation.mean(axis=0).min(), 1e-30 * scale, 1e-300)
-        lines = []
-        for item, errors, edges, band, colour in zip(
-            (self.training, self.validation),
-            (curve.training, curve.validation),
-            self._edges,
-            self._bands,
-            (theme().run_colour(1), theme().run_colour(0)),
-            strict=True,
-        ):
-            mean, spread = np.maximum(errors.mean(axis=0), floor), standard_error(errors)
-            lines.append(np.log10(mean))
-            item.setData(xs, lines[-1], pen=theme().pen(colour, 2.2))
-            edges[0].setData(xs, np.log10(np.maximum(mean - spread, mean / 10)))
-            edges[1].setData(xs, np.log10(mean + spread))
-            band.setBrush(faded(colour, 0.2))
-        best, simplest = curve.best, curve.simplest_good
-        self.choices.setData(
-            xs[[best, simplest]],
-            lines[1][[best, simplest]],
-            symbol=["star", "d"],
-            size=[19 * theme().scale, 12 * theme().scale],
-            brush=colours.text,
-        )
-        top = min(lines[1].max(), max(lines[0].max(), lines[1].min()) + 1.2)
-        clear = np.abs(xs - xs[best]) >= 0.3 * np.ptp(xs)
-        apart = int(np.argmax(np.where(clear, np.minimum(lines[1], top) - lines[0], -np.inf)))
-        side = float(xs[apart] > xs.mean())
-        named: tuple[tuple[str, int, Vector, tuple[float, float], QColor | str], ...] = (
-            ("training", apart, lines[0], (side, -0.1), theme().run_colour(1)),
-            ("validation", apart, np.minimum(lines[1], top), (side, 1.1), theme().run_colour(0)),
-            ("best", best, lines[1], (0.5, -0.35), colours.text),
-            ("1 SE" if simplest != best else "", simplest, lines[1], (0.5, 1.3), colours.text),
-        )
-        for item, (text, index, ys, anchor, ink) in zip(self._names, named, strict=True):
-            item.setFont(self.font())
-            item.setText(text, ink)
-            item.setAnchor(anchor)
-            item.setPos(xs[index], ys[index])
-        room = 0.06 * (top - lines[0].min())
-        self.frame(xs, [lines[0].min() - room, lines[1].min() - room, top + room, lines[0].max()])
-        self.mark(self._value)
+    def _caption(self, curves: ErrorCurves, floor: float | None) -> str:
+        remarks = [f"{len(curves.curve.validation)} folds. Bands: one standard error."]
+        if curves.rows < curves.dataset.training.count:
+            remarks.append(f"From a sample of {curves.rows:,} rows.")
+        if self._search == "lambda" and not curves.unpenalised:
+            remarks.append("At λ = 0, some folds have no optimum.")
+        if self._search == "rows" and curves.dataset.family.has_classes and not curves.settings.lam:
+            remarks.append("Where a few rows separate the classes, a penalty is added.")
+        if floor:
+            remarks.append(f"Errors below {figure(floor, 2)} are drawn at that height.")
+        return " ".join(remarks)
 
 
 class PathsPlot(_Tunable):
     def __init__(self) -> None:
         super().__init__("Coefficient paths")
-        self._log = True
-        self._slopes: Matrix = np.empty((0, 0))
-        self._framed = self._slopes
-        self._terms: Sequence[str] = ()
-        self.paths = Pool(partial(self.curve, 2))
-        self._names = Pool(lambda: self.add(pg.TextItem(anchor=(0, 0.9)), 3))
-        self.name_axes("λ", "θ (scaled)")
+        self.paths, self.at_zero = Pool(partial(self.curve, 2)), self.dots(3)
         self.finish()
 
-    def show_paths(
-        self, lambdas: Vector, slopes: Matrix, terms: Sequence[str], best: float = 0
-    ) -> None:
-        if lambdas is not self.candidates:
-            # Far below the best λ, coefficients may grow so large that the rest look flat.
-            self._framed = slopes[lambdas >= best / 300]
-            self.candidates, self._slopes, self._terms, self.zoomed = lambdas, slopes, terms, False
-            self.redraw()
-
-    def redraw(self) -> None:
-        self.view.childGroup.setVisible(bool(self._slopes.size))
-        if not self._slopes.size:
-            return
-        self.set_log(True, False)
-        xs, slopes = self._xs, self._framed
-        largest = np.argsort(-np.abs(slopes).max(axis=0))[:_MOST_PATHS]
-        for rank, (item, term) in enumerate(
-            zip(self.paths.take(len(largest)), largest, strict=True)
-        ):
-            leading = rank < _MOST_NAMED
-            colour = theme().run_colour(rank) if leading else faded(theme().colours.faint, 0.5)
-            item.setData(xs, self._slopes[:, term], pen=theme().pen(colour, 1.8 if leading else 1))
-        written: list[float] = []
-        for rank, item in enumerate(self._names.take(min(len(largest), _MOST_NAMED))):
-            y = slopes[-1, largest[rank]]
-            clear = all(abs(y - other) > 0.11 * np.ptp(slopes) for other in written)
-            written += [y] * clear
-            item.setFont(self.font())
-            item.setText(clipped(self._terms[largest[rank]], 24) * clear, theme().run_colour(rank))
-            item.setPos(xs[len(slopes) - 1], y)
-        hidden = slopes.shape[1] > _MOST_PATHS
-        self.say(f"The {_MOST_PATHS} largest of {slopes.shape[1]:,}." if hidden else "")
-        self.frame(xs, [slopes.min(), slopes.max() + 0.1 * np.ptp(slopes)])
-        self.mark(self._value)
+    def _draw(self, curves: ErrorCurves) -> tuple[list[Key], Vector]:
+        assert curves.slopes is not None
+        sizes = np.nan_to_num(np.abs(curves.slopes))
+        at_best = sizes[curves.curve.best]
+        named = np.argsort(-at_best)[:_MOST_NAMED].tolist()
+        terms = list(dict.fromkeys([*named, *np.argsort(-sizes.max(axis=0))]))[:_MOST_PATHS]
+        # Far below the best λ, coefficients may grow so large that the rest would look flat.
+        wide = sizes.max() > 8 * at_best.max() > 0
+        self._up.unit = math.floor(math.log10(at_best.max())) - 1 if wide else None
+        heights, xs = self._up.place(curves.slopes[:, terms]), self.place(self._choices(curves))
+        inks = [theme().run_colour(rank) for rank in range(len(named))]
+        keys = [Key(clipped(curves.names[t], 20), ink) for t, ink in zip(named, inks, strict=True)]
+        inks += [faded(theme().colours.faint, 0.5)] * (len(terms) - len(named))
+        for rank, item in enumerate(self.paths.take(len(terms))):
+            pen = theme().pen(inks[rank], 1.8 if rank < len(named) else 1)
+            item.setData(xs[:-1], heights[:-1, rank], pen=pen)
+            item.setZValue(2.5 if rank < len(named) else 2)
+        ends = np.full(len(terms), xs[-1]), np.nan_to_num(heights[-1])
+        self.at_zero.setData(*ends, size=6 * theme().scale, brush=inks)
+        self.at_zero.setVisible(bool(np.isfinite(heights[-1]).all()))
+        scale = "on a log scale either side of 0" if wide else "on a linear scale"
+        tips = _LAMBDA_TIP, f"The optimum's coefficient of each scaled term, {scale}."
+        self.name_axes("penalty λ", "θ (scaled, ±log)" if wide else "θ (scaled)", tips)
+        count = len(curves.names)
+        self.say(f"The {len(terms)} largest of {count:,}." if count > len(terms) else "")
+        return keys, heights.ravel()

@@ -5,24 +5,30 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHeaderView
 
-from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
+from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_latex, equation_text
 from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.runs.step import cut_short
 from gdviz.support.progress import Progress
-from gdviz.support.words import figure
+from gdviz.support.words import counted, figure
 from gdviz.ui.panels.penalties import penalty_field
-from gdviz.ui.plots.scatter import Figure, ScatterPlot
+from gdviz.ui.plots.scatter import Figure, ScatterPlot, Series
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import Card, Notes, boxed, column, label, row, split
+from gdviz.ui.widgets.basics import Card, Notes, boxed, column, digits_wide, label, row, split
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
+from gdviz.ui.widgets.maths.formula import Formula
+from gdviz.ui.widgets.maths.typesetting import latex_text
 
 _DIGITS = 6
 _LONGEST_EQUATION = 190
+_LONGEST_TYPESET = 130
+_DIGITS_OF_A_WIDE_VIEW = 160
 _NO_STANDARD_ERROR = (
     "Standard errors hold only at the optimum, and not under a λ that you give, nor for terms that "
     "are dependent or separate the classes."
@@ -52,17 +58,19 @@ class ModelView(View):
         self._shown: Judged | None = None
         self.equation = label(bold=True, wrap=True)
         self.equation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.formula = Formula(lines=2.4)
+        self._wide = False
         self.coefficients, self.metrics = LazyTable("Coefficients"), LazyTable("Errors")
         self.confusion = LazyTable("Confusion matrix")
         self.notes = Notes("Notes on the model")
         self.plots = [ScatterPlot(name) for name in ("Predicted", "Residuals", "Q-Q")]
         facts = boxed(column(self.metrics, (self.notes, 1)))
-        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 2), (facts, 1))
+        tables = split("tables", Qt.Orientation.Horizontal, (self.coefficients, 5), (facts, 2))
         self._matrix, self._matrix_title = Card(), label(bold=True)
         self._matrix.setLayout(column(self._matrix_title, self.confusion, margin=8))
         plots = boxed(row(*((widget, 1) for widget in (*self.plots, self._matrix))))
         both = split("model", Qt.Orientation.Vertical, (tables, 1), (plots, 1))
-        self.setLayout(column(self.equation, (both, 1)))
+        self.setLayout(column(self.formula, self.equation, (both, 1)))
 
     def follow(self) -> None:
         if not self._judged.busy:
@@ -78,10 +86,10 @@ class ModelView(View):
             judged = self._judged.want(key, lambda progress: _judge(cut, progress), bool(same))
         if judged is None:
             self.clear()
-            self.equation.setText(self._judged.placeholder)
+            self._show_equation(self._judged.placeholder)
         elif judged is not self._shown:
             self._shown = judged
-            self.equation.setText(_shortened(judged.equation))
+            self._show_equation(judged.equation, judged.diagnosis.model)
             self._show_coefficients(judged.run, judged.diagnosis, judged.digits)
             self._show_facts(judged.diagnosis.model)
             self._show_plots(judged.diagnosis)
@@ -94,6 +102,23 @@ class ModelView(View):
             grid.fill([], 0)
         for plot in self.plots:
             plot.show_figure(None)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        wide = self.width() >= digits_wide(_DIGITS_OF_A_WIDE_VIEW)
+        if wide != self._wide:
+            self._wide = wide
+            if shown := self._shown:
+                self._show_coefficients(shown.run, shown.diagnosis, shown.digits)
+
+    def _show_equation(self, text: str, model: Model | None = None) -> None:
+        # By its terms, and not by its numbers, so that it keeps its form as the run plays.
+        length = sum(len(term.name) + _DIGITS + 5 for term in model.terms) if model else 0
+        typeset = model is not None and length + len(model.target) <= _LONGEST_TYPESET
+        latex = equation_latex(model, _DIGITS, latex_text) if model and typeset else ""
+        self.formula.show_formula(latex, text)
+        self.formula.setVisible(typeset)
+        self.equation.setText(_shortened(text))
+        self.equation.setVisible(not typeset)
 
     def _show_coefficients(self, run: FitRun, diagnosis: Diagnosis, digits: int) -> None:
         names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
@@ -121,9 +146,16 @@ class ModelView(View):
             fields += [
                 inferred("Std. error", lambda i: figure(errors[i]), 8),
                 inferred("p", lambda i: _chance(chances[i]), 6),
-                inferred("95% interval", interval, 19),
+                inferred("95% interval", interval, 19)
+                if self._wide
+                else inferred("± (95%)", lambda i: figure(half_widths[i]), 8),
             ]
         self.coefficients.fill([*fields, penalty_field(self.workspace, run)], len(names))
+        # The names take whatever room the numbers leave.
+        header = self.coefficients.horizontalHeader()
+        header.setMinimumSectionSize(digits_wide(7))
+        header.setMaximumSectionSize(digits_wide(max(*map(len, names), FLOAT_DIGITS + 6) + 2))
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _show_facts(self, model: Model) -> None:
         table = error_table(model)
@@ -135,6 +167,7 @@ class ModelView(View):
             fields.append(Field(title, cells.__getitem__, max(6, *map(len, cells)), True))
         self.metrics.fill(fields, len(table.rows))
         self.metrics.fit_height()
+        self.metrics.setMinimumWidth(self.metrics.horizontalHeader().length() + 2)
         remarks = [_distance(model), *table.remarks]
         remarks += [note for note in model.notes if note != model.verdict]
         if any(abs(factor - 1) > 1e-6 for factor in model.added_penalty.values()):
@@ -150,7 +183,8 @@ class ModelView(View):
             plot.show_figure(figures[index] if index < len(figures) else None)
         self._matrix_title.setText(f"Confusion matrix of the {_judged_rows(diagnosis.model)} rows")
         self._matrix.setVisible(classes is not None)
-        if classes and (counts := diagnosis.confusion) is not None:
+        if classes and diagnosis.classification:
+            counts = diagnosis.classification.confusion
             predicted = [
                 Field(f"Predicted {name}", [f"{n:,.0f}" for n in numbers].__getitem__, 8, True)
                 for name, numbers in zip(classes, counts.T, strict=True)
@@ -159,26 +193,45 @@ class ModelView(View):
 
 
 def _figures(diagnosis: Diagnosis) -> list[Figure]:
-    model, predicted, actual = diagnosis.model, diagnosis.predicted, diagnosis.actual
-    sampled = len(actual) < model.rows_used
-    sample = f"{len(actual):,} training rows, with the worst." if sampled else "Training rows."
-    if model.classes:
-        rates = ("false positive rate", "true positive rate")
-        area = f"Area under the curve: {diagnosis.area:.4f}, on the {_judged_rows(model)} rows."
-        return [Figure("ROC curve", rates, *diagnosis.curve, (0, 1), True, area)]
-    residuals, spread = actual - predicted, model.metrics.get("rmse", 0.0)
+    model = diagnosis.model
+    if judged := diagnosis.classification:
+        rows = counted(model.rows_held_out or model.rows_used, f"{_judged_rows(model)} row")
+        rates, area = ("false positive rate", "true positive rate"), f"{judged.area:.4f}"
+        tip = "For every threshold. Guessing follows the dashed line."
+        series = [Series(rows, *judged.roc)]
+        return [Figure("ROC curve", rates, tip, series, (0, 1), True, f"Area under it: {area}.")]
+    fits, errors, quantiles = [], [], []
+    for part, kind in zip(diagnosis.residuals, ("training", "held-out"), strict=False):
+        rows = counted(part.count, f"{kind} row")
+        drawn = f"{len(part.actual):,} of {rows}" if len(part.actual) < part.count else rows
+        fits.append(Series(drawn, part.actual, part.predicted))
+        errors.append(Series(drawn, part.predicted, part.actual - part.predicted))
+        quantiles.append(Series(rows, *part.quantiles))
+    sampled = any(len(part.actual) < part.count for part in diagnosis.residuals)
+    worst = "The worst are among them." if sampled else ""
     return [
         Figure(
-            "Predicted vs actual", ("actual", "predicted"), actual, predicted, (0, 1), False, sample
+            "Predicted vs actual",
+            ("actual", "predicted"),
+            "A perfect model's points lie on the dashed line.",
+            fits,
+            (0, 1),
+            caption=worst,
         ),
-        Figure("Residuals", ("predicted", "residual"), predicted, residuals, (0, 0), False, sample),
+        Figure(
+            "Residuals",
+            ("predicted", "residual"),
+            "A residual is actual − predicted. A curve or a funnel is something the model misses.",
+            errors,
+            (0, 0),
+            caption=worst,
+        ),
         Figure(
             "Q-Q",
             ("normal quantile", "residual"),
-            *diagnosis.curve,
-            (0, spread),
-            False,
-            "Training rows.",
+            "Normal residuals with the training RMSE would follow the dashed line.",
+            quantiles,
+            (0, model.metrics.get("rmse", 0.0)),
         ),
     ]
 

@@ -1,18 +1,14 @@
-"""Cross-validated error against λ, the degree or the number of features. A click picks one."""
+"""Cross-validated error against λ, the degree, the features or the rows. A click picks one."""
 
 from functools import partial
-from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import Qt
 
-from gdviz.core.arrays import Matrix
-from gdviz.core.evaluation.validation import Curve
+from gdviz.modelling.display import error_curves
+from gdviz.modelling.display.error_curves import ErrorCurves
+from gdviz.modelling.edits import same_terms
 from gdviz.modelling.runs.run import rounded
 from gdviz.modelling.setting import Stage
-from gdviz.modelling.settings import Settings
-from gdviz.modelling.study import Study
-from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.fit import FitPlot
@@ -22,49 +18,38 @@ from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import button, column, label, row, split
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 
-_SEARCHES = {"lambda": "Against λ", "degree": "Against the degree", "features": "Forward selection"}
-_AXES = {"lambda": "λ", "degree": "degree", "features": "number of features"}
+_SEARCHES = {
+    "lambda": ("Against λ", error_curves.against_lambda, Stage.SEARCH),
+    "degree": ("Against the degree", error_curves.against_degree, Stage.PROBLEM),
+    "features": ("Forward selection", error_curves.against_features, Stage.SEARCH),
+    "rows": ("Learning curve", error_curves.against_rows, Stage.PROBLEM),
+}
+"""Each one's label, its work, and the last stage whose settings it depends on."""
 _HINT = "Click the plot to choose. 1 SE is the simplest model within a standard error of the best."
-
-
-class Found(NamedTuple):
-    search: str
-    curve: Curve
-    error: str
-    """What the curve is of."""
-    slopes: Matrix | None = None
-    names: tuple[str, ...] = ()
-    """Of the slopes, or of the features in the order in which they entered."""
-
-
-def _search(search: str, study: Study, settings: Settings, progress: Progress) -> Found:
-    dataset = study.dataset(settings, progress)
-    error = dataset.family.loss.error_name
-    if search == "degree":
-        return Found(search, study.degree_search(settings, progress), error)
-    if search == "features":
-        found = study.feature_search(settings, progress)
-        return Found(search, found.curve, error, names=found.order)
-    curve, thetas = (
-        study.lambda_search(settings, progress),
-        study.lambda_path(settings, progress)[1],
-    )
-    slopes = thetas[:, int(settings.intercept) :]
-    return Found(search, curve, error, slopes, dataset.term_names)
+_ROWS_HINT = "More rows can close the gap between the two errors, but not lower where they meet."
 
 
 class OverfittingView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._found = self.derived(Found, "Cross-validating")
+        self._found = self.derived(ErrorCurves, "Cross-validating")
+        self._search = ""
         self._pool: tuple[str, ...] | None = None
         """The features that selection chooses from. Applying its choice must not shrink them."""
-        self.search = bound_views(workspace, self).choice(
-            "search", "What to vary", _SEARCHES, letters=16
-        )
+        labels = {name: text for name, (text, _, _) in _SEARCHES.items()}
+        self.search = bound_views(workspace, self).choice("search", "What to vary", labels, 16)
+        self.search.setToolTip("What the error is plotted against")
         self.hint = label(faint=True, wrap=True)
-        self.best = button("Use the best", partial(self._use, "best"))
-        self.simplest = button("Use the simplest good one", partial(self._use, "simplest_good"))
+        self.best = button(
+            "Use the best",
+            partial(self._use, "best"),
+            "Use the setting with the least validation error",
+        )
+        self.simplest = button(
+            "Use the simplest good one",
+            partial(self._use, "simplest_good"),
+            "Use the simplest model within a standard error of the best",
+        )
         self.errors, self.paths, self.fit = ValidationPlot(), PathsPlot(), FitPlot(workspace)
         self.order = LazyTable("Features in the order of selection", numbered=True)
         self.order.activated.connect(lambda index: self._pick(index.row() + 1))
@@ -90,14 +75,14 @@ class OverfittingView(View):
             self._pool = settings.features
         if search == "features":
             settings = settings.changed(features=self._pool, penalties=(), lam=None)
-        key = (
-            search,
-            settings.key(Stage.SEARCH),
-            search == "degree" and settings.key(Stage.PROBLEM),
-        )
-        similar = search == "degree" and getattr(self._found.value, "search", "") == search
-        found = self._found.want(key, partial(_search, search, study, settings), keep=similar)
-        self.hint.setText(_HINT if found else self._found.placeholder)
+        _, work, stage = _SEARCHES[search]
+        last = self._found.value if search == self._search else None
+        # The last curves stand in while a point or a slider is dragged, so that nothing jumps.
+        similar = last is not None and (search == "degree" or same_terms(last.settings, settings))
+        key, self._search = (search, settings.key(stage)), search
+        found = self._found.want(key, partial(work, study, settings), keep=similar)
+        hint = _ROWS_HINT if search == "rows" else _HINT
+        self.hint.setText(hint if found else self._found.placeholder)
         self.paths.setVisible(search == "lambda")
         self.order.setVisible(search == "features")
         self._show(found, search)
@@ -110,36 +95,34 @@ class OverfittingView(View):
         self._pool = None
         self.fit.forget()
 
-    def _show(self, found: Found | None, search: str) -> None:
-        error = found.error if found else ""
-        self.errors.show_curve(found and found.curve, _AXES[search], error, search == "lambda")
+    def _show(self, found: ErrorCurves | None, search: str) -> None:
+        now = self._present_value(search)
+        self.errors.show_curves(found, search, now)
+        self.paths.show_curves(found if search == "lambda" else None, search, now)
         for widget in (self.best, self.simplest):
-            widget.setVisible(found is not None)
+            widget.setVisible(found is not None and search != "rows")
         if found is None:
-            self.paths.show_paths(np.empty(0), np.empty((0, 0)), ())
             self.order.fill([], 0)
             return
-        curve, run = found.curve, self.workspace.runs.fit
+        curve = found.curve
         self.best.setText(f"Best: {self._named(curve.candidates[curve.best])}")
         self.simplest.setText(f"1 SE: {self._named(curve.candidates[curve.simplest_good])}")
-        self.errors.say(f"{len(curve.validation)} folds. Bands: one standard error.")
-        if found.slopes is not None:
-            self.paths.show_paths(
-                curve.candidates, found.slopes, found.names, curve.candidates[curve.best]
-            )
         if search == "features":
-            means = curve.validation.mean(axis=0)
+            errors = found.band(curve.validation, held=True)[0]
             fields = [
                 Field("Feature added", found.names.__getitem__, 22),
-                Field("Validation error", lambda i: figure(means[i], 5), numeric=True),
+                Field(f"Validation {found.error_name}", lambda i: figure(errors[i]), numeric=True),
             ]
             self.order.fill(fields, len(found.names))
-        if run:
-            # An added λ has factors of its own, and so is no point of this curve.
-            lam = 0.0 if run.problem.added else run.problem.lam
-            now = {"lambda": lam, "degree": run.settings.degree}
-            for plot in (self.errors, self.paths):
-                plot.mark(now.get(search, len(run.problem.dataset.inputs)))
+
+    def _present_value(self, search: str) -> float | None:
+        if (run := self.workspace.runs.fit) is None:
+            return None
+        problem = run.problem
+        # An added λ with factors of its own is no point of this curve.
+        own_factors = problem.added and (abs(problem.factors - 1) > 1e-6).any()
+        values = {"degree": run.settings.degree, "features": len(problem.dataset.inputs)}
+        return (values | {"lambda": None if own_factors else problem.lam}).get(search)
 
     def _named(self, value: float) -> str:
         search = self.workspace.display.views.search
@@ -155,9 +138,9 @@ class OverfittingView(View):
         found, change = self._found.value, self.workspace.editor.change
         if found is None:
             return
-        if found.search == "lambda":
+        if self._search == "lambda":
             change(lam=rounded(value))
-        elif found.search == "degree":
+        elif self._search == "degree":
             change(degree=int(value))
-        else:
+        elif self._search == "features":
             change(features=found.names[: int(value)], after_selection=True)
