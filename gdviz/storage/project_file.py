@@ -68,6 +68,10 @@ class _Run(_Shelved, kw_only=True):
     outcome: Outcome
 
 
+class _Named(msgspec.Struct):
+    table: str
+
+
 class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format: Literal["gdviz-project"] = "gdviz-project"
     version: int = FORMAT_VERSION
@@ -151,6 +155,15 @@ def open_project(
     Those that no longer fit it are shelved.
     """
     return _opened(_unpack(path), path, progress, table, accept_changed)
+
+
+def table_name(path: Path) -> str:
+    """Of a saved project, without unpacking it. Empty if the file is damaged."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("project.json") as document:
+            return msgspec.json.decode(document.read(MAX_DOCUMENT_BYTES), type=_Named).table
+    except (*_BAD_ARCHIVE, OSError, msgspec.DecodeError):
+        return ""
 
 
 def open_unpacked(folder: Path, progress: Progress) -> Project:

@@ -42,6 +42,7 @@ class Commands(NamedTuple):
     animate: Callable[[], None]
     save_figure: Callable[[], None]
     toggle_sidebar: Callable[[], None]
+    toggle_stage: Callable[[], None]
 
 
 class Menus:
@@ -148,7 +149,8 @@ class Menus:
         menu.addSeparator()
         looks = Bound(theme, theme().choose, theme().changed, self._window)
         looks.radios(menu, "scheme", SCHEMES)
-        looks.toggle(menu, "presenting", "&Presentation Mode").setShortcut("F5")
+        looks.toggle(menu, "presenting", "&Large Type").setShortcut("Shift+F5")
+        self._always(menu, "Sta&ge Mode", commands.toggle_stage, "F5")
 
     def _examples(self, menu: QMenu) -> None:
         for name, example in EXAMPLES.items():

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtCore import QByteArray, QMargins, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow
 
 from gdviz.ui.actions.animation import ask_to_animate
@@ -18,13 +18,14 @@ from gdviz.ui.actions.recovery import Recovery
 from gdviz.ui.figures.saving import save_view
 from gdviz.ui.menus import Commands, Menus
 from gdviz.ui.panels.drawer import Drawer
+from gdviz.ui.panels.footer import Footer
 from gdviz.ui.panels.lesson.panel import LessonPanel
-from gdviz.ui.panels.sidebar import Sidebar
+from gdviz.ui.panels.settings.sidebar import Sidebar
+from gdviz.ui.panels.stage import Stage, StageBar
 from gdviz.ui.panels.status import StatusBar
-from gdviz.ui.panels.transport import Transport
-from gdviz.ui.panels.verdict import VerdictBar
 from gdviz.ui.panels.welcome import Welcome
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
 from gdviz.ui.view import View
 from gdviz.ui.views.data import DataView
 from gdviz.ui.views.descent import DescentView
@@ -33,9 +34,11 @@ from gdviz.ui.views.overfitting import OverfittingView
 from gdviz.ui.views.predict import PredictView
 from gdviz.ui.views.scalings import ScalingsView
 from gdviz.ui.views.tabs import Tabs
-from gdviz.ui.widgets.banner import Banner
 from gdviz.ui.widgets.basics import boxed, column, split
 from gdviz.ui.widgets.number_box import NumberBox
+
+# What a desktop may draw around a window.
+_FRAME = QMargins(4, 36, 4, 4)
 
 
 class MainWindow(QMainWindow):
@@ -52,12 +55,12 @@ class MainWindow(QMainWindow):
         opener = self.opener = Opener(self, workspace, loader, self.projects)
 
         views: dict[str, Callable[[], View]] = {
+            "Data": partial(DataView, workspace, self.overrides),
             "Descent": partial(DescentView, workspace),
             "Scalings": partial(ScalingsView, workspace),
             "Overfitting": partial(OverfittingView, workspace),
             "Model": partial(ModelView, workspace),
             "Predict": partial(PredictView, workspace, opener.ask_for_model),
-            "Data": partial(DataView, workspace, self.overrides),
         }
         self.tabs = Tabs(workspace, views)
         commands = Commands(
@@ -68,28 +71,37 @@ class MainWindow(QMainWindow):
             self.animate,
             self.save_figure,
             self.toggle_sidebar,
+            lambda: self.stage.toggle(),
         )
         self.menus = Menus(self, workspace, commands, self.tabs.names)
         self.sidebar = Sidebar(workspace, self.train, self.menus.comparisons, self.exporter.export)
-        self.transport, self.verdict = Transport(workspace), VerdictBar(workspace)
         self.drawer = Drawer(workspace)
         self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
-        self.notice, self.leftover = (Banner(name, True) for name in ("Notice", "Unsaved work"))
         self.lesson = LessonPanel(workspace)
         self.status = StatusBar(workspace)
-
-        stage = boxed(column((self.tabs, 1), self.transport, self.verdict, spacing=4))
-        right = split("drawer", Qt.Orientation.Vertical, (stage, 3), (self.drawer, 1))
-        self._work = split("sidebar", Qt.Orientation.Horizontal, (self.sidebar, 0), (right, 1))
-        whole = column(self.leftover, self.lesson, self.notice, (self._work, 1), (self.welcome, 1))
-        whole.setContentsMargins(8, 6, 8, 0)
-        self.setCentralWidget(boxed(whole))
         self.setStatusBar(self.status)
+        self.footer = Footer(workspace, self.status)
+        self.transport, self.strip = self.footer.transport, self.footer.strip
+        self.notice, self.verdict = self.strip.notice, self.strip.verdict
+        self.stage, self._with_sidebar = Stage(self), {False: True, True: False}
+        """By whether the stage is on."""
+        self.stage_bar: StageBar | None = None
+
+        self._work = split("drawer", Qt.Orientation.Vertical, (self.tabs, 3), (self.drawer, 1))
+        self._main = column((self._work, 1), (self.welcome, 1), self.footer, spacing=3)
+        parts = (self.sidebar, 0), (boxed(self._main), 1)
+        sides = split("sidebar", Qt.Orientation.Horizontal, *parts)
+        self._whole = column(self.lesson, (sides, 1), spacing=3)
+        self.setCentralWidget(boxed(self._whole))
 
         for box in self.sidebar.findChildren(NumberBox):
             box.refused.connect(workspace.messages.complain)
-        workspace.messages.notice.connect(self.notice.post)
-        for signal in (workspace.display.changed, workspace.document.table_changed):
+        theme().changed.connect(self._arrange)
+        for signal in (
+            workspace.display.changed,
+            workspace.document.table_changed,
+            self.stage.changed,
+        ):
             signal.connect(self._arrange)
         for signal in (
             workspace.runs.changed,
@@ -100,14 +112,16 @@ class MainWindow(QMainWindow):
             signal.connect(self._show_title)
         self._arrange()
         self._show_title()
-        self.leftover.post(self.recovery.offer())
-        self.resize(1280, 720)
+        self.strip.inbox.post(self.recovery.offer(), lasting=True)
+        room = self.screen().availableSize().shrunkBy(_FRAME)
+        self.resize(room.boundedTo(QSize(1280, 720)))
         if isinstance(geometry := QSettings().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
 
     def train(self) -> None:
         # This enters whatever is being typed, and hands the keys to the playhead.
         self.transport.slider.setFocus()
+        self.strip.inbox.make_way()
         self.workspace.controls.train()
 
     def animate(self) -> None:
@@ -119,11 +133,17 @@ class MainWindow(QMainWindow):
         save_view(self.workspace, self.tabs.view(self.workspace.display.views.tab))
 
     def toggle_sidebar(self) -> None:
-        self.sidebar.setVisible(self.sidebar.isHidden())
+        self._with_sidebar[self.stage.on] ^= True
+        self._arrange()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if action := self.menus.plain_keys.get(event.key()):
+        if event.key() == Qt.Key.Key_Escape and self.stage.on and self.status.progress.isHidden():
+            self.stage.leave()
+        elif action := self.menus.plain_keys.get(event.key()):
             action.trigger()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.footer.arrange(self.stage.on)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasText())
@@ -143,6 +163,7 @@ class MainWindow(QMainWindow):
             event.ignore()
             self.projects.before_losing(self.discard_and_close)
             return
+        self.stage.leave()
         QSettings().setValue("geometry", self.saveGeometry())
         self.workspace.close()
         self.recovery.close()
@@ -158,8 +179,17 @@ class MainWindow(QMainWindow):
         self.welcome.setVisible(not working)
         self._work.setVisible(working)
         self.transport.setVisible(loaded and tab not in ("Data", "Predict"))
-        self.verdict.setVisible(loaded and not workspace.display.opened_model)
         self.sidebar.setEnabled(loaded)
+        staged = self.stage.on
+        self.sidebar.setVisible(working and self._with_sidebar[staged])
+        self.footer.arrange(staged)
+        self.tabs.tabBar().setVisible(not staged)
+        if staged and self.stage_bar is None:
+            self.stage_bar = StageBar(workspace, self.tabs.offered, self.train, self.stage.leave)
+            self._main.insertWidget(0, self.stage_bar)
+        if self.stage_bar:
+            self.stage_bar.setVisible(staged and loaded)
+        self._whole.setContentsMargins(QMargins(4, 2, 4, 2) if staged else QMargins(8, 6, 8, 0))
 
     def _show_title(self) -> None:
         source, path = self.workspace.document.source, self.workspace.project.path

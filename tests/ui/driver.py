@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QToolButto
 
 from gdviz.ui.actions import recovery
 from gdviz.ui.theme import theme
+from gdviz.ui.widgets.maths.typesetting import typesetter
 from gdviz.ui.window import MainWindow
 
 LEFT = Qt.MouseButton.LeftButton
@@ -48,9 +49,12 @@ class Driver:
         return self.workspace.runs.current
 
     def settle(self):
+        """Wait for the window, and read what it says."""
+        formulas = typesetter().pending
         for _ in range(3):
             QApplication.processEvents()
-            until(lambda: not (self.workspace.worker.jobs or self.trainer.busy))
+            until(lambda: not (self.workspace.worker.jobs or self.trainer.busy or formulas))
+        self.window.strip.inbox.mark_read()
         return self
 
     def close(self):

@@ -188,10 +188,10 @@ def test_the_trace(trained, flats, tmp_path):
     np.testing.assert_allclose([float(row["theta rooms"]) for row in rows], path[:, 2])
 
 
-def test_themes_and_presentation_mode(trained):
+def test_themes_and_large_type(trained):
     plot, size = trained.tab("Descent").error, QApplication.font().pointSizeF()
     assert plot.canvas.backgroundBrush().color().lightness() > 200
-    trained.menu("Dark").menu("Presentation Mode")
+    trained.menu("Dark").menu("Large Type")
     assert plot.canvas.backgroundBrush().color().lightness() < 50 and theme().presenting
     assert trained.window.verdict.message.font().pointSizeF() > 1.3 * size
 

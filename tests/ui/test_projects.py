@@ -179,12 +179,13 @@ def test_unsaved_work_is_asked_about(working, tmp_path):
 def test_work_is_offered_back_after_a_crash(working, launch):
     working.window.recovery.keep_copy()
     working.settle()
-    assert not launch().window.leftover.isVisible()
+    assert not launch().window.notice.isVisible()
     (copy,) = recovery.folder_of_copies().glob("*.gdviz")
     # A window that has died leaves its copy with no live lock.
     shutil.copy(copy, copy.with_stem("dead"))
     app = launch()
-    app.press(app.window.leftover, "Restore")
+    assert "unsaved work on flats.csv" in says(app.window.notice)
+    app.press(app.window.notice, "Restore")
     assert_same_work(working, app)
     assert app.workspace.project.unsaved
     for each in (app, working):

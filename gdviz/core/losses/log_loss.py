@@ -15,6 +15,7 @@ class LogLoss(Loss):
         "divide", 1, Constant(1.0) + apply("exp", apply("minimum", -Variable(), _LARGEST_EXPONENT))
     )
     error_name = "log-loss"
+    latex = r"\frac{1}{m}\sum_i (\ln(1 + e^{h_i}) - y_i h_i)"
     largest_curvature = 0.25
 
     def values(self, scores: Matrix, targets: Vector) -> Matrix:

@@ -19,6 +19,8 @@ class Loss(ABC):
     largest_curvature: float | None
     """Of ℓ″, if it has a bound."""
     is_quadratic = False
+    latex = r"\frac{1}{m}\sum_i \ell(h_i, y_i)"
+    """Its mean over the rows."""
 
     @abstractmethod
     def values(self, scores: Matrix, targets: Vector) -> Matrix: ...

@@ -12,6 +12,7 @@ class SquaredLoss(Loss):
     error_name, error_factor = "mean squared error", 2.0
     largest_curvature = 1.0
     is_quadratic = True
+    latex = r"\frac{1}{2m}\sum_i (h_i - y_i)^2"
 
     def values(self, scores: Matrix, targets: Vector) -> Matrix:
         return (scores - targets) ** 2 / 2

@@ -9,6 +9,7 @@ class Penalty(ABC):
     """A sum of one smooth convex function of each θⱼ, times that θⱼ's strength."""
 
     label: str
+    latex = r"\frac{\lambda}{m}\sum_{j \geq 1} w_j p(\theta_j)"
     is_quadratic = False
     """Whether that function is θⱼ²/2, for which least squares has a closed form."""
 

@@ -6,6 +6,7 @@ from gdviz.core.penalties.penalty import Penalty
 
 class Ridge(Penalty):
     label = "Ridge"
+    latex = r"\frac{\lambda}{2m}\sum_{j \geq 1} w_j \theta_j^2"
     is_quadratic = True
 
     def values(self, thetas: Matrix) -> Vector:

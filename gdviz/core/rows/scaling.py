@@ -1,5 +1,6 @@
 """The scalings, and the coordinates θ that each gives a fit."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,6 +14,10 @@ class Scaling(NamedTuple):
     label: str
     formula: str
     shift_and_scale: Callable[[TrainingRows], tuple[Vector, Vector]]
+
+    @property
+    def latex(self) -> str:
+        return re.sub(r"[a-z]{2,}", r"\\mathrm{\g<0>}", self.formula)
 
 
 SCALINGS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
-from gdviz.storage.project_file import ENDING, save_project
+from gdviz.storage.project_file import ENDING, save_project, table_name
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.notice import Notice
@@ -54,7 +54,10 @@ class Recovery(QObject):
                     ("Restore it", lambda copy=copy: self._restore(copy)),
                     ("Discard it", lambda copy=copy: copy.unlink(missing_ok=True)),
                 ]
-                return Notice("gdviz ended last time with work unsaved.", "warning", choices)
+                where = f" on {name}" if (name := table_name(copy)) else ""
+                return Notice(
+                    f"gdviz ended last time with unsaved work{where}.", "warning", choices
+                )
         return None
 
     def keep_copy(self) -> None:

@@ -22,6 +22,7 @@ class VerdictBar(Banner):
         self._workspace = workspace
         workspace.trainer.judged.connect(self._show)
         workspace.playback.toggled.connect(self._show)
+        workspace.display.changed.connect(self._show)
 
     def _show(self) -> None:
         workspace = self._workspace
@@ -40,6 +41,8 @@ class VerdictBar(Banner):
             self.post(Notice("Paused. Step with ← and →, or change α to go on from here with it."))
         elif state is State.TRAINING or (playback.playing and not workspace.document.kept):
             self.post(Notice(f"Training: {run_name(run)}.    {run.formula}"))
+        elif "verdict" in workspace.display.views.hidden:
+            self.post(Notice("The run has ended. What do the plots say about it?"))
         elif judgement.text:
             choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
             tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")

@@ -35,6 +35,11 @@ class Display(QObject):
                 self._trainer.begin()
             self.changed.emit()
 
+    def shows(self, *controls: str) -> bool:
+        """Whether the scene, if there is one, leaves any of these `CONTROLS` on show."""
+        chosen = self.views.controls
+        return chosen is None or any(name in chosen for name in controls)
+
     def toggle_drawer(self, name: str) -> None:
         self.show(drawer="" if self.views.drawer == name else name)
 

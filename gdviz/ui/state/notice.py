@@ -11,5 +11,3 @@ class Notice(NamedTuple):
     text: str
     tone: Tone = "plain"
     choices: Sequence[Choice] = ()
-    stays: bool = False
-    """Whether it remains after a choice is made."""

@@ -32,6 +32,11 @@ class Tabs(QTabWidget):
             self._pages[name].addWidget(self._views[name])
         return self._views[name]
 
+    def offered(self) -> list[str]:
+        return [
+            n for i, n in enumerate(self.names) if self.isTabEnabled(i) and self.isTabVisible(i)
+        ]
+
     def _show(self) -> None:
         tab, loaded = self._workspace.display.views.tab, self._workspace.document.study is not None
         with QSignalBlocker(self):

@@ -2,51 +2,56 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.theme import blend, theme
-from gdviz.ui.widgets.basics import Card, button, clipped, label, literal, on_theme, row, tool
+from gdviz.ui.widgets.basics import Card, button, clipped, literal, rich, row, tool
+from gdviz.ui.widgets.elided import ElidedLabel
 
 _SIGNS = {"plain": "", "good": "✓  ", "warning": "!  ", "bad": "✕  "}
 _MOST_CHOICES = 3
 
 
 class Banner(Card):
+    """Its height never depends on its text. What does not fit is a click away."""
+
+    dismissed = Signal()
+
     def __init__(self, name: str, closable: bool) -> None:
         super().__init__()
         self.setAccessibleName(name)
         self.notice, self._closable = Notice(""), closable
-        self.message = label(wrap=True)
-        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message = ElidedLabel(lines=2)
+        self.whole = tool("More", "Read the whole message", self._show_whole)
         self.buttons: list[QPushButton] = [
             button(f"Choice {index + 1}", partial(self._choose, index))
             for index in range(_MOST_CHOICES)
         ]
-        close = tool("✕", "Close this message", partial(self.post, None))
-        self.setLayout(row((self.message, 1), *self.buttons, close))
-        self.layout().setContentsMargins(10, 4, 6, 4)  # type: ignore[union-attr]
+        close = tool("✕", "Close this message", self._dismiss)
+        layout = row((self.message, 1), self.whole, *self.buttons, close)
+        layout.setContentsMargins(10, 2, 6, 2)
+        self.setLayout(layout)
         close.setVisible(closable)
+        self.message.resized.connect(self._offer_whole)
         self.post(None if closable else self.notice)
-        on_theme(self, self._keep_room)
 
     def post(self, notice: Notice | None) -> None:
-        if notice is None:
-            # Its choices may hold a whole table in memory.
-            self.notice = Notice("")
-            self.hide()
-            return
-        self.notice = notice
-        self.message.setText(_SIGNS[notice.tone] + clipped(notice.text, 700))
+        # An old notice's choices may hold a whole table in memory.
+        self.notice = notice or Notice("")
+        choices = self.notice.choices
+        self.message.setText(_SIGNS[self.notice.tone] + clipped(self.notice.text, 1500))
         for index, widget in enumerate(self.buttons):
-            text = notice.choices[index][0] if index < len(notice.choices) else ""
-            widget.setText(literal(text))
+            text = choices[index][0] if index < len(choices) else ""
+            widget.setText(literal(clipped(text, 50)))
+            widget.setToolTip(rich(text))
             widget.setAccessibleName(text or f"Choice {index + 1}")
             widget.setVisible(bool(text))
         if self._closable:
-            self.show()
+            self.setVisible(notice is not None)
+        self._offer_whole()
         self.update()
 
     def colours(self) -> tuple[QColor, QColor]:
@@ -56,12 +61,31 @@ class Banner(Card):
         tone = getattr(colours, self.notice.tone, colours.accent)
         return blend(colours.card, tone, 0.12), blend(colours.card, tone, 0.6)
 
-    def _keep_room(self) -> None:
-        # Room for two lines, so that the plots do not jump as a verdict comes and goes.
-        self.setMinimumHeight(2 * theme().metrics.lineSpacing() + 12)
+    def _offer_whole(self) -> None:
+        text = self.message.text()
+        # Judged by the room that there is without the button, so that it cannot flicker.
+        taken = 0 if self.whole.isHidden() else self.whole.sizeHint().width() + 6
+        cut = not self.message.fits(text, self.message.width() + taken)
+        self.whole.setVisible(cut)
+        self.message.setToolTip(rich(text) if cut else "")
+
+    def _show_whole(self) -> None:
+        popup = QLabel(self, Qt.WindowType.Popup, textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        popup.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        popup.setFrameShape(QFrame.Shape.StyledPanel)
+        popup.setMargin(10)
+        popup.setText(self.message.text())
+        popup.resize(self.width(), popup.heightForWidth(self.width()))
+        popup.move(self.mapToGlobal(self.rect().bottomLeft()) - popup.rect().bottomLeft())
+        popup.show()
+
+    def _dismiss(self) -> None:
+        self.post(None)
+        self.dismissed.emit()
 
     def _choose(self, index: int) -> None:
         _, action = self.notice.choices[index]
-        if self._closable and not self.notice.stays:
-            self.post(None)
+        if self._closable:
+            self._dismiss()
         action()

@@ -18,6 +18,7 @@ _FILL = (
     "Score every row: blank numbers are filled with the training mean and marked, and levels that "
     "training lacks count as average."
 )
+_FEW = 8
 
 
 class DataSection(QWidget):
@@ -26,6 +27,7 @@ class DataSection(QWidget):
         self._workspace = workspace
         self._listed: list[Column] = []
         self._chosen: set[str] = set()
+        self._most_rows = _FEW
         self.name, self.rows = label(bold=True), label(faint=True, wrap=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.notes = tool(
@@ -36,6 +38,7 @@ class DataSection(QWidget):
             lambda on: workspace.editor.change(missing="fill" if on else "drop")
         )
         self.target = DropDown("Target", self._choose_target)
+        self.target.setToolTip("The column to predict.")
         self.target.activated.connect(self._confirm_target)
         self.confirm = tool("Keep it", "Keep the guessed target", self._confirm_target)
         self.confirm.setAutoRaise(False)
@@ -43,15 +46,17 @@ class DataSection(QWidget):
             row((label("A guess. What to predict?", bold=True, wrap=True), 1), self.confirm)
         )
         self.search = named(QLineEdit(placeholderText="Find features"), "Find features")
+        self.search.setToolTip("List only the features whose names hold this text.")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._show_columns)
         self.features = LazyTable("Features")
         self.features.horizontalHeader().hide()
         self.features.setAlternatingRowColors(False)
         self.features.setShowGrid(False)
-        self.features.setMinimumHeight(3 * self.features.verticalHeader().defaultSectionSize() + 4)
-        self.features.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.features.setToolTip("The columns to predict from.")
+        self.features.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.all, self.none = self._ticker("All", True), self._ticker("None", False)
+        self._finder = boxed(row(self.search, self.all, self.none, spacing=2))
         self.setLayout(
             column(
                 row(heading("Data"), (self.name, 1)),
@@ -59,14 +64,28 @@ class DataSection(QWidget):
                 self.fill,
                 Form(("Target", self.target)),
                 self.guess,
-                row(self.search, self.all, self.none, spacing=2),
-                (self.features, 1),
+                self._finder,
+                self.features,
                 spacing=4,
             )
         )
         workspace.document.table_changed.connect(self.search.clear)
         workspace.document.settings_changed.connect(self._show_columns)
         workspace.trainer.judged.connect(self._show_rows)
+
+    def allow_rows(self, most: int) -> None:
+        self._most_rows = most
+        self._fit_list()
+
+    def _fit_list(self) -> None:
+        """By the table, and not by what a search leaves of it, so that nothing below moves."""
+        study = self._workspace.document.study
+        count = len(study.table.columns) - 1 if study else 0
+        self._finder.setVisible(count > _FEW)
+        # The search takes a row's room, and half a row shows that the list goes on.
+        rows = count if count <= min(self._most_rows + 2, _FEW) else self._most_rows + 0.5
+        height = max(min(rows, count), 1) * self.features.verticalHeader().defaultSectionSize()
+        self.features.setFixedHeight(round(height) + 2 * self.features.frameWidth())
 
     def _ticker(self, text: str, on: bool) -> QToolButton:
         return tool(
@@ -94,9 +113,8 @@ class DataSection(QWidget):
         self.notes.setText(f"{counted(len(notes), 'note')}")
         self.notes.setToolTip("<br>".join(rich(clipped(note, 300)) for note in notes[:10]))
         self.notes.setVisible(bool(notes))
-        self.fill.setVisible(
-            bool(blanks) or not dataset or workspace.document.settings.missing != "drop"
-        )
+        filling = workspace.document.settings.missing != "drop"
+        self.fill.setVisible(bool(blanks or workspace.trainer.error) or filling)
 
     def _show_columns(self) -> None:
         study, settings = self._workspace.document.study, self._workspace.document.settings
@@ -118,6 +136,7 @@ class DataSection(QWidget):
             check=lambda i, on: self._tick([listed[i]], on),
         )
         self.features.fill([field], len(listed))
+        self._fit_list()
 
     def _tick(self, columns: list[Column], on: bool) -> None:
         assert self._workspace.document.study

@@ -4,15 +4,17 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.rows.terms import count_terms
-from gdviz.modelling.advice.ranges import lambda_range
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.runs.problem import Problem
 from gdviz.support.words import counted, listed
 from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
+from gdviz.ui.panels.settings.cost import CostCard
+from gdviz.ui.panels.settings.tuning import LambdaControl
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import clipped, column, label, rich, row
+from gdviz.ui.widgets.basics import boxed, clipped, column, label, rich, row
 from gdviz.ui.widgets.form import Form, folded, heading
-from gdviz.ui.widgets.log_control import LogControl
+from gdviz.ui.widgets.maths.formula import Formula
 
 
 class ModelSection(QWidget):
@@ -20,47 +22,48 @@ class ModelSection(QWidget):
         super().__init__()
         self._workspace, bound = workspace, bound_settings(workspace, self)
         self.scaling, self.degree = control("scaling", bound), control("degree", bound)
-        self.terms = label(faint=True)
-        self.lam = LogControl("Penalty λ", "λ", from_zero=True)
-        self.lam.auto.setToolTip("Choose λ by cross-validation.")
-        self.lam.picked.connect(self._pick)
-        self.lam.auto_toggled.connect(
-            lambda on: workspace.editor.change(lam="auto" if on else self.lam.number)
-        )
+        self.formula = Formula(inline=True, centred=True, lines=1.4)
+        self.family, self.terms = label(faint=True), label(faint=True)
+        self.lam, self.cost = LambdaControl(workspace), CostCard(workspace)
         self.added = label(faint=True, wrap=True)
         self.more = controls_for("model", bound)
+        self._scaling = boxed(column(Form(("Scaling", self.scaling)), self.formula, spacing=2))
+        self._degree = boxed(Form(("Degree", row(self.degree, (self.terms, 1)))))
+        self._rare = folded("Hold-out and more", "More model settings", Form(*captioned(self.more)))
         self.setLayout(
             column(
-                heading("Model"),
-                Form(("Scaling", self.scaling), ("Degree", row(self.degree, (self.terms, 1)))),
+                row(heading("Model"), (self.family, 1)),
+                self._scaling,
+                self._degree,
                 self.lam,
                 self.added,
-                folded("Hold-out and more", "More model settings", Form(*captioned(self.more))),
+                self.cost,
+                self._rare,
                 spacing=4,
             )
         )
         workspace.document.settings_changed.connect(self._show)
         workspace.runs.changed.connect(self._show)
-
-    def _pick(self, lam: float) -> None:
-        """Entering the added λ again must not spread it over every term."""
-        run = self._workspace.runs.fit
-        if not (run and run.problem.added and lam == run.problem.lam):
-            self._workspace.editor.change(lam=lam)
+        workspace.display.changed.connect(self._show)
 
     def _show(self) -> None:
         settings, run = self._workspace.document.settings, self._workspace.runs.fit
-        self.scaling.setToolTip(SCALINGS[settings.scaling].formula)
+        scaling, shows = SCALINGS[settings.scaling], self._workspace.display.shows
+        self.scaling.setToolTip(f"Each term x is trained on as {scaling.formula}.")
+        self.formula.show_formula(rf"x \leftarrow {scaling.latex}", scaling.formula)
+        self.family.setText(run.problem.dataset.family.label if run else "")
         self.terms.clear()
+        has_powers = True
         if run:
-            levels = term_levels(run.problem.dataset.inputs, settings.intercept)
-            terms = count_terms(levels, settings.degree)
+            inputs = run.problem.dataset.inputs
+            terms = count_terms(term_levels(inputs, settings.intercept), settings.degree)
             self.terms.setText(counted(terms, "term") if terms < 10**9 else "too many terms")
-            self.lam.slider.low, self.lam.slider.high = lambda_range(run.problem)
-        self._show_added(run.problem if run else None)
-        chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
-        auto = settings.lam == "auto"
-        self.lam.show_number(chosen if settings.lam is None or auto else float(settings.lam), auto)
+            has_powers = any(isinstance(each, NumberInput) for each in inputs)
+        self._scaling.setVisible(shows("scaling"))
+        self._degree.setVisible(shows("degree") and (has_powers or settings.degree > 1))
+        self.cost.setVisible(shows("cost") and run is not None)
+        self._rare.setVisible(shows("holdout"))
+        self._show_added(run.problem if run and shows("lam") else None)
 
     def _show_added(self, problem: Problem | None) -> None:
         self.added.setVisible(bool(problem and problem.added))

@@ -1,0 +1,45 @@
+"""The cost being minimised: its formula, and its two parts at the playhead."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from gdviz.modelling.display.cost_parts import cost_latex, cost_parts
+from gdviz.support.words import figure
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.view import View
+from gdviz.ui.widgets.basics import Card, column, rich
+from gdviz.ui.widgets.elided import ElidedLabel
+from gdviz.ui.widgets.maths.formula import Formula
+
+_TIP = (
+    "The cost being minimised, with its values at the playhead. There are m rows. For row i, hᵢ is "
+    "θ times its scaled terms and yᵢ is its target. θ₀ is never penalised."
+)
+
+
+class CostCard(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.formula, self.values = Formula(centred=True, lines=2.6), ElidedLabel(lines=1)
+        self.values.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        card = Card()
+        card.setLayout(column(self.formula, self.values, margin=4, spacing=0))
+        self.setLayout(column(card))
+        self.setToolTip(rich(_TIP))
+        workspace.trainer.judged.connect(self.follow)
+
+    def refresh(self) -> None:
+        if run := self.workspace.runs.fit:
+            self.formula.show_formula(cost_latex(run.problem), "J = mean loss + penalty")
+        self.follow()
+
+    def follow(self) -> None:
+        run = self.workspace.runs.fit
+        if run is None or not len(run.steps):
+            self.values.clear()
+            return
+        with np.errstate(all="ignore"):
+            parts = cost_parts(run, self.workspace.playback.iteration)
+        total, fit, penalty = (figure(part, 4) for part in parts)
+        text = f"{total} = fit {fit} + penalty {penalty}"
+        self.values.setText(text if np.isfinite(parts).all() else "too large to count")

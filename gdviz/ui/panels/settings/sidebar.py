@@ -1,0 +1,110 @@
+"""The settings, with the main buttons always in view below them."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
+
+from gdviz.ui.panels.settings.data_section import DataSection
+from gdviz.ui.panels.settings.model_section import ModelSection
+from gdviz.ui.panels.settings.training_section import TrainingSection
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+from gdviz.ui.widgets.basics import (
+    STRETCH,
+    boxed,
+    button,
+    column,
+    digits_wide,
+    on_theme,
+    primary,
+    row,
+)
+from gdviz.ui.widgets.input_guard import InputGuard
+
+# In lines of text: what all but the feature list need, and where there is room for every formula.
+_TAKEN, _ROOMY = 46, 54
+
+
+class Sidebar(QWidget):
+    def __init__(
+        self,
+        workspace: Workspace,
+        train: Callable[[], None],
+        comparisons: QMenu,
+        export: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.data = DataSection(workspace)
+        self.model = ModelSection(workspace)
+        self.training = TrainingSection(workspace)
+        self._scroller = scroller = QScrollArea(widgetResizable=True)
+        scroller.setFrameShape(QFrame.Shape.NoFrame)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        sections = column(self.data, self.model, self.training, STRETCH, spacing=8)
+        sections.setContentsMargins(0, 0, 4, 0)
+        scroller.setWidget(boxed(sections))
+
+        self.train = primary(button("Train", train, "Train from the start, and play the run."))
+        self.stop = button("Stop", workspace.controls.stop, "End the run where it is.")
+        self.keep = button(
+            "Keep run", workspace.runs.keep, "Keep this run, to compare others with."
+        )
+        self.compare = button("Compare", lambda: None, "Try several α, scalings or solvers.")
+        self.compare.setMenu(comparisons)
+        self.export = button(
+            "Export…", export, "Save the model as JSON, ONNX, Python, SQL or Excel."
+        )
+        self._after = boxed(row(self.keep, self.compare, self.export, spacing=4))
+        self.setLayout(
+            column(
+                (scroller, 1),
+                row((self.train, 2), (self.stop, 1), spacing=4),
+                self._after,
+                spacing=4,
+            )
+        )
+        self._laid_out = QTimer(self, singleShot=True, interval=0)
+        self._laid_out.timeout.connect(self._reveal_alpha)
+        workspace.document.table_changed.connect(self._laid_out.start)
+        workspace.trainer.judged.connect(self._enable)
+        workspace.playback.toggled.connect(self._enable)
+        workspace.runs.changed.connect(self._enable)
+        workspace.document.settings_changed.connect(self._arrange)
+        workspace.display.changed.connect(self._arrange)
+        on_theme(self, self._fit)
+        InputGuard(self)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _arrange(self) -> None:
+        """A section is on show if it applies, and a scene leaves it any of its `CONTROLS`."""
+        shows = self._workspace.display.shows
+        self.data.setVisible(shows("data"))
+        self.model.setVisible(shows("scaling", "degree", "lam", "holdout", "cost"))
+        self.training.setVisible(shows("solver", "alpha", "momentum", "options", "start"))
+        self._after.setVisible(shows("compare"))
+
+    def _enable(self) -> None:
+        self.stop.setEnabled(self._workspace.trainer.stoppable)
+        self.keep.setEnabled(self._workspace.runs.keepable)
+
+    def _fit(self) -> None:
+        line = theme().metrics.height()
+        self.setMinimumWidth(digits_wide(36))
+        for widget in (self.train, self.stop):
+            widget.setMinimumHeight(2 * line)
+        lines = self.height() / line
+        self.data.allow_rows(max(int((lines - _TAKEN) / 2), 0) + 3)
+        self.model.formula.setVisible(lines >= _ROOMY)
+        self._laid_out.start()
+
+    def _reveal_alpha(self) -> None:
+        """Where not everything fits, α is what must be in view."""
+        self._scroller.verticalScrollBar().setValue(0)
+        if self.training.alpha.isVisible():
+            self._scroller.ensureWidgetVisible(self.training.alpha, 0, 0)

@@ -1,0 +1,176 @@
+"""The solver, α, β and λ. Each is absent where it does not apply, or a scene leaves it out."""
+
+from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QWidget
+
+from gdviz.core.costs.from_summary import SummaryCost
+from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
+from gdviz.modelling.advice.comparisons import rung, rung_above
+from gdviz.modelling.advice.ranges import AlphaRange, alpha_range, best_momentum, lambda_range
+from gdviz.modelling.settings import SETTINGS
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.widgets.basics import column, digits_wide, label, named, on_theme, rich, row
+from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.form import caption
+from gdviz.ui.widgets.number_box import NumberBox, RangeBox
+from gdviz.ui.widgets.sliders import LogSlider, MarkedSlider, MomentumSlider
+
+
+def cost_kind(workspace: Workspace) -> type:
+    run = workspace.runs.current
+    return type(run.cost) if run else SummaryCost
+
+
+def solver_name(workspace: Workspace) -> str:
+    return workspace.document.settings.solver or exact_solver(cost_kind(workspace))
+
+
+class SolverChoice(DropDown):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Solver", lambda name: workspace.editor.change(solver=name))
+        self._workspace = workspace
+        workspace.document.settings_changed.connect(self.refresh)
+        workspace.runs.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        name, names = solver_name(self._workspace), solvers_for(cost_kind(self._workspace))
+        self.offer({each: SOLVERS[each].label for each in names}, name)
+        self.setToolTip(rich(f"How the minimum is sought: {SOLVERS[name].formula}"))
+
+
+class _SliderControl(QWidget):
+    """A box for the exact number, and a slider. It is one line if `slim`."""
+
+    setting: str
+    box: NumberBox
+    slider: MarkedSlider
+
+    def _assemble(self, workspace: Workspace, slim: bool, tip: str, auto_tip: str = "") -> None:
+        self._workspace, self._number = workspace, 0.0
+        self._has_auto, symbol = bool(auto_tip), SETTINGS[self.setting].label[-1]
+        self.auto = named(QCheckBox("Auto"), f"Automatic {symbol}", auto_tip)
+        self.setToolTip(rich(tip))
+        if slim:
+            self.box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
+            on_theme(self, lambda: self.box.setFixedWidth(digits_wide(7.5)))
+            parts = label(symbol, bold=True), self.box, (self.slider, 1), self.auto
+            self.setLayout(row(*parts, spacing=4))
+        else:
+            title = caption(SETTINGS[self.setting].label)
+            self.setLayout(column(row(title, (self.box, 1), self.auto), self.slider, spacing=1))
+        self.auto.setVisible(self._has_auto)
+        self.slider.picked.connect(self._pick)
+        self.box.entered.connect(self._pick)
+        self.auto.clicked.connect(self._toggle_auto)
+        workspace.document.settings_changed.connect(self.refresh)
+        workspace.runs.changed.connect(self.refresh)
+        workspace.display.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def _show(self, applies: bool, number: float, auto: bool, mark: float | None = None) -> None:
+        views = self._workspace.display.views
+        self.setVisible(applies and self._workspace.display.shows(self.setting))
+        self._number = number
+        self.box.show_text(f"{number:.12g}")
+        self.auto.setChecked(auto)
+        self.auto.setVisible(self._has_auto and "auto" not in views.hidden)
+        self.slider.mark = None if "auto" in views.hidden else mark
+        self.slider.show_number(number)
+
+    def _pick(self, number: float) -> None:
+        self._workspace.editor.change(**{self.setting: number})
+
+    def _toggle_auto(self, on: bool) -> None:
+        self._workspace.editor.change(**{self.setting: "auto" if on else self._number})
+
+
+class _LogControl(_SliderControl):
+    slider: LogSlider
+
+    def __init__(self, symbol: str, slider: LogSlider) -> None:
+        super().__init__()
+        self.box, self.slider = NumberBox(symbol), slider
+        self.box.nudged.connect(self._nudge)
+        self.slider.nudged.connect(self._nudge)
+
+    def _nudge(self, steps: int) -> None:
+        """So many rungs up or down the ladder … 0.01, 0.03, 0.1, 0.3, 1 …"""
+        slider, start = self.slider, self._number or self.slider.low
+        above = rung_above(start) - 1 if steps > 0 else rung_above(start * (1 - 1e-6))
+        number = rung(above + steps)
+        self._pick(0.0 if slider.from_zero and steps < 0 and number < slider.low else number)
+
+
+class AlphaControl(_LogControl):
+    setting = "alpha"
+
+    def __init__(self, workspace: Workspace, slim: bool = False) -> None:
+        super().__init__("α", LogSlider("α slider", "fastest", captioned=True))
+        self._ranged: object = None
+        self._span = AlphaRange(1e-3, 10.0)
+        tip = "The learning rate: how far each step goes. Drag it, and the run follows."
+        self._assemble(workspace, slim, tip, "A stable α, worked out from the cost's curvature.")
+
+    def refresh(self) -> None:
+        settings, run = self._workspace.document.settings, self._workspace.runs.current
+        if run and run.alpha:
+            # The range follows the cost and the solver, but must hold still while α is dragged.
+            key = (run.reference, run.solver_name, run.options.momentum, run.options.schedule)
+            if key != self._ranged:
+                self._ranged, self._span = key, alpha_range(run)
+        else:
+            self._ranged = None
+        span, slider, later = self._span, self.slider, settings.alpha_changes
+        slider.low, slider.high, slider.bands = span.low, span.high, span.bands
+        auto = settings.alpha == "auto"
+        alpha = (run and run.alpha) or 1.0 if auto else float(settings.alpha)
+        applies = SOLVERS[solver_name(self._workspace)].auto_alpha is not None
+        self._show(applies, later[-1][1] if later else alpha, auto and not later, span.fastest)
+
+    def _pick(self, number: float) -> None:
+        self._workspace.editor.change_alpha(number)
+
+
+class MomentumControl(_SliderControl):
+    setting = "momentum"
+    box: RangeBox
+
+    def __init__(self, workspace: Workspace, slim: bool = False) -> None:
+        super().__init__()
+        setting = SETTINGS[self.setting]
+        self.box = RangeBox(setting.label, setting.low, 0.9999, setting.step)
+        self.slider = MomentumSlider("β slider", "best", captioned=False)
+        self.slider.nudged.connect(self.box.nudged)
+        tip = "The share of the last steps that is kept. The mark is the best β for this α."
+        self._assemble(workspace, slim, tip)
+
+    def refresh(self) -> None:
+        beta, run = self._workspace.document.settings.momentum, self._workspace.runs.current
+        applies = self.setting in SOLVERS[solver_name(self._workspace)].options
+        self.box.show_number(beta)
+        self._show(applies, beta, False, best_momentum(run) if run and applies else None)
+
+
+class LambdaControl(_LogControl):
+    setting = "lam"
+
+    def __init__(self, workspace: Workspace, slim: bool = False) -> None:
+        super().__init__("λ", LogSlider("λ slider"))
+        self.slider.from_zero = True
+        tip = "How much large coefficients are punished. More λ gives a smoother model."
+        self._assemble(workspace, slim, tip, "" if slim else "Choose λ by cross-validation.")
+
+    def refresh(self) -> None:
+        lam, runs = self._workspace.document.settings.lam, self._workspace.runs
+        if run := runs.fit:
+            self.slider.low, self.slider.high = lambda_range(run.problem)
+        chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
+        number = chosen if lam is None or lam == "auto" else lam
+        self._show(runs.current is run, number, lam == "auto")
+
+    def _pick(self, number: float) -> None:
+        """Entering the added λ again must not spread it over every term."""
+        run = self._workspace.runs.fit
+        if not (run and run.problem.added and number == run.problem.lam):
+            super()._pick(number)

@@ -1,0 +1,97 @@
+"""Stage mode: the whole screen, large type, and little but the plots."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMainWindow, QWidget
+
+from gdviz.ui.panels.settings.tuning import (
+    AlphaControl,
+    LambdaControl,
+    MomentumControl,
+    SolverChoice,
+)
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+from gdviz.ui.widgets.basics import button, primary, row, tool
+from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.input_guard import InputGuard
+
+
+class Stage(QObject):
+    changed = Signal()
+
+    def __init__(self, window: QMainWindow) -> None:
+        super().__init__(window)
+        self._window, self._offstage = window, [window.menuBar(), window.statusBar()]
+        self.on = False
+
+    def toggle(self) -> None:
+        (self.leave if self.on else self._enter)()
+
+    def leave(self) -> None:
+        if not self.on:
+            return
+        self.on = False
+        theme().choose(presenting=self._was_large)
+        for part in self._offstage:
+            part.show()
+        self.changed.emit()
+        self._window.setWindowState(self._state)
+        if self._state == Qt.WindowState.WindowNoState:
+            self._window.setGeometry(self._place)
+
+    def _enter(self) -> None:
+        window, self.on = self._window, True
+        self._state, self._place = window.windowState(), window.geometry()
+        self._was_large = theme().presenting
+        # The shortcuts of a hidden menu bar would be dead.
+        window.addActions([each for each in window.findChildren(QAction) if _has_shortcut(each)])
+        for part in self._offstage:
+            part.hide()
+        self.changed.emit()
+        theme().choose(presenting=True)
+        window.showFullScreen()
+
+
+def _has_shortcut(action: QAction) -> bool:
+    is_global = action.shortcutContext() == Qt.ShortcutContext.WindowShortcut
+    return is_global and not action.shortcut().isEmpty()
+
+
+class StageBar(QWidget):
+    """One line above the plots, which stands in for the tabs and the sidebar."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        tabs: Callable[[], Sequence[str]],
+        train: Callable[[], None],
+        leave: Callable[[], None],
+    ) -> None:
+        super().__init__()
+        self._workspace, self._tabs = workspace, tabs
+        self.tab = DropDown("View", lambda tab: workspace.display.show(tab=tab), letters=5)
+        self.tab.setToolTip("The view on show (Ctrl+1 and on)")
+        self.solver = SolverChoice(workspace)
+        self.alpha = AlphaControl(workspace, slim=True)
+        self.beta = MomentumControl(workspace, slim=True)
+        self.lam = LambdaControl(workspace, slim=True)
+        self.train = primary(button("Train", train, "Train from the start (Ctrl+R)"))
+        self.leave = tool("✕", "Leave the stage (F5 or Esc)", leave)
+        sliders = row((self.alpha, 5), (self.beta, 2), (self.lam, 2), spacing=14)
+        sliders.addStretch()
+        self.setLayout(row(self.tab, self.solver, (sliders, 1), self.train, self.leave, spacing=10))
+        workspace.display.changed.connect(self._show)
+        InputGuard(self)
+        for part in (self.solver, self.alpha, self.beta, self.lam):
+            part.refresh()
+        for part in (self.alpha, self.beta, self.lam):
+            part.box.refused.connect(workspace.messages.complain)
+        self._show()
+
+    def _show(self) -> None:
+        display = self._workspace.display
+        self.tab.offer({name: name for name in self._tabs()}, display.views.tab)
+        self.solver.setVisible(display.shows("solver"))

@@ -1,0 +1,42 @@
+"""Text in a fixed number of lines, so that whatever it says moves nothing else."""
+
+from bisect import bisect_left
+
+from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy
+
+
+class ElidedLabel(QLabel):
+    """`text()` is the whole. What does not fit is drawn as an ellipsis."""
+
+    resized = Signal()
+
+    def __init__(self, lines: int) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.lines = lines
+
+    def fits(self, text: str, width: int) -> bool:
+        metrics = self.fontMetrics()
+        needed = metrics.boundingRect(QRect(0, 0, width, 0), Qt.TextFlag.TextWordWrap, text)
+        return needed.height() <= self.sizeHint().height() and needed.width() <= width
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.lines * self.fontMetrics().lineSpacing() + 2)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text, width = self.text(), self.width()
+        if not self.fits(text, width):
+            over = bisect_left(
+                range(len(text)), True, key=lambda end: not self.fits(f"{text[:end]}…", width)
+            )
+            text = f"{text[: max(over - 1, 0)]}…"
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextWordWrap, text)
