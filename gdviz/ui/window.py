@@ -23,7 +23,7 @@ from gdviz.ui.panels.lesson.panel import LessonPanel
 from gdviz.ui.panels.settings.sidebar import Sidebar
 from gdviz.ui.panels.stage import Stage, StageBar
 from gdviz.ui.panels.status import StatusBar
-from gdviz.ui.panels.welcome import Welcome
+from gdviz.ui.panels.guide.welcome import Welcome
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.view import View

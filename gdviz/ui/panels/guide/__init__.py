@@ -1,0 +1,1 @@
+"""What greets and guides a new user: the welcome screen and the manual."""
