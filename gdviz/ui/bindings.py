@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import rich
+from gdviz.ui.widgets.basics import named, rich
 from gdviz.ui.widgets.bound import Bound
 
 
@@ -30,7 +30,9 @@ def controls_for(place: str, bound: Bound) -> dict[str, QWidget]:
 def control(name: str, bound: Bound) -> QWidget:
     setting, default = SETTINGS[name], getattr(Settings(), name)
     if isinstance(default, bool):
-        return bound.check(name, setting.label)
+        # Its help is for the flag, which switches it off.
+        tip = f"{'Untick' if default else 'Tick'} it to {setting.help}."
+        return named(bound.check(name, setting.label), setting.label, rich(tip))
     widget: QWidget
     if setting.choices:
         automatic = {None: "Automatic"} if default is None else {}

@@ -19,11 +19,11 @@ from gdviz.ui.figures.saving import save_view
 from gdviz.ui.menus import Commands, Menus
 from gdviz.ui.panels.drawer import Drawer
 from gdviz.ui.panels.footer import Footer
+from gdviz.ui.panels.guide.welcome import Welcome
 from gdviz.ui.panels.lesson.panel import LessonPanel
 from gdviz.ui.panels.settings.sidebar import Sidebar
 from gdviz.ui.panels.stage import Stage, StageBar
 from gdviz.ui.panels.status import StatusBar
-from gdviz.ui.panels.guide.welcome import Welcome
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.view import View
@@ -88,8 +88,8 @@ class MainWindow(QMainWindow):
         self.stage_bar: StageBar | None = None
 
         self._work = split("drawer", Qt.Orientation.Vertical, (self.tabs, 3), (self.drawer, 1))
-        self._main = column((self._work, 1), (self.welcome, 1), self.footer, spacing=3)
-        parts = (self.sidebar, 0), (boxed(self._main), 1)
+        main = column((self._work, 1), (self.welcome, 1), self.footer, spacing=3)
+        parts = (self.sidebar, 0), (boxed(main), 1)
         sides = split("sidebar", Qt.Orientation.Horizontal, *parts)
         self._whole = column(self.lesson, (sides, 1), spacing=3)
         self.setCentralWidget(boxed(self._whole))
@@ -185,8 +185,10 @@ class MainWindow(QMainWindow):
         self.footer.arrange(staged)
         self.tabs.tabBar().setVisible(not staged)
         if staged and self.stage_bar is None:
-            self.stage_bar = StageBar(workspace, self.tabs.offered, self.train, self.stage.leave)
-            self._main.insertWidget(0, self.stage_bar)
+            self.stage_bar = StageBar(
+                workspace, self.tabs.offered, self.train, self.toggle_sidebar, self.stage.leave
+            )
+            self._whole.insertWidget(1, self.stage_bar)
         if self.stage_bar:
             self.stage_bar.setVisible(staged and loaded)
         self._whole.setContentsMargins(QMargins(4, 2, 4, 2) if staged else QMargins(8, 6, 8, 0))

@@ -40,6 +40,9 @@ class Driver:
         self.window, self._patch = window or MainWindow(), patch
         self.workspace, self.sidebar = self.window.workspace, self.window.sidebar
         self.playback, self.trainer = self.workspace.playback, self.workspace.trainer
+        if not QSettings().contains("geometry"):
+            # The offscreen platform's screen is smaller.
+            self.window.resize(1280, 720)
         self.window.show()
         self.window.activateWindow()
         QTest.qWaitForWindowExposed(self.window)

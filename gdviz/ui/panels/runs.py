@@ -24,9 +24,13 @@ class RunsPanel(View):
         self.grid.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         self.grid.activated.connect(self._restore)
         self.restore = button("Restore", self._restore, "Bring back this run's settings.")
-        self.remove = button("Remove", lambda: workspace.runs.remove(self._selected()))
+        self.remove = button(
+            "Remove", lambda: workspace.runs.remove(self._selected()), "Forget the selected runs."
+        )
         self.remove_all = button(
-            "Remove all", lambda: workspace.runs.remove(k.run for k in workspace.document.kept)
+            "Remove all",
+            lambda: workspace.runs.remove(k.run for k in workspace.document.kept),
+            "Forget every kept run.",
         )
         buttons = column(self.restore, self.remove, self.remove_all, STRETCH, spacing=2)
         self.setLayout(row((self.grid, 1), buttons))

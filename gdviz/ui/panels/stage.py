@@ -6,6 +6,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QWidget
 
+from gdviz.modelling.settings import SETTINGS
+from gdviz.ui.bindings import bound_settings, control
 from gdviz.ui.panels.settings.tuning import (
     AlphaControl,
     LambdaControl,
@@ -14,9 +16,10 @@ from gdviz.ui.panels.settings.tuning import (
 )
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
-from gdviz.ui.widgets.basics import button, primary, row, tool
+from gdviz.ui.widgets.basics import boxed, button, label, primary, row, tool
 from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.input_guard import InputGuard
+from gdviz.ui.widgets.number_box import NumberBox
 
 
 class Stage(QObject):
@@ -68,6 +71,7 @@ class StageBar(QWidget):
         workspace: Workspace,
         tabs: Callable[[], Sequence[str]],
         train: Callable[[], None],
+        toggle_sidebar: Callable[[], None],
         leave: Callable[[], None],
     ) -> None:
         super().__init__()
@@ -80,18 +84,28 @@ class StageBar(QWidget):
         self.lam = LambdaControl(workspace, slim=True)
         self.train = primary(button("Train", train, "Train from the start (Ctrl+R)"))
         self.leave = tool("✕", "Leave the stage (F5 or Esc)", leave)
-        sliders = row((self.alpha, 5), (self.beta, 2), (self.lam, 2), spacing=14)
+        self.sidebar = tool("☰", "Show or hide the other settings (Ctrl+B)", toggle_sidebar)
+        bound = bound_settings(workspace, self)
+        self.on_request = {
+            name: boxed(row(label(SETTINGS[name].label), control(name, bound)))
+            for name in ("scaling", "degree")
+        }
+        """Only for a scene that names them."""
+        sliders = row((self.alpha, 8), (self.beta, 4), (self.lam, 4), spacing=12)
         sliders.addStretch()
-        self.setLayout(row(self.tab, self.solver, (sliders, 1), self.train, self.leave, spacing=10))
+        choices = row(self.sidebar, self.tab, self.solver, *self.on_request.values(), spacing=4)
+        self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))
         workspace.display.changed.connect(self._show)
         InputGuard(self)
         for part in (self.solver, self.alpha, self.beta, self.lam):
             part.refresh()
-        for part in (self.alpha, self.beta, self.lam):
-            part.box.refused.connect(workspace.messages.complain)
+        for box in self.findChildren(NumberBox):
+            box.refused.connect(workspace.messages.complain)
         self._show()
 
     def _show(self) -> None:
         display = self._workspace.display
         self.tab.offer({name: name for name in self._tabs()}, display.views.tab)
         self.solver.setVisible(display.shows("solver"))
+        for name, part in self.on_request.items():
+            part.setVisible(name in (display.views.controls or ()))

@@ -36,5 +36,6 @@ class MessageStrip(QWidget):
         self.notice.post(front)
         error = "✕ " if any(notice.tone == "bad" for notice in behind) else ""
         self.others.setText(f"{error}+{len(behind)}")
-        self.others.setToolTip("<br>".join(rich(clipped(each.text, 120)) for each in behind[-5:]))
+        lines = ["Other messages:", *(clipped(each.text, 120) for each in behind[-5:])]
+        self.others.setToolTip("<br>".join(map(rich, lines)))
         self.others.setVisible(bool(behind))

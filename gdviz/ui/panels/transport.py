@@ -22,12 +22,15 @@ class Transport(QWidget):
             "forward": tool("", "Step forward (→)", lambda: playback.step(1)),
             "last": tool("", "Go to the end (End)", lambda: playback.seek(END)),
         }
-        self.slider = named(QSlider(Qt.Orientation.Horizontal), "Playhead")
+        self.slider = named(
+            QSlider(Qt.Orientation.Horizontal), "Playhead", "Drag through the steps."
+        )
         self.slider.valueChanged.connect(playback.seek)
         self.position = label()
         self._widest = ""
         speeds = {speed: f"{speed:,} / s" if speed else "Auto speed" for speed in SPEEDS}
         self.speed = bound_views(workspace, self).choice("speed", "Speed", speeds, letters=9)
+        self.speed.setToolTip("Steps per second. Auto plays any run in a few seconds. ([ and ])")
         self.drawers = {
             "runs": tool(
                 "", "Show the table of runs", lambda: workspace.display.toggle_drawer("runs")

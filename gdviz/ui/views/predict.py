@@ -43,8 +43,10 @@ class PredictView(View):
         self._usual: dict[str, str] = {}
         self.source, self.meaning = label(wrap=True), label(faint=True, wrap=True)
         self.prediction, self.caution = label(wrap=True), label(wrap=True)
-        self.open = button("Open a model…", ask_for_model)
-        self.back = button("Use the current run", workspace.display.close_model)
+        self.open = button("Open a model…", ask_for_model, "Predict with a saved model.")
+        self.back = button(
+            "Use the current run", workspace.display.close_model, "Close the opened model."
+        )
         self.score = button("Score a file…", self._score, "Predict every row of a table.")
         self.inputs = LazyTable("Values to predict from")
         answer = Card()

@@ -3,8 +3,8 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton, QSizePolicy
 
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.theme import blend, theme
@@ -12,7 +12,7 @@ from gdviz.ui.widgets.basics import Card, button, clipped, literal, rich, row, t
 from gdviz.ui.widgets.elided import ElidedLabel
 
 _SIGNS = {"plain": "", "good": "✓  ", "warning": "!  ", "bad": "✕  "}
-_MOST_CHOICES = 3
+_MOST_CHOICES, _SHARE_OF_CHOICES = 3, 0.55
 
 
 class Banner(Card):
@@ -30,10 +30,15 @@ class Banner(Card):
             button(f"Choice {index + 1}", partial(self._choose, index))
             for index in range(_MOST_CHOICES)
         ]
+        self.overflow = button("Options", lambda: None, "What can be done about it")
+        self._menu = QMenu(self)
+        self._menu.aboutToShow.connect(self._list_choices)
+        self.overflow.setMenu(self._menu)
         close = tool("✕", "Close this message", self._dismiss)
-        layout = row((self.message, 1), self.whole, *self.buttons, close)
+        layout = row((self.message, 1), self.whole, *self.buttons, self.overflow, close)
         layout.setContentsMargins(10, 2, 6, 2)
         self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         close.setVisible(closable)
         self.message.resized.connect(self._offer_whole)
         self.post(None if closable else self.notice)
@@ -48,7 +53,7 @@ class Banner(Card):
             widget.setText(literal(clipped(text, 50)))
             widget.setToolTip(rich(text))
             widget.setAccessibleName(text or f"Choice {index + 1}")
-            widget.setVisible(bool(text))
+        self._fit_choices()
         if self._closable:
             self.setVisible(notice is not None)
         self._offer_whole()
@@ -60,6 +65,23 @@ class Banner(Card):
             return super().colours()
         tone = getattr(colours, self.notice.tone, colours.accent)
         return blend(colours.card, tone, 0.12), blend(colours.card, tone, 0.6)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_choices()
+
+    def _fit_choices(self) -> None:
+        """Buttons that would squeeze the text out become a menu."""
+        wanted = self.buttons[: len(self.notice.choices)]
+        needed = sum(widget.sizeHint().width() for widget in wanted)
+        crowded = needed > max(_SHARE_OF_CHOICES * self.width(), self.overflow.sizeHint().width())
+        for widget in self.buttons:
+            widget.setVisible(widget in wanted and not crowded)
+        self.overflow.setVisible(crowded)
+
+    def _list_choices(self) -> None:
+        self._menu.clear()
+        for index, widget in enumerate(self.buttons[: len(self.notice.choices)]):
+            self._menu.addAction(widget.text(), partial(self._choose, index))
 
     def _offer_whole(self) -> None:
         text = self.message.text()

@@ -53,7 +53,10 @@ class Thumbnail(QPushButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = theme().colours, self.fontMetrics().height()
-        whole, lit = QRectF(self.rect()).adjusted(1, 1, -1, -1), self.underMouse() or self.hasFocus()
+        whole, lit = (
+            QRectF(self.rect()).adjusted(1, 1, -1, -1),
+            self.underMouse() or self.hasFocus(),
+        )
         picture = whole.adjusted(line, line, -line, -2.4 * line)
         points, classes = sketch(self._name)
         radius = line * (0.2 if len(points) < 100 else 0.13)

@@ -1,10 +1,8 @@
 """The cost being minimised: its formula, and its two parts at the playhead."""
 
-import numpy as np
 from PySide6.QtCore import Qt
 
 from gdviz.modelling.display.cost_parts import cost_latex, cost_parts
-from gdviz.support.words import figure
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import Card, column, rich
@@ -38,8 +36,4 @@ class CostCard(View):
         if run is None or not len(run.steps):
             self.values.clear()
             return
-        with np.errstate(all="ignore"):
-            parts = cost_parts(run, self.workspace.playback.iteration)
-        total, fit, penalty = (figure(part, 4) for part in parts)
-        text = f"{total} = fit {fit} + penalty {penalty}"
-        self.values.setText(text if np.isfinite(parts).all() else "too large to count")
+        self.values.setText(cost_parts(run, self.workspace.playback.iteration).text)

@@ -48,10 +48,11 @@ class _SliderControl(QWidget):
         self._workspace, self._number = workspace, 0.0
         self._has_auto, symbol = bool(auto_tip), SETTINGS[self.setting].label[-1]
         self.auto = named(QCheckBox("Auto"), f"Automatic {symbol}", auto_tip)
-        self.setToolTip(rich(tip))
+        for part in (self, self.box, self.slider):
+            part.setToolTip(rich(tip))
         if slim:
             self.box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
-            on_theme(self, lambda: self.box.setFixedWidth(digits_wide(7.5)))
+            on_theme(self, lambda: self.box.setFixedWidth(digits_wide(7)))
             parts = label(symbol, bold=True), self.box, (self.slider, 1), self.auto
             self.setLayout(row(*parts, spacing=4))
         else:
