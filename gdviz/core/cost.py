@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Indices, Matrix, Vector
 
 
 class Cost(ABC):
@@ -61,7 +61,14 @@ class BatchedCost(Cost):
 
     @abstractmethod
     def batches(self, size: int, seed: int) -> Iterator[Batch]:
-        """Without end. Each epoch takes every row once, in a new order."""
+        """Without end. Each epoch takes every row once, in a new order.
+
+        The orders are the successive permutations of `default_rng(seed)`.
+        """
+
+    @abstractmethod
+    def gradient_sum(self, positions: Indices, theta: Vector) -> Vector:
+        """As a batch of these rows gives it."""
 
     @property
     @abstractmethod

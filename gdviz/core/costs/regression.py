@@ -28,6 +28,7 @@ class RegressionCost(BatchedCost):
         self.size, self.count = coordinates.size, self.training.count
         self.loss, self.lambdas = loss, lambdas
         """λ·wⱼ for each term."""
+        self._penalised = bool(lambdas.any())
         self.penalty = penalty(np.append(np.zeros(coordinates.first_slope), lambdas / self.count))
 
     @abstractmethod
@@ -58,12 +59,7 @@ class RegressionCost(BatchedCost):
     def batches(self, size: int, seed: int) -> Iterator[Batch]:
         rows_at, design = self._row_source(), self.training.design
         stride = size * max(_CELLS_BUILT_AT_ONCE // (size * self.size), 1)
-        random, penalised = np.random.default_rng(seed), self.lambdas.any()
-
-        def gradient_sum(rows: Matrix, targets: Vector, theta: Vector) -> Vector:
-            total: Vector = self.loss.slopes(rows.dot(theta), targets).dot(rows)
-            return total + len(rows) * self.penalty.gradient(theta) if penalised else total
-
+        random, gradient_sum = np.random.default_rng(seed), self._gradient_sum
         while True:
             order = random.permutation(self.count)
             for start in range(0, self.count, stride):
@@ -75,6 +71,14 @@ class RegressionCost(BatchedCost):
                 for first in range(0, len(rows), size):
                     batch = rows[first : first + size]
                     yield len(batch), partial(gradient_sum, batch, targets[first : first + size])
+
+    def gradient_sum(self, positions: Indices, theta: Vector) -> Vector:
+        rows = self.coordinates.scaled_rows(positions)
+        return self._gradient_sum(rows, self.training.design.targets(positions), theta)
+
+    def _gradient_sum(self, rows: Matrix, targets: Vector, theta: Vector) -> Vector:
+        total: Vector = self.loss.slopes(rows.dot(theta), targets).dot(rows)
+        return total + len(rows) * self.penalty.gradient(theta) if self._penalised else total
 
     def _row_source(self) -> Callable[[Indices], Matrix]:
         """Scaled rows by position. A copy that holds each row in one piece is far quicker."""

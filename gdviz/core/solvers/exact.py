@@ -28,8 +28,9 @@ def _newton(setup: Setup, report: Report) -> None:
 
 NORMAL_EQUATION = Solver(
     "Normal equation",
-    "θ = (XᵀX + λ·diag(0, 1, …, 1))⁻¹Xᵀy",
+    "θ = (XᵀX + λW)⁻¹Xᵀy, where W holds the penalty weights, with 0 for θ₀",
     _newton,
+    r"\theta = (X^\top X + \lambda W)^{-1} X^\top y",
     needs=QuadraticCost,
     is_exact=True,
 )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Vector
+from gdviz.core.solvers import directions
 from gdviz.core.solvers.solver import Report, Setup, Solver
 
 _NO_LIMIT = 2**31 - 1
@@ -64,16 +65,19 @@ CONJUGATE_GRADIENT = _from_scipy(
     # Directions stay conjugate only if each line search is nearly exact.
     partial(_minimise, "CG", {"c2": 0.01}),
     r"d \leftarrow -\nabla J(\theta) + \beta d;\quad \theta \leftarrow \theta + s\,d",
+    recover=directions.conjugate,
 )
 BFGS = _from_scipy(
     "BFGS",
     "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from all steps so far",
     partial(_minimise, "BFGS", {}),
     _QUASI_NEWTON,
+    recover=partial(directions.quasi_newton, None),
 )
 LIMITED_BFGS = _from_scipy(
     "L-BFGS",
     "θ ← θ − s·B·∇J, with B ≈ H⁻¹ learnt from the last ten steps",
     partial(_minimise, "L-BFGS-B", {"ftol": 0.0, "maxfun": _NO_LIMIT}),
     _QUASI_NEWTON,
+    recover=partial(directions.quasi_newton, 10),
 )

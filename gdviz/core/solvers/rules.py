@@ -12,7 +12,7 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import Cost, HessianCost
 
 GRADIENT, PULL, KEPT, LOOK_AHEAD = "∇J", "−α·∇J", "β·v", "θ + β·v"
-UPDATE = "Update"
+UPDATE, NEWTON_STEP = "Update", "H⁻¹·∇J"
 
 Move = Mapping[str, Vector]
 """The quantities of one step by name, in the order of working. UPDATE is what it adds to θ."""
@@ -89,7 +89,7 @@ def newton(state: State) -> Move:
     assert isinstance(state.cost, HessianCost)
     gradient, hessian = state.cost.gradient(state.theta), state.cost.hessian(state.theta)
     solved = _solve(hessian, gradient)
-    return {GRADIENT: gradient, "H⁻¹·∇J": solved, UPDATE: -solved}
+    return {GRADIENT: gradient, NEWTON_STEP: solved, UPDATE: -solved}
 
 
 def _kept_velocity(state: State) -> Vector:

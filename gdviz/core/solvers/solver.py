@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import Cost
 from gdviz.core.reference import Reference
+from gdviz.core.solvers.directions import Recovery
 from gdviz.core.solvers.rules import UPDATE, Move, Rule, State
 from gdviz.core.solvers.schedules import SCHEDULES
 
@@ -47,6 +48,10 @@ class SolverOptions(NamedTuple):
     def share_at(self, iteration: float) -> float:
         """Of α, that the schedule leaves to the step from an iteration."""
         return SCHEDULES[self.schedule].share(iteration, self.decay, self.horizon)
+
+    def step_size(self, iteration: int) -> float:
+        """The α of the step from an iteration, under the schedule."""
+        return self.alpha_at(iteration) * self.share_at(iteration)
 
     def step_sizes(self) -> Iterator[tuple[int, float]]:
         """Each step's number, from 1, and its α under the schedule."""
@@ -92,6 +97,8 @@ class Solver:
     """The formula, to typeset."""
     rule: Rule | None = None
     """Its step, if that is a formula of the cost's derivatives and the step before."""
+    recover: Recovery | None = None
+    """Otherwise, how to find the quantities that its formula names."""
     needs: type = Cost
     """The kind of cost."""
     auto_alpha: Callable[[Setup], float] | None = None

@@ -2,8 +2,14 @@
 
 from typing import cast
 
+from gdviz.core.arrays import Vector
 from gdviz.core.cost import BatchedCost
 from gdviz.core.solvers.solver import Report, Setup, Solver
+
+
+def batch_update(alpha: float, size: int, gradient_sum: Vector) -> Vector:
+    """An epoch's short last batch takes a short step, so that every row weighs the same."""
+    return -alpha / size * gradient_sum
 
 
 def _descend(setup: Setup, report: Report) -> None:
@@ -11,8 +17,7 @@ def _descend(setup: Setup, report: Report) -> None:
     size, seen = min(options.batch_size, cost.count), 0
     batches = cost.batches(size, options.seed)
     for (_, alpha), (rows, gradient_sum) in zip(options.step_sizes(), batches, strict=False):
-        # An epoch's short last batch takes a short step, so that every row weighs the same.
-        theta = theta - alpha / size * gradient_sum(theta)
+        theta = theta + batch_update(alpha, size, gradient_sum(theta))
         seen += rows
         report(theta, seen / cost.count)
 

@@ -1,13 +1,24 @@
 """The step at the playhead in numbers, beside the solver's formula."""
 
+import numpy as np
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QSizePolicy
+
 from gdviz.core.arrays import Vector
+from gdviz.core.solvers.directions import DIRECTION
+from gdviz.core.solvers.rules import GRADIENT, PULL, UPDATE
+from gdviz.modelling.display.step_formula import step_formula
+from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.runs.step import Step, step_at
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
+from gdviz.ui.state.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import column, label
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
+from gdviz.ui.widgets.maths.formula import Formula
+from gdviz.ui.widgets.maths.typesetting import latex_text
 
 _DIGITS = 7
 
@@ -15,51 +26,68 @@ _DIGITS = 7
 class NumbersPanel(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        # A gradient may read every row.
-        self._step = self.derived(Step, "Working out the step")
-        self.formula = label(bold=True, wrap=True)
+        self._step = AtPlayhead(workspace, step_at, self._refresh_if_shown)
+        self.formula, self.facts = Formula(inline=True), label()
+        # It changes at every frame, so it must not be able to resize the drawer.
+        self.facts.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.grid = LazyTable("This step in numbers")
-        self.setLayout(column(self.formula, (self.grid, 1), spacing=2))
+        self.setLayout(column(self.formula, self.facts, (self.grid, 1), spacing=2))
 
     def follow(self) -> None:
-        if not self._step.busy:
-            self.refresh()
+        self.refresh()
 
     def clear(self) -> None:
         self.grid.fill([], 0)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._step.clear()
+
     def refresh(self) -> None:
-        run, at = self.workspace.runs.fit, self.workspace.playback.iteration
-        step = None
-        if run and not run.cost.rows_read:
-            step = step_at(run, at)
-        elif run:
-            same = self._step.value and self._step.value.run.problem.dataset is run.problem.dataset
-            step = self._step.want((run, at), lambda _: step_at(run, at), keep=bool(same))
-        if step is None:
-            self.formula.clear()
-            self.grid.fill([], 0)
-            return
-        self._show(step)
+        run = self.workspace.runs.current
+        latex, plain = step_formula(run) if run else ("", "")
+        self.formula.show_formula(latex or (plain and latex_text(plain)), plain)
+        if step := self._step.get(run):
+            self.facts.setText(_facts(step))
+            self.grid.fill(self._fields(step), len(step.theta))
+        else:
+            self.facts.setText(self._step.placeholder)
+            self.clear()
 
-    def _show(self, step: Step) -> None:
-        run = step.run
-        alpha = f"α = {figure(run.options.alpha_at(step.iteration), 12)},  " if run.alpha else ""
-        self.formula.setText(
-            f"Step {step.iteration:,}:   {run.formula}      {alpha}J(θ) = {figure(step.cost, 10)}"
-        )
-        names = run.problem.parameter_labels
+    def _fields(self, step: Step) -> list[Field]:
+        run, update = step.run, step.update
+        titles = {GRADIENT: "∇J(θ)", UPDATE: _update_title(step)}
         fields = [
-            Field("Parameter", names.__getitem__, 18),
-            _numbers("θ (scaled)", step.theta),
-            _numbers("∇J(θ)", step.gradient),
-            _numbers("−α·∇J(θ)" if run.is_plain else "Update", step.update),
-            _numbers("Next θ", None if step.update is None else step.theta + step.update),
-            _numbers("In raw units", step.coefficients),
-            penalty_field(self.workspace, run),
+            Field("Parameter", run.problem.parameter_labels.__getitem__, 16),
+            _numbers("θ (scaled)" if isinstance(run, FitRun) else "θ", step.theta),
+            *(_numbers(titles.get(name, name), values) for name, values in step.vectors.items()),
         ]
-        self.grid.fill(fields, len(names))
+        with np.errstate(all="ignore"):
+            if update is not None:
+                fields.append(_numbers("Next θ", step.theta + update))
+            if isinstance(run, FitRun):
+                raw = run.reference.coordinates.coefficients(step.theta)[-run.cost.size :]
+                fields += [_numbers("In raw units", raw), penalty_field(self.workspace, run)]
+        return fields
 
 
-def _numbers(title: str, values: Vector | None) -> Field:
-    return Field(title, lambda i: "" if values is None else figure(values[i], _DIGITS), 12, True)
+def _update_title(step: Step) -> str:
+    if step.run.solver.is_plain:
+        return f"{PULL}(θ)"
+    if step.run.solver.has_velocity:
+        return "New v"
+    return "s·d" if DIRECTION in step.vectors else UPDATE
+
+
+def _facts(step: Step) -> str:
+    run, scalars = step.run, step.scalars | {"J(θ)": step.cost}
+    if run.options.schedule != "constant":
+        scalars = {"α": run.options.alpha_at(step.iteration), "αₜ": scalars.pop("α"), **scalars}
+    if run.solver_name == "normal" and isinstance(run, FitRun) and run.problem.lam:
+        scalars = {"λ": run.problem.lam, **scalars}
+    values = (f"{name} = {figure(x, 2 if name == 'ε' else 10)}" for name, x in scalars.items())
+    return f"Step t = {step.iteration:,}:    {',    '.join(values)}.    {step.note}".strip()
+
+
+def _numbers(title: str, values: Vector) -> Field:
+    return Field(title, lambda row: figure(values[row], _DIGITS), 11, numeric=True)
