@@ -153,6 +153,8 @@ def _reading(parser: ArgumentParser) -> None:
     add("missing_values", "TEXT", "more spellings of a blank, such as -200", many=True)
     add("kinds", "COL=KIND", f"read as {', '.join(get_args(Kind))}", _pair(_text, _kind), many=True)
     add("sheet", "NAME", "a workbook's sheet")
+    renaming = "give columns new names, which the other options then use"
+    add("rename", "OLD=NEW", renaming, _pair(_text, _text), many=True)
 
 
 def _group(parser: ArgumentParser, title: str) -> Callable[..., None]:

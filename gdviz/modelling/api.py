@@ -22,7 +22,7 @@ def fit(
     Cost: scaling, lam (λ), penalties, penalty_form, folds.
     Training: solver, alpha, alpha_changes, schedule, start, max_iter, momentum, batch_size, decay,
     cosine_steps, seed.
-    Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet.
+    Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet, rename.
 
     They mean what `gdviz fit --help` says. `validate` fills the model's `cv_metrics`, which takes
     a fit for each fold. Bad input raises `GdvizError`. A run that does not

@@ -158,6 +158,7 @@ def upgrade_model(document: Any) -> Any:
     return document | {
         "inputs": [spec | added[spec["kind"]] for spec in document["inputs"]],
         "settings": _upgrade_settings(document["settings"]),
+        "renamed": {},
         "target_unit": None,
         "target_mean": None,
         "added_penalty": {},
@@ -172,7 +173,7 @@ def upgrade_project(document: Any) -> Any:
     runs = [run for run in (document["current"], *document["kept"]) if isinstance(run, dict)]
     for holder in (document, *runs):
         holder["settings"] = _upgrade_settings(holder["settings"])
-    return document | {"shelved": []}
+    return document | {"reading": document["reading"] | {"rename": []}, "shelved": []}
 
 
 def _upgrade_settings(settings: Any) -> Any:

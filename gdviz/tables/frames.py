@@ -19,6 +19,7 @@ from gdviz.tables.kinds.conversion import in_percent
 from gdviz.tables.kinds.spellings import PANDAS_BLANKS, level_spellings, quoted
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names, folded
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.renaming import in_file_names, renamed
 from gdviz.tables.table import Column, Table
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def from_data(
     `via_pandas` says that pandas once held the data, and so may have blanked some levels
     or dropped a percent format.
     """
+    rename, (options, expected) = options.rename, in_file_names(options, expected)
     labels, cells = _split(data, expected)
     if not cells:
         raise GdvizError("The data has no columns. Give at least one.")
@@ -65,7 +67,7 @@ def from_data(
             column = replace(column, numbers=in_percent(spec.name, quantity, column.numbers, notes))
         typed.append(column)
     rows = len(cells[0])
-    return Table(
+    table = Table(
         "the data",
         rows,
         columns.settle_identifiers(typed),
@@ -74,6 +76,7 @@ def from_data(
         decided=options,
         unread_rows=np.array(sorted(unread), np.intp),
     )
+    return renamed(table, rename, strict=expected is None)
 
 
 def bare_numbers(data: object, names: Collection[str]) -> tuple[NDArray[Any], ...] | None:

@@ -28,3 +28,5 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     kinds: tuple[tuple[str, Kind], ...] = ()
     """Pairs of a column's name and the kind to read it as."""
     sheet: str | None = None
+    rename: tuple[tuple[str, str], ...] = ()
+    """Pairs of a column's name in the file and its new one, by which other options know it."""

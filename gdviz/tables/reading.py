@@ -20,6 +20,7 @@ from gdviz.tables.formats.sources import ByteSource
 from gdviz.tables.frames import NO_OPTIONS
 from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.renaming import in_file_names, renamed
 from gdviz.tables.structure.assembly import assemble
 from gdviz.tables.table import Table
 
@@ -106,11 +107,14 @@ def _read(
     source: ByteSource, options: ReadOptions, expected: Expected | None, progress: Progress
 ) -> tuple[Table, pl.DataFrame]:
     progress("Reading", 0.0)
+    rename, (options, expected) = options.rename, in_file_names(options, expected)
     if _is_parquet(source):
-        return read_parquet(source, options, expected, progress)
-    notes: list[str] = []
-    reader = _cell_reader(source, options, notes, progress)
-    return assemble(reader, source.name, options, expected, notes, progress)
+        table, cells = read_parquet(source, options, expected, progress)
+    else:
+        notes: list[str] = []
+        reader = _cell_reader(source, options, notes, progress)
+        table, cells = assemble(reader, source.name, options, expected, notes, progress)
+    return renamed(table, rename, strict=expected is None), cells
 
 
 def _is_parquet(source: ByteSource) -> bool:

@@ -37,6 +37,12 @@ class Column:
     """The cells of a date or text column, null where missing. None if it was not read."""
     unit: str = ""
     """What `numbers` are in, such as `kg` or `%`. Empty for bare numbers."""
+    old_name: str = ""
+    """What the file calls it, if it was renamed."""
+
+    @property
+    def name_in_file(self) -> str:
+        return self.old_name or self.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +68,16 @@ class Table:
         return {column.name: column for column in self.columns}
 
     def find(self, name: str) -> Column | None:
-        """The column of this name, whatever its letter case or surrounding spaces."""
+        """The column of this name, whatever its letter case or surrounding spaces.
+
+        Failing that, the one that had this name before it was renamed.
+        """
         if name in self._by_name:
             return self._by_name[name]
         wanted = name.strip().casefold()
         matches = [column for column in self.columns if column.name.strip().casefold() == wanted]
+        if not matches and self.options.rename:
+            matches = [c for c in self.columns if c.old_name and c.old_name.casefold() == wanted]
         if len(matches) > 1:
             names = listed([column.name for column in matches])
             raise GdvizError(f"“{name}” could mean {names}. Write the name exactly.")

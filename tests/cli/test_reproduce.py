@@ -40,6 +40,7 @@ EVERY_SETTING = Settings(
     momentum=0.5,
     batch_size=4,
     decay=0.0,
+    cosine_steps=9,
     seed=7,
 )
 EVERY_OPTION = ReadOptions(
@@ -50,6 +51,7 @@ EVERY_OPTION = ReadOptions(
     missing_values=("-200", "no idea"),
     kinds=(("a=b c", "category"),),
     sheet="ignored",
+    rename=(("y=0", "-y"),),
 )
 POWERSHELL_WORDS = {
     r"C:\data\houses.csv": r"C:\data\houses.csv",
@@ -68,7 +70,7 @@ POWERSHELL_WORDS = {
 def table(tmp_path):
     x = np.random.default_rng(0).normal(size=60)
     rows = [f"{value}\t{at % 3}\t{value + at % 3}" for at, value in enumerate(x)]
-    (path := tmp_path / "my [1] data.tsv").write_text("\n".join(["--it's $x\ta=b c\t-y", *rows]))
+    (path := tmp_path / "my [1] data.tsv").write_text("\n".join(["--it's $x\ta=b c\ty=0", *rows]))
     return read_table(path, EVERY_OPTION)
 
 

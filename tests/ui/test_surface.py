@@ -56,7 +56,10 @@ def test_it_is_a_view_that_fills_and_is_saved_as_vectors(app, valley, tmp_path):
     assert app.workspace.display.views.solid
     app.click(valley.fill_button).answer_with(saved=tmp_path / "a.svg")
     drawing = app.menu("Save the View as a Figure…") and (tmp_path / "a.svg").read_text("utf-8")
-    assert all(title in drawing for title in ("intercept", "rooms", "J − J*")) and "<image" not in drawing
+    assert (
+        all(title in drawing for title in ("intercept", "rooms", "J − J*"))
+        and "<image" not in drawing
+    )
     app.workspace.display.show(solid=False)
     view = app.settle().tab("Descent")
     assert view.contour.isVisible() and not view.error.isVisible()

@@ -65,6 +65,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         classes=dataset.target.classes,
         inputs=_with_ranges(dataset),
         missing_values=dataset.table.options.missing_values,
+        renamed=dict(dataset.table.options.rename),
         bias=float(weights[0]),
         intercept=float(coefficients[0]),
         intercept_error=errors[0] if dataset.design.intercept else None,

@@ -10,8 +10,10 @@ from __future__ import annotations
 import math
 import os
 import warnings
-from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -36,12 +38,14 @@ from gdviz.support.limits import AMPLE_ROWS_PER_TERM, MAX_DOCUMENT_BYTES
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import bare_numbers, from_data
-from gdviz.tables.names import Expected
+from gdviz.tables.names import Expected, folded
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.renaming import NameClash
 from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
 
+Cells = TypeVar("Cells")
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 
 
@@ -83,6 +87,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     inputs: tuple[Input, ...]
     missing_values: tuple[str, ...]
     """What the user declared to mean a blank, such as -200."""
+    renamed: dict[str, str]
+    """The training table's own name of each column that was renamed → its new name."""
     bias: float
     intercept: float
     intercept_error: float | None
@@ -178,24 +184,39 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if self.caution:
             warnings.warn(self.caution, stacklevel=2)
         options = self.reading_options(from_keywords(ReadOptions, reading))
+        as_given = not (options.missing_values or options.rename or self.renamed)
         if isinstance(data, str | os.PathLike):
             from gdviz.tables.reading import read_for_scoring
 
-            table, _ = read_for_scoring(data, options, self.expected)
-        elif not options.missing_values and (scores := self._score_bare(data)) is not None:
+            table, _ = self.read(partial(read_for_scoring, data), options)
+        elif as_given and (scores := self._score_bare(data)) is not None:
             return self.link(scores)
         else:
-            table = from_data(data, options, self.expected)
+            table, _ = self.read(lambda *how: (from_data(data, *how), None), options)
         scores, notes = self.score(table)
         for note in (*table.notes, *notes):
             warnings.warn(note, stacklevel=2)
         return self.link(scores)
+
+    def read(
+        self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
+    ) -> tuple[Table, Cells]:
+        """A table to score, whose columns have the training table's own names or the new ones."""
+        if self.renamed and not options.rename:
+            as_trained = msgspec.structs.replace(options, rename=tuple(self.renamed.items()))
+            with suppress(NameClash):
+                table, cells = reader(as_trained, self.expected)
+                if all(_has(table, name, self._old_name(name)) for name in self.expected):
+                    return table, cells
+        return reader(options, self.expected)
 
     def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
         """θᵀx for each row of a table read as `expected` says, and notes on the doubtful rows."""
         absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
         if absent:
             present = listed([column.name for column in table.columns], most=20)
+            olds = {new: f"{new} (once {old})" for old, new in self.renamed.items()}
+            absent = [olds.get(name, name) for name in absent]
             raise GdvizError(
                 f"The model needs {listed(absent, most=20)}, which {table.name} lacks. "
                 f"Its columns are {present}."
@@ -263,7 +284,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
     def require_not_source(self, path: PathLike) -> None:
-        require_not_training_table(path, self.source, [self.target, *self.expected])
+        names = map(self._old_name, [self.target, *self.expected])
+        require_not_training_table(path, self.source, names)
+
+    def _old_name(self, name: str) -> str:
+        return next((old for old, new in self.renamed.items() if new == name), name)
 
     def to_json(self) -> bytes:
         data = msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
@@ -282,3 +307,9 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         require_ending(path, [".json"])
         with atomic_write(path) as stream:
             stream.write(self.to_json())
+
+
+def _has(table: Table, name: str, name_in_file: str) -> bool:
+    column = table.find(name)
+    found = (column.name, column.name_in_file) if column else ()
+    return [*map(folded, found)] == [folded(name), folded(name_in_file)]

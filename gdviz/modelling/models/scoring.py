@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
@@ -98,7 +99,7 @@ def score_file(
 
     target: tuple[str, Kind] = (model.target, "category" if model.classes else "number")
     options = replace_fields(model.reading_options(options), kinds=(*options.kinds, target))
-    table, cells = read_for_scoring(path, options, model.expected, progress)
+    table, cells = model.read(partial(read_for_scoring, path, progress=progress), options)
     scores, unscored = model.score(table, progress)
     notes = [*unscored, *table.notes, *_about(model)]
     if OUTPUT in cells.columns:

@@ -17,15 +17,19 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
 from gdviz.support.progress import Progress
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.renaming import renamed
 from gdviz.tables.table import Table
 
 
 def read_changed(source: Source, options: ReadOptions, progress: Progress) -> Table:
-    """The table, read without the kinds that were set for columns which it has since lost."""
-    table = source.read(msgspec.structs.replace(options, kinds=()), progress)
+    """The table, read without the kinds and names that were set for columns it has since lost."""
+    table = source.read(msgspec.structs.replace(options, kinds=(), rename=()), progress)
+    table = renamed(table, options.rename, strict=False)
     names = {column.name for column in table.columns}
     kinds = tuple(pair for pair in options.kinds if pair[0] in names)
-    return source.read(msgspec.structs.replace(options, kinds=kinds), progress) if kinds else table
+    if not kinds:
+        return table
+    return source.read(msgspec.structs.replace(table.options, kinds=kinds), progress)
 
 
 def fitted_to(table: Table, settings: Settings) -> Settings:

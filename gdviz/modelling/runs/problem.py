@@ -134,6 +134,8 @@ def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) 
     names = frame.term_names
     factors = np.ones(len(names))
     for term, weight in settings.penalties:
+        if term not in names and (column := frame.table.find(term)):
+            term = column.name
         loosely = [i for i, name in enumerate(names) if name.casefold() == term.strip().casefold()]
         matches = [names.index(term)] if term in names else loosely
         if len(matches) == 1:

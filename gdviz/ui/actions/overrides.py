@@ -1,18 +1,24 @@
-"""Reading the open table again: with other overrides, for Undo, or from a file that changed."""
+"""Taking the open table up again: with overrides, for Undo, from a changed file, or renamed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.projects.carry_over import fitted_to, read_changed, unshelved
+from gdviz.modelling.projects.new_names import NewNames
+from gdviz.modelling.projects.project import Views
+from gdviz.modelling.runs.run import Run
 from gdviz.modelling.study import Study
+from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.renaming import NameClash, Pairs, in_file_names, renamed
+from gdviz.tables.table import Table
 from gdviz.ui.state.history import OVERRIDE, State
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.notice import Choice, Notice
 from gdviz.ui.state.trainer import ready_to_draw
 from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
@@ -29,6 +35,7 @@ class _Reading(NamedTuple):
 class Overrides:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._pending_names: Pairs = ()
         workspace.document.history.rereading_wanted.connect(self._go_to)
         # An edit calls off an Undo that is still reading.
         workspace.document.history.changed.connect(lambda: workspace.worker.cancel("undo"))
@@ -46,6 +53,73 @@ class Overrides:
             return source, Study(read_changed(source, options, progress))
 
         self._change(read, then)
+
+    def rename(self, name: str, new: str) -> None:
+        """The file is not read again."""
+        workspace, study = self._workspace, self._workspace.document.study
+        assert study
+        table, old = study.table, study.table.column(name).name_in_file
+        pending = "rename" in workspace.worker.jobs
+        names = dict(self._pending_names if pending else table.options.rename)
+        try:
+            self._rename(renamed(table, tuple((names | {old: new}).items())))
+        except GdvizError as error:
+            choices: list[Choice] = []
+            if isinstance(error, NameClash) and (other := table.find(new)):
+                swapped = tuple((names | {old: new, other.name_in_file: name}).items())
+                choices = [("Swap the names", partial(self._swap, swapped))]
+            workspace.messages.notice.emit(Notice(str(error), "bad", choices))
+
+    def _swap(self, names: Pairs) -> None:
+        assert self._workspace.document.study
+        self._rename(renamed(self._workspace.document.study.table, names))
+
+    def _rename(self, table: Table) -> None:
+        document, before = self._workspace.document, self._workspace.document.state
+        if table.options == before.reading:
+            self._workspace.worker.cancel("rename")
+            return
+
+        def translated(names: NewNames) -> State:
+            state = before.detached()
+            return state._replace(
+                settings=names.settings(state.settings),
+                shelved=tuple(map(names.run, state.shelved)),
+                lesson=state.lesson and names.lesson(state.lesson),
+            )
+
+        def done(reading: _Reading) -> None:
+            if document.state != before:
+                self._rename(table)
+            else:
+                self._workspace.project.adopt_reading(*reading)
+                document.history.push("renaming a column", reading.state)
+
+        self._pending_names = table.options.rename
+        self._submit_renamed("rename", table, translated, done)
+
+    def _submit_renamed(
+        self,
+        channel: str,
+        table: Table,
+        wanted: Callable[[NewNames], State],
+        done: Callable[[_Reading], None],
+    ) -> None:
+        document, display = self._workspace.document, self._workspace.display
+        source, views, settings = document.source, display.views, document.settings
+        assert source and document.study
+        names = NewNames(document.study, Study(table))
+
+        def work(job: Job) -> tuple[_Reading, Views]:
+            reading = _carried_over(source, names.after, wanted(names), job.progress)
+            return reading, names.views(views, settings)
+
+        def arrived(found: tuple[_Reading, Views]) -> None:
+            done(found[0])
+            if document.study is names.after:
+                display.show(pair=found[1].pair)
+
+        self._workspace.worker.submit(channel, "Renaming", work, arrived)
 
     def _change(self, read: Read, then: Callable[[], object]) -> None:
         workspace, before = self._workspace, self._workspace.document.state
@@ -77,6 +151,11 @@ class Overrides:
             workspace.document.history.arrive(position, reading.state)
 
         same = state.reading == before.reading
+        if not same and _but_for_names(state.reading) == _but_for_names(before.reading):
+            self._submit_renamed(
+                "undo", renamed(study.table, state.reading.rename), lambda _: state, done
+            )
+            return
         read = (lambda _: (source, study)) if same else self._reader(state.reading)
         self._submit("undo", read, state, done)
 
@@ -94,15 +173,26 @@ class Overrides:
 
         def work(job: Job) -> _Reading:
             source, study = read(job.progress)
-            known = runs if study is present else ()
-            kept, shelved = unshelved(study, wanted.shelved, job.progress, known)
-            for each in kept:
-                ready_to_draw(each.run)
-            settings = fitted_to(study.table, wanted.settings)
-            state = wanted._replace(settings=settings, kept=kept, shelved=shelved)
-            return _Reading(source, study, state._replace(reading=study.table.options))
+            return _carried_over(
+                source, study, wanted, job.progress, runs if study is present else ()
+            )
 
         self._workspace.worker.submit(channel, "Reading", work, done)
+
+
+def _carried_over(
+    source: Source, study: Study, wanted: State, progress: Progress, known: Iterable[Run] = ()
+) -> _Reading:
+    kept, shelved = unshelved(study, wanted.shelved, progress, known)
+    for each in kept:
+        ready_to_draw(each.run)
+    settings = fitted_to(study.table, wanted.settings)
+    state = wanted._replace(settings=settings, kept=kept, shelved=shelved)
+    return _Reading(source, study, state._replace(reading=study.table.options))
+
+
+def _but_for_names(options: ReadOptions) -> ReadOptions:
+    return in_file_names(options, None)[0]
 
 
 def _read(source: Source, options: ReadOptions, progress: Progress) -> tuple[Source, Study]:

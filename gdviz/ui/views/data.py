@@ -71,14 +71,25 @@ class DataView(View):
         self.columns.fill([], 0)
 
     def _show_columns(self, table: Table, profiles: list[Profile]) -> None:
-        columns = table.columns
+        columns, study = table.columns, self.workspace.document.study
+        settings = self.workspace.document.settings
+        of_file = study is not None and study.unedited_table(settings) is study.table
 
         def values(i: int) -> str:
             reason = columns[i].left_out and f"left out: {columns[i].left_out}"
-            return "; ".join(filter(None, [profiles[i].values, reason]))
+            old = columns[i].old_name and f"{columns[i].old_name} in the file"
+            return "; ".join(filter(None, [profiles[i].values, reason, old]))
+
+        def rename(i: int, name: str) -> None:
+            self._overrides.rename(columns[i].name, name)
 
         fields = [
-            Field("Column", lambda i: columns[i].name, 18),
+            Field(
+                "Column ✎" if of_file else "Column",
+                lambda i: columns[i].name,
+                18,
+                edit=rename if of_file else None,
+            ),
             Field(
                 "Kind ✎",
                 lambda i: columns[i].kind,

@@ -85,7 +85,7 @@ class ReadingForm(QWidget):
         changes = {field: value}
         if field in ("sheet", "separator", "header_row", "encoding"):
             # The columns may no longer have the same names.
-            changes["kinds"] = ()
+            changes["kinds"] = changes["rename"] = ()
         self.options = msgspec.structs.replace(self.options, **changes)
         self.changed.emit(self.options)
 

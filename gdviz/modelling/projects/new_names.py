@@ -1,0 +1,90 @@
+"""Carrying whatever names columns and terms over to the same table under other names."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from gdviz.modelling.data.columns import target_column
+from gdviz.modelling.data.dataset import model_frame
+from gdviz.modelling.projects.lesson import Lesson, Scene
+from gdviz.modelling.projects.project import ShelvedRun, Views
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.modelling.table_settings import Cells, Edits
+from gdviz.support.errors import GdvizError
+
+
+@dataclass(frozen=True)
+class NewNames:
+    before: Study
+    after: Study
+
+    def settings(self, settings: Settings) -> Settings:
+        terms = self._terms(settings) if settings.penalties else {}
+        penalties = tuple((terms.get(term, term), weight) for term, weight in settings.penalties)
+        return self._with_columns(settings).changed(penalties=penalties)
+
+    def views(self, views: Views, settings: Settings) -> Views:
+        """`settings` are those under the old names."""
+        if views.pair is None:
+            return views
+        terms = self._terms(settings)
+        return structs.replace(views, pair=tuple(terms.get(term, term) for term in views.pair))
+
+    def run(self, run: ShelvedRun) -> ShelvedRun:
+        return replace(run, settings=self.settings(run.settings))
+
+    def lesson(self, lesson: Lesson) -> Lesson:
+        return lesson.changed(scenes=tuple(map(self._scene, lesson.scenes)))
+
+    def _scene(self, scene: Scene) -> Scene:
+        return scene.changed(
+            settings=self.settings(scene.settings),
+            views=self.views(scene.views, scene.settings),
+            compared=tuple(r.changed(settings=self.settings(r.settings)) for r in scene.compared),
+        )
+
+    def _with_columns(self, settings: Settings) -> Settings:
+        if self.before.unedited_table(settings) is not self.before.table:
+            return settings
+        columns = zip(self.before.table.columns, self.after.table.columns, strict=True)
+        names = {old.name: new.name for old, new in columns}
+        features, target = settings.features, settings.target
+        new = settings.changed(
+            target=target and names.get(target, target),
+            features=features and tuple(names.get(name, name) for name in features),
+            edits=settings.edits and _edits(settings.edits, names),
+        )
+        # A name such as "target" would change the guess.
+        with suppress(GdvizError):
+            meant = names[target_column(self.before.table, settings).name]
+            if target_column(self.after.table, new).name != meant:
+                return new.changed(target=meant)
+        return new
+
+    def _terms(self, settings: Settings) -> dict[str, str]:
+        """Terms keep their order, whatever they are called."""
+        try:
+            old, new = (
+                model_frame(study.fitted_table(each), each).term_names
+                for study, each in (
+                    (self.before, settings),
+                    (self.after, self._with_columns(settings)),
+                )
+            )
+        except GdvizError:
+            return {}
+        return dict(zip(old, new, strict=True))
+
+
+def _edits(edits: Edits, names: dict[str, str]) -> Edits:
+    def renamed(cells: Cells) -> Cells:
+        return tuple((names.get(name, name), value) for name, value in cells)
+
+    return structs.replace(
+        edits,
+        moved=tuple((row, renamed(cells)) for row, cells in edits.moved),
+        added=tuple(map(renamed, edits.added)),
+        checksums=tuple((names.get(name, name), value) for name, value in edits.checksums),
+    )
