@@ -6,6 +6,7 @@ from gdviz.core.costs.from_summary import SummaryCost
 from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
 from gdviz.modelling.advice.comparisons import rung, rung_above
 from gdviz.modelling.advice.ranges import AlphaRange, alpha_range, best_momentum, lambda_range
+from gdviz.modelling.advice.trials import known_fastest
 from gdviz.modelling.settings import SETTINGS
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, digits_wide, label, named, on_theme, rich, row
@@ -112,12 +113,15 @@ class AlphaControl(_LogControl):
         self._span = AlphaRange(1e-3, 10.0)
         tip = "The learning rate: how far each step goes. Drag it, and the run follows."
         self._assemble(workspace, slim, tip, "A stable α, worked out from the cost's curvature.")
+        # The verdict may have measured the fastest α.
+        workspace.trainer.judged.connect(self.refresh)
 
     def refresh(self) -> None:
         settings, run = self._workspace.document.settings, self._workspace.runs.current
         if run and run.alpha:
             # The range follows the cost and the solver, but must hold still while α is dragged.
-            key = (run.reference, run.solver_name, run.options.momentum, run.options.schedule)
+            solver = run.solver_name, run.options.momentum, run.options.schedule
+            key = run.reference, solver, known_fastest(run)
             if key != self._ranged:
                 self._ranged, self._span = key, alpha_range(run)
         else:
