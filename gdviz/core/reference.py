@@ -30,6 +30,8 @@ class Optimum:
 
 class Reference(ABC):
     optimum: Optimum
+    length = 0.0
+    """Of a sensible first step, where that is known without looking at the start."""
 
     def __init__(self) -> None:
         # A verdict and its remedies ask for the same few step counts many times.

@@ -231,6 +231,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         Generator | None,
         Setting(DATASET, "Generator", "synthetic rows in place of the file's", is_option=False),
     ] = None
+    formula: Annotated[
+        str | None,
+        Setting(DATASET, "Formula", "f(x) or f(x, y), in place of the table", is_option=False),
+    ] = None
 
     def changed(self, **changes: Any) -> "Settings":
         return msgspec.structs.replace(self, **changes)

@@ -19,6 +19,7 @@ from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.runs.separation import with_needed_penalty
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
+from gdviz.modelling.surfaces.surface import surface_of
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, figure, listed
 from gdviz.tables.table import Table
@@ -53,6 +54,8 @@ class Study:
         return self.plan(settings, progress).train(progress)
 
     def plan(self, settings: Settings, progress: Progress = silent) -> Run:
+        if settings.formula is not None:
+            return Run.plan(surface_of(settings), settings)
         return self.plan_fit(settings, progress)
 
     def fit(self, settings: Settings, progress: Progress = silent) -> FitRun:

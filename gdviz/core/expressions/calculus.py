@@ -5,6 +5,7 @@ lines for each line, so it grows in proportion to the formula, however deep the 
 """
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,9 +18,15 @@ Line = int | float
 """A line of the tape by its number, or as a float, a constant."""
 
 Program = Callable[[Sequence[Any]], list[Any]]
-"""From a number or an array for each variable, to one for each result."""
+"""From a NumPy number or an array for each variable, to one for each result."""
 
 _MOST_MULTIPLIED_OUT = 16
+# On single numbers, an operator is ten times as fast as its ufunc.
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **ALL_OPERATIONS,
+    **{"add": operator.add, "subtract": operator.sub, "negative": operator.neg},
+    **{"multiply": operator.mul, "divide": operator.truediv},
+}
 
 
 class Tape:
@@ -63,7 +70,7 @@ class Tape:
         for line in self._needed(results):
             name, operands = self._lines[line]
             first, *second = map(slot, operands)
-            steps.append((line, ALL_OPERATIONS[name], first, second[0] if second else None))
+            steps.append((line, _FUNCTIONS[name], first, second[0] if second else None))
         wanted = [slot(result) for result in results]
 
         def run(variables: Sequence[Any]) -> list[Any]:

@@ -28,13 +28,13 @@ FUNCTIONS = {
 """The operation that each name stands for."""
 
 _CONSTANTS = {"pi": Constant(math.pi), "π": Constant(math.pi), "e": Constant(math.e)}
-_HEADING = re.compile(r"\s*[^\W\d]\w*\s*(\([\w\s,]*\)\s*)?=(?!=)")
+HEADING = re.compile(r"\s*[^\W\d]\w*\s*(\([\w\s,]*\)\s*)?=(?!=)")
 """Such as “f(x, y) =” or “z =”."""
 
 
 def parse_function(text: str, variables: Sequence[str] = ("x",)) -> Expression:
     """Call the result with an array for each variable. A mistake raises `FormulaError`."""
-    heading = _HEADING.match(text[:MAX_FORMULA_CHARACTERS])
+    heading = HEADING.match(text[:MAX_FORMULA_CHARACTERS])
     names = {name: Variable(position) for position, name in enumerate(variables)}
     return parse(text, names, heading.end() if heading else 0)
 

@@ -11,7 +11,8 @@ _MOST_PLAIN_STEPS = 30
 
 def _plain_step(setup: Setup) -> float:
     """These solvers move each θⱼ by about α a step, so α is a length, like a step of descent."""
-    return float(np.abs(setup.cost.gradient(setup.start)).max() / setup.reference.steepest)
+    slope, reference = float(np.abs(setup.cost.gradient(setup.start)).max()), setup.reference
+    return reference.length or slope / reference.steepest
 
 
 def _distance(setup: Setup) -> float:

@@ -30,7 +30,11 @@ def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: R
         nonlocal evaluations
         evaluations += 1
         at = origin + unit * offset
-        return float(reference.gaps(at[None])[0]) / unit**2, reference.gap_gradient(at) / unit
+        value = float(reference.gaps(at[None])[0])
+        if not np.isfinite(value):
+            # To a line search, a hole in the domain is a high level that it must back away from.
+            return (gap + abs(gap)) / unit**2 + 1, np.zeros_like(at)
+        return value / unit**2, reference.gap_gradient(at) / unit
 
     def record(offset: Any) -> None:
         nonlocal theta
@@ -40,7 +44,7 @@ def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: R
     gap = float(reference.gaps(theta[None])[0])
     for _ in range(_MOST_RESTARTS):
         # Its first trial step has length 1, so θ is measured in units that make that sensible.
-        origin, unit = theta, np.sqrt(2 * gap) or 1.0
+        origin, unit = theta, reference.length or np.sqrt(2 * gap) or 1.0
         # CG rejects a step that lands on the optimum unless ∇J there counts as zero.
         flat = _FLAT * np.abs(reference.gap_gradient(theta)).max() / unit if method == "CG" else 0.0
         with warnings.catch_warnings(action="ignore"):
@@ -53,7 +57,8 @@ def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: R
                 options={"gtol": flat, "maxiter": _NO_LIMIT} | tolerances,
             )
         before, gap = gap, float(reference.gaps(theta[None])[0])
-        if not gap < before / 2:
+        # A surface's gap need not tend to zero, so there any progress earns a restart.
+        if not gap < (before if reference.length else before / 2):
             return
 
 

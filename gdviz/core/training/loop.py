@@ -1,24 +1,21 @@
-"""Runs a solver, records its iterates, and judges how it ended by the true optimum."""
+"""Runs a solver, records its iterates, and asks a referee where it ends."""
 
 from collections.abc import Callable
 from importlib import import_module
 from time import perf_counter
-from typing import Literal
 
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.numerics.parallel import reporting_to
-from gdviz.core.reference import TOLERANCE, Reference
+from gdviz.core.reference import Reference
 from gdviz.core.solvers.solver import Setup, Solver
+from gdviz.core.training.referees import LARGEST_RECORDED, Outcome, Referee, referee_for
 from gdviz.core.training.trace import Trace
-from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 
-Outcome = Literal["converged", "iteration_limit", "diverged", "stalled", "stopped"]
+__all__ = ["Outcome", "train"]
 
-_GROWTH_THAT_IS_DIVERGENCE = 1e6
-_LARGEST_RECORDED = 1e250
 _SECONDS_PER_BATCH = 0.002
 _MOST_SECONDS_PER_BATCH = 0.02
 _MOST_STEPS_PER_BATCH = 512
@@ -43,16 +40,17 @@ def train(
     if solver.library:
         import_module(solver.library)
     options = setup.options
-    recorder = _Recorder(
-        setup.reference, options.max_iter, trace, progress, holdout, not solver.is_exact
-    )
     try:
         with np.errstate(all="ignore"):
-            recorder.begin(setup.start)
+            referee = referee_for(solver, setup)
+            recorder = _Recorder(
+                setup.reference, referee, options.max_iter, trace, progress, holdout
+            )
+            recorder.report(setup.start, 0)
             with reporting_to(recorder.check_cancelled):
                 solver.minimise(setup, recorder.report)
                 recorder.flush()
-        return "converged" if solver.is_exact and recorder.arrived else "stalled"
+            return "converged" if referee.has_converged(recorder.last) else "stalled"
     except _Ended as ended:
         outcome = ended.outcome
     finally:
@@ -73,32 +71,20 @@ class _Recorder:
     def __init__(
         self,
         reference: Reference,
+        referee: Referee,
         max_iter: int,
         trace: Trace,
         progress: Progress,
         holdout: Callable[[Matrix], Vector] | None,
-        iterative: bool,
     ) -> None:
         self._reference, self._max_iter, self._trace = reference, max_iter, trace
-        self._progress, self._iterative = progress, iterative
+        self._progress, self._referee = progress, referee
         self._holdout: Callable[[Vector], Vector] = holdout or (lambda t: np.full(len(t), np.nan))
         self._thetas: list[Vector] = []
         self._clock: list[tuple[float, float]] = []
-        self._judged, self._batch, self._ceiling = 0, 1, _LARGEST_RECORDED
+        self._judged, self._batch = 0, 1
         self._idle, self._resumed = perf_counter(), 0.0
         """The clock less `_idle` is the solver's own time. `_resumed` is that at the last batch."""
-        self._low_enough, self.arrived = 0.0, False
-
-    def begin(self, start: Vector) -> None:
-        gaps = self._reference.gaps(np.array([start, 0 * start] if start.any() else [start]))
-        if not gaps[0] < _LARGEST_RECORDED:
-            raise GdvizError("The start is too far away to compute with. Choose one nearer zero.")
-        worst = max(gaps.max(), self._reference.optimum.value)
-        self._low_enough = TOLERANCE * max(gaps[-1], self._reference.optimum.value)
-        if self._iterative:
-            self._ceiling = min(_GROWTH_THAT_IS_DIVERGENCE * worst, _LARGEST_RECORDED)
-        self._idle = perf_counter()
-        self.report(start, 0)
 
     def check_cancelled(self, *_: object) -> None:
         """Let the caller cancel or pause the run."""
@@ -128,12 +114,8 @@ class _Recorder:
     def _judge(self, thetas: Matrix, seconds: Vector, evaluations: Vector) -> None:
         started, idle = perf_counter(), self._idle
         gaps = self._reference.gaps(thetas)
-        # Beside huge coefficients that cancel, a small distance could still be a poor fit.
-        arrived = gaps <= self._low_enough
-        if arrived.any():
-            arrived &= self._reference.has_arrived(thetas)
         allowed = self._max_iter + 1 - self._judged
-        count, outcome = self._first_end(gaps[:allowed], arrived[:allowed])
+        count, outcome = self._first_end(thetas[:allowed], gaps[:allowed])
         if count:
             iterations = self._judged + np.arange(len(thetas))
             columns = [iterations, gaps, seconds, evaluations, self._holdout(thetas), thetas]
@@ -148,15 +130,15 @@ class _Recorder:
         self._idle, self._resumed = idle + judging, float(seconds[-1])
         self.check_cancelled()
 
-    def _first_end(self, gaps: Vector, arrived: np.ndarray) -> tuple[int, Outcome | None]:
+    def _first_end(self, thetas: Matrix, gaps: Vector) -> tuple[int, Outcome | None]:
         """How many of a batch belong to the run, and how it ends if it does."""
-        self.arrived = bool(arrived[-1])
-        ends = ~(gaps <= self._ceiling) | (arrived & self._iterative)
-        if ends.any():
-            first = int(ends.argmax())
-            if arrived[first]:
-                return first + 1, "converged"
-            return first + int(gaps[first] < _LARGEST_RECORDED), "diverged"
+        self.last: Vector = thetas[-1]
+        endings = self._referee.endings(thetas, gaps).items()
+        if ends := [(int(mask.argmax()), outcome) for outcome, mask in endings if mask.any()]:
+            first, outcome = min(ends, key=lambda end: end[0])
+            fit_to_record = max(abs(gaps[first]), np.abs(thetas[first]).max()) < LARGEST_RECORDED
+            return first + int(fit_to_record), outcome
         if self._judged + len(gaps) > self._max_iter:
-            return len(gaps), "converged" if self.arrived else "iteration_limit"
+            converged = self._referee.has_converged(self.last)
+            return len(gaps), "converged" if converged else "iteration_limit"
         return len(gaps), None

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from gdviz.modelling.advice.appraisal import appraise
 from gdviz.modelling.advice.remedies import Remedy, model_remedies, remedies, tried_faster
+from gdviz.modelling.advice.surface_remedies import surface_remedies
+from gdviz.modelling.advice.surface_verdict import surface_verdict
 from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.runs.errors import errors_of_optimum
 from gdviz.modelling.runs.run import FitRun, Run
@@ -22,7 +24,11 @@ class Judgement(NamedTuple):
 
 def judgements(study: Study, run: Run, progress: Progress) -> Iterator[Judgement]:
     """Each is fuller than the last."""
-    assert isinstance(run, FitRun)
+    if not isinstance(run, FitRun):
+        ending, text = surface_verdict(run)
+        yield Judgement(text)
+        yield Judgement(text, surface_remedies(run, ending, progress))
+        return
     text = explain(run)
     yield Judgement(text)
     found = remedies(study, run, progress)

@@ -32,6 +32,9 @@ def alpha_range(run: Run) -> AlphaRange:
     reference, largest = run.reference, run.largest_alpha
     if largest is None or not reference.optimum.exists:
         return AlphaRange(run.options.alpha / 100, run.options.alpha * 100)
+    if not (run.cost.is_quadratic or isinstance(run, FitRun)):
+        # On a surface, what α does depends on which minimum it meets.
+        return AlphaRange(largest / 500, 50 * largest)
     span = AlphaRange(min(largest, 2 / reference.steepest) / 500, 4 * largest)
     if run.options.schedule != "constant":
         return span

@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 
+import numpy as np
+
+from gdviz.core.arrays import Vector
 from gdviz.core.cost import Cost
 from gdviz.core.reference import Reference
 
@@ -31,6 +34,10 @@ class Objective(ABC):
     @abstractmethod
     def same_cost(self, other: "Objective") -> bool:
         """Whether J is the same function of θ, so that paths may share contours."""
+
+    @property
+    def usual_start(self) -> Vector:
+        return np.zeros(self.cost.size)
 
     def blas(self) -> AbstractContextManager[object]:
         """Within it, matrix products use as many threads as suit their size."""

@@ -47,11 +47,12 @@ class Run:
         name = settings.solver or exact_solver(type(cost))
         solver = SOLVERS[name]
         if not isinstance(cost, solver.needs):
+            other_task = ", or the task linear" if isinstance(problem, Problem) else ""
             raise GdvizError(
                 f"The solver {name} ({solver.label}) cannot solve this cost. Use one of "
-                f"{', '.join(solvers_for(type(cost)))}, or the task linear."
+                f"{', '.join(solvers_for(type(cost)))}{other_task}."
             )
-        start = np.zeros(cost.size) if settings.start is None else np.array(settings.start)
+        start = problem.usual_start if settings.start is None else np.array(settings.start, float)
         if len(start) != cost.size:
             raise GdvizError(
                 f"The start has {len(start)} numbers. Give {cost.size}, one for each θ."
@@ -183,7 +184,7 @@ def _ample_limit(problem: Objective, solver: Solver, settings: Settings) -> int:
     usual = settings.scaling == Settings().scaling and solver.auto_alpha and not solver.is_noisy
     if not (usual and auto_alpha and cost.is_quadratic and most > USUAL_STEPS):
         return USUAL_STEPS
-    setup = Setup(cost, problem.reference, np.zeros(cost.size), SolverOptions())
+    setup = Setup(cost, problem.reference, problem.usual_start, SolverOptions())
     needed = 1.05 * problem.reference.steps_needed(rounded(auto_alpha(setup)), setup.start)
     return math.ceil(needed / USUAL_STEPS) * USUAL_STEPS if needed <= most else USUAL_STEPS
 

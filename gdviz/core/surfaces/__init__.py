@@ -1,0 +1,1 @@
+"""A typed function of x, or of x and y: its cost, its stationary points and its reference."""

@@ -1,0 +1,71 @@
+"""An expression as a Cost. θ may be one point, or any stack of them along the last axis."""
+
+from typing import Any
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.cost import HessianCost
+from gdviz.core.expressions import Expression
+from gdviz.core.expressions.calculus import Program, Tape
+
+_PROBES = np.array([[0.0, 0.0], [1e6, -3e6], [-2e6, 1e6], [3e6, 2e6], [-1e6, -2e6], [0.3, 0.7]])
+
+
+class SurfaceCost(HessianCost):
+    """In a hole of the domain, the value and the gradient are NaN."""
+
+    def __init__(self, expression: Expression, size: int) -> None:
+        self.expression, self.size = expression, size
+        tape = Tape(size)
+        value = tape.record(expression)
+        first = [tape.derivative(value, i) for i in range(size)]
+        second = [tape.derivative(line, i) for line in first for i in range(size)]
+        self._value, self._first = tape.program([value]), tape.program([value, *first])
+        self._second = tape.program(second)
+        self._is_bowl = all(isinstance(line, float) for line in second) and self._has_one_bottom()
+
+    @property
+    def is_quadratic(self) -> bool:
+        """With a minimum, as every quadratic cost on a table has."""
+        return self._is_bowl
+
+    def values(self, thetas: Matrix) -> Vector:
+        values: Vector = _evaluated(self._value, thetas)[0].T
+        return values
+
+    def gradient(self, theta: Vector) -> Vector:
+        results = _evaluated(self._first, theta)
+        if not np.isfinite(results).all():
+            # The tip of a cone has a value but no slope. Zero is one of its subgradients.
+            slopes = np.where(np.isnan(results[1:]), 0.0, results[1:])
+            results[1:] = np.where(np.isfinite(results[0]), slopes, np.nan)
+        gradient: Vector = results[1:].T
+        return gradient
+
+    def hessian(self, theta: Vector) -> Matrix:
+        """It is zero where it has no value."""
+        entries = _evaluated(self._second, theta).T
+        shape = (*theta.shape, self.size)
+        return np.where(np.isfinite(entries), entries, 0.0).reshape(shape)
+
+    def _has_one_bottom(self) -> bool:
+        points = _PROBES[:, : self.size]
+        hessian, slopes = self.hessian(points[0]), self.gradient(points)
+        curvatures = np.linalg.eigvalsh(hessian)
+        # |x| + x² has a constant Hessian too, but its gradient jumps.
+        with np.errstate(all="ignore"):
+            linear = np.allclose(slopes, slopes[0] + points @ hessian, rtol=1e-12, atol=0)
+        return linear and bool(curvatures[0] > 1e-12 * curvatures[-1] > 0)
+
+
+def _evaluated(program: Program, points: Matrix) -> Any:
+    """Transposed, so that each result is contiguous."""
+    with np.errstate(all="ignore"):
+        results = program(list(points.T))
+    if points.ndim == 1:
+        return np.array(results)
+    stacked = np.empty((len(results), *points.shape[-2::-1]))
+    for row, result in zip(stacked, results, strict=True):
+        row[...] = result
+    return stacked
