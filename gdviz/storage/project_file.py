@@ -312,7 +312,9 @@ def _steps(data: bytes, plan: Run, path: Path) -> Steps:
     width = _COLUMNS_BEFORE_THETA + plan.cost.size
     if data and not len(data) % (8 * width):
         steps = Steps(np.frombuffer(data, "<f8").reshape(-1, width))
-        counts = np.column_stack([steps.iterations, steps.gaps, steps.seconds, steps.evaluations])
+        # A run on a surface may get below the lowest minimum that was known.
+        gaps = steps.gaps if as_fit(plan) else np.abs(steps.gaps)
+        counts = np.column_stack([steps.iterations, gaps, steps.seconds, steps.evaluations])
         sane = np.isfinite(steps.thetas).all() and ((counts >= 0) & (counts < 1e300)).all()
         ordered = sane and steps.iterations[0] == 0 and (np.diff(steps.iterations) > 0).all()
         if ordered and steps.last_iteration <= plan.options.max_iter:
