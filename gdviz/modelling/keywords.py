@@ -12,7 +12,9 @@ Choices = TypeVar("Choices", bound=msgspec.Struct)
 _LISTS_OF_TEXT = ("features", "missing_values")
 
 
-def from_keywords(kind: type[Choices], keywords: Mapping[str, Any]) -> Choices:
+def from_keywords(
+    kind: type[Choices], keywords: Mapping[str, Any], function: str = "gdviz.fit"
+) -> Choices:
     values = {name: _plain(value) for name, value in keywords.items()}
     for name in _LISTS_OF_TEXT:
         if (given := values.get(name)) is not None:
@@ -21,7 +23,9 @@ def from_keywords(kind: type[Choices], keywords: Mapping[str, Any]) -> Choices:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:
         detail = str(error).replace("Object contains unknown field", "there is none called")
-        raise GdvizError(f"Bad option: {detail.replace('$.', '')}. See help(gdviz.fit).") from error
+        raise GdvizError(
+            f"Bad option: {detail.replace('$.', '')}. See help({function})."
+        ) from error
 
 
 def _plain(value: Any) -> Any:
