@@ -184,4 +184,5 @@ def _upgrade_settings(settings: Any) -> Any:
         "cosine_steps": None,
         "edits": None,
         "generator": None,
+        "formula": None,
     }

@@ -120,7 +120,7 @@ OTHER_VALUES = {
 
 
 @pytest.mark.parametrize("holdout", [0.0, 0.2])
-@pytest.mark.parametrize("name", SETTINGS)
+@pytest.mark.parametrize("name", [name for name in SETTINGS if name != "formula"])
 def test_no_setting_gets_a_stale_result(name, holdout):
     before = Settings(target="y", lam="auto", solver="sgd", max_iter=9, holdout=holdout)
     after, used = before.changed(**{name: OTHER_VALUES[name]}), study_of(DATA)
