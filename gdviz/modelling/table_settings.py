@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from gdviz.core.expressions.parsing import parse_function
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_EDITED_ROWS, MAX_GENERATED_ROWS
 
@@ -63,6 +64,7 @@ class Generator(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
     high: float = 1.0
 
     def check(self) -> None:
+        parse_function(self.function)
         if not 2 <= self.rows <= MAX_GENERATED_ROWS:
             raise GdvizError(
                 f"The generator makes from 2 to {MAX_GENERATED_ROWS:,} rows, not {self.rows:,}."

@@ -1,6 +1,6 @@
 """The jobs. A line here puts one in the table and in --help."""
 
-from tests.benchmarks import commands, fitting, scale, window
+from tests.benchmarks import commands, dragging, fitting, scale, window
 from tests.benchmarks.job import Job, faster, within
 
 USUAL = dict.fromkeys(["small", "tall", "wide", "very-wide", "messy"], faster(2))
@@ -20,6 +20,8 @@ JOBS = {
     "start": Job("window", window.start, {"small": within(1.75)}),
     "contours-of-100k": Job("window", window.contours, {"tall": within(1.5)}),
     "drag-alpha": Job("window", window.drag_alpha, {"tall": within(1.2)}),
+    "drag-point": Job("window", dragging.point, {"small": within(1)}),
+    "drag-class": Job("window", dragging.point_of_a_class, {"small": within(1)}),
     "frame": Job("window", window.frame_while_training, {"tall": within(1.5)}),
     "scrub": Job("window", window.scrub, {"tall": within(1)}),
     "twenty-runs": Job("window", window.twenty_runs, {"tall": within(1)}),

@@ -12,6 +12,7 @@ from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.data.columns import Target, choose_features, choose_target
+from gdviz.modelling.data.edited import require_enough_points
 from gdviz.modelling.families import FAMILIES, Family
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
@@ -86,6 +87,8 @@ def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
 
 
 def model_frame(table: Table, settings: Settings) -> ModelFrame:
+    if settings.edits and settings.edits.drawing:
+        require_enough_points(table)
     if not table.rows:
         raise GdvizError(f"{table.name} has no rows of data.")
     target = choose_target(table, settings)

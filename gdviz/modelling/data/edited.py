@@ -25,8 +25,18 @@ _BLANK_COLUMNS = {
 }
 
 
+class TooFewPoints(GdvizError):
+    """A drawing has only been begun. That is no mistake."""
+
+
 def blank_table(drawing: Drawing) -> Table:
     return Table("drawing", 0, _BLANK_COLUMNS[drawing])
+
+
+def require_enough_points(drawing: Table) -> None:
+    if any(len({*column.numbers, *column.codes}) < 2 for column in drawing.columns):
+        wanted = "points of both classes" if drawing.columns[-1].levels else "two points or more"
+        raise TooFewPoints(f"Click in the plot to draw {wanted}, spread across and up.")
 
 
 def misfit(table: Table, edits: Edits) -> str | None:

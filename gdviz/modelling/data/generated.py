@@ -7,7 +7,6 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.expressions.parsing import parse_function
 from gdviz.modelling.table_settings import Generator
-from gdviz.support.errors import GdvizError
 from gdviz.support.words import figure
 from gdviz.tables.table import Column, Table
 
@@ -16,7 +15,8 @@ _LARGEST = 1e100
 
 def true_values(generator: Generator, xs: Vector) -> Vector:
     """NaN where the function has none."""
-    return np.broadcast_to(parse_function(generator.function)(xs), xs.shape)
+    values = np.broadcast_to(parse_function(generator.function)(xs), xs.shape)
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
 # Cached, so that runs on one generator share a table, and with it their contours.
@@ -31,16 +31,11 @@ def sample_table(generator: Generator, sample: int) -> Table:
     random, rows = np.random.RandomState([generator.seed, sample]), generator.rows
     shares = (np.arange(rows) + random.uniform(size=rows)) / rows
     xs = generator.low + (generator.high - generator.low) * shares
-    truth = true_values(generator, xs)
-    if len(holes := xs[~(np.abs(truth) < _LARGEST)]):
-        raise GdvizError(
-            f"{generator.function} has no usable value at x = {figure(holes[0], 3)}. Change the "
-            "function, or the range of x."
-        )
-    ys = truth + generator.noise * random.standard_normal(rows)
+    ys = true_values(generator, xs) + generator.noise * random.standard_normal(rows)
     note = (
         f"Synthetic data: y is {generator.function}, plus normal noise with a standard deviation "
         f"of {figure(generator.noise)}."
     )
-    columns = Column("x", "number", 0, numbers=xs), Column("y", "number", 0, numbers=ys)
+    holes = int(np.isnan(ys).sum())
+    columns = Column("x", "number", 0, numbers=xs), Column("y", "number", holes, numbers=ys)
     return Table("synthetic", rows, columns, (note,))

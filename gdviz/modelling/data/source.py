@@ -26,6 +26,11 @@ class Source:
     known_checksum: int | None = None
 
     @classmethod
+    def of_nothing(cls, name: str) -> "Source":
+        """For a project without a file. Its table is empty."""
+        return cls(name, data=b"")
+
+    @classmethod
     def of_file(cls, path: Path) -> "Source":
         path = path.absolute()
         stamp = stamp_of(path)
@@ -52,6 +57,8 @@ class Source:
         return self if self.data is not None or self.path is None else self.of_file(self.path)
 
     def read(self, options: ReadOptions, progress: Progress) -> Table:
+        if self.data == b"" and self.path is None:
+            return Table(self.name, 0, ())
         from gdviz.tables.reading import read_bytes, read_table
 
         if self.data is not None:

@@ -39,6 +39,7 @@ def resample(settings: Settings, lam: float, progress: Progress) -> Resampled:
     generator = settings.generator
     assert generator
     xs = np.linspace(generator.low, generator.high, 2 * _POINTS + 1)[1::2]
+    xs = xs[~np.isnan(true_values(generator, xs))]
     column, fits = Column("x", "number", 0, numbers=xs), []
     settings = settings.changed(generator=None, edits=None, lam=lam)
     for sample in range(SAMPLES):

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.export import FORMATS, export
+from gdviz.export.table_file import reading_back, table_csv
+from gdviz.modelling.data.columns import default_features, target_column
 from gdviz.modelling.display.labels import run_summary, trace_csv
 from gdviz.modelling.edits import solved_exactly
 from gdviz.modelling.models.fitted import model_of
@@ -53,6 +55,13 @@ class Exporter:
         source, run = workspace.document.source, workspace.trainer.result
         assert source and workspace.document.study
         settings = reproducing(run) if run else workspace.document.settings
+        if settings.edits or settings.generator:
+            origin = "is synthetic" if settings.generator else "has rows that were changed by hand"
+            text = f"Nothing was copied. The {what} reads a file, and this table {origin}."
+            copy = partial(self._copy_for_saved, what, write, settings)
+            choice = f"Save the table as CSV, and copy its {what}…", partial(self.save_table, copy)
+            workspace.messages.notice.emit(Notice(text, "warning", [choice]))
+            return
         self._to_clipboard(f"the {what}", write(settings, workspace.document.study.table))
         if (data := source.data) and source.path is None:
             text = f"The {what} reads {source.name}, which is not a file yet."
@@ -63,7 +72,34 @@ class Exporter:
         if run := self._workspace.runs.current:
             self._save("Save the trace", "trace.csv", partial(trace_csv, run))
 
-    def _save(self, title: str, name: str, contents: Callable[[], bytes]) -> None:
+    def save_table(self, then: Callable[[Path], None] = lambda _: None) -> None:
+        """As it is fitted: edited, drawn or generated."""
+        study, settings = self._workspace.document.study, self._workspace.document.settings
+        assert study
+        stem = Path(study.unedited_table(settings).name).stem
+        name = f"{stem} edited.csv" if study.unedited_table(settings) is study.table else stem
+        self._save("Save the table", name, lambda: table_csv(study.fitted_table(settings)), then)
+
+    def _copy_for_saved(
+        self, what: str, write: Callable[[Settings, Table], str], settings: Settings, path: Path
+    ) -> None:
+        if (study := self._workspace.document.study) is None:
+            return
+        # What would be guessed from the saved rows need not be what was guessed from these.
+        table = study.unedited_table(settings)
+        target = target_column(table, settings).name
+        features = settings.features or tuple(c.name for c in default_features(table, target))
+        plain = settings.changed(target=target, features=features, edits=None, generator=None)
+        saved = Table(path.name, 0, (), path=path, options=reading_back(table))
+        self._to_clipboard(f"the {what}, which reads {path.name}", write(plain, saved))
+
+    def _save(
+        self,
+        title: str,
+        name: str,
+        contents: Callable[[], bytes],
+        then: Callable[[Path], None] = lambda _: None,
+    ) -> None:
         workspace = self._workspace
         path, inputs = (
             ask_save(self._window, title, Path(name).stem, {".csv": "CSV"}),
@@ -76,13 +112,11 @@ class Exporter:
             with atomic_write(path, inputs) as stream:
                 stream.write(contents())
 
-        workspace.worker.submit(
-            "export",
-            "Saving",
-            work,
-            lambda _: workspace.messages.status.emit(f"Saved {path.name}."),
-            output=path,
-        )
+        def done(_: None) -> None:
+            workspace.messages.status.emit(f"Saved {path.name}.")
+            then(path)
+
+        workspace.worker.submit("export", "Saving", work, done, output=path)
 
     def _with_right_model(self, verb: str, then: Callable[[_Subject], None]) -> None:
         def of_run(run: FitRun) -> None:

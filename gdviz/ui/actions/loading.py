@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from gdviz.modelling.data.edited import TooFewPoints
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.projects.carry_over import fitted_to
 from gdviz.modelling.projects.project import Project, Views
@@ -85,6 +86,8 @@ def _read(source: Source, request: Request, progress: Progress) -> _Loaded:
     settings = fitted_to(study.table, request.settings)
     try:
         preview = ready_to_draw(study.plan(settings, progress)).at_start(progress)
+    except TooFewPoints:
+        preview = None
     except GdvizError as error:
         project = Project(source, study, settings, views=Views(tab="Data"))
         return _Loaded(project, None, str(error))

@@ -1,5 +1,6 @@
 """Every way in: a dialog, a drop, a paste, a recent file, an example or a lesson."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from gdviz.modelling.data.examples import EXAMPLES
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.models.model import Model
+from gdviz.modelling.projects.project import Views
+from gdviz.modelling.table_settings import Drawing, Edits, Generator
 from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.storage.model_file import load_model
 from gdviz.storage.project_file import ENDING
@@ -26,6 +29,11 @@ class Opener:
     ) -> None:
         self._window, self._workspace = window, workspace
         self._loader, self._projects = loader, projects
+        self.new_tables: dict[str, Callable[[], None]] = {
+            "Draw Points for a Line": partial(self.draw, "line"),
+            "Draw Two Classes": partial(self.draw, "classes"),
+            "Generate Synthetic Data": self.generate,
+        }
 
     def ask(self) -> None:
         kinds = f"Tables, projects and models ({TABLES} *{ENDING} *.json)"
@@ -69,6 +77,19 @@ class Opener:
         settings = example.settings.changed(solver=FRESH_SETTINGS.solver)
         credit = partial(self._workspace.messages.status.emit, example.credit)
         self._loader.load(Request(partial(example.source, name), settings=settings, then=credit))
+
+    def draw(self, drawing: Drawing) -> None:
+        target, task = ("y", "linear") if drawing == "line" else ("class", "logistic")
+        settings = FRESH_SETTINGS.changed(target=target, task=task, edits=Edits(drawing=drawing))
+        source = partial(Source.of_nothing, "drawing")
+        self._loader.load(Request(source, settings=settings, views=Views(editing=True)))
+
+    def generate(self) -> None:
+        settings = FRESH_SETTINGS.changed(
+            target="y", task="linear", degree=3, solver=None, generator=Generator()
+        )
+        source, train = partial(Source.of_nothing, "synthetic"), self._workspace.trainer.begin
+        self._loader.load(Request(source, settings=settings, views=Views(filled="Fit"), then=train))
 
     def lesson(self, title: str) -> None:
         self._projects.open_built_in(LESSONS[title])

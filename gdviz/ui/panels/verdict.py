@@ -33,6 +33,8 @@ class VerdictBar(Banner):
             history = workspace.document.history
             undo = [("Undo", history.undo)] if history.can_undo else []
             self.post(Notice(trainer.error + kept, "bad", undo))
+        elif state is State.WAITING:
+            self.post(Notice(trainer.error))
         elif run is None or state is State.PREPARING:
             self.post(Notice("Preparing… The last run is still on show." if run else "Preparing…"))
         elif state is State.UNTRAINED:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtWidgets import QSizePolicy
 
 from gdviz.core.arrays import Indices, Mask, Matrix, Vector
@@ -32,10 +32,12 @@ _AXIS_TIPS = {
 
 class ContourPlot(Plot):
     start_dragged = Signal(tuple)
+    pointed = Signal(object)
+    """The θ under the pointer, or None."""
 
     def __init__(self, name: str, worker: Worker, compact: bool = False) -> None:
         super().__init__(name)
-        self._compact = compact
+        self._compact, self._held = compact, False
         self.cost_map: CostMap | None = None
         self._views, self._iteration, self._ghosts = Views(), np.inf, False
         self._ridge: Matrix | None = None
@@ -65,6 +67,7 @@ class ContourPlot(Plot):
             self.start.setCursor(Qt.CursorShape.OpenHandCursor)
             self.start.setToolTip("Drag to start somewhere else.")
         self.view.sigRangeChanged.connect(self._follow_view)
+        self.canvas.scene().sigMouseMoved.connect(self._point_at)
 
     def show_map(self, cost_map: CostMap | None, ridge: Matrix | None = None) -> None:
         """`ridge` holds the optimum θ for a range of λ, largest first."""
@@ -84,8 +87,21 @@ class ContourPlot(Plot):
     def held_slice(self, run: Run) -> Slice | None:
         """The one that the start is being dragged across, which must not turn under the pointer."""
         before = self.cost_map
+        if before and self._held and before.run.cost.size == run.cost.size:
+            optimum, cut = run.reference.optimum, before.slice
+            anchor = run.steps.thetas[-1] if cut.optimum_is_far else optimum.theta
+            return cut._replace(plane=cut.plane.through(anchor))
         same = before and before.run.reference is run.reference
         return before.slice if before and same and self.start.moving else None
+
+    def hold(self, held: bool) -> None:
+        """Keep the axes still, while something is dragged in another plot."""
+        self._held = held
+        if not held:
+            self._drop()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed.emit(None)
 
     def reset_zoom(self) -> None:
         self._frame = None
@@ -207,7 +223,7 @@ class ContourPlot(Plot):
     def _reframe(self, bounds: Matrix) -> None:
         """A frame that still suits stays, so that the picture holds still under a drag."""
         old = self._frame
-        if self.zoomed or self.start.moving:
+        if self.zoomed or self.start.moving or (self._held and old is not None):
             return
         if old is not None:
             slack = 0.05 * np.ptp(bounds, axis=1)
@@ -238,6 +254,12 @@ class ContourPlot(Plot):
         at, size = self.start.pos(), theme().scale
         rings = {"size": [16 * size, 14 * size, 8 * size], "brush": ["w", _INK, "w"]}
         self._ring.setData([at.x()] * 3, [at.y()] * 3, **rings)
+
+    def _point_at(self, at: QPointF) -> None:
+        theta, point = None, self.view.mapSceneToView(at)
+        if self.cost_map and self.view.sceneBoundingRect().contains(at) and not self.start.moving:
+            theta = self.cost_map.plane_at(self._iteration).lift(np.array([point.x(), point.y()]))
+        self.pointed.emit(theta)
 
     def _drag(self) -> None:
         self._draw_start()

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from gdviz.modelling.advice.judging import Judgement, judgements
+from gdviz.modelling.data.edited import TooFewPoints
 from gdviz.modelling.edits import generic
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.runs.step import cut_short
@@ -30,6 +31,8 @@ class State(Enum):
     """The run holds only its start, as the user has not asked for more."""
     TRAINING = auto()
     ENDED = auto()
+    WAITING = auto()
+    """A drawing has too few points for a run."""
     FAILED = auto()
     """The settings give no run. The one on show is that of the last settings that did."""
 
@@ -59,7 +62,7 @@ class Trainer(QObject):
         # Without this pause, a steady drag would cancel every run before it was seen.
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_RUNS)
         self._pause.timeout.connect(self._submit)
-        self._late = False
+        self._late = self._waiting = False
         self._deadline = QTimer(self, singleShot=True, interval=_MILLISECONDS_UNTIL_LATE)
         self._deadline.timeout.connect(self._mark_late)
         playback.toggled.connect(self._hold)
@@ -67,7 +70,7 @@ class Trainer(QObject):
     @property
     def state(self) -> State:
         if self.error:
-            return State.FAILED
+            return State.WAITING if self._waiting else State.FAILED
         if self.run is None or self._late:
             return State.PREPARING
         if not self.trained:
@@ -212,7 +215,10 @@ class Trainer(QObject):
     def _failed(self, error: GdvizError) -> None:
         self.error, self._replay = str(error), False
         self._mark_on_time()
-        if self.run and self.run.outcome is None:
+        self._waiting = isinstance(error, TooFewPoints)
+        if self._waiting:
+            self.run = None
+        elif self.run and self.run.outcome is None:
             self.run = self.run.with_steps(self.run.steps, "stopped")
         self.run_changed.emit()
         self.judged.emit()

@@ -54,6 +54,8 @@ class DescentView(View):
         )
         self.contour.survey.measured.connect(self._show_heights)
         self.contour.start_dragged.connect(lambda start: workspace.editor.change(start=start))
+        self.contour.pointed.connect(self.fit.point_at)
+        self.fit.dragging.connect(self.contour.hold)
         self.error.sought.connect(workspace.playback.seek)
         workspace.playback.toggled.connect(self._follow_if_shown)
 

@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QToolButton, QW
 from gdviz.modelling.data.columns import default_features, target_column
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
-from gdviz.tables.table import Column
+from gdviz.tables.table import Column, Table
+from gdviz.ui.panels.settings.edits import EditsRow
+from gdviz.ui.state.trainer import State
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import boxed, clipped, column, label, named, rich, row, tool
@@ -33,6 +35,7 @@ class DataSection(QWidget):
         self.notes = tool(
             "", "Show the notes on the table", lambda: workspace.display.show(tab="Data")
         )
+        self.edits = EditsRow(workspace)
         self.fill = named(QCheckBox(), "Fill blanks", _FILL)
         self.fill.clicked.connect(
             lambda on: workspace.editor.change(missing="fill" if on else "drop")
@@ -61,6 +64,7 @@ class DataSection(QWidget):
             column(
                 row(heading("Data"), (self.name, 1)),
                 row((self.rows, 1), self.notes),
+                self.edits,
                 self.fill,
                 Form(("Target", self.target)),
                 self.guess,
@@ -77,10 +81,17 @@ class DataSection(QWidget):
         self._most_rows = most
         self._fit_list()
 
+    @property
+    def _table(self) -> Table:
+        """Before any edits, which change no column's name or kind."""
+        document = self._workspace.document
+        assert document.study
+        return document.study.unedited_table(document.settings)
+
     def _fit_list(self) -> None:
         """By the table, and not by what a search leaves of it, so that nothing below moves."""
         study = self._workspace.document.study
-        count = len(study.table.columns) - 1 if study else 0
+        count = len(self._table.columns) - 1 if study else 0
         self._finder.setVisible(count > _FEW)
         # The search takes a row's room, and half a row shows that the list goes on.
         rows = count if count <= min(self._most_rows + 2, _FEW) else self._most_rows + 0.5
@@ -98,11 +109,13 @@ class DataSection(QWidget):
         workspace = self._workspace
         if workspace.document.study is None:
             return
-        table, run = workspace.document.study.table, workspace.runs.fit
+        table, run = self._table, workspace.runs.fit
         dataset = run.problem.dataset if run and not workspace.trainer.error else None
         self.name.setText(clipped(table.name, 60))
         self.name.setToolTip(rich(str(table.path or table.name)))
-        text = counted(table.rows, "row")
+        edits = workspace.document.settings.edits
+        rows = table.rows + (len(edits.added) - len(edits.deleted) if edits else 0)
+        text = counted(dataset.table.rows if dataset else rows, "row")
         if dataset:
             held = f"\n{dataset.holdout.count:,} held out" if dataset.holdout else ""
             text = f"{dataset.training.count:,} of {text} used{held}"
@@ -114,13 +127,14 @@ class DataSection(QWidget):
         self.notes.setToolTip("<br>".join(rich(clipped(note, 300)) for note in notes[:10]))
         self.notes.setVisible(bool(notes))
         filling = workspace.document.settings.missing != "drop"
-        self.fill.setVisible(bool(blanks or workspace.trainer.error) or filling)
+        failed = workspace.trainer.state is State.FAILED
+        self.fill.setVisible(bool(blanks) or failed or filling)
 
     def _show_columns(self) -> None:
         study, settings = self._workspace.document.study, self._workspace.document.settings
         if study is None:
             return
-        table, target, wanted = study.table, self._target_name(), self.search.text().casefold()
+        table, target, wanted = self._table, self._target_name(), self.search.text().casefold()
         self.guess.setVisible(bool(target) and settings.target is None)
         usable = (column.name for column in default_features(table, target))
         self._chosen = set(usable if settings.features is None else settings.features)
@@ -139,18 +153,14 @@ class DataSection(QWidget):
         self._fit_list()
 
     def _tick(self, columns: list[Column], on: bool) -> None:
-        assert self._workspace.document.study
         names = {column.name for column in columns}
         chosen = self._chosen | names if on else self._chosen - names
-        in_order = (column.name for column in self._workspace.document.study.table.columns)
+        in_order = (column.name for column in self._table.columns)
         self._workspace.editor.change(features=tuple(name for name in in_order if name in chosen))
 
     def _target_name(self) -> str:
-        assert self._workspace.document.study
         try:
-            return target_column(
-                self._workspace.document.study.table, self._workspace.document.settings
-            ).name
+            return target_column(self._table, self._workspace.document.settings).name
         except GdvizError:
             return ""
 

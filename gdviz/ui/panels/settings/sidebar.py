@@ -7,6 +7,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
 
 from gdviz.ui.panels.settings.data_section import DataSection
+from gdviz.ui.panels.settings.generator_section import GeneratorSection
 from gdviz.ui.panels.settings.model_section import ModelSection
 from gdviz.ui.panels.settings.training_section import TrainingSection
 from gdviz.ui.state.workspace import Workspace
@@ -38,13 +39,14 @@ class Sidebar(QWidget):
         super().__init__()
         self._workspace = workspace
         self.data = DataSection(workspace)
+        self.generator = GeneratorSection(workspace)
         self.model = ModelSection(workspace)
         self.training = TrainingSection(workspace)
         self._scroller = scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        sections = column(self.data, self.model, self.training, STRETCH, spacing=8)
+        sections = column(self.data, self.generator, self.model, self.training, STRETCH, spacing=8)
         sections.setContentsMargins(0, 0, 4, 0)
         scroller.setWidget(boxed(sections))
 
@@ -85,6 +87,8 @@ class Sidebar(QWidget):
         """A section is on show if it applies, and a scene leaves it any of its `CONTROLS`."""
         shows = self._workspace.display.shows
         self.data.setVisible(shows("data"))
+        generated = self._workspace.document.settings.generator is not None
+        self.generator.setVisible(generated and shows("generator"))
         self.model.setVisible(shows("scaling", "degree", "lam", "holdout", "cost"))
         self.training.setVisible(shows("solver", "alpha", "momentum", "options", "start"))
         self._after.setVisible(shows("compare"))

@@ -14,6 +14,7 @@ from gdviz.modelling.display.fit_preview import (
     plotted_inputs,
 )
 from gdviz.modelling.display.labels import telling_apart
+from gdviz.modelling.display.resampling import SAMPLES
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, as_fit
 from gdviz.modelling.settings import Settings
@@ -26,6 +27,7 @@ from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
+from gdviz.ui.widgets.basics import tool
 
 _MOST_OVERLAID = 12
 _NOTHING = np.empty(0), np.empty(0)
@@ -58,6 +60,13 @@ class FitPlot(Plot):
         self._residuals = self.menu.addAction("Show the Residuals")
         self._residuals.setCheckable(True)
         self._residuals.triggered.connect(lambda on: workspace.display.show(residuals=on))
+        self.resample = tool(
+            "Resample",
+            f"Fit this model to {SAMPLES} fresh samples, to see its bias and variance",
+            lambda: workspace.display.show(resample=self.resample.isChecked()),
+        )
+        self.resample.setCheckable(True)
+        self.header.insertWidget(1, self.resample)
         self.view.sigRangeChangedManually.connect(self.redraw)
         self.finish()
 
@@ -107,6 +116,7 @@ class FitPlot(Plot):
 
     def redraw(self) -> None:
         self.view.childGroup.setVisible(self.axes is not None)
+        self.resample.setVisible(self.axes is not None and self.settings.generator is not None)
         if self.axes is None:
             self.legend.show_keys([])
             self.gestures.offer()
@@ -118,6 +128,7 @@ class FitPlot(Plot):
         guide = axes.guide() or _NOTHING
         self.guide.setData(*guide, pen=theme().pen(colours.faint, 1.2, Qt.PenStyle.DashLine))
         self._residuals.setVisible(axes.has_residuals)
+        self.resample.setChecked(views.resample)
         self._residuals.setChecked(views.residuals)
         keys = self.rows.style(axes.preview, views.residuals and axes.has_residuals)
         keys += self._style_runs(axes)
@@ -143,7 +154,7 @@ class FitPlot(Plot):
             else:
                 move(item, *points)
         wild = weights is not None and _is_wild(axes.preview, weights)
-        title = f"{axes.title}, on synthetic data" if self.settings.generator else axes.title
+        title = f"{axes.title} (synthetic data)" if self.settings.generator else axes.title
         self.title.setText(f"{title} (far off the scale)" if wild else title)
         self._draw_pointed()
 

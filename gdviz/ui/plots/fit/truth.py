@@ -44,7 +44,7 @@ class TruthMarks:
             return []
         colours, xs = theme().colours, np.linspace(generator.low, generator.high, _CURVE_POINTS)
         pen = theme().pen(colours.text, 1.6, Qt.PenStyle.DashLine)
-        self.curve.setData(xs, true_values(generator, xs), pen=pen)
+        self.curve.setData(xs, true_values(generator, xs), pen=pen, connect="finite")
         keys, found = [Key("true curve", colours.text, "dashed")], None
         if resampling:
             key = run.settings.changed(edits=None).key(Stage.PROBLEM), run.problem.lam
