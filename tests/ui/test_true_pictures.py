@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor
 
 from gdviz.ui.theme import theme
 from tests.ui.by_hand import cost, descend, drawn, optimum, standardized
+from tests.ui.driver import says
 
 
 def gaps_of(design, y, thetas):
@@ -129,6 +130,37 @@ def test_the_plain_figure_is_one_click_away_and_splits_the_cost(trained, flats):
     np.testing.assert_allclose(labelled, view.contour.bands.contours.levels + whole[-1], rtol=0.05)
     assert bar.title.splitlines()[0] == "J"
     assert trained.click(view.plain).workspace.display.views.above_optimum
+
+
+def test_the_step_counts_on_the_scalings_screen_agree(trained, flats):
+    view, needed = trained.tab("Scalings"), {}
+    for name, plot in view.plots.items():
+        needed[name] = int(re.search(r"([\d,]+) steps", plot.caption.text())[1].replace(",", ""))
+        assert all(plot.plot.getAxis(side).label.toPlainText() for side in ("left", "bottom"))
+    assert "not there" in view.plots["none"].caption.text()
+    assert re.findall(r"([\d,]+) steps", says(trained.window.verdict)) == [f"{needed['standard']}"]
+    assert trained.window.transport.position.text().endswith(
+        f"of {max(needed.values()):,}, in the longest run"
+    )
+    trained.click(view.uses["minmax"]).tab("Descent")
+    assert f"Converged in {needed['minmax']:,} steps" in says(trained.window.verdict)
+    assert trained.window.transport.position.text().endswith(f"of {needed['minmax']:,}")
+
+
+def test_a_bowl_is_drawn_as_narrow_as_its_condition_number(trained):
+    for name in ("minmax", "mean", "standard"):
+        plot = trained.tab("Scalings").plots[name]
+        wide, tall = np.ptp(plot.bands.pixels(plot.bands.contours.regions[0][0]), axis=0)
+        condition = float(re.search(r"κ = (\S+)", plot.caption.text())[1])
+        assert (wide / tall) ** 2 == pytest.approx(condition, rel=0.03)
+
+
+def test_among_several_runs_the_verdict_and_the_counter_say_whose_they_are(trained):
+    trained.type(trained.sidebar.training.alpha.box, "0.05").click(trained.sidebar.keep)
+    longest = trained.run.steps.last_iteration
+    steps = trained.type(trained.sidebar.training.alpha.box, "0.5").run.steps.last_iteration
+    assert f"α 0.5: Converged in {steps} steps" in says(trained.window.verdict)
+    assert trained.window.transport.position.text().endswith(f"{longest:,}, in the longest run")
 
 
 def luminance(colour):

@@ -14,6 +14,7 @@ _INVITATION = (
     "Press Train. Each step moves θ downhill on the map of the cost, from the start ○ toward "
     "the optimum ★, and the error falls as it goes."
 )
+_QUESTION = "What do the plots say?"
 
 
 class VerdictBar(Banner):
@@ -23,6 +24,8 @@ class VerdictBar(Banner):
         workspace.trainer.judged.connect(self._show)
         workspace.playback.toggled.connect(self._show)
         workspace.display.changed.connect(self._show)
+        workspace.runs.unlisted_changed.connect(self._show)
+        workspace.document.kept_changed.connect(self._show)
 
     def _show(self) -> None:
         workspace = self._workspace
@@ -37,6 +40,9 @@ class VerdictBar(Banner):
             self.post(Notice(trainer.error))
         elif run is None or state is State.PREPARING:
             self.post(Notice("Preparing… The last run is still on show." if run else "Preparing…"))
+        elif workspace.display.views.tab == "Scalings":
+            withheld = "verdict" in workspace.display.views.hidden
+            self.post(Notice(_QUESTION if withheld else workspace.runs.unlisted_summary))
         elif state is State.UNTRAINED:
             self.post(Notice(_INVITATION))
         elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
@@ -44,11 +50,12 @@ class VerdictBar(Banner):
         elif state is State.TRAINING or (playback.playing and not workspace.document.kept):
             self.post(Notice(f"Training: {run_name(run)}.    {run.formula}"))
         elif "verdict" in workspace.display.views.hidden:
-            self.post(Notice("The run has ended. What do the plots say about it?"))
+            self.post(Notice(f"The run has ended. {_QUESTION}"))
         elif judgement.text:
             choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
             tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")
-            self.post(Notice(judgement.text, tone, choices))
+            whose = f"{run_name(run)}: " if len(workspace.runs.played()) > 1 else ""
+            self.post(Notice(whose + judgement.text, tone, choices))
 
     def _cure(self, settings: Settings) -> None:
         self._workspace.editor.apply(settings, "remedy")
