@@ -16,6 +16,7 @@ from gdviz.ui.actions.comparing import climb_ladder, race_solvers
 from gdviz.ui.actions.exporting import Exporter
 from gdviz.ui.actions.opening import Opener
 from gdviz.ui.actions.projects import Projects
+from gdviz.ui.panels.guide.manual import show_manual
 from gdviz.ui.panels.lesson.menu import LessonMenu
 from gdviz.ui.state.playback import END, SPEEDS
 from gdviz.ui.state.workspace import Workspace
@@ -61,7 +62,7 @@ class Menus:
         self._view(bar.addMenu("&View"), tabs)
         self._examples(bar.addMenu("E&xamples"))
         bar.addMenu(LessonMenu(window, workspace, commands.opener.lesson))
-        self._always(bar.addMenu("&Help"), "&About gdviz", self._about, "F1")
+        self._help(bar.addMenu("&Help"))
         self._workspace.document.table_changed.connect(self._enable)
         self._enable()
 
@@ -159,6 +160,10 @@ class Menus:
     def _examples(self, menu: QMenu) -> None:
         for name, example in EXAMPLES.items():
             self._always(menu, example.title, partial(self._commands.opener.example, name))
+
+    def _help(self, menu: QMenu) -> None:
+        self._always(menu, "&Manual", partial(show_manual, self._window), "F1")
+        self._always(menu, "&About gdviz", self._about)
 
     def _always(
         self, menu: QMenu, text: str, act: Callable[[], Any], keys: str | Keys = ""

@@ -12,7 +12,7 @@ from gdviz.modelling.projects.project import ORDERED
 
 SCHEMES = {"system": "Follow the System", "light": "Light", "dark": "Dark"}
 
-_PRESENTATION_SCALE = 1.4
+LARGE = 1.4
 
 
 class Colours(NamedTuple):
@@ -66,7 +66,7 @@ class Theme(QObject):
         self._app, self._font = app, QFont(app.font())
         stored = str(QSettings().value("theme"))
         self.scheme = stored if stored in SCHEMES else "system"
-        self.presenting, self.colours = False, LIGHT
+        self.presenting, self._large, self.colours = False, LARGE, LIGHT
         self._holds, self._wanted = 0, (self.scheme, self.presenting)
         app.setStyle("Fusion")
         app.styleHints().colorSchemeChanged.connect(lambda _: self.choose())
@@ -74,7 +74,7 @@ class Theme(QObject):
 
     @property
     def scale(self) -> float:
-        return _PRESENTATION_SCALE if self.presenting else 1.0
+        return self._large if self.presenting else 1.0
 
     @property
     def metrics(self) -> QFontMetrics:

@@ -143,6 +143,7 @@ class MainWindow(QMainWindow):
             action.trigger()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.stage.fit_type()
         self.footer.arrange(self.stage.on)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

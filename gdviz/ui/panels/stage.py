@@ -15,7 +15,7 @@ from gdviz.ui.panels.settings.tuning import (
     SolverChoice,
 )
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.theme import theme
+from gdviz.ui.theme import LARGE, theme
 from gdviz.ui.widgets.basics import boxed, button, label, primary, row, tool
 from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.input_guard import InputGuard
@@ -33,11 +33,17 @@ class Stage(QObject):
     def toggle(self) -> None:
         (self.leave if self.on else self._enter)()
 
+    def fit_type(self) -> None:
+        """A projector shows the same picture whatever its number of pixels."""
+        if self.on:
+            zoom = min(self._window.width() / 1280, self._window.height() / 720)
+            theme().choose(presenting=True, large=max(round(LARGE * zoom, 1), 1.0))
+
     def leave(self) -> None:
         if not self.on:
             return
         self.on = False
-        theme().choose(presenting=self._was_large)
+        theme().choose(presenting=self._was_large, large=LARGE)
         for part in self._offstage:
             part.show()
         self.changed.emit()
@@ -54,8 +60,8 @@ class Stage(QObject):
         for part in self._offstage:
             part.hide()
         self.changed.emit()
-        theme().choose(presenting=True)
         window.showFullScreen()
+        self.fit_type()
 
 
 def _has_shortcut(action: QAction) -> bool:
@@ -76,7 +82,7 @@ class StageBar(QWidget):
     ) -> None:
         super().__init__()
         self._workspace, self._tabs = workspace, tabs
-        self.tab = DropDown("View", lambda tab: workspace.display.show(tab=tab), letters=5)
+        self.tab = DropDown("View", lambda tab: workspace.display.show(tab=tab), letters=7)
         self.tab.setToolTip("The view on show (Ctrl+1 and on)")
         self.solver = SolverChoice(workspace)
         self.alpha = AlphaControl(workspace, slim=True)

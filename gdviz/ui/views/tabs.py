@@ -16,6 +16,8 @@ class Tabs(QTabWidget):
     def __init__(self, workspace: Workspace, makers: Mapping[str, Callable[[], View]]) -> None:
         super().__init__(documentMode=True)
         self.tabBar().setAccessibleName("Views")
+        # A wide view is squeezed, rather than pushing the window off a small screen.
+        self.setMinimumSize(300, 200)
         self._workspace, self._makers = workspace, makers
         self.names = list(makers)
         self._views: dict[str, View] = {}

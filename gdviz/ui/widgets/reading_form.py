@@ -45,6 +45,8 @@ class ReadingForm(QWidget):
             field: DropDown(name, partial(self._set, field), letters=12)
             for field, (name, _) in _CHOICES.items()
         }
+        for box in self.choices.values():
+            box.setToolTip(f"The {box.accessibleName().lower()} to read the file with.")
         self.header = _HeaderBox("Header row", 0, 10**6, 1)
         self.header.setToolTip(
             "The line that holds the names, or Auto. 0 means that there is none."

@@ -12,6 +12,7 @@ from PySide6.QtGui import (
     QTextBlock,
     QTextCursor,
     QTextDocument,
+    QTextFrameFormat,
     QTextTable,
 )
 from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
@@ -73,7 +74,10 @@ class Page(QTextBrowser):
         for frame in self.document().rootFrame().childFrames():
             if isinstance(frame, QTextTable):
                 table = frame.format()
-                table.setBorderCollapse(True)
+                table.setBorder(1)
+                table.setBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+                table.setBorderCollapse(False)
+                table.setCellSpacing(-1)
                 table.setBorderBrush(self.palette().mid())
                 table.setCellPadding(5)
                 frame.setFormat(table)

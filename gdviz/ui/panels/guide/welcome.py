@@ -57,7 +57,7 @@ class Welcome(Card):
             self._starts,
             column(heading("Try an example"), row(*self.examples.values(), spacing=10)),
             column(heading("Take a lesson"), lessons),
-            spacing=22,
+            spacing=18,
         )
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFrameShape(QFrame.Shape.NoFrame)

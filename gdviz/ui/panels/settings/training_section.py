@@ -29,7 +29,7 @@ class TrainingSection(QWidget):
         super().__init__()
         self._workspace, bound = workspace, bound_settings(workspace, self)
         self.solver = SolverChoice(workspace)
-        self.formula = Formula(inline=True, centred=True, lines=1.4)
+        self.formula = Formula(inline=True, centred=True, lines=1.6)
         self.alpha, self.beta = AlphaControl(workspace), MomentumControl(workspace)
         # While it is automatic it shows the run's, so it mirrors no setting.
         limit = SETTINGS["max_iter"]
@@ -61,7 +61,10 @@ class TrainingSection(QWidget):
         solver = SOLVERS[solver_name(workspace)]
         for name, part in self._parts.items():
             part.setVisible(workspace.display.shows(name))
-        self.formula.show_formula(solver.latex, solver.formula)
+        # Of a long rule, only the step itself would be legible here. Numbers has all of it.
+        step = solver.latex.rpartition(r"\quad")[2] if len(solver.latex) > 99 else solver.latex
+        self.formula.show_formula(step, solver.formula)
+        self.formula.setVisible(bool(step))
         self.formula.setToolTip(self.solver.toolTip())
         self._rare.setRowVisible(self.schedule, solver.auto_alpha is not None)
         schedule = SCHEDULES[(settings.schedule if solver.auto_alpha else None) or solver.schedule]

@@ -145,7 +145,7 @@ class MomentumControl(_SliderControl):
         super().__init__()
         setting = SETTINGS[self.setting]
         self.box = RangeBox(setting.label, setting.low, 0.9999, setting.step)
-        self.slider = MomentumSlider("β slider", "best", captioned=False)
+        self.slider = MomentumSlider("β slider", "best", captioned=slim)
         self.slider.nudged.connect(self.box.nudged)
         tip = "The share of the last steps that is kept. The mark is the best β for this α."
         self._assemble(workspace, slim, tip)
