@@ -40,8 +40,9 @@ class RowsCost(RegressionCost, HessianCost):
         return slope + self.penalty.gradient(theta)
 
     def hessian(self, theta: Vector) -> Matrix:
-        weights = self.coordinates.weights(theta)
-        of_loss = self.blocks.expansion(self.loss, weights, silent, self._to_weights).hessian
+        weights, single = self.coordinates.weights(theta), self.coordinates.single
+        along = single.weights(np.eye(single.size))
+        of_loss = self.blocks.expansion(self.loss, weights, silent, along).hessian
         return of_loss + np.diag(self.penalty.diagonal(theta))
 
     def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:

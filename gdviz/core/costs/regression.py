@@ -13,6 +13,7 @@ from gdviz.core.losses.loss import Loss
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.penalties import Penalty
 from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.stacked import StackedCoordinates
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
 
@@ -24,12 +25,15 @@ class RegressionCost(BatchedCost):
     def __init__(
         self, coordinates: Coordinates, loss: Loss, penalty: type[Penalty], lambdas: Vector
     ) -> None:
+        if loss.score_count > coordinates.score_count:
+            coordinates = StackedCoordinates(coordinates, loss.score_count)
         self.coordinates, self.training = coordinates, coordinates.training
         self.size, self.count = coordinates.size, self.training.count
-        self.loss, self.lambdas = loss, lambdas
+        self.loss, self.lambdas = loss.for_targets(self.training.design.targets), lambdas
         """λ·wⱼ for each term."""
         self._penalised = bool(lambdas.any())
-        self.penalty = penalty(np.append(np.zeros(coordinates.first_slope), lambdas / self.count))
+        strengths = np.append(np.zeros(coordinates.first_slope), lambdas / self.count)
+        self.penalty = penalty(np.concatenate([strengths] * loss.score_count))
 
     @abstractmethod
     def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
@@ -45,7 +49,7 @@ class RegressionCost(BatchedCost):
         root: Matrix = self.training.raw_factor / (coordinates.scale * np.sqrt(self.count))
         if not self.training.intercept:
             return root
-        whole = np.zeros((len(root) + 1, self.size))
+        whole = np.zeros((len(root) + 1, coordinates.single.size))
         whole[0, 0], whole[0, 1:], whole[1:, 1:] = 1.0, coordinates.scaled_anchor, root
         return whole
 
@@ -77,15 +81,15 @@ class RegressionCost(BatchedCost):
         return self._gradient_sum(rows, self.training.design.targets(positions), theta)
 
     def _gradient_sum(self, rows: Matrix, targets: Vector, theta: Vector) -> Vector:
-        total: Vector = self.loss.slopes(rows.dot(theta), targets).dot(rows)
+        total: Vector = self.loss.gradient(self.loss.scores(theta, rows.T), rows.T, targets)
         return total + len(rows) * self.penalty.gradient(theta) if self._penalised else total
 
     def _row_source(self) -> Callable[[Indices], Matrix]:
         """Scaled rows by position. A copy that holds each row in one piece is far quicker."""
         design, build = self.training.design, self.coordinates.scaled_rows
-        table_cells = self.count * (len(design.columns) + 1)
-        if self.count * self.size > min(2 * table_cells, _MOST_CELLS_COPIED):
+        table_cells, width = self.count * (len(design.columns) + 1), self.coordinates.single.size
+        if self.count * width > min(2 * table_cells, _MOST_CELLS_COPIED):
             return build
-        copy = np.empty((self.count, self.size))
+        copy = np.empty((self.count, width))
         list(over_blocks(lambda span: np.copyto(copy[span], build(span)), design.spans()))
         return lambda positions: copy.take(positions, axis=0)

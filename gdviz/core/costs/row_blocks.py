@@ -1,7 +1,7 @@
 """The passes over the rows that a loss needs. Weights are those of (1, centred terms)."""
 
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,25 +59,34 @@ class RowBlocks:
         """Of each row of weights."""
 
         def work(terms: Matrix, targets: Vector) -> Vector:
-            step = max(_MOST_CELLS_AT_ONCE // len(targets), 1)
+            step = max(_MOST_CELLS_AT_ONCE // (len(targets) * loss.score_count), 1)
             parts = [weights[start : start + step] for start in range(0, len(weights), step)]
-            return np.concatenate([loss.values(p @ terms, targets).sum(axis=1) for p in parts])
+            scores = (loss.scores(part, terms) for part in parts)
+            return np.concatenate([loss.values(each, targets).sum(axis=1) for each in scores])
 
         return self._mean(work, progress)
 
     def value_at_zero(self, loss: Loss) -> float:
-        return float(loss.values(np.zeros(1), self._design.targets()).mean())
+        zero, targets = (
+            loss.scores(np.zeros(loss.score_count), np.ones((1, 1))),
+            self._design.targets(),
+        )
+        return float(
+            loss.values(np.broadcast_to(zero, (*zero.shape[:-1], len(targets))), targets).mean()
+        )
 
     def gradient(self, loss: Loss, weights: Vector, progress: Progress = silent) -> Vector:
-        return self._mean(lambda terms, y: terms.dot(loss.slopes(weights @ terms, y)), progress)
+        return self._mean(
+            lambda terms, y: loss.gradient(loss.scores(weights, terms), terms, y), progress
+        )
 
     def value_and_gradient(
         self, loss: Loss, weights: Vector, progress: Progress
     ) -> tuple[float, Vector]:
         def work(terms: Matrix, targets: Vector) -> Vector:
-            scores = weights @ terms
+            scores = loss.scores(weights, terms)
             value = loss.values(scores, targets).sum()
-            return np.append(value, terms.dot(loss.slopes(scores, targets)))
+            return np.append(value, loss.gradient(scores, terms, targets))
 
         both = self._mean(work, progress)
         return both[0], both[1:]
@@ -86,33 +95,32 @@ class RowBlocks:
         self, loss: Loss, weights: Vector, progress: Progress, along: Matrix | None = None
     ) -> Expansion:
         """With its gradient and Hessian in the weights, or along the given rows of weights."""
-
-        def work(terms: Matrix, targets: Vector) -> list[Matrix]:
-            scores = weights @ terms
-            curvatures = loss.curvatures(scores, targets)
-            projected = terms if along is None else along.dot(terms)
-            weighted = projected * np.sqrt(curvatures)
-            hessian = weighted.dot(weighted.T)
-            diagonal = hessian.diagonal() if along is None else (terms * terms).dot(curvatures)
-            gradient = projected.dot(loss.slopes(scores, targets))
-            return [loss.values(scores, targets).sum(), diagonal, gradient, hessian]
-
+        work = partial(loss.expansion, weights, along=along)
         totals = reduce(lambda a, b: list(map(np.add, a, b)), self._over_blocks(work, progress))
         return Expansion(*(total / self.count for total in totals))
 
-    def linearised(self, loss: Loss, weights: Vector) -> tuple[Matrix, Vector]:
-        """A Newton step as least squares on few rows: RᵀR is the Hessian, and −Rᵀz the gradient."""
+    def hessian_root(self, loss: Loss, weights: Vector) -> Matrix:
+        """For few rows: R for which RᵀR is the Hessian."""
         block = self._design.block(slice(None))
-        rows, targets = block[:-1].T, block[-1]
-        scores = rows @ weights
-        root = np.sqrt(loss.curvatures(scores, targets) / self.count)
-        return rows * root[:, None], -loss.slopes(scores, targets) / self.count / or_one(root)
+        root = loss.hessian_root(loss.scores(weights, block[:-1]), block[:-1], block[-1])
+        return np.asarray(root.T / np.sqrt(self.count))
+
+    def linearised(self, loss: Loss, weights: Vector) -> Iterator[tuple[Matrix, Vector]]:
+        """Each score's own Newton step, as least squares on few rows.
+
+        RᵀR is the Hessian, and −Rᵀz the gradient.
+        """
+        block = self._design.block(slice(None))
+        scores, targets = loss.scores(weights, block[:-1]), block[-1]
+        roots = np.atleast_2d(np.sqrt(loss.curvatures(scores, targets) / self.count))
+        for root, slopes in zip(roots, np.atleast_2d(loss.slopes(scores, targets)), strict=True):
+            yield block[:-1].T * root[:, None], -slopes / self.count / or_one(root)
 
     def movement(self, loss: Loss, weights: Vector, change: Vector, progress: Progress) -> Movement:
         def work(terms: Matrix, targets: Vector) -> list[float]:
-            scores, moves, recession = weights @ terms, change @ terms, loss.recession(targets)
-            gains = np.where(recession, recession * moves, -np.abs(moves))
-            unsettled = gains[recession * scores < _SETTLED_SCORE]
+            scores, moves = loss.scores(weights, terms), loss.scores(change, terms)
+            gains = np.where(loss.recession(targets), loss.margins(moves, targets), -np.abs(moves))
+            unsettled = gains[loss.margins(scores, targets) < _SETTLED_SCORE]
             share = np.abs(moves) / np.maximum(np.abs(scores), 1.0)
             return [-unsettled.min(initial=0.0), gains.max(), share.max()]
 

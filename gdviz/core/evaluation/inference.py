@@ -32,9 +32,12 @@ def where_valid(
     """
     penalised = (np.flatnonzero(reference.cost.lambdas) + 1).tolist()
     if errors is None or set(penalised) - set(unbounded):
-        return [None] * (reference.training.width + 1)
-    invalid = {*unbounded, *_undetermined(reference), *np.flatnonzero(~np.isfinite(errors))}
-    return [None if at in invalid else error for at, error in enumerate(errors.tolist())]
+        return [None] * len(reference.optimum.weights)
+    valid = np.isfinite(errors)
+    valid.reshape(-1, reference.training.width + 1)[:, [*unbounded, *_undetermined(reference)]] = (
+        False
+    )
+    return [error if ok else None for error, ok in zip(errors.tolist(), valid, strict=True)]
 
 
 def residual_freedom(reference: RegressionReference) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Indices, Matrix, Vector
 
 
 def numeric_errors(predictions: Vector, targets: Vector, centred: bool) -> dict[str, float]:
@@ -17,10 +17,16 @@ def numeric_errors(predictions: Vector, targets: Vector, centred: bool) -> dict[
     }
 
 
+def likeliest(scores: Matrix) -> Indices:
+    """The code of each row's class, from a score per class or from the log-odds of the second."""
+    return np.asarray(scores.argmax(axis=0) if scores.ndim > 1 else scores > 0, np.intp)
+
+
 def confusion(scores: Vector, targets: Vector) -> Matrix:
     """Counts, with a row per actual class and a column per predicted one."""
-    cells = 2 * targets.astype(np.intp) + (scores > 0)
-    return np.bincount(cells, minlength=4).reshape(2, 2).astype(float)
+    count = len(scores) if scores.ndim > 1 else 2
+    cells = count * targets.astype(np.intp) + likeliest(scores)
+    return np.bincount(cells, minlength=count**2).reshape(count, count).astype(float)
 
 
 def roc(scores: Vector, targets: Vector) -> tuple[Vector, Vector, float]:

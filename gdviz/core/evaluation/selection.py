@@ -119,23 +119,24 @@ def _newton_path(
 ) -> _Path:
     entering, order, errors = _entering(kept.design.terms), list[int](), []
     inside: list[int] = []
-    known, weights = np.zeros((2, kept.width + 1))
+    known, weights = np.zeros((2, loss.score_count, kept.width + 1))
     for step in range(most):
         watch, groups = portion(progress, "", step, most), entering(order)
         best: tuple[RegressionReference, int, Indices] | None = None
-        for source in _shortlist(loss, kept, groups, inside, weights, watch):
+        for source in _shortlist(loss, kept, groups, inside, weights.ravel(), watch):
             terms = np.array(sorted(inside + groups[source]))
             coordinates = Coordinates(_with_terms(kept, terms), "standard")
             cost = Criterion(loss).cost(coordinates, np.full(len(terms), _SLIGHT_LAMBDA))
-            fit = solve(cost, watch, known[np.append(0, terms + 1)][-cost.size :])
+            fit = solve(cost, watch, known[:, np.append(0, terms + 1)[-coordinates.size :]].ravel())
             if best is None or fit.optimum.value < best[0].optimum.value:
                 best = fit, source, terms
         assert best is not None
         fit, source, terms = best
         order.append(source)
         inside = terms.tolist()
-        known[np.append(0, terms + 1)[-fit.cost.size :]] = fit.optimum.theta
-        weights[np.append(0, terms + 1)] = fit.optimum.weights
+        columns, by_score = np.append(0, terms + 1), fit.coordinates.by_score
+        known[:, columns[-fit.coordinates.single.size :]] = by_score(fit.optimum.theta)
+        weights[:, columns] = by_score(fit.optimum.weights)
         fitted, validation = (
             loss.error_factor * fit.cost.mean_losses(rows, fit.optimum.weights[None], progress)[0]
             for rows in (fit.training, _with_terms(held, terms))
@@ -155,12 +156,13 @@ def _shortlist(
     """The inputs worth a fit of their own: of many, those that one Newton step favours most."""
     if len(groups) <= _SHORTLIST:
         return list(groups)
-    root, residual = blocks_of(training, progress).linearised(loss, weights)
-    root /= or_one(column_norms(root))
-    constant = [0] if training.intercept else []
-    chosen = np.linalg.qr(root[:, constant + [i + 1 for i in inside]])[0]
-    root -= chosen @ (chosen.T @ root)
-    gains = _gains(groups, root[:, 1:], residual, _SPENT)
+    constant, gains = [0] if training.intercept else [], dict.fromkeys(groups, 0.0)
+    for root, residual in blocks_of(training, progress).linearised(loss, weights):
+        even = root / or_one(column_norms(root))
+        chosen = np.linalg.qr(even[:, constant + [i + 1 for i in inside]])[0]
+        even -= chosen @ (chosen.T @ even)
+        for source, gain in _gains(groups, even[:, 1:], residual, _SPENT).items():
+            gains[source] += gain
     return sorted(nlargest(_SHORTLIST, gains, key=gains.__getitem__))
 
 

@@ -114,8 +114,10 @@ def optimum_path(
     if reducible and (basis := row_space(coordinates, factors)) is not None:
         few = _within(coordinates, basis)
         shares = optimum_path(few, criterion, np.ones(len(basis)), lambdas, progress)[0]
+        shares = shares.reshape(-1, few.size)
         thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
-        return thetas, coordinates.weights(thetas)
+        weights = coordinates.weights(thetas)
+        return thetas.reshape(len(lambdas), -1), weights.reshape(len(lambdas), -1)
     optima: list[RegressionOptimum] = []
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))

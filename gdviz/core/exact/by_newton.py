@@ -100,14 +100,15 @@ class NewtonReference(RegressionReference):
     def _bound(self) -> Curvature:
         """With every row at the loss's largest curvature."""
         largest = self.cost.loss.largest_curvature or 1.0
-        return self.curvature_with_penalty(self.cost.gram_root * np.sqrt(largest))
+        root = self.coordinates.contrasted(self.cost.gram_root)
+        return self.curvature_with_penalty(root * np.sqrt(largest))
 
     @cached_property
     def _hessian_root(self) -> Matrix:
         """Of the mean loss at the optimum, in the weights."""
         cost, hessian = self.cost, self._last.hessian
-        if cost.count < 2 * cost.size:
-            return cost.blocks.linearised(cost.loss, self.optimum.weights)[0]
+        if cost.count < 2 * self.coordinates.single.size:
+            return cost.blocks.hessian_root(cost.loss, self.optimum.weights)
         if hessian is None:
             hessian = cost.blocks.expansion(cost.loss, self.optimum.weights, silent).hessian
         if (triangle := triangular.of_products(hessian)) is not None:
@@ -133,12 +134,13 @@ class NewtonReference(RegressionReference):
         theta, weights = position[:size], position[size:]
         found = ending == "optimum" and not self.numerically_singular
         separating = newton.separating(point) if ending == "separated" else ()
-        recentring = self.training.design.basis.recentring
-        raw = recentring.to_raw(weights)
+        recentring, coordinates = self.training.design.basis.recentring, self.coordinates
+        raw = coordinates.joined(recentring.to_raw(coordinates.by_score(weights)))
         if found and recentring.needed:
             # θ has the digits of a low power's small coefficient. Only in a search that runs
             # away can it part from the weights.
-            raw = np.where(recentring.unchanged, weights, self.coordinates.coefficients(theta))
+            unchanged = recentring.unchanged * coordinates.score_count
+            raw = np.where(unchanged, weights, coordinates.coefficients(theta))
         return RegressionOptimum(theta, value, found, weights, raw, separating), point
 
     def _record(self, theta: Vector, value: float) -> None:

@@ -53,7 +53,7 @@ class Newton:
         self._cost, self._ridge, self._progress = cost, ridge, progress
         self._size, self._summary = cost.size, cost.training.summary
         self.value_at_zero = cost.blocks.value_at_zero(cost.loss)
-        self.unit = self.value_at_zero / float(np.log(2))
+        self.unit = self.value_at_zero / float(np.log(max(cost.loss.score_count, 2)))
         """What values of the cost are measured in. It is 1 for log-loss."""
 
     def points(self, start: Vector, guessed: bool = False) -> Iterator[Point]:
@@ -65,7 +65,8 @@ class Newton:
         position = np.append(start, self._cost.coordinates.weights(start))
         spread = column_norms(summary.factor[:, :-1]) / root_count
         sizes = np.append(1.0, np.hypot(summary.mean[:-1], spread))
-        directions = self._ridge.directions() * root_count
+        sizes = np.concatenate([sizes] * self._cost.loss.score_count)
+        directions = first_directions(self._cost, self._ridge)
         point = self._expand(position, directions, sizes)
         if guessed and not self._score_norms(point.directions).max() <= _PLATEAU * root_count:
             point = self._expand(np.zeros_like(position), directions, sizes)
@@ -106,9 +107,10 @@ class Newton:
 
     def separating(self, point: Point) -> tuple[int, ...]:
         """The positions, among (intercept, raw terms), of coefficients that grow without end."""
-        growth = self._standardised(point.step)
+        coordinates, growth = self._cost.coordinates, self._growth(point)
         least = 1e-4 * growth[1:].max()
-        growth[0] = abs(self._cost.coordinates.coefficients(point.step[: self._size])[0])
+        raw = coordinates.by_score(coordinates.coefficients(point.step[: self._size]))
+        growth[0] = np.abs(raw[:, 0]).max()
         return tuple(np.flatnonzero(growth >= least).tolist())
 
     def _separates(self, point: Point) -> bool:
@@ -120,18 +122,28 @@ class Newton:
         if all_fitted and cost.loss.recession(cost.training.design.targets()).all():
             return True
         harm, gain, _ = self._movement(point)
-        against = max(harm, self._standardised(point.step)[1:][penalised].max(initial=0.0))
+        against = max(harm, self._growth(point)[1:][penalised].max(initial=0.0))
         return bool(gain > 0.1 and against <= 1e-13 * gain)
+
+    def _growth(self, point: Point) -> Vector:
+        """The step's largest change to a level, and to the slopes of each term."""
+        return np.asarray(
+            self._cost.coordinates.by_score(self._standardised(point.step)).max(axis=0)
+        )
 
     def _is_quadratic(self, point: Point) -> bool:
         """Whether no row's score is still on the move, as an outlier's can be for many steps."""
-        settled = self._score_norms(point.step[None])[0] < 0.01
+        settled = self._score_norms(point.step[None]).max() < 0.01
         return bool(settled or self._movement(point).share < 1e-4)
 
     def _score_norms(self, changes: Matrix) -> Vector:
-        """‖X·change‖ for each change."""
-        summary, slopes = self._summary, changes[:, self._size + 1 :]
-        level = changes[:, self._size] + slopes @ summary.mean[:-1]
+        """‖X·change‖ for each change and each score."""
+        summary, weights = (
+            self._summary,
+            changes[:, self._size :].reshape(-1, len(self._summary.mean)),
+        )
+        slopes = weights[:, 1:]
+        level = weights[:, 0] + slopes @ summary.mean[:-1]
         return np.sqrt(row_squares(slopes @ summary.factor[:, :-1].T) + summary.count * level**2)
 
     def _movement(self, point: Point) -> Movement:
@@ -144,7 +156,7 @@ class Newton:
     def _expand(self, position: Vector, directions: Matrix, sizes: Vector) -> Point:
         cost, theta, weights = self._cost, position[: self._size], position[self._size :]
         in_theta, in_weights = directions[:, : self._size], directions[:, self._size :]
-        few_directions = 2 * len(directions) < self._size
+        few_directions = 2 * len(directions) * cost.loss.score_count < self._size
         projected = few_directions or (np.abs(in_weights) @ sizes).max() > _MOST_CANCELLATION
         along = in_weights if projected else None
         loss = cost.blocks.expansion(cost.loss, weights, self._progress, along)
@@ -163,6 +175,13 @@ class Newton:
             sizes=np.sqrt(loss.diagonal),
             hessian=None if projected else loss.hessian,
         )
+
+
+def first_directions(cost: RowsCost, ridge: RidgeFit) -> Matrix:
+    """Those that make the Hessian of least squares the identity, laid out as a position."""
+    coordinates = cost.coordinates
+    parts = np.hsplit(ridge.directions() * np.sqrt(cost.count), [coordinates.single.size])
+    return np.hstack([coordinates.contrasted(part) for part in parts])
 
 
 def _inverse_root(hessian: Matrix, damping: float = 1e-13) -> Matrix:

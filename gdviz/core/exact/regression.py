@@ -35,7 +35,7 @@ class RegressionReference(SolvedByNewton):
     def __init__(self, cost: RegressionCost, progress: Progress) -> None:
         super().__init__()
         self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
-        self.ridge = solve_ridge(cost.coordinates, cost.lambdas, progress)
+        self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)
         """Least squares on the same terms. Whatever the loss, it has the same flat directions."""
         self.numerically_singular = bool(self.ridge.nullity) and powers_look_dependent(
             self.training
@@ -54,10 +54,12 @@ class RegressionReference(SolvedByNewton):
 
     def shortest(self, thetas: Matrix) -> Matrix:
         """The minimum-norm θs that predict the same on the training rows."""
+        coordinates = self.coordinates
+        thetas = coordinates.balanced(thetas, self._unpenalised)
         if not self.ridge.nullity:
             return thetas
-        slopes = self.ridge.shortest(self.coordinates.slopes(thetas))
-        return self.coordinates.theta(self.coordinates.level(thetas), slopes)
+        slopes = self.ridge.shortest(coordinates.by_score(coordinates.slopes(thetas)))
+        return coordinates.theta(coordinates.level(thetas), coordinates.joined(slopes))
 
     def distance(self, theta: Vector) -> float | None:
         """From the optimum, in standardised units, relative to its largest coefficient."""
@@ -80,6 +82,8 @@ class RegressionReference(SolvedByNewton):
         """Of a cost whose mean loss has the Hessian rootᵀroot."""
         size, nullity = self.cost.size, self.ridge.nullity
         diagonal = self.cost.penalty.diagonal(self.optimum.theta)
+        if self.coordinates.score_count > 1:
+            return self._curvature_of_contrasts(root, diagonal)
         if not diagonal.any():
             return Curvature.of_root(root, size - nullity)
         alike = np.ptp(self.coordinates.slopes(diagonal)) == 0
@@ -88,6 +92,23 @@ class RegressionReference(SolvedByNewton):
         if size > _MANY_TERMS:
             return Curvature.of_hessian(root.T @ root + np.diag(diagonal), size - nullity)
         return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(diagonal))]), size - nullity)
+
+    def _curvature_of_contrasts(self, root: Matrix, diagonal: Vector) -> Curvature:
+        """Where the scores' θs sum to zero. Descent from zero stays there."""
+        coordinates = self.coordinates
+        basis = coordinates.contrasted(np.eye(coordinates.single.size))
+        rank = len(basis) - (coordinates.score_count - 1) * self.ridge.nullity
+        root, diagonal = root @ basis.T, diagonal[: len(basis)]
+        if len(basis) > _MANY_TERMS:
+            within = Curvature.of_hessian(root.T @ root + np.diag(diagonal), rank)
+        else:
+            within = Curvature.of_root(np.vstack([root, np.diag(np.sqrt(diagonal))]), rank)
+        return Curvature(within.values, within.axes @ basis)
+
+    @cached_property
+    def _unpenalised(self) -> Mask:
+        """Which of one score's θs have no penalty."""
+        return np.append(np.ones(self.coordinates.first_slope, bool), self.cost.lambdas == 0)
 
     def _relative(self, errors: Matrix) -> Vector:
         standardised = self.coordinates.standardised(self.shortest(errors))
@@ -98,7 +119,8 @@ class RegressionReference(SolvedByNewton):
     def _coefficient_units(self) -> Vector:
         # A large mean of y must not excuse loose slopes, so slopes are measured against slopes.
         best = np.abs(self.coordinates.standardised(self.optimum.theta))
+        best = self.coordinates.by_score(best).max(axis=0)
         floor = max(1e-7 * best[0], 1e-7 * self.training.target_deviation, 1e-300)
         units = np.full(len(best), max(best[1:].max(), floor))
         units[0] = max(best[0], units[0])
-        return units
+        return np.concatenate([units] * self.coordinates.score_count)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
-from gdviz.core.exact.newton import Newton
+from gdviz.core.exact.newton import Newton, first_directions
 from gdviz.core.exact.ridge import RidgeFit
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
@@ -37,7 +37,7 @@ def _by_quasi_newton(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vec
 
     # Its type stubs reject a cost that returns its gradient too.
     minimize: Callable[..., optimize.OptimizeResult] = optimize.minimize
-    directions = ridge.directions() * np.sqrt(cost.count)
+    directions = first_directions(cost, ridge)
     in_theta, in_weights = directions[:, : cost.size], directions[:, cost.size :]
 
     def evaluate(point: Vector) -> tuple[float, Vector]:

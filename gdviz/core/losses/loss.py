@@ -1,6 +1,7 @@
 """What a loss is. It sees arrays only, and scores may be stacked as rows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,10 +10,15 @@ from gdviz.core.expressions import Expression
 
 
 class Loss(ABC):
-    """Convex in the score, with a second derivative, and never below zero."""
+    """Convex in the score, with a second derivative, and never below zero.
 
+    Terms have a column per row of the table, and weights are those of all the scores, end to end.
+    """
+
+    score_count = 1
+    """For each row. With several, the arrays of scores have an axis for them before the rows'."""
     link: Expression
-    """From the score to the prediction."""
+    """From a single score to the prediction."""
     error_name: str
     error_factor = 1.0
     """The mean loss times this is the error that cross-validation reports, under `error_name`."""
@@ -40,3 +46,39 @@ class Loss(ABC):
     def recession(self, targets: Vector) -> Vector:
         """Per row, the direction of the score (±1) in which the loss falls for ever, or 0."""
         return np.zeros(len(targets))
+
+    def margins(self, scores: Vector, targets: Vector) -> Vector:
+        """How far the scores lie in their direction of recession."""
+        return self.recession(targets) * scores
+
+    def for_targets(self, targets: Callable[[], Vector]) -> "Loss":
+        """As it is minimised on some training rows."""
+        return self
+
+    def scores(self, weights: Matrix, terms: Matrix) -> Matrix:
+        return weights @ terms
+
+    def gradient(self, scores: Vector, terms: Matrix, targets: Vector) -> Vector:
+        """Of the sum over the rows, by the weights."""
+        gradient: Vector = terms.dot(self.slopes(scores, targets))
+        return gradient
+
+    def hessian_root(self, scores: Vector, terms: Matrix, targets: Vector) -> Matrix:
+        """R for which RRᵀ is the Hessian of the sum."""
+        return terms * np.sqrt(self.curvatures(scores, targets))
+
+    def expansion(
+        self, weights: Vector, terms: Matrix, targets: Vector, along: Matrix | None
+    ) -> list[Matrix]:
+        """The sum, the diagonal of its Hessian in the weights, its gradient and its Hessian.
+
+        The last two are along the given rows of weights. Rows of one score's weights serve each.
+        """
+        scores = weights @ terms
+        curvatures = self.curvatures(scores, targets)
+        projected = terms if along is None else along.dot(terms)
+        weighted = projected * np.sqrt(curvatures)
+        hessian = weighted.dot(weighted.T)
+        diagonal = hessian.diagonal() if along is None else (terms * terms).dot(curvatures)
+        gradient = self.gradient(scores, projected, targets)
+        return [self.values(scores, targets).sum(), diagonal, gradient, hessian]

@@ -141,9 +141,11 @@ class Design:
         return block
 
     def scores(self, weights: Vector, progress: Progress = silent) -> Vector:
-        """weights · (1, centred terms) for every row."""
+        """weights · (1, centred terms) for every row. Several sets of weights give a row each."""
+        if len(weights) > len(self.terms) + 1:
+            weights = weights.reshape(-1, len(self.terms) + 1)
         parts = over_blocks(lambda s: weights @ self.block(s)[:-1], self.spans(), progress)
-        return np.concatenate([np.empty(0), *parts])
+        return np.concatenate([np.empty((*weights.shape[:-1], 0)), *parts], axis=-1)
 
     def _table_rows(self, span: Span = slice(None)) -> Span:
         return span if self.rows is None else self.rows[span]

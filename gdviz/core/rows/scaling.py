@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Span, Vector, or_one
+from gdviz.core.arrays import Mask, Matrix, Span, Vector, or_one
 from gdviz.core.rows.training_rows import TrainingRows
 
 
@@ -35,6 +35,8 @@ SCALINGS = {
 class Coordinates:
     """θ holds θ₀, if there is an intercept, then a slope per scaled term. θs may be stacked."""
 
+    score_count = 1
+
     def __init__(self, training: TrainingRows, scaling: str) -> None:
         shift, scale = SCALINGS[scaling].shift_and_scale(training)
         self.training = training
@@ -43,6 +45,28 @@ class Coordinates:
         self.scale = np.where(training.constant, 1.0, or_one(scale))
         self.shift = shift * self.first_slope
         self.scaled_anchor = (training.raw_mean - shift) / self.scale * self.first_slope
+
+    @property
+    def single(self) -> "Coordinates":
+        """Those of one score."""
+        return self
+
+    def by_score(self, values: Matrix) -> Matrix:
+        """Any spelling, with an axis for the scores before the last."""
+        width = values.shape[-1] // self.score_count
+        return values.reshape(*values.shape[:-1], self.score_count, width)
+
+    def joined(self, parts: Matrix) -> Matrix:
+        """The inverse of `by_score`."""
+        return parts.reshape(*parts.shape[:-2], self.score_count * parts.shape[-1])
+
+    def contrasted(self, rows: Matrix) -> Matrix:
+        """From directions for one score, those for all that can change a prediction."""
+        return rows
+
+    def balanced(self, theta: Matrix, free: Mask) -> Matrix:
+        """With the same predictions, and the free parts of several scores summing to zero."""
+        return theta
 
     def scaled_rows(self, span: Span) -> Matrix:
         """Some rows as θ multiplies them."""

@@ -1,0 +1,137 @@
+"""ℓ = log Σₖ e^hₖ − h_y, for a score hₖ per class and y the code of the row's class.
+
+Scores have a row per class. Every form here keeps its digits where one class is nearly certain.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.losses.loss import Loss
+
+_MOST_CELLS_AT_ONCE = 2**18
+_FEWEST_ROWS_AT_ONCE = 256
+
+
+def softmax(scores: Matrix) -> Matrix:
+    """The probability of each class."""
+    powers: Matrix = np.exp(scores - scores.max(axis=0))
+    powers /= powers.sum(axis=0)
+    return powers
+
+
+class CrossEntropy(Loss):
+    error_name = "log-loss"
+    latex = r"\frac{1}{m}\sum_i (\ln\sum_k e^{h_{ik}} - h_{iy_i})"
+    # Böhning's bound on diag(p) − ppᵀ.
+    largest_curvature = 0.5
+
+    def __init__(self, classes: int, unseen: Vector | None = None) -> None:
+        self.score_count = classes
+        self._unseen = unseen
+        """The share of every row's target that goes to each class which no row has."""
+
+    def for_targets(self, targets: Callable[[], Vector]) -> Loss:
+        """A class that a fold lacks counts as half a row, or its score would fall for ever."""
+        rows = np.bincount(targets().astype(np.intp), minlength=self.score_count)
+        absent = rows == 0
+        unseen = absent / (2 * rows.sum() + absent.sum()) if absent.any() else None
+        return CrossEntropy(self.score_count, unseen)
+
+    def scores(self, weights: Matrix, terms: Matrix) -> Matrix:
+        flat: Matrix = weights.reshape(-1, len(terms)).dot(terms)
+        return flat.reshape(*weights.shape[:-1], self.score_count, terms.shape[1])
+
+    def values(self, scores: Matrix, targets: Vector) -> Matrix:
+        below = scores - scores.max(axis=-2, keepdims=True)
+        codes, rows = _own(targets)
+        own, powers = below[..., codes, rows], np.exp(below)
+        powers[..., codes, rows] = np.expm1(own)
+        if self._unseen is not None:
+            own = own * (1 - self._unseen.sum()) + self._unseen @ below
+        return np.asarray(np.log1p(powers.sum(axis=-2)) - own)
+
+    def slopes(self, scores: Matrix, targets: Vector) -> Matrix:
+        """p − y. For the row's own class, that is minus the sum of the others."""
+        slopes, own = softmax(scores), _own(targets)
+        if self._unseen is not None:
+            slopes -= self._unseen[:, None]
+        slopes[own] = 0.0
+        slopes[own] = -slopes.sum(axis=0)
+        return slopes
+
+    def curvatures(self, scores: Matrix, targets: Vector) -> Matrix:
+        """p(1 − p), the diagonal of diag(p) − ppᵀ."""
+        shares = softmax(scores)
+        return np.asarray(shares * ((1 - np.eye(self.score_count)) @ shares))
+
+    def gradient(self, scores: Matrix, terms: Matrix, targets: Vector) -> Vector:
+        return np.asarray(self.slopes(scores, targets).dot(terms.T).ravel())
+
+    def hessian_root(self, scores: Matrix, terms: Matrix, targets: Vector) -> Matrix:
+        shares, identity = softmax(scores), np.eye(self.score_count)[:, :, None]
+        root = (identity - shares[:, None]) * np.sqrt(shares)
+        return np.asarray(root[:, None] * terms[:, None]).reshape(-1, shares.size)
+
+    def expansion(
+        self, weights: Vector, terms: Matrix, targets: Vector, along: Matrix | None
+    ) -> list[Matrix]:
+        scores = self.scores(weights, terms)
+        value = self.values(scores, targets).sum()
+        if along is None:
+            hessian = self._hessian(softmax(scores), terms)
+            return [value, hessian.diagonal(), self.gradient(scores, terms, targets), hessian]
+        diagonal = self.curvatures(scores, targets).dot((terms * terms).T).ravel()
+        if along.shape[1] == len(terms):
+            terms = along.dot(terms)
+            gradient = self.gradient(scores, terms, targets)
+            return [value, diagonal, gradient, self._hessian(softmax(scores), terms)]
+        parts = (
+            self._along(along, scores[:, some], terms[:, some], targets[some])
+            for some in _spans(len(targets), len(along) * self.score_count)
+        )
+        return [value, diagonal, *reduce(lambda a, b: list(map(np.add, a, b)), parts)]
+
+    def prediction_change(self, largest: Vector, curved: Vector, highest_target: float) -> Vector:
+        # Of a probability, in the units of the codes, whose spread the tolerance goes by.
+        return np.asarray(np.minimum(largest, curved) / 2 * highest_target)
+
+    def recession(self, targets: Vector) -> Vector:
+        return np.full(len(targets), float(self._unseen is None))
+
+    def margins(self, scores: Matrix, targets: Vector) -> Matrix:
+        return np.asarray(scores[_own(targets)] - scores)
+
+    def _hessian(self, shares: Matrix, terms: Matrix) -> Matrix:
+        """Between two classes it is −Σ pₖpₗ·xxᵀ, and each row of such blocks sums to zero."""
+        count, width = self.score_count, len(terms)
+        hessian = np.zeros((count * width, count * width))
+        for some in _spans(terms.shape[1], len(hessian)):
+            weighted = (shares[:, None, some] * terms[:, some]).reshape(len(hessian), -1)
+            hessian -= weighted.dot(weighted.T)
+        blocks, each = hessian.reshape(count, width, count, width), np.arange(count)
+        blocks[each, :, each] = 0.0
+        blocks[each, :, each] = -blocks.sum(axis=2)
+        return hessian
+
+    def _along(self, along: Matrix, scores: Matrix, terms: Matrix, targets: Vector) -> list[Matrix]:
+        """The gradient and the Hessian, from what each direction does to each row's scores."""
+        moves, shares = self.scores(along, terms), softmax(scores)
+        moves -= moves[:, scores.argmax(axis=0), np.arange(len(targets))][:, None]
+        flat = moves.reshape(len(along), -1)
+        gradient = flat.dot(self.slopes(scores, targets).ravel())
+        moves -= np.einsum("dki,ki->di", moves, shares)[:, None]
+        moves *= np.sqrt(shares)
+        return [gradient, flat.dot(flat.T)]
+
+
+def _own(targets: Vector) -> tuple[Indices, Indices]:
+    """Where each row's own class is among the scores."""
+    return targets.astype(np.intp), np.arange(len(targets))
+
+
+def _spans(rows: int, cells_per_row: int) -> list[slice]:
+    step = max(_MOST_CELLS_AT_ONCE // cells_per_row, _FEWEST_ROWS_AT_ONCE)
+    return [slice(start, start + step) for start in range(0, rows, step)]
