@@ -73,7 +73,7 @@ class Menus:
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         self._always(menu, "Open a &Model…", commands.opener.ask_for_model)
         new = menu.addMenu("&New Table")
-        for text, make in commands.opener.new_tables.items():
+        for text, make, _ in commands.opener.new_tables:
             self._always(new, text, make)
         menu.addSeparator()
         self._add(menu, "&Save the Project", commands.projects.save, Keys.Save)

@@ -77,6 +77,8 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(workspace, self.train, self.menus.comparisons, self.exporter.export)
         self.drawer = Drawer(workspace)
         self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
+        for text, make, tip in opener.new_tables:
+            self.welcome.add_start(text.capitalize(), make, tip)
         self.lesson = LessonPanel(workspace)
         self.status = StatusBar(workspace)
         self.setStatusBar(self.status)

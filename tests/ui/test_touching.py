@@ -179,14 +179,14 @@ def test_two_classes_are_drawn_from_nothing(app):
 
 
 def test_a_drawn_line_survives_a_project(app, tmp_path):
-    fit = app.menu("Draw Points for a Line").tab("Descent").fit
+    fit = app.menu("Draw a Line").tab("Descent").fit
     app.click_plot(fit, 2, 2).answer_with(saved=tmp_path / "p.gdviz").menu("Save the Project As…")
     app.open(tmp_path / "p.gdviz").click_plot(fit, 8, 5)
     assert np.polyfit(*drawn(fit.line).T, 1) == approx([0.5, 1], abs=0.15)
 
 
 def test_the_generator_makes_what_is_typed(app):
-    fit, section = app.menu("Generate Synthetic Data").tab("Descent").fit, app.sidebar.generator
+    fit, section = app.menu("Generate Data").tab("Descent").fit, app.sidebar.generator
     app.type(section.noise, "0.1")
     app.type(section.function, "2x^2 +")
     assert "must follow" in section.mistake.text() and section.mistake.isVisible()

@@ -1,6 +1,7 @@
 """A table with rows moved, added and deleted. The table that it comes from is never changed."""
 
 import zlib
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -95,6 +96,13 @@ def with_deleted(table: Table, edits: Edits, position: int, shown: Iterable[str]
         return _changed(table, edits, shown, added=added)
     moved = tuple(pair for pair in edits.moved if pair[0] != row)
     return _changed(table, edits, shown, moved=moved, deleted=(*edits.deleted, row))
+
+
+def changed_rows(edited: Table, edits: Edits) -> set[int]:
+    """The positions, in the edited table, of the rows that were moved or added."""
+    deleted = sorted(set(edits.deleted))
+    moved = (row - bisect(deleted, row) for row, _ in edits.moved if row not in deleted)
+    return {*moved, *range(edited.rows - len(edits.added), edited.rows)}
 
 
 def original_row(edits: Edits, position: int) -> int:

@@ -29,11 +29,20 @@ class Opener:
     ) -> None:
         self._window, self._workspace = window, workspace
         self._loader, self._projects = loader, projects
-        self.new_tables: dict[str, Callable[[], None]] = {
-            "Draw Points for a Line": partial(self.draw, "line"),
-            "Draw Two Classes": partial(self.draw, "classes"),
-            "Generate Synthetic Data": self.generate,
-        }
+        self.new_tables: list[tuple[str, Callable[[], None], str]] = [
+            (
+                "Draw a Line",
+                partial(self.draw, "line"),
+                "Click to add points, and see the fit follow.",
+            ),
+            (
+                "Draw Two Classes",
+                partial(self.draw, "classes"),
+                "Click to add points of each class.",
+            ),
+            ("Generate Data", self.generate, "Synthetic rows, from a function and noise."),
+        ]
+        """The ways to begin without a file, with their tooltips."""
 
     def ask(self) -> None:
         kinds = f"Tables, projects and models ({TABLES} *{ENDING} *.json)"

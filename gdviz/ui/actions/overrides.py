@@ -202,7 +202,9 @@ def _read(source: Source, options: ReadOptions, progress: Progress) -> tuple[Sou
 
 def _what_does_not_fit(wanted: State, got: State) -> str:
     parts = []
-    if got.settings != wanted.settings:
+    if got.settings.edits != wanted.settings.edits:
+        parts.append("the edits of rows")
+    if got.settings != wanted.settings.changed(edits=got.settings.edits):
         parts.append("some of the settings")
     if got.shelved:
         parts.append(counted(len(got.shelved), "kept run"))

@@ -6,8 +6,10 @@ from typing import get_args
 
 import msgspec
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 
 from gdviz.modelling.data.columns import choose_target
+from gdviz.modelling.data.edited import changed_rows
 from gdviz.modelling.data.profile import Profile, profile_columns
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -15,7 +17,9 @@ from gdviz.support.progress import Progress
 from gdviz.tables.options import Kind
 from gdviz.tables.table import Column, Table
 from gdviz.ui.actions.overrides import Overrides
+from gdviz.ui.panels.settings.edits import EditsRow
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import Notes, column, split
 from gdviz.ui.widgets.icons import sparkline
@@ -36,14 +40,18 @@ class DataView(View):
         super().__init__(workspace)
         self._overrides = overrides
         self._profiles = self.derived(list, "Profiling the columns")
+        self._edited = self.derived(Table, "Editing the table")
         self._table: Table | None = None
+        self.edits = EditsRow(workspace)
         self.reading = ReadingForm()
         self.reading.changed.connect(overrides.read_again)
         self.reading.header.refused.connect(workspace.messages.complain)
         self.notes = Notes("Notes on the table")
         self.columns, self.rows = LazyTable("Columns"), LazyTable("Rows", numbered=True)
         parts = (self.notes, 1), (self.columns, 4), (self.rows, 4)
-        self.setLayout(column(self.reading, (split("data", Qt.Orientation.Vertical, *parts), 1)))
+        self.setLayout(
+            column(self.reading, self.edits, (split("data", Qt.Orientation.Vertical, *parts), 1))
+        )
 
     def refresh(self) -> None:
         study, settings, run = (
@@ -53,15 +61,23 @@ class DataView(View):
         )
         if study is None:
             return
-        table = study.table
+        table, edits = study.unedited_table(settings), settings.edits
+        self.reading.setVisible(table is study.table)
+        if edits and edits.count:
+            edited = self._edited.want((table, edits), lambda _: study.fitted_table(settings))
+            if edited is None:
+                self.clear()
+                return
+            table = edited
         if table is not self._table:
             self._table = table
             self.reading.show_options(table.options, table.decided, table.sheets)
-            self.rows.fill([_cells(column) for column in table.columns], table.rows)
+            changed = changed_rows(table, edits) if edits else set()
+            self.rows.fill([_cells(column, changed) for column in table.columns], table.rows)
         notes = run.problem.notes if run else table.notes
         self.notes.show_notes(notes)
         self.notes.setVisible(bool(notes))
-        key = (settings.target, settings.task)
+        key = (table, settings.target, settings.task)
         profiles = self._profiles.want(key, partial(_profiles, table, settings))
         self._show_columns(table, profiles or [Profile()] * len(table.columns))
 
@@ -83,6 +99,9 @@ class DataView(View):
         def rename(i: int, name: str) -> None:
             self._overrides.rename(columns[i].name, name)
 
+        def set_kind(i: int, kind: str) -> None:
+            self._set_kind(table, columns[i].name, kind)
+
         fields = [
             Field(
                 "Column ✎" if of_file else "Column",
@@ -91,10 +110,10 @@ class DataView(View):
                 edit=rename if of_file else None,
             ),
             Field(
-                "Kind ✎",
+                "Kind ✎" if of_file else "Kind",
                 lambda i: columns[i].kind,
                 9,
-                edit=lambda i, kind: self._set_kind(table, columns[i].name, kind),
+                edit=set_kind if of_file else None,
                 options=lambda _: get_args(Kind),
             ),
             Field("Missing", lambda i: f"{columns[i].missing:,}", 7, True),
@@ -116,7 +135,7 @@ class DataView(View):
         self._overrides.read_again(msgspec.structs.replace(table.options, kinds=kinds))
 
 
-def _cells(column: Column) -> Field:
+def _cells(column: Column, changed: set[int]) -> Field:
     def text(row: int) -> str:
         if column.texts is not None:
             return column.texts[row] or ""
@@ -124,4 +143,8 @@ def _cells(column: Column) -> Field:
             return column.levels[column.codes[row]] if column.codes[row] >= 0 else ""
         return "" if math.isnan(column.numbers[row]) else f"{column.numbers[row]:.15g}"
 
-    return Field(column.name, text, 10 if column.texts is None else 18, column.kind == "number")
+    def colour(row: int) -> QColor | None:
+        return QColor(theme().colours.warning) if row in changed else None
+
+    letters = 10 if column.texts is None else 18
+    return Field(column.name, text, letters, column.kind == "number", colour=colour)
