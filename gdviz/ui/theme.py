@@ -67,7 +67,7 @@ class Theme(QObject):
         stored = str(QSettings().value("theme"))
         self.scheme = stored if stored in SCHEMES else "system"
         self.presenting, self._large, self.colours = False, LARGE, LIGHT
-        self._holds, self._wanted = 0, (self.scheme, self.presenting)
+        self._holds, self._wanted = 0, (self.scheme, self.presenting, LARGE)
         app.setStyle("Fusion")
         app.styleHints().colorSchemeChanged.connect(lambda _: self.choose())
         self._apply()
@@ -81,13 +81,18 @@ class Theme(QObject):
         """A widget's own lag behind while the theme is changing."""
         return QFontMetrics(self._app.font())
 
-    def choose(self, scheme: str | None = None, presenting: bool | None = None) -> None:
-        last_scheme, was_presenting = self._wanted
-        self._wanted = scheme or last_scheme, was_presenting if presenting is None else presenting
+    def choose(
+        self, scheme: str | None = None, presenting: bool | None = None, large: float | None = None
+    ) -> None:
+        """`large` is the scale while presenting."""
+        last_scheme, was_presenting, last_large = self._wanted
+        presenting = was_presenting if presenting is None else presenting
+        self._wanted = scheme or last_scheme, presenting, large or last_large
         if self._holds:
             return
-        if self._wanted != (self.scheme, self.presenting) or self.colours != self._due_colours():
-            self.scheme, self.presenting = self._wanted
+        chosen = self.scheme, self.presenting, self._large
+        if self._wanted != chosen or self.colours != self._due_colours():
+            self.scheme, self.presenting, self._large = self._wanted
             QSettings().setValue("theme", self.scheme)
             self._apply()
 
