@@ -49,3 +49,10 @@ def test_a_project_holds_it(trained, launch, tmp_path):
     trained.answer_with(saved=tmp_path / "a.gdviz").menu("Save the Project")
     view = launch().open(tmp_path / "a.gdviz").window.tabs.view("Descent")
     assert list(on_show(view)) == [view.error]
+
+
+def test_on_stage_escape_first_leaves_the_plot(trained):
+    trained.key(Qt.Key.Key_F5).click(trained.tab("Descent").error.fill_button)
+    trained.key(Qt.Key.Key_Escape)
+    assert trained.window.stage.on and not trained.workspace.display.views.filled
+    assert not trained.key(Qt.Key.Key_Escape).window.stage.on

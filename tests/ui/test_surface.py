@@ -79,3 +79,10 @@ def test_a_hole_is_left_open(app, valley, monkeypatch):
     corners = np.vstack([ring for layer in relief.layers for ring in layer.rings])
     assert edge > -0.95 and corners[:, 0].min() == pytest.approx(edge, abs=0.02)
     assert np.isfinite(corners).all() and not valley.grab().isNull()
+
+
+def test_a_hidden_optimum_has_no_star(app, valley):
+    assert len(valley.canvas.star) == 1
+    app.workspace.display.show(hidden=("optimum",))
+    assert not len(app.settle() and valley.canvas.star)
+    assert "optimum" not in [key.text for key in valley.legend.keys]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.display.labels import run_name
 from gdviz.modelling.runs.run import Run, as_fit
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.support.words import counted, figure
 
 
@@ -28,8 +29,10 @@ def _facts(run: Run) -> list[str]:
         training.append(f"batches of {run.options.batch_size:,}")
     if alpha and run.options.schedule != "constant":
         training.append(f"{run.options.schedule} schedule")
-    if (fit := as_fit(run)) is None:
-        return [*filter(None, run.problem.traits), *training]
+    if surface := as_surface(run):
+        return [f"f = {surface.text}", *training]
+    fit = as_fit(run)
+    assert fit
     problem, dataset = fit.problem, fit.problem.dataset
     rows = counted(dataset.training.count, "row")
     held_out = f", {dataset.holdout.count:,} more held out" if dataset.holdout else ""
