@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from gdviz.modelling.data.edited import with_moved
 from gdviz.modelling.data.source import Source
+from gdviz.modelling.display.settings_line import settings_line
+from gdviz.modelling.table_settings import Edits
 from tests.ui.driver import says
 
 
@@ -57,3 +60,12 @@ def test_a_guessed_target_stays_and_quick_renames_add_up(trained):
     trained.window.overrides.rename("rooms", "halls")
     assert names(trained.settle()) == ["target", "halls", "price"]
     assert trained.run.problem.dataset.target.name == "price"
+
+
+def test_edits_by_hand_follow_the_name(trained):
+    table = trained.workspace.document.study.table
+    trained.workspace.editor.change(edits=with_moved(table, Edits(), 0, (("area", 500.0),)))
+    best = trained.settle().run.reference.optimum.theta
+    np.testing.assert_array_equal(rename(trained, 0, "size").run.reference.optimum.theta, best)
+    assert trained.run.settings.edits.moved == ((0, (("size", 500.0),)),)
+    assert "edited by hand" in settings_line([trained.run])

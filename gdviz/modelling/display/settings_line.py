@@ -36,8 +36,9 @@ def _facts(run: Run) -> list[str]:
     problem, dataset = fit.problem, fit.problem.dataset
     rows = counted(dataset.training.count, "row")
     held_out = f", {dataset.holdout.count:,} more held out" if dataset.holdout else ""
+    edited = ", edited by hand" if fit.settings.edits and fit.settings.edits.count else ""
     return [
-        f"{dataset.table.name} ({rows}{held_out})",
+        f"{dataset.table.name} ({rows}{held_out}{edited})",
         f"target {dataset.target.name}",
         dataset.family.label.lower(),
         *training,
