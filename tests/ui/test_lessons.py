@@ -154,3 +154,28 @@ def test_leaving_gives_every_control_back_and_undo_returns(app, take):
     assert panel.isVisible()
     app.menu("House prices")
     assert not panel.isVisible() and app.workspace.display.views == Views()
+
+
+def test_a_run_that_is_to_be_predicted_shows_nothing_of_its_ending(app, take):
+    views, seen = Views(hidden=("optimum", "auto", "verdict")), []
+    runs = SLOW, SLOW.changed(alpha=9.0)
+    panel = take(*(Scene(settings=each, views=views, playhead=0) for each in runs))
+    descent, alpha = app.tab("Descent"), app.sidebar.training.alpha
+    for _ in runs:
+        assert not (descent.contour.ghost.isVisible() or alpha.slider.bands or alpha.slider.mark)
+        words = says(app.window.verdict), app.window.transport.position.text()
+        seen.append((*words, descent.error.view.viewRange()))
+        app.key(NEXT)
+    assert seen[0] == seen[1] and seen[0][1] == "step 0"
+    assert app.click(panel.reveal) and descent.error.view.viewRange()[1][1] > seen[0][2][1][1] + 3
+
+    view = app.click(panel.reset).tab("Overfitting")
+    assert not (view.best.isVisible() or view.errors.choices.isVisible())
+    assert app.click(panel.reveal) and view.best.isVisible() and view.errors.choices.isVisible()
+
+
+def test_a_scene_with_few_controls_gives_no_advice(app, take):
+    take(*(Scene(settings=SLOW, views=Views(controls=c), playhead="end") for c in ((), None)))
+    verdict = app.window.verdict
+    assert verdict.notice.text == f"Converged in {app.run.steps.last_iteration:,} steps."
+    assert not verdict.notice.choices and app.key(NEXT) and verdict.notice.choices

@@ -69,7 +69,8 @@ class Transport(QWidget):
         if (widest := f"step {nines:,} of {nines:,}{whose} ") != self._widest:
             self._widest = widest
             self.position.setFixedSize(theme().metrics.size(0, widest))
-        self.position.setText(f"step {at:,} of {length:,}{whose}")
+        whole = "" if self._workspace.lesson.hides_ending else f" of {length:,}{whose}"
+        self.position.setText(f"step {at:,}{whole}")
 
     def _draw_icons(self) -> None:
         side, self._icons = (

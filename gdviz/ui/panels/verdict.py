@@ -30,7 +30,7 @@ class VerdictBar(Banner):
     def _show(self) -> None:
         workspace = self._workspace
         trainer, run, playback = workspace.trainer, workspace.runs.current, workspace.playback
-        state, judgement = trainer.state, trainer.judgement
+        state, judgement, display = trainer.state, trainer.judgement, workspace.display
         if state is State.FAILED:
             kept = " The plots show the last settings that worked." if run else ""
             history = workspace.document.history
@@ -41,17 +41,23 @@ class VerdictBar(Banner):
         elif run is None or state is State.PREPARING:
             self.post(Notice("Preparing… The last run is still on show." if run else "Preparing…"))
         elif workspace.display.views.tab == "Scalings":
-            withheld = "verdict" in workspace.display.views.hidden
+            withheld = "verdict" in display.views.hidden
             self.post(Notice(_QUESTION if withheld else workspace.runs.unlisted_summary))
         elif state is State.UNTRAINED:
             self.post(Notice(_INVITATION))
         elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
-            self.post(Notice("Paused. Step with ← and →, or change α to go on from here with it."))
+            fork = ", or change α to go on from here with it" if display.shows("alpha") else ""
+            self.post(Notice(f"Paused. Step with ← and →{fork}."))
         elif state is State.TRAINING or (playback.playing and not workspace.document.kept):
             self.post(Notice(f"Training: {run_name(run)}.    {run.formula}"))
-        elif "verdict" in workspace.display.views.hidden:
+        elif "verdict" in display.views.hidden:
             self.post(Notice(f"The run has ended. {_QUESTION}"))
         elif judgement.text:
+            if display.views.controls is not None:
+                # Advice would be on controls that the scene leaves out, or answer a later scene.
+                of_the_model = run.solver.is_exact or judgement.poor_model
+                ending = judgement.text if of_the_model else judgement.text.split(". ")[0]
+                judgement = judgement._replace(text=f"{ending.rstrip('.')}.", remedies=())
             choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
             tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")
             whose = f"{run_name(run)}: " if len(workspace.runs.played()) > 1 else ""

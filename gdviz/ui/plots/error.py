@@ -44,7 +44,7 @@ class ErrorPlot(Plot):
         self._runs: list[KeptRun] = []
         self._views, self._iteration = Views(), np.inf
         self._floor, self._ceiling = 0.0, np.inf
-        self._framed = 0
+        self._framed, self._horizon = 0, np.inf
         self.plot.showGrid(x=False, y=True, alpha=0.25)
         self._heights: dict[Run, Heights] | None = None
         self.curves = Pool(partial(self.curve, 2))
@@ -87,6 +87,12 @@ class ErrorPlot(Plot):
         self._write_legend()
         self._reframe()
         self.show_iteration(self._iteration)
+
+    def frame_until(self, iteration: float) -> None:
+        """Fit the axes to the steps up to this one, so that they tell nothing of the rest."""
+        if iteration != self._horizon:
+            self._horizon = iteration
+            self._reframe()
 
     def show_iteration(self, iteration: float) -> None:
         self._iteration, run = iteration, self._run
@@ -167,7 +173,7 @@ class ErrorPlot(Plot):
     def _reframe(self) -> None:
         if not self._runs:
             return
-        runs = [(kept.run, self._thinned(kept.run.steps)) for kept in self._runs]
+        runs = [(kept.run, self._thinned(kept.run.steps, self._horizon)) for kept in self._runs]
         first = max(steps.gaps[0] or run.reference.optimum.value or 1.0 for run, steps in runs)
         # A last step may land on the optimum itself, which a log axis shows at its foot.
         gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
@@ -179,7 +185,7 @@ class ErrorPlot(Plot):
         xs = np.concatenate([self._xs(steps) for _, steps in runs])
         ys = [self._ys(run, steps) for run, steps in runs]
         heights, log_y = np.concatenate(ys), self._views.log_y
-        for name, (_, part) in self._parts(np.inf).items():
+        for name, (_, part) in self._parts(self._horizon).items():
             # The penalty starts at zero, which a log axis cannot reach.
             if name != "in the slice":
                 heights = np.append(heights, part[-1:] if name == "penalty" else part)
@@ -189,9 +195,9 @@ class ErrorPlot(Plot):
             heights = np.minimum(heights, top + 3 if log_y else 2 * top)
         if not log_y:
             heights = np.append(heights, 0.0)
-        elif len(heights) == 1:
-            heights = np.append(heights, heights[0] - 6)
-        right = max(xs.max(), 10 * (len(xs) == 1 and not self._views.log_x))
+        elif len(xs) == len(runs):
+            heights = np.append(heights, heights.min() - 6)
+        right = xs.max() or (1 if self._views.log_x else 10)
         if growing:
             right = right + 0.3 if self._views.log_x else 2 * right
         self.frame([xs.min(), right], heights, margin=0.04)

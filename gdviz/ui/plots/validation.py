@@ -145,6 +145,7 @@ class ValidationPlot(_Tunable):
         self.set_log(True, True)
         self.plot.showGrid(x=False, y=True, alpha=0.25)
         self.training, self.validation, self.choices = self.curve(3), self.curve(3), self.dots(4)
+        self.marks_best = True
         self.at_zero, self._to_zero = self.dots(3), [self.curve(2), self.curve(2)]
         self._edges = [(pg.PlotCurveItem(), pg.PlotCurveItem()) for _ in range(2)]
         self._bands = [self.add(pg.FillBetweenItem(*edges)) for edges in self._edges]
@@ -182,8 +183,8 @@ class ValidationPlot(_Tunable):
             np.repeat(xs[count:], 2), ends, size=9 * size, brush=list(inks[: len(ends)])
         )
         keys = [Key("training folds", inks[0]), Key("validation", inks[1])]
-        self.choices.setVisible(self._search != "rows")
-        if self._search != "rows":
+        self.choices.setVisible(self.marks_best)
+        if self.marks_best:
             chosen, sizes = [curve.best, curve.simplest_good], [19 * size, 12 * size]
             marks = {"symbol": ["star", "d"], "size": sizes, "brush": colours.text}
             self.choices.setData(xs[chosen], heights[1, 0, chosen], **marks)

@@ -18,6 +18,7 @@ from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
+from gdviz.ui.state.playback import END
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import column, split, tool
@@ -83,8 +84,9 @@ class DescentView(View):
         self.follow()
 
     def follow(self) -> None:
-        playback = self.workspace.playback
-        self.map.show_iteration(playback.position, ghosts=playback.paused)
+        playback, hidden = self.workspace.playback, self.workspace.lesson.hides_ending
+        self.map.show_iteration(playback.position, ghosts=playback.paused and not hidden)
+        self.error.frame_until(playback.position if hidden else END)
         self.error.show_iteration(playback.position)
         if self.workspace.display.views.fit:
             self.fit.follow()

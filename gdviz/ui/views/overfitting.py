@@ -97,10 +97,13 @@ class OverfittingView(View):
 
     def _show(self, found: ErrorCurves | None, search: str) -> None:
         now = self._present_value(search)
+        self.errors.marks_best = (
+            search != "rows" and "auto" not in self.workspace.display.views.hidden
+        )
         self.errors.show_curves(found, search, now)
         self.paths.show_curves(found if search == "lambda" else None, search, now)
         for widget in (self.best, self.simplest):
-            widget.setVisible(found is not None and search != "rows")
+            widget.setVisible(found is not None and self.errors.marks_best)
         if found is None:
             self.order.fill([], 0)
             return

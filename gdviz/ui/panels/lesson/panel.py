@@ -22,8 +22,8 @@ class LessonPanel(Card):
         self.reset = tool("Reset", "Put the scene back as it began", player.reset)
         self.previous = tool("◀", "Previous scene (PageUp)", partial(player.step, -1))
         self.next = tool("▶", "Next scene (PageDown)", partial(player.step, 1))
-        self.leave = tool("✕", "Leave the lesson, and show every control", player.leave)
-        moves = row(self.reset, self.previous, self.place, self.next, self.leave, spacing=2)
+        self.leave = tool("Leave", "Leave the lesson, and show every control", player.leave)
+        moves = row(self.leave, self.reset, self.previous, self.place, self.next, spacing=2)
         layout = column(
             row(self.title, (self.task, 1), self.reveal, moves, spacing=14), self.text, spacing=0
         )

@@ -127,7 +127,8 @@ class AlphaControl(_LogControl):
         else:
             self._ranged = None
         span, slider, later = self._span, self.slider, settings.alpha_changes
-        slider.low, slider.high, slider.bands = span.low, span.high, span.bands
+        slider.low, slider.high = span.low, span.high
+        slider.bands = () if "auto" in self._workspace.display.views.hidden else span.bands
         auto = settings.alpha == "auto"
         alpha = (run and run.alpha) or 1.0 if auto else float(settings.alpha)
         applies = SOLVERS[solver_name(self._workspace)].auto_alpha is not None

@@ -60,6 +60,11 @@ class LessonPlayer(QObject):
         scene = self.scene
         return bool(scene and (scene.answer or scene.views.hidden) and not self.revealed)
 
+    @property
+    def hides_ending(self) -> bool:
+        """While students are to predict it, nothing may show what lies past the playhead."""
+        return "verdict" in self._display.views.hidden and self._playback.paused
+
     def begin(self) -> None:
         """Open a new project at its first scene. Undo leads to any other work that it holds."""
         if lesson := self._document.lesson:
