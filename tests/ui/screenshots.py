@@ -1,4 +1,4 @@
-"""Makes the pictures in assets/: `python -m tests.ui.screenshots`, on a display with OpenGL."""
+"""Makes the pictures in assets/: `python -m tests.ui.screenshots`, on a display."""
 
 import sys
 import tempfile
