@@ -7,7 +7,7 @@ from gdviz.ui.panels.strip import MessageStrip
 from gdviz.ui.panels.transport import Transport
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
-from gdviz.ui.widgets.basics import column, rich
+from gdviz.ui.widgets.basics import allow_squeezing, column, digits_wide, rich
 
 _TALL_WINDOW_LINES = 40
 
@@ -19,11 +19,13 @@ class Footer(QWidget):
         self.transport, self.strip = Transport(workspace), MessageStrip(workspace)
         self._layout = column((self.transport, 2), (self.strip, 3), spacing=4)
         self.setLayout(self._layout)
+        allow_squeezing(self)
         workspace.messages.status.connect(self._remark)
 
     def arrange(self, staged: bool) -> None:
         tall = self.window().height() >= _TALL_WINDOW_LINES * theme().metrics.height()
         self.strip.set_lines(3 if tall and not staged else 2)
+        self.transport.slider.setMinimumWidth(digits_wide(12) if staged else 0)
         if staged == self._staged:
             return
         self._staged, ways = staged, QBoxLayout.Direction

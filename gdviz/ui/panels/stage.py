@@ -16,7 +16,7 @@ from gdviz.ui.panels.settings.tuning import (
 )
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import LARGE, theme
-from gdviz.ui.widgets.basics import boxed, button, label, primary, row, tool
+from gdviz.ui.widgets.basics import allow_squeezing, boxed, button, label, primary, row, tool
 from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.input_guard import InputGuard
 from gdviz.ui.widgets.number_box import NumberBox
@@ -102,6 +102,7 @@ class StageBar(QWidget):
         choices = row(self.sidebar, self.tab, self.solver, *self.on_request.values(), spacing=4)
         self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))
         workspace.display.changed.connect(self._show)
+        allow_squeezing(self)
         InputGuard(self)
         for part in (self.solver, self.alpha, self.beta, self.lam):
             part.refresh()

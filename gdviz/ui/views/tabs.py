@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import boxed, column
+from gdviz.ui.widgets.basics import allow_squeezing, boxed, column
 
 _WITHOUT_A_TABLE = "Predict"
 
@@ -16,8 +16,7 @@ class Tabs(QTabWidget):
     def __init__(self, workspace: Workspace, makers: Mapping[str, Callable[[], View]]) -> None:
         super().__init__(documentMode=True)
         self.tabBar().setAccessibleName("Views")
-        # A wide view is squeezed, rather than pushing the window off a small screen.
-        self.setMinimumSize(300, 200)
+        allow_squeezing(self).setMinimumHeight(200)
         self._workspace, self._makers = workspace, makers
         self.names = list(makers)
         self._views: dict[str, View] = {}

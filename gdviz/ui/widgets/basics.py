@@ -124,6 +124,12 @@ def primary(widget: QPushButton) -> QPushButton:
     return widget
 
 
+def allow_squeezing(widget: Widget) -> Widget:
+    """Its parts give way, rather than pushing the window off a small screen."""
+    widget.setMinimumWidth(300)
+    return widget
+
+
 def on_theme(widget: QWidget, restyle: Callable[[], None]) -> None:
     """Call `restyle` now and at each change of theme, for as long as the widget lives."""
     _Listener(widget, restyle)

@@ -4,18 +4,26 @@ from bisect import bisect_left
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 
-class ElidedLabel(QLabel):
-    """`text()` is the whole. What does not fit is drawn as an ellipsis."""
+class ElidedLabel(QWidget):
+    """What does not fit is drawn as an ellipsis. A QLabel would lay out again at each new text."""
 
     resized = Signal()
 
-    def __init__(self, lines: int) -> None:
-        super().__init__(textFormat=Qt.TextFormat.PlainText)
+    def __init__(self, lines: int, centred: bool = False) -> None:
+        super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.lines = lines
+        self._alignment = Qt.AlignmentFlag.AlignCenter if centred else Qt.AlignmentFlag.AlignVCenter
+
+    def text(self) -> str:
+        return self.accessibleName()
+
+    def setText(self, text: str) -> None:
+        self.setAccessibleName(text)
+        self.update()
 
     def fits(self, text: str, width: int) -> bool:
         metrics = self.fontMetrics()
@@ -39,4 +47,4 @@ class ElidedLabel(QLabel):
             )
             text = f"{text[: max(over - 1, 0)]}…"
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment() | Qt.TextFlag.TextWordWrap, text)
+            painter.drawText(self.rect(), self._alignment | Qt.TextFlag.TextWordWrap, text)

@@ -1,7 +1,5 @@
 """The cost being minimised: its formula, and its two parts at the playhead."""
 
-from PySide6.QtCore import Qt
-
 from gdviz.modelling.display.cost_parts import cost_latex, cost_parts
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
@@ -18,8 +16,8 @@ _TIP = (
 class CostCard(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.formula, self.values = Formula(centred=True, lines=2.6), ElidedLabel(lines=1)
-        self.values.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.formula = Formula(centred=True, lines=2.6)
+        self.values = ElidedLabel(lines=1, centred=True)
         card = Card()
         card.setLayout(column(self.formula, self.values, margin=4, spacing=0))
         self.setLayout(column(card))
@@ -34,6 +32,6 @@ class CostCard(View):
     def follow(self) -> None:
         run = self.workspace.runs.fit
         if run is None or not len(run.steps):
-            self.values.clear()
+            self.values.setText("")
             return
         self.values.setText(cost_parts(run, self.workspace.playback.iteration).text)

@@ -51,15 +51,15 @@ class _SliderControl(QWidget):
         self.auto = named(QCheckBox("Auto"), f"Automatic {symbol}", auto_tip)
         for part in (self, self.box, self.slider):
             part.setToolTip(rich(tip))
+        autos = [self.auto] if auto_tip else []
         if slim:
             self.box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
             on_theme(self, lambda: self.box.setFixedWidth(digits_wide(7)))
-            parts = label(symbol, bold=True), self.box, (self.slider, 1), self.auto
-            self.setLayout(row(*parts, spacing=4))
+            title = label(symbol, bold=True)
+            self.setLayout(row(title, self.box, (self.slider, 1), *autos, spacing=4))
         else:
-            title = caption(SETTINGS[self.setting].label)
-            self.setLayout(column(row(title, (self.box, 1), self.auto), self.slider, spacing=1))
-        self.auto.setVisible(self._has_auto)
+            top = row(caption(SETTINGS[self.setting].label), (self.box, 1), *autos)
+            self.setLayout(column(top, self.slider, spacing=1))
         self.slider.picked.connect(self._pick)
         self.box.entered.connect(self._pick)
         self.auto.clicked.connect(self._toggle_auto)

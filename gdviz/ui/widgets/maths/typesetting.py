@@ -85,12 +85,13 @@ def _time_limit() -> Iterator[None]:
 
 
 def _drawn(latex: str, inline: bool) -> Typeset:
-    import ziamath
+    from ziamath.config import config
+    from ziamath.zmath import Latex
 
     # QtSvg does not know SVG 2's symbols.
-    ziamath.config.svg2 = False
+    config.svg2 = False
     with _time_limit():
-        formula = ziamath.Latex(latex, size=_EM, inline=inline, margin=3)
+        formula = Latex(latex, size=_EM, inline=inline, margin=3)
     _, top, width, height = (float(x) / _EM for x in formula.svgxml().attrib["viewBox"].split())
     return Typeset(formula.svg(), width, height, -top)
 
