@@ -61,7 +61,7 @@ def test_a_slice_says_how_much_it_misses_and_fades_there(five, plane):
         said = float(re.search(r"[\d.]+", plot.outside.text())[0])
         ratio = on_map[step] / gaps[step]
         expected = ratio if "times" in plot.outside.text() else 100 * max(1 - ratio, 0)
-        assert said == pytest.approx(expected, abs=0.51)
+        assert said == pytest.approx(expected, abs=1)
 
 
 def test_at_the_end_it_speaks_of_the_whole_run(five):
@@ -70,7 +70,7 @@ def test_at_the_end_it_speaks_of_the_whole_run(five):
     plane = plot.cost_map.plane
     held = gaps_of(design, y, plane.lift(plane.project(thetas))).sum()
     share = 1 - held / gaps_of(design, y, thetas).sum()
-    assert plot.outside.text() == f"{share:.0%} of the whole run's error lies outside the slice."
+    assert plot.outside.text() == f"{share:.0%} of the run's total error lies outside the slice."
 
 
 def test_it_opens_on_a_plane_that_holds_more_of_the_error_than_any_pair(five):

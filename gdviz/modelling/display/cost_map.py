@@ -38,13 +38,15 @@ class Heights(NamedTuple):
         gap, height = float(self.gaps[at]), float(self.on_map[at])
         if at and at == len(self.gaps) - 1:
             # A thinned step stands for those that are left out before it.
-            counts, whose = np.diff(self.iterations, prepend=-1), "the whole run's"
+            counts, whose = np.diff(self.iterations, prepend=-1), "the run's total"
             gap, height = float(counts @ self.gaps), float(counts @ self.on_map)
         if not gap:
             return "No error is left."
         if height > 1.05 * gap:
             return f"The slice shows {figure(height / gap, 2)} times {whose} error."
-        return f"{max(1 - height / gap, 0):.0%} of {whose} error lies outside the slice."
+        share = 1 - height / gap
+        amount = "Under 1%" if share < 0.01 else "Over 99%" if share > 0.99 else f"{share:.0%}"
+        return f"{amount} of {whose} error lies outside the slice."
 
 
 @dataclass(frozen=True, eq=False)
