@@ -86,7 +86,9 @@ def _feat(best: Run) -> str:
 def _ending(run: Run) -> str:
     if run.outcome == "converged":
         return f"takes {_steps(run)}"
-    return "diverges" if run.outcome == "diverged" else f"is not there after {_steps(run)}"
+    if run.outcome == "diverged":
+        return "diverges"
+    return f"is {'not there' if evidence.always_fell(run) else 'bouncing'} after {_steps(run)}"
 
 
 def _rung_label(run: Run, is_best: bool) -> str:

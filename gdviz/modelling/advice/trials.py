@@ -1,6 +1,6 @@
 """Step counts that the curvature cannot predict, found by trying them where that is quick."""
 
-import math
+from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -59,15 +59,27 @@ def _search(run: Run, progress: Progress) -> Fastest | None:
     most = affordable_steps(run) // (4 * _ALPHAS_PER_ROUND)
     if run.reference.steps_needed(curvature.fastest_alpha, run.start) > most:
         return None
-    best, top = Fastest(math.nan, most + 1), curvature.fastest_alpha
+    counts: dict[float, int] = {}
+
+    def overshoots(alpha: float) -> bool:
+        """Tries it, and tells whether it ends past the optimum along the flattest direction."""
+        limit = min(counts.values(), default=most)
+        tried = trial(run, max(limit, 1), progress, alpha=alpha, alpha_changes=())
+        if tried.outcome == "converged":
+            counts[alpha] = tried.steps.last_iteration
+        errors = tried.steps.thetas[[0, -1]] - run.reference.optimum.theta
+        return bool(np.prod(errors @ curvature.axes[-1]) < 0)
+
+    top = curvature.fastest_alpha
     alphas = np.geomspace(top, min(top / 2, 1 / run.reference.steepest), _ALPHAS_PER_ROUND)
-    spacing = alphas[0] / alphas[1]
-    for _ in range(2):
-        for alpha in map(rounded, alphas):
-            tried = trial(run, max(best.steps - 1, 1), progress, alpha=alpha, alpha_changes=())
-            if tried.outcome == "converged" and tried.steps.last_iteration < best.steps:
-                best = Fastest(alpha, tried.steps.last_iteration)
-        if best.steps > most:
-            return None
-        alphas = best.alpha * spacing ** np.linspace(0.8, -0.8, _ALPHAS_PER_ROUND)
-    return best
+    past = {alpha: overshoots(alpha) for alpha in map(rounded, alphas)}
+    if not counts:
+        return None
+    middle = min(counts, key=counts.__getitem__)
+    for power in np.linspace(0.8, -0.8, _ALPHAS_PER_ROUND):
+        overshoots(rounded(middle * (alphas[0] / alphas[1]) ** power))
+    # Between falling short and overshooting lies an α whose first long steps land just right.
+    high, low = next(((a, b) for a, b in pairwise(past) if past[a] and not past[b]), (0.0, 0.0))
+    while (middle := rounded((low + high) / 2)) not in (low, high):
+        low, high = (low, middle) if overshoots(middle) else (middle, high)
+    return Fastest(*min(counts.items(), key=lambda pair: pair[1]))
