@@ -43,8 +43,8 @@ def by_formula(step, data):
     if name in ("gd", "momentum", "nesterov"):
         return v.get("β·v", 0) - s["α"] * g
     if name in ("adagrad", "rmsprop", "adam"):
-        square = v[{"adagrad": "G", "rmsprop": "v", "adam": "v̂"}[name]]
-        return -s["α"] * v.get("m̂", g) / (np.sqrt(square) + s["ε"])
+        square = v[{"adagrad": "G", "rmsprop": "v", "adam": "v hat"}[name]]
+        return -s["α"] * v.get("m hat", g) / (np.sqrt(square) + s["ε"])
     return -s.get("s", 1) * v["H⁻¹·∇J"] if name == "newton" else s["s"] * v["d"]
 
 

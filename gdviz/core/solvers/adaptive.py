@@ -34,9 +34,9 @@ RMSPROP = Solver(
     "RMSProp",
     "v ← β·v + (1 − β)·∇J²;  θ ← θ − α·∇J / (√v + ε)",
     stepping(rules.rmsprop),
-    r"v \leftarrow \beta v + (1 - \beta)(\nabla J)^2;\quad "
     r"\theta \leftarrow \theta - \alpha\,\frac{\nabla J}{\sqrt{v} + \epsilon}",
     rules.rmsprop,
+    r"v \leftarrow \beta v + (1 - \beta)(\nabla J)^2",
     auto_alpha=lambda setup: 0.02 * _distance(setup) or 0.01,
     options=("momentum",),
     schedule="step",
@@ -46,11 +46,11 @@ ADAM = Solver(
     "Adam",
     "θ ← θ − α·m̂ / (√v̂ + ε), with m̂ and v̂ the running means of ∇J and ∇J²",
     stepping(rules.adam),
-    r"m \leftarrow \beta m + (1 - \beta)\nabla J;\quad "
-    r"v \leftarrow 0.999\,v + 0.001\,(\nabla J)^2;\quad "
-    r"\hat m = \frac{m}{1 - \beta^{t+1}};\quad \hat v = \frac{v}{1 - 0.999^{t+1}};\quad "
     r"\theta \leftarrow \theta - \alpha\,\frac{\hat m}{\sqrt{\hat v} + \epsilon}",
     rules.adam,
+    r"m \leftarrow \beta m + (1 - \beta)\nabla J;\quad "
+    r"v \leftarrow 0.999\,v + 0.001\,(\nabla J)^2;\quad "
+    r"\hat m = m / (1 - \beta^{t+1});\quad \hat v = v / (1 - 0.999^{t+1})",
     auto_alpha=lambda setup: 0.3 * _plain_step(setup) or 0.1,
     options=("momentum",),
 )

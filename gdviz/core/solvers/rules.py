@@ -80,7 +80,7 @@ def adam(state: State) -> Move:
     square = _running_mean(state, "v", _ADAM_BETA_2, gradient**2)
     m_hat = mean / (1 - state.beta**state.number)
     v_hat = square / (1 - _ADAM_BETA_2**state.number)
-    means = {"m": mean, "v": square, "m̂": m_hat, "v̂": v_hat}
+    means = {"m": mean, "v": square, "m hat": m_hat, "v hat": v_hat}
     return {GRADIENT: gradient, **means, **_normalised(state, gradient, m_hat, v_hat)}
 
 

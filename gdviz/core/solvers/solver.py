@@ -97,6 +97,8 @@ class Solver:
     """The formula, to typeset."""
     rule: Rule | None = None
     """Its step, if that is a formula of the cost's derivatives and the step before."""
+    definitions: str = ""
+    """In LaTeX, of the quantities in the formula, where they would make it too long."""
     recover: Recovery | None = None
     """Otherwise, how to find the quantities that its formula names."""
     needs: type = Cost

@@ -81,14 +81,25 @@ def plotted_inputs(dataset: Dataset) -> tuple[str, ...]:
 
 
 def fit_preview(dataset: Dataset, edits: Edits | None) -> FitPreview:
-    plotted, edits = plotted_inputs(dataset), edits or Edits()
+    edits = edits or Edits()
     most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.training.width), 100)
     positions = _sample(dataset.design, edits, most)
     rows = _table_rows(dataset.design)[positions]
     if held := dataset.held_out:
         rows = np.append(rows, _table_rows(held)[_sample(held, edits, most // 3)])
+    return _preview(dataset, rows, positions)
+
+
+def preview_of_rows(dataset: Dataset, positions: Indices) -> FitPreview:
+    """Of some of the training rows."""
+    rows = dataset.design.rows
+    return _preview(dataset, positions if rows is None else rows[positions], positions)
+
+
+def _preview(dataset: Dataset, rows: Indices, positions: Indices) -> FitPreview:
+    plotted = plotted_inputs(dataset)
     # The held-out rows' design can score a level that the training rows lack.
-    design = replace(held or dataset.design, rows=rows)
+    design = replace(dataset.held_out or dataset.design, rows=rows)
     inputs = np.array([design.values(index) for index in range(len(plotted))])
     name, classes = dataset.target.name, dataset.target.classes
     return FitPreview(

@@ -10,7 +10,8 @@ _MOST_ROWS = 3
 def step_formula(run: Run) -> tuple[str, str]:
     if run.solver_name == "normal" and isinstance(run, FitRun):
         return _normal_equation(run)
-    latex, schedule = run.solver.latex, SCHEDULES[run.options.schedule]
+    latex = r";\quad ".join(filter(None, [run.solver.definitions, run.solver.latex]))
+    schedule = SCHEDULES[run.options.schedule]
     if latex and run.options.schedule != "constant":
         rule = latex.replace(r"\alpha", r"\alpha_t")
         latex = rf"\alpha_t = {schedule.latex};\quad {rule}" if schedule.latex else ""

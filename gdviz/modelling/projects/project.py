@@ -35,6 +35,8 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     hold_at_iterate: bool = False
     equal_axes: bool = True
     arrows: bool = False
+    step_arrows: bool = True
+    """Whether a step that stays on show is drawn as arrows."""
     curvature_axes: bool = False
     above_optimum: bool = True
     """Whether the error plot shows J − J* rather than J."""
@@ -42,6 +44,9 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     log_x: bool = False
     log_y: bool = True
     fit: bool = True
+    third: Literal["fit", "line", "directions", "steps"] = "fit"
+    """What stands in the fit plot's place, where that applies."""
+    batch: bool = True
     residuals: bool = False
     editing: bool = False
     """Whether the mouse moves, adds and deletes the fit plot's points."""

@@ -39,6 +39,7 @@ class ContourPlot(Plot):
         super().__init__(name)
         self._compact, self._held = compact, False
         self.cost_map: CostMap | None = None
+        self._keys, self._more_keys = list[Key](), list[Key]()
         self._views, self._iteration, self._ghosts = Views(), np.inf, False
         self._ridge: Matrix | None = None
         self._frame: Matrix | None = None
@@ -114,7 +115,7 @@ class ContourPlot(Plot):
         self._dotted = None
         if cost_map is None:
             self.say("")
-            self.legend.show_keys([])
+            self._show_keys([])
             self.paths.take(0)
             self.ghost.hide()
             return
@@ -149,6 +150,15 @@ class ContourPlot(Plot):
         self._iteration, self._ghosts = iteration, ghosts
         self._follow_view()
 
+    def show_more_keys(self, keys: list[Key]) -> None:
+        """Of what is drawn over the map."""
+        self._more_keys = keys
+        self._show_keys(self._keys)
+
+    def _show_keys(self, keys: list[Key]) -> None:
+        self._keys = keys
+        self.legend.show_keys([*keys, *self._more_keys])
+
     def _describe(self, cost_map: CostMap, ridge: bool) -> None:
         run, bar, text = cost_map.run, self.colour_bar, theme().colours.text
         plain = not self._views.above_optimum
@@ -164,7 +174,7 @@ class ContourPlot(Plot):
             keys += [Key("as λ varies", text, "dashed"), Key("λ → 0", text, "d")]
         if not cost_map.is_whole:
             keys.append(Key("mostly outside the slice", faded(colour, FADED)))
-        self.legend.show_keys(keys)
+        self._show_keys(keys)
         remarks = [cost_map.caption]
         if not self._views.equal_axes:
             remarks.append("The axes have unequal scales.")

@@ -15,6 +15,8 @@ from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.panels.slice_chooser import SliceChooser
+from gdviz.ui.plots.anatomy.arrows import StepArrows
+from gdviz.ui.plots.anatomy.third import ThirdPlot
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
@@ -37,6 +39,8 @@ class DescentView(View):
         super().__init__(workspace)
         self.contour = ContourPlot("Contours", workspace.worker)
         self.error, self.fit = ErrorPlot(), FitPlot(workspace)
+        self.third = ThirdPlot(workspace, self.fit)
+        self.arrows = StepArrows(self.contour, workspace)
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
         self.slices = SliceChooser(workspace)
@@ -49,7 +53,7 @@ class DescentView(View):
         self._add_options()
         self._maps = QStackedWidget()
         self._maps.addWidget(self.contour)
-        curves = split("curves", Qt.Orientation.Vertical, (self.error, 1), (self.fit, 1))
+        curves = split("curves", Qt.Orientation.Vertical, (self.error, 1), (self.third, 1))
         self.setLayout(
             column(split("descent", Qt.Orientation.Horizontal, (self._maps, 4), (curves, 3)))
         )
@@ -79,8 +83,8 @@ class DescentView(View):
             self.surface.show_map(cost_map, plain=not views.above_optimum)
         self.error.show_runs(run, shown, views)
         self._show_heights()
-        self.fit.setVisible(views.fit)
-        self.fit.refresh()
+        self.third.setVisible(views.fit)
+        self.third.refresh()
         self.follow()
 
     def follow(self) -> None:
@@ -88,8 +92,8 @@ class DescentView(View):
         self.map.show_iteration(playback.position, ghosts=playback.paused and not hidden)
         self.error.frame_until(playback.position if hidden else END)
         self.error.show_iteration(playback.position)
-        if self.workspace.display.views.fit:
-            self.fit.follow()
+        self.arrows.follow()
+        self.third.follow()
 
     def clear(self) -> None:
         self.contour.show_map(None)
@@ -103,6 +107,7 @@ class DescentView(View):
         held = {False: "Hold the Rest at the Optimum", True: "Hold the Rest at the Iterate"}
         bound.radios(menu, "hold_at_iterate", held)
         bound.toggle(menu, "equal_axes", "Equal Axis Scales")
+        bound.toggle(menu, "step_arrows", "Arrows of the Step")
         bound.toggle(menu, "arrows", "Gradient Arrows")
         bound.toggle(menu, "curvature_axes", "Curvature Axes")
         menu.addSeparator()

@@ -19,6 +19,7 @@ from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, as_fit
 from gdviz.modelling.settings import Settings
 from gdviz.ui.plots.fit.axes import Axes
+from gdviz.ui.plots.fit.batch import BatchMarks
 from gdviz.ui.plots.fit.gestures import Gestures
 from gdviz.ui.plots.fit.rows import RowMarks, move
 from gdviz.ui.plots.fit.truth import TruthMarks
@@ -67,6 +68,7 @@ class FitPlot(Plot):
         )
         self.resample.setCheckable(True)
         self.header.insertWidget(1, self.resample)
+        self.batch = BatchMarks(self, workspace, self.follow)
         self.view.sigRangeChangedManually.connect(self.redraw)
         self.finish()
 
@@ -142,7 +144,8 @@ class FitPlot(Plot):
         if axes is None or (run is None and axes.preview.dataset):
             return
         weights, line = self._weights(run) if run else None, _NOTHING
-        self.legend.show_keys([*self._keys, *self.rows.show(axes, weights)])
+        keys = [*self._keys, *self.rows.show(axes, weights)]
+        self.legend.show_keys(keys + self.batch.show(axes, run, weights, self.rows.places))
         if run and weights is not None and axes.draws_lines:
             line = axes.model(run.problem.dataset, weights)
         self.line.setData(*line, connect="finite")

@@ -1,0 +1,59 @@
+"""The cost along the step at the playhead, which is what a line search looks at."""
+
+import numpy as np
+
+from gdviz.modelling.display.anatomy import Profile, profile_at
+from gdviz.ui.plots.legend import Key
+from gdviz.ui.plots.plot import Plot
+from gdviz.ui.state.at_playhead import AtPlayhead
+from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import theme
+
+_ACROSS = {
+    "s": ("s, in θ + s·d", "How far along the direction d. The line search chooses it."),
+    "α": ("α, in θ − α·∇J", "Where each α would land this step."),
+    "": ("share of the step", "0 is θ at the playhead, and 1 is the next θ."),
+}
+
+
+class LinePlot(Plot):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__("Cost along the step")
+        self._workspace = workspace
+        self._profile = AtPlayhead(workspace, profile_at, self.follow)
+        self.line, self.marks, self.lowest = self.curve(), self.dots(2), self.dots(1)
+        self.finish()
+
+    def redraw(self) -> None:
+        self.follow()
+
+    def follow(self) -> None:
+        profile = self._profile.get(self._workspace.runs.current if self.isVisible() else None)
+        self.view.childGroup.setVisible(profile is not None)
+        if profile is None:
+            self.title.setText(self._profile.placeholder or "There is no step yet")
+        else:
+            self._show(profile)
+
+    def _show(self, profile: Profile) -> None:
+        workspace, lengths, step = self._workspace, profile.lengths, profile.step
+        colour = theme().run_colour(workspace.runs.current_colour())
+        ink, size = theme().colours.text, theme().scale
+        above = workspace.display.views.above_optimum
+        heights = np.where(np.abs(profile.gaps) < 1e250, profile.gaps, np.nan)
+        heights += 0.0 if above else step.run.reference.optimum.value
+        ends = np.abs(lengths[:, None] - [0, profile.taken]).argmin(axis=0)
+        # A lowest point at an edge is only where the picture stops.
+        low = int(np.nan_to_num(heights, nan=np.inf).argmin())
+        inside = [low] if 0 < low < len(lengths) - 1 else []
+        self.line.setData(lengths, heights, pen=theme().pen(ink, 1.8), connect="finite")
+        self.marks.setData(lengths[ends], heights[ends], size=11 * size, brush=[ink, colour])
+        ring = {"size": 19 * size, "brush": None, "pen": theme().pen(theme().colours.good, 1.8)}
+        self.lowest.setData(lengths[inside], heights[inside], **ring)
+        keys = [Key("θ", ink, "o"), Key("next θ", colour, "o")]
+        self.legend.show_keys([*keys, Key("lowest on the line", theme().colours.good, "ring")])
+        across, tip = _ACROSS[profile.measure]
+        up = "The cost on the line through θ and the next θ."
+        self.name_axes(across, "J − J*" if above else "J", (tip, up))
+        self.title.setText(f"From step {step.iteration:,}")
+        self.frame(lengths, heights, margin=0.1)
