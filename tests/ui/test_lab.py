@@ -30,8 +30,8 @@ def number(text):
 def test_the_alpha_slider_shows_the_curvature_and_the_path_follows_it(trained, flats):
     design, slider = standardized(flats[1]), trained.sidebar.training.alpha.slider
     flattest, stiffest = curvatures(design)
-    assert [zone.name for zone in slider.zones] == ["smooth", "overshoots", "diverges"]
-    assert [zone.upto for zone in slider.zones[:2]] == pytest.approx([1 / stiffest, 2 / stiffest])
+    assert [band.name for band in slider.bands] == ["smooth", "overshoots", "diverges"]
+    assert [band.upto for band in slider.bands[:2]] == pytest.approx([1 / stiffest, 2 / stiffest])
 
     QTest.mouseClick(slider, LEFT, pos=QPoint(round(slider.x_of(slider.mark)), 3))
     assert trained.settle().run.alpha == pytest.approx(2 / (flattest + stiffest), rel=5e-3)
