@@ -33,10 +33,12 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "distance": model.distance,
         "rows_used": model.rows_used,
         "rows_held_out": model.rows_held_out,
-        "intercept": model.intercept,
+        "intercept": model.by_class(lambda equation: equation.intercept),
         "coefficients": model.coefficients,
         "standard_errors": model.standard_errors,
-        "theta": {parameter.name: parameter.theta for parameter in model.parameters},
+        "theta": model.by_class(
+            lambda e: {p.name: p.theta for p in e.parameters[1 - model.settings.intercept :]}
+        ),
         "metrics": dict.fromkeys(model.family.metrics) | model.metrics,
         "holdout_metrics": model.holdout_metrics,
         "cv_metrics": model.cv_metrics,

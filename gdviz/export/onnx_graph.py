@@ -3,15 +3,23 @@
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.core.expressions import (
+    Constant,
+    Expression,
+    IsBlank,
+    Lookup,
+    Number,
+    Operation,
+    Variable,
+)
 from gdviz.core.expressions.operations import UNBOUNDED
 from gdviz.export.recipe import Recipe, recipe_of
+from gdviz.modelling.families.link import Output
 from gdviz.modelling.models.model import Model
 from gdviz.tables.names import unused_name
 
-_OUTPUT = "prediction"
 _ML = "ai.onnx.ml"
 # An operator and its operands, where "a" and "b" are the operation's own.
 _SPELLINGS: dict[str, tuple[Any, ...]] = {
@@ -36,11 +44,13 @@ _SPELLINGS: dict[str, tuple[Any, ...]] = {
 
 
 class _Graph:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, outputs: list[str]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
-        self._recipe, self._taken = recipe, {_OUTPUT, *recipe.names}
-        self.inputs = [unused_name(n, self._taken) if n == _OUTPUT else n for n in recipe.names]
+        self.variables: list[str] = []
+        """The names of the link's."""
+        self._recipe, self._taken = recipe, {*outputs, *recipe.names}
+        self.inputs = [unused_name(n, self._taken) if n in outputs else n for n in recipe.names]
 
     def add(self, operator: str, *operands: Any, **attributes: Any) -> str:
         """Apply an operator to names of values, or to constants. Returns the result's name."""
@@ -49,7 +59,7 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def value(self, expression: Expression, score: str = "", is_operand: bool = False) -> str:
+    def value(self, expression: Expression, is_operand: bool = False) -> str:
         match expression:
             case Constant(value):
                 return self._constant(value)
@@ -64,10 +74,24 @@ class _Graph:
             case Lookup():
                 return self._lookup(expression)
             case Operation(name, operands):
-                values = [self.value(x, score, is_operand=True) for x in operands]
+                values = [self.value(x, is_operand=True) for x in operands]
                 result = self._spell(_SPELLINGS[name], {"a": values[0], "b": values[-1]})
                 return self.finite_or_nan(result) if name in UNBOUNDED else result
-        return score
+        assert isinstance(expression, Variable)
+        return self.variables[expression.position]
+
+    def add_output(self, output: Output) -> ValueInfoProto:
+        """A label is empty where there is none."""
+        value, kind = self.value(output.expression), TensorProto.DOUBLE
+        if labels := output.labels:
+            position = self.add("Where", self._is_finite(value), value, float(len(labels)))
+            position = self.add("Cast", position, to=TensorProto.INT64)
+            self.add("Gather", np.array([*labels, ""], object), position)
+            kind = TensorProto.STRING
+        else:
+            self.finite_or_nan(value)
+        self.nodes[-1].output[0] = output.name
+        return helper.make_tensor_value_info(output.name, kind, ["N", 1])
 
     def finite_or_nan(self, value: str) -> str:
         return self.add("Where", self._is_finite(value), value, np.nan)
@@ -113,20 +137,22 @@ class _Graph:
 
 def encode(model: Model) -> bytes:
     recipe = recipe_of(model)
-    graph = _Graph(recipe)
-    score = graph.finite_or_nan(graph.add("Add", _weighted_sum(graph, recipe), model.bias))
-    graph.finite_or_nan(graph.value(model.link, score))
-    graph.nodes[-1].output[0] = _OUTPUT
+    link = model.link
+    graph = _Graph(recipe, [output.name for output in link.outputs])
+    scores = graph.finite_or_nan(graph.add("Add", _weighted_sum(graph, recipe), recipe.biases))
+    graph.variables += [graph.add("Gather", scores, [k], axis=1) for k in range(len(recipe.biases))]
+    for step in link.working:
+        graph.variables.append(graph.value(step.expression))
+    outputs = list(map(graph.add_output, link.outputs))
     inputs = []
     for column, name in enumerate(graph.inputs):
         kind = TensorProto.STRING if column in recipe.spellings else TensorProto.DOUBLE
         inputs.append(helper.make_tensor_value_info(name, kind, ["N", 1]))
-    output = helper.make_tensor_value_info(_OUTPUT, TensorProto.DOUBLE, ["N", 1])
     opsets = [helper.make_opsetid("", 17)]
     if recipe.spellings:
         opsets.append(helper.make_opsetid(_ML, 2))
     proto = helper.make_model(
-        helper.make_graph(graph.nodes, "gdviz", inputs, [output], graph.constants),
+        helper.make_graph(graph.nodes, "gdviz", inputs, outputs, graph.constants),
         opset_imports=opsets,
         ir_version=8,
         producer_name="gdviz",
@@ -139,12 +165,12 @@ def _weighted_sum(graph: _Graph, recipe: Recipe) -> str:
     """All the products of one degree are made at once."""
     values = [graph.value(value.expression) for value in recipe.values]
     matrix = graph.add("Concat", *values, axis=1)
-    score = graph.add("MatMul", matrix, [[p.weight] for p in recipe.products[: len(values)]])
+    score = graph.add("MatMul", matrix, [p.weights for p in recipe.products[: len(values)]])
     for degree in sorted({len(p.factors) for p in recipe.products} - {1}):
         products = [p for p in recipe.products if len(p.factors) == degree]
         positions = np.array([p.factors for p in products], np.int64).T
         terms, *factors = (graph.add("Gather", matrix, row, axis=1) for row in positions)
         for factor in factors:
             terms = graph.add("Mul", terms, factor)
-        score = graph.add("Add", score, graph.add("MatMul", terms, [[p.weight] for p in products]))
+        score = graph.add("Add", score, graph.add("MatMul", terms, [p.weights for p in products]))
     return score

@@ -1,9 +1,19 @@
 """A Python module that needs only the standard library. The user's text enters through `repr`."""
 
+from collections.abc import Iterable
 from pprint import pformat
 
-from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.core.expressions import (
+    Constant,
+    Expression,
+    IsBlank,
+    Lookup,
+    Number,
+    Operation,
+    Variable,
+)
 from gdviz.export.recipe import recipe_of
+from gdviz.modelling.families.link import Output
 from gdviz.modelling.models.model import Model
 
 _SPELLINGS = {
@@ -31,23 +41,33 @@ COLUMNS = {columns}
 BLANKS = {blanks!r}
 # Tables of (a level's amount, its spellings).
 LEVELS = {levels}
-BIAS = {bias!r}
-# (weight, the positions of the values that it multiplies).
+# One for each score.
+BIASES = {biases}
+# (its weight in each score, the positions of the values that it multiplies).
 TERMS = {terms}
+# What each output is for a row that cannot be scored.
+NO_OUTPUTS = {{{no_outputs}}}
 
 _AMOUNTS = [{{text: amount for amount, texts in table for text in texts}} for table in LEVELS]
 _LOOKALIKES = [set(map(str.lower, amounts)) for amounts in _AMOUNTS]
 
 
-def predict(row: Mapping) -> float:
-    """NaN if the row cannot be scored, as with an unseen level or a blank that is not filled."""
+def predict(row: Mapping):
+    """A row cannot be scored if it has an unseen level, or a blank that is not filled."""
+    return outputs(row)["prediction"]
+
+
+def outputs(row: Mapping) -> dict:
+    """The prediction and any probabilities, under the names that gdviz predict gives them."""
     row = {{name: _cell(row, name) for name in COLUMNS}}
     try:
         values = [{values}]
-        score = _finite(BIAS + sum(w * math.prod(values[i] for i in at) for w, at in TERMS))
-        return {link}
+        xs = [(weights, math.prod(values[i] for i in at)) for weights, at in TERMS]
+        # The scores, and then any working.
+        h = [_finite(bias + sum(w[k] * x for w, x in xs)) for k, bias in enumerate(BIASES)]{working}
+        return {{{outputs}}}
     except (ArithmeticError, ValueError):
-        return math.nan
+        return dict(NO_OUTPUTS)
 
 
 def _cell(row, name):
@@ -101,17 +121,32 @@ def encode(model: Model) -> bytes:
                 return f"_amount(row[{recipe.names[column]!r}], {table}, {unknown!r})"
             case Operation(name, operands):
                 return f"_finite({_SPELLINGS[name].format(*map(code, operands))})"
-        return "score"
+        assert isinstance(expression, Variable)
+        return f"h[{expression.position}]"
 
-    values = "".join(f"\n            {code(value.expression)}," for value in recipe.values)
+    def entry(output: Output) -> str:
+        value = code(output.expression)
+        return f"{output.name!r}: " + (
+            f"{output.labels!r}[int({value})]" if output.labels else value
+        )
+
+    values, link = _lines(code(value.expression) for value in recipe.values), model.link
     return _MODULE.format(
         task=model.task,
         meaning=model.meaning,
         columns=pformat(recipe.names, compact=True),
         blanks=recipe.blank_numbers,
         levels=pformat(list(map(recipe.levels, tables)), compact=True),
-        bias=model.bias,
-        terms=pformat([(p.weight, p.factors) for p in recipe.products]),
-        values=values + "\n        ",
-        link=code(model.link),
+        biases=pformat(recipe.biases, compact=True),
+        terms=pformat([(p.weights, p.factors) for p in recipe.products]),
+        no_outputs=", ".join(
+            f"{x.name!r}: {None if x.labels else 'math.nan'}" for x in link.outputs
+        ),
+        values=values,
+        working="".join(f"\n        h.append({code(step.expression)})" for step in link.working),
+        outputs=_lines(map(entry, link.outputs)),
     ).encode()
+
+
+def _lines(items: Iterable[str]) -> str:
+    return "".join(f"\n            {item}," for item in items) + "\n        "

@@ -1,18 +1,22 @@
 """A model as every exporter sees it: expressions of the cells, and a weighted sum of products.
 
-    prediction = link(bias + Σ weight · product of values)
+    outputs = link(scores), where each score = bias + Σ weight · product of values
 
 A value, a score or a prediction that is no finite number leaves the row without a prediction.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gdviz.core.expressions import Expression, Lookup
 from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.models.equation import Equation
 from gdviz.modelling.models.model import Model
 from gdviz.tables.kinds.columns import spell, to_float
 from gdviz.tables.kinds.spellings import MISSING, PANDAS_BLANKS, level_spellings
+
+_Weights = tuple[float, ...]
 
 
 class Value(NamedTuple):
@@ -26,7 +30,8 @@ class Value(NamedTuple):
 
 class Product(NamedTuple):
     name: str
-    weight: float
+    weights: tuple[float, ...]
+    """In each score."""
     factors: tuple[int, ...]
     """Positions among the values."""
 
@@ -40,6 +45,7 @@ class Recipe(NamedTuple):
     """Numbers that stand for a blank, such as -200."""
     values: list[Value]
     """The first of each column, in their order, and then the others."""
+    biases: list[float]
     products: list[Product]
     """One for each value, in their order, and then those of a higher degree."""
 
@@ -49,37 +55,59 @@ class Recipe(NamedTuple):
         return [(amounts.get(code, 0.0), s) for code, s in enumerate(self.spellings[lookup.column])]
 
 
-def recipe_of(model: Model) -> Recipe:
-    by_column = _values_by_column(model)
+def recipe_of(model: Model, equations: Sequence[Equation] = ()) -> Recipe:
+    """Of all the model's scores, or only of those given."""
+    equations = equations or model.equations
+    in_each = zip(*(equation.terms for equation in equations), strict=True)
+    term_weights = [tuple(term.weight for term in terms) for terms in in_each]
+    by_column = _values_by_column(model, equations, term_weights)
     ordered = [own[0] for own in by_column] + [other for own in by_column for other in own[1:]]
     names, weights, values = zip(*ordered, strict=True)
     products = [Product(names[at], weights[at], (at,)) for at in range(len(values))]
-    products += [Product(t.name, t.weight, t.inputs) for t in model.terms if len(t.inputs) > 1]
+    products += [
+        Product(t.name, w, t.inputs)
+        for t, w in zip(model.terms, term_weights, strict=True)
+        if len(t.inputs) > 1
+    ]
     spellings = {
         column: _spellings(spec, model.missing_values)
         for column, spec in enumerate(model.inputs)
         if isinstance(spec, CategoryInput)
     }
     blanks = list(filter(math.isfinite, map(to_float, model.missing_values)))
-    return Recipe([spec.name for spec in model.inputs], spellings, blanks, list(values), products)
+    return Recipe(
+        [spec.name for spec in model.inputs],
+        spellings,
+        blanks,
+        list(values),
+        [e.bias for e in equations],
+        products,
+    )
 
 
-def _values_by_column(model: Model) -> list[list[tuple[str, float, Value]]]:
+def _values_by_column(
+    model: Model, equations: Sequence[Equation], term_weights: list[_Weights]
+) -> list[list[tuple[str, _Weights, Value]]]:
     """With their names and weights. A column's number, which enters products, comes first."""
-    values: list[list[tuple[str, float, Value]]] = [[] for _ in model.inputs]
-    lookups: dict[int, list[tuple[float, Lookup]]] = {}
+    values: list[list[tuple[str, _Weights, Value]]] = [[] for _ in model.inputs]
+    lookups: dict[int, list[tuple[_Weights, Lookup]]] = {}
     for row, expression in model.basis.expressions.items():
-        term = model.terms[row - 1]
+        term, weights = model.terms[row - 1], term_weights[row - 1]
         (column,) = term.inputs
         if term.level is None:
             value = Value(expression, model.inputs[column].centre)
-            values[column].insert(0, (model.inputs[column].name, term.weight, value))
+            values[column].insert(0, (model.inputs[column].name, weights, value))
         elif isinstance(expression, Lookup):
-            lookups.setdefault(column, []).append((term.weight, expression))
+            lookups.setdefault(column, []).append((weights, expression))
         else:
-            values[column].append((term.name, term.weight, Value(expression)))
+            values[column].append((term.name, weights, Value(expression)))
     for column, weighted in lookups.items():
-        values[column].append((model.inputs[column].name, 1.0, Value(_summed(column, weighted))))
+        # A category adds an amount of its own to each score.
+        for score, equation in enumerate(equations):
+            name = ": ".join(filter(None, [equation.name, model.inputs[column].name]))
+            summed = _summed(column, [(weights[score], each) for weights, each in weighted])
+            only_here = tuple(float(at == score) for at in range(len(equations)))
+            values[column].append((name, only_here, Value(summed)))
     return values
 
 

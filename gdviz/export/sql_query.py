@@ -5,20 +5,43 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.core.expressions import (
+    Constant,
+    Expression,
+    IsBlank,
+    Lookup,
+    Number,
+    Operation,
+    Variable,
+)
 from gdviz.export.recipe import Recipe, recipe_of
+from gdviz.modelling.families.link import Output
 from gdviz.modelling.models.model import Model
 from gdviz.support.errors import GdvizError
 
-_QUERY = """\
-SELECT (
-  -- A {task} regression, exported by gdviz. NULL where a row cannot be scored.
-  WITH {steps}
-  SELECT {prediction} FROM step{last}
-) AS prediction FROM data
+_TITLE = "-- A {task} regression, exported by gdviz. NULL where a row cannot be scored."
+_ALWAYS = """\
 -- Always true. PostgreSQL expects few rows of it, and so spends no seconds on compiling.
-WHERE CASE WHEN {column} IS NULL THEN 1 ELSE 1 END = 1;
+WHERE CASE WHEN {column} IS NULL THEN 1 ELSE 1 END = 1"""
+_ONE_OUTPUT = """\
+SELECT (
+  {title}
+  {subquery}
+) AS prediction FROM data
+{always};
 """
+# A subquery gives one value, so several outputs share their working as columns beside the table's.
+_SEVERAL_OUTPUTS = """\
+SELECT
+  {title}
+  {outputs}
+FROM (
+  WITH {steps}
+  SELECT * FROM link{last}
+) AS data
+{always};
+"""
+_EVERY_ROW = 10**15
 # PostgreSQL aborts the query outside a domain, and on overflow or underflow.
 # A double lies between e^-744 and e^709.
 _SPELLINGS = {
@@ -48,9 +71,70 @@ _TERMS_PER_BRACKET = 100
 
 
 def encode(model: Model) -> bytes:
-    recipe = recipe_of(model)
-    # Without the table's name, SQLite would take a column that is absent for a string.
-    cells = ["data." + _quoted(name, '"') for name in recipe.names]
+    (prediction, *others), first = model.link.outputs, _cell(model.inputs[0].name)
+    common = {"title": _TITLE.format(task=model.task), "always": _ALWAYS.format(column=first)}
+    if others:
+        query = _SEVERAL_OUTPUTS.format(**common, **_shared_working(model, common["always"]))
+    else:
+        subquery = _subquery(recipe_of(model), prediction.expression)
+        query = _ONE_OUTPUT.format(**common, subquery=subquery)
+    if "\0" in query:
+        raise GdvizError("SQL cannot hold the NUL character in a name or level. Export to Python.")
+    return query.encode()
+
+
+def _shared_working(model: Model, always: str) -> dict[str, object]:
+    """Each operation is a column of the first step that has its operands."""
+    link, subqueries = (
+        model.link,
+        [_subquery(recipe_of(model, [e]), Variable()) for e in model.equations],
+    )
+    placed: dict[Expression, tuple[str, int]] = {
+        Variable(k): (f"gdviz_h{k}", 0) for k in range(len(subqueries))
+    }
+    steps = {0: [f"({query}) AS gdviz_h{k}" for k, query in enumerate(subqueries)]}
+
+    def place(x: Expression) -> tuple[str, int]:
+        if isinstance(x, Constant):
+            return _double(_literal(x.value)), 0
+        if x not in placed:
+            assert isinstance(x, Operation)
+            operands, depths = zip(*map(place, x.operands), strict=True)
+            name, depth = placed[x] = f"gdviz_x{len(placed)}", max(depths) + 1
+            steps.setdefault(depth, []).append(f"{_SPELLINGS[x.name].format(*operands)} AS {name}")
+        return placed[x]
+
+    def column(output: Output) -> str:
+        value, _ = place(output.expression)
+        if output.labels:
+            value = _case(
+                [f"WHEN {value} = {at} THEN {_strings([x])}" for at, x in enumerate(output.labels)]
+            )
+        return f"{value} AS " + _quoted(output.name, '"')
+
+    for position, step in enumerate(link.working, len(subqueries)):
+        placed[Variable(position)] = place(step.expression)
+    outputs = ",\n  ".join(map(column, link.outputs))
+    selects = [
+        _select(
+            f"link{at}",
+            ["*", *step],
+            f"FROM link{at - 1} " if at else f"FROM data\n{always} ",
+            _EVERY_ROW,
+        )
+        for at, step in sorted(steps.items())
+    ]
+    return {"outputs": outputs, "steps": ", ".join(selects), "last": len(steps) - 1}
+
+
+def _cell(name: str) -> str:
+    """Without the table's name, SQLite would take a column that is absent for a string."""
+    return "data." + _quoted(name, '"')
+
+
+def _subquery(recipe: Recipe, link: Expression) -> str:
+    """The link of a recipe's only score, for the current row."""
+    cells = list(map(_cell, recipe.names))
     values = [value.expression for value in recipe.values]
     names: dict[Expression, str] = defaultdict(lambda: f"x{len(names)}")
     leaves, operations = _operations(values, names)
@@ -60,28 +144,23 @@ def encode(model: Model) -> bytes:
         *operations,
         list(_factors(recipe, [names[value] for value in values])),
     ]
-    (score,), link = _operations([model.link], names)
-    terms = [_literal(model.bias)]
-    for _, weight, positions in recipe.products:
+    (score,), linking = _operations([link], names)
+    terms = list(map(_literal, recipe.biases))
+    for _, (weight,), positions in recipe.products:
         factors = [f"f{position}_{len(positions)}" for position in positions]
         terms.append(" * ".join(factors if weight == 1 else [_literal(weight), *factors]))
-    steps = list(filter(None, [*steps, [f"{_sum(terms)} AS {names[score]}"], *link]))
-    query = _QUERY.format(
-        task=model.task,
-        steps=", ".join(_select(number, step) for number, step in enumerate(steps, 1)),
-        prediction=names[model.link],
-        last=len(steps),
-        column=cells[0],
-    )
-    if "\0" in query:
-        raise GdvizError("SQL cannot hold the NUL character in a name or level. Export to Python.")
-    return query.encode()
+    steps = list(filter(None, [*steps, [f"{_sum(terms)} AS {names[score]}"], *linking]))
+    selects = [
+        _select(f"step{at + 1}", step, f"FROM step{at} " if at else "", 1)
+        for at, step in enumerate(steps)
+    ]
+    return f"WITH {', '.join(selects)}\n  SELECT {names[link]} FROM step{len(steps)}"
 
 
-def _select(number: int, step: list[str]) -> str:
+def _select(name: str, step: list[str], source: str, limit: int) -> str:
     """Without the LIMIT, PostgreSQL copies a step's expressions into every use of them."""
-    columns, source = ",\n      ".join(step), f"FROM step{number - 1} " if number > 1 else ""
-    return f"step{number} AS (\n    SELECT\n      {columns}\n    {source}LIMIT 1\n  )"
+    columns = ",\n      ".join(step)
+    return f"{name} AS (\n    SELECT\n      {columns}\n    {source}LIMIT {limit}\n  )"
 
 
 def _operations(
@@ -111,7 +190,7 @@ def _operations(
 def _factors(recipe: Recipe, names: list[str]) -> Iterable[str]:
     """Each value, for the products of one degree: 0 near underflow, and NULL near overflow."""
     sizes: dict[tuple[int, int], list[float]] = {}
-    for _, weight, positions in recipe.products:
+    for _, (weight,), positions in recipe.products:
         for position in positions:
             sizes.setdefault((position, len(positions)), [1.0]).append(abs(weight) or 1.0)
     for (position, degree), weights in sizes.items():

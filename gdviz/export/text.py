@@ -8,10 +8,12 @@ from functools import partial
 
 from gdviz.export.notation import LATEX, PLAIN, written
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.models.model import Model, ModelTerm
+from gdviz.modelling.models.equation import Equation, ModelTerm
+from gdviz.modelling.models.model import Model
 from gdviz.support.printing import printable
 
 FLOAT_DIGITS = 17
+SHARE_LATEX = r"\frac{e^{z_k}}{\sum_l e^{z_l}}"
 
 _DIGITS = 10
 _LATEX = {
@@ -27,8 +29,13 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
     An input that lies far from zero is written `(year - 2000)` where its powers would cancel.
     """
     digits = min(digits + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
-    score = _score(model, printable, lambda value: f"{value:.{digits}g}", "*", "^{}")
-    return f"{_predicted(model, printable)} = {written(model.link, score, PLAIN)}"
+    scores = _scores(model, printable, lambda value: f"{value:.{digits}g}", "*", "^{}")
+    if model.class_scores:
+        shares = f"P({printable(model.target)}=k) = exp(z[k]) / sum(exp(z))"
+        return "\n".join([shares, *(f"z[{name}] = {score}" for name, score in scores)])
+    return (
+        f"{_predicted(model, printable)} = {written(model.family.loss.link, scores[0][1], PLAIN)}"
+    )
 
 
 def equation_latex(
@@ -37,8 +44,14 @@ def equation_latex(
     """For math mode, with amsmath. `text` writes a name, for a typesetter with other escapes."""
     digits = min(digits + cancelled_digits(model, _is_centred(model)), FLOAT_DIGITS)
     text = text or _latex_text
-    score = _score(model, text, partial(_latex_number, digits), r" \cdot ", "^{{{}}}")
-    predicted, link = _predicted(model, text), written(model.link, "z", LATEX)
+    scores = _scores(model, text, partial(_latex_number, digits), r" \cdot ", "^{{{}}}")
+    if model.class_scores:
+        lines = "".join(rf" \\ z_{{{name}}} &= {score}" for name, score in scores)
+        return (
+            rf"\begin{{aligned}} P({text(model.target)}=k) &= {SHARE_LATEX}{lines} \end{{aligned}}"
+        )
+    ((_, score),) = scores
+    predicted, link = _predicted(model, text), written(model.family.loss.link, "z", LATEX)
     return f"{predicted} = {score}" if link == "z" else rf"{predicted} = {link}, \quad z = {score}"
 
 
@@ -66,8 +79,8 @@ def cancelled_digits(model: Model, centred: bool = False) -> int:
         else 1.0
         for spec in model.inputs
     ]
-    parts = [model.bias if centred else model.intercept]
-    for term in model.terms:
+    parts = [each.bias if centred else each.intercept for each in model.equations]
+    for term in (term for each in model.equations for term in each.terms):
         size = math.prod(sizes[i] for i in term.inputs) if term.level is None else 1.0
         parts.append(size * (term.weight if centred else term.coefficient))
     spread = abs(model.baseline_metrics.get("rmse", 0.0)) or 1.0
@@ -79,9 +92,10 @@ def _is_centred(model: Model) -> bool:
     return any(len(term.inputs) > 1 for term in model.terms)
 
 
-def _score(
+def _scores(
     model: Model, text: Callable[[str], str], number: Callable[[float], str], times: str, power: str
-) -> str:
+) -> list[tuple[str, str]]:
+    """The name and the sum of each."""
     centred = _is_centred(model)
 
     def factor(index: int, term: ModelTerm) -> str:
@@ -93,14 +107,19 @@ def _score(
         centre = repr(abs(spec.centre)).removesuffix(".0")
         return f"({text(spec.name)} {'-' if spec.centre > 0 else '+'} {centre})"
 
-    constant = model.bias if centred else model.intercept
-    parts = [(constant, "")] if constant else []
-    for term in model.terms:
-        powers = Counter(term.inputs).items()
-        factors = [times + factor(i, term) + (power.format(p) if p > 1 else "") for i, p in powers]
-        parts.append((term.weight if centred else term.coefficient, "".join(factors)))
-    signed = "".join(f" {'-' if x < 0 else '+'} {number(abs(x))}{rest}" for x, rest in parts)
-    return ("-" if parts[0][0] < 0 else "") + signed[3:]
+    def score(equation: Equation) -> str:
+        constant = equation.bias if centred else equation.intercept
+        parts = [(constant, "")] if constant else []
+        for term in equation.terms:
+            powers = Counter(term.inputs).items()
+            factors = [
+                times + factor(i, term) + (power.format(p) if p > 1 else "") for i, p in powers
+            ]
+            parts.append((term.weight if centred else term.coefficient, "".join(factors)))
+        signed = "".join(f" {'-' if x < 0 else '+'} {number(abs(x))}{rest}" for x, rest in parts)
+        return ("-" if parts[0][0] < 0 else "") + signed[3:]
+
+    return [(text(equation.name), score(equation)) for equation in model.equations]
 
 
 def _latex_text(text: str) -> str:

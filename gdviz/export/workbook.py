@@ -1,7 +1,7 @@
 """A workbook whose formulas predict from typed inputs. Formulas never hold the user's text.
 
-Predict has the inputs, the prediction, and a column of working for each product. Model has the
-weights, fills and centres that the formulas refer to, and Levels has the categories.
+Predict has the inputs, the outputs, and a column of working for each product and score. Model has
+the weights, fills and centres that the formulas refer to, and Levels has the categories.
 """
 
 import io
@@ -12,8 +12,17 @@ from typing import Any
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name as letter
 
-from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation
+from gdviz.core.expressions import (
+    Constant,
+    Expression,
+    IsBlank,
+    Lookup,
+    Number,
+    Operation,
+    Variable,
+)
 from gdviz.export.recipe import Recipe, recipe_of
+from gdviz.modelling.families.link import Link, Output
 from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table
@@ -59,13 +68,23 @@ def encode(model: Model) -> bytes:
 
 def _weights(model: Model, recipe: Recipe) -> list[Sequence[object]]:
     rows: list[Sequence[object]] = [
-        ("term", "weight", "fills a gap", "is subtracted", "training low", "training high", "in"),
-        ("(bias)", model.bias),
+        (
+            "term",
+            *model.family.for_each_score(["weight"]),
+            "fills a gap",
+            "is subtracted",
+            "training low",
+            "training high",
+            "in",
+        ),
+        ("(bias)", *recipe.biases),
     ]
-    for (name, weight, _), value, spec in zip_longest(recipe.products, recipe.values, model.inputs):
+    for (name, weights, _), value, spec in zip_longest(
+        recipe.products, recipe.values, model.inputs
+    ):
         numbers = (_fill(value.uncentred), value.centre) if value else ()
         training = (spec.low, spec.high, spec.unit) if isinstance(spec, NumberInput) else ()
-        rows.append((name, weight, *numbers, *training))
+        rows.append((name, *weights, *numbers, *training))
     return rows
 
 
@@ -101,23 +120,29 @@ class _Formulas:
         self.recipe = recipe
         self.level_rows: list[Sequence[object]] = [("column", "spelling", "adds")]
         self.spans: dict[Lookup, tuple[int, int]] = {}
+        self._fills, self._centres = (letter(len(recipe.biases) + at) for at in (1, 2))
+        self._first_variable = 0
         self._rows = {v.uncentred: row for row, v in enumerate(recipe.values, _FIRST_PRODUCT_ROW)}
 
-    def row(self, link: Expression) -> list[str]:
-        """The prediction and its working. A dash marks a missing value."""
-        start, working = len(self.recipe.names) + 1, []
+    def row(self, link: Link) -> list[str]:
+        """The outputs and their working. A dash marks a missing value."""
+        start, working = len(self.recipe.names) + len(link.outputs), []
         for row, (expression, centre) in enumerate(self.recipe.values, _FIRST_PRODUCT_ROW):
             formula = self._formula(expression)
-            working.append(formula if centre is None else f"{formula}-Model!$D${row}")
+            working.append(formula if centre is None else f"{formula}-Model!${self._centres}${row}")
         for product in self.recipe.products[len(working) :]:
             working.append("*".join(f"{letter(start + i)}@" for i in product.factors))
-        terms = f"{letter(start)}@:{letter(start + len(working) - 1)}@"
-        weights = f"Model!$B${_FIRST_PRODUCT_ROW}:$B${_FIRST_PRODUCT_ROW + len(working) - 1}"
-        prediction = self._formula(link, f"(Model!$B$2+SUMPRODUCT(MMULT({terms},{weights})))")
-        complete = f'IF(COUNT({terms})={len(working)},{prediction},"")'
-        return [f'=IFERROR({complete},"")', *(f'=IFERROR({formula},"-")' for formula in working)]
+        count, self._first_variable = len(working), start + len(working)
+        terms = f"{letter(start)}@:{letter(start + count - 1)}@"
+        for at in map(letter, range(1, len(self.recipe.biases) + 1)):
+            weights = f"Model!${at}${_FIRST_PRODUCT_ROW}:${at}${_FIRST_PRODUCT_ROW + count - 1}"
+            score = f"Model!${at}$2+SUMPRODUCT(MMULT({terms},{weights}))"
+            working.append(f"IF(COUNT({terms})={count},{score},NA())")
+        working += [self._formula(step.expression) for step in link.working]
+        outputs = [f'=IFERROR({self._output(output)},"")' for output in link.outputs]
+        return [*outputs, *(f'=IFERROR({formula},"-")' for formula in working)]
 
-    def _formula(self, expression: Expression, score: str = "") -> str:
+    def _formula(self, expression: Expression) -> str:
         match expression:
             case Constant(value):
                 return f"{value:.{_EXCEL_DIGITS}G}"
@@ -129,12 +154,22 @@ class _Formulas:
             case Lookup(column):
                 return _amount(column, *self._span(expression), self._filled(expression))
             case Operation(name, operands):
-                return _SPELLINGS[name].format(*(self._formula(x, score) for x in operands))
-        return score
+                return _SPELLINGS[name].format(*map(self._formula, operands))
+        assert isinstance(expression, Variable)
+        # MIN and MAX would skip a dash.
+        return f"({letter(self._first_variable + expression.position)}@+0)"
+
+    def _output(self, output: Output) -> str:
+        formula = self._formula(output.expression)
+        if not output.labels:
+            return formula
+        first = len(self.level_rows) + 1
+        self.level_rows += [(output.name, label) for label in output.labels]
+        return f"INDEX(Levels!$B${first}:$B${len(self.level_rows)},{formula}+1)"
 
     def _filled(self, leaf: Expression) -> str:
         if row := self._rows.get(leaf):
-            return f"IF(ISNUMBER(Model!$C${row}),Model!$C${row},NA())"
+            return f"IF(ISNUMBER(Model!${self._fills}${row}),Model!${self._fills}${row},NA())"
         return "NA()" if (fill := _fill(leaf)) is None else self._formula(Constant(fill))
 
     def _number(self, column: int, known: str, blank: str) -> str:
@@ -158,11 +193,14 @@ class _Formulas:
 
 def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bold: Any) -> None:
     recipe, row_formulas = formulas.recipe, formulas.row(model.link)
-    count, width = len(recipe.names), len(recipe.products)
+    count, width = len(recipe.names), len(row_formulas) - 1
     rows = max(min(_MOST_ROWS, _MOST_FORMULAS // width), 10)
-    taken = {"prediction", *recipe.names}
-    names = [unused_name(name, taken) if name == "prediction" else name for name in recipe.names]
-    header = [*names, "prediction", *(f"working: {p.name}" for p in recipe.products)]
+    outputs = [output.name for output in model.link.outputs]
+    taken = {*outputs, *recipe.names}
+    names = [unused_name(name, taken) if name in outputs else name for name in recipe.names]
+    working = [product.name for product in recipe.products]
+    working += [*model.family.for_each_score(["score"]), *(x.name for x in model.link.working)]
+    header = [*names, *outputs, *(f"working: {name}" for name in working)]
     example = [
         s.mean if isinstance(s, NumberInput) else s.levels[0] or MISSING_LEVEL for s in model.inputs
     ]
@@ -180,7 +218,7 @@ def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bol
     sheet.conditional_format(1, count, rows, count + width, unused | {"format": grey})
     for row in range(1, rows + 1):
         for column, formula in enumerate(row_formulas, count):
-            style = result if column == count else grey
+            style = result if column < count + len(outputs) else grey
             # With no stored result, every spreadsheet program has to work it out.
             sheet.write_formula(row, column, formula.replace("@", str(row + 1)), style, "")
 

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import term_levels
+from gdviz.modelling.models.equation import Equation
 from gdviz.modelling.models.model import Model
 from gdviz.storage import version1
 from gdviz.storage.documents import damaged, decode
@@ -34,7 +37,7 @@ def load_model(path: PathLike) -> Model:
     fault = _record_fault(model) or _structure_fault(model)
     # Version 1 let the two sets of numbers drift apart in a run that had no optimum.
     if not fault and (version > 1 or model.distance is not None):
-        fault = _number_fault(model)
+        fault = next(filter(None, (_number_fault(model, e) for e in model.equations)), None)
     if fault:
         raise damaged(name, "model", fault)
     return model
@@ -43,8 +46,16 @@ def load_model(path: PathLike) -> Model:
 def _record_fault(model: Model) -> str | None:
     if model.task not in FAMILIES:
         return "its task is unknown"
-    if model.family.has_classes != (len(set(model.classes or ())) == 2):
+    classes = model.classes or ()
+    if len(classes) not in FAMILIES[model.task].class_counts or len({*classes} - {""}) < len(
+        classes
+    ):
         return "its classes do not suit its task"
+    names, shares = model.family.score_names, model.target_mean
+    if tuple(equation.name for equation in model.equations) != names:
+        return "its scores do not match its classes"
+    if shares is not None and np.shape(shares) != ((len(names),) if names[1:] else ()):
+        return "its target's mean does not suit its task"
     if model.solver not in SOLVERS:
         return "its solver is unknown"
     tables = [model.cv_metrics or {}, model.baseline_metrics, model.holdout_baseline_metrics]
@@ -67,28 +78,31 @@ def _structure_fault(model: Model) -> str | None:
     levels = term_levels(model.inputs, intercept)
     if count_terms(levels, degree) != len(terms) or expand(levels, degree) != terms:
         return "its terms do not match its inputs and degree"
+    own = [(term.name, term.inputs, term.level) for term in model.terms]
+    if any([(t.name, t.inputs, t.level) for t in e.terms] != own for e in model.class_scores):
+        return "a class has other terms than the model"
     return None
 
 
-def _number_fault(model: Model) -> str | None:
+def _number_fault(model: Model, equation: Equation) -> str | None:
     """Predictions use the weights and people read the coefficients, so the two must agree."""
     numbers = [spec if isinstance(spec, NumberInput) else None for spec in model.inputs]
     centred = any(spec and spec.centre for spec in numbers)
-    for term in model.terms:
+    for term in equation.terms:
         # Centring moves the coefficients of the lower powers only.
         comparable = (
             not centred or term.level is not None or len(term.inputs) == model.settings.degree
         )
         if comparable and _differ(term.weight, term.coefficient, abs(term.weight)):
             return f"the weight and the coefficient of {term.name} disagree"
-    at_zero, size = model.bias, abs(model.bias)
-    for term in model.terms:
+    at_zero, size = equation.bias, abs(equation.bias)
+    for term in equation.terms:
         value, reach = term.weight, abs(term.weight)
         for spec in (numbers[index] for index in term.inputs):
             value *= -spec.centre if spec and term.level is None else 0.0
             reach *= abs(spec.centre) + abs(spec.low) + abs(spec.high) if spec else 1.0
         at_zero, size = at_zero + value, size + reach
-    return "its bias and intercept disagree" if _differ(at_zero, model.intercept, size) else None
+    return "its bias and intercept disagree" if _differ(at_zero, equation.intercept, size) else None
 
 
 def _differ(first: float, second: float, size: float) -> bool:

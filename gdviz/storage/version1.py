@@ -159,6 +159,7 @@ def upgrade_model(document: Any) -> Any:
         "inputs": [spec | added[spec["kind"]] for spec in document["inputs"]],
         "settings": _upgrade_settings(document["settings"]),
         "renamed": {},
+        "class_scores": [],
         "target_unit": None,
         "target_mean": None,
         "added_penalty": {},

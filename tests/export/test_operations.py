@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import gdviz
 from gdviz.core.expressions import OPERATIONS, Expression, IsBlank, Lookup, Number, Variable, apply
 from gdviz.export import export
+from gdviz.modelling.families.link import Link, Output
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import NumberInput
 from tests.export import runtimes
@@ -43,7 +44,7 @@ class FurtherModel(gdviz.Model, frozen=True, kw_only=True):
 
     @property
     def link(self):
-        return self.further_link
+        return Link((Output("prediction", self.further_link),))
 
 
 def model_of(inputs, terms, link):

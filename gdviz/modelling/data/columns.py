@@ -8,7 +8,7 @@ from gdviz.core.arrays import Vector
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
-from gdviz.support.limits import MAX_TERMS
+from gdviz.support.limits import MAX_CLASSES, MAX_TERMS
 from gdviz.support.words import listed
 from gdviz.tables.frames import as_category
 from gdviz.tables.kinds.columns import IDENTIFIER
@@ -22,8 +22,8 @@ class Target(NamedTuple):
     name: str
     task: str
     values: Vector
-    """NaN where missing. For two classes, 0 and 1."""
-    classes: tuple[str, str] | None
+    """NaN where missing. For classes, their positions."""
+    classes: tuple[str, ...] | None
     missing: int
 
 
@@ -41,7 +41,7 @@ def default_target(table: Table, features: Collection[str] = ()) -> Column:
     )
     if (guess := next(guesses, None)) is None:
         raise GdvizError(
-            f"{table.name} has no usable column to predict: none holds numbers or two classes. "
+            f"{table.name} has no usable column to predict: none holds numbers or classes. "
             "Check its separator and decimal mark."
         )
     return guess
@@ -54,7 +54,7 @@ def target_column(table: Table, settings: Settings) -> Column:
 
 
 def _can_be_predicted(column: Column) -> bool:
-    return column.kind == "number" or len(column.levels) == 2
+    return column.kind == "number" or 2 <= len(column.levels) <= MAX_CLASSES
 
 
 def default_features(table: Table, target: str) -> list[Column]:
@@ -68,6 +68,13 @@ def choose_target(table: Table, settings: Settings) -> Target:
     suited = (name for name, family in reversed(FAMILIES.items()) if family.suits(column))
     task = next(suited) if settings.task == "auto" else settings.task
     return Target(column.name, task, *FAMILIES[task].encode(column), column.missing)
+
+
+def suggested_tasks(table: Table, target: Target) -> dict[str, str]:
+    """Other families that may suit the target better, each with its reason."""
+    column = table.column(target.name)
+    others = (task for task in FAMILIES if task != target.task)
+    return {task: why for task in others if (why := FAMILIES[task].suggestion(column))}
 
 
 def choose_features(

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from gdviz.core.arrays import Indices, Mask
+from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.data.columns import Target, choose_features, choose_target
 from gdviz.modelling.data.edited import require_enough_points
-from gdviz.modelling.families import FAMILIES, Family
+from gdviz.modelling.families import Family, family_of
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.terms import build_design, learn_features, name_terms, term_levels
@@ -42,23 +43,28 @@ class ModelFrame:
     left_out: tuple[str, ...]
     """Those of the notes that are on columns which are no features."""
 
-    @property
+    @cached_property
     def family(self) -> Family:
-        return FAMILIES[self.target.task]
+        return family_of(self.target.task, self.target.classes)
 
     @cached_property
     def term_names(self) -> tuple[str, ...]:
         return name_terms(self.inputs, self.design.terms)
 
-    @property
+    @cached_property
     def parameter_names(self) -> tuple[str, ...]:
-        return ("(intercept)", *self.term_names) if self.design.intercept else self.term_names
+        first = ("(intercept)",) if self.design.intercept else ()
+        return self.family.for_each_score((*first, *self.term_names))
 
     @property
     def symbols(self) -> list[str]:
-        """θ₀, θ₁, …. Without an intercept they start at θ₁."""
-        first = 1 - self.design.intercept
-        return [f"θ{j}".translate(_SUBSCRIPTS) for j in range(first, len(self.term_names) + 1)]
+        """θ₀, θ₁, …. Without an intercept they start at θ₁. A second score's are θ₂,₀, …."""
+        count, terms = (
+            self.family.loss.score_count,
+            range(1 - self.design.intercept, len(self.term_names) + 1),
+        )
+        scores = [f"{k + 1}," for k in range(count)] if count > 1 else [""]
+        return [f"θ{k}{j}".translate(_SUBSCRIPTS) for k in scores for j in terms]
 
     @property
     def parameter_labels(self) -> list[str]:
@@ -83,6 +89,10 @@ def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
             f"The target {frame.target.name} is constant in the rows used, so there is nothing "
             "to learn. Choose another target."
         )
+    folds = partial(
+        assign_folds, training.count, min(settings.folds, training.count), settings.seed
+    )
+    frame = replace(frame, notes=(*frame.notes, *frame.family.check_rows(training, folds)))
     return Dataset(**vars(frame), training=training, holdout=holdout)
 
 
@@ -123,7 +133,8 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     if lacking:
         notes.append(_note_on_blanks(lacking, with_blanks, settings))
     levels = term_levels(inputs, settings.intercept)
-    _require_room(count_terms(levels, settings.degree), table.rows)
+    scores = family_of(target.task, target.classes).loss.score_count
+    _require_room(count_terms(levels, settings.degree), scores, table.rows)
     terms = expand(levels, settings.degree)
     design = build_design(inputs, columns, terms, target.values, settings.intercept, rows)
     held_out = None
@@ -181,14 +192,19 @@ def _require_rows(count: int, with_blanks: Sequence[Column], settings: Settings)
     raise GdvizError(f"Training needs at least 2 rows, and {count} can be used. {remedy}")
 
 
-def _require_room(terms: int, rows: int) -> None:
+def _require_room(terms: int, scores: int, rows: int) -> None:
     if terms > MAX_TERMS:
         count = f"{terms:,}" if terms < 10**15 else "over 10¹⁵"
         raise GdvizError(
             f"These features and this degree make {count} terms, and the limit is {MAX_TERMS:,}. "
             "Lower the degree, or use fewer features."
         )
-    needed = 80.0 * terms * min(max(terms, 4096), rows)
+    if terms * scores > MAX_TERMS:
+        raise GdvizError(
+            f"{scores} classes with {terms:,} terms each make {terms * scores:,} coefficients, and "
+            f"the limit is {MAX_TERMS:,}. Use at most {MAX_TERMS // scores:,} terms."
+        )
+    needed = 80.0 * terms * scores * min(max(terms * scores, 4096), rows * scores)
     require_memory(needed, f"A model of {terms:,} terms", "Use fewer terms.")
 
 

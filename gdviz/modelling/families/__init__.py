@@ -4,10 +4,15 @@ from gdviz.modelling.families.family import Family
 from gdviz.modelling.families.linear import Linear
 from gdviz.modelling.families.logistic import Logistic
 
-__all__ = ["FAMILIES", "Family"]
+__all__ = ["FAMILIES", "Family", "family_of"]
 
 FAMILIES: dict[str, Family] = {
     "linear": Linear(),
     "logistic": Logistic(),
 }
 """By the task's name. Unless the task is given, a target goes to the last that suits it."""
+
+
+def family_of(task: str, classes: tuple[str, ...] | None) -> Family:
+    """For one target."""
+    return type(FAMILIES[task])(classes) if classes else FAMILIES[task]

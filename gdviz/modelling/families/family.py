@@ -1,22 +1,28 @@
 """What a kind of model is: a loss, how its target is read, and how its fits are judged."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Vector
+from gdviz.core.arrays import Indices, Vector
 from gdviz.core.evaluation.metrics import numeric_errors
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.loss import Loss
+from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.modelling.families.link import PREDICTION, Link, Output
 from gdviz.tables.table import Column
+
+Baseline = float | tuple[float, ...]
+"""What guessing always predicts: the target's mean, or the share of each class."""
 
 
 class Encoded(NamedTuple):
     values: Vector
     """NaN where missing."""
-    classes: tuple[str, str] | None = None
-    """The labels of 0 and 1."""
+    classes: tuple[str, ...] | None = None
+    """The labels of 0, 1, …."""
 
 
 class Family(ABC):
@@ -24,7 +30,10 @@ class Family(ABC):
 
     label: str
     loss: Loss
-    has_classes = False
+    class_counts = range(1)
+    """How many classes its target may have."""
+    diagnostics = frozenset({"residuals"})
+    """Those that it offers, of `residuals`, `roc` and `confusion`."""
     metrics: ClassVar[dict[str, str]] = {"rmse": "RMSE", "mae": "MAE", "r2": "R²"}
     """Their labels by key. Verdicts go by the first, for which less is better."""
     overfitted_ratio = 1.35
@@ -38,17 +47,52 @@ class Family(ABC):
     flatness = "Rows on which the loss is nearly flat"
     """What narrows the cost's valley, besides correlated terms."""
 
+    def __init__(self, classes: tuple[str, ...] = ()) -> None:
+        self.classes = classes
+
+    @property
+    def has_classes(self) -> bool:
+        return 0 not in self.class_counts
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        """One for each of the loss's scores. An only score needs none."""
+        return ("",)
+
+    def for_each_score(self, names: Sequence[str]) -> tuple[str, ...]:
+        """`setosa: width`, as the parameters of several scores are told apart."""
+        return tuple(f"{s}: {name}" if s else name for s in self.score_names for name in names)
+
+    @property
+    def link(self) -> Link:
+        return Link((Output(PREDICTION, self.loss.link),))
+
+    def meaning(self, target: str) -> str:
+        """What a prediction is."""
+        return target
+
     def suits(self, column: Column) -> bool:
         """Whether it is to be chosen for this target unasked."""
         return False
+
+    def suggestion(self, column: Column) -> str | None:
+        """Why the window should offer it for a target that another family was chosen for."""
+        return None
 
     @abstractmethod
     def encode(self, column: Column) -> Encoded:
         """Raises if it cannot model this target."""
 
+    def check_rows(self, training: TrainingRows, folds: Callable[[], Indices]) -> list[str]:
+        """Raises if it cannot learn from them, and otherwise gives any notes."""
+        return []
+
     @abstractmethod
-    def score_of(self, prediction: float) -> float:
-        """The inverse of the loss's link."""
+    def score_of(self, prediction: Any) -> Any:
+        """The inverse of the link, for a `Baseline`."""
+
+    def baseline(self, training: TrainingRows) -> Baseline:
+        return float(training.summary.mean[-1])
 
     def measure(self, scores: Vector, targets: Vector, intercept: bool) -> dict[str, float]:
         """The metrics that are finite."""
@@ -56,9 +100,13 @@ class Family(ABC):
             metrics = self._metrics(scores, targets, intercept)
         return {name: float(value) for name, value in metrics.items() if np.isfinite(value)}
 
-    def measure_baseline(self, mean: float, targets: Vector, intercept: bool) -> dict[str, float]:
-        """Of always predicting the training mean."""
-        return self.measure(np.broadcast_to(self.score_of(mean), len(targets)), targets, intercept)
+    def measure_baseline(
+        self, guess: Baseline, targets: Vector, intercept: bool
+    ) -> dict[str, float]:
+        scores = np.asarray(self.score_of(guess))
+        return self.measure(
+            np.broadcast_to(scores, (*scores.shape[:-1], len(targets))), targets, intercept
+        )
 
     def standard_errors(self, reference: RegressionReference) -> Vector | None:
         """Of (intercept, raw terms) at the optimum, if it has a formula for them."""

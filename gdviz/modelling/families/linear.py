@@ -20,7 +20,7 @@ class Linear(Family):
         if column.kind != "number":
             raise GdvizError(
                 f"The target {column.name} holds labels, not numbers. Use logistic regression "
-                "for two classes."
+                "for two classes, or softmax for more."
             )
         return Encoded(column.numbers)
 

@@ -1,32 +1,26 @@
 """Logistic regression, for a target of two classes."""
 
-from typing import ClassVar
-
 import numpy as np
 
-from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.inference import likelihood_errors
-from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.losses.log_loss import LogLoss
-from gdviz.modelling.families.family import Encoded, Family
+from gdviz.modelling.families.classifier import Classifier
+from gdviz.modelling.families.family import Encoded
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import listed
-from gdviz.tables.frames import as_category
 from gdviz.tables.table import Column
 
 _FIRST_ROWS = 64
 _FEWEST_ROWS_OF_LABELS = 10
 
 
-class Logistic(Family):
+class Logistic(Classifier):
     label = "Logistic"
     loss = LogLoss()
-    has_classes = True
-    metrics: ClassVar[dict[str, str]] = {"log_loss": "log-loss", "accuracy": "accuracy"}
-    overfitted_ratio = 1.5
+    class_counts = range(2, 3)
+    diagnostics = frozenset({"roc", "confusion"})
     # One wrong label among a hundred already costs 4% of the variance.
     copied_share = 0.9
-    guess, separation, flatness = "class shares", "separate the classes", "Nearly separated classes"
 
     def suits(self, column: Column) -> bool:
         if column.kind != "number":
@@ -39,15 +33,13 @@ class Logistic(Family):
         if column.kind == "number" and (pair := _two_values(column.numbers)):
             low, high = pair
             return Encoded((column.numbers - low) / (high - low), (f"{low:.15g}", f"{high:.15g}"))
-        column = as_category(column)
+        column = self.categories(column)
         name, levels = column.name, column.levels
-        if len(levels) == 1:
-            raise GdvizError(f"The target {name} is constant, always {levels[0]}. Choose another.")
         if len(levels) > 2:
             raise GdvizError(
                 f"The target {name} has {len(levels):,} classes ({listed(levels, most=4)}), and "
-                "logistic regression needs exactly two. Choose a target with two classes, or a "
-                "numeric one for linear regression."
+                "logistic regression needs exactly two. Use softmax for several classes, or "
+                "linear regression for numbers."
             )
         return Encoded(np.where(column.codes < 0, np.nan, column.codes), (levels[0], levels[1]))
 
@@ -55,14 +47,11 @@ class Logistic(Family):
         with np.errstate(all="ignore"):
             return float(np.log(prediction) - np.log1p(-prediction))
 
-    def standard_errors(self, reference: RegressionReference) -> Vector:
-        return likelihood_errors(reference)
+    def meaning(self, target: str) -> str:
+        return f"the probability that {target} is {self.classes[1]}"
 
-    def _metrics(self, scores: Vector, targets: Vector, intercept: bool) -> dict[str, float]:
-        return {
-            "log_loss": self.loss.values(scores, targets).mean(),
-            "accuracy": np.mean((scores > 0) == (targets > 0)),
-        }
+    def probabilities(self, scores: Vector) -> Matrix:
+        return np.array([self.loss.link(-scores), self.loss.link(scores)])
 
 
 def _two_values(numbers: Vector) -> tuple[float, float] | None:

@@ -31,12 +31,10 @@ class Residuals:
 
 
 @dataclass(frozen=True, eq=False)
-class Classification:
-    """Of any held-out rows, or else of the training rows."""
-
-    roc: tuple[Vector, Vector]
+class Roc:
+    rates: tuple[Vector, Vector]
+    """Of false and of true positives."""
     area: float
-    confusion: Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +45,9 @@ class Diagnosis:
     p_values: Vector | None
     residuals: tuple[Residuals, ...] = ()
     """For a numeric target: of the training rows, then of any held-out ones."""
-    classification: Classification | None = None
+    roc: Roc | None = None
+    """Of any held-out rows, or else of the training rows, as is `confusion`."""
+    confusion: Matrix | None = None
 
 
 def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
@@ -57,24 +57,27 @@ def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
     if np.isfinite(errors).any():
         freedom = model.family.degrees_of_freedom(run.reference)
         half_widths, p_values = significance(coefficients, errors, freedom)
-    weights = np.array([model.bias, *(term.weight for term in model.terms)])
-    if model.classes:
-        design = dataset.held_out or dataset.design
-        judged = _classification(design.scores(weights, progress), design.targets())
-        return Diagnosis(model, half_widths, p_values, classification=judged)
-    residuals = tuple(
-        _residuals(model.link(design.scores(weights, progress)), design.targets())
-        for design in (dataset.design, dataset.held_out)
-        if design
+    offered = model.family.diagnostics
+    designs = [design for design in (dataset.design, dataset.held_out) if design]
+    judged = [
+        (design.scores(model.weights, progress), design.targets())
+        for design in (designs if "residuals" in offered else designs[-1:])
+    ]
+    return Diagnosis(
+        model,
+        half_widths,
+        p_values,
+        tuple(_residuals(model.link(h), y) for h, y in judged if "residuals" in offered),
+        _roc(*judged[-1]) if "roc" in offered else None,
+        confusion(*judged[-1]) if "confusion" in offered else None,
     )
-    return Diagnosis(model, half_widths, p_values, residuals)
 
 
-def _classification(scores: Vector, actual: Vector) -> Classification:
+def _roc(scores: Vector, actual: Vector) -> Roc:
     false, true, area = roc(scores, actual)
     kept = np.append(systematic_sample(len(false), _MOST_POINTS), -1)
     curve = np.append(0.0, false[kept]), np.append(0.0, true[kept])
-    return Classification(curve, area, confusion(scores, actual))
+    return Roc(curve, area)
 
 
 def _residuals(predicted: Vector, actual: Vector) -> Residuals:

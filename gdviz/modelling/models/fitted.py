@@ -1,5 +1,7 @@
 """From a run that has ended to its Model."""
 
+from itertools import starmap
+
 import msgspec
 import numpy as np
 
@@ -10,7 +12,8 @@ from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.models.model import Model, ModelTerm
+from gdviz.modelling.models.equation import Equation, ModelTerm
+from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.errors import measure_errors
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress, silent
@@ -47,30 +50,23 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
             "selection."
         )
 
-    numbers = zip(
-        weights[1:].tolist(),
-        coefficients[1:].tolist(),
-        errors[1:],
-        coordinates.slopes(theta).tolist(),
-        coordinates.shift.tolist(),
-        coordinates.scale.tolist(),
-        strict=True,
-    )
-    named = zip(dataset.term_names, dataset.design.terms, numbers, strict=True)
+    equations = _equations(run, theta, weights, coefficients, errors)
+    own, class_scores = (_zeroed(equations[0]), equations) if equations[1:] else (equations[0], ())
     return Model(
         task=dataset.target.task,
         target=dataset.target.name,
         target_unit=dataset.table.column(dataset.target.name).unit,
-        target_mean=float(dataset.training.summary.mean[-1]),
+        target_mean=dataset.family.baseline(dataset.training),
         classes=dataset.target.classes,
         inputs=_with_ranges(dataset),
         missing_values=dataset.table.options.missing_values,
         renamed=dict(dataset.table.options.rename),
-        bias=float(weights[0]),
-        intercept=float(coefficients[0]),
-        intercept_error=errors[0] if dataset.design.intercept else None,
-        theta0=float(theta[0]) if dataset.design.intercept else 0.0,
-        terms=tuple(ModelTerm(name, *term, *values) for name, term, values in named),
+        bias=own.bias,
+        intercept=own.intercept,
+        intercept_error=own.intercept_error,
+        theta0=own.theta0,
+        terms=own.terms,
+        class_scores=class_scores,
         source=dataset.table.name,
         # The notes say that there were edits. The rows themselves stay out of a model's file.
         settings=run.settings.changed(edits=None),
@@ -92,6 +88,43 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         holdout_baseline_metrics=measured.holdout_baseline,
         notes=tuple(notes),
     )
+
+
+def _equations(
+    run: FitRun, theta: Vector, weights: Vector, coefficients: Vector, errors: list[float | None]
+) -> tuple[Equation, ...]:
+    dataset, coordinates = run.problem.dataset, run.reference.coordinates
+    intercept, width = dataset.design.intercept, dataset.training.width
+
+    def equation(score: int, name: str) -> Equation:
+        first = score * (width + 1)
+        rest, scaled = slice(first + 1, first + 1 + width), coordinates.by_score(theta)[score]
+        numbers = zip(
+            weights[rest].tolist(),
+            coefficients[rest].tolist(),
+            errors[rest],
+            scaled[-width:].tolist(),
+            coordinates.shift.tolist(),
+            coordinates.scale.tolist(),
+            strict=True,
+        )
+        named = zip(dataset.term_names, dataset.design.terms, numbers, strict=True)
+        return Equation(
+            name,
+            bias=float(weights[first]),
+            intercept=float(coefficients[first]),
+            intercept_error=errors[first] if intercept else None,
+            theta0=float(scaled[0]) if intercept else 0.0,
+            terms=tuple(ModelTerm(name, *term, *values) for name, term, values in named),
+        )
+
+    return tuple(starmap(equation, enumerate(dataset.family.score_names)))
+
+
+def _zeroed(equation: Equation) -> Equation:
+    zeros = {"weight": 0.0, "coefficient": 0.0, "standard_error": None, "theta": 0.0}
+    terms = tuple(msgspec.structs.replace(term, **zeros) for term in equation.terms)
+    return Equation("", 0.0, 0.0, None, 0.0, terms)
 
 
 def _with_ranges(dataset: Dataset) -> tuple[Input, ...]:

@@ -3,6 +3,8 @@
 The same structure is the newest model file, and the one description that every exporter reads:
 
     prediction = link(bias + Σ term.weight · term's value)
+
+A model with a score for each class has such a sum for each, in `class_scores`.
 """
 
 from __future__ import annotations
@@ -13,22 +15,27 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from itertools import chain
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
-from gdviz.core.arrays import Vector
-from gdviz.core.expressions import Expression
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
-from gdviz.modelling.families import FAMILIES, Family
+from gdviz.modelling.families import Family, family_of
+from gdviz.modelling.families.classifier import Classifier
+from gdviz.modelling.families.family import Baseline
+from gdviz.modelling.families.link import Link
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
+from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
 from gdviz.modelling.models.training_table import require_not_training_table
 from gdviz.modelling.models.unscored import why_unscored
 from gdviz.modelling.settings import Settings
@@ -46,31 +53,8 @@ from gdviz.tables.table import Table
 FORMAT_VERSION = 2
 
 Cells = TypeVar("Cells")
+Value = TypeVar("Value")
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
-
-
-class Parameter(NamedTuple):
-    name: str
-    coefficient: float
-    standard_error: float | None
-    theta: float
-
-
-class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    name: str
-    inputs: tuple[int, ...]
-    """Positions in the model's inputs, repeated for a power."""
-    level: int | None
-    """Which of its input's own terms it is: for an indicator, the position of its level."""
-    weight: float
-    """Multiplies the centred term. It equals `coefficient` where no input has a centre."""
-    coefficient: float
-    """In the file's own units."""
-    standard_error: float | None
-    theta: float
-    """In scaled units: it multiplies (raw term − shift) / scale."""
-    shift: float
-    scale: float
 
 
 class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, dict=True):
@@ -80,10 +64,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     target: str
     target_unit: str | None
     """Empty for bare numbers, and None if it is not known."""
-    target_mean: float | None
+    target_mean: Baseline | None
     """Of the training rows: what the baseline always predicts. None if it is not known."""
-    classes: tuple[str, str] | None
-    """A model of two classes predicts the probability of the second."""
+    classes: tuple[str, ...] | None
+    """A logistic model predicts the probability of the second."""
     inputs: tuple[Input, ...]
     missing_values: tuple[str, ...]
     """What the user declared to mean a blank, such as -200."""
@@ -94,6 +78,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     intercept_error: float | None
     theta0: float
     terms: tuple[ModelTerm, ...]
+    class_scores: tuple[Equation, ...]
+    """If there is one for each class, they hold the numbers, and those above are 0."""
 
     source: str
     """The name of the table that it was trained on."""
@@ -125,16 +111,20 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         size = f"{counted(len(self.terms), 'term')}, {counted(self.rows_used, 'row')}"
         return f"<gdviz.Model: {self.task}, predicts {self.target!r}, {size}, {self.outcome}>"
 
-    @property
+    @cached_property
     def family(self) -> Family:
-        return FAMILIES[self.task]
+        return family_of(self.task, self.classes)
+
+    @property
+    def equations(self) -> tuple[Equation, ...]:
+        """One for each score."""
+        own = Equation("", self.bias, self.intercept, self.intercept_error, self.theta0, self.terms)
+        return self.class_scores or (own,)
 
     @property
     def meaning(self) -> str:
         """What a prediction is."""
-        if self.classes is None:
-            return self.target
-        return f"the probability that {self.target} is {self.classes[1]}"
+        return self.family.meaning(self.target)
 
     @property
     def caution(self) -> str:
@@ -147,22 +137,27 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms)
 
     @property
-    def coefficients(self) -> dict[str, float]:
-        """Term → value, in the file's own units."""
-        return {term.name: term.coefficient for term in self.terms}
+    def coefficients(self) -> dict[str, Any]:
+        """Term → value, in the file's own units. See `by_class` for softmax."""
+        # Each class has an intercept of its own.
+        first = 0 if self.class_scores else 1
+        return self.by_class(lambda e: {p.name: p.coefficient for p in e.parameters[first:]})
 
     @property
-    def standard_errors(self) -> dict[str, float | None]:
+    def standard_errors(self) -> dict[str, Any]:
         """Term → value, or None where the classical formulas do not hold."""
-        errors = {term.name: term.standard_error for term in self.terms}
-        return {"(intercept)": self.intercept_error, **errors}
+        return self.by_class(lambda e: {p.name: p.standard_error for p in e.parameters})
+
+    def by_class(self, read: Callable[[Equation], Value]) -> Value | dict[str, Value]:
+        """Something of the only score, or class → that of its score."""
+        return {e.name: read(e) for e in self.class_scores} or read(self.equations[0])
 
     @property
     def parameters(self) -> list[Parameter]:
-        """The rows of a table of coefficients: the intercept, if there is one, and the terms."""
-        first = Parameter("(intercept)", self.intercept, self.intercept_error, self.theta0)
-        rest = [Parameter(t.name, t.coefficient, t.standard_error, t.theta) for t in self.terms]
-        return [first, *rest] if self.settings.intercept else rest
+        """The rows of a table of coefficients: each score's intercept, if any, and its terms."""
+        tables = [each.parameters[1 - self.settings.intercept :] for each in self.equations]
+        names = self.family.for_each_score([row.name for row in tables[0]])
+        return [row._replace(name=n) for row, n in zip(chain(*tables), names, strict=True)]
 
     @cached_property
     def expected(self) -> Expected:
@@ -175,14 +170,26 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         missing = tuple(dict.fromkeys(self.missing_values + given.missing_values))
         return msgspec.structs.replace(given, missing_values=missing)
 
-    def predict(self, data: object, **reading: Any) -> Vector:
+    def predict(self, data: object, **reading: Any) -> NDArray[Any]:
         """A prediction per row of a file, DataFrame or mapping. NaN where there can be none.
 
         The keywords override how the data is read, as in `gdviz.fit`. Notes come as warnings.
+        Softmax gives the labels of classes, with None for NaN.
         """
+        return self.link(self._scores_of(data, reading))
+
+    def predict_proba(self, data: object, **reading: Any) -> Matrix:
+        """Rows × classes, in the order of `classes`. Otherwise it is like `predict`."""
+        if not isinstance(self.family, Classifier):
+            raise GdvizError(
+                f"A {self.task} model has no classes to give probabilities of. Use predict."
+            )
+        return self.family.probabilities(self._scores_of(data, reading)).T
+
+    def _scores_of(self, data: object, reading: dict[str, Any]) -> Vector:
         self._require_not_diverged()
         if self.caution:
-            warnings.warn(self.caution, stacklevel=2)
+            warnings.warn(self.caution, stacklevel=3)
         options = self.reading_options(from_keywords(ReadOptions, reading))
         as_given = not (options.missing_values or options.rename or self.renamed)
         if isinstance(data, str | os.PathLike):
@@ -190,13 +197,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
             table, _ = self.read(partial(read_for_scoring, data), options)
         elif as_given and (scores := self._score_bare(data)) is not None:
-            return self.link(scores)
+            return scores
         else:
             table, _ = self.read(lambda *how: (from_data(data, *how), None), options)
         scores, notes = self.score(table)
         for note in (*table.notes, *notes):
-            warnings.warn(note, stacklevel=2)
-        return self.link(scores)
+            warnings.warn(note, stacklevel=3)
+        return scores
 
     def read(
         self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
@@ -223,11 +230,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             )
         columns = [table.column(spec.name) for spec in self.inputs]
         design = build_design(self.inputs, columns, self._terms)
-        scores = design.scores(self._weights, progress)
+        scores = design.scores(self.weights, progress)
         # Their cells are unknown, not blank, so filling them would be a guess.
-        scores[table.unread_rows] = np.nan
-        failed = ~np.isfinite(scores)
-        scores[failed] = np.nan
+        scores[..., table.unread_rows] = np.nan
+        failed = np.asarray(~np.isfinite(np.atleast_2d(scores)).all(axis=0))
+        scores[..., failed] = np.nan
         notes = [
             f"In {counted(count, 'row')}, a level of {spec.name} that the training rows lack was "
             "scored at their average."
@@ -244,7 +251,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         if not self._takes_bare_numbers or not (columns := bare_numbers(data, self.expected)):
             return None
         design = Design(columns, self.basis, np.broadcast_to(0.0, len(columns[0])))
-        scores = design.scores(self._weights)
+        scores = design.scores(self.weights)
         return scores if np.isfinite(scores).all() else None
 
     @cached_property
@@ -263,19 +270,23 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return tuple(Term(term.inputs, term.level) for term in self.terms)
 
     @cached_property
-    def _weights(self) -> Vector:
-        return np.array([self.bias, *(term.weight for term in self.terms)])
+    def weights(self) -> Vector:
+        """Of (1, centred terms), for one score after another."""
+        return np.array(
+            [[e.bias, *(term.weight for term in e.terms)] for e in self.equations]
+        ).ravel()
 
     @property
-    def link(self) -> Expression:
-        """From the score to the prediction."""
-        return self.family.loss.link
+    def link(self) -> Link:
+        return self.family.link
 
     def require_usable(self) -> None:
         """Raise unless the model may be saved or exported."""
         self._require_not_diverged()
-        numbers = [self.bias, self.intercept, self.theta0, self.cost]
-        numbers += [x for t in self.terms for x in (t.weight, t.coefficient, t.theta, t.scale)]
+        numbers = [self.cost]
+        for each in self.equations:
+            numbers += [each.bias, each.intercept, each.theta0]
+            numbers += [x for t in each.terms for x in (t.weight, t.coefficient, t.theta, t.scale)]
         if not all(map(math.isfinite, numbers)):
             raise GdvizError("This model's numbers overflow. Lower the degree, or change units.")
 

@@ -50,7 +50,7 @@ def _write_parquet(scored: Scored, stream: BinaryIO, progress: Progress) -> None
         progress("Writing", at / scored.cells.width)
         columns.append(_typed(cells, scored.read_as) if scored.read_as else cells)
     # Through the stream's own write, so that a full disk is an ordinary OSError.
-    pl.DataFrame([*columns, scored.column]).write_parquet(packed := io.BytesIO())
+    pl.DataFrame([*columns, *scored.columns]).write_parquet(packed := io.BytesIO())
     stream.write(packed.getbuffer())
 
 
@@ -68,11 +68,12 @@ def _typed(texts: pl.Series, read_as: ReadOptions) -> pl.Series:
 def _write_workbook(scored: Scored, stream: BinaryIO, progress: Progress) -> None:
     import xlsxwriter
 
-    height, width = scored.cells.shape
-    if height >= _SHEET_ROWS or width >= _SHEET_COLUMNS:
+    names = [*scored.cells.columns, *scored.outputs]
+    height, width = scored.cells.height, len(names)
+    if height >= _SHEET_ROWS or width > _SHEET_COLUMNS:
         raise GdvizError(
             f"A worksheet holds {_SHEET_ROWS - 1:,} rows of {_SHEET_COLUMNS:,} columns, and these "
-            f"are {height:,} rows of {width + 1:,}. Write .csv or .parquet instead."
+            f"are {height:,} rows of {width:,}. Write .csv or .parquet instead."
         )
     columns = [_sheet_cells(cells, scored.read_as) for cells in scored.cells]
     packed = io.BytesIO()
@@ -82,9 +83,9 @@ def _write_workbook(scored: Scored, stream: BinaryIO, progress: Progress) -> Non
             with xlsxwriter.Workbook(packed, options) as book:
                 sheet, bold = book.add_worksheet("Predictions"), book.add_format({"bold": True})
                 sheet.freeze_panes(1, 0)
-                for column, name in enumerate([*scored.cells.columns, scored.column.name]):
+                for column, name in enumerate(names):
                     write_text(sheet, 0, column, name, bold)
-                for row, values in enumerate(zip(*columns, scored.column, strict=True), 1):
+                for row, values in enumerate(zip(*columns, *scored.columns, strict=True), 1):
                     if row % 500 == 1:
                         progress("Writing", row / height)
                     for column, value in enumerate(values):

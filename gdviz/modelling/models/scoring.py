@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, BinaryIO
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from msgspec.structs import replace as replace_fields
+from numpy.typing import NDArray
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.families.link import PREDICTION
 from gdviz.modelling.models.errors_table import metrics_text
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.models.training_table import OUTPUT
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
@@ -39,8 +40,8 @@ _SIGNED_NUMBER = (
 @dataclass(frozen=True, eq=False)
 class Scored:
     model: Model
-    predictions: Vector
-    """NaN where a row cannot be scored."""
+    outputs: dict[str, NDArray[Any]]
+    """By the name of its column. NaN, or None for a label, where a row cannot be scored."""
     notes: tuple[str, ...]
     metrics: dict[str, float]
     """Empty unless the file holds the target."""
@@ -51,13 +52,22 @@ class Scored:
     """How the cells, which are text, were read. None if the file gave them types."""
 
     @property
-    def column(self) -> pl.Series:
+    def predictions(self) -> NDArray[Any]:
+        return self.outputs[PREDICTION]
+
+    @cached_property
+    def columns(self) -> list[pl.Series]:
         import polars as pl
 
-        return pl.Series(OUTPUT, self.predictions, nan_to_null=True)
+        return [
+            pl.Series(name, values.tolist(), pl.String)
+            if values.dtype == object
+            else pl.Series(name, values, nan_to_null=True)
+            for name, values in self.outputs.items()
+        ]
 
     def write(self, stream: BinaryIO, progress: Progress = silent) -> None:
-        """UTF-8 CSV of the input's columns and the prediction."""
+        """UTF-8 CSV of the input's columns and the outputs."""
         import polars as pl
 
         def write_rows(rows: pl.DataFrame) -> None:
@@ -73,7 +83,8 @@ class Scored:
             some = written[start : start + at_once]
             checked = _guarded(pl.concat([as_text(cells) for cells in some], rechunk=True))
             columns += [checked.slice(i * height, height).alias(c.name) for i, c in enumerate(some)]
-        frame = pl.DataFrame([*columns, self.column])
+        columns += [_guarded(c) if c.dtype == pl.String else c for c in self.columns]
+        frame = pl.DataFrame(columns)
         write_rows(_guarded(pl.Series(frame.columns)).to_frame().transpose())
         step = _CELLS_PER_WRITE // frame.width
         for start in range(0, frame.height, step):
@@ -102,13 +113,14 @@ def score_file(
     table, cells = model.read(partial(read_for_scoring, path, progress=progress), options)
     scores, unscored = model.score(table, progress)
     notes = [*unscored, *table.notes, *_about(model)]
-    if OUTPUT in cells.columns:
-        renamed = unused_name(OUTPUT, set(cells.columns))
-        cells = cells.rename({OUTPUT: renamed})
-        notes.append(f"The file's own column {OUTPUT} is written as {renamed}.")
+    outputs = model.link.evaluate(scores)
+    for name in [name for name in outputs if name in cells.columns]:
+        renamed = unused_name(name, {*cells.columns})
+        cells = cells.rename({name: renamed})
+        notes.append(f"The file's own column {name} is written as {renamed}.")
     metrics, errors = _errors(model, table, scores)
     read_as = table.decided if table.decided.separator or table.decided.sheet else None
-    return Scored(model, model.link(scores), tuple(notes), metrics, errors, cells, read_as)
+    return Scored(model, outputs, tuple(notes), metrics, errors, cells, read_as)
 
 
 def _about(model: Model) -> list[str]:
@@ -132,12 +144,12 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
         codes = {name: float(code) for code, name in enumerate(model.classes)}
         classes = [*level_spellings([*column.levels], (), model.classes), None]
         actual = np.array([codes.get(name or "", np.nan) for name in classes])[column.codes]
-    both = ~np.isnan(actual) & ~np.isnan(scores)
+    both = ~np.isnan(actual) & ~np.isnan(np.atleast_2d(scores)[0])
     if not both.any():
         return {}, ""
     actual = actual[both]
     family, intercept = model.family, model.settings.intercept
-    metrics = family.measure(scores[both], actual, intercept)
+    metrics = family.measure(scores[..., both], actual, intercept)
     rows = f"the {counted(len(actual), 'row')} of {table.name}"
     if not both.all():
         rows += f" with a prediction and a known {model.target}"

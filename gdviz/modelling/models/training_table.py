@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from gdviz.modelling.families.link import PREDICTION
 from gdviz.support.files import ENDINGS_OF_NO_TABLE, CannotWrite, PathLike, same_file
 from gdviz.tables.names import folded
-
-OUTPUT = "prediction"
-"""The name of the column that scoring adds."""
 
 
 def require_not_training_table(path: PathLike, name: str, columns: Iterable[str]) -> None:
@@ -32,5 +30,5 @@ def _has_columns(path: PathLike, columns: Iterable[str]) -> bool:
 
     wanted = set(map(folded, columns))
     headers = (set(map(folded, cells)) for cells in first_rows(path))
-    added = {OUTPUT, f"input_{OUTPUT}"} if OUTPUT in wanted else {OUTPUT}
+    added = {PREDICTION, f"input_{PREDICTION}"} if PREDICTION in wanted else {PREDICTION}
     return any(wanted <= names and not added <= names for names in headers)

@@ -32,14 +32,14 @@ class Errors(NamedTuple):
 
 def measure_errors(problem: Problem, weights: Vector, validate: bool, progress: Progress) -> Errors:
     dataset, family = problem.dataset, problem.dataset.family
-    mean = float(dataset.training.summary.mean[-1])
+    guess = family.baseline(dataset.training)
 
     def on(rows: Design | None) -> tuple[Metrics, Metrics]:
         if rows is None:
             return {}, {}
         targets = rows.targets()
         fitted = family.measure(rows.scores(weights, progress), targets, rows.intercept)
-        return fitted, family.measure_baseline(mean, targets, rows.intercept)
+        return fitted, family.measure_baseline(guess, targets, rows.intercept)
 
     validated = _cross_validate(problem, progress) if validate else None
     return Errors(*on(dataset.design), *on(dataset.held_out), validated)
@@ -62,7 +62,7 @@ def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
             watch = portion(progress, "Cross-validating", index, len(folds))
             scores.append(held.design.scores(refit(problem, kept, watch), watch))
     targets = np.concatenate([held.design.targets() for _, held in folds])
-    return dataset.family.measure(np.concatenate(scores), targets, training.intercept)
+    return dataset.family.measure(np.concatenate(scores, axis=-1), targets, training.intercept)
 
 
 def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
@@ -78,7 +78,7 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
             coordinates, criterion, factors, np.array([problem.lam]), progress
         )
         return np.asarray(weights)
-    if rows.intercept and not rows.summary.factor[:, -1].any():
+    if rows.intercept and cost.loss.score_count == 1 and not rows.summary.factor[:, -1].any():
         # With one value of the target there is nothing to learn, and the intercept may run away.
         guess = problem.dataset.family.score_of(problem.dataset.training.summary.mean[-1])
         return np.append(guess, np.zeros(rows.width))
@@ -94,4 +94,5 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
 
 def _spread(rows: TrainingRows, weights: Vector) -> float:
     """Of the scores about their mean."""
-    return float(np.linalg.norm(rows.summary.factor[:, :-1] @ weights[1:]))
+    slopes = weights.reshape(-1, rows.width + 1)[:, 1:]
+    return float(np.linalg.norm(slopes @ rows.summary.factor[:, :-1].T))

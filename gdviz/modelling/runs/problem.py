@@ -100,7 +100,7 @@ class Problem(Objective):
             mine.table is theirs.table
             and mine.term_names == theirs.term_names
             and mine.design.intercept == theirs.design.intercept
-            and mine.family is theirs.family
+            and mine.target.task == theirs.target.task
             and np.array_equal(mine.training.summary.factor, theirs.training.summary.factor)
         )
         return (

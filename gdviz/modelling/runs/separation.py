@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gdviz.core.arrays import Indices
 from gdviz.core.evaluation.validation import validate
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.regression import RegressionOptimum
@@ -78,20 +79,26 @@ def separators(dataset: Dataset, optimum: RegressionOptimum) -> str:
 def _separates_alone(dataset: Dataset, index: int) -> bool:
     if isinstance(dataset.inputs[index], CategoryInput) or not dataset.target.classes:
         return False
-    values, positive = dataset.design.values(index), dataset.design.targets() > 0
-    first, second = values[~positive], values[positive]
-    return bool(first.max() < second.min() or second.max() < first.min())
+    values, codes = dataset.design.values(index), dataset.design.targets()
+    low, high = codes == codes[values.argmin()], codes == codes[values.argmax()]
+    return bool(values[low].max() < values[~low].min() or values[~high].max() < values[high].min())
 
 
 def _pure_levels(dataset: Dataset, index: int) -> list[str]:
-    """Those whose rows all have one class."""
+    """Those whose rows lack a class."""
     spec, classes = dataset.inputs[index], dataset.target.classes
     if not (isinstance(spec, CategoryInput) and classes):
         return []
-    codes = dataset.design.values(index)
-    rows, positive = np.bincount(codes), np.bincount(codes, dataset.design.targets())
+    counts = np.zeros((len(spec.levels), len(classes)), int)
+    np.add.at(counts, (dataset.design.values(index), dataset.design.targets().astype(int)), 1)
+
+    def described(rows: Indices) -> str:
+        if rows.max() == rows.sum():
+            return f"{counted(rows.sum(), 'row')}, all “{classes[rows.argmax()]}”"
+        return f"{counted(rows.sum(), 'row')}, no “{classes[rows.argmin()]}”"
+
     return [
-        f"{spec.term_name(level)} ({counted(n, 'row')}, all “{classes[bool(ones)]}”)"
-        for level, (n, ones) in enumerate(zip(rows.tolist(), positive.tolist(), strict=True))
-        if ones in (0, n)
+        f"{spec.term_name(level)} ({described(rows)})"
+        for level, rows in enumerate(counts)
+        if not rows.all()
     ]

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from gdviz.modelling.edits import solved_exactly
@@ -57,7 +56,7 @@ class _Scoring:
     def _work(self, inputs: list[Path | None], job: Job) -> Notice:
         scored = score_file(self.model(job.progress), self.table, self.options, job.progress)
         write_scored(scored, self.out, inputs, job.progress)
-        count, total = int(np.isfinite(scored.predictions).sum()), len(scored.predictions)
+        count, total = scored.columns[0].count(), len(scored.predictions)
         rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"
         said = [self.preface, f"Scored {rows} into {self.out.name}.", *scored.notes, scored.errors]
         text = " ".join(filter(None, said))

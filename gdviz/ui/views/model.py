@@ -183,8 +183,7 @@ class ModelView(View):
             plot.show_figure(figures[index] if index < len(figures) else None)
         self._matrix_title.setText(f"Confusion matrix of the {_judged_rows(diagnosis.model)} rows")
         self._matrix.setVisible(classes is not None)
-        if classes and diagnosis.classification:
-            counts = diagnosis.classification.confusion
+        if classes and (counts := diagnosis.confusion) is not None:
             predicted = [
                 Field(f"Predicted {name}", [f"{n:,.0f}" for n in numbers].__getitem__, 8, True)
                 for name, numbers in zip(classes, counts.T, strict=True)
@@ -194,11 +193,11 @@ class ModelView(View):
 
 def _figures(diagnosis: Diagnosis) -> list[Figure]:
     model = diagnosis.model
-    if judged := diagnosis.classification:
+    if judged := diagnosis.roc:
         rows = counted(model.rows_held_out or model.rows_used, f"{_judged_rows(model)} row")
         rates, area = ("false positive rate", "true positive rate"), f"{judged.area:.4f}"
         tip = "For every threshold. Guessing follows the dashed line."
-        series = [Series(rows, *judged.roc)]
+        series = [Series(rows, *judged.rates)]
         return [Figure("ROC curve", rates, tip, series, (0, 1), True, f"Area under it: {area}.")]
     fits, errors, quantiles = [], [], []
     for part, kind in zip(diagnosis.residuals, ("training", "held-out"), strict=False):
