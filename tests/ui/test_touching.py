@@ -162,7 +162,7 @@ def test_two_classes_are_drawn_from_nothing(app):
     fit = app.menu("Draw Two Classes").tab("Descent").fit
     frame = fit.view.viewRange()
     for place in ((1, 1), (2, 4), (4, 2), (7, 6)):
-        assert says(app.window.verdict).startswith("Click in the plot") and app.run is None
+        assert says(app.window.verdict).startswith("Click in the right-hand") and app.run is None
         app.click_plot(fit, *place)
     app.choose(fit.gestures.added_class, "Add B")
     for place in ((8, 8), (5, 9), (9, 4), (3, 2.5), (6, 4)):

@@ -37,7 +37,7 @@ def blank_table(drawing: Drawing) -> Table:
 def require_enough_points(drawing: Table) -> None:
     if any(len({*column.numbers, *column.codes}) < 2 for column in drawing.columns):
         wanted = "points of both classes" if drawing.columns[-1].levels else "two points or more"
-        raise TooFewPoints(f"Click in the plot to draw {wanted}, spread across and up.")
+        raise TooFewPoints(f"Click in the right-hand plot to draw {wanted}, spread across and up.")
 
 
 def misfit(table: Table, edits: Edits) -> str | None:

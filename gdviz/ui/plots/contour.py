@@ -100,6 +100,7 @@ class ContourPlot(Plot):
         self._held = held
         if not held:
             self._drop()
+            self._follow_view()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None)
@@ -143,12 +144,14 @@ class ContourPlot(Plot):
         self._describe(cost_map, bool(len(ridge)))
         self._reframe(cost_map.bounds(ridge if cost_map.run.cost.is_quadratic else None))
         self._show_contours()
-        self.show_iteration(self._iteration, self._ghosts)
+        self._follow_view()
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
         """With `ghosts`, the rest of the current run's path is drawn faintly."""
-        self._iteration, self._ghosts = iteration, ghosts
-        self._follow_view()
+        ended = self.cost_map is not None and self.cost_map.run.outcome is not None
+        if not (ended and (iteration, ghosts) == (self._iteration, self._ghosts)):
+            self._iteration, self._ghosts = iteration, ghosts
+            self._follow_view()
 
     def show_more_keys(self, keys: list[Key]) -> None:
         """Of what is drawn over the map."""
@@ -185,7 +188,9 @@ class ContourPlot(Plot):
     def _follow_view(self, *_: Any) -> None:
         if self.cost_map:
             view = np.array(self.view.viewRange(), float)
-            self.survey.want(self.cost_map, self.cost_map.plane_at(self._iteration), view)
+            self.survey.want(
+                self.cost_map, self.cost_map.plane_at(self._iteration), view, self._held
+            )
             self._draw_paths()
 
     def _draw_paths(self) -> None:

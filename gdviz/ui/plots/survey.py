@@ -34,7 +34,8 @@ class Survey(QObject):
         self.heights: dict[Run, Heights] = {}
         """Only of a slice, as those of a whole map are the errors themselves."""
 
-    def want(self, cost_map: CostMap, plane: Plane, view: Matrix) -> None:
+    def want(self, cost_map: CostMap, plane: Plane, view: Matrix, hurried: bool = False) -> None:
+        """If `hurried`, there are coarse contours at once, and nothing more."""
         cost, reference = cost_map.run.cost, cost_map.run.reference
         where = reference, plane.origin.tobytes(), plane.axes.tobytes()
 
@@ -46,8 +47,9 @@ class Survey(QObject):
             yield cost_map.heights(Landscape(cost, reference, plane, MOST_ROWS), progress)
 
         at_once = cost.is_quadratic
-        self._keep("contours", (where, view.tobytes()), contours, self._take_contours, at_once)
-        if not cost_map.is_whole:
+        key = where, view.tobytes(), hurried
+        self._keep("contours", key, contours, self._take_contours, at_once or hurried)
+        if not (cost_map.is_whole or hurried):
             # A growing run is measured again each time that it has doubled.
             lengths = [
                 (k.run, k.run.outcome or len(k.run.steps).bit_length()) for k in cost_map.runs

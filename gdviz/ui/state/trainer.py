@@ -3,6 +3,7 @@
 import time
 from enum import Enum, auto
 from functools import partial
+from itertools import islice
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -20,6 +21,7 @@ from gdviz.ui.state.worker import Job, Worker
 
 # A run that ends this soon is shown whole. A longer one is shown while it grows.
 _SECONDS_BEFORE_STREAMING = 0.015
+_SECONDS_BEFORE_STREAMING_A_DRAG = 0.05
 _MILLISECONDS_BETWEEN_RUNS = 30
 _MILLISECONDS_UNTIL_LATE = 200
 
@@ -58,7 +60,7 @@ class Trainer(QObject):
         self.error = ""
         """Why the settings give no run."""
         self.judgement = Judgement()
-        self._pending = self._replay = False
+        self._pending = self._replay = self._dragging = False
         # Without this pause, a steady drag would cancel every run before it was seen.
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_RUNS)
         self._pause.timeout.connect(self._submit)
@@ -125,8 +127,19 @@ class Trainer(QObject):
         self.trained |= settings.key(Stage.DATASET) == before.key(Stage.DATASET)
         forks = bool(settings.alpha_changes) and settings.alpha_changes != before.alpha_changes
         self._request()
-        if not forks:
+        if not (forks or self._dragging):
             self._playback.seek(END)
+
+    def set_dragging(self, dragging: bool) -> None:
+        """For a drag that waits for each run before it asks for the next, and sets the playhead.
+
+        Runs then begin at once, and get only their shortest verdict until it ends.
+        """
+        self._dragging = dragging
+        if dragging:
+            self._playback.seek(END)
+        elif not self.busy and not self.error:
+            self._judge()
 
     def train(self, replay: bool = True) -> None:
         """Train afresh and, with `replay`, play the run from its start."""
@@ -164,7 +177,7 @@ class Trainer(QObject):
         self._worker.cancel("verdict")
         if not self._deadline.isActive():
             self._deadline.start()
-        if not self._pause.isActive():
+        if self._dragging or not self._pause.isActive():
             self._submit()
         self.judged.emit()
 
@@ -187,7 +200,8 @@ class Trainer(QObject):
 
     def _work(self, study: Study, settings: Settings, trained: bool, job: Job) -> Run:
         run = ready_to_draw(study.plan(settings, job.progress))
-        show_at = time.perf_counter() + _SECONDS_BEFORE_STREAMING
+        wait = _SECONDS_BEFORE_STREAMING_A_DRAG if self._dragging else _SECONDS_BEFORE_STREAMING
+        show_at = time.perf_counter() + wait
 
         def progress(stage: str, share: float) -> None:
             nonlocal show_at
@@ -234,8 +248,10 @@ class Trainer(QObject):
         if not (run and study and self.trained) or self._pending:
             return
 
+        most = 1 if self._dragging else None
+
         def work(job: Job) -> None:
-            for judgement in judgements(study, run, job.progress):
+            for judgement in islice(judgements(study, run, job.progress), most):
                 job.post(partial(say, judgement))
 
         self._worker.submit("verdict", "Looking for remedies", work, lambda _: None)

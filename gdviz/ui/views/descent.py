@@ -81,10 +81,13 @@ class DescentView(View):
             self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
         elif self.surface:
             self.surface.show_map(cost_map, plain=not views.above_optimum)
-        self.error.show_runs(run, shown, views)
-        self._show_heights()
         self.third.setVisible(views.fit)
         self.third.refresh()
+        # Points need room to be placed.
+        editing = views.fit and self.third.plot is self.fit and self.fit.gestures.editing
+        self.error.setHidden(editing)
+        self.error.show_runs(None if editing else run, [] if editing else shown, views)
+        self._show_heights()
         self.follow()
 
     def follow(self) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import structs
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from gdviz.core.expressions.parsing import parse_function
 from gdviz.core.expressions.tokens import FormulaError
@@ -43,12 +43,13 @@ class GeneratorSection(QWidget):
             (self.seed, "Another seed gives another sample."),
         ):
             box.setToolTip(tip)
+            box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         form = Form(
             ("y =", self.function),
             ("", self.mistake),
-            ("x from", row(self.low, label("to"), self.high)),
+            ("x from", row((self.low, 1), label("to"), (self.high, 1))),
             ("Noise", self.noise),
-            ("Rows", row(self.rows, label("seed"), self.seed)),
+            ("Rows", row((self.rows, 1), label("seed"), (self.seed, 1))),
         )
         self.setLayout(column(heading("Generator"), form, spacing=4))
         workspace.document.settings_changed.connect(self._show)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 
 from gdviz.core.arrays import Vector
@@ -29,6 +29,7 @@ _LEAST_PROBABILITY = 0.01
 _HOW = "Click to add a point, drag to move it, right-click to delete it."
 _LEFT, _RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 _DRAG_THRESHOLD = 3
+_MILLISECONDS_OF_A_LONG_RUN = 10
 
 
 class Gestures(QObject):
@@ -38,6 +39,12 @@ class Gestures(QObject):
         self._pressed: QPoint | None = None
         self._drag: Drag | None = None
         self._adds = self._moving = self._deleted = False
+        self._wanted: QPoint | None = None
+        """Where the pointer is, while the drag has not yet followed it."""
+        self._awaiting_run = False
+        self._next_frame = QTimer(self, singleShot=True)
+        self._next_frame.timeout.connect(self._catch_up)
+        workspace.trainer.run_changed.connect(self._run_shown)
         show = workspace.display.show
         self.edit = tool(
             "Edit",
@@ -52,7 +59,7 @@ class Gestures(QObject):
         plot.canvas.viewport().installEventFilter(self)
 
     @property
-    def _editing(self) -> bool:
+    def editing(self) -> bool:
         preview = self._plot.preview
         return bool(preview and preview.plotted and self._workspace.display.views.editing)
 
@@ -60,19 +67,19 @@ class Gestures(QObject):
         """Show the controls that apply. Returns the instructions for them."""
         preview = self._plot.preview
         self.edit.setVisible(bool(preview and preview.plotted))
-        self.edit.setChecked(self._editing)
+        self.edit.setChecked(self.editing)
         classes = preview.classes if preview and len(preview.plotted) == 2 else None
-        self.added_class.setVisible(bool(classes) and self._editing)
+        self.added_class.setVisible(bool(classes) and self.editing)
         if classes:
             options = {index: f"Add {clipped(name, 16)}" for index, name in enumerate(classes)}
             self.added_class.offer(options, self._workspace.display.views.added_class)
-        return _HOW if self._editing else ""
+        return _HOW if self.editing else ""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind, mouse = event.type(), cast(QMouseEvent, event)
         if kind == QEvent.Type.MouseButtonPress:
             return self._press(mouse)
-        if kind == QEvent.Type.MouseButtonDblClick and self._editing:
+        if kind == QEvent.Type.MouseButtonDblClick and self.editing:
             self._press(mouse)
             return True
         if kind == QEvent.Type.MouseMove:
@@ -94,7 +101,7 @@ class Gestures(QObject):
         if self._deleted and row is not None:
             self._points.delete(preview, row)
         elif event.button() == _LEFT:
-            self._pressed, self._adds = at, self._editing and row is None
+            self._pressed, self._adds = at, self.editing and row is None
             if row is not None:
                 self._drag = partial(self._points.move, preview, row)
             elif run := self._run_at(at):
@@ -109,22 +116,39 @@ class Gestures(QObject):
             self._adds = False
             if self._drag and not self._moving:
                 self._set_moving(True)
-        if self._drag and self._moving:
-            self._drag(*self._value_at(at))
+        if self._moving:
+            self._wanted = at
+            if not self._awaiting_run:
+                self._catch_up()
         return self._drag is not None
+
+    def _catch_up(self) -> None:
+        """One change for each run that is drawn. Any more would only cancel each other."""
+        at, self._wanted = self._wanted, None
+        if self._drag and at is not None:
+            self._drag(*self._value_at(at))
+        self._awaiting_run = at is not None and self._workspace.trainer.busy
+
+    def _run_shown(self) -> None:
+        if self._awaiting_run:
+            self._next_frame.start(
+                _MILLISECONDS_OF_A_LONG_RUN if self._workspace.trainer.busy else 0
+            )
 
     def _release(self) -> bool:
         at, taken, preview = self._pressed, self._drag is not None, self._plot.preview
-        self._pressed = self._drag = None
+        self._catch_up()
+        self._pressed, self._drag, self._awaiting_run = None, None, False
         if self._moving:
             self._set_moving(False)
-        elif at is not None and self._adds and preview and self._editing:
+        elif at is not None and self._adds and preview and self.editing:
             self._points.add(preview, *self._value_at(at))
         return taken
 
     def _set_moving(self, moving: bool) -> None:
         self._moving = moving
         self._workspace.document.history.set_dragging(moving)
+        self._workspace.trainer.set_dragging(moving)
         self._plot.dragging.emit(moving)
 
     def _hint(self, at: QPoint) -> None:
@@ -134,7 +158,7 @@ class Gestures(QObject):
                 cursor = Qt.CursorShape.SizeAllCursor
             elif self._run_at(at):
                 cursor, tip = Qt.CursorShape.OpenHandCursor, "Drag the line to choose the start θ."
-            elif self._editing:
+            elif self.editing:
                 cursor = Qt.CursorShape.CrossCursor
         self._plot.canvas.viewport().setCursor(cursor)
         self._plot.canvas.setToolTip(tip)
@@ -149,7 +173,8 @@ class Gestures(QObject):
             at, score = at[:1], run.problem.dataset.family.score_of(y)
         start = preview.pulled(run.reference.coordinates, theta, at, score)
         self._workspace.editor.change(start=tuple(start.tolist()))
-        self._workspace.playback.seek(0)
+        if self._workspace.playback.position:
+            self._workspace.playback.seek(0)
 
     def _is_inside(self, at: QPoint) -> bool:
         plot = self._plot
@@ -174,7 +199,7 @@ class Gestures(QObject):
             settings.edits,
             settings.generator,
         )
-        if not (preview and self._editing and current and len(preview.targets)):
+        if not (preview and self.editing and current and len(preview.targets)):
             return None
         index, pixels = plot.nearest(*self._value_at(at), *plot.rows.places)
         return int(preview.table_rows[index]) if pixels < _PIXELS_TO_TOUCH * theme().scale else None

@@ -49,6 +49,9 @@ class FitPlot(Plot):
         self._subject: object = None
         self._overlaid: list[tuple[FitRun, int]] = []
         self._keys: list[Key] = []
+        self._mistakes: list[Key] = []
+        self._moment: object = None
+        """What was last drawn, which need not be drawn again."""
         self._pointed: Vector | None = None
         self.rows, self.truth = RowMarks(self), TruthMarks(self, workspace.worker, self.refresh)
         self.guide, self.line, self.pointed_line = self.curve(0), self.curve(4), self.curve(5)
@@ -104,7 +107,7 @@ class FitPlot(Plot):
     def forget(self) -> None:
         self._sampled.clear()
         self.truth.forget()
-        self.axes, self._subject, self._overlaid = None, None, []
+        self.axes, self._subject, self._moment, self._overlaid = None, None, None, []
         self.redraw()
 
     def reset_zoom(self) -> None:
@@ -143,9 +146,16 @@ class FitPlot(Plot):
         axes, run = self.axes, self.run
         if axes is None or (run is None and axes.preview.dataset):
             return
-        weights, line = self._weights(run) if run else None, _NOTHING
-        keys = [*self._keys, *self.rows.show(axes, weights)]
-        self.legend.show_keys(keys + self.batch.show(axes, run, weights, self.rows.places))
+        weights, runs = self._weights(run) if run else None, [run, *dict(self._overlaid)]
+        moment = axes, [self.theta_of(each).tobytes() for each in runs if each]
+        if moment != self._moment:
+            self._moment = moment
+            self._draw_models(axes, run, weights)
+        batch = self.batch.show(axes, run, weights, self.rows.places)
+        self.legend.show_keys([*self._keys, *self._mistakes, *batch])
+
+    def _draw_models(self, axes: Axes, run: FitRun | None, weights: Vector | None) -> None:
+        self._mistakes, line = self.rows.show(axes, weights), _NOTHING
         if run and weights is not None and axes.draws_lines:
             line = axes.model(run.problem.dataset, weights)
         self.line.setData(*line, connect="finite")
