@@ -92,7 +92,7 @@ def test_a_workbooks_numbers_stay_numbers(tmp_path, round_trip):
 
 def test_too_many_rows_for_a_worksheet(scored, tmp_path):
     x = np.zeros(1_048_576)
-    rows = replace(scored({"x": [1]}), predictions=x, cells=pl.DataFrame({"x": x}))
+    rows = replace(scored({"x": [1]}), outputs={"prediction": x}, cells=pl.DataFrame({"x": x}))
     with pytest.raises(gdviz.GdvizError, match=r"1,048,575 rows.*\.csv or \.parquet"):
         write_scored(rows, tmp_path / "out.xlsx")
     assert [path.name for path in tmp_path.iterdir()] == ["new.csv"]
