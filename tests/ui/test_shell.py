@@ -89,6 +89,11 @@ def test_alpha_is_in_view_with_80_columns(wide, large):
     assert in_view(wide.sidebar.training.alpha)
 
 
+def test_no_section_is_wider_than_the_sidebar(app):
+    sidebar = app.menu("Generate Data").sidebar
+    assert in_view(sidebar.generator) and in_view(sidebar.model)
+
+
 def test_alpha_keeps_its_place_from_solver_to_solver(trained):
     training = trained.sidebar.training
     before = place(training.alpha).top()

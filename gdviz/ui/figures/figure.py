@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from gdviz.ui.figures.svg import with_plain_strokes
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.theme import theme
+from gdviz.ui.widgets.elided import ElidedLabel
 
 KINDS = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
 
@@ -101,7 +102,7 @@ class _Text:
         self._text, self._font, self._colour = text, font, QColor(colour)
 
     @classmethod
-    def of(cls, label: QLabel) -> "_Text":
+    def of(cls, label: QLabel | ElidedLabel) -> "_Text":
         return cls(label.text(), label.font(), label.palette().color(label.foregroundRole()))
 
     def height(self, width: float) -> float:

@@ -4,11 +4,12 @@ from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
-from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QMenu, QToolButton
 
 from gdviz.ui.plots.legend import Legend
 from gdviz.ui.theme import theme
-from gdviz.ui.widgets.basics import Card, column, label, named, on_theme, row, tool
+from gdviz.ui.widgets.basics import Card, bolded, column, label, named, on_theme, row, tool
+from gdviz.ui.widgets.elided import ElidedLabel
 
 FILL_KEY = "Ctrl+F"
 
@@ -26,8 +27,8 @@ class Panel(Card):
         self.name = name
         """What `Views.filled` knows it by. Its title may change."""
         self.setAccessibleName(name)
-        self.title = label(name, bold=True)
-        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.title = bolded(ElidedLabel(lines=1))
+        self.title.setText(name)
         self.caption = label(faint=True, wrap=True)
         self.legend = Legend()
         self.menu = QMenu(self)

@@ -92,7 +92,7 @@ class OverfittingView(View):
         self.fit.follow()
 
     def clear(self) -> None:
-        self._pool = None
+        self._pool = self.errors.curves = self.paths.curves = None
         self.fit.forget()
 
     def _show(self, found: ErrorCurves | None, search: str) -> None:

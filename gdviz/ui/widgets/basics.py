@@ -54,9 +54,7 @@ def label(text: str = "", faint: bool = False, bold: bool = False, wrap: bool = 
     if faint:
         widget.setForegroundRole(QPalette.ColorRole.PlaceholderText)
     if bold:
-        font = QFont()
-        font.setBold(True)
-        widget.setFont(font)
+        bolded(widget)
     if wrap:
         # A long word in a user's text must not widen the window.
         widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -118,6 +116,10 @@ def primary(widget: QPushButton) -> QPushButton:
         palette.setColor(group, QPalette.ColorRole.Button, QColor(_PRIMARY))
         palette.setColor(group, QPalette.ColorRole.ButtonText, QColor("white"))
     widget.setPalette(palette)
+    return bolded(widget)
+
+
+def bolded(widget: Widget) -> Widget:
     font = QFont()
     font.setBold(True)
     widget.setFont(font)

@@ -62,6 +62,9 @@ class NumberBox(QAbstractSpinBox):
     def sizeHint(self) -> QSize:
         return QSize(digits_wide(12), super().sizeHint().height())
 
+    def minimumSizeHint(self) -> QSize:
+        return QSize(digits_wide(7), self.sizeHint().height())
+
     def stepBy(self, steps: int) -> None:
         self._enter()
         self.nudged.emit(steps)

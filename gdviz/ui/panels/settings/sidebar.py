@@ -48,7 +48,10 @@ class Sidebar(QWidget):
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         sections = column(self.data, self.generator, self.model, self.training, STRETCH, spacing=8)
         sections.setContentsMargins(0, 0, 4, 0)
-        scroller.setWidget(boxed(sections))
+        contents = boxed(sections)
+        # It cannot scroll sideways, so a wide section must give way.
+        contents.setMinimumWidth(1)
+        scroller.setWidget(contents)
 
         self.train = primary(button("Train", train, "Train from the start, and play the run."))
         self.stop = button("Stop", workspace.controls.stop, "End the run where it is.")
