@@ -11,8 +11,17 @@ from gdviz.modelling.display.anatomy import arrows_of, eigen_errors, profile_at,
 from gdviz.modelling.display.step_formula import step_formula
 from gdviz.modelling.runs.replay import batch_rows, is_quick
 from gdviz.modelling.runs.step import step_at
+from gdviz.modelling.settings import Settings
 from gdviz.support.progress import silent
-from tests.modelling.synthetic import features_of, houses, regression, run_on, scaled, two_classes
+from tests.modelling.synthetic import (
+    features_of,
+    houses,
+    regression,
+    run_on,
+    scaled,
+    study_of,
+    two_classes,
+)
 
 LINEAR, LOGISTIC = regression(width=14, correlation=0.9), two_classes(rows=80, width=5)
 
@@ -139,6 +148,20 @@ def test_the_map_of_steps_comes_true(data, scaling, solver):
         run = run_on(data, alpha=found.alphas[i], momentum=found.betas[j], **options)
         steps = found.steps[i, j]
         if np.isfinite(steps):
-            assert run.steps.last_iteration == approx(steps, rel=0.02)
+            exact = run.cost.size <= 3 and steps <= 2000
+            assert run.steps.last_iteration == approx(steps, rel=0 if exact else 0.05)
         else:
             assert run.outcome == ("diverged" if np.isnan(steps) else "iteration_limit")
+
+
+@pytest.mark.parametrize(
+    ("formula", "start"), [("(1 - x)^2 + 100*(y - x^2)^2", (-1.2, 1.0)), ("x^4 - log(x)", (2.0,))]
+)
+@pytest.mark.parametrize("solver", [name for name in SOLVERS if name not in ("sgd", "normal")])
+def test_a_step_on_a_surface_adds_up(solver, formula, start):
+    settings = Settings(formula=formula, start=start, solver=solver, max_iter=8)
+    run = study_of(houses()).run(settings)
+    for at in range(run.steps.last_iteration):
+        step = step_at(run, at)
+        assert step.theta + step.update == approx(run.steps.thetas[at + 1])
+        assert profile_at(run, at, silent).gaps[[8, 40]] == approx(run.steps.gaps[at : at + 2])

@@ -66,11 +66,11 @@ def test_the_error_along_each_direction(trained, flats):
 def test_a_click_on_the_map_trains_with_that_pair(trained):
     third = trained.tab("Descent").third
     found = trained.choose(third.chooser, "α–β map").tab("Descent").third.plot.found
-    trained.click_plot(third.plot, np.log10(found.alphas[30]), found.betas[20])
+    trained.click_plot(third.plot, np.log10(found.alphas[30]), 0.4)
     run = trained.run
     assert (run.solver_name, run.alpha) == ("momentum", found.alphas[30])
-    assert run.options.momentum == approx(0.4, abs=0.021)
-    assert run.steps.last_iteration == found.steps[30, round(50 * run.options.momentum)]
+    assert run.options.momentum == found.betas[20] == 0.64
+    assert run.steps.last_iteration == found.steps[30, 20]
 
 
 def test_classes_get_only_the_plots_and_the_marks_that_apply(app):

@@ -11,8 +11,8 @@ from gdviz.core.reference import TOLERANCE, Reference
 from gdviz.core.solvers.rules import UPDATE, Rule, State
 from gdviz.support.progress import Progress
 
-_CELLS_PER_DOUBLING = 4_000_000
-_FEWEST_LOOKS, _MOST_LOOKS = 8, 256
+_CELLS_PER_DOUBLING = 8_000_000
+_FEWEST_LOOKS, _MOST_LOOKS = 8, 1024
 
 
 class _Bowl(Cost):
@@ -57,7 +57,8 @@ def steps_to_converge(
 ) -> Vector:
     """For each pair of α and β. Infinite past `most` steps, and NaN where it diverges.
 
-    The first steps are taken singly, and later ones in strides that keep doubling.
+    The first steps are taken singly, and later ones in strides that keep doubling. A stride may
+    miss the moment at which a spiral first passes through the optimum, and so count too many.
     """
     curvature = reference.curvature
     bowl, first = _Bowl(curvature.values), curvature.axes @ (start - reference.optimum.theta)

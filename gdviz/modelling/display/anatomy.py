@@ -92,6 +92,11 @@ class StepsMap(NamedTuple):
     limit: int
 
 
+def beta_height(beta: Vector | float) -> Vector:
+    """The map's rows are evenly spaced in this. Narrow valleys need a β close to 1."""
+    return np.asarray(1 - np.sqrt(1 - beta))
+
+
 def mapped_solver(run: Run) -> str:
     """Plain descent is momentum's β = 0."""
     return run.solver_name if run.solver.has_velocity else "momentum"
@@ -101,7 +106,8 @@ def steps_map(run: Run, progress: Progress) -> StepsMap:
     name, reference, limit = mapped_solver(run), run.reference, run.options.max_iter
     columns, rows = (48, 50) if run.cost.size <= _MANY_TERMS else (16, 10)
     spread = np.geomspace(0.01, 5, columns) / reference.curvature.stiffest
-    alphas, betas = np.array([*map(rounded, spread)]), np.arange(rows) / rows
+    alphas = np.array([*map(rounded, spread)])
+    betas = np.round(1 - (1 - np.arange(rows) / rows) ** 2, 4)
     pairs, rule = np.meshgrid(alphas, betas, indexing="ij"), SOLVERS[name].rule
     assert rule
     with run.problem.blas():

@@ -46,7 +46,8 @@ class _Copy(QObject):
         self._view = view = make(workspace)
         project = source.project.snapshot()
         workspace.project.adopt(replace(project, playhead=None), source.runs.current)
-        workspace.display.show(tab=tab)
+        # Each frame is a pause, but too short a one to read arrows in.
+        workspace.display.show(tab=tab, step_arrows=False)
         seen = original.isVisible()
         view.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
         view.setAttribute(Qt.WidgetAttribute.WA_QuitOnClose, False)

@@ -90,4 +90,4 @@ def _facts(step: Step) -> str:
 
 
 def _numbers(title: str, values: Vector) -> Field:
-    return Field(title, lambda row: figure(values[row], _DIGITS), 10, numeric=True)
+    return Field(title, lambda row: figure(values[row], _DIGITS), 12, numeric=True)

@@ -74,7 +74,8 @@ class StepArrows(Layer):
         return next(unit * step for step in (1, 2, 5, 10, 20) if unit * step >= needed)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        if not self.arrows:
+        # From far off the map, an arrow would only hide the path.
+        if not (self.arrows and self._view.viewRect().contains(QPointF(*self.origin))):
             return
         times, size, outline = self.magnification, theme().scale, QColor(theme().colours.outline)
         ends = [self.pixels(self.origin + times * np.array([a.tail, a.tip])) for a in self.arrows]

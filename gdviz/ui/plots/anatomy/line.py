@@ -55,5 +55,5 @@ class LinePlot(Plot):
         across, tip = _ACROSS[profile.measure]
         up = "The cost on the line through θ and the next θ."
         self.name_axes(across, "J − J*" if above else "J", (tip, up))
-        self.title.setText(f"From step {step.iteration:,}")
+        self.title.setText(f"Cost along step {step.iteration:,}")
         self.frame(lengths, heights, margin=0.1)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSizePolicy
 
 from gdviz.core.solvers import SOLVERS
-from gdviz.modelling.display.anatomy import StepsMap, is_bowl, mapped_solver, steps_map
+from gdviz.modelling.display.anatomy import StepsMap, beta_height, is_bowl, mapped_solver, steps_map
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
@@ -40,6 +40,8 @@ class StepsMapPlot(Plot):
         self.body.addWidget(self.reading)
         self.canvas.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.set_log(True, False)
+        ticks = [(float(beta_height(beta)), f"{beta:g}") for beta in (0, 0.5, 0.75, 0.9, 0.99)]
+        self.plot.getAxis("left").setTicks([ticks])
         self.name_axes("α", "β", _TIPS)
         self.hovered.connect(self._read)
         self.clicked.connect(self._train)
@@ -73,17 +75,20 @@ class StepsMapPlot(Plot):
         low, high = (counts[arrives].min(), counts[arrives].max()) if arrives.any() else (1, 1)
         shares = np.log(np.where(arrives, counts, low) / low) / (np.log(high / low) or 1.0)
         late, lost = QColor(colours.line), blend(colours.card, colours.bad, 0.45)
-        ramp = [along(colours.heights, share) for share in np.linspace(0, 1, _SHADES)]
+        ramp = [_shade(share) for share in np.linspace(0, 1, _SHADES)]
         shades = np.select([arrives, np.isnan(counts)], [shares * (_SHADES - 1), -1], -2)
         palette = np.array([colour.getRgb() for colour in (*ramp, late, lost)], np.uint8)
         self.image.setImage(palette[shades.round().astype(int)], levels=(0, 255))
-        (left, right), (bottom, top) = _edges(np.log10(found.alphas)), _edges(found.betas)
+        (left, right), (bottom, top) = (
+            _edges(np.log10(found.alphas)),
+            _edges(beta_height(found.betas)),
+        )
         self.image.setRect(QRectF(left, bottom, right - left, top - bottom))
         self.frame([left, right], [bottom, top], margin=1e-9)
         keys = []
         if arrives.any():
             texts = counted(int(low), "step"), f"{(low * high) ** 0.5:,.0f}", f"{high:,.0f}"
-            keys = [Key(text, along(colours.heights, i / 2), "s") for i, text in enumerate(texts)]
+            keys = [Key(text, _shade(i / 2), "s") for i, text in enumerate(texts)]
         if np.isinf(counts).any():
             keys.append(Key(f"over {found.limit:,}", late, "s"))
         return [*keys, Key("diverges", lost, "s")]
@@ -92,12 +97,15 @@ class StepsMapPlot(Plot):
         marks = {}
         if np.isfinite(found.steps).any() and "auto" not in self._workspace.display.views.hidden:
             i, j = np.unravel_index(np.nanargmin(found.steps), found.steps.shape)
-            marks[Key("fewest", theme().colours.text, "star")] = found.alphas[i], found.betas[j]
+            marks[Key("fewest here", theme().colours.text, "star")] = (
+                found.alphas[i],
+                found.betas[j],
+            )
         if pair:
             colour = theme().run_colour(self._workspace.runs.current_colour()).name()
             marks[Key("this run", colour, "o")] = pair
         self.marks.setData(
-            pos=[(np.log10(alpha), beta) for alpha, beta in marks.values()],
+            pos=[(np.log10(alpha), float(beta_height(beta))) for alpha, beta in marks.values()],
             symbol=[key.mark for key in marks],
             brush=[QColor(key.colour) for key in marks],
             size=[(19 if key.mark == "star" else 11) * theme().scale for key in marks],
@@ -121,11 +129,19 @@ class StepsMapPlot(Plot):
             self._workspace.controls.train()
 
 
+def _shade(share: float) -> QColor:
+    """The contours' palest colour would not show in the legend."""
+    return along(theme().colours.heights, 0.15 + 0.85 * share)
+
+
 def _edges(centres: np.ndarray) -> tuple[float, float]:
     half = (centres[-1] - centres[0]) / (len(centres) - 1) / 2
     return float(centres[0] - half), float(centres[-1] + half)
 
 
 def _cell(found: StepsMap, x: float, y: float) -> tuple[float, float, float]:
-    i, j = np.abs(np.log10(found.alphas) - x).argmin(), np.abs(found.betas - y).argmin()
+    i, j = (
+        np.abs(np.log10(found.alphas) - x).argmin(),
+        np.abs(beta_height(found.betas) - y).argmin(),
+    )
     return float(found.alphas[i]), float(found.betas[j]), float(found.steps[i, j])

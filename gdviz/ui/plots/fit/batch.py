@@ -38,7 +38,7 @@ class BatchMarks:
         self.dots.setVisible(rows is not None)
         if not (run and wanted) or weights is None:
             return []
-        colour, size = theme().colours.runs[10], min(run.options.batch_size, run.cost.count)
+        colour, size = theme().colours.runs[5], min(run.options.batch_size, run.cost.count)
         if rows is not None:
             places = _places(axes, run, weights, drawn, rows[:_MOST_LIT])
             look = {"brush": faded(colour, 0.45), "pen": theme().pen(colour, 1.5)}
