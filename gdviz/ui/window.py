@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
         main = column((self._work, 1), (self.welcome, 1), self.footer, spacing=3)
         parts = (self.sidebar, 0), (boxed(main), 1)
         sides = split("sidebar", Qt.Orientation.Horizontal, *parts)
-        self._whole = column(self.lesson, (sides, 1), spacing=3)
+        self._whole = column(self.lesson, (sides, 1), spacing=2)
         self.setCentralWidget(boxed(self._whole))
 
         for box in self.sidebar.findChildren(NumberBox):
@@ -194,7 +194,7 @@ class MainWindow(QMainWindow):
             self._whole.insertWidget(1, self.stage_bar)
         if self.stage_bar:
             self.stage_bar.setVisible(staged and loaded)
-        self._whole.setContentsMargins(QMargins(4, 2, 4, 2) if staged else QMargins(8, 6, 8, 0))
+        self._whole.setContentsMargins(QMargins(2, 1, 2, 1) if staged else QMargins(8, 6, 8, 0))
 
     def _show_title(self) -> None:
         source, path = self.workspace.document.source, self.workspace.project.path
