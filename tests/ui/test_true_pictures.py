@@ -66,6 +66,7 @@ def test_a_slice_says_how_much_it_misses_and_fades_there(five, plane):
 
 def test_at_the_end_it_speaks_of_the_whole_run(five):
     app, design, y = five
+    app.workspace.display.show(plane="curvature")
     plot, thetas = app.tab("Descent").contour, app.run.steps.thetas
     plane = plot.cost_map.plane
     held = gaps_of(design, y, plane.lift(plane.project(thetas))).sum()
