@@ -118,7 +118,8 @@ def _error(task: Task, run: Run, progress: Progress) -> Attempt:
     if not (metrics := errors.holdout if fit.has_holdout else errors.cross_validated):
         return Attempt(False, "There are no new rows to measure it on. Hold some out.")
     metric, name = next(iter(fit.problem.dataset.family.metrics.items()))
-    return _below(task, metrics.get(metric, math.inf), f"The {name} is")
+    rows = "held-out" if fit.has_holdout else "cross-validated"
+    return _below(task, metrics.get(metric, math.inf), f"The {rows} {name} is")
 
 
 def _reach(task: Task, run: Run, _: Progress) -> Attempt:

@@ -1,0 +1,480 @@
+"""What the built-in lessons say, against their runs and against numbers worked out by hand.
+
+Each test quotes its lesson. A number that no quotation covers fails the test, and so does any
+change of the words: read them against the checks again, and then renew the checksum.
+"""
+
+import re
+import zlib
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from gdviz.storage.built_in_lessons import LESSONS
+from tests.lessons.course import Trial, project_of
+
+NUMBER = re.compile(
+    r"(?<![_^])\d|\b(two|three|four|five|six|seven|eight|nine|ten|tenth|half|twice|fifty|"
+    r"hundreds?|thousands?)\b",
+    re.IGNORECASE,
+)
+CLAIMS = {}
+
+
+class Said(Trial):
+    def __init__(self, title, scene):
+        super().__init__(title, scene.settings)
+        self.scene, self.beside = scene, [Trial(title, run.settings) for run in scene.compared]
+        self.words = self.untested = f"{scene.title}\n{scene.text}\n{scene.answer}"
+
+    def says(self, quotation, *facts):
+        """The facts make it true, unless its numbers were all worked out by the caller."""
+        assert quotation in self.words
+        for position, fact in enumerate(facts):
+            assert np.all(fact), f"fact {position} of “{quotation}”"
+        self.untested = self.untested.replace(quotation, "…")
+
+
+def claims_of(title, checksum):
+    return lambda check: CLAIMS.update({title: (check, checksum)})
+
+
+@pytest.mark.parametrize("title", LESSONS)
+def test_every_claim_holds(title):
+    scenes = [Said(title, scene) for scene in project_of(title).lesson.scenes]
+    check, checksum = CLAIMS[title]
+    check(*scenes)
+    assert not [scene.untested for scene in scenes if NUMBER.search(scene.untested)]
+    assert f"{zlib.crc32(''.join(scene.words for scene in scenes).encode()):08x}" == checksum
+
+
+def falls(values):
+    return np.diff(values) < 0
+
+
+def angle(one, other):
+    cosine = one @ other / np.linalg.norm(one) / np.linalg.norm(other)
+    return np.degrees(np.arccos(min(cosine, 1)))
+
+
+def along_and_across(trial):
+    """Each iterate's signed distance from the optimum, along the valley and across it."""
+    _, axes = np.linalg.eigh(trial.hand.design.T @ trial.hand.design)
+    return ((trial.thetas - trial.hand.optimum) @ axes).T
+
+
+def condition(trial):
+    flattest, stiffest = trial.hand.curvatures()
+    return stiffest / flattest
+
+
+def all_end_together(trials):
+    return [
+        trial.steps and trial.end == approx(trials[0].hand.optimum, abs=1e-4) for trial in trials
+    ]
+
+
+def noise_floor(trial):
+    return trial.gaps[-200:].mean()
+
+
+@claims_of("One parameter", "4512406e")
+def _(knob, way, shrink, long, task):
+    knob.says("a line through the origin", knob.hand.design == knob.hand.x)
+    errors = knob.hand.x[:, 0] - knob.hand.y
+    knob.says("half its mean squared", knob.hand.cost(np.ones(1)) == approx(np.mean(errors**2) / 2))
+    knob.says("slides down the cost", falls(knob.costs[:50]), knob.steps)
+
+    (start,), (slope,), alpha = way.hand.start, way.hand.gradient(way.hand.start), way.run.alpha
+    way.says(rf"\theta = {start:g}$, where the line is too steep", start > way.hand.optimum)
+    way.says(f"The slope is ${slope:+.3g}$")
+    way.says(rf"left, by ${alpha} \times {slope:.3g} = {start - way.thetas[1, 0]:.3g}$")
+    way.says(rf"settles at $\theta = {way.end[0]:.3g}$", way.steps)
+
+    thetas = shrink.thetas[:, 0]
+    shrink.says(f"stays at {shrink.run.alpha} all the way", shrink.run.is_plain)
+    shrink.says(f"goes {', '.join(f'{theta:.3g}' for theta in thetas[:4])}:")
+    shrink.says("half the last", np.diff(thetas)[1:] == approx(np.diff(thetas)[:-1] / 2, 1e-3))
+
+    errors = long.thetas[:, 0] - long.hand.optimum
+    long.says(rf"$\alpha = {long.run.alpha}$")
+    long.says(
+        rf"over the minimum, to $\theta = {long.thetas[1, 0]:.3g}$", errors[0] < 0 < errors[1]
+    )
+    long.says(
+        "The next jumps back. Each lands a little lower", errors[2] < 0, falls(long.costs[:50])
+    )
+
+    (curvature,) = task.hand.curvatures()
+    best = task.but(alpha=1 / curvature)
+    task.says(
+        rf"$J'' = {curvature:.3g}$, so $\alpha = 1/J'' = {1 / curvature:.3g}$", best.steps == 1
+    )
+
+
+@claims_of("Two parameters and the contours", "c4f7ba34")
+def _(points, contours, downhill, starts, task):
+    points.says("two parameters", len(points.end) == 2, points.hand.design[:, 1:] == points.hand.x)
+    contours.says("$h = {:.3g} + {:.3g}x$".format(*contours.hand.optimum))
+    contours.says("Each step goes to a lower contour", falls(contours.costs[:100]))
+
+    first, hand = downhill.thetas[1] - downhill.thetas[0], downhill.hand
+    downhill.says(f"misses by {angle(first, hand.optimum - hand.start):.0f}°")
+    downhill.says("the path bends", angle(first, downhill.thetas[20] - downhill.thetas[19]) > 45)
+
+    starts.says("four starts", len({trial.settings.start for trial in starts.beside}) == 4)
+    starts.says("One. The least-squares cost is convex", all_end_together(starts.beside))
+
+    task.says("Five steps", task.run.steps.last_iteration == 5)
+    task.says("only five steps", task.settings.max_iter == 5)
+    task.says(f"a cost of {task.hand.cost(task.hand.optimum):.2f}")
+
+
+@claims_of("Why scale", "08faafea")
+def _(valley, longer, round_, four, task):
+    along, across = np.abs(along_and_across(valley))
+    valley.says("all positive, so the cost is a narrow", valley.hand.x > 0, condition(valley) > 100)
+    valley.says("drops to its floor in a few steps", across[5:] < 0.01 * across[0])
+    valley.says(
+        "crawls along the floor for thousands", along[5] > 0.97 * along[0], valley.steps > 2000
+    )
+
+    longer.says(f"from {valley.run.alpha} to {longer.run.alpha}?")
+    longer.says("It diverges", longer.run.outcome == "diverged", longer.costs[-1] > 1e6)
+    longer.says(f"curve {condition(longer):.0f} times as sharply")
+
+    round_.says(rf"$\kappa = {condition(round_):.3g}$", round_.settings.scaling == "standard")
+    round_.says(
+        "straight at the ★", [angle(t, round_.hand.optimum) < 0.01 for t in round_.thetas[1:]]
+    )
+    round_.says(f"{round_.steps} steps in place of {valley.steps:,}")
+    same = round_.hand.predictions(round_.end) == approx(valley.hand.predictions(valley.end), 1e-5)
+    round_.says("the same line", same)
+
+    each = [four.but(scaling=name) for name in ("none", "minmax", "mean", "standard")]
+    four.says("Four scalings", four.scene.views.tab == "Scalings")
+    four.says(
+        "The rounder the contours", falls([*map(condition, each)]), falls([t.steps for t in each])
+    )
+
+    fastest = task.but(alpha=2 / task.hand.curvatures().sum())
+    task.says(r"how far $\alpha$ alone can take you", fastest.steps > 100 * task.scene.task.limit)
+
+
+@claims_of("Choosing α", "bc1cc10b")
+def _(small, larger, zigzag, more, ladder, task):
+    small.says(rf"$\alpha = {small.run.alpha}$. Every step goes downhill", falls(small.costs[:500]))
+    small.says(f"takes {small.steps:,} steps")
+
+    larger.says("Ten times larger", larger.run.alpha == approx(10 * small.run.alpha))
+    larger.says(rf"$\alpha = {larger.run.alpha}$")
+    larger.says(f"{larger.steps}, about a tenth", larger.steps == approx(small.steps / 10, 0.1))
+    strays = [np.linalg.norm(small.thetas - theta, axis=1).min() for theta in larger.thetas]
+    larger.says(
+        "the path hardly changes", max(strays) < 0.1 * np.linalg.norm(small.hand.start - small.end)
+    )
+
+    across = along_and_across(zigzag)[1]
+    zigzag.says(
+        rf"$\alpha = {zigzag.run.alpha}$ each step overshoots", across[1:] * across[:-1] < 0
+    )
+    zigzag.says("still falls at every step", falls(zigzag.gaps[:100]), falls(zigzag.run.steps.gaps))
+    zigzag.says(f"takes {zigzag.steps} steps. Larger is no longer", zigzag.steps > larger.steps)
+
+    flattest, stiffest = more.hand.curvatures()
+    more.says(rf"$\alpha = {more.run.alpha}$")
+    more.says("It diverges", more.run.outcome == "diverged", more.costs[-1] > 1e6)
+    more.says(rf"$L = {stiffest:.3g}$. Past $\alpha = 2/L = {2 / stiffest:.3g}$")
+    more.says("each step lands farther up", falls(-np.abs(along_and_across(more)[1])))
+
+    alphas = np.array([trial.run.alpha for trial in ladder.beside])
+    ladder.says("about three times apart", alphas[1:] / alphas[:-1] == approx(3, abs=0.51))
+    steady = [trial.run.alpha for trial in ladder.beside if falls(trial.costs[:50]).all()]
+    ladder.says(f"falls steadily: here, {max(steady)}.")
+
+    tried = {alpha: task.but(alpha=alpha).steps for alpha in np.arange(0.6, 0.95, 0.01).tolist()}
+    best = 2 / (flattest + stiffest)
+    task.says("between the ladder's top two rungs", alphas[-2] < best < alphas[-1])
+    task.says(
+        rf"near $2/(L + \mu) = {best:.2f}$", min(tried, key=tried.get) == approx(best, abs=0.02)
+    )
+    task.says(rf"$\mu = {flattest:.2g}$")
+    along, across = along_and_across(task.but(alpha=best))
+    task.says(
+        "as fast across the valley as along", across[1] / across[0] == approx(-along[1] / along[0])
+    )
+
+
+@claims_of("Momentum", "747b4639")
+def _(valley, speed, more, task):
+    valley.says(f"it needs {valley.steps} of them", condition(valley) > 40)
+
+    beta, (plain,) = speed.settings.momentum, speed.beside
+    speed.says(rf"$\beta = {beta}$ and the same $\alpha$", speed.run.alpha == valley.run.alpha)
+    speed.says(f"{speed.steps}, about half", speed.steps == approx(plain.steps / 2, 0.1))
+    along, _ = along_and_across(speed)
+    push = speed.run.alpha * speed.hand.curvatures()[0] * along[30]
+    speed.says(
+        rf"$1/(1 - \beta) = {1 / (1 - beta):g}$", along[30] - along[31] == approx(2 * push, 0.05)
+    )
+
+    more.says(rf"Now $\beta = {more.settings.momentum}$")
+    more.says(rf"the {speed.steps} steps of $\beta = {beta}$")
+    more.says(f"Slower: {more.steps} steps", more.steps > speed.steps)
+    along, _ = along_and_across(more)
+    more.says("swings back, again and again", np.sum(along[1:] * along[:-1] < 0) > 10)
+    more.says("The error rises and falls", np.mean(falls(more.costs[:200])) < 0.7)
+
+    flattest = task.hand.curvatures()[0]
+    best = (1 - np.sqrt(task.run.alpha * flattest)) ** 2
+    tried = {beta: task.but(momentum=beta).steps for beta in np.arange(0.6, 0.9, 0.01).tolist()}
+    quotation = rf"near $\beta = (1 - \sqrt{{\alpha\mu}})^2 = {best:.2f}$"
+    task.says(quotation, min(tried, key=tried.get) == approx(best, abs=0.03))
+    task.says(rf"$\mu = {flattest:.2g}$")
+
+
+@claims_of("CG and BFGS", "f91e621e")
+def _(descent, cg, bfgs, work, task):
+    best = 2 / descent.hand.curvatures().sum()
+    descent.says(
+        f"gradient descent takes {descent.steps} steps", descent.run.alpha == approx(best, 0.05)
+    )
+
+    first, second = np.diff(cg.thetas, axis=0)
+    cg.says(
+        "the lowest point along a line", angle(first, cg.hand.gradient(cg.thetas[1])) == approx(90)
+    )
+    _, across = np.abs(along_and_across(cg))
+    cg.says("Two: one to the floor, and one along it", cg.steps == 2, across[1] < 0.05 * across[0])
+    cg.says("does not spoil", angle(cg.hand.design @ first, cg.hand.design @ second) == approx(90))
+
+    downhill = -bfgs.hand.gradient(bfgs.hand.start)
+    bfgs.says(
+        "first step is plain downhill", angle(bfgs.thetas[1] - bfgs.thetas[0], downhill) < 0.01
+    )
+    bfgs.says(f"arrives in {bfgs.steps}.")
+
+    uses = {
+        trial.settings.solver: trial.run.steps.evaluations[-1] for trial in (work, *work.beside)
+    }
+    work.says("CG uses {cg:g} and BFGS {bfgs:g}, against {gd:g} for".format(**uses))
+
+    task.says(f"After {task.run.steps.last_iteration:,} steps", np.abs(task.end - 1) > 0.01)
+    task.says(
+        "a few dozen steps", [12 < task.but(solver=name).steps < 50 for name in ("cg", "bfgs")]
+    )
+
+
+@claims_of("Stochastic gradient descent", "ffa2e33c")
+def _(row, cheap, arrive, batches, settle, task):
+    hand, (descent,) = row.hand, row.beside
+    row.says(f"these {len(hand.y)} synthetic rows")
+    pulls = -row.run.alpha * hand.design * (hand.predictions(hand.start) - hand.y)[:, None]
+    row.says("SGD reads one", np.isclose(pulls, row.thetas[1] - hand.start).all(axis=1).any())
+    row.says(
+        "on average it goes the same way",
+        pulls.mean(axis=0) == approx(descent.thetas[1] - hand.start),
+    )
+
+    (descent,) = cheap.beside
+    cheap.says(f"SGD takes {cheap.run.steps.last_iteration}.", cheap.run.steps.evaluations[-1] == 1)
+    cheap.says("over 90% of the excess error", cheap.gaps[-1] < 0.1 * cheap.gaps[0])
+    cheap.says("gradient descent under half", descent.gaps[1] > descent.gaps[0] / 2)
+
+    arrive.says(
+        f"Give it {arrive.run.steps.last_iteration:,} steps", arrive.settings.schedule == "constant"
+    )
+    arrive.says(
+        "the error stops falling", noise_floor(arrive) > arrive.gaps[200:400].mean() / 2 > 0.01
+    )
+
+    single = batches.beside[0]
+    batches.says(f"With {batches.settings.batch_size} rows to a step")
+    batches.says("much smaller", noise_floor(batches) < noise_floor(single) / 5)
+    work = batches.run.steps.evaluations[-1] / single.run.steps.evaluations[-1]
+    batches.says("ten times as much", work == approx(10))
+
+    decay = settle.settings.decay
+    shrunk = settle.run.options.step_size(100) == approx(settle.run.alpha / (1 + decay * 100))
+    settle.says(rf"$\alpha/(1 + {decay}\,t)$", shrunk)
+    settle.says("let it settle", noise_floor(settle) < noise_floor(settle.beside[0]) / 50)
+
+    task.says(f"{task.settings.max_iter} steps of one row", task.settings.batch_size == 1)
+    ends = [task.but(alpha=alpha).costs[-1] for alpha in (task.run.alpha, 0.003)]
+    task.says("Too large wanders, and too small never", min(ends) > task.scene.task.limit)
+    task.says(f"least possible cost is {task.hand.cost(task.hand.optimum):.3f}")
+
+
+@claims_of("Overfitting and λ", "d9a84bc3")
+def _(stiff, supple, judge, charge, task):
+    hand = stiff.hand
+    stiff.says(f"{len(hand.y)} synthetic points")
+    stiff.says(
+        f"is {hand.training_error:.2f} on these rows, and {hand.validation_error:.2f} on rows"
+    )
+    stiff.says("Both are high", hand.training_error > 1.5 * judge.hand.validation_error)
+
+    hand = supple.hand
+    supple.says(f"Degree {supple.settings.degree} bends")
+    supple.says(f"falls to {hand.training_error:.2f}")
+    supple.says(f"the error is {hand.validation_error:.0f}.")
+    squares = hand.validation_misses**2
+    supple.says("Most of that is at the ends", squares[[0, -1]].sum() > 0.9 * squares.sum())
+
+    each = [judge.but(degree=degree).hand for degree in range(1, 13)]
+    judge.says("the training error only falls", falls([hand.training_error for hand in each]))
+    first, *between, last = (hand.validation_error for hand in each)
+    judge.says("falls, then rises", min(between) < 0.6 * min(first, last))
+
+    hand, theta = charge.hand, charge.end
+    added = hand.lam / 2 / len(hand.y) * theta[1:] @ theta[1:]
+    charge.says(f"Keep degree {charge.settings.degree}")
+    charge.says(
+        r"\frac{\lambda}{2m}", charge.run.final_cost == approx(supple.hand.cost(theta) + added)
+    )
+    charge.says(
+        rf"$\lambda = {hand.lam}$ they shrink", abs(theta).max() < abs(supple.end).max() / 10
+    )
+    charge.says(f"from {supple.hand.validation_error:.0f} to {hand.validation_error:.2f}.")
+
+    task.says("it underfits again", task.hand.training_error > stiff.hand.training_error)
+    task.says("not too far", task.but(lam=1e-3).hand.validation_error > task.scene.task.limit)
+
+
+@claims_of("Bias and variance", "7132c4c0")
+def _(known, line, supple, more, still, task):
+    known.says(f"These {len(known.hand.y)} synthetic points")
+    (bias, variance), (little_bias, scatter) = (s.hand.bias_and_variance() for s in (line, supple))
+    line.says(
+        "straight lines fitted to 50 fresh", line.settings.degree == 1, line.scene.views.resample
+    )
+    line.says("They agree with each other", variance < bias / 10)
+    line.says(f"50 fits of degree {supple.settings.degree}")
+
+    supple.says("the bias is almost gone", little_bias < bias / 50)
+    supple.says("they disagree", scatter > 5 * variance)
+
+    more.says(f"With {len(more.hand.y)} rows")
+    together = more.hand.bias_and_variance()[1] < scatter / 10
+    more.says(f"degree {more.settings.degree} draw together", together)
+
+    errors = still.hand.training_error, still.hand.validation_error
+    still.says("level off together, near 0.5", errors == approx([0.5, 0.5], abs=0.03))
+    still.says("But not bias", still.hand.bias_and_variance()[0] == approx(bias, 0.05))
+    still.says(f"would give {still.settings.generator.noise}.")
+    task.says(f"Back to {len(task.hand.y)} rows")
+
+
+@claims_of("The normal equation", "08397a9e")
+def _(exact, twice, shortest, almost, ridge):
+    x, y = exact.hand.design, exact.hand.y
+    exact.says(
+        "Solving it jumps to the ★", exact.steps == 1, x.T @ x @ exact.end == approx(x.T @ y)
+    )
+
+    x, ends = twice.hand.design, np.array([trial.end for trial in twice.beside])
+    twice.says("twice", x[:, 0] == x[:, 1])
+    twice.says("these three starts", len(ends) == 3, np.diff(np.sort(ends[:, 0])) > 0.5)
+    twice.says(
+        "slides straight",
+        [angle(t.end - t.hand.start, -t.hand.gradient(t.hand.start)) < 0.01 for t in twice.beside],
+    )
+    total = twice.hand.optimum.sum()
+    twice.says(
+        rf"All three have $\theta_1 + \theta_2 = {total:.2f}$",
+        ends.sum(axis=1) == approx(total, 1e-5),
+    )
+    twice.says("has no inverse", np.linalg.matrix_rank(x.T @ x) == 1)
+
+    shortest.says(
+        f"equally, {total / 2:.2f} to each", shortest.end == approx(np.linalg.pinv(x) @ y)
+    )
+
+    x = almost.hand.design
+    almost.says("The two lengths agree to 0.03", np.abs(x[:, 0] - x[:, 1]) <= 0.03)
+    almost.says("one gets {:.2f} and the other {:.2f}".format(*almost.hand.optimum))
+    almost.says("Trust the sum", almost.end.sum() == approx(total, 0.01))
+
+    lam = ridge.settings.lam
+    ridge.says("Ridge solves", (x.T @ x + lam * np.eye(2)) @ ridge.end == approx(x.T @ y))
+    ridge.says(
+        rf"$\lambda = {lam:g}$ the trough is a bowl", condition(ridge) < condition(almost) / 1000
+    )
+    ridge.says("both lengths get 1.96", ridge.end.round(2) == 1.96)
+
+
+@claims_of("Logistic regression", "98550d99")
+def _(chance, bottom, task, apart, penalty):
+    hand, (intercept, slope) = chance.hand, chance.end
+    z = (hand.x[:, 0] - hand.x.mean()) / hand.x.std()
+    formula = hand.predictions(chance.end) == approx(1 / (1 + np.exp(-intercept - slope * z)))
+    chance.says(r"$p = 1/(1 + e^{-\theta_0 - \theta_1 z})$", formula, chance.steps)
+    chance.says("$p = 0.5$ for everyone", hand.predictions(chance.thetas[0]) == 0.5)
+
+    bottom.says(
+        "all three starts reach the same", len(bottom.beside) == 3, all_end_together(bottom.beside)
+    )
+    near, far = (bottom.hand.cost(times * bottom.hand.start) for times in (2, 4))
+    bottom.says("more like a ramp", far == approx(2 * near, 0.02))
+
+    task.says(
+        rf"far longer steps than $\alpha = {task.run.alpha:g}$", task.hand.curvatures()[1] < 0.2
+    )
+
+    apart.says("all who study over 2 hours", apart.hand.y == (apart.hand.x[:, 0] > 2))
+    steeper = apart.hand.costs([times * apart.end for times in (1, 2, 4, 8, 16)])
+    apart.says("A steeper S always fits better", falls(steeper))
+    apart.says("never converges", falls(-apart.thetas[:, 1]), apart.run.outcome != "converged")
+
+    penalty.says(rf"$\lambda = {penalty.settings.lam:g}$")
+    penalty.says(rf"at $\theta_1 = {penalty.hand.optimum[1]:.1f}$", penalty.steps)
+    beside = np.abs(penalty.hand.x[:, 0] - 2) < 0.25
+    penalty.says(
+        "no longer certain",
+        beside.any(),
+        abs(penalty.hand.predictions(penalty.end)[beside] - 0.5) < 0.2,
+    )
+
+
+@claims_of("Non-convex surfaces", "5b4983a1")
+def _(wells, starts, saddle, nudged, plateau, task):
+    left, _, right = np.sort(np.roots([4, 0, -4, 0.5]))
+    wells.says(f"$f(x) = {wells.settings.formula}$")
+    wells.says("two valleys, and the left one is lower", falls(wells.hand.costs([[right], [left]])))
+    wells.says(f"at $x = {right:.2f}$", wells.steps, wells.end == approx(right, 1e-4))
+
+    begun = np.array([trial.hand.start for trial in starts.beside])
+    ends = {tuple(trial.end.round(2)) for trial in starts.beside if trial.costs[-1] < 1e-8}
+    starts.says(
+        "four minima. These four starts lie close", len(ends) == 4, np.ptp(begun, axis=0) <= 1.5
+    )
+    starts.says("near a hilltop", starts.hand.curvatures(begun.mean(axis=0)) < 0)
+
+    across, up = saddle.hand.costs(0.1 * np.eye(2))
+    saddle.says("stops at the centre", saddle.run.outcome == "stalled", np.abs(saddle.end) < 1e-4)
+    saddle.says("rises along $x$ and falls along $y$", across > saddle.costs[-1] > up)
+
+    nudged.says(f"only {nudged.hand.start[1] - saddle.hand.start[1]} higher")
+    nudged.says("lingers by the saddle", np.sum(np.linalg.norm(nudged.thetas, axis=1) < 0.25) > 15)
+    nudged.says("a true minimum", nudged.steps, nudged.hand.curvatures(nudged.end) > 0)
+
+    (descent,), hand = plateau.beside, plateau.hand
+    plateau.says("almost no slope", np.abs(hand.gradient(hand.start)) < 0.002)
+    plateau.says(f"gradient descent takes {descent.steps:,} steps")
+    plateau.says(
+        "it strides out", np.abs(plateau.thetas[1] - hand.start) == approx(plateau.run.alpha)
+    )
+    plateau.says(f"It takes {plateau.steps}.")
+
+    over, back = (task.but(momentum=beta).hand.path(2000)[:, 0] for beta in (0.85, 0.95))
+    task.says(
+        r"$\beta = 0.85$ does it",
+        over[-1] == approx(left),
+        task.scene.task.point[0] == approx(left, 0.01),
+    )
+    task.says(
+        "At 0.95 the run has speed enough to come back",
+        back.min() < left,
+        back[-1] == approx(right),
+    )
