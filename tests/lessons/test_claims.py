@@ -131,14 +131,19 @@ def _(points, contours, downhill, starts, task):
     task.says(f"a cost of {task.hand.cost(task.hand.optimum):.2f}")
 
 
-@claims_of("Why scale", "08faafea")
-def _(valley, longer, round_, four, task):
+@claims_of("Why scale", "7521e748")
+def _(valley, speeds, longer, round_, four, task):
     along, across = np.abs(along_and_across(valley))
     valley.says("all positive, so the cost is a narrow", valley.hand.x > 0, condition(valley) > 100)
     valley.says("drops to its floor in a few steps", across[5:] < 0.01 * across[0])
     valley.says(
         "crawls along the floor for thousands", along[5] > 0.97 * along[0], valley.steps > 2000
     )
+
+    along, across = 1 - along_and_across(speeds)[:, 1] / along_and_across(speeds)[:, 0]
+    speeds.says("Two speeds", across > 100 * along)
+    speeds.says("split the error in two", speeds.scene.views.third == "directions")
+    speeds.says(f"{across:.0%} of the distance across, but only {along:.1%} of")
 
     longer.says(f"from {valley.run.alpha} to {longer.run.alpha}?")
     longer.says("It diverges", longer.run.outcome == "diverged", longer.costs[-1] > 1e6)
@@ -206,18 +211,37 @@ def _(small, larger, zigzag, more, ladder, task):
     )
 
 
-@claims_of("Momentum", "747b4639")
-def _(valley, speed, more, task):
+@claims_of("Momentum", "acf8d328")
+def _(valley, speed, apart, more, task, both):
     valley.says(f"it needs {valley.steps} of them", condition(valley) > 40)
 
     beta, (plain,) = speed.settings.momentum, speed.beside
     speed.says(rf"$\beta = {beta}$ and the same $\alpha$", speed.run.alpha == valley.run.alpha)
     speed.says(f"{speed.steps}, about half", speed.steps == approx(plain.steps / 2, 0.1))
-    along, _ = along_and_across(speed)
+    along, across = along_and_across(speed)
     push = speed.run.alpha * speed.hand.curvatures()[0] * along[30]
     speed.says(
         rf"$1/(1 - \beta) = {1 / (1 - beta):g}$", along[30] - along[31] == approx(2 * push, 0.05)
     )
+
+    speed.says(
+        "overshoots, but those swings soon die out",
+        across[2] / across[0] < 0,
+        abs(across[20:] / across[0]) < 0.01,
+    )
+
+    def arrows(step):
+        kept = apart.settings.momentum * (apart.thetas[step] - apart.thetas[step - 1])
+        return kept, -apart.run.alpha * apart.hand.gradient(apart.thetas[step])
+
+    kept, push = arrows(at := apart.scene.playhead)
+    apart.says("sum of two arrows", kept + push == approx(apart.thetas[at + 1] - apart.thetas[at]))
+    apart.says(
+        "about equal, and point the same way",
+        np.linalg.norm(kept) == approx(np.linalg.norm(push), 0.1),
+        angle(kept, push) < 5,
+    )
+    apart.says("fight on the walls", angle(*arrows(2)) > 135)
 
     more.says(rf"Now $\beta = {more.settings.momentum}$")
     more.says(rf"the {speed.steps} steps of $\beta = {beta}$")
@@ -233,18 +257,22 @@ def _(valley, speed, more, task):
     task.says(quotation, min(tried, key=tried.get) == approx(best, abs=0.03))
     task.says(rf"$\mu = {flattest:.2g}$")
 
+    both.says(r"makes a larger $\alpha$ safe", both.but(solver="gd").run.outcome == "diverged")
+    both.says(f"take {both.steps} steps, where plain descent took {valley.steps}")
 
-@claims_of("CG and BFGS", "f91e621e")
-def _(descent, cg, bfgs, work, task):
+
+@claims_of("CG and BFGS", "59738ec4")
+def _(descent, search, cg, bfgs, work, task):
     best = 2 / descent.hand.curvatures().sum()
     descent.says(
         f"gradient descent takes {descent.steps} steps", descent.run.alpha == approx(best, 0.05)
     )
 
+    hand, step = search.hand, search.end - search.hand.start
+    search.says("takes the lowest", angle(step, hand.gradient(search.end)) == approx(90))
+    search.says("is plain downhill", angle(step, -hand.gradient(hand.start)) < 0.01)
+
     first, second = np.diff(cg.thetas, axis=0)
-    cg.says(
-        "the lowest point along a line", angle(first, cg.hand.gradient(cg.thetas[1])) == approx(90)
-    )
     _, across = np.abs(along_and_across(cg))
     cg.says("Two: one to the floor, and one along it", cg.steps == 2, across[1] < 0.05 * across[0])
     cg.says("does not spoil", angle(cg.hand.design @ first, cg.hand.design @ second) == approx(90))

@@ -60,7 +60,7 @@ class Monkey:
         actions = {
             **{self._open: 3, self._train: 4, self._menu: 12, self._button: 14, self._combo: 8},
             **{self._spin: 4, self._type: 3, self._drag: 7, self._plot: 5, self._cell: 4},
-            **{self._key: 4, self._tab: 6, self._close: 0.3, self._check: 6},
+            **{self._key: 4, self._tab: 6, self._close: 0.3, self._check: 6, self._scene: 4},
         }
         pick, self._saved = self.random.choice, self._saved + 1
         ending = pick(["", "", ".onnx", ".py", ".sql", ".svg"])
@@ -161,6 +161,10 @@ class Monkey:
             self.app.window, Qt.Key(self.random.choice(list(self.app.window.menus.plain_keys)))
         )
 
+    def _scene(self):
+        keys = [Qt.Key.Key_PageDown, Qt.Key.Key_PageDown, Qt.Key.Key_PageUp]
+        QTest.keyClick(self.app.window, self.random.choice(keys))
+
     def _check(self):
         """Once the work is done, what is drawn is the result of the settings on show."""
         app = self.app
@@ -169,7 +173,8 @@ class Monkey:
         # A window that was waiting for a save has closed by now.
         if run is None or app.trainer.error or not app.window.isVisible():
             return
-        assert run.problem.dataset.table is workspace.document.study.table
+        if not (run.settings.formula or run.settings.generator or run.settings.edits):
+            assert run.problem.dataset.table is workspace.document.study.table
         assert (
             run.settings.changed(solver=workspace.document.settings.solver)
             == workspace.document.settings

@@ -163,6 +163,7 @@ def test_a_run_that_is_to_be_predicted_shows_nothing_of_its_ending(app, take):
     descent, alpha = app.tab("Descent"), app.sidebar.training.alpha
     for _ in runs:
         assert not (descent.contour.ghost.isVisible() or alpha.slider.bands or alpha.slider.mark)
+        assert not descent.arrows.arrows
         words = says(app.window.verdict), app.window.transport.position.text()
         seen.append((*words, descent.error.view.viewRange()))
         app.key(NEXT)

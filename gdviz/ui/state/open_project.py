@@ -65,6 +65,7 @@ class OpenProject(QObject):
     def mark_saved(self, project: Project, path: Path) -> None:
         if project.source is self._document.source:
             self._saved, self.path = project, path
+            self._document.given_reading = project.study.table.options
             self.saved_changed.emit()
 
     def mark_unsaved(self) -> None:

@@ -27,7 +27,7 @@ class LessonPanel(Card):
         layout = column(
             row(self.title, (self.task, 1), self.reveal, moves, spacing=14), self.text, spacing=0
         )
-        layout.setContentsMargins(10, 2, 6, 3)
+        layout.setContentsMargins(10, 1, 6, 0)
         self.setLayout(layout)
         player.changed.connect(self._show)
         on_theme(self, self._show)

@@ -53,6 +53,7 @@ class StepArrows(Layer):
         run, slow = self._workspace.runs.current, 0 < views.speed <= _FASTEST_TO_FOLLOW
         under_way = run is not None and playback.position < run.steps.last_iteration
         shown = views.step_arrows and self._contour.isVisible()
+        shown &= not self._workspace.lesson.hides_ending
         return shown and under_way and (slow or not playback.playing)
 
     def _keys(self) -> list[Key]:

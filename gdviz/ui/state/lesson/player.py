@@ -172,7 +172,8 @@ class LessonPlayer(QObject):
         self._assessed = subject
         self._worker.cancel("task")
         self._say(None)
-        if subject and self._document.state.reading != self._document.given_reading:
+        document = self._document
+        if subject and document.taking_lesson and document.state.reading != document.given_reading:
             self._say(_REREAD)
         elif subject:
             self._worker.submit(
