@@ -80,6 +80,8 @@ def _steps(run: Run) -> str:
 def _feat(best: Run) -> str:
     if best.outcome == "converged":
         return f"converges soonest, in {_steps(best)}"
+    if best.outcome == "diverged":
+        return "gets lowest, but diverges"
     return f"gets lowest, but has not converged after {_steps(best)}"
 
 
@@ -88,7 +90,7 @@ def _ending(run: Run) -> str:
         return f"takes {_steps(run)}"
     if run.outcome == "diverged":
         return "diverges"
-    return f"is {'not there' if evidence.always_fell(run) else 'bouncing'} after {_steps(run)}"
+    return f"is {'bouncing' if evidence.bounces(run) else 'not there'} after {_steps(run)}"
 
 
 def _rung_label(run: Run, is_best: bool) -> str:
@@ -98,7 +100,7 @@ def _rung_label(run: Run, is_best: bool) -> str:
     if run.outcome != "converged":
         if is_best:
             return "lowest"
-        return "too slow" if evidence.always_fell(run) else "bounces"
+        return "bounces" if evidence.bounces(run) else "too slow"
     if is_best:
         return f"fastest, {_steps(run)}"
     return f"zigzags, {_steps(run)}" if evidence.zigzags(run) else _steps(run)

@@ -22,6 +22,11 @@ def always_fell(run: Run) -> bool:
     return bool((np.diff(gaps) <= 1e-9 * np.abs(gaps[1:])).all())
 
 
+def bounces(run: Run) -> bool:
+    """Whether J rose on the way, or θ goes to and fro and gets no lower."""
+    return not always_fell(run) or (zigzags(run) and not still_falling(run))
+
+
 def jitters(run: Run) -> bool:
     """Whether J rose at a fair share of the steps in the second half of the run."""
     rises = np.diff(run.steps.gaps[len(run.steps) // 2 :]) > 0
