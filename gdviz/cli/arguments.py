@@ -3,6 +3,7 @@
 import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawTextHelpFormatter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -10,12 +11,14 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from gdviz import __version__
 from gdviz.cli import commands
 from gdviz.cli.terminal import show
-from gdviz.core.solvers import SOLVERS
+from gdviz.core.solvers import SOLVERS, solvers_for
 from gdviz.core.solvers.schedules import SCHEDULES
+from gdviz.core.surfaces.cost import SurfaceCost
 from gdviz.export import FORMATS
 from gdviz.export.reproduce import flag
 from gdviz.modelling.setting import Setting, Stage
 from gdviz.modelling.settings import SETTINGS, Settings
+from gdviz.modelling.surface_api import SURFACE_OPTIONS
 from gdviz.tables.options import Kind, Mark
 
 _ABOUT = """\
@@ -26,12 +29,14 @@ commands:
   gdviz fit FILE                 fit a model and report on it
   gdviz inspect FILE             show how a table is read
   gdviz predict MODEL.json FILE  add a prediction to each row of a table
-  gdviz export MODEL.json OUT    write a model in a form that runs elsewhere"""
+  gdviz export MODEL.json OUT    write a model in a form that runs elsewhere
+  gdviz descend FORMULA          minimise a typed f(x) or f(x, y)"""
 _EXAMPLES = """\
 examples:
   gdviz fit houses.csv --target price --out model.json
   gdviz fit houses.csv --solver gd --alpha 0.1 --degree 2 --lambda auto
   gdviz predict model.json new.csv --out priced.csv
+  gdviz descend "x^2 + 10*y^2" --start 3 1 --solver momentum
 
 `gdviz COMMAND --help` lists a command's options.
 Exit status: 0 done, 2 bad input or usage, 3 the run did not converge."""
@@ -51,7 +56,13 @@ class _Parser(ArgumentParser):
 
 def parse(arguments: Sequence[str]) -> Namespace:
     """The options that were given, under their fields' names, and the function to `run`."""
-    grammars = {"fit": _fit, "inspect": _inspect, "predict": _predict, "export": _export}
+    grammars = {
+        "fit": _fit,
+        "inspect": _inspect,
+        "predict": _predict,
+        "export": _export,
+        "descend": _descend,
+    }
     if not arguments or arguments[0] not in grammars:
         return _window().parse_args(arguments)
     command, *rest = arguments
@@ -61,7 +72,7 @@ def parse(arguments: Sequence[str]) -> Namespace:
 
 
 def _window() -> ArgumentParser:
-    usage = "gdviz [FILE]\n       gdviz {fit,inspect,predict,export} ..."
+    usage = "gdviz [FILE]\n       gdviz {fit,inspect,predict,export,descend} ..."
     parser = _Parser("gdviz", usage, _ABOUT, _EXAMPLES, formatter_class=RawTextHelpFormatter)
     parser.add_argument("file", nargs="?", type=Path, help=SUPPRESS)
     parser.add_argument("--version", action="version", version=f"gdviz {__version__}")
@@ -87,6 +98,24 @@ def _fit(parser: ArgumentParser) -> None:
             group = groups.get(setting.stage_in(defaults), groups[Stage.SEARCH])
             group.add_argument(flag(name), dest=name, **_option(name, setting, kind, default))
     _reading(parser)
+
+
+def _descend(parser: ArgumentParser) -> None:
+    parser.usage = "gdviz descend FORMULA [--start X [Y]] [options]"
+    parser.description = "Minimise a typed surface, and say where the run ended and why."
+    formula = 'a function of x, or of x and y, such as "x^2 + 10*y^2"'
+    parser.add_argument("formula", metavar="FORMULA", type=_text, help=formula)
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.set_defaults(run=commands.descend, json=False)
+    solvers = {name: SOLVERS[name].label for name in solvers_for(SurfaceCost)}
+    declared = SETTINGS | {
+        "solver": replace(SETTINGS["solver"], help="how to descend (default: gd)", choices=solvers),
+        "start": replace(SETTINGS["start"], help="x, or x and y (default: a point on a slope)"),
+    }
+    kinds, defaults = get_type_hints(Settings), Settings()
+    for name in SURFACE_OPTIONS:
+        option = _option(name, declared[name], kinds[name], getattr(defaults, name))
+        parser.add_argument(flag(name), dest=name, **option)
 
 
 def _option(name: str, setting: Setting, kind: Any, default: object) -> dict[str, Any]:

@@ -6,7 +6,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from gdviz.cli.report import fit_facts, fit_text
+from gdviz.cli.surface_report import descent_facts, descent_text
 from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
+from gdviz.core.expressions.tokens import FormulaError
 from gdviz.export import FORMATS, export
 from gdviz.modelling.keywords import Choices, from_keywords
 from gdviz.modelling.models.fitted import model_of
@@ -14,6 +16,7 @@ from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
 from gdviz.modelling.models.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+from gdviz.modelling.surface_api import descent_of
 from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import require_ending, require_writable
@@ -56,6 +59,16 @@ def fit(given: Namespace) -> int:
         tell(f"The run diverged, so {given.out} was not written.")
     show(as_json(fit_facts(model)) if given.json else fit_text(model))
     return 0 if model.outcome == "converged" else _NOT_CONVERGED
+
+
+def descend(given: Namespace) -> int:
+    try:
+        with progress_bar() as progress:
+            descent = descent_of(_choices(Settings, given), progress)
+    except FormulaError as mistake:
+        raise GdvizError(f"At character {mistake.start + 1} of the formula: {mistake}") from mistake
+    show(as_json(descent_facts(descent)) if given.json else descent_text(descent))
+    return 0 if descent.outcome == "converged" else _NOT_CONVERGED
 
 
 def inspect(given: Namespace) -> int:

@@ -12,6 +12,7 @@ import gdviz
 from gdviz.export.reproduce import fit_command, python_call
 from gdviz.export.text import coefficient_table, equation_latex, equation_text
 from gdviz.modelling.data.examples import EXAMPLES
+from gdviz.modelling.surfaces.gallery import GALLERY
 from gdviz.ui.actions.comparing import climb_ladder, race_solvers
 from gdviz.ui.actions.exporting import Exporter
 from gdviz.ui.actions.opening import Opener
@@ -52,6 +53,7 @@ class Menus:
     ) -> None:
         self._window, self._workspace, self._commands = window, workspace, commands
         self._needing_a_table: list[QAction] = []
+        self._absent_on_a_surface: list[QAction] = []
         self.plain_keys: dict[int, QAction] = {}
         """As shortcuts, these would be taken from the sliders, lists and boxes that use them."""
         self.comparisons = QMenu("&Compare", window)
@@ -64,6 +66,7 @@ class Menus:
         bar.addMenu(LessonMenu(window, workspace, commands.opener.lesson))
         self._help(bar.addMenu("&Help"))
         self._workspace.document.table_changed.connect(self._enable)
+        self._workspace.document.settings_changed.connect(self._enable)
         self._enable()
 
     def _file(self, menu: QMenu) -> None:
@@ -75,12 +78,14 @@ class Menus:
         new = menu.addMenu("&New Table")
         for text, make, _ in commands.opener.new_tables:
             self._always(new, text, make)
+        self._always(menu, "New S&urface", commands.opener.surface)
         menu.addSeparator()
         self._add(menu, "&Save the Project", commands.projects.save, Keys.Save)
         self._add(menu, "Save the Project &As…", commands.projects.save_as, "Ctrl+Shift+S")
         menu.addSeparator()
         self._always(menu, "&Export the Model…", commands.exporter.export, "Ctrl+E")
         self._add(menu, "Save the Ta&ble as CSV…", commands.exporter.save_table)
+        self._absent_on_a_surface += menu.actions()[-2:]
         self._add(menu, "Save the &Trace as CSV…", commands.exporter.save_trace)
         self._add(menu, "Save the View as a &Figure…", commands.save_figure)
         self._add(menu, "Save the Run as a &GIF…", commands.animate)
@@ -114,6 +119,7 @@ class Menus:
             self._always(menu, text, partial(exporter.copy, what, write))
         self._add(menu, "Copy the &Command", partial(exporter.copy_recipe, "command", fit_command))
         self._add(menu, "Copy the P&ython Call", partial(exporter.copy_recipe, "call", python_call))
+        self._absent_on_a_surface += menu.actions()[-5:]
 
     def _run(self, menu: QMenu) -> None:
         workspace, playback, key = self._workspace, self._workspace.playback, Qt.Key
@@ -123,6 +129,7 @@ class Menus:
         menu.addMenu(self.comparisons)
         self._add(self.comparisons, "α &Ladder", partial(climb_ladder, workspace), "Ctrl+L")
         self._add(self.comparisons, "&Scalings", partial(workspace.display.show, tab="Scalings"))
+        self._absent_on_a_surface += self.comparisons.actions()[-1:]
         self._add(
             self.comparisons, "Solver &Race", partial(race_solvers, workspace), "Ctrl+Shift+R"
         )
@@ -143,6 +150,7 @@ class Menus:
         commands, workspace = self._commands, self._workspace
         for number, tab in enumerate(tabs, 1):
             self._add(menu, tab, partial(workspace.display.show, tab=tab), f"Ctrl+{number}")
+        self._absent_on_a_surface += menu.actions()
         menu.addSeparator()
         self._add(
             menu, "Table of &Runs", partial(workspace.display.toggle_drawer, "runs"), "Ctrl+7"
@@ -160,6 +168,9 @@ class Menus:
     def _examples(self, menu: QMenu) -> None:
         for name, example in EXAMPLES.items():
             self._always(menu, example.title, partial(self._commands.opener.example, name))
+        surfaces = menu.addMenu("&Surfaces")
+        for name, exhibit in GALLERY.items():
+            self._always(surfaces, exhibit.label, partial(self._commands.opener.surface, name))
 
     def _help(self, menu: QMenu) -> None:
         self._always(menu, "&Manual", partial(show_manual, self._window), "F1")
@@ -179,6 +190,8 @@ class Menus:
     def _enable(self) -> None:
         for action in self._needing_a_table:
             action.setEnabled(self._workspace.document.study is not None)
+        for action in self._absent_on_a_surface:
+            action.setVisible(self._workspace.document.settings.formula is None)
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

@@ -79,6 +79,7 @@ class MainWindow(QMainWindow):
         self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
         for text, make, tip in opener.new_tables:
             self.welcome.add_start(text.capitalize(), make, tip)
+        self.welcome.add_start("Type a surface", opener.surface, "Descend any f(x, y) or f(x).")
         self.lesson = LessonPanel(workspace)
         self.status = StatusBar(workspace)
         self.setStatusBar(self.status)

@@ -7,8 +7,8 @@ import numpy as np
 from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.core.curvature import Curvature
 from gdviz.core.reference import TOLERANCE, Optimum, Reference
+from gdviz.core.surfaces.scan import Minima, Scan
 from gdviz.core.surfaces.stationary import Bowl, Kind, is_minimum, kinds_of, lengths, tolerance
-from gdviz.core.surfaces.survey import Survey
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 
@@ -16,15 +16,15 @@ _GROWTH_THAT_IS_DIVERGENCE = 1e6
 class SurfaceReference(Reference):
     """Its optimum is the lowest minimum found. A run may find lower, so a gap may be negative."""
 
-    def __init__(self, survey: Survey, start: Vector) -> None:
+    def __init__(self, scan: Scan, start: Vector) -> None:
         super().__init__()
-        self.survey, self.cost, self.start = survey, survey.cost, start
-        self.length = survey.radius / 10
-        points, values = survey.minima
+        self.scan, self.cost, self.start = scan, scan.cost, start
+        self.length = scan.radius / 10
+        points, values = scan.minima
         self.optimum = (
             Optimum(points[0], float(values[0]), exists=True)
             if len(points)
-            else Optimum(survey.view.mean(axis=1), 0.0, exists=False)
+            else Optimum(scan.view.mean(axis=1), 0.0, exists=False)
         )
 
     def gaps(self, thetas: Matrix) -> Vector:
@@ -43,7 +43,7 @@ class SurfaceReference(Reference):
     def kinds(self, thetas: Matrix) -> Indices:
         """Of the stationary point or known kink that each is within the tolerance of, or SLOPE."""
         steps, kinds = Bowl.at(self.cost, thetas).step(), np.full(len(thetas), Kind.SLOPE)
-        known = self.survey.minima.points
+        known = self.scan.minima.points
         if len(known):
             offsets = known - thetas[:, None]
             nearest = offsets[np.arange(len(thetas)), lengths(offsets).argmin(axis=1)]
@@ -52,11 +52,17 @@ class SurfaceReference(Reference):
             kinds[near] = kinds_of(self.cost, (thetas + steps)[near])
         return kinds
 
+    def minima_around(self, view: Matrix) -> Matrix:
+        """Those that were known, and any more that a scan of this view finds."""
+        here = Scan(self.cost, view)
+        both = Minima(*map(np.concatenate, zip(self.scan.minima, here.minima, strict=True)))
+        return both.distinct(min(here.radius, self.scan.radius)).points
+
     @cached_property
     def limits(self) -> tuple[float, float]:
         """A run whose gap leaves this range has diverged."""
-        known = [*np.quantile(self.survey.values, [0.05, 0.95]), self.cost.values(self.start)]
-        gaps = np.array([*known, *self.survey.minima.values[:1]]) - self.optimum.value
+        known = [*np.quantile(self.scan.values, [0.05, 0.95]), self.cost.values(self.start)]
+        gaps = np.array([*known, *self.scan.minima.values[:1]]) - self.optimum.value
         room = min(_GROWTH_THAT_IS_DIVERGENCE * float(np.ptp(gaps) or 1.0), 1e240)
         return float(gaps.min()) - room, float(gaps.max()) + room
 
@@ -65,6 +71,6 @@ class SurfaceReference(Reference):
         """Exact for a bowl. Otherwise the stiffest is what a descent from the start may meet."""
         values, axes = np.linalg.eigh(self.cost.hessian(self.optimum.theta))
         if not self.cost.is_quadratic:
-            steepest = self.survey.steepest_below(self.start)
+            steepest = self.scan.steepest_below(self.start)
             values = np.append(np.clip(values[:-1], 1e-6 * steepest, steepest), steepest)
         return Curvature(values[::-1], axes.T[::-1])

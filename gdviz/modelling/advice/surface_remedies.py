@@ -41,8 +41,8 @@ def surface_remedies(run: Run, ending: Ending, progress: Progress) -> list[Remed
 def _proposals(run: Run, ending: Ending) -> Iterator[list[Remedy]]:
     """In groups of alternatives."""
     assert isinstance(run.problem, Surface)
-    settings, survey = run.settings.changed(alpha_changes=()), run.problem.reference.survey
-    nudge = survey.radius * np.array([0.02, 0.04])[: len(run.start)]
+    settings, scan = run.settings.changed(alpha_changes=()), run.problem.reference.scan
+    nudge = scan.radius * np.array([0.02, 0.04])[: len(run.start)]
 
     def alphas(*factors: float) -> list[Remedy]:
         values = [rounded(run.alpha * factor) for factor in factors] if run.alpha else []
@@ -72,7 +72,7 @@ def _proposals(run: Run, ending: Ending) -> Iterator[list[Remedy]]:
         yield [Remedy("Shrink α as it goes", settings.changed(schedule="step", decay=0.02))]
     if ending not in (Ending.HIGHER_MINIMUM, Ending.FALL, Ending.SADDLE, Ending.MAXIMUM):
         yield solvers("bfgs", "newton")
-    yield [_start_at(settings, lowest + 2 * nudge) for lowest in survey.minima.points[:1]]
+    yield [_start_at(settings, lowest + 2 * nudge) for lowest in scan.minima.points[:1]]
 
 
 def _start_at(settings: Settings, point: Vector) -> Remedy:

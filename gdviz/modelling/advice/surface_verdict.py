@@ -60,7 +60,7 @@ class _End:
     def __init__(self, run: Run) -> None:
         assert isinstance(run.problem, Surface)
         self._run, self._reference, self._cost = run, run.problem.reference, run.problem.cost
-        self._survey, self.point = self._reference.survey, run.steps.thetas[-1]
+        self._scan, self.point = self._reference.scan, run.steps.thetas[-1]
         self._bottom = self._settled(self.point)
         self._below = Kind(kinds_of(self._cost, self._bottom[None])[0])
         self._curvatures = np.linalg.eigvalsh(self._cost.hessian(self._bottom))
@@ -82,13 +82,13 @@ class _End:
             shape = " It is one of a whole valley of equally low minima."
         elif self._is_flat:
             shape = " It is a flat minimum: the curvature vanishes there."
-        value, (points, values) = self._value(self._bottom), self._survey.minima
+        value, (points, values) = self._value(self._bottom), self._scan.minima
         lower, found = value - 1e-9 * (1 + abs(value)), f"a local minimum at {here}.{shape}"
         if len(values) and values[0] < lower:
             other = self.where(points[0])
             return Verdict(Ending.HIGHER_MINIMUM, f"{found} A lower one is at {other}.")
-        if self._survey.values.min() < lower:
-            other = self.where(self._survey.points[self._survey.values.argmin()])
+        if self._scan.values.min() < lower:
+            other = self.where(self._scan.points[self._scan.values.argmin()])
             return Verdict(Ending.HIGHER_MINIMUM, f"{found} The surface is lower at {other}.")
         return Verdict(Ending.MINIMUM, f"{found} No lower point was found.")
 
@@ -100,7 +100,7 @@ class _End:
                 islice(follow(run.solver.rule, run.setup), run.steps.last_iteration, None)
             )[1]
         gap = self._reference.gaps(point)
-        if np.isnan(gap) or (np.isinf(gap) and lengths(point) < 10 * self._survey.radius):
+        if np.isnan(gap) or (np.isinf(gap) and lengths(point) < 10 * self._scan.radius):
             to = f" to {place(point)}" if np.isfinite(point).all() else ""
             cause = self._no_bottom or Verdict(Ending.HOLE, f"{self._too_long} so near the edge.")
             step = f"The step from {place(self.point)}{to} meets a hole, where f has no value."
@@ -230,16 +230,14 @@ class _End:
         """Whether a start a little way along the flattest direction stays there, as low."""
         if not self._is_flat:
             return False
-        along = (
-            0.01 * self._survey.radius * np.linalg.eigh(self._cost.hessian(self._bottom))[1][:, 0]
-        )
+        along = 0.01 * self._scan.radius * np.linalg.eigh(self._cost.hessian(self._bottom))[1][:, 0]
         others = np.array([self._settled(self._bottom + sign * along) for sign in (1, -1)])
         value = self._value(self._bottom)
         as_low = self._cost.values(others) <= value + 1e-15 * abs(value) + 1e-22
         return bool((as_low & (lengths(others - self._bottom) > lengths(along) / 2)).any())
 
     def _settled(self, point: Vector) -> Vector:
-        end: Vector = settled(self._cost, point[None], 1e-3 * self._survey.radius)[0]
+        end: Vector = settled(self._cost, point[None], 1e-3 * self._scan.radius)[0]
         return end
 
     def _value(self, point: Vector) -> float:

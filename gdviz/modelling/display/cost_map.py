@@ -66,6 +66,25 @@ class CostMap:
     _projected: dict[Steps, Matrix] = field(default_factory=dict)
     """Of the runs that have ended. With thousands of terms, projecting is slow."""
 
+    symbol, star_name = "J", "optimum"
+
+    @property
+    def home(self) -> object:
+        """What the view returns to, if the cost has a region of its own."""
+        return None
+
+    @property
+    def stars(self) -> Matrix:
+        """The θs to mark as minima."""
+        best = self.run.reference.optimum.theta[None]
+        return best if self.shows_optimum else best[:0]
+
+    def allows_start(self, theta: Vector) -> bool:
+        return True
+
+    def landscape(self, plane: Plane, most_rows: int) -> Landscape:
+        return Landscape(self.run.cost, self.run.reference, plane, most_rows)
+
     @property
     def is_whole(self) -> bool:
         """Whether the map has every parameter, so that its heights are the run's errors."""

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.geometry.landscape import Landscape
 from gdviz.core.geometry.planes import Plane
+from gdviz.core.geometry.terrain import span_of
 from gdviz.modelling.display.cost_map import CostMap
 from gdviz.support.progress import Progress
 
@@ -71,13 +71,17 @@ def relief_of(cost_map: CostMap, plane: Plane, progress: Progress) -> Relief:
 
     cost, view = cost_map.run.cost, cost_map.bounds()
     side = _QUADRATIC_SIDE if cost.is_quadratic else _SIDE
-    landscape = Landscape(cost, cost_map.run.reference, plane, _SAMPLED_ROWS)
+    landscape = cost_map.landscape(plane, _SAMPLED_ROWS)
     ticks = np.linspace(-1, 1, side)
     grid = np.stack(np.meshgrid(ticks, ticks, indexing="ij"), axis=-1)
     points = view[:, 0] + (grid.reshape(-1, 2) + 1) / 2 * np.ptp(view, axis=1)
     with np.errstate(all="ignore"):
         values = np.ma.masked_invalid(landscape.heights(points, progress).reshape(side, side))
     low, high = (float(values.min()), float(values.max())) if values.count() else (0.0, 1.0)
+    if cost_map.home and values.count():
+        # A pole would flatten the rest of a typed surface, so its tip is cut off.
+        low, high = span_of(values.compressed())
+        values = np.ma.masked_outside(values, low, high)
     # The grid seldom hits the optimum, whose height of 0 belongs on the axis.
     low = 0.0 if 0 < low < 0.02 * high else low
     span = high - low or 1.0

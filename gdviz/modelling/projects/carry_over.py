@@ -34,7 +34,7 @@ def read_changed(source: Source, options: ReadOptions, progress: Progress) -> Ta
 
 def fitted_to(table: Table, settings: Settings) -> Settings:
     """The settings, without what names columns that are gone. With no target, one is guessed."""
-    if settings.generator or (settings.edits and settings.edits.drawing):
+    if settings.formula or settings.generator or (settings.edits and settings.edits.drawing):
         return settings
     if settings.edits and misfit(table, settings.edits):
         settings = settings.changed(edits=None)

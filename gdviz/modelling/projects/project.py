@@ -38,6 +38,8 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     step_arrows: bool = True
     """Whether a step that stays on show is drawn as arrows."""
     curvature_axes: bool = False
+    basins: bool = False
+    """Whether a surface is coloured by the minimum that each start reaches."""
     above_optimum: bool = True
     """Whether the error plot shows J − J* rather than J."""
     against: Literal["iterations", "evaluations", "seconds"] = "iterations"

@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 from gdviz.modelling.settings import Settings
 
+MOST_CONDITION = 1000.0
+
 
 class Exhibit(NamedTuple):
     label: str
@@ -22,13 +24,20 @@ class Exhibit(NamedTuple):
         )
 
 
-def bowl_formula(condition: float, degrees: float) -> str:
-    """Its curvatures are 2 and 2κ, and its flat axis is turned anticlockwise from that of x."""
-    if not degrees:
-        return f"x^2 + {condition:g}y^2"
-    cos, sin = (round(f(math.radians(degrees)), 4) for f in (math.cos, math.sin))
-    formula = f"({cos:g}x + {sin:g}y)^2 + {condition:g}({cos:g}y - {sin:g}x)^2"
-    return formula.replace("+ -", "- ").replace("- -", "+ ")
+class Shape(NamedTuple):
+    """Of a bowl. Its curvatures are 2 and 2κ."""
+
+    condition: float
+    degrees: int
+    """Of its flat axis, anticlockwise from that of x."""
+
+    @property
+    def formula(self) -> str:
+        if not self.degrees:
+            return f"x^2 + {self.condition:g}y^2"
+        cos, sin = (round(f(math.radians(self.degrees)), 4) for f in (math.cos, math.sin))
+        formula = f"({cos:g}x + {sin:g}y)^2 + {self.condition:g}({cos:g}y - {sin:g}x)^2"
+        return formula.replace("+ -", "- ").replace("- -", "+ ")
 
 
 def _square(half: float) -> tuple[tuple[float, float], ...]:
@@ -39,7 +48,7 @@ GALLERY = {
     "bowl": Exhibit(
         "Bowl",
         "A quadratic bowl. κ is how much more it curves across than along.",
-        bowl_formula(10, 0),
+        Shape(10, 0).formula,
         _square(5),
         (-4, 2),
     ),

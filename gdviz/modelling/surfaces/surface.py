@@ -1,5 +1,7 @@
 """A typed formula as something to minimise."""
 
+import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,16 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Vector
+from gdviz.core.cost import Cost
 from gdviz.core.expressions import Expression, Operation, Variable
 from gdviz.core.expressions.latex import latex
 from gdviz.core.expressions.parsing import HEADING, parse_function
 from gdviz.core.surfaces.cost import SurfaceCost
 from gdviz.core.surfaces.reference import SurfaceReference
-from gdviz.core.surfaces.survey import Survey, first_survey
+from gdviz.core.surfaces.scan import Scan, first_scan
 from gdviz.modelling.runs.objective import Objective
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
-from gdviz.modelling.surfaces.gallery import GALLERY
+from gdviz.modelling.surfaces.gallery import GALLERY, MOST_CONDITION, Shape
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import figure
 
@@ -89,35 +92,64 @@ def as_surface(run: Run | None) -> Surface | None:
 
 
 def surface_of(settings: Settings) -> Surface:
-    text = settings.checked().formula or ""
-    formula = read_formula(text)
-    survey, start = _surveyed(formula)
-    if settings.start is not None:
-        if len(settings.start) != len(start):
-            wanted = "one number" if len(start) == 1 else "two numbers"
-            raise GdvizError(f"The start of {formula.name} is {wanted}, not {len(settings.start)}.")
-        given = np.array(settings.start, float)
-        if not np.isfinite(survey.cost.values(given)):
-            raise GdvizError(
-                f"f has no value at the start, {place(given)}: it is in a hole of the domain, or f "
-                f"is too large there. Start where it has one, such as {place(start)}."
-            )
-        start = given
-    return Surface(text, formula, SurfaceReference(survey, start))
+    return _surface(settings.checked().formula or "", settings.start)
+
+
+def with_formula(settings: Settings, text: str) -> Settings:
+    """The start stays, if the new surface has a value there."""
+    cost, start = _cost(read_formula(text)), np.array(settings.start or ())
+    stays = len(start) == cost.size and has_value(cost, start)
+    return settings.changed(formula=text, start=settings.start if stays else None, alpha_changes=())
+
+
+def has_value(cost: Cost, point: Vector) -> bool:
+    return bool(abs(cost.values(point[None])[0]) < 1e200)
+
+
+def bowl_shape(text: str) -> Shape | None:
+    """If the formula is one that the bowl's sliders write."""
+    numbers = [float(number) for number in re.findall(r"(?<![\d^])\d+\.?\d*", text)]
+    if len(numbers) not in (1, 5) or not 1 <= numbers[len(numbers) // 2] <= MOST_CONDITION:
+        return None
+    degrees = round(math.degrees(math.atan2(numbers[1], numbers[0]))) if len(numbers) == 5 else 0
+    shapes = (Shape(numbers[len(numbers) // 2], turn) for turn in (degrees, -degrees))
+    return next((s for s in shapes if read_formula(s.formula) == read_formula(text)), None)
 
 
 @lru_cache(maxsize=8)
-def _surveyed(formula: Formula) -> tuple[Survey, Vector]:
+def _surface(text: str, given: tuple[float, ...] | None) -> Surface:
+    formula = read_formula(text)
+    scan, start = _scanned(formula)
+    if given is not None:
+        if len(given) != len(start):
+            wanted = "one number" if len(start) == 1 else "two numbers"
+            raise GdvizError(f"The start of {formula.name} is {wanted}, not {len(given)}.")
+        usual, start = start, np.array(given, float)
+        if not has_value(scan.cost, start):
+            raise GdvizError(
+                f"f has no value at the start, {place(start)}: it is in a hole of the domain, or f "
+                f"is too large there. Start where it has one, such as {place(usual)}."
+            )
+    return Surface(text, formula, SurfaceReference(scan, start))
+
+
+@lru_cache(maxsize=8)
+def _cost(formula: Formula) -> SurfaceCost:
+    return SurfaceCost(formula.expression, len(formula.variables))
+
+
+@lru_cache(maxsize=8)
+def _scanned(formula: Formula) -> tuple[Scan, Vector]:
     """With the start to use if none is given."""
-    cost = SurfaceCost(formula.expression, len(formula.variables))
+    cost = _cost(formula)
     for exhibit in GALLERY.values():
         if read_formula(exhibit.formula) == formula:
-            return Survey(cost, np.array(exhibit.view, float)), np.array(exhibit.start, float)
-    survey = first_survey(cost)
-    return survey, survey.start
+            return Scan(cost, np.array(exhibit.view, float)), np.array(exhibit.start, float)
+    scan = first_scan(cost)
+    return scan, scan.start
 
 
-def place(point: Vector) -> str:
+def place(point: Vector, digits: int = 4) -> str:
     """`(1, -2.5)`, or `x = 3`. What is within a few tolerances of zero reads as zero."""
-    numbers = ", ".join(figure(round(part, 5)) for part in point.tolist())
+    numbers = ", ".join(figure(round(part, 5), digits) for part in point.tolist())
     return f"({numbers})" if len(point) > 1 else f"x = {numbers}"

@@ -11,6 +11,7 @@ from gdviz.modelling.data.examples import EXAMPLES
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.projects.project import Views
+from gdviz.modelling.surfaces.gallery import GALLERY
 from gdviz.modelling.table_settings import Drawing, Edits, Generator
 from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.storage.model_file import load_model
@@ -99,6 +100,15 @@ class Opener:
         )
         source, train = partial(Source.of_nothing, "synthetic"), self._workspace.trainer.begin
         self._loader.load(Request(source, settings=settings, views=Views(filled="Fit"), then=train))
+
+    def surface(self, name: str = "bowl") -> None:
+        """One of the gallery's. A project that is on a surface already goes on with it."""
+        settings, workspace = GALLERY[name].settings, self._workspace
+        if workspace.document.settings.formula is not None:
+            workspace.editor.apply(settings, "change of surface")
+            return
+        source = partial(Source.of_nothing, "surface")
+        self._loader.load(Request(source, settings=settings, then=workspace.trainer.begin))
 
     def lesson(self, title: str) -> None:
         self._projects.open_built_in(LESSONS[title])

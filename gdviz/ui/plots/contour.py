@@ -1,9 +1,9 @@
 """The cost's contours, with the paths of the runs, the start and the optimum on them."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtWidgets import QSizePolicy
 
@@ -16,14 +16,14 @@ from gdviz.ui.plots.contour_items import Bands, ColourBar
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.path import FADED, Path, distinct
 from gdviz.ui.plots.plot import Plot, Pool
+from gdviz.ui.plots.start import INK, StartHandle
 from gdviz.ui.plots.survey import MOST_ROWS, Survey
 from gdviz.ui.state.worker import Worker
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import label
 
-# The valley is pale in both themes.
-_INK = "#141a24"
 _AXIS_TIPS = {
+    "surface": "A variable of the formula. Click anywhere to start there.",
     "pair": "One parameter. Where it is scaled, it multiplies the scaled term, not the file's.",
     "path": "A mix of all the parameters, chosen so that the map holds most of the run's error.",
     "curvature": "A mix of the parameters, along which the cost curves least or most.",
@@ -39,7 +39,7 @@ class ContourPlot(Plot):
         super().__init__(name)
         self._compact, self._held = compact, False
         self.cost_map: CostMap | None = None
-        self._keys, self._more_keys = list[Key](), list[Key]()
+        self._keys, self._more_keys = list[Key](), dict[str, list[Key]]()
         self._views, self._iteration, self._ghosts = Views(), np.inf, False
         self._ridge: Matrix | None = None
         self._frame: Matrix | None = None
@@ -60,13 +60,9 @@ class ContourPlot(Plot):
         self.ridge, self.ghost = self.curve(1), Path(self.view)
         self.paths = Pool(lambda: Path(self.view))
         self.unpenalised, self.optimum, self.heads = self.dots(3), self.dots(5), self.dots(4)
-        self._ring = self.dots(5.5)
-        self.start = self.add(pg.TargetItem(symbol="o", movable=not compact), 6)
-        self.start.sigPositionChanged.connect(self._drag)
+        self.start = StartHandle(self, movable=not compact)
+        self.start.dragged.connect(self._drag)
         self.start.sigPositionChangeFinished.connect(self._drop)
-        if not compact:
-            self.start.setCursor(Qt.CursorShape.OpenHandCursor)
-            self.start.setToolTip("Drag to start somewhere else.")
         self.view.sigRangeChanged.connect(self._follow_view)
         self.canvas.scene().sigMouseMoved.connect(self._point_at)
 
@@ -110,7 +106,7 @@ class ContourPlot(Plot):
         super().reset_zoom()
 
     def redraw(self) -> None:
-        cost_map, colours, size = self.cost_map, theme().colours, theme().scale
+        cost_map, size = self.cost_map, theme().scale
         self.view.childGroup.setVisible(cost_map is not None)
         self.outside.setVisible(not (self._compact or cost_map is None or cost_map.is_whole))
         self._dotted = None
@@ -120,27 +116,19 @@ class ContourPlot(Plot):
             self.paths.take(0)
             self.ghost.hide()
             return
-        self.name_axes(*cost_map.labels, _AXIS_TIPS[cost_map.slice.kind])
-        optimum = cost_map.run.reference.optimum
-        best, start = cost_map.plane.project(np.array([optimum.theta, cost_map.run.start]))
+        self.name_axes(
+            *cost_map.labels, _AXIS_TIPS["surface" if cost_map.home else cost_map.slice.kind]
+        )
         ridge = np.empty((0, 2))
         if self._ridge is not None and cost_map.shows_optimum:
             ridge = cost_map.plane.project(self._ridge)
-        self.ridge.setData(*ridge.T, pen=theme().pen(_INK, 1.3, Qt.PenStyle.DashLine))
+        self.ridge.setData(*ridge.T, pen=theme().pen(INK, 1.3, Qt.PenStyle.DashLine))
         self.ridge.setShadowPen(theme().pen(faded("white", 0.7), 2.5))
         self.ridge.setSegmentedLineMode("off")
-        marks = {"brush": _INK, "pen": theme().pen("white", 1)}
+        marks = {"brush": INK, "pen": theme().pen("white", 1)}
         self.unpenalised.setData(pos=ridge[-1:], symbol="d", size=14 * size, **marks)
-        stars = [best] if cost_map.shows_optimum else []
-        self.optimum.setData(pos=stars, symbol="star", size=21 * size, **marks)
-        # The handle shows only under the pointer. Plain dots draw it, since they export well.
-        self.start.setPen(None)
-        self.start.setBrush(None)
-        self.start.setHoverPen(theme().pen(colours.accent, 3))
-        self.start.setHoverBrush(colours.card)
-        if not self.start.moving:
-            self.start.setPos(*start)
-        self._draw_start()
+        self.show_stars(cost_map.plane.project(cost_map.stars))
+        self.start.show_at(cost_map.plane.project(cost_map.run.start))
         self._describe(cost_map, bool(len(ridge)))
         self._reframe(cost_map.bounds(ridge if cost_map.run.cost.is_quadratic else None))
         self._show_contours()
@@ -153,26 +141,34 @@ class ContourPlot(Plot):
             self._iteration, self._ghosts = iteration, ghosts
             self._follow_view()
 
-    def show_more_keys(self, keys: list[Key]) -> None:
+    def show_stars(self, points: Matrix) -> None:
+        size = (21 if len(points) < 10 else 14) * theme().scale
+        self.optimum.setData(
+            pos=points, symbol="star", size=size, brush=INK, pen=theme().pen("white", 1)
+        )
+
+    def show_more_keys(self, keys: list[Key], layer: str = "") -> None:
         """Of what is drawn over the map."""
-        self._more_keys = keys
+        self._more_keys[layer] = keys
         self._show_keys(self._keys)
 
     def _show_keys(self, keys: list[Key]) -> None:
         self._keys = keys
-        self.legend.show_keys([*keys, *self._more_keys])
+        self.legend.show_keys([*keys, *chain(*self._more_keys.values())])
 
     def _describe(self, cost_map: CostMap, ridge: bool) -> None:
         run, bar, text = cost_map.run, self.colour_bar, theme().colours.text
         plain = not self._views.above_optimum
         bar.offset = run.reference.optimum.value if plain else 0.0
-        bar.title = ("J" if plain else "J − J*") + ("" if cost_map.is_whole else "\nin slice")
+        bar.title = (cost_map.symbol if plain else "J − J*") + (
+            "" if cost_map.is_whole else "\nin slice"
+        )
         if self._compact:
             return
         colour = next((theme().run_colour(k.colour) for k in cost_map.runs if k.run is run), text)
         keys = [Key("start", text, "ring"), Key("a step", colour, "o")]
-        if cost_map.shows_optimum:
-            keys.append(Key("optimum", text, "star"))
+        if len(cost_map.stars):
+            keys.append(Key(cost_map.star_name, text, "star"))
         if ridge:
             keys += [Key("as λ varies", text, "dashed"), Key("λ → 0", text, "d")]
         if not cost_map.is_whole:
@@ -241,8 +237,10 @@ class ContourPlot(Plot):
         if self.zoomed or self.start.moving or (self._held and old is not None):
             return
         if old is not None:
+            # Equal scales show more than the frame, and a click there must not move a surface.
+            shown = np.array(self.view.viewRange()) if self.cost_map and self.cost_map.home else old
             slack = 0.05 * np.ptp(bounds, axis=1)
-            inside = (old[:, 0] <= bounds[:, 0] + slack) & (bounds[:, 1] - slack <= old[:, 1])
+            inside = (shown[:, 0] <= bounds[:, 0] + slack) & (bounds[:, 1] - slack <= shown[:, 1])
             if (inside & (np.ptp(bounds, axis=1) > 0.55 * np.ptp(old, axis=1))).all():
                 return
         self._frame = bounds
@@ -265,24 +263,18 @@ class ContourPlot(Plot):
         self.bands.show_contours(self.survey.contours)
         self.colour_bar.refresh()
 
-    def _draw_start(self) -> None:
-        at, size = self.start.pos(), theme().scale
-        rings = {"size": [16 * size, 14 * size, 8 * size], "brush": ["w", _INK, "w"]}
-        self._ring.setData([at.x()] * 3, [at.y()] * 3, **rings)
-
     def _point_at(self, at: QPointF) -> None:
         theta, point = None, self.view.mapSceneToView(at)
         if self.cost_map and self.view.sceneBoundingRect().contains(at) and not self.start.moving:
             theta = self.cost_map.plane_at(self._iteration).lift(np.array([point.x(), point.y()]))
         self.pointed.emit(theta)
 
-    def _drag(self) -> None:
-        self._draw_start()
-        if self.cost_map and self.start.moving:
-            point = np.array([self.start.pos().x(), self.start.pos().y()])
-            self.start_dragged.emit(
-                tuple(self.cost_map.plane.moved(self.cost_map.run.start, point).tolist())
-            )
+    def _drag(self, x: float, y: float) -> None:
+        if self.cost_map:
+            start = self.cost_map.plane.moved(self.cost_map.run.start, np.array([x, y]))
+            if self.cost_map.allows_start(start):
+                self.start.show_ring(np.array([x, y]))
+                self.start_dragged.emit(tuple(start.tolist()))
 
     def _drop(self) -> None:
         if self.cost_map:
@@ -293,7 +285,7 @@ def _same_axes(before: CostMap, after: CostMap) -> bool:
     """Whether a zoom into one is of any use in the other."""
     old, new = before.run.settings, after.run.settings
     return (
-        before.slice.optimum_is_far == after.slice.optimum_is_far
+        (before.slice.optimum_is_far, before.home) == (after.slice.optimum_is_far, after.home)
         and (before.slice.kind, old.scaling, old.target)
         == (after.slice.kind, new.scaling, new.target)
         and before.run.problem.parameter_names == after.run.problem.parameter_names

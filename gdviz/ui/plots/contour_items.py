@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.landscape import LEVELS, Contours
-from gdviz.ui.plots.layer import Layer, polygon
+from gdviz.ui.plots.layer import Layer, outlined
 from gdviz.ui.theme import along, blend, faded, theme
 
 
@@ -52,16 +52,11 @@ class Bands(Layer):
         colours = theme().colours
         painter.fillRect(self.boundingRect().adjusted(0, 0, 1, 1), band_colour(LEVELS))
         for index in reversed(range(LEVELS)):
-            for ring in contours.regions[index]:
-                outline = polygon(self.pixels(ring))
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(band_colour(index))
-                painter.drawPolygon(outline)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(blend(band_colour(index), "#0a1430", 0.22))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawPolygon(outline)
+            outline = outlined([self.pixels(ring) for ring in contours.regions[index]])
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            painter.fillPath(outline, band_colour(index))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.strokePath(outline, QPen(blend(band_colour(index), "#0a1430", 0.22)))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.arrows:
             painter.setPen(QPen(faded(colours.text, 0.75), 1.2 * theme().scale))

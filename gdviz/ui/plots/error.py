@@ -12,6 +12,7 @@ from gdviz.modelling.display.cost_map import Heights
 from gdviz.modelling.display.labels import run_name, telling_apart
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import FitRun, Run
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.plots.legend import LINES, Key
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import theme
@@ -30,6 +31,7 @@ _TIPS = {
     "iterations": "One step of the solver. Click the curve to go to a step.",
     "evaluations": "A line search takes several in a step, and a batch a share of one.",
     "seconds": "The solver's own, without drawing.",
+    "f": "The formula's value. The scale is linear wherever that goes below zero.",
     "J": "The cost that is being minimised.",
     "J − J*": "How much higher the cost is than at the optimum.",
 }
@@ -75,11 +77,12 @@ class ErrorPlot(Plot):
 
     def redraw(self) -> None:
         views = self._views
-        self.title.setText("Error above the optimum" if views.above_optimum else "Cost")
+        name, symbol = ("Value of f", "f") if as_surface(self._run) else ("Cost", "J")
+        self.title.setText("Error above the optimum" if views.above_optimum else name)
         bottom = AGAINST[views.against]
         if views.log_x and views.against != "seconds":
             bottom += " + 1"
-        up = "J − J*" if views.above_optimum else "J"
+        up = "J − J*" if views.above_optimum else symbol
         self.name_axes(bottom, up, (_TIPS[views.against], _TIPS[up]))
         self.plot.getAxis("bottom").whole = views.against == "iterations"
         self.set_log(views.log_x, views.log_y)
@@ -174,11 +177,12 @@ class ErrorPlot(Plot):
         if not self._runs:
             return
         runs = [(kept.run, self._thinned(kept.run.steps, self._horizon)) for kept in self._runs]
-        first = max(steps.gaps[0] or run.reference.optimum.value or 1.0 for run, steps in runs)
+        first = max(abs(steps.gaps[0] or run.reference.optimum.value or 1.0) for run, steps in runs)
         # A last step may land on the optimum itself, which a log axis shows at its foot.
         gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
         lowest = (gaps[gaps > 0] / 1e6).min(initial=first * 1e-12)
-        self._floor, self._ceiling = max(lowest, first * 1e-32), first * 1e6
+        best = max(run.reference.optimum.value for run, _ in runs)
+        self._floor, self._ceiling = max(lowest, first * 1e-32), first * 1e6 + best
         growing = self._run is not None and self._run.outcome is None
         # A growing run gets room ahead, so that the axes do not move at every frame.
         self._framed = 2 * max(steps.last_iteration for _, steps in runs)
@@ -192,7 +196,7 @@ class ErrorPlot(Plot):
         if len(runs) > 1:
             # Diverging runs would squash the others flat.
             top = max(y[0] for y in ys)
-            heights = np.minimum(heights, top + 3 if log_y else 2 * top)
+            heights = np.minimum(heights, top + 3 if log_y else top + max(top, first))
         if not log_y:
             heights = np.append(heights, 0.0)
         elif len(xs) == len(runs):
@@ -231,11 +235,12 @@ class ErrorPlot(Plot):
             return
         kept, step = self._closest(x, y)
         gap, colours = float(step.gaps[0]), theme().colours
+        value = kept.run.reference.optimum.value + gap
+        costs = [f"J = {value:.12g}", f"J − J* = {gap:.6g}"]
         lines = [
             run_name(kept.run),
             f"iteration {step.last_iteration:,}",
-            f"J = {kept.run.reference.optimum.value + gap:.12g}",
-            f"J − J* = {gap:.6g}",
+            *([f"f = {value:.12g}"] if as_surface(kept.run) else costs),
             *([f"held out = {step.holdout[0]:.8g}"] if kept.run.has_holdout else []),
         ]
         at = (self._xs(step)[0], self._ys(kept.run, step)[0])

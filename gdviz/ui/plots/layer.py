@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPolygonF
+from PySide6.QtGui import QPainterPath, QPolygonF
 
 from gdviz.core.arrays import Matrix
 
@@ -32,6 +32,15 @@ class Layer(pg.GraphicsObject):  # type: ignore[misc]
         size = np.array([self._view.width(), self._view.height()])
         pixels: Matrix = (points - [left, top]) / [right - left, bottom - top] * size
         return np.clip(pixels, -1e6, 1e6)
+
+
+def outlined(rings: list[Matrix]) -> QPainterPath:
+    """A ring within another cuts a hole in it."""
+    path = QPainterPath()
+    for ring in rings:
+        path.addPolygon(polygon(ring))
+        path.closeSubpath()
+    return path
 
 
 def polygon(points: Matrix) -> QPolygonF:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.geometry.landscape import Contours, Landscape
+from gdviz.core.geometry.landscape import Contours
 from gdviz.core.geometry.planes import Plane
 from gdviz.modelling.display.cost_map import CostMap, Heights
 from gdviz.modelling.runs.run import Run
@@ -36,15 +36,15 @@ class Survey(QObject):
 
     def want(self, cost_map: CostMap, plane: Plane, view: Matrix, hurried: bool = False) -> None:
         """If `hurried`, there are coarse contours at once, and nothing more."""
-        cost, reference = cost_map.run.cost, cost_map.run.reference
-        where = reference, plane.origin.tobytes(), plane.axes.tobytes()
+        cost = cost_map.run.cost
+        where = cost, plane.origin.tobytes(), plane.axes.tobytes()
 
         def contours(progress: Progress) -> Iterator[Contours]:
             for grid, rows in _PASSES[:1] if cost.is_quadratic else _PASSES:
-                yield Landscape(cost, reference, plane, rows).contours(view, grid, progress)
+                yield cost_map.landscape(plane, rows).contours(view, grid, progress)
 
         def heights(progress: Progress) -> Iterator[dict[Run, Heights]]:
-            yield cost_map.heights(Landscape(cost, reference, plane, MOST_ROWS), progress)
+            yield cost_map.heights(cost_map.landscape(plane, MOST_ROWS), progress)
 
         at_once = cost.is_quadratic
         key = where, view.tobytes(), hurried

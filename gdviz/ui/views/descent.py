@@ -9,10 +9,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.core.arrays import Matrix
-from gdviz.modelling.display.cost_map import compose
+from gdviz.modelling.display.cost_map import CostMap, compose
+from gdviz.modelling.display.surface_map import SurfaceMap, plain_f, surface_map
 from gdviz.modelling.projects.project import Views
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.anatomy.arrows import StepArrows
@@ -20,9 +22,11 @@ from gdviz.ui.plots.anatomy.third import ThirdPlot
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
+from gdviz.ui.plots.typed.curve import CurvePlot
 from gdviz.ui.state.playback import END
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
+from gdviz.ui.views.typed_surface import BASINS, TypedSurface
 from gdviz.ui.widgets.basics import column, split, tool
 
 if TYPE_CHECKING:
@@ -50,6 +54,7 @@ class DescentView(View):
         self.plain = tool("Plain J", "J against the iteration, on linear axes", self._turn_plain)
         self.plain.setCheckable(True)
         self.error.header.insertWidget(1, self.plain)
+        self.typed = TypedSurface(self, self.contour)
         self._add_options()
         self._maps = QStackedWidget()
         self._maps.addWidget(self.contour)
@@ -65,22 +70,30 @@ class DescentView(View):
         workspace.playback.toggled.connect(self._follow_if_shown)
 
     @property
-    def map(self) -> ContourPlot | SurfacePlot:
+    def map(self) -> ContourPlot | SurfacePlot | CurvePlot:
         """Whichever picture of the cost is on show."""
-        return self.surface if self.surface and self._maps.currentIndex() else self.contour
+        plots = (self.surface, self.typed.curve)
+        return next((p for p in plots if p and p is self._maps.currentWidget()), self.contour)
 
     def refresh(self) -> None:
         workspace = self.workspace
         run, shown, views = workspace.runs.current, workspace.runs.shown(), workspace.display.views
-        cost_map = compose(run, shown, views, self.contour.held_slice(run)) if run else None
-        self._show_solid(views.solid)
+        cost_map: CostMap | None = None
+        if run and as_surface(run):
+            cost_map, views = surface_map(run, shown, views), plain_f(views, shown)
+        elif run:
+            cost_map = compose(run, shown, views, self.contour.held_slice(run))
+        typed = cost_map if isinstance(cost_map, SurfaceMap) else None
+        self._choose_map(views.solid, curve=typed is not None and typed.run.cost.size == 1)
+        self._offer_options(typed is not None)
         self.slices.offer(run)
         self.plain.setChecked(all(getattr(views, name) == value for name, value in _PLAIN.items()))
         if self.map is self.contour:
             self.contour.set_options(views)
             self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
-        elif self.surface:
+        elif self.map is self.surface:
             self.surface.show_map(cost_map, plain=not views.above_optimum)
+        self.typed.show_map(typed, self.map)
         self.third.setVisible(views.fit)
         self.third.refresh()
         # Points need room to be placed.
@@ -100,6 +113,7 @@ class DescentView(View):
 
     def clear(self) -> None:
         self.contour.show_map(None)
+        self.typed.show_map(None, self.contour)
         self.error.show_runs(None, [], self.workspace.display.views)
         self.fit.forget()
         if self.surface:
@@ -109,20 +123,29 @@ class DescentView(View):
         bound, menu = bound_views(self.workspace, self), self.contour.menu
         held = {False: "Hold the Rest at the Optimum", True: "Hold the Rest at the Iterate"}
         bound.radios(menu, "hold_at_iterate", held)
+        self._for_tables = menu.actions()
+        self._basins = bound.toggle(menu, "basins", BASINS)
         bound.toggle(menu, "equal_axes", "Equal Axis Scales")
         bound.toggle(menu, "step_arrows", "Arrows of the Step")
         bound.toggle(menu, "arrows", "Gradient Arrows")
         bound.toggle(menu, "curvature_axes", "Curvature Axes")
         menu.addSeparator()
-        menu.addAction("Start from Zero", lambda: self.workspace.editor.change(start=None))
+        zero = menu.addAction("Start from Zero", lambda: self.workspace.editor.change(start=None))
         menu = self.error.menu
         bound.radios(menu, "above_optimum", {True: "J − J*", False: "J"})
+        self._for_tables += [zero, *menu.actions()]
         bound.radios(menu, "against", _AGAINST)
         bound.toggle(menu, "log_y", "Log Scale Up")
         bound.toggle(menu, "log_x", "Log Scale Across")
         bound.toggle(menu, "fit", "Show the Fit Below")
         self.contour.finish()
         self.error.finish()
+
+    def _offer_options(self, typed: bool) -> None:
+        self.plain.setVisible(not typed)
+        self._basins.setVisible(typed)
+        for action in self._for_tables:
+            action.setVisible(not typed)
 
     def _ridge_path(self, run: FitRun | None) -> Matrix | None:
         study = self.workspace.document.study
@@ -146,7 +169,7 @@ class DescentView(View):
     def _turn(self, solid: bool) -> None:
         self.workspace.display.show(solid=solid)
 
-    def _show_solid(self, solid: bool) -> None:
+    def _choose_map(self, solid: bool, curve: bool) -> None:
         if solid and self.surface is None:
             from gdviz.ui.plots.solid.surface import SurfacePlot
 
@@ -155,7 +178,8 @@ class DescentView(View):
             self.surface.name = self.contour.name
             flat = tool("2-D", "Show the cost as contours", partial(self._turn, False))
             self.surface.header.insertWidget(1, flat)
-            self._maps.addWidget(self.surface)
-        if solid != (self.map is self.surface):
-            self._maps.setCurrentIndex(solid)
+        wanted = self.typed.curve_plot() if curve else (solid and self.surface) or self.contour
+        if wanted is not self.map:
+            self._maps.addWidget(wanted)
+            self._maps.setCurrentWidget(wanted)
             self.map.header.insertWidget(1, self.slices, 3)

@@ -9,7 +9,7 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import allow_squeezing, boxed, column
 
-_WITHOUT_A_TABLE = "Predict"
+_WITHOUT_A_TABLE, _ON_A_SURFACE = "Predict", "Descent"
 
 
 class Tabs(QTabWidget):
@@ -26,6 +26,7 @@ class Tabs(QTabWidget):
             self.addTab(boxed(page), name)
         self.currentChanged.connect(lambda index: workspace.display.show(tab=self.names[index]))
         workspace.display.changed.connect(self._show)
+        workspace.document.settings_changed.connect(self._show)
 
     def view(self, name: str) -> View:
         if name not in self._views:
@@ -40,8 +41,16 @@ class Tabs(QTabWidget):
 
     def _show(self) -> None:
         tab, loaded = self._workspace.display.views.tab, self._workspace.document.study is not None
+        needed = self.names
+        if self._workspace.document.settings.formula is not None:
+            has_model = self._workspace.display.model_file is not None
+            needed = [_ON_A_SURFACE, _WITHOUT_A_TABLE] if has_model else [_ON_A_SURFACE]
+        if tab not in needed:
+            self._workspace.display.show(tab=_ON_A_SURFACE)
+            return
         with QSignalBlocker(self):
             for index, name in enumerate(self.names):
                 self.setTabEnabled(index, loaded or name == _WITHOUT_A_TABLE)
+                self.setTabVisible(index, name in needed)
             self.setCurrentIndex(self.names.index(tab))
         self.view(tab).show()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QMenu, QScrollArea, QWidget
 from gdviz.ui.panels.settings.data_section import DataSection
 from gdviz.ui.panels.settings.generator_section import GeneratorSection
 from gdviz.ui.panels.settings.model_section import ModelSection
+from gdviz.ui.panels.settings.surface_section import SurfaceSection
 from gdviz.ui.panels.settings.training_section import TrainingSection
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -39,6 +40,7 @@ class Sidebar(QWidget):
         super().__init__()
         self._workspace = workspace
         self.data = DataSection(workspace)
+        self.surface = SurfaceSection(workspace, train)
         self.generator = GeneratorSection(workspace)
         self.model = ModelSection(workspace)
         self.training = TrainingSection(workspace)
@@ -46,7 +48,8 @@ class Sidebar(QWidget):
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        sections = column(self.data, self.generator, self.model, self.training, STRETCH, spacing=8)
+        parts = self.surface, self.data, self.generator, self.model, self.training
+        sections = column(*parts, STRETCH, spacing=8)
         sections.setContentsMargins(0, 0, 4, 0)
         contents = boxed(sections)
         # It cannot scroll sideways, so a wide section must give way.
@@ -89,10 +92,13 @@ class Sidebar(QWidget):
     def _arrange(self) -> None:
         """A section is on show if it applies, and a scene leaves it any of its `CONTROLS`."""
         shows = self._workspace.display.shows
-        self.data.setVisible(shows("data"))
+        tabular = self._workspace.document.settings.formula is None
+        self.surface.setVisible(not tabular and shows("surface"))
+        self.export.setVisible(tabular)
+        self.data.setVisible(tabular and shows("data"))
         generated = self._workspace.document.settings.generator is not None
-        self.generator.setVisible(generated and shows("generator"))
-        self.model.setVisible(shows("scaling", "degree", "lam", "holdout", "cost"))
+        self.generator.setVisible(tabular and generated and shows("generator"))
+        self.model.setVisible(tabular and shows("scaling", "degree", "lam", "holdout", "cost"))
         self.training.setVisible(shows("solver", "alpha", "momentum", "options", "start"))
         self._after.setVisible(shows("compare"))
 

@@ -8,6 +8,7 @@ from gdviz.core.cost import QuadraticCost
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.settings import SETTINGS, USUAL_STEPS
+from gdviz.modelling.surfaces.surface import as_surface, place
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
 from gdviz.ui.panels.settings.tuning import (
@@ -41,7 +42,6 @@ class TrainingSection(QWidget):
         self._form = Form(*captioned(self.options), (limit.label, self.limit))
         self.schedule = control("schedule", bound)
         self.start = named(QLineEdit(placeholderText="zeros"), "Start θ")
-        self.start.setToolTip("One number for each θ, in scaled units, with spaces between.")
         self.start.editingFinished.connect(self._enter_start)
         self._rare = Form(("Start θ", self.start), (SETTINGS["schedule"].label, self.schedule))
         self._parts = {
@@ -74,6 +74,10 @@ class TrainingSection(QWidget):
         self._form.setRowVisible(self.limit, not in_one_step)
         automatic = run.options.max_iter if run else USUAL_STEPS
         self.limit.show_number(automatic if settings.max_iter == "auto" else settings.max_iter)
+        surface = as_surface(run)
+        self.start.setPlaceholderText(place(surface.usual_start) if surface else "zeros")
+        each = "each variable" if surface else "each θ, in scaled units"
+        self.start.setToolTip(f"One number for {each}, with spaces between.")
         if not self.start.isModified():
             self.start.setText(" ".join(f"{value:.6g}" for value in settings.start or ()))
 

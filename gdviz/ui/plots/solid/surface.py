@@ -249,17 +249,20 @@ class SurfacePlot(Panel):
         run, text = cost_map.run, theme().colours.text
         optimum = run.reference.optimum
         canvas.offset = optimum.value if self._plain else 0.0
-        height = ("J" if self._plain else "J − J*") + ("" if cost_map.is_whole else " in slice")
+        height = (cost_map.symbol if self._plain else "J − J*") + (
+            "" if cost_map.is_whole else " in slice"
+        )
         canvas.titles = *cost_map.labels, height
-        start, star = relief.placed(cost_map.plane.project(np.array([run.start, optimum.theta])))
-        canvas.start = _known(start[None])
-        canvas.star = _known(star[None]) if cost_map.shows_optimum else np.empty((0, 3))
+        canvas.start, canvas.star = (
+            _known(relief.placed(cost_map.plane.project(thetas)))
+            for thetas in (run.start[None], cost_map.stars)
+        )
         names = telling_apart(cost_map.runs) if len(cost_map.runs) > 1 else ["a step"]
         colours = [theme().run_colour(kept.colour) for kept in cost_map.runs]
         keys = [Key(name, colour, "o") for name, colour in zip(names, colours, strict=False)]
         if len(keys) == 1:
             keys.append(Key("its shadow on the floor", colours[0].darker(140)))
-        stars = [Key("optimum", text, "star") for _ in canvas.star]
+        stars = [Key(cost_map.star_name, text, "star")] if len(canvas.star) else []
         self.legend.show_keys([Key("start", text, "ring"), *keys, *stars])
         sampled = f" From a sample of {relief.rows:,} rows." if relief.rows else ""
         self.say(f"{cost_map.caption}{sampled}".strip())

@@ -37,8 +37,15 @@ class Minima(NamedTuple):
     points: Matrix
     values: Vector
 
+    def distinct(self, radius: float) -> "Minima":
+        """Without the repeats, as seen in a view of this radius."""
+        order = np.argsort(self.values, kind="stable")
+        points = self.points[order]
+        repeats = np.tril(lengths(points[:, None] - points) < 1e-4 * radius, -1).any(axis=1)
+        return Minima(points[~repeats], self.values[order][~repeats])
 
-class Survey:
+
+class Scan:
     def __init__(self, cost: SurfaceCost, view: Matrix) -> None:
         self.cost, self.view = cost, view
         self.radius = float(np.ptp(view, axis=1).max()) / 2
@@ -59,10 +66,7 @@ class Survey:
         seeds = self._grid[dips][np.argsort(heights[dips], kind="stable")[:_MOST_SEEDS]]
         ends = settled(cost, seeds, self.radius / len(heights))
         ends = ends[is_minimum(kinds_of(cost, ends)) & (lengths(ends) < FAR)]
-        ends = ends[np.argsort(cost.values(ends), kind="stable")]
-        same = lengths(ends[:, None] - ends) < 1e-4 * self.radius
-        distinct = ends[~np.tril(same, -1).any(axis=1)]
-        return Minima(distinct, cost.values(distinct))
+        return Minima(ends, cost.values(ends)).distinct(self.radius)
 
     @cached_property
     def start(self) -> Vector:
@@ -106,21 +110,21 @@ class Survey:
         return np.column_stack([slopes, curvatures])
 
 
-def first_survey(cost: SurfaceCost) -> Survey:
+def first_scan(cost: SurfaceCost) -> Scan:
     """Of a view that holds some of the domain and, if one is found, a minimum."""
     for half in _HALF_WIDTHS:
-        survey = Survey(cost, np.tile([-half, half], (cost.size, 1)))
-        if len(survey.points) > 2:
+        scan = Scan(cost, np.tile([-half, half], (cost.size, 1)))
+        if len(scan.points) > 2:
             break
     else:
         raise GdvizError(
             "The formula has no value at any point that was tried. Check for a division by zero, "
             "or a log or a root of something that is always negative."
         )
-    found = survey.minima.points
-    if len(found) and not within(0.9 * survey.view, found).any():
-        return Survey(cost, survey.view + found[0].round()[:, None])
-    low, high = survey.points.min(axis=0), survey.points.max(axis=0)
+    found = scan.minima.points
+    if len(found) and not within(0.9 * scan.view, found).any():
+        return Scan(cost, scan.view + found[0].round()[:, None])
+    low, high = scan.points.min(axis=0), scan.points.max(axis=0)
     margin = 0.25 * (high - low).max()
     domain = np.column_stack([low - margin, high + margin]).clip(-half, half)
-    return survey if np.array_equal(domain, survey.view) else Survey(cost, domain)
+    return scan if np.array_equal(domain, scan.view) else Scan(cost, domain)

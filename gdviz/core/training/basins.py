@@ -1,0 +1,135 @@
+"""Which minimum of a surface each start on a grid reaches."""
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import Indices, Matrix
+from gdviz.core.solvers.rules import UPDATE, Move, Rule, State
+from gdviz.core.solvers.solver import Setup, Solver
+from gdviz.core.surfaces.reference import SurfaceReference
+from gdviz.core.surfaces.scan import grid
+from gdviz.core.surfaces.stationary import Kind, is_minimum, lengths
+from gdviz.core.training.loop import train
+from gdviz.core.training.trace import Trace
+from gdviz.support.progress import Progress
+
+SIDE, _NEWTON_SIDE, _LINE_SEARCH_SIDE, _ON_A_LINE = 200, 100, 32, 400
+_MOST_SECOND_ORDER_STEPS = 100
+_WORK = 6e7
+"""In steps of one start: about a second. A step of few starts costs as much as one of many."""
+_FEW = 4000
+_STEPS_BETWEEN_CHECKS = 16
+_NEAR, _SLOW, _STILL = 4e-3, 1e-3, 1e-9
+"""As shares of the surface's radius."""
+
+
+class Fate(IntEnum):
+    """Of a start that reaches none of the known minima, which are numbered from 0."""
+
+    OTHER_MINIMUM = -1
+    STUCK = -2
+    """On a saddle, a maximum or a plateau."""
+    LOST = -3
+    """It diverged, fell without end or left the domain."""
+    UNSETTLED = -4
+    HOLE = -5
+
+
+class Basins(NamedTuple):
+    view: Matrix
+    fates: Indices
+    """For the middle of each cell of the view, by x and then y."""
+    minima: Matrix
+    steps: int
+    """That the unsettled starts were given."""
+
+
+Judge = Callable[[Matrix, Matrix], Indices]
+"""The fates of some iterates, given their last steps."""
+
+
+@np.errstate(all="ignore")
+def basins(solver: Solver, setup: Setup, view: Matrix, progress: Progress) -> Basins:
+    """Solvers with an update rule take all starts at once. The rest take fewer, one at a time."""
+    reference, options, side = setup.reference, setup.options, SIDE
+    assert isinstance(reference, SurfaceReference)
+    if solver.auto_alpha is None:
+        side = _NEWTON_SIDE if solver.rule else _LINE_SEARCH_SIDE
+        options = options._replace(max_iter=min(options.max_iter, _MOST_SECOND_ORDER_STEPS))
+    side = side if len(view) == 2 else _ON_A_LINE
+    cells = grid(view + np.ptp(view, axis=1, keepdims=True) / side * [0.5, -0.5], side)
+    defined = np.abs(reference.gaps(cells)) < 1e200
+    minima = reference.minima_around(view)
+    setup, judge = setup._replace(options=options), _judge(reference, minima)
+    fates, steps = np.full(defined.shape, Fate.HOLE.value), options.max_iter
+    if solver.rule:
+        fates[defined], steps = _all_at_once(solver.rule, setup, cells[defined], judge, progress)
+    else:
+        fates[defined] = _one_at_a_time(solver, setup, cells[defined], judge, progress)
+    return Basins(view, fates, minima, steps)
+
+
+def _judge(reference: SurfaceReference, minima: Matrix) -> Judge:
+    from scipy.spatial import KDTree
+
+    radius, (floor, ceiling), tree = reference.scan.radius, reference.limits, KDTree(minima)
+
+    def judge(thetas: Matrix, moves: Matrix) -> Indices:
+        gaps, speeds = reference.gaps(thetas), lengths(moves) / radius
+        kept = (floor <= gaps) & (gaps <= ceiling) & (lengths(thetas) < 1e100)
+        fates = np.where(kept, Fate.UNSETTLED, Fate.LOST)
+        slow = np.flatnonzero(kept & (speeds < _SLOW))
+        distances, nearest = tree.query(thetas[slow], distance_upper_bound=_NEAR * radius)
+        fates[slow] = np.where(np.isfinite(distances), nearest, Fate.UNSETTLED)
+        still = np.flatnonzero((fates == Fate.UNSETTLED) & (speeds < _STILL))
+        kinds = reference.kinds(thetas[still])
+        # A start that barely moves on a slope may yet gather speed.
+        stuck = (kinds != Kind.SLOPE) | (speeds[still] < _STILL**2)
+        ends = [Fate.OTHER_MINIMUM, Fate.STUCK]
+        fates[still] = np.select([is_minimum(kinds), stuck], ends, Fate.UNSETTLED)
+        return fates
+
+    return judge
+
+
+def _all_at_once(
+    rule: Rule, setup: Setup, starts: Matrix, judge: Judge, progress: Progress
+) -> tuple[Indices, int]:
+    options, work = setup.options, 0
+    fates, rows = np.full(len(starts), Fate.UNSETTLED.value), np.arange(len(starts))
+    # With each variable contiguous, a formula is evaluated several times as fast.
+    thetas = np.asfortranarray(starts)
+    move: Move = {}
+    check = _STEPS_BETWEEN_CHECKS
+    for number, alpha in options.step_sizes():
+        move = rule(State(setup.cost, thetas, move, number, alpha, options.momentum))
+        thetas = thetas + move[UPDATE]
+        work += max(len(rows), _FEW)
+        if number < min(check, options.max_iter):
+            continue
+        progress("Following every start", max(work / _WORK, 1 - len(rows) / max(len(starts), 1)))
+        check += max(_STEPS_BETWEEN_CHECKS, number // 4)
+        fates[rows] = judge(thetas, move[UPDATE])
+        going = fates[rows] == Fate.UNSETTLED
+        if not going.any() or number == options.max_iter or work > _WORK:
+            break
+        rows, thetas = rows[going], np.asfortranarray(thetas[going])
+        move = {name: np.asfortranarray(part[going]) for name, part in move.items()}
+    return fates, number
+
+
+def _one_at_a_time(
+    solver: Solver, setup: Setup, starts: Matrix, judge: Judge, progress: Progress
+) -> Indices:
+    ends, outcomes = np.empty_like(starts), []
+    for index, start in enumerate(starts):
+        progress("Following every start", index / len(starts))
+        trace = Trace(len(start))
+        outcomes.append(train(solver, setup._replace(start=start), trace))
+        ends[index] = trace.steps.thetas[-1]
+    named = np.array(outcomes)
+    unfinished = [named == "diverged", named == "iteration_limit"]
+    return np.select(unfinished, [Fate.LOST, Fate.UNSETTLED], judge(ends, 0 * ends))

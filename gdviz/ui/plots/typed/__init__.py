@@ -1,0 +1,1 @@
+"""What only a typed surface draws: the curve of f(x), holes, minima and basins."""

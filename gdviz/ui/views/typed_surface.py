@@ -1,0 +1,70 @@
+"""What the Descent view adds for a typed surface: its marks, the curve of f(x), and clicks."""
+
+from typing import Any
+
+import numpy as np
+
+from gdviz.modelling.display.surface_map import SurfaceMap
+from gdviz.modelling.surfaces.surface import place
+from gdviz.support.errors import GdvizError
+from gdviz.ui.bindings import bound_views
+from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.panel import Panel
+from gdviz.ui.plots.typed.curve import CurvePlot
+from gdviz.ui.plots.typed.marks import SurfaceMarks
+from gdviz.ui.view import View
+
+BASINS = "Colour by the Minimum Reached"
+
+
+class TypedSurface:
+    def __init__(self, view: View, contour: ContourPlot) -> None:
+        self._view, self._workspace, self._contour = view, view.workspace, contour
+        self._map: SurfaceMap | None = None
+        self.marks = SurfaceMarks(contour, view.derived)
+        self.curve: CurvePlot | None = None
+        contour.clicked.connect(self._click)
+        contour.view.sigRangeChanged.connect(self._mark_contours)
+        contour.start.sigPositionChangeFinished.connect(self._drop)
+
+    def curve_plot(self) -> CurvePlot:
+        if self.curve is None:
+            curve = self.curve = CurvePlot(self._view.derived)
+            # So that it goes on filling the view, if the contours did.
+            curve.name = self._contour.name
+            bound_views(self._workspace, curve).toggle(curve.menu, "basins", BASINS)
+            curve.finish()
+            curve.clicked.connect(self._click)
+            curve.start_dragged.connect(lambda start: self._workspace.editor.change(start=start))
+        return self.curve
+
+    def show_map(self, surface: SurfaceMap | None, shown: Panel) -> None:
+        self._map = surface
+        self._mark_contours()
+        if self.curve:
+            coloured = self._workspace.display.views.basins
+            self.curve.show_map(surface if shown is self.curve else None, coloured)
+
+    def _mark_contours(self, *_: Any) -> None:
+        contour, coloured = self._contour, self._workspace.display.views.basins
+        surface = self._map if self._map is contour.cost_map else None
+        self.marks.show_map(surface, coloured, contour.start.moving)
+        contour.show_more_keys(self.marks.keys(), "surface")
+        if surface:
+            contour.show_stars(self.marks.stars)
+
+    def _drop(self) -> None:
+        if self._map:
+            # The handle may have been let go in a hole, where the start did not follow it.
+            self._contour.redraw()
+            self._mark_contours()
+
+    def _click(self, x: float, y: float) -> None:
+        if self._map is None:
+            return
+        start = np.array([x, y])[: self._map.run.cost.size]
+        if self._map.allows_start(start):
+            self._workspace.editor.change(start=tuple(start.tolist()))
+        else:
+            message = f"f has no value at {place(start, 3)}. Click outside the hatched part."
+            self._workspace.messages.complain(GdvizError(message))
