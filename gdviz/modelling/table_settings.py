@@ -33,6 +33,10 @@ class Edits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return len(self.moved) + len(self.added) + len(self.deleted)
 
     @property
+    def verb(self) -> str:
+        return "drawn" if self.drawing else "edited"
+
+    @property
     def summary(self) -> str:
         """`2 moved, 1 deleted`."""
         kinds = {"moved": self.moved, "added": self.added, "deleted": self.deleted}

@@ -201,3 +201,9 @@ def test_the_generator_makes_what_is_typed(app):
     app.type(section.function, "log(x)")
     assert app.sidebar.data.rows.text() == "200 of 400 rows used"
     assert not app.menu("House prices").discard().sidebar.generator.isVisible()
+
+
+def test_kept_runs_on_other_rows_are_told_apart(app):
+    fit = app.menu("Generate Data").menu("Keep the Run").tab("Descent").fit
+    app.type(app.sidebar.generator.seed, "7")
+    assert keys(fit)[:2] == ["seed 0", "seed 7"]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import Run
+from gdviz.modelling.settings import Settings
 from gdviz.support.words import counted, figure
 
 OUTCOMES = {
@@ -34,6 +35,16 @@ def run_summary(run: Run) -> str:
     return f"{run_name(run)} ({cost}; {ending})"
 
 
+def row_traits(settings: Settings) -> tuple[str, ...]:
+    """How the rows differ from the file's. A part that does not apply is empty."""
+    edits, made = settings.edits, settings.generator
+    edited = f"{counted(edits.count, 'row')} {edits.verb}" if edits and edits.count else ""
+    if made is None:
+        return edited, "", "", "", ""
+    noise, rows = f"noise {figure(made.noise)}", counted(made.rows, "row")
+    return edited, f"y = {made.function}", noise, rows, f"seed {made.seed}"
+
+
 def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
     """A short name for each run, of only what differs between them."""
     all_solvers_differ = len({kept.run.solver_name for kept in runs}) == len(runs)
@@ -42,6 +53,7 @@ def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
             kept.run.solver.label,
             f"α {figure(kept.run.alpha)}" if kept.run.alpha and not all_solvers_differ else "",
             kept.label,
+            *row_traits(kept.run.settings),
             *kept.run.problem.traits,
         ]
         for kept in runs

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QTableView
 
-from gdviz.modelling.display.labels import OUTCOMES, run_name
+from gdviz.modelling.display.labels import OUTCOMES, row_traits, run_name
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.support.words import figure
@@ -70,7 +70,7 @@ class RunsPanel(View):
     def _cost_function(self, run: Run) -> str:
         current, problem = self.workspace.runs.current, run.problem
         other = current is not None and not problem.same_cost(current.problem)
-        parts = [*problem.traits]
+        parts = [*problem.traits, *filter(None, row_traits(run.settings))]
         if isinstance(run, FitRun):
             parts.append(f"for {run.problem.dataset.target.name}")
         return ("≠ " if other else "") + ", ".join(parts)

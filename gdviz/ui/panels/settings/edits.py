@@ -24,8 +24,7 @@ class EditsRow(QWidget):
     def _show(self) -> None:
         edits = self._document.settings.edits
         if edits and edits.count:
-            verb, undo = ("drawn", "Clear") if edits.drawing else ("edited", "Take back")
-            self.count.setText(f"{counted(edits.count, 'row')} {verb}")
+            self.count.setText(f"{counted(edits.count, 'row')} {edits.verb}")
             self.count.setToolTip(f"{edits.summary}. No file is changed.")
-            self.take_back.setText(undo)
+            self.take_back.setText("Clear" if edits.drawing else "Take back")
         self.setHidden(not (edits and edits.count))

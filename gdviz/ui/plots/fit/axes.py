@@ -89,8 +89,7 @@ class Curve(Axes):
 
     def __init__(self, preview: FitPreview, box: Box) -> None:
         super().__init__(preview, box)
-        classes = preview.classes
-        self.names = preview.plotted[0], f"P({classes[1]})" if classes else preview.target
+        self.names = preview.plotted[0], _predicted(preview)
 
     def extent(self) -> tuple[Any, Any]:
         return self.preview.inputs[0], self.preview.targets
@@ -201,8 +200,7 @@ class Scores(_OfRows):
 
     def __init__(self, preview: FitPreview, box: Box) -> None:
         super().__init__(preview, box)
-        assert preview.classes
-        self.names = "score θᵀx", f"P({preview.classes[1]})"
+        self.names = "score θᵀx", _predicted(preview)
 
     def extent(self) -> tuple[Any, Any]:
         return [-_SCORES_SHOWN, _SCORES_SHOWN], [0.0, 1.0]
@@ -217,3 +215,7 @@ class Scores(_OfRows):
     def _places(self, scores: Vector, rows: slice) -> Points:
         jitter = 0.12 * (np.arange(len(self.preview.targets)) * 0.618 % 1 - 0.5)
         return np.clip(scores, -_SCORES_SHOWN, _SCORES_SHOWN), (self.preview.targets + jitter)[rows]
+
+
+def _predicted(preview: FitPreview) -> str:
+    return f"P({preview.target} = {preview.classes[1]})" if preview.classes else preview.target

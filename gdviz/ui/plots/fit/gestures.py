@@ -55,7 +55,6 @@ class Gestures(QObject):
         self.added_class = DropDown("The class to add", lambda index: show(added_class=index), 5)
         self.added_class.setToolTip("The class of the points that a click adds")
         plot.header.insertWidget(1, self.edit)
-        plot.header.insertWidget(1, self.added_class)
         plot.canvas.viewport().installEventFilter(self)
 
     @property
@@ -186,7 +185,7 @@ class Gestures(QObject):
         point = view.mapSceneToView(self._plot.canvas.mapToScene(at))
         axes = zip((point.x(), point.y()), view.viewRange(), view.viewPixelSize(), strict=True)
         x, y = (
-            round(min(max(value, low + pixel), high - pixel), -math.floor(math.log10(pixel)))
+            round(min(max(value, low + pixel), high - pixel), -math.floor(math.log10(pixel or 1)))
             for value, (low, high), pixel in axes
         )
         return x, y

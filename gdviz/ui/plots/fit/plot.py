@@ -28,7 +28,7 @@ from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.state.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
-from gdviz.ui.widgets.basics import tool
+from gdviz.ui.widgets.basics import row, tool
 
 _MOST_OVERLAID = 12
 _NOTHING = np.empty(0), np.empty(0)
@@ -70,7 +70,9 @@ class FitPlot(Plot):
             lambda: workspace.display.show(resample=self.resample.isChecked()),
         )
         self.resample.setCheckable(True)
-        self.header.insertWidget(1, self.resample)
+        self.resample.setAutoRaise(False)
+        self.body.removeWidget(self.caption)
+        self.body.addLayout(row((self.caption, 1), self.gestures.added_class, self.resample))
         self.batch = BatchMarks(self, workspace, self.follow)
         self.view.sigRangeChangedManually.connect(self.redraw)
         self.finish()

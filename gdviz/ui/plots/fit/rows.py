@@ -50,7 +50,7 @@ class RowMarks:
             self.mistakes.clear()
             self.mistakes.opts.update(size=2 * size, brush=pg.mkBrush(None))
             self.mistakes.setPen(pg.mkPen(colours.bad, width=1.3 * theme().scale))
-            self.residuals.setPen(theme().pen(colours.faint))
+            self.residuals.setPen(theme().pen(faded(colours.faint, 0.6)))
             self.shading.setLookupTable(_shades())
         self.residuals.setVisible(residuals)
         return [*_keys(preview), *([Key("residual", colours.faint)] if residuals else [])]
