@@ -21,10 +21,11 @@ from PySide6.QtWidgets import (
 )
 
 from gdviz.support.errors import GdvizError
+from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.widgets.lazy_table import LazyTable
 from gdviz.ui.widgets.number_box import NumberBox
-from tests.ui.driver import LEFT, Driver, isolate
+from tests.ui.driver import LEFT, Driver, isolate, pixel
 
 # These wait for an answer in an event loop of their own.
 _BLOCKING = ("About gdviz",)
@@ -60,7 +61,14 @@ class Monkey:
         actions = {
             **{self._open: 3, self._train: 4, self._menu: 12, self._button: 14, self._combo: 8},
             **{self._spin: 4, self._type: 3, self._drag: 7, self._plot: 5, self._cell: 4},
-            **{self._key: 4, self._tab: 6, self._close: 0.3, self._check: 6, self._scene: 4},
+            **{
+                self._key: 4,
+                self._tab: 6,
+                self._close: 0.3,
+                self._check: 6,
+                self._touch: 5,
+                self._scene: 4,
+            },
         }
         pick, self._saved = self.random.choice, self._saved + 1
         ending = pick(["", "", ".onnx", ".py", ".sql", ".svg"])
@@ -141,6 +149,19 @@ class Monkey:
             plot.hovered.emit(*(self.random.uniform(*ends) for ends in plot.view.viewRange()))
             plot.view.scaleBy([self.random.choice([1e-3, 0.5, 2, 50])] * 2)
 
+    def _touch(self):
+        for plot in self._some(FitPlot):
+            self.app.workspace.display.show(editing=self.random.random() < 0.8)
+            canvas, places = plot.canvas.viewport(), list(zip(*plot.rows.places, strict=True))
+            at = pixel(plot, *self.random.choice(places)) if places else self._spot(canvas)
+            button = self.random.choice([LEFT, LEFT, Qt.MouseButton.RightButton])
+            if canvas.rect().contains(at):
+                QTest.mousePress(canvas, button, pos=at)
+                for _ in range(3):
+                    QTest.mouseMove(canvas, at := self._spot(canvas))
+                    QApplication.processEvents()
+                QTest.mouseRelease(canvas, button, pos=at)
+
     def _cell(self):
         for grid in self._some(LazyTable):
             if grid.cells.rows:
@@ -173,8 +194,8 @@ class Monkey:
         # A window that was waiting for a save has closed by now.
         if run is None or app.trainer.error or not app.window.isVisible():
             return
-        if not (run.settings.formula or run.settings.generator or run.settings.edits):
-            assert run.problem.dataset.table is workspace.document.study.table
+        if not run.settings.formula:
+            assert run.problem.dataset.table is workspace.document.study.fitted_table(run.settings)
         assert (
             run.settings.changed(solver=workspace.document.settings.solver)
             == workspace.document.settings
@@ -182,6 +203,7 @@ class Monkey:
         view = app.window.tabs.view("Descent") if workspace.display.views.tab == "Descent" else None
         if view and view.contour.isVisible():
             assert view.contour.cost_map.run is run
+        if view and view.error.isVisible():
             assert len(view.error.curves.used) == len(workspace.runs.shown())
 
 
