@@ -93,8 +93,7 @@ def _fit(parser: ArgumentParser) -> None:
     defaults = Settings()
     for name, kind in get_type_hints(Settings).items():
         setting, default = SETTINGS[name], getattr(defaults, name)
-        # With a single choice there is nothing to choose.
-        if setting.is_option and list(setting.choices) != [default]:
+        if setting.is_option:
             group = groups.get(setting.stage_in(defaults), groups[Stage.SEARCH])
             group.add_argument(flag(name), dest=name, **_option(name, setting, kind, default))
     _reading(parser)

@@ -7,6 +7,7 @@ from gdviz.core.solvers import SOLVERS
 from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_text
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.problem import penalty_name
 from gdviz.support.printing import printable, wrapped
 from gdviz.support.words import counted, figure
 
@@ -25,6 +26,7 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "scaling": model.settings.scaling,
         "alpha": model.alpha,
         "lambda": model.lam,
+        "l1_ratio": model.l1_ratio,
         "added_penalty": model.added_penalty,
         "outcome": model.outcome,
         "verdict": model.verdict,
@@ -55,7 +57,7 @@ def fit_text(model: Model) -> str:
         "predicts": f"{model.meaning}, by {model.task} regression",
         "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
         "solver": SOLVERS[model.solver].label + alpha,
-        "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)} and "
+        "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)}{_mix(model)} and "
         + SCALINGS[model.settings.scaling].label.lower(),
         "outcome": model.verdict,
     }
@@ -104,3 +106,7 @@ def _coefficients(model: Model) -> list[str]:
         lines += ["", "These powers cancel beyond the digits of a float. To predict, use"]
         lines += wrapped("  ", equation_text(model))
     return lines
+
+
+def _mix(model: Model) -> str:
+    return f" for the {penalty_name(model.l1_ratio)}," if model.l1_ratio else ""

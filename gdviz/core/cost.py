@@ -9,6 +9,8 @@ from gdviz.core.arrays import Indices, Matrix, Vector
 class Cost(ABC):
     size: int
     """The length of θ."""
+    is_smooth = True
+    """False if it has kinks."""
 
     @abstractmethod
     def values(self, thetas: Matrix) -> Vector:
@@ -48,6 +50,24 @@ class QuadraticCost(HessianCost):
     @abstractmethod
     def hessian_root(self, directions: Matrix) -> Matrix:
         """R for which RᵀR is the Hessian along the given rows."""
+
+
+class CompositeCost(Cost):
+    """f(θ) + Σ l1ⱼ·|θⱼ|, where f is convex and has a Hessian. The l1ⱼ may all be zero."""
+
+    @property
+    @abstractmethod
+    def smooth(self) -> Cost:
+        """f."""
+
+    @property
+    @abstractmethod
+    def l1(self) -> Vector: ...
+
+    @property
+    @abstractmethod
+    def axis_curvatures(self) -> Vector:
+        """In proportion to how much f may curve along each θⱼ."""
 
 
 Batch = tuple[int, Callable[[Vector], Vector]]

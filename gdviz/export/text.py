@@ -109,13 +109,15 @@ def _scores(
 
     def score(equation: Equation) -> str:
         constant = equation.bias if centred else equation.intercept
-        parts = [(constant, "")] if constant else []
+        parts = [(constant, "")]
         for term in equation.terms:
             powers = Counter(term.inputs).items()
             factors = [
                 times + factor(i, term) + (power.format(p) if p > 1 else "") for i, p in powers
             ]
             parts.append((term.weight if centred else term.coefficient, "".join(factors)))
+        # The terms that the lasso has left out are no part of the equation.
+        parts = [part for part in parts if part[0]] or [(0.0, "")]
         signed = "".join(f" {'-' if x < 0 else '+'} {number(abs(x))}{rest}" for x, rest in parts)
         return ("-" if parts[0][0] < 0 else "") + signed[3:]
 

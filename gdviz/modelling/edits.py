@@ -25,11 +25,28 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
         resets["after_selection"] = False
         # A slider left at its end is no wish to see the next target's cost fall for ever.
         resets["lam"] = old.lam or None
-    if new.solver != old.solver:
+    resets["solver"] = able_solver(new.changed(**resets | changes))
+    if changes.get("solver", resets["solver"]) != old.solver:
         resets["alpha"] = "auto"
     if "alpha" in resets | changes:
         resets["alpha_changes"] = ()
     return old.changed(**resets | changes)
+
+
+def has_kinks(settings: Settings) -> bool:
+    return bool(settings.l1_ratio and settings.lam)
+
+
+def able_solver(settings: Settings) -> str | None:
+    """The solver, or the one most like it that suits the penalty."""
+    if settings.solver not in SOLVERS:
+        return settings.solver
+    solver, kinks = SOLVERS[settings.solver], has_kinks(settings)
+    if solver.is_exact:
+        return settings.solver if solver.crosses_kinks == kinks else None
+    if kinks and not solver.crosses_kinks:
+        return "proximal"
+    return settings.solver if settings.l1_ratio else solver.same_as or settings.solver
 
 
 def same_terms(first: Settings, second: Settings) -> bool:

@@ -32,7 +32,8 @@ class Setting:
     """The label of each value."""
     low: float = 0
     high: float = LARGEST
-    """A whole number may equal it. Any other must stay below it."""
+    """A whole number may equal it. Any other must stay below it, unless `includes_high`."""
+    includes_high: bool = False
     step: float = 1
     """Of its control's arrows. It is an int only if the setting is a whole number."""
     subject: str = ""
@@ -52,6 +53,10 @@ class Setting:
         """Lists are checked by the settings that have them."""
         if isinstance(value, str) and self.choices and value not in self.choices:
             wanted = f"one of {', '.join(self.choices)}, not “{value}”"
+        elif isinstance(value, float) and self.includes_high:
+            if self.low <= value <= self.high:
+                return
+            wanted = f"a number from {self.low:g} to {self.high:g}, not {value:g}"
         elif isinstance(value, float) and not self.low <= value < self.high:
             below = f"and below {self.high:g}" if self.high < LARGEST else "up"
             wanted = f"a number from {self.low:g} {below}, not {value:g}"

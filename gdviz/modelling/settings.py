@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
-from gdviz.core.penalties import PENALTIES
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
@@ -118,9 +117,19 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             metavar="TERM=W",
         ),
     ] = ()
-    penalty_form: Annotated[
-        str, Setting(SEARCH, "Penalty", "what lambda multiplies", _labels(PENALTIES), place="model")
-    ] = "ridge"
+    l1_ratio: Annotated[
+        float,
+        Setting(
+            SEARCH,
+            "L1 ratio",
+            "the lasso's share of the penalty: 0 is ridge, 1 the lasso, between is an elastic net",
+            high=1,
+            includes_high=True,
+            step=0.1,
+            subject="The L1 ratio",
+            metavar="R",
+        ),
+    ] = 0.0
     folds: Annotated[
         int,
         Setting(

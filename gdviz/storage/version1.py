@@ -180,7 +180,7 @@ def upgrade_project(document: Any) -> Any:
 def _upgrade_settings(settings: Any) -> Any:
     """λ was always a given one, even where it is 0."""
     return settings | {
-        "penalty_form": "ridge",
+        "l1_ratio": 0.0,
         "schedule": None,
         "cosine_steps": None,
         "edits": None,

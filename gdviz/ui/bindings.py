@@ -19,11 +19,9 @@ def bound_settings(workspace: Workspace, owner: QObject) -> Bound:
 
 
 def controls_for(place: str, bound: Bound) -> dict[str, QWidget]:
-    """By name, a control for each setting that is declared for this place and offers a choice."""
+    """By name, a control for each setting that is declared for this place."""
     return {
-        name: control(name, bound)
-        for name, setting in SETTINGS.items()
-        if setting.place == place and len(setting.choices) != 1
+        name: control(name, bound) for name, setting in SETTINGS.items() if setting.place == place
     }
 
 

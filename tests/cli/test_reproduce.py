@@ -30,9 +30,10 @@ EVERY_SETTING = Settings(
     scaling="minmax",
     lam="auto",
     penalties=(("a=b c=2", 1e-7), ("--it's $x", 3.0)),
+    l1_ratio=0.5,
     folds=3,
     schedule="constant",
-    solver="sgd",
+    solver="proximal",
     alpha=0.1 / 3,
     alpha_changes=((5, 0.01),),
     start=(-1e-9, 2.0, -3.0, 0.5, 1.0),
@@ -78,8 +79,7 @@ def table(tmp_path):
 def test_these_tests_set_every_field(choices):
     fields = msgspec.structs.fields(choices)
     unset = {field.name for field in fields if getattr(choices, field.name) == field.default}
-    options = [name for name in unset if SETTINGS[name].is_option]
-    assert all(list(SETTINGS[name].choices) == [getattr(choices, name)] for name in options)
+    assert not [name for name in unset if SETTINGS[name].is_option]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="shlex splits as a POSIX shell does")

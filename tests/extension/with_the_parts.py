@@ -55,11 +55,12 @@ def test_the_feature_learns_from_each_fold():
     assert model.cv_metrics["rmse"] == approx(np.sqrt(np.mean((predicted - Y) ** 2)))
 
 
-def test_the_penalty_agrees_with_scipy():
+def test_the_loss_takes_the_lasso():
     def cost(theta):
-        return np.sum((theta[0] + theta[1] * X - Y) ** 2) / 2 + 90 * np.log(np.cosh(theta[1]))
+        scores = theta[0] + theta[1] * X
+        return np.sum(np.exp(scores) - Y * scores) + 40 * theta[1]
 
-    model = gdviz.fit({"x": X, "y": Y}, lam=90, penalty_form="log_cosh", scaling="none")
+    model = gdviz.fit({"x": X, "y": Y}, task="counts", lam=40, l1_ratio=1, scaling="none")
     assert [model.intercept, model.coefficients["x"]] == approx(minimize(cost, [0, 0]).x, 1e-5)
 
 
@@ -68,7 +69,7 @@ def test_help_has_them(capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     text = capsys.readouterr().out
-    assert all(name in text for name in ("counts", "log_cosh", "midpoint", "halving", ".terms"))
+    assert all(name in text for name in ("counts", "midpoint", "halving", ".terms"))
 
 
 def test_files_and_exports_have_them(tmp_path):
@@ -90,7 +91,7 @@ def test_the_window_has_them(app, tmp_path):  # noqa: F811
     table = np.column_stack([BENT, Y])
     np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="bent,y", comments="")
     model, training = app.open(tmp_path / "a.csv").sidebar.model, app.sidebar.training
-    app.unfold().choose(model.more["task"], "Counts").choose(model.more["penalty_form"], "Log-cosh")
+    app.unfold().choose(model.more["task"], "Counts")
     app.choose(training.solver, "Midpoint").choose(training.schedule, "Halving").train()
     assert "Converged" in says(app.window.verdict)
     for tab in app.window.tabs.names:

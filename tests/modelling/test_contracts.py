@@ -5,7 +5,6 @@ import pytest
 from pytest import approx
 
 import gdviz
-from gdviz.core.penalties import PENALTIES
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.families import FAMILIES
@@ -36,18 +35,10 @@ def test_a_loss_has_the_derivatives_that_it_claims(task):
     assert loss.link(family.score_of(0.3)) == approx([0.3])
 
 
-@pytest.mark.parametrize("form", PENALTIES)
-def test_a_penalty_has_the_derivatives_that_it_claims(form):
-    penalty, theta = PENALTIES[form](np.array([0, 0.5, 2])), np.array([3, -1.5, 0.4])
-    ahead, behind = (penalty.values(theta + side * NUDGE * np.eye(3)) for side in (1, -1))
-    assert penalty.gradient(theta) == approx((ahead - behind) / (2 * NUDGE))
-    assert penalty.diagonal(theta) == approx(slope(penalty.gradient, theta))
-
-
-@pytest.mark.parametrize("form", PENALTIES)
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5, 1.0])
 @pytest.mark.parametrize("task", FAMILIES)
-def test_every_loss_and_penalty_compose_into_a_cost_that_is_minimised(task, form):
-    run = run_on(DATA, task=task, penalty_form=form, lam=20.0, degree=2)
+def test_every_loss_and_penalty_compose_into_a_cost_that_is_minimised(task, l1_ratio):
+    run = run_on(DATA, task=task, l1_ratio=l1_ratio, lam=20.0, degree=2)
     cost, best = run.cost, run.reference.optimum
     theta, nudges = best.theta + 0.1, NUDGE * np.eye(cost.size)
     ahead, behind = cost.values(theta + nudges), cost.values(theta - nudges)
@@ -57,10 +48,10 @@ def test_every_loss_and_penalty_compose_into_a_cost_that_is_minimised(task, form
 
 
 @pytest.mark.parametrize("options", [{"lam": "auto"}, {"select": "forward"}, {"holdout": 0.2}])
-@pytest.mark.parametrize("form", PENALTIES)
+@pytest.mark.parametrize("l1_ratio", [0.0, 0.5, 1.0])
 @pytest.mark.parametrize("task", FAMILIES)
-def test_every_family_is_validated_saved_and_loaded(task, form, options, tmp_path):
-    model = gdviz.fit(DATA, "y", task=task, penalty_form=form, validate=True, **options)
+def test_every_family_is_validated_saved_and_loaded(task, l1_ratio, options, tmp_path):
+    model = gdviz.fit(DATA, "y", task=task, l1_ratio=l1_ratio, validate=True, **options)
     error = next(iter(FAMILIES[task].metrics))
     assert model.outcome == "converged"
     assert model.metrics[error] < model.cv_metrics[error] < model.baseline_metrics[error]
@@ -70,13 +61,14 @@ def test_every_family_is_validated_saved_and_loaded(task, form, options, tmp_pat
 
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("task", FAMILIES)
-def test_every_solver_nears_the_optimum_or_is_refused(task, solver):
-    if isinstance(run_on(DATA, task=task).cost, SOLVERS[solver].needs):
-        gaps = run_on(DATA, task=task, solver=solver, max_iter=2000).steps.gaps
+@pytest.mark.parametrize("penalty", [{}, {"lam": 5.0, "l1_ratio": 1.0}])
+def test_every_solver_nears_the_optimum_or_is_refused(penalty, task, solver):
+    if SOLVERS[solver].can_solve(type(run_on(DATA, task=task, **penalty).cost)):
+        gaps = run_on(DATA, task=task, solver=solver, max_iter=2000, **penalty).steps.gaps
         assert gaps[-1] < gaps[0] / 100
     else:
         with pytest.raises(gdviz.GdvizError, match="cannot solve"):
-            run_on(DATA, task=task, solver=solver)
+            run_on(DATA, task=task, solver=solver, **penalty)
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES)
@@ -102,7 +94,7 @@ OTHER_VALUES = {
     "scaling": "none",
     "lam": 3.0,
     "penalties": (("x1", 9.0),),
-    "penalty_form": list(PENALTIES)[-1],
+    "l1_ratio": 1.0,
     "folds": 3,
     "solver": "gd",
     "alpha": 0.01,
@@ -113,6 +105,7 @@ OTHER_VALUES = {
     "momentum": 0.1,
     "batch_size": 5,
     "decay": 1.0,
+    "cosine_steps": 5,
     "seed": 1,
     "edits": Edits(deleted=(0,)),
     "generator": Generator(),
@@ -122,7 +115,8 @@ OTHER_VALUES = {
 @pytest.mark.parametrize("holdout", [0.0, 0.2])
 @pytest.mark.parametrize("name", [name for name in SETTINGS if name != "formula"])
 def test_no_setting_gets_a_stale_result(name, holdout):
-    before = Settings(target="y", lam="auto", solver="sgd", max_iter=9, holdout=holdout)
+    solver = "proximal" if name == "l1_ratio" else "sgd"
+    before = Settings(target="y", lam="auto", solver=solver, max_iter=9, holdout=holdout)
     after, used = before.changed(**{name: OTHER_VALUES[name]}), study_of(DATA)
     used.run(before)
     again, fresh = used.run(after), study_of(DATA).run(after)

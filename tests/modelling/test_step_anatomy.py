@@ -5,7 +5,8 @@ import pytest
 from pytest import approx
 from scipy.special import expit
 
-from gdviz.core.solvers import SOLVERS
+from gdviz.core.cost import HessianCost
+from gdviz.core.solvers import SOLVERS, solvers_for
 from gdviz.core.training import trace
 from gdviz.modelling.display.anatomy import arrows_of, eigen_errors, profile_at, steps_map
 from gdviz.modelling.display.step_formula import step_formula
@@ -49,7 +50,9 @@ def by_formula(step, data):
         rows = batch_rows(step.run, step.iteration, silent)
         assert v["∇J of the batch"] == approx(gradient(data, theta, rows))
         return -s["α"] * v["∇J of the batch"] * len(rows) / 32
-    if name in ("gd", "momentum", "nesterov"):
+    if name == "coordinate":
+        return -v["∇f"] / v["Hⱼⱼ"]
+    if name in ("gd", "momentum", "nesterov", "proximal"):
         return v.get("β·v", 0) - s["α"] * g
     if name in ("adagrad", "rmsprop", "adam"):
         square = v[{"adagrad": "G", "rmsprop": "v", "adam": "v hat"}[name]]
@@ -58,7 +61,9 @@ def by_formula(step, data):
 
 
 @pytest.mark.parametrize("data", [LINEAR, LOGISTIC], ids=["linear", "logistic"])
-@pytest.mark.parametrize("solver", [name for name in SOLVERS if name != "normal"])
+@pytest.mark.parametrize(
+    "solver", [name for name in SOLVERS if name not in ("normal", "proximal-newton")]
+)
 def test_the_quantities_add_up_to_the_next_theta(solver, data):
     run = run_on(data, solver=solver, schedule="inverse", alpha_changes=((3, 0.01),), max_iter=40)
     for at in np.random.default_rng(0).permutation(run.steps.last_iteration):
@@ -157,7 +162,7 @@ def test_the_map_of_steps_comes_true(data, scaling, solver):
 @pytest.mark.parametrize(
     ("formula", "start"), [("(1 - x)^2 + 100*(y - x^2)^2", (-1.2, 1.0)), ("x^4 - log(x)", (2.0,))]
 )
-@pytest.mark.parametrize("solver", [name for name in SOLVERS if name not in ("sgd", "normal")])
+@pytest.mark.parametrize("solver", solvers_for(HessianCost))
 def test_a_step_on_a_surface_adds_up(solver, formula, start):
     settings = Settings(formula=formula, start=start, solver=solver, max_iter=8)
     run = study_of(houses()).run(settings)

@@ -91,7 +91,8 @@ UPDATES = {
 
 
 def test_every_solver_is_pinned_here():
-    assert {*UPDATES, "cg", "bfgs", "lbfgs", "normal", "newton"} == set(SOLVERS)
+    in_test_lasso = "proximal", "coordinate", "proximal-newton"
+    assert {*UPDATES, "cg", "bfgs", "lbfgs", "normal", "newton", *in_test_lasso} == set(SOLVERS)
 
 
 @pytest.mark.parametrize("problem", [LINEAR, LOGISTIC], ids=["linear", "logistic"])
@@ -131,7 +132,9 @@ class Quartic(HessianCost):
         return 12 * theta[..., None] ** 2 * np.eye(2)
 
 
-@pytest.mark.parametrize("solver", [name for name in SOLVERS if SOLVERS[name].rule])
+@pytest.mark.parametrize(
+    "solver", [n for n, s in SOLVERS.items() if s.rule and s.can_solve(Quartic)]
+)
 def test_a_stack_of_starts_steps_as_each_would_alone(solver):
     def after_five_steps(start):
         setup = Setup(Quartic(), None, start, SolverOptions(alpha=0.01))

@@ -44,7 +44,7 @@ def test_a_race_far_from_zero_keeps_start_and_optimum_apart(app, tmp_path):
     app.open(saved({"x": x, "y": 1_700_000_000 + 2 * x + x % 3}, tmp_path / "a.csv")).train()
     contours = app.menu("Solver Race").tab("Descent").contour
     assert np.ptp(contours.cost_map.bounds()[0]) < 10 * 1.7
-    assert "Of the solvers that use only the gradient" in says(app.window.notice)
+    assert "Of the solvers that are not exact" in says(app.window.notice)
 
 
 def test_the_verdict_gives_the_error_on_new_rows_beside_guessing(trained, flats):

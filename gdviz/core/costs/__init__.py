@@ -5,8 +5,8 @@ from typing import NamedTuple
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.from_summary import SummaryCost
+from gdviz.core.costs.lasso import LassoCost, smooth_cost
 from gdviz.core.losses.loss import Loss
-from gdviz.core.penalties import Penalty, Ridge
 from gdviz.core.rows.scaling import Coordinates
 
 
@@ -14,13 +14,14 @@ class Criterion(NamedTuple):
     """What is minimised, whatever the rows and λ."""
 
     loss: Loss
-    penalty: type[Penalty] = Ridge
+    l1_ratio: float = 0.0
 
     @property
     def is_quadratic(self) -> bool:
-        return self.loss.is_quadratic and self.penalty.is_quadratic
+        return self.loss.is_quadratic and not self.l1_ratio
 
-    def cost(self, coordinates: Coordinates, lambdas: Vector) -> SummaryCost | RowsCost:
+    def cost(self, coordinates: Coordinates, lambdas: Vector) -> SummaryCost | RowsCost | LassoCost:
         """`lambdas` holds λ·wⱼ for each term."""
-        kind = SummaryCost if self.is_quadratic else RowsCost
-        return kind(coordinates, self.loss, self.penalty, lambdas)
+        if self.l1_ratio and lambdas.any():
+            return LassoCost(coordinates, self.loss, lambdas, self.l1_ratio)
+        return smooth_cost(coordinates, self.loss, lambdas)

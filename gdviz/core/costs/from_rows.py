@@ -1,4 +1,4 @@
-"""Any loss with any penalty. Each evaluation is a pass over the rows."""
+"""Any loss, with ridge. Each evaluation is a pass over the rows."""
 
 from copy import copy
 from functools import cached_property
@@ -9,6 +9,7 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import HessianCost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.costs.row_blocks import RowBlocks, blocks_of
+from gdviz.core.numerics import triangular
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, silent
 
@@ -43,7 +44,15 @@ class RowsCost(RegressionCost, HessianCost):
         weights, single = self.coordinates.weights(theta), self.coordinates.single
         along = single.weights(np.eye(single.size))
         of_loss = self.blocks.expansion(self.loss, weights, silent, along).hessian
-        return of_loss + np.diag(self.penalty.diagonal(theta))
+        return of_loss + np.diag(self.penalty.l2)
+
+    def loss_root(self, weights: Vector, hessian: Matrix | None = None) -> Matrix:
+        """R for which RᵀR is the Hessian of the mean loss in the weights, which may be known."""
+        if self.count < 2 * self.coordinates.single.size:
+            return self.blocks.hessian_root(self.loss, weights)
+        if hessian is None:
+            hessian = self.blocks.expansion(self.loss, weights, silent).hessian
+        return triangular.any_root(hessian)
 
     def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
         return blocks_of(rows, progress).mean_losses(self.loss, weights, progress)

@@ -33,10 +33,10 @@ class SummaryCost(RegressionCost, QuadraticCost):
     @cached_property
     def normal_equation(self) -> tuple[Matrix, Vector]:
         root = self.gram_root
-        return root.T @ root + np.diag(self._penalty_diagonal), self._target @ root
+        return root.T @ root + np.diag(self.penalty.l2), self._target @ root
 
     def hessian_root(self, directions: Matrix) -> Matrix:
-        penalised = np.sqrt(self._penalty_diagonal) * directions
+        penalised = np.sqrt(self.penalty.l2) * directions
         return np.vstack([self.gram_root @ directions.T, penalised.T])
 
     def beside_gram_root(self, target_factor: Vector) -> Vector:
@@ -45,10 +45,6 @@ class SummaryCost(RegressionCost, QuadraticCost):
         if not self.training.intercept:
             return np.asarray(about_level)
         return np.append(self.training.target_anchor, about_level)
-
-    @cached_property
-    def _penalty_diagonal(self) -> Vector:
-        return self.penalty.diagonal(np.zeros(self.size))
 
     @cached_property
     def _target(self) -> Vector:

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, row_squares
-from gdviz.core.cost import Batch, BatchedCost
+from gdviz.core.cost import Batch, BatchedCost, CompositeCost
 from gdviz.core.losses.loss import Loss
 from gdviz.core.numerics.parallel import over_blocks
-from gdviz.core.penalties import Penalty
+from gdviz.core.penalty import Penalty
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.stacked import StackedCoordinates
 from gdviz.core.rows.training_rows import TrainingRows
@@ -21,9 +21,9 @@ _CELLS_BUILT_AT_ONCE = 2**17
 _MOST_CELLS_COPIED = 2**26
 
 
-class RegressionCost(BatchedCost):
+class RegressionCost(BatchedCost, CompositeCost):
     def __init__(
-        self, coordinates: Coordinates, loss: Loss, penalty: type[Penalty], lambdas: Vector
+        self, coordinates: Coordinates, loss: Loss, lambdas: Vector, l1_ratio: float = 0.0
     ) -> None:
         if loss.score_count > coordinates.score_count:
             coordinates = StackedCoordinates(coordinates, loss.score_count)
@@ -33,14 +33,27 @@ class RegressionCost(BatchedCost):
         """λ·wⱼ for each term."""
         self._penalised = bool(lambdas.any())
         strengths = np.append(np.zeros(coordinates.first_slope), lambdas / self.count)
-        self.penalty = penalty(np.concatenate([strengths] * loss.score_count))
+        self.penalty = Penalty(np.concatenate([strengths] * loss.score_count), l1_ratio)
 
     @abstractmethod
     def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
         """Of each row of weights, on any rows that have the same terms."""
 
     def with_lambdas(self, lambdas: Vector) -> Self:
-        return type(self)(self.coordinates, self.loss, type(self.penalty), lambdas)
+        return type(self)(self.coordinates, self.loss, lambdas, self.penalty.l1_ratio)
+
+    @property
+    def smooth(self) -> "RegressionCost":
+        """All of it but the L1 penalty."""
+        return self
+
+    @property
+    def l1(self) -> Vector:
+        return self.penalty.l1
+
+    @cached_property
+    def axis_curvatures(self) -> Vector:
+        return np.resize(row_squares(self.gram_root.T), self.size)
 
     @cached_property
     def gram_root(self) -> Matrix:

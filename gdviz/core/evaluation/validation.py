@@ -8,7 +8,9 @@ import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.costs import Criterion
+from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact import solve
+from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
 from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.ridge import ridge_fits, row_space
 from gdviz.core.rows.design import Design
@@ -78,8 +80,35 @@ def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     return folds
 
 
-def lambda_grid(coordinates: Coordinates, criterion: Criterion) -> Vector:
+def lambda_grid(
+    coordinates: Coordinates, criterion: Criterion, factors: Vector, progress: Progress
+) -> Vector:
     """From a λ that flattens every slope down to one that changes almost nothing."""
+    # Unless the loss is quadratic, every λ takes several passes over the rows.
+    per_decade: float = 5 if criterion.loss.is_quadratic else 2
+    most = 24 * per_decade
+    if isinstance(cost := criterion.cost(coordinates, factors), LassoCost):
+        (low, high), per_decade = _lasso_span(cost, progress), 2 * per_decade
+    else:
+        low, high = _ridge_span(coordinates, criterion)
+    per_decade = min(per_decade, most / (high - low))
+    exponents = np.arange(np.ceil(high * per_decade), np.floor(low * per_decade) - 1, -1)
+    return np.array([float(f"{10 ** (exponent / per_decade):.2g}") for exponent in exponents])
+
+
+def _lasso_span(cost: LassoCost, progress: Progress) -> tuple[float, float]:
+    """As powers of ten. It starts just above the λ at which the first term enters."""
+    training, entry = cost.training, entry_lambda(cost, progress) or 1.0
+    sizes = column_norms(training.raw_factor) / cost.coordinates.scale
+    sizes = sizes[cost.lambdas > 0] / cost.lambdas[cost.lambdas > 0]
+    uneven = sizes.max() / sizes[sizes > 0].min() if sizes.any() else 1.0
+    # With few rows the fit soon passes through all of them. Powers need their weak directions.
+    decades = 3 if training.count < training.width else 7 if training.design.basis.products else 5
+    return np.log10(entry * cost.penalty.l1_ratio / uneven) - decades, np.log10(1.1 * entry)
+
+
+def _ridge_span(coordinates: Coordinates, criterion: Criterion) -> tuple[float, float]:
+    """As powers of ten."""
     training = coordinates.training
     matrix = training.raw_factor / coordinates.scale
     norms = column_norms(matrix)
@@ -92,12 +121,7 @@ def lambda_grid(coordinates: Coordinates, criterion: Criterion) -> Vector:
     weakest = values[values > floor * values[-1]].min() * norms[norms > 0].min() ** 2
     weight = criterion.loss.largest_curvature or 1.0
     high = np.log10(100 * weight * values[-1] * norms.max() ** 2)
-    low = np.log10(weight * weakest / max(training.count, 1000))
-    # Unless the cost is quadratic, every λ takes a search of its own.
-    per_decade = 5 if criterion.is_quadratic else 2
-    per_decade = min(per_decade, 24 * per_decade / (high - low))
-    exponents = np.arange(np.ceil(high * per_decade), np.floor(low * per_decade) - 1, -1)
-    return np.array([float(f"{10 ** (exponent / per_decade):.2g}") for exponent in exponents])
+    return np.log10(weight * weakest / max(training.count, 1000)), high
 
 
 def optimum_path(
@@ -108,10 +132,13 @@ def optimum_path(
     progress: Progress,
 ) -> tuple[Matrix, Matrix]:
     """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
-    if criterion.is_quadratic:
+    cost = criterion.cost(coordinates, factors) if criterion.l1_ratio and lambdas.any() else None
+    if isinstance(cost, LassoCost):
+        thetas = lasso_path(cost, lambdas, progress)
+        return thetas, cost.coordinates.weights(thetas)
+    if criterion.loss.is_quadratic:
         return ridge_fits(coordinates, factors, lambdas, progress)
-    reducible = lambdas.all() and criterion.penalty.is_quadratic
-    if reducible and (basis := row_space(coordinates, factors)) is not None:
+    if lambdas.all() and (basis := row_space(coordinates, factors)) is not None:
         few = _within(coordinates, basis)
         shares = optimum_path(few, criterion, np.ones(len(basis)), lambdas, progress)[0]
         shares = shares.reshape(-1, few.size)

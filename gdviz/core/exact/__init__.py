@@ -3,16 +3,20 @@
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.from_summary import SummaryCost
+from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact.by_factorisation import FactorisedReference
 from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.lasso.reference import LassoReference
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.support.progress import Progress
 
 
 def solve(
-    cost: SummaryCost | RowsCost, progress: Progress, guess: Vector | None = None
+    cost: SummaryCost | RowsCost | LassoCost, progress: Progress, guess: Vector | None = None
 ) -> RegressionReference:
     """`guess` is a θ that may be near the optimum."""
     if isinstance(cost, SummaryCost):
         return FactorisedReference(cost, progress)
+    if isinstance(cost, LassoCost):
+        return LassoReference(cost, progress, guess)
     return NewtonReference(cost, progress, guess)

@@ -7,20 +7,17 @@ from time import perf_counter
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, or_one, row_squares
+from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.row_blocks import blocks_of
 from gdviz.core.curvature import Curvature
 from gdviz.core.exact.newton import Newton, Point
-from gdviz.core.exact.regression import RegressionOptimum, RegressionReference
+from gdviz.core.exact.regression import SMALLEST_GAP, RegressionOptimum, RegressionReference
 from gdviz.core.exact.warm_start import warm_start
-from gdviz.core.numerics import triangular
 from gdviz.support.progress import Progress, silent
 
 # Rows × terms², which is about what a Hessian takes.
 _WORTH_A_WARM_START = 2e7
-# Of a cost of about 1, a smaller gap is lost in the subtraction.
-_SMALLEST_GAP = 1e-10
 
 
 class NewtonReference(RegressionReference):
@@ -34,7 +31,7 @@ class NewtonReference(RegressionReference):
         self._steps: list[tuple[Vector, float]] = []
         # The values that the search finds spare the record of its steps a pass over the rows.
         self._values = {np.zeros(cost.size).tobytes(): newton.value_at_zero}
-        self._smallest_gap = _SMALLEST_GAP * newton.unit
+        self._smallest_gap = SMALLEST_GAP * newton.unit
         start = np.zeros(cost.size) if guess is None else self.shortest(guess)
         warm = guess is None and cost.count * cost.size**2 > _WORTH_A_WARM_START
         # Where there is no optimum, a trial step may overflow. It is then rejected.
@@ -62,7 +59,7 @@ class NewtonReference(RegressionReference):
         if self.optimum.exists and near.any():
             # So near the optimum the subtraction is rounding noise, and the cost is quadratic.
             errors = thetas[near] - self.optimum.theta
-            penalties = errors**2 @ self.cost.penalty.diagonal(self.optimum.theta)
+            penalties = errors**2 @ self.cost.penalty.l2
             quadratic = (self.loss_curvatures(errors) + penalties) / 2
             gaps[near] = np.minimum(quadratic, self._smallest_gap)
         return np.asarray(np.maximum(gaps, 0.0))
@@ -92,31 +89,10 @@ class NewtonReference(RegressionReference):
             return self._bound
         return self.curvature_with_penalty(self.coordinates.by_theta(self._hessian_root))
 
-    @property
-    def steepest(self) -> float:
-        return (self._bound if self.cost.loss.largest_curvature else self.curvature).stiffest
-
-    @cached_property
-    def _bound(self) -> Curvature:
-        """With every row at the loss's largest curvature."""
-        largest = self.cost.loss.largest_curvature or 1.0
-        root = self.coordinates.contrasted(self.cost.gram_root)
-        return self.curvature_with_penalty(root * np.sqrt(largest))
-
     @cached_property
     def _hessian_root(self) -> Matrix:
         """Of the mean loss at the optimum, in the weights."""
-        cost, hessian = self.cost, self._last.hessian
-        if cost.count < 2 * self.coordinates.single.size:
-            return cost.blocks.hessian_root(cost.loss, self.optimum.weights)
-        if hessian is None:
-            hessian = cost.blocks.expansion(cost.loss, self.optimum.weights, silent).hessian
-        if (triangle := triangular.of_products(hessian)) is not None:
-            return triangle
-        size = or_one(np.sqrt(np.diag(hessian)))
-        values, axes = np.linalg.eigh(hessian / size / size[:, None])
-        root: Matrix = (axes * np.sqrt(np.maximum(values, 0.0))).T * size
-        return root
+        return self.cost.loss_root(self.optimum.weights, self._last.hessian)
 
     def _search(
         self, newton: Newton, start: Vector, guessed: bool, progress: Progress

@@ -164,7 +164,7 @@ class Newton:
         if not projected:
             slope, hessian = in_weights @ slope, in_weights @ hessian @ in_weights.T
         slope = slope + in_theta @ cost.penalty.gradient(theta)
-        whitening = _inverse_root(hessian + (in_theta * cost.penalty.diagonal(theta)) @ in_theta.T)
+        whitening = _inverse_root(hessian + (in_theta * cost.penalty.l2) @ in_theta.T)
         slope, directions = whitening @ slope, whitening @ directions
         return Point(
             position=position,

@@ -6,13 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from gdviz.core.arrays import EPSILON, Mask, Matrix, Vector
+from gdviz.core.arrays import EPSILON, Indices, Mask, Matrix, Vector
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.curvature import Curvature
 from gdviz.core.exact.least_squares import powers_look_dependent
-from gdviz.core.exact.ridge import solve_ridge
+from gdviz.core.exact.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE, Optimum, SolvedByNewton
 from gdviz.support.progress import Progress
+
+SMALLEST_GAP = 1e-10
+"""Of a cost of about 1, a smaller gap is lost in the subtraction."""
 
 # Rounding stops a step from changing θ₀ a few units in the last place short of the optimum.
 _ROUNDING_OF_A_PREDICTION = 16 * EPSILON
@@ -32,15 +35,29 @@ class RegressionOptimum(Optimum):
 class RegressionReference(SolvedByNewton):
     optimum: RegressionOptimum
 
+    numerically_singular = False
+    """Whether powers that are independent look dependent in float64."""
+
     def __init__(self, cost: RegressionCost, progress: Progress) -> None:
         super().__init__()
         self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
-        self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)
-        """Least squares on the same terms. Whatever the loss, it has the same flat directions."""
-        self.numerically_singular = bool(self.ridge.nullity) and powers_look_dependent(
-            self.training
-        )
-        """Whether powers that are independent look dependent in float64."""
+        if cost.is_smooth:
+            self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)
+            dependent = bool(self.ridge.nullity)
+            self.numerically_singular = dependent and powers_look_dependent(self.training)
+
+    @cached_property
+    def ridge(self) -> RidgeFit:
+        """Least squares on the same terms. It has the flat directions of the cost's smooth part.
+
+        The optimum of a cost with kinks does not need it, so there it waits until it is wanted.
+        """
+        return solve_ridge(self.coordinates.single, self.cost.smooth.lambdas)
+
+    @property
+    def dependent(self) -> Indices:
+        """The terms whose coefficients the optimum does not determine."""
+        return self.ridge.dependent
 
     @abstractmethod
     def loss_curvatures(self, errors: Matrix) -> Vector:
@@ -61,6 +78,10 @@ class RegressionReference(SolvedByNewton):
         slopes = self.ridge.shortest(coordinates.by_score(coordinates.slopes(thetas)))
         return coordinates.theta(coordinates.level(thetas), coordinates.joined(slopes))
 
+    def reported(self, theta: Vector) -> Vector:
+        """For a θ that has converged, of all that are as good."""
+        return self.shortest(theta)
+
     def distance(self, theta: Vector) -> float | None:
         """From the optimum, in standardised units, relative to its largest coefficient."""
         distance = float(self._relative(theta - self.optimum.theta))
@@ -78,10 +99,22 @@ class RegressionReference(SolvedByNewton):
             close[close] = change <= max(TOLERANCE * self.training.target_deviation, rounding)
         return close
 
+    @property
+    def steepest(self) -> float:
+        varies = self.cost.loss.largest_curvature and not self.cost.loss.is_quadratic
+        return (self._bound if varies else self.curvature).stiffest
+
+    @cached_property
+    def _bound(self) -> Curvature:
+        """With every row at the loss's largest curvature."""
+        largest = self.cost.loss.largest_curvature or 1.0
+        root = self.coordinates.contrasted(self.cost.gram_root)
+        return self.curvature_with_penalty(root * np.sqrt(largest))
+
     def curvature_with_penalty(self, root: Matrix) -> Curvature:
         """Of a cost whose mean loss has the Hessian rootᵀroot."""
         size, nullity = self.cost.size, self.ridge.nullity
-        diagonal = self.cost.penalty.diagonal(self.optimum.theta)
+        diagonal = self.cost.penalty.l2
         if self.coordinates.score_count > 1:
             return self._curvature_of_contrasts(root, diagonal)
         if not diagonal.any():

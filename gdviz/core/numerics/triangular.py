@@ -32,6 +32,16 @@ def of_products(products: Matrix) -> Matrix | None:
     return upper * size if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None
 
 
+def any_root(products: Matrix) -> Matrix:
+    """The triangle or, for products that are nearly singular, a full matrix in its place."""
+    if (triangle := of_products(products)) is not None:
+        return triangle
+    size = or_one(np.sqrt(np.diag(products)))
+    values, axes = np.linalg.eigh(products / size / size[:, None])
+    root: Matrix = (axes * np.sqrt(np.maximum(values, 0.0))).T * size
+    return root
+
+
 def of_rows(rows: Matrix) -> Matrix:
     """By the more accurate method while that is cheap or needed."""
     if rows.shape[1] > _FEW_COLUMNS:

@@ -5,7 +5,8 @@ from collections import deque
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.cost import QuadraticCost
+from gdviz.core.cost import Cost, QuadraticCost
+from gdviz.core.reference import Reference
 from gdviz.core.solvers import rules
 from gdviz.core.solvers.solver import Report, Setup, Solver, follow, stepping
 
@@ -47,10 +48,9 @@ def _many_steps_at_once(
         thetas = np.vstack([thetas, later]) if later.size < _CELLS_AT_ONCE else later
 
 
-def _descent_alpha(setup: Setup) -> float:
-    reference = setup.reference
+def descent_alpha(cost: Cost, reference: Reference) -> float:
     # A well-conditioned cost is quick at any sensible α, so its path may as well be smooth.
-    if setup.cost.is_quadratic and reference.curvature.condition < _MILD_CONDITION:
+    if cost.is_quadratic and reference.curvature.condition < _MILD_CONDITION:
         return 0.9 / reference.steepest
     return min(1.9 / reference.steepest, reference.curvature.fastest_alpha)
 
@@ -69,7 +69,7 @@ GRADIENT_DESCENT = Solver(
     _descend,
     r"\theta \leftarrow \theta - \alpha\,\nabla J(\theta)",
     rules.descent,
-    auto_alpha=_descent_alpha,
+    auto_alpha=lambda setup: descent_alpha(setup.cost, setup.reference),
     largest_alpha=_descent_limit,
     is_plain=True,
 )

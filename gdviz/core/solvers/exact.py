@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from gdviz.core.cost import HessianCost, QuadraticCost
+from gdviz.core.cost import CompositeCost, HessianCost, QuadraticCost
 from gdviz.core.reference import SolvedByNewton
 from gdviz.core.solvers import rules
 from gdviz.core.solvers.solver import Report, Setup, Solver, follow
@@ -41,5 +41,15 @@ NEWTON = Solver(
     r"\theta \leftarrow \theta - H^{-1}\,\nabla J(\theta)",
     rules.newton,
     needs=HessianCost,
+    is_exact=True,
+)
+PROXIMAL_NEWTON = Solver(
+    "Proximal Newton (exact)",
+    "θ ← the lowest point of f's quadratic model plus the L1 penalty, where f is the rest of J",
+    _newton,
+    r"\theta \leftarrow \theta + \mathrm{argmin}_d\; \nabla f^\top d + \frac{1}{2} d^\top H d + "
+    r"\frac{\lambda R}{m}\sum_j w_j |\theta_j + d_j|",
+    needs=CompositeCost,
+    crosses_kinks=True,
     is_exact=True,
 )

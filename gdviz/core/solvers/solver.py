@@ -103,6 +103,10 @@ class Solver:
     """Otherwise, how to find the quantities that its formula names."""
     needs: type = Cost
     """The kind of cost."""
+    crosses_kinks: bool = False
+    """Whether it can do without a smooth cost."""
+    same_as: str | None = None
+    """The solver that it repeats on a smooth cost, where it is then not offered."""
     auto_alpha: Callable[[Setup], float] | None = None
     """None for a solver that has no α."""
     largest_alpha: Callable[[Setup], float] | None = None
@@ -116,9 +120,14 @@ class Solver:
     """Whether its step is −α·∇J, so that the curvature predicts its whole path."""
     has_velocity: bool = False
     """Whether it adds β times its last step, so that the curvature predicts its path."""
+    is_memoryless: bool = False
+    """Whether its rule does not read the step before."""
     is_noisy: bool = False
     """Whether it ends on a noise floor and not at the optimum."""
     hovers: bool = False
     """Whether its steps stay about α long however small ∇J gets, so that α must shrink."""
     library: str | None = None
     """A module to import before the clock starts."""
+
+    def can_solve(self, kind: type[Cost]) -> bool:
+        return issubclass(kind, self.needs) and (kind.is_smooth or self.crosses_kinks)

@@ -9,6 +9,7 @@ from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import solvers_for
 from gdviz.modelling.advice import evidence
 from gdviz.modelling.advice.verdict import fastest_alpha
+from gdviz.modelling.edits import has_kinks
 from gdviz.modelling.runs.run import Run, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
@@ -17,7 +18,6 @@ from gdviz.support.words import counted, figure, listed
 
 # Times 1/L. The fastest α saves a tenth of the steps, but its zigzag fills the picture.
 _BRISK = 1.8
-_PLAIN_DESCENT = {"solver": "gd", "schedule": None}
 _STABLE_RUNGS = 7
 _USUAL_LOWEST_RUNG = -6
 # A comparison makes up to ten runs, so each is stopped once its steps have read this much.
@@ -49,7 +49,7 @@ def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Compar
     curvature = study.plan(settings, progress).reference.curvature
     top = rung_above(curvature.largest_alpha)
     bottom = max(min(top - _STABLE_RUNGS, _USUAL_LOWEST_RUNG), top - _STABLE_RUNGS - 2)
-    variants = [settings.changed(**_PLAIN_DESCENT, alpha=rung(i)) for i in range(bottom, top + 1)]
+    variants = [_plain_descent(settings).changed(alpha=rung(i)) for i in range(bottom, top + 1)]
     runs = _run_all(study, variants, "Climbing the α ladder", progress)
     best = _best(runs)
     winner = f"α = {figure(best.options.alpha)}"
@@ -66,11 +66,15 @@ def solver_race(study: Study, settings: Settings, progress: Progress) -> Compari
     variants = [settings.changed(solver=s, alpha="auto", schedule=None) for s in solvers_for(kind)]
     runs = _run_all(study, variants, "Racing the solvers", progress)
     best = _best([run for run in runs if not run.solver.is_exact])
-    summary = f"Of the solvers that use only the gradient, {best.solver.label} {_feat(best)}."
+    summary = f"Of the solvers that are not exact, {best.solver.label} {_feat(best)}."
     for run in runs:
         if run.solver.is_plain and run is not best:
             summary += f" {run.solver.label} {_ending(run)}."
     return Comparison(runs, [""] * len(runs), best, best.solver.label, summary)
+
+
+def _plain_descent(settings: Settings) -> Settings:
+    return settings.changed(solver="proximal" if has_kinks(settings) else "gd", schedule=None)
 
 
 def _steps(run: Run) -> str:
@@ -110,7 +114,7 @@ def across_scalings(study: Study, settings: Settings, progress: Progress) -> lis
     """Plain descent from zero under each scaling, each at a large α that is safe for it."""
     variants = []
     for scaling in SCALINGS:
-        variant = settings.changed(**_PLAIN_DESCENT, scaling=scaling, start=None)
+        variant = _plain_descent(settings).changed(scaling=scaling, start=None)
         reference = study.problem(variant, progress).reference
         alpha = min(fastest_alpha(reference), rounded(_BRISK / reference.steepest))
         variants.append(variant.changed(alpha=alpha))

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from gdviz.core.arrays import column_norms
 from gdviz.core.solvers.forecast import shrink_factors
 from gdviz.modelling.advice.trials import known_fastest
 from gdviz.modelling.advice.verdict import fastest_alpha
@@ -70,5 +71,11 @@ def lambda_range(problem: Problem) -> tuple[float, float]:
     """From a λ that changes next to nothing to one that leaves next to nothing."""
     training = problem.dataset.training
     spreads = (training.deviation / problem.reference.coordinates.scale)[~training.constant]
+    if l1_ratio := problem.settings.l1_ratio:
+        # No slope of the loss at θ = 0 is steeper than a term's length times the target's.
+        lengths = column_norms(training.raw_factor) / problem.reference.coordinates.scale
+        steepest = lengths[lengths > 0] * np.linalg.norm(training.target_factor)
+        if steepest.any():
+            return 1e-5 * float(steepest.min()), 2 * float(steepest.max()) / max(l1_ratio, 1e-3)
     squares = np.clip(spreads if len(spreads) else np.ones(1), 1e-40, 1e40) ** 2 * training.count
     return 1e-6 * float(squares.min()), 100 * float(squares.max())

@@ -111,6 +111,9 @@ def _penalise(study: Study, run: FitRun, settings: Settings, progress: Progress)
     label = "Add the penalty it needs"
     if run.cost.is_quadratic or run.problem.added:
         cure["lam"], label = 1.0, "Use λ = 1 on every term" if settings.penalties else "Use λ = 1"
+    if not run.cost.is_smooth:
+        cure["lam"] = lam = run.problem.lam if settings.penalties else max(100 * run.problem.lam, 1)
+        label = f"Use λ = {figure(lam)} on every term"
     if not study.problem(settings.changed(**cure), progress).reference.optimum.exists:
         cure |= {"scaling": "standard", "start": None}
         label += " and standardize"

@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
+from gdviz.core.arrays import or_one
 from gdviz.core.costs import Criterion
 from gdviz.core.curvature import Curvature
 from gdviz.core.exact import solve
 from gdviz.core.losses.squared import SquaredLoss
 from gdviz.core.reference import Reference
 from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.solvers.proximal import COORDINATE
 from gdviz.modelling.advice import evidence
 from gdviz.modelling.runs.run import FitRun, Run, rounded
 from gdviz.modelling.runs.separation import separators
@@ -35,17 +37,25 @@ def _explain(run: FitRun) -> str:
     if not run.reference.optimum.exists:
         return _why_no_optimum(run)
     if run.outcome == "converged":
-        if run.solver.is_exact and run.cost.is_quadratic:
-            return "Converged: this is the exact optimum."
+        if run.solver.is_exact and run.cost.loss.is_quadratic:
+            return f"Converged: this is the exact optimum.{_zeros(run)}"
         faster = faster_alpha(run)
         hint = f" {_would_take(run, faster)}" if faster and run.cost.is_quadratic else ""
         added = ", with a penalty added" if run.problem.added else ""
-        return f"Converged in {steps}{added}.{hint}"
+        return f"Converged in {steps}{added}.{hint}{_zeros(run)}"
     if run.outcome == "stalled":
         cause = _why_narrow(run, otherwise="")
         close = evidence.how_close(run)
         return f"Stalled after {steps}: rounding hides the way down. {close} {cause}".strip()
     return f"Not converged after {steps}. {evidence.how_close(run)} {_why_slow(run)}"
+
+
+def _zeros(run: FitRun) -> str:
+    if run.cost.is_smooth:
+        return ""
+    slopes = run.cost.coordinates.slopes(run.steps.thetas[-1])
+    zeros, of = len(slopes) - np.count_nonzero(slopes), counted(len(slopes), "coefficient")
+    return f" The penalty sets {f'{zeros:,}' if zeros else 'none'} of {of} to exactly 0."
 
 
 def fastest_alpha(reference: Reference) -> float:
@@ -86,8 +96,15 @@ def _curvatures(run: FitRun) -> tuple[Curvature, Curvature]:
     )
     if run.problem.scaling == "standard":
         return mine, mine
+    if run.solver is COORDINATE:
+        # Stretching an axis changes none of its steps. Only terms that are off centre slow it.
+        root = cost.gram_root
+        hessian = root.T @ root + np.diag(cost.penalty.l2[: root.shape[1]])
+        size = or_one(np.sqrt(hessian.diagonal()))
+        rank = len(hessian) - reference.ridge.nullity
+        mine = Curvature.of_hessian(hessian / size / size[:, None], rank)
     standardised = Criterion(SquaredLoss()).cost(
-        Coordinates(cost.training, "standard"), cost.lambdas
+        Coordinates(cost.training, "standard"), cost.smooth.lambdas
     )
     return mine, solve(standardised, silent).curvature
 

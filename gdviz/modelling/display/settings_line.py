@@ -42,7 +42,7 @@ def _facts(run: Run) -> list[str]:
         f"target {dataset.target.name}",
         dataset.family.label.lower(),
         *training,
-        f"λ {figure(problem.lam)}",
+        problem.penalty_text,
         SCALINGS[problem.scaling].label.lower(),
         f"degree {fit.settings.degree}",
     ]

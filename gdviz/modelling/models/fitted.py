@@ -23,7 +23,7 @@ def final_theta(run: FitRun) -> Vector:
     theta: Vector = run.steps.thetas[-1]
     if np.array_equal(theta, run.reference.optimum.theta) or run.outcome != "converged":
         return theta
-    return run.reference.shortest(theta)
+    return run.reference.reported(theta)
 
 
 def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) -> Model:
@@ -41,7 +41,8 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
     if run.outcome == "converged":
         verdict = f"{verdict} {appraise(problem, measured).warning}".strip()
         unbounded = problem.added.unbounded if problem.added else ()
-        errors = where_valid(dataset.family.standard_errors(reference), reference, unbounded)
+        if run.cost.is_smooth:
+            errors = where_valid(dataset.family.standard_errors(reference), reference, unbounded)
     else:
         notes.append(verdict)
     if problem.selected:
@@ -50,6 +51,9 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
             "selection."
         )
 
+    inputs = _with_ranges(dataset)
+    if not run.cost.is_smooth and _centres_hide_zeros(run, weights, coefficients):
+        weights, inputs = coefficients, tuple(map(_uncentred, inputs))
     equations = _equations(run, theta, weights, coefficients, errors)
     own, class_scores = (_zeroed(equations[0]), equations) if equations[1:] else (equations[0], ())
     return Model(
@@ -58,7 +62,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         target_unit=dataset.table.column(dataset.target.name).unit,
         target_mean=dataset.family.baseline(dataset.training),
         classes=dataset.target.classes,
-        inputs=_with_ranges(dataset),
+        inputs=inputs,
         missing_values=dataset.table.options.missing_values,
         renamed=dict(dataset.table.options.rename),
         bias=own.bias,
@@ -125,6 +129,21 @@ def _zeroed(equation: Equation) -> Equation:
     zeros = {"weight": 0.0, "coefficient": 0.0, "standard_error": None, "theta": 0.0}
     terms = tuple(msgspec.structs.replace(term, **zeros) for term in equation.terms)
     return Equation("", 0.0, 0.0, None, 0.0, terms)
+
+
+def _centres_hide_zeros(run: FitRun, weights: Vector, coefficients: Vector) -> bool:
+    """Whether to predict from the raw terms: (x − c)² brings back an x that the lasso left out.
+
+    Where raw powers would cancel to the loss of six digits, the predictions matter more.
+    """
+    training, by_score = run.cost.training, run.cost.coordinates.by_score
+    slopes = by_score(coefficients)[:, 1:]
+    accurate = (np.abs(slopes) @ training.size).max() <= 1e6 * training.target_deviation
+    return bool(accurate and by_score(weights)[:, 1:][slopes == 0].any())
+
+
+def _uncentred(spec: Input) -> Input:
+    return msgspec.structs.replace(spec, centre=0.0) if spec.centre else spec
 
 
 def _with_ranges(dataset: Dataset) -> tuple[Input, ...]:

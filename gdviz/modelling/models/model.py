@@ -133,6 +133,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return "" if converged else f"This model is not the optimum. {self.verdict}"
 
     @property
+    def l1_ratio(self) -> float:
+        """Of the penalty that it has. One that was added is ridge."""
+        return self.settings.l1_ratio if self.lam and not self.added_penalty else 0.0
+
+    @property
     def has_ample_rows(self) -> bool:
         return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms)
 

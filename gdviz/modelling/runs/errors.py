@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.evaluation.validation import optimum_path
+from gdviz.core.exact import solve
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.separation import LEAST_LAMBDA, bounded, effect_factors
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
-from gdviz.modelling.runs.problem import Problem, criterion_of
+from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.caching import once_per_object
 from gdviz.support.limits import AMPLE_ROWS_PER_TERM
@@ -71,9 +71,9 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
     coordinates, factors = Coordinates(copy(rows), problem.scaling), problem.factors
     if problem.added:
         factors = effect_factors(coordinates) * (factors > 0)
-    criterion, optimum = criterion_of(problem.dataset, problem.settings), problem.reference.optimum
+    criterion, optimum = problem.criterion, problem.reference.optimum
     cost = criterion.cost(coordinates, problem.lam * factors)
-    if not isinstance(cost, RowsCost):
+    if cost.loss.is_quadratic:
         _, (weights,) = optimum_path(
             coordinates, criterion, factors, np.array([problem.lam]), progress
         )
@@ -82,8 +82,9 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
         # With one value of the target there is nothing to learn, and the intercept may run away.
         guess = problem.dataset.family.score_of(problem.dataset.training.summary.mean[-1])
         return np.append(guess, np.zeros(rows.width))
-    reference = NewtonReference(cost, progress, optimum.theta if optimum.exists else None)
-    if problem.settings.lam is None and not reference.optimum.exists:
+    reference = solve(cost, progress, optimum.theta if optimum.exists else None)
+    unbounded = problem.settings.lam is None and not reference.optimum.exists
+    if unbounded and isinstance(reference, NewtonReference):
         reference = bounded(reference, problem.lam or LEAST_LAMBDA, progress).reference
         if reference.cost.lambdas.all() and not cost.lambdas.all():
             # The model has no such penalty. Errors at the fold's caution would flatter it.

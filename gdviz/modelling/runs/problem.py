@@ -12,7 +12,6 @@ from gdviz.core.costs import Criterion
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.exact import solve
 from gdviz.core.exact.regression import RegressionReference
-from gdviz.core.penalties import PENALTIES
 from gdviz.core.rows.scaling import SCALINGS, Coordinates
 from gdviz.modelling.data.dataset import Dataset, ModelFrame
 from gdviz.modelling.runs.objective import Objective
@@ -48,6 +47,11 @@ class Problem(Objective):
         return self.reference.cost
 
     @property
+    def criterion(self) -> Criterion:
+        """A penalty that was added is ridge, whatever the settings."""
+        return Criterion(self.dataset.family.loss, self.cost.penalty.l1_ratio)
+
+    @property
     def scaling(self) -> str:
         return self.settings.scaling
 
@@ -58,12 +62,15 @@ class Problem(Objective):
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        dataset, ridge = self.dataset, self.reference.ridge
-        if not ridge.nullity or self.reference.numerically_singular:
+        dataset, reference = self.dataset, self.reference
+        if not len(reference.dependent) or reference.numerically_singular:
             return (*dataset.notes, *self.choices)
-        names = listed([dataset.term_names[i] for i in ridge.dependent], most=40)
-        wide = "There are more terms than rows. " if self.cost.size > dataset.training.count else ""
-        reported = "the minimum-norm ones are" if ridge.minimal else "one set is"
+        names = listed([dataset.term_names[i] for i in reference.dependent], most=40)
+        smooth, many = self.cost.is_smooth, self.cost.size > dataset.training.count
+        wide = "There are more terms than rows. " if smooth and many else ""
+        reported = (
+            "the minimum-norm ones are" if smooth and reference.ridge.minimal else "one set is"
+        )
         dependence = (
             f"{wide}These terms are linearly dependent: {names}. Many coefficients fit equally "
             f"well, and {reported} reported."
@@ -87,7 +94,14 @@ class Problem(Objective):
     @property
     def traits(self) -> tuple[str, ...]:
         scaling, terms = SCALINGS[self.scaling].label.lower(), counted(len(self.factors), "term")
-        return scaling, f"λ {figure(self.lam)}", terms
+        return scaling, self.penalty_text, terms
+
+    @property
+    def penalty_text(self) -> str:
+        """`λ 3`, or `lasso λ 3`."""
+        return f"{penalty_name(self.criterion.l1_ratio)} λ {figure(self.lam)}".removeprefix(
+            "ridge "
+        )
 
     def blas(self) -> AbstractContextManager[object]:
         return self.dataset.design.blas()
@@ -106,7 +120,7 @@ class Problem(Objective):
         return (
             same_rows
             and self.scaling == other.scaling
-            and type(self.cost.penalty) is type(other.cost.penalty)
+            and self.criterion.l1_ratio == other.criterion.l1_ratio
             and np.array_equal(self.cost.lambdas, other.cost.lambdas)
         )
 
@@ -122,11 +136,18 @@ def build_problem(
         )
     if settings.penalties and not lam:
         notes = [*notes, "Penalty weights multiply λ, so they have no effect until you give one."]
+    if settings.l1_ratio and settings.lam is None:
+        notes = [*notes, "The L1 ratio has no effect until you give a λ, or auto."]
     return Problem(dataset, settings, lam, factors, reference, tuple(notes))
 
 
+def penalty_name(l1_ratio: float) -> str:
+    names = {0.0: "ridge", 1.0: "lasso"}
+    return names.get(l1_ratio, f"elastic net (L1 ratio {figure(l1_ratio)})")
+
+
 def criterion_of(frame: ModelFrame, settings: Settings) -> Criterion:
-    return Criterion(frame.family.loss, PENALTIES[settings.penalty_form])
+    return Criterion(frame.family.loss, settings.l1_ratio)
 
 
 def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) -> Vector:

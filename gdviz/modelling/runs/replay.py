@@ -76,7 +76,7 @@ def is_quick(run: Run, done: int) -> bool:
     elif run.solver.recover:
         whole = len(run.steps) > run.steps.last_iteration or len(memory.thetas)
         steps = 1 + max(done - len(memory.gradients), 0) if whole else _QUICK_STEPS + 1
-    elif run.solver.is_exact:
+    elif run.solver.is_exact or not run.alpha:
         cells *= cost.size
     elif _needs_replay(run, done):
         steps += done - memory.moves.nearest(done)[0]
@@ -108,7 +108,8 @@ def _needs_replay(run: Run, done: int) -> bool:
     """A velocity is the step before, which the trace has until it is thinned."""
     if run.solver.has_velocity:
         return run.steps.until(done - 1).last_iteration < done - 1
-    return not (run.solver.is_plain or run.solver.is_exact or run.solver.rule is None)
+    solver = run.solver
+    return not (solver.is_plain or solver.is_memoryless or solver.is_exact or solver.rule is None)
 
 
 def batch_rows(run: Run, done: int, progress: Progress) -> Indices:

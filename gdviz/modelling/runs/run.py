@@ -46,10 +46,13 @@ class Run:
         cost = problem.cost
         name = settings.solver or exact_solver(type(cost))
         solver = SOLVERS[name]
-        if not isinstance(cost, solver.needs):
+        if not solver.can_solve(type(cost)):
             other_task = ", or the task linear" if isinstance(problem, Problem) else ""
+            why = ""
+            if not cost.is_smooth:
+                why, other_task = ", as its L1 penalty gives it kinks", ", or an L1 ratio of 0"
             raise GdvizError(
-                f"The solver {name} ({solver.label}) cannot solve this cost. Use one of "
+                f"The solver {name} ({solver.label}) cannot solve this cost{why}. Use one of "
                 f"{', '.join(solvers_for(type(cost)))}{other_task}."
             )
         start = problem.usual_start if settings.start is None else np.array(settings.start, float)
@@ -109,7 +112,8 @@ class Run:
     @property
     def largest_alpha(self) -> float | None:
         limit = self.solver.largest_alpha
-        return limit(self.setup) if limit else None
+        largest = limit(self.setup) if limit else math.inf
+        return largest if largest < math.inf else None
 
     @property
     def final_cost(self) -> float:

@@ -51,7 +51,9 @@ class FeatureSearch:
 
 def search_lambda(dataset: Dataset, settings: Settings, progress: Progress) -> Curve:
     criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
-    grid = lambda_grid(Coordinates(dataset.training, settings.scaling), criterion)
+    grid = lambda_grid(
+        Coordinates(dataset.training, settings.scaling), criterion, factors, progress
+    )
     folds = make_folds(dataset.design, settings, progress)
     return validate(folds, settings.scaling, criterion, factors, grid, progress)
 
@@ -60,7 +62,7 @@ def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tup
     """A grid of λ, largest first, and the optimum θ for each."""
     criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
     coordinates = Coordinates(dataset.training, settings.scaling)
-    grid = lambda_grid(coordinates, criterion)
+    grid = lambda_grid(coordinates, criterion, factors, progress)
     return grid, optimum_path(coordinates, criterion, factors, grid, progress)[0]
 
 

@@ -11,7 +11,7 @@ from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.separation import LEAST_LAMBDA, bounded
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.runs.problem import AddedPenalty, Problem, criterion_of
+from gdviz.modelling.runs.problem import AddedPenalty, Problem
 from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
@@ -40,10 +40,7 @@ def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progres
         where = "every term"
         if dataset.training.count >= FEWEST_ROWS:
             # The penalty then shapes the whole model, so its size matters.
-            folds, criterion = (
-                make_folds(dataset.design, settings, progress),
-                criterion_of(dataset, settings),
-            )
+            folds, criterion = make_folds(dataset.design, settings, progress), problem.criterion
             curve = validate(folds, problem.scaling, criterion, factors, _LAMBDAS, progress)
             lam = float(_LAMBDAS[curve.best])
             where = "every term, sized by cross-validation from 1 up"

@@ -7,6 +7,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.cost import QuadraticCost
 from gdviz.core.solvers.directions import LENGTH, along
+from gdviz.core.solvers.proximal import COORDINATE, MOST_MOVED_SINGLY, PROXIMAL
 from gdviz.core.solvers.rules import GRADIENT, NEWTON_STEP, UPDATE, Move
 from gdviz.core.solvers.stochastic import batch_update
 from gdviz.modelling.runs import replay
@@ -58,13 +59,23 @@ def _move(run: Run, done: int, theta: Vector, progress: Progress) -> tuple[Move,
     if solver.is_exact and isinstance(run, FitRun):
         return _exact_move(run, done, theta)
     if solver.rule:
-        return replay.move_from(run, done, theta, progress), ""
+        return replay.move_from(run, done, theta, progress), _note(run, done)
     if solver.recover:
         return replay.line_search_from(run, done, progress), ""
     if solver.is_noisy and isinstance(run, FitRun):
         return _batch_move(run, done, theta, progress)
     update = _recorded_update(run, done)
     return {} if update is None else {UPDATE: update}, ""
+
+
+def _note(run: Run, done: int) -> str:
+    if run.solver is PROXIMAL:
+        return "f is J without its L1 part. S moves z up to t toward 0."
+    if run.solver is not COORDINATE:
+        return ""
+    if run.cost.size > MOST_MOVED_SINGLY:
+        return "This step moves every θ in turn, and ∇f is as each finds it."
+    return f"This step moves only {run.problem.parameter_labels[done % run.cost.size]}."
 
 
 def _recorded_update(run: Run, done: int) -> Vector | None:
@@ -86,6 +97,8 @@ def _exact_move(run: FitRun, done: int, theta: Vector) -> tuple[Move, str]:
     """The steps are the reference's, which are more careful than the plain formula."""
     cost, update = run.cost, _recorded_update(run, done)
     recorded = {} if update is None else {UPDATE: update}
+    if run.solver.crosses_kinks:
+        return recorded, ""
     if isinstance(cost, QuadraticCost):
         if run.solver.rule:
             return {NEWTON_STEP: theta - run.reference.optimum.theta, **recorded}, ""

@@ -1,0 +1,94 @@
+"""Minimise ½‖A·x − b‖² + c·x + Σ (l1ⱼ·|xⱼ| + l2ⱼ·xⱼ²/2), in a finite number of steps.
+
+With the signs of x fixed, the cost is quadratic. Each round frees some zeros whose slope is steeper
+than their kink, and heads for that quadratic's minimum. An xⱼ that reaches zero on the way stays
+there. It ends when the optimality conditions hold to rounding.
+"""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.numerics import triangular
+from gdviz.core.numerics.parallel import check_cancelled
+
+_ROUNDING_OF_A_SLOPE = 16 * EPSILON
+_VERIFIED = 1e-11
+_WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e10
+# Along dependent columns this leaves a step so long that some xⱼ reaches zero, which parts them.
+_ROOT_OF_LEAST_CURVATURE = 1e-10
+_FEWEST_ENTERING = 10
+_SPARE_ROUNDS = 100
+
+
+class Solution(NamedTuple):
+    x: Vector
+    slope: Vector
+    """Of all but the L1 part."""
+    verified: bool
+    """Whether it meets the optimality conditions."""
+
+
+class ActiveSet:
+    def __init__(self, matrix: Matrix, target: Vector, linear: Vector | float = 0.0) -> None:
+        self._size = or_one(column_norms(matrix))
+        self._columns = np.ascontiguousarray((matrix / self._size).T)
+        self._target, self._linear = target, linear / self._size
+
+    def solve(self, l1: Vector, l2: Vector, start: Vector) -> Solution:
+        columns, size = self._columns, self._size
+        x, l1, l2 = start * size, l1 / size, l2 / size**2
+        for _ in range(_SPARE_ROUNDS + len(x)):
+            check_cancelled()
+            used = np.flatnonzero(x)
+            slope = columns @ (x[used] @ columns[used] - self._target) + self._linear + l2 * x
+            signs = np.where(x, np.sign(x), -np.sign(slope))
+            pull = slope + l1 * signs
+            rounding = np.linalg.norm(self._target) + np.abs(x).sum() + l1 + np.abs(slope)
+            excess = np.where(x, np.abs(pull), -signs * pull) - _ROUNDING_OF_A_SLOPE * rounding
+            if excess.max() <= 0:
+                break
+            free = np.append(used, _entering(excess, used))
+            root = _inverse_root(columns[free], l2[free])
+            x[free] = _descend(x[free], signs[free], pull[free], root)
+        return Solution(x / size, slope * size, bool((excess <= _VERIFIED * rounding).all()))
+
+
+def _entering(excess: Vector, used: Indices) -> Indices:
+    """The steepest few zeros. One that ties with an earlier xⱼ, as a copy of it does, waits."""
+    rivals = np.append(used, np.setdiff1d(np.flatnonzero(excess > 0), used, assume_unique=True))
+    shares = (excess[rivals] / excess.max()).astype(np.float32)
+    firsts = np.unique(-shares, return_index=True)[1]
+    return rivals[firsts[firsts >= len(used)][: max(len(used) // 4, _FEWEST_ENTERING)]]
+
+
+def _inverse_root(columns: Matrix, l2: Vector) -> Matrix:
+    """W for which WWᵀ is the inverse of the Hessian."""
+    with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
+        root = triangular.inverse(triangular.cholesky(columns @ columns.T + np.diag(l2)))
+        if np.linalg.norm(root) ** 2 < _WORST_CONDITION_FOR_CROSS_PRODUCTS:
+            return root
+    floor = np.diag(np.sqrt(l2) + _ROOT_OF_LEAST_CURVATURE)
+    return triangular.inverse(triangular.by_reflections(np.vstack([columns.T, floor])))
+
+
+def _descend(x: Vector, signs: Vector, slope: Vector, root: Matrix) -> Vector:
+    """Newton's step, which bends wherever an xⱼ would change its sign."""
+    whitened = slope @ root
+    while True:
+        step = -(root @ whitened)
+        crossing = np.flatnonzero(signs * (x + step) < 0)
+        if not len(crossing):
+            return x + step
+        shares = -x[crossing] / step[crossing]
+        share, first = shares.min(), crossing[shares.argmin()]
+        x = x + share * step
+        x[first] = 0.0
+        x[signs * x < 0] = 0.0
+        # Holding xⱼ still takes one direction out of the root, which spares a new factorisation.
+        held = root[first] / np.linalg.norm(root[first])
+        root -= np.outer(root @ held, held)
+        root[first] = 0.0
+        whitened = (1 - share) * (whitened - held * (held @ whitened))

@@ -1,0 +1,213 @@
+"""The optimum for one λ after another, each from the last.
+
+Least squares is one problem for an active set. Any other loss is a series of them, one for each of
+its quadratic models: the proximal Newton method.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.costs.lasso import LassoCost, smooth_cost
+from gdviz.core.costs.regression import RegressionCost
+from gdviz.core.exact.lasso.active_set import ActiveSet
+from gdviz.core.numerics import triangular
+from gdviz.core.numerics.factorisation import ROUNDING
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.support.progress import Progress, portion
+
+_MOST_STEPS = 300
+# Up to this many terms, all of them are in every Hessian.
+_FEW_TERMS = 40
+# Newton's method converges quadratically, so the step that saves this share of J is the last.
+_NEGLIGIBLE_SAVING = 1e-14
+_NEGLIGIBLE_LOSS = 1e-10
+_ROUNDING_OF_THE_COST = 1e-9
+_LEAST_DAMPING = 1e-3
+_MANY_ROWS, _ROWS_PER_SAMPLED_ROW = 100_000, 20
+_ENDLESS_LAMBDA = 1e100
+
+
+class Point(NamedTuple):
+    theta: Vector
+    slope: Vector
+    """Of the smooth part of the cost."""
+    is_optimum: bool = False
+    growing: Indices = np.empty(0, np.intp)
+    """If the cost falls for ever, the positions of the θs that grow without end."""
+
+
+class Search:
+    """It works on standardized terms with the penalty rescaled, so that no scaling costs digits."""
+
+    def __init__(self, cost: RegressionCost) -> None:
+        self._cost, unpenalised = cost, np.zeros(cost.training.width)
+        self.loss = smooth_cost(Coordinates(cost.training, "standard"), cost.loss, unpenalised)
+        """The mean loss, as a function of the standardized θ."""
+        first_slope = cost.coordinates.first_slope
+        stretch = cost.coordinates.scale / self.loss.coordinates.scale
+        self._stretch = np.resize(np.append(np.ones(first_slope), stretch), cost.size)
+        """From a standardized slope to the cost's own."""
+        self._squares: ActiveSet | None = None
+        if cost.loss.is_quadratic:
+            training, root_count = cost.training, np.sqrt(cost.count)
+            matrix = training.raw_factor / (self.loss.coordinates.scale * root_count)
+            self._squares = ActiveSet(matrix, training.target_factor / root_count)
+
+    def points(self, start: Vector | None, progress: Progress, times: float = 1) -> Iterator[Point]:
+        """Each step toward the optimum of the cost, with its penalty so many times as strong."""
+        penalty, stretch = self._cost.penalty, self._stretch
+        l1, l2 = times * penalty.l1 * stretch, times * penalty.l2 * stretch**2
+        first = np.zeros(len(l1)) if start is None else self._standardised(start)
+        if isinstance(loss := self.loss, RowsCost):
+            if start is None and loss.count > _MANY_ROWS:
+                sample = loss.sampled(loss.count // _ROWS_PER_SAMPLED_ROW)
+                *_, guess = _newton(sample, l1, l2, first, progress)
+                first = guess.theta if guess.is_optimum else first
+            points = _newton(loss, l1, l2, first, progress)
+        else:
+            points = iter([self._least_squares(l1, l2, first)])
+        for point in points:
+            yield point._replace(theta=self.own(point.theta), slope=point.slope / stretch)
+
+    def last(self, start: Vector | None, progress: Progress, times: float = 1) -> Point:
+        *_, point = self.points(start, progress, times)
+        return point
+
+    def own(self, standardised: Matrix) -> Matrix:
+        """From standardized θs to the cost's."""
+        standard = self.loss.coordinates
+        slopes = standard.slopes(standardised * self._stretch)
+        return self._cost.coordinates.theta(standard.level(standardised), slopes)
+
+    def _standardised(self, theta: Vector) -> Vector:
+        own = self._cost.coordinates
+        return self.loss.coordinates.theta(own.level(theta), own.slopes(theta / self._stretch))
+
+    def _least_squares(self, l1: Vector, l2: Vector, start: Vector) -> Point:
+        assert self._squares
+        standard = self.loss.coordinates
+        found = self._squares.solve(*map(standard.slopes, (l1, l2, start)))
+        theta = standard.theta(standard.training.target_anchor, found.x)
+        return Point(theta, np.pad(found.slope, (standard.first_slope, 0)), found.verified)
+
+
+def lasso_path(cost: LassoCost, lambdas: Vector, progress: Progress) -> Matrix:
+    """The optimum θ for each λ, largest first. `cost` has λ = 1."""
+    search, thetas = Search(cost), list[Vector]()
+    for index, lam in enumerate(lambdas):
+        watch = portion(progress, "Following λ", index, len(lambdas))
+        watch("", 0.0)
+        thetas.append(search.last(thetas[-1] if thetas else None, watch, lam).theta)
+    return np.array(thetas)
+
+
+def entry_lambda(cost: LassoCost, progress: Progress) -> float:
+    """Below this λ the first penalised term enters. `cost` has λ = 1."""
+    slope, l1 = Search(cost).last(None, progress, _ENDLESS_LAMBDA).slope, cost.penalty.l1
+    return float(np.max(np.abs(slope[l1 > 0]) / l1[l1 > 0], initial=0.0))
+
+
+class _Model(NamedTuple):
+    """Of the mean loss about a θ, to second order in the θs that may move."""
+
+    value: float
+    gradient: Vector
+    moving: Indices
+    root: Matrix
+
+
+def _newton(
+    loss: RowsCost, l1: Vector, l2: Vector, theta: Vector, progress: Progress
+) -> Iterator[Point]:
+    """A step that would raise the cost is damped, not shortened, so that its zeros stay exact."""
+
+    def total(model: _Model, theta: Vector) -> float:
+        return float(model.value + l1 @ np.abs(theta) + l2 @ theta**2 / 2)
+
+    expand = _modeller(loss, l1, progress)
+    model, damping = expand(theta), 0.0
+    for index in range(_MOST_STEPS):
+        progress("Finding the optimum", 1 - 0.8**index)
+        point, saving = _minimum(model, theta, l1, l2, damping)
+        value, step = total(model, theta), point.theta - theta
+        settled = saving <= _NEGLIGIBLE_SAVING * value
+        settled |= bool(np.abs(step).max() <= 1e-13 * np.abs(theta).max())
+        if saving * loss.count < _NEGLIGIBLE_LOSS and _runs_away(loss, step, l1):
+            growing = np.flatnonzero(np.abs(step) > 1e-4 * np.abs(step).max())
+            yield point._replace(is_optimum=False, growing=growing)
+            return
+        if settled and not damping:
+            yield point
+            return
+        with np.errstate(all="ignore"):
+            trial = expand(point.theta)
+        if total(trial, point.theta) <= value * (1 + _ROUNDING_OF_THE_COST):
+            theta, model, damping = point.theta, trial, 0.0 if settled else damping / 10
+            yield point._replace(is_optimum=False)
+        else:
+            curvature = float(np.sum(model.root**2)) / len(model.moving)
+            damping = 10 * damping or _LEAST_DAMPING * (curvature or 1.0)
+    yield Point(theta, model.gradient + l2 * theta)
+
+
+def _modeller(loss: RowsCost, l1: Vector, progress: Progress) -> Callable[[Vector], _Model]:
+    coordinates = loss.coordinates
+    single = coordinates.single
+    to_weights = single.weights(np.eye(single.size))
+    positions = np.arange(loss.size).reshape(-1, single.size)
+
+    def expand(theta: Vector) -> _Model:
+        gradient, terms = np.zeros(loss.size), np.arange(single.size)
+        if single.size > _FEW_TERMS:
+            gradient = loss.gradient(theta)
+            excess = np.where(theta, np.inf, np.abs(gradient) - l1)
+            urgency = coordinates.by_score(excess).max(axis=0)
+            wanted, room = np.sum(urgency >= 0), 2 * np.sum(urgency == np.inf) + _FEW_TERMS
+            # If the steepest of the zeros stay where they are, so would the others.
+            terms = np.sort(np.argsort(-urgency)[: np.clip(wanted, 1, room)])
+        weights, moving = coordinates.weights(theta), positions[:, terms].ravel()
+        found = loss.blocks.expansion(loss.loss, weights, progress, to_weights[terms])
+        gradient[moving] = found.gradient
+        if not np.isfinite(found.hessian).all():
+            return _Model(np.inf, gradient, moving, found.hessian)
+        # Several scores could drift together where they have no penalty. This holds them.
+        identity = np.eye(len(moving))
+        drift = identity - coordinates.balanced(identity, l1[terms] == 0)
+        root = triangular.any_root(found.hessian + drift * found.hessian.diagonal().mean())
+        return _Model(float(found.value), gradient, moving, root)
+
+    return expand
+
+
+def _minimum(
+    model: _Model, theta: Vector, l1: Vector, l2: Vector, damping: float
+) -> tuple[Point, float]:
+    """Of the model with its penalty, and about what the step there saves."""
+    at, root = model.moving, model.root
+    if damping:
+        root = np.vstack([root, np.sqrt(damping) * np.eye(len(at))])
+    found = ActiveSet(root, root @ theta[at], model.gradient[at]).solve(l1[at], l2[at], theta[at])
+    after, slope = theta.copy(), model.gradient.copy()
+    after[at], slope[at] = found.x, found.slope
+    step = found.x - theta[at]
+    curved = np.sum((root @ step) ** 2) + l2[at] @ step**2
+    # A step from one optimum to another seems to save the rounding of the Hessian.
+    curved -= ROUNDING * np.sum((root * step) ** 2)
+    # Where the model has no curvature, the saving is all in the slope.
+    linear = -(model.gradient[at] @ step + l1[at] @ (np.abs(found.x) - np.abs(theta[at])))
+    linear -= l2[at] @ (step * theta[at])
+    rounding = 1e-12 * (np.abs(model.gradient[at]) + l1[at]) @ np.abs(theta[at])
+    return Point(after, slope, found.verified), float(max(curved, linear - rounding)) / 2
+
+
+def _runs_away(loss: RowsCost, step: Vector, l1: Vector) -> bool:
+    """Whether a step that saves nothing still takes unpenalised θs a long way."""
+    if np.abs(step[l1 > 0]).max(initial=0.0) >= 1e-6 * np.abs(step).max():
+        return False
+    moves = loss.coordinates.by_score(step) @ loss.gram_root.T
+    far = np.linalg.norm(moves) * np.sqrt(loss.count) > 0.1
+    return bool(far and loss.loss.recession(loss.training.design.targets()).any())
