@@ -79,7 +79,7 @@ def noise_floor(trial):
     return trial.gaps[-200:].mean()
 
 
-@claims_of("One parameter", "4512406e")
+@claims_of("One parameter", "e80180c0")
 def _(knob, way, shrink, long, task):
     knob.says("a line through the origin", knob.hand.design == knob.hand.x)
     errors = knob.hand.x[:, 0] - knob.hand.y
@@ -113,13 +113,17 @@ def _(knob, way, shrink, long, task):
     )
 
 
-@claims_of("Two parameters and the contours", "c4f7ba34")
+@claims_of("Two parameters and the contours", "b9bbda38")
 def _(points, contours, downhill, starts, task):
     points.says("two parameters", len(points.end) == 2, points.hand.design[:, 1:] == points.hand.x)
     contours.says("$h = {:.3g} + {:.3g}x$".format(*contours.hand.optimum))
     contours.says("Each step goes to a lower contour", falls(contours.costs[:100]))
 
     first, hand = downhill.thetas[1] - downhill.thetas[0], downhill.hand
+    way = contours.end - contours.hand.start
+    downhill.says(
+        "Last time that led straight", angle(contours.thetas[1] - contours.hand.start, way) < 1
+    )
     downhill.says(f"misses by {angle(first, hand.optimum - hand.start):.0f}°")
     downhill.says("the path bends", angle(first, downhill.thetas[20] - downhill.thetas[19]) > 45)
 
@@ -370,7 +374,7 @@ def _(stiff, supple, judge, charge, task):
     task.says("not too far", task.but(lam=1e-3).hand.validation_error > task.scene.task.limit)
 
 
-@claims_of("Bias and variance", "7132c4c0")
+@claims_of("Bias and variance", "b0c8990f")
 def _(known, line, supple, more, still, task):
     known.says(f"These {len(known.hand.y)} synthetic points")
     (bias, variance), (little_bias, scatter) = (s.hand.bias_and_variance() for s in (line, supple))
@@ -380,6 +384,7 @@ def _(known, line, supple, more, still, task):
     line.says("They agree with each other", variance < bias / 10)
     line.says(f"50 fits of degree {supple.settings.degree}")
 
+    supple.says(f"Here is degree {supple.settings.degree}.")
     supple.says("the bias is almost gone", little_bias < bias / 50)
     supple.says("they disagree", scatter > 5 * variance)
 
@@ -432,7 +437,7 @@ def _(exact, twice, shortest, almost, ridge):
     ridge.says("both lengths get 1.96", ridge.end.round(2) == 1.96)
 
 
-@claims_of("Logistic regression", "98550d99")
+@claims_of("Logistic regression", "3780b54e")
 def _(chance, bottom, task, apart, penalty):
     hand, (intercept, slope) = chance.hand, chance.end
     z = (hand.x[:, 0] - hand.x.mean()) / hand.x.std()
@@ -465,9 +470,10 @@ def _(chance, bottom, task, apart, penalty):
     )
 
 
-@claims_of("Non-convex surfaces", "5b4983a1")
+@claims_of("Non-convex surfaces", "c662fdff")
 def _(wells, starts, saddle, nudged, plateau, task):
     left, _, right = np.sort(np.roots([4, 0, -4, 0.5]))
+    wells.says("Two valleys", wells.hand.curvatures([left]) > 0, wells.hand.curvatures([right]) > 0)
     wells.says(f"$f(x) = {wells.settings.formula}$")
     wells.says("two valleys, and the left one is lower", falls(wells.hand.costs([[right], [left]])))
     wells.says(f"at $x = {right:.2f}$", wells.steps, wells.end == approx(right, 1e-4))

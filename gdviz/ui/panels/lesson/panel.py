@@ -16,7 +16,7 @@ class LessonPanel(Card):
         super().__init__()
         self.setAccessibleName("Lesson")
         self._workspace, player = workspace, workspace.lesson
-        self.title, self.place = label(bold=True), label(faint=True)
+        self.title, self.place = label(bold=True, wrap=True), label(faint=True)
         self.task, self.text = label(wrap=True), Prose("Scene text")
         self.reveal = primary(button("Reveal", player.reveal, "Show the answer."))
         self.reset = tool("Reset", "Put the scene back as it began", player.reset)
@@ -24,9 +24,8 @@ class LessonPanel(Card):
         self.next = tool("▶", "Next scene (PageDown)", partial(player.step, 1))
         self.leave = tool("Leave", "Leave the lesson, and show every control", player.leave)
         moves = row(self.leave, self.reset, self.previous, self.place, self.next, spacing=2)
-        layout = column(
-            row(self.title, (self.task, 1), self.reveal, moves, spacing=14), self.text, spacing=0
-        )
+        heading = row((self.title, 1), self.reveal, moves, spacing=14)
+        layout = column(heading, self.text, self.task, spacing=0)
         layout.setContentsMargins(10, 1, 6, 0)
         self.setLayout(layout)
         player.changed.connect(self._show)
@@ -45,7 +44,8 @@ class LessonPanel(Card):
         self.title.setText(" ".join(scene.title.split()))
         self.title.setToolTip(rich(lesson.title))
         self.place.setText(f"{index + 1} of {len(lesson.scenes)}")
-        self.text.show_text(scene.answer if player.revealed and scene.answer else scene.text)
+        text = scene.answer if player.revealed and scene.answer else scene.text
+        self.text.show_text(text, fewest_lines=1 if scene.task else 2)
         self.reveal.setVisible(player.can_reveal)
         self.previous.setEnabled(index > 0)
         self.next.setEnabled(index + 1 < len(lesson.scenes))
@@ -58,6 +58,7 @@ class LessonPanel(Card):
         passed = bool(attempt and attempt.passed)
         words = ["✓" if passed else "Task:", describe(task)] if task else []
         self.task.setText(" ".join([*words, attempt.text] if attempt else words))
+        self.task.setVisible(task is not None)
         palette = QPalette()
         colour = QColor(colours.good if passed else colours.warning)
         palette.setColor(QPalette.ColorRole.WindowText, colour)

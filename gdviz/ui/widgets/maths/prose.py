@@ -23,7 +23,7 @@ _MARKUP = re.compile(f"{_FORMULA}|{_EMPHASIS}")
 _WORDS = re.compile(r"\s*\n\s*|[ \t]+|[^ \t\n]{1,40}")
 
 _LONGEST_FORMULA, _MOST_COMMANDS = 300, 40
-_FEWEST_LINES, _MOST_LINES = 2, 12
+_MOST_LINES = 12
 _TALLEST_EMS = 2.5
 
 
@@ -66,6 +66,7 @@ class Prose(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
+        self._fewest_lines = 2
         self.text, self.pieces = "", list[Piece]()
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
@@ -73,8 +74,10 @@ class Prose(QWidget):
         typesetter().ready.connect(self._lay_out_again)
         theme().changed.connect(self._lay_out_again)
 
-    def show_text(self, text: str) -> None:
-        if text != self.text:
+    def show_text(self, text: str, fewest_lines: int = 2) -> None:
+        """It keeps room for so many lines, so that what is below holds still as it changes."""
+        if (text, fewest_lines) != (self.text, self._fewest_lines):
+            self._fewest_lines = fewest_lines
             self.text, self.pieces = text, list(pieces(text.strip()))
             self.setAccessibleDescription(text)
             self._lay_out_again()
@@ -97,8 +100,8 @@ class Prose(QWidget):
     def heightForWidth(self, width: int) -> int:
         spacing = theme().metrics.height()
         height = sum(sum(_extent(line)) for line in self.lines(width))
-        # With room for two lines always, the plots hold still from scene to scene.
-        return math.ceil(min(max(height, (_FEWEST_LINES + 0.2) * spacing), _MOST_LINES * spacing))
+        least = (self._fewest_lines + 0.2) * spacing
+        return math.ceil(min(max(height, least), _MOST_LINES * spacing))
 
     def sizeHint(self) -> QSize:
         return QSize(0, self.heightForWidth(self.width()))

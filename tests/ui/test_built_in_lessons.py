@@ -1,0 +1,87 @@
+"""Each built-in lesson, taken in the real window on a 1280×720 stage."""
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+
+from gdviz.modelling.settings import SETTINGS
+from gdviz.storage.built_in_lessons import LESSONS
+from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.maths.typesetting import latex_text, typeset, typesetter
+from gdviz.ui.widgets.number_box import NumberBox
+from tests.lessons.course import SOLUTIONS, Trial
+from tests.ui.by_hand import drawn
+from tests.ui.driver import until
+from tests.ui.test_shell import plots_share, stage
+
+
+def check_the_panel(app):
+    text = app.window.lesson.text
+    until(lambda: text.lines(text.width()) and not typesetter().pending)
+    assert len(text.lines(text.width())) <= 3 and plots_share(app.settle()) >= 0.7
+    for formula in (piece.text for piece in text.pieces if piece.is_formula):
+        assert typesetter().get(formula, True) != typeset(latex_text(formula) + r"\,", True)
+
+
+def check_the_map_against_the_error_curve(view, hand):
+    """By hand, the cost at each point of a drawn path, and along each drawn contour."""
+    plot, shown = view.contour, view.workspace.runs.shown()
+    lowest = plot.cost_map.run.reference.optimum.value
+    for path, curve in zip(plot.paths.used, view.error.curves.used, strict=True):
+        points = drawn(path)
+        errors = 10 ** drawn(curve)[: len(points), 1]
+        if not view.workspace.display.views.above_optimum:
+            errors -= lowest
+        # Below this, subtracting two costs leaves only rounding.
+        np.testing.assert_allclose(hand.costs(points) - lowest, errors, rtol=0.01, atol=1e-9)
+    assert len(plot.paths.used) == len(shown)
+
+    (left, right), (bottom, top) = plot.view.viewRange()
+    contours, seen, shifts = plot.bands.contours, 0, np.zeros((1, 2))
+    if not plot.cost_map.run.cost.is_quadratic:
+        # These are traced on a grid, and pass within a fortieth of the view of the true ones.
+        shifts = (right - left) / 40 * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+    for level, rings in zip(contours.levels, contours.regions, strict=True):
+        for ring in rings:
+            x, y = ring.T
+            inside = ring[(left < x) & (x < right) & (bottom < y) & (y < top)][::3]
+            near = np.array([hand.costs(inside + shift) - lowest for shift in shifts])
+            assert (near.min(axis=0) < 1.01 * level).all()
+            assert (near.max(axis=0) > 0.99 * level).all()
+            seen += len(inside)
+    assert seen > 10
+
+
+def solve(app, changes):
+    bar = app.window.stage_bar
+    for name, value in changes.items():
+        if name in ("solver", "scaling"):
+            box = bar.solver if name == "solver" else bar.on_request[name].findChild(DropDown)
+            app.choose(box, SETTINGS[name].choices[value])
+        else:
+            controls = {"alpha": bar.alpha, "momentum": bar.beta, "lam": bar.lam} | bar.on_request
+            app.type(controls[name].findChild(NumberBox), str(value))
+
+
+@pytest.mark.parametrize("title", LESSONS)
+def test_a_student_takes_the_lesson(app, title):
+    stage(app.menu(title))
+    workspace, panel = app.workspace, app.window.lesson
+    for scene in workspace.document.lesson.scenes:
+        assert panel.title.text() == scene.title and not app.trainer.error
+        assert not app.window.notice.isVisible() and workspace.display.views == scene.views
+        check_the_panel(app)
+        if scene.task:
+            assert panel.task.text().startswith("Task:")
+            solve(app, SOLUTIONS[title][-1])
+            assert panel.task.text().startswith("✓")
+            check_the_panel(app)
+            app.click(panel.reset)
+        if panel.reveal.isVisible():
+            check_the_panel(app.click(panel.reveal))
+        view = app.key(Qt.Key.Key_End).window.tabs.view("Descent")
+        if view.contour.isVisible() and app.run.cost.size > 1:
+            assert app.run.cost.size == 2
+            check_the_map_against_the_error_curve(view, Trial(title, scene.settings).hand)
+        app.key(Qt.Key.Key_PageDown)
+    assert not workspace.project.unsaved
