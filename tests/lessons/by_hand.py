@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 FUNCTIONS = {
     "(1 - x)^2 + 100(y - x^2)^2": lambda x, y: (1 - x) ** 2 + 100 * (y - x**2) ** 2,
-    "(x^2 - 1)^2 + x/2": lambda x: (x**2 - 1) ** 2 + x / 2,
+    "(x^2/9 - 1)^2 + x/6": lambda x: (x**2 / 9 - 1) ** 2 + x / 6,
     "(x^2 + y - 11)^2 + (x + y^2 - 7)^2": lambda x, y: (x**2 + y - 11) ** 2 + (x + y**2 - 7) ** 2,
     "x^2 - y^2 + y^4/4": lambda x, y: x**2 - y**2 + y**4 / 4,
     "1 - exp(-(x^2 + y^2)/2)": lambda x, y: 1 - np.exp(-(x**2 + y**2) / 2),

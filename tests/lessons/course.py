@@ -18,7 +18,7 @@ SOLUTIONS = {
     "Overfitting and λ": [{"lam": lam} for lam in (0.03, 0.1, 0.3)],
     "Bias and variance": [{"degree": degree} for degree in (3, 4, 5, 6)],
     "Logistic regression": [{"alpha": alpha} for alpha in (7.0, 8.0)],
-    "Non-convex surfaces": [{"momentum": beta} for beta in (0.8, 0.85, 0.9)],
+    "Non-convex surfaces": [{"momentum": beta} for beta in (0.83, 0.9, 0.94)],
 }
 """What passes each lesson's task. They lie far enough apart to be found with a slider."""
 

@@ -79,7 +79,7 @@ def noise_floor(trial):
     return trial.gaps[-200:].mean()
 
 
-@claims_of("One parameter", "e80180c0")
+@claims_of("One parameter", "60bcf180")
 def _(knob, way, shrink, long, task):
     knob.says("a line through the origin", knob.hand.design == knob.hand.x)
     errors = knob.hand.x[:, 0] - knob.hand.y
@@ -87,8 +87,10 @@ def _(knob, way, shrink, long, task):
     knob.says("slides down the cost", falls(knob.costs[:50]), knob.steps)
 
     (start,), (slope,), alpha = way.hand.start, way.hand.gradient(way.hand.start), way.run.alpha
-    way.says(rf"\theta = {start:g}$, where the line is too steep", start > way.hand.optimum)
-    way.says(f"The slope is ${slope:+.3g}$")
+    way.says(rf"\theta = {start:g}$ the line is too steep", start > way.hand.optimum)
+    way.says(f"slope is ${slope:+.3g}$")
+    way.says(rf"with $\alpha = {alpha}$")
+    way.says(f"At {way.thetas[1, 0]:.3g}.")
     way.says(rf"left, by ${alpha} \times {slope:.3g} = {start - way.thetas[1, 0]:.3g}$")
     way.says(rf"settles at $\theta = {way.end[0]:.3g}$", way.steps)
 
@@ -470,9 +472,9 @@ def _(chance, bottom, task, apart, penalty):
     )
 
 
-@claims_of("Non-convex surfaces", "c662fdff")
+@claims_of("Non-convex surfaces", "1676297b")
 def _(wells, starts, saddle, nudged, plateau, task):
-    left, _, right = np.sort(np.roots([4, 0, -4, 0.5]))
+    left, _, right = np.sort(np.roots([4 / 81, 0, -4 / 9, 1 / 6]))
     wells.says("Two valleys", wells.hand.curvatures([left]) > 0, wells.hand.curvatures([right]) > 0)
     wells.says(f"$f(x) = {wells.settings.formula}$")
     wells.says("two valleys, and the left one is lower", falls(wells.hand.costs([[right], [left]])))
@@ -480,9 +482,8 @@ def _(wells, starts, saddle, nudged, plateau, task):
 
     begun = np.array([trial.hand.start for trial in starts.beside])
     ends = {tuple(trial.end.round(2)) for trial in starts.beside if trial.costs[-1] < 1e-8}
-    starts.says(
-        "four minima. These four starts lie close", len(ends) == 4, np.ptp(begun, axis=0) <= 1.5
-    )
+    starts.says("These four starts lie close", len(ends) == 4, np.ptp(begun, axis=0) <= 1.5)
+    starts.says("has four minima. The colours show", len(ends) == 4, starts.scene.views.basins)
     starts.says("near a hilltop", starts.hand.curvatures(begun.mean(axis=0)) < 0)
 
     across, up = saddle.hand.costs(0.1 * np.eye(2))
@@ -501,14 +502,14 @@ def _(wells, starts, saddle, nudged, plateau, task):
     )
     plateau.says(f"It takes {plateau.steps}.")
 
-    over, back = (task.but(momentum=beta).hand.path(2000)[:, 0] for beta in (0.85, 0.95))
+    over, back = (task.but(momentum=beta).hand.path(2000)[:, 0] for beta in (0.85, 0.96))
     task.says(
         r"$\beta = 0.85$ does it",
         over[-1] == approx(left),
         task.scene.task.point[0] == approx(left, 0.01),
     )
     task.says(
-        "At 0.95 the run has speed enough to come back",
+        "At 0.96 the run has speed enough to come back",
         back.min() < left,
         back[-1] == approx(right),
     )

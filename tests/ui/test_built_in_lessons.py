@@ -26,12 +26,15 @@ def check_the_panel(app):
 def check_the_map_against_the_error_curve(view, hand):
     """By hand, the cost at each point of a drawn path, and along each drawn contour."""
     plot, shown = view.contour, view.workspace.runs.shown()
+    axis = view.error.plot.getAxis("left")
     lowest = plot.cost_map.run.reference.optimum.value
     for path, curve in zip(plot.paths.used, view.error.curves.used, strict=True):
         points = drawn(path)
-        errors = 10 ** drawn(curve)[: len(points), 1]
-        if not view.workspace.display.views.above_optimum:
-            errors -= lowest
+        errors = drawn(curve)[: len(points), 1]
+        if axis.logMode:
+            errors = 10**errors
+        if axis.labelText.count("J") != 2:
+            errors = errors - lowest
         # Below this, subtracting two costs leaves only rounding.
         np.testing.assert_allclose(hand.costs(points) - lowest, errors, rtol=0.01, atol=1e-9)
     assert len(plot.paths.used) == len(shown)
@@ -80,8 +83,12 @@ def test_a_student_takes_the_lesson(app, title):
         if panel.reveal.isVisible():
             check_the_panel(app.click(panel.reveal))
         view = app.key(Qt.Key.Key_End).window.tabs.view("Descent")
-        if view.contour.isVisible() and app.run.cost.size > 1:
+        hand = Trial(title, scene.settings).hand
+        if view.contour.isVisible():
             assert app.run.cost.size == 2
-            check_the_map_against_the_error_curve(view, Trial(title, scene.settings).hand)
+            check_the_map_against_the_error_curve(view, hand)
+        elif view.map.isVisible():
+            for xs, heights in (drawn(item).T for item in (view.map.graph, *view.map.paths.used)):
+                np.testing.assert_allclose(hand.costs(xs[:, None]), heights, atol=1e-9)
         app.key(Qt.Key.Key_PageDown)
     assert not workspace.project.unsaved

@@ -146,7 +146,7 @@ def _ending(run: Run) -> str:
 
 def _written(point: tuple[float, ...], digits: int = 4) -> str:
     numbers = ", ".join(figure(round(value, 4), digits) for value in point[:4]).replace("-", "−")
-    return f"({numbers}{', …' if len(point) > 4 else ''})"
+    return numbers if len(point) == 1 else f"({numbers}{', …' if len(point) > 4 else ''})"
 
 
 GOALS: dict[Goal, Kind] = {

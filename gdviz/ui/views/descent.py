@@ -83,9 +83,8 @@ class DescentView(View):
             cost_map, views = surface_map(run, shown, views), plain_f(views, shown)
         elif run:
             cost_map = compose(run, shown, views, self.contour.held_slice(run))
-        typed = cost_map if isinstance(cost_map, SurfaceMap) else None
-        self._choose_map(views.solid, curve=typed is not None and typed.run.cost.size == 1)
-        self._offer_options(typed is not None)
+        self._choose_map(views.solid, curve=cost_map is not None and _is_a_curve(cost_map))
+        self._offer_options(isinstance(cost_map, SurfaceMap))
         self.slices.offer(run)
         self.plain.setChecked(all(getattr(views, name) == value for name, value in _PLAIN.items()))
         if self.map is self.contour:
@@ -93,7 +92,7 @@ class DescentView(View):
             self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
         elif self.map is self.surface:
             self.surface.show_map(cost_map, plain=not views.above_optimum)
-        self.typed.show_map(typed, self.map)
+        self.typed.show_map(cost_map, self.map)
         self.third.setVisible(views.fit)
         self.third.refresh()
         # Points need room to be placed.
@@ -183,3 +182,9 @@ class DescentView(View):
             self._maps.addWidget(wanted)
             self._maps.setCurrentWidget(wanted)
             self.map.header.insertWidget(1, self.slices, 3)
+
+
+def _is_a_curve(cost_map: CostMap) -> bool:
+    """It is evaluated as it is drawn, so it must read no rows, and be at an ordinary scale."""
+    cost, ordinary = cost_map.run.cost, cost_map.labels == cost_map.slice.labels
+    return cost.size == 1 and (isinstance(cost_map, SurfaceMap) or (cost.is_quadratic and ordinary))

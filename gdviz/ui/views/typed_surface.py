@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gdviz.modelling.display.cost_map import CostMap
 from gdviz.modelling.display.surface_map import SurfaceMap
 from gdviz.modelling.surfaces.surface import place
 from gdviz.support.errors import GdvizError
@@ -32,18 +33,20 @@ class TypedSurface:
             curve = self.curve = CurvePlot(self._view.derived)
             # So that it goes on filling the view, if the contours did.
             curve.name = self._contour.name
-            bound_views(self._workspace, curve).toggle(curve.menu, "basins", BASINS)
+            self._basins = bound_views(self._workspace, curve).toggle(curve.menu, "basins", BASINS)
             curve.finish()
             curve.clicked.connect(self._click)
             curve.start_dragged.connect(lambda start: self._workspace.editor.change(start=start))
         return self.curve
 
-    def show_map(self, surface: SurfaceMap | None, shown: Panel) -> None:
-        self._map = surface
+    def show_map(self, cost_map: CostMap | None, shown: Panel) -> None:
+        """The curve also shows a table's cost, if that has one parameter."""
+        self._map = cost_map if isinstance(cost_map, SurfaceMap) else None
         self._mark_contours()
         if self.curve:
             coloured = self._workspace.display.views.basins
-            self.curve.show_map(surface if shown is self.curve else None, coloured)
+            self._basins.setVisible(self._map is not None)
+            self.curve.show_map(cost_map if shown is self.curve else None, coloured)
 
     def _mark_contours(self, *_: Any) -> None:
         contour, coloured = self._contour, self._workspace.display.views.basins

@@ -1,4 +1,4 @@
-"""The curve of f(x), with the steps on it and the tangent at the playhead."""
+"""The curve of a cost with one parameter, with the steps on it and the tangent at the playhead."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.terrain import span_of
 from gdviz.core.surfaces.scan import grid
+from gdviz.modelling.display.cost_map import CostMap
 from gdviz.modelling.display.surface_map import SurfaceMap
 from gdviz.support.words import figure
 from gdviz.ui.plots.legend import Key
@@ -27,20 +28,21 @@ class CurvePlot(Plot):
 
     def __init__(self, derived: Callable[[type, str], Derived[Any]]) -> None:
         super().__init__("Curve")
-        self.cost_map: SurfaceMap | None = None
+        self.cost_map: CostMap | None = None
         self.marks = SurfaceMarks(self, derived)
         self._iteration, self._coloured = np.inf, False
         self.graph, self.tangent = self.curve(1), self.curve(3)
         self.tangent.setSegmentedLineMode("off")
         self.paths = Pool(lambda: Path(self.view))
+        # A path's own dots would lie under the graph.
+        self.steps = self.dots(2)
         self.stars, self.head = self.dots(5), self.dots(4)
         self.start = StartHandle(self)
         self.start.dragged.connect(self._drag)
         self.start.sigPositionChangeFinished.connect(self.redraw)
         self.view.sigRangeChanged.connect(self._draw)
-        self.name_axes("x", "f(x)", "Click anywhere to start at that x.")
 
-    def show_map(self, cost_map: SurfaceMap | None, coloured: bool = False) -> None:
+    def show_map(self, cost_map: CostMap | None, coloured: bool = False) -> None:
         before, self.cost_map, self._coloured = self.cost_map, cost_map, coloured
         if not (before and cost_map and before.home == cost_map.home):
             self.zoomed = False
@@ -52,7 +54,15 @@ class CurvePlot(Plot):
         if cost_map is None:
             self.paths.take(0)
         elif not self.start.moving:
-            xs = grid(cost_map.bounds(), _POINTS)[:, 0]
+            bounds = cost_map.bounds()[:1]
+            if isinstance(cost_map, SurfaceMap):
+                self.name_axes("x", "f(x)", "Click anywhere to start at that x.")
+            else:
+                self.name_axes(cost_map.labels[0], "J", ("The one parameter.", "The cost."))
+                # Both sides of the parabola.
+                (best,) = cost_map.run.reference.optimum.theta
+                bounds = best + np.abs(bounds - best).max() * np.array([[-1, 1]])
+            xs = grid(bounds, _POINTS)[:, 0]
             heights, start = self._on_curve(xs)[:, 1], self._on_curve(cost_map.run.start)[0]
             span = span_of(np.append(heights[~np.isnan(heights)], start[1]))
             self.frame(xs, [*span, start[1]], margin=0.06)
@@ -64,13 +74,15 @@ class CurvePlot(Plot):
         if cost_map is None:
             return
         run, colours = cost_map.run, theme().colours
+        self.steps.clear()
         keys, colour = [Key("start", colours.text, "ring")], colours.text
         for item, kept in zip(self.paths.take(len(cost_map.runs)), cost_map.runs, strict=True):
             path, own = self._on_curve(cost_map.path(kept.run, iteration)[:, 0]), kept.run is run
             item.show_path(path, theme().run_colour(kept.colour), 1.6, False)
-            item.show_dots(path if own else path[:0], False)
             item.place(2 + own)
-            colour = item.colour if own else colour
+            if own:
+                colour = item.colour
+                self.steps.setData(pos=path, size=7 * theme().scale, brush=colour)
         theta = run.steps.until(iteration).thetas[-1]
         (x, height), slope = self._on_curve(theta)[0], float(run.cost.gradient(theta)[0])
         ends = x + 0.2 * np.ptp(self.view.viewRange()[0]) * np.array([-1, 1])
@@ -79,12 +91,14 @@ class CurvePlot(Plot):
         outline = theme().pen(colours.outline, 1.2)
         self.head.setData([x], [height], size=11 * theme().scale, brush=colour, pen=outline)
         keys += [Key("a step", colour, "o"), Key("tangent", colours.good, "dashed")]
-        keys += [Key(cost_map.star_name, colours.text, "star")] if len(self.marks.stars) else []
+        keys += [Key(cost_map.star_name, colours.text, "star")] if len(self.stars.points()) else []
         self.legend.show_keys([*keys, *self.marks.keys()])
-        self.title.setText(f"At x = {figure(x)} the slope is {figure(slope)}")
+        name = "x" if isinstance(cost_map, SurfaceMap) else "θ"
+        self.title.setText(f"At {name} = {figure(x)} the slope is {figure(slope)}")
 
     def _draw(self, *_: Any) -> None:
-        self.marks.show_map(self.cost_map, self._coloured, self.start.moving)
+        typed = self.cost_map if isinstance(self.cost_map, SurfaceMap) else None
+        self.marks.show_map(typed, self._coloured, self.start.moving)
         if self.cost_map is None:
             return
         colours = theme().colours
@@ -94,7 +108,7 @@ class CurvePlot(Plot):
         self.graph.setData(
             xs, np.nan_to_num(self._near(ys)), connect=joined, pen=theme().pen(colours.points, 2.4)
         )
-        stars = self._on_curve(self.marks.stars[:, 0])
+        stars = self._on_curve((self.marks if typed else self.cost_map).stars[:, 0])
         pen = theme().pen(colours.card, 1)
         self.stars.setData(
             pos=stars, symbol="star", size=21 * theme().scale, brush=colours.text, pen=pen
