@@ -8,9 +8,10 @@ from tests.benchmarks.job import Contest, Reading
 from tests.benchmarks.window import _app
 
 _SECONDS, _MOVES_PER_SECOND = 1.5, 125
+frame_budget = {"a frame at 30 a second": lambda: Reading(1 / 30)}
 
 
-def _seconds_per_frame(app):
+def seconds_per_frame(app, plot, place):
     """Between paintings of the contours of new, ended runs, under a mouse that never rests."""
     from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
     from PySide6.QtTest import QTest
@@ -23,13 +24,15 @@ def _seconds_per_frame(app):
         def eventFilter(self, watched, event):
             run = view.contour.cost_map.run
             drawn = view.contour.bands.contours
-            if event.type() == QEvent.Type.Paint and run.outcome and drawn is not last[0]:
+            # Dragging the start leaves the contours as they are.
+            fresh = plot is view.contour or drawn is not last[0]
+            if event.type() == QEvent.Type.Paint and run.outcome and fresh:
                 painted.setdefault(run, perf_counter())
                 last[0] = drawn
             return False
 
-    last, watcher, canvas = [None], Watcher(), view.fit.canvas.viewport()
-    start = pixel(view.fit, *(values[5] for values in view.fit.rows.places))
+    last, watcher, canvas = [None], Watcher(), plot.canvas.viewport()
+    start = pixel(plot, *place)
 
     def move():
         turn = 5 * perf_counter()
@@ -55,8 +58,9 @@ def _drag(example, **settings):
         app = _app(shape.folder).menu(example).discard()
         app.workspace.editor.change(**settings)
         app.train().workspace.display.show(editing=True)
-        budget = {"a frame at 30 a second": lambda: Reading(1 / 30)}
-        return Contest(lambda: _seconds_per_frame(app), budget)
+        fit = app.tab("Descent").fit
+        place = [values[5] for values in fit.rows.places]
+        return Contest(lambda: seconds_per_frame(app, fit, place), frame_budget)
 
     return job
 

@@ -1,6 +1,6 @@
 """The jobs. A line here puts one in the table and in --help."""
 
-from tests.benchmarks import commands, dragging, fitting, scale, window
+from tests.benchmarks import commands, dragging, fitting, scale, surfaces, window
 from tests.benchmarks.job import Job, faster, within
 
 USUAL = dict.fromkeys(["small", "tall", "wide", "very-wide", "messy"], faster(2))
@@ -15,6 +15,7 @@ JOBS = {
     "sgd": Job("Python", fitting.sgd, USUAL),
     "selection": Job("Python", fitting.selection, {"small": faster(2), "medium": faster(2)}),
     "predict": Job("Python", fitting.prediction, USUAL),
+    "basins": Job("Python", surfaces.basins, {"small": within(1.5)}),
     "fit-csv": Job("command line", commands.fit_csv, USUAL),
     "predict-csv": Job("command line", commands.predict_csv, NARROW),
     "start": Job("window", window.start, {"small": within(1.75)}),
@@ -22,6 +23,8 @@ JOBS = {
     "drag-alpha": Job("window", window.drag_alpha, {"tall": within(1.2)}),
     "drag-point": Job("window", dragging.point, {"small": within(1)}),
     "drag-class": Job("window", dragging.point_of_a_class, {"small": within(1)}),
+    "drag-start": Job("window", surfaces.start, {"small": within(1)}),
+    "drag-long-run": Job("window", surfaces.start_of_a_long_run, {"small": within(1)}),
     "frame": Job("window", window.frame_while_training, {"tall": within(1.5)}),
     "scrub": Job("window", window.scrub, {"tall": within(1)}),
     "twenty-runs": Job("window", window.twenty_runs, {"tall": within(1)}),

@@ -13,7 +13,6 @@ _FUNCTIONS = {
     "log10": r"\log_{10}",
     "minimum": r"\min",
     "maximum": r"\max",
-    "sign": r"\mathrm{sign}",
 }
 
 

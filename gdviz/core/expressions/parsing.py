@@ -20,7 +20,7 @@ from gdviz.support.limits import MAX_FORMULA_CHARACTERS, MAX_FORMULA_TOKENS, MAX
 from gdviz.support.words import listed
 
 FUNCTIONS = {
-    **{name: name for name in ("exp", "log", "log2", "log10", "sqrt", "sign")},
+    **{name: name for name in ("exp", "log", "log2", "log10", "sqrt")},
     **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{arc + name: f"arc{name}" for name in ("sin", "cos", "tan") for arc in ("a", "arc")},
     **{"ln": "log", "√": "sqrt", "abs": "absolute", "min": "minimum", "max": "maximum"},

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,10 @@ SIDE, _NEWTON_SIDE, _LINE_SEARCH_SIDE, _ON_A_LINE = 200, 100, 32, 400
 _MOST_SECOND_ORDER_STEPS = 100
 _WORK = 6e7
 """In steps of one start: about a second. A step of few starts costs as much as one of many."""
-_FEW = 4000
-_STEPS_BETWEEN_CHECKS = 16
+_BLOCK = 4096
+"""So many starts stay in the processor's cache."""
+_FEWEST_AT_ONCE = 16
+_THETA = "θ"
 _NEAR, _SLOW, _STILL = 4e-3, 1e-3, 1e-9
 """As shares of the surface's radius."""
 
@@ -63,7 +66,7 @@ def basins(solver: Solver, setup: Setup, view: Matrix, progress: Progress) -> Ba
     cells = grid(view + np.ptp(view, axis=1, keepdims=True) / side * [0.5, -0.5], side)
     defined = np.abs(reference.gaps(cells)) < 1e200
     minima = reference.minima_around(view)
-    setup, judge = setup._replace(options=options), _judge(reference, minima)
+    setup, judge = setup._replace(options=options), _judge(reference, minima, solver.hovers)
     fates, steps = np.full(defined.shape, Fate.HOLE.value), options.max_iter
     if solver.rule:
         fates[defined], steps = _all_at_once(solver.rule, setup, cells[defined], judge, progress)
@@ -72,17 +75,20 @@ def basins(solver: Solver, setup: Setup, view: Matrix, progress: Progress) -> Ba
     return Basins(view, fates, minima, steps)
 
 
-def _judge(reference: SurfaceReference, minima: Matrix) -> Judge:
+def _judge(reference: SurfaceReference, minima: Matrix, hovers: bool) -> Judge:
     from scipy.spatial import KDTree
 
     radius, (floor, ceiling), tree = reference.scan.radius, reference.limits, KDTree(minima)
+    # A solver that hovers has chosen its minimum long before its steps shrink.
+    slack, spacing = 10 if hovers else 1, tree.query(minima, [2])[0].min(initial=np.inf)
+    near = min(slack * _NEAR * radius, spacing / 8)
 
     def judge(thetas: Matrix, moves: Matrix) -> Indices:
         gaps, speeds = reference.gaps(thetas), lengths(moves) / radius
         kept = (floor <= gaps) & (gaps <= ceiling) & (lengths(thetas) < 1e100)
         fates = np.where(kept, Fate.UNSETTLED, Fate.LOST)
-        slow = np.flatnonzero(kept & (speeds < _SLOW))
-        distances, nearest = tree.query(thetas[slow], distance_upper_bound=_NEAR * radius)
+        slow = np.flatnonzero(kept & (speeds < slack * _SLOW))
+        distances, nearest = tree.query(thetas[slow], distance_upper_bound=near)
         fates[slow] = np.where(np.isfinite(distances), nearest, Fate.UNSETTLED)
         still = np.flatnonzero((fates == Fate.UNSETTLED) & (speeds < _STILL))
         kinds = reference.kinds(thetas[still])
@@ -98,27 +104,36 @@ def _judge(reference: SurfaceReference, minima: Matrix) -> Judge:
 def _all_at_once(
     rule: Rule, setup: Setup, starts: Matrix, judge: Judge, progress: Progress
 ) -> tuple[Indices, int]:
-    options, work = setup.options, 0
     fates, rows = np.full(len(starts), Fate.UNSETTLED.value), np.arange(len(starts))
-    # With each variable contiguous, a formula is evaluated several times as fast.
-    thetas = np.asfortranarray(starts)
-    move: Move = {}
-    check = _STEPS_BETWEEN_CHECKS
-    for number, alpha in options.step_sizes():
-        move = rule(State(setup.cost, thetas, move, number, alpha, options.momentum))
-        thetas = thetas + move[UPDATE]
-        work += max(len(rows), _FEW)
-        if number < min(check, options.max_iter):
-            continue
-        progress("Following every start", max(work / _WORK, 1 - len(rows) / max(len(starts), 1)))
-        check += max(_STEPS_BETWEEN_CHECKS, number // 4)
-        fates[rows] = judge(thetas, move[UPDATE])
+    state, steps = {_THETA: starts}, setup.options.step_sizes()
+    done, work, limit = 0, 0, setup.options.max_iter
+    while len(rows) and done < limit and work < _WORK:
+        progress("Following every start", max(work / _WORK, 1 - len(rows) / len(starts)))
+        stretch = list(islice(steps, min(max(_FEWEST_AT_ONCE, done // 5), limit - done)))
+        blocks = [
+            _advanced(
+                rule, setup, {name: part[at : at + _BLOCK] for name, part in state.items()}, stretch
+            )
+            for at in range(0, len(rows), _BLOCK)
+        ]
+        state = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+        done, work = done + len(stretch), work + len(stretch) * max(len(rows), _BLOCK // 2)
+        fates[rows] = judge(state[_THETA], state[UPDATE])
         going = fates[rows] == Fate.UNSETTLED
-        if not going.any() or number == options.max_iter or work > _WORK:
-            break
-        rows, thetas = rows[going], np.asfortranarray(thetas[going])
-        move = {name: np.asfortranarray(part[going]) for name, part in move.items()}
-    return fates, number
+        rows, state = rows[going], {name: part[going] for name, part in state.items()}
+    return fates, done
+
+
+def _advanced(rule: Rule, setup: Setup, state: Move, steps: list[tuple[int, float]]) -> Move:
+    """A state is the last move, with the θs that it reached."""
+    # With each variable contiguous, a formula is evaluated several times as fast.
+    last = {name: np.asfortranarray(part) for name, part in state.items()}
+    thetas = last.pop(_THETA)
+    move: Move = last
+    for number, alpha in steps:
+        move = rule(State(setup.cost, thetas, move, number, alpha, setup.options.momentum))
+        thetas = thetas + move[UPDATE]
+    return {**move, _THETA: thetas}
 
 
 def _one_at_a_time(

@@ -13,6 +13,7 @@ from gdviz.modelling.edits import has_kinks
 from gdviz.modelling.runs.run import Run, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.support.progress import Progress, portion
 from gdviz.support.words import counted, figure, listed
 
@@ -46,8 +47,11 @@ def rung_above(value: float) -> int:
 
 
 def alpha_ladder(study: Study, settings: Settings, progress: Progress) -> Comparison:
-    curvature = study.plan(settings, progress).reference.curvature
-    top = rung_above(curvature.largest_alpha)
+    plan = study.plan(settings, progress)
+    top = rung_above(plan.reference.curvature.largest_alpha)
+    if as_surface(plan) and not plan.cost.is_quadratic:
+        # Its limit is only what is safe everywhere, and a run may get away with more.
+        top += 2
     bottom = max(min(top - _STABLE_RUNGS, _USUAL_LOWEST_RUNG), top - _STABLE_RUNGS - 2)
     variants = [_plain_descent(settings).changed(alpha=rung(i)) for i in range(bottom, top + 1)]
     runs = _run_all(study, variants, "Climbing the α ladder", progress)

@@ -22,7 +22,7 @@ _TYPING_TIP = (
     "A function of x, or of x and y, such as x^2 + 2x y or sin(x)/x. It may use + − * / ^, |x|, π, "
     "e, sqrt, exp, log, sin, cos, tan, tanh, min and max. Enter plays the run."
 )
-_OWN = "Your own formula"
+_OWN, _CLICK = "Your own formula", "Click the plot to start anywhere."
 
 
 class SurfaceSection(QWidget):
@@ -76,7 +76,7 @@ class SurfaceSection(QWidget):
         name = "bowl" if shape else next(names, None)
         self.gallery.offer({key: each.label for key, each in GALLERY.items()}, name)
         self.gallery.setToolTip("Well-known surfaces, each with a start and an α that suit it.")
-        self._say(GALLERY[name].about if name else "Click the plot to start anywhere.")
+        self._say(f"{GALLERY[name].about} {_CLICK}" if name else _CLICK)
         self._sliders.setVisible(shape is not None)
         if shape:
             self.condition.show_number(shape.condition)
@@ -119,7 +119,7 @@ class SurfaceSection(QWidget):
     def _restyle(self) -> None:
         self._say(self.remark.text(), self._tone)
         # Room for a message is kept, so that nothing below it moves while typing.
-        self.remark.setMinimumHeight(2 * theme().metrics.lineSpacing())
+        self.remark.setMinimumHeight(3 * theme().metrics.lineSpacing())
         self.remark.setAlignment(Qt.AlignmentFlag.AlignTop)
         for number in self._numbers:
             number.setFixedWidth(digits_wide(4.5))

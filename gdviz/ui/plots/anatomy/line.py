@@ -3,6 +3,7 @@
 import numpy as np
 
 from gdviz.modelling.display.anatomy import Profile, profile_at
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.state.at_playhead import AtPlayhead
@@ -39,7 +40,8 @@ class LinePlot(Plot):
         workspace, lengths, step = self._workspace, profile.lengths, profile.step
         colour = theme().run_colour(workspace.runs.current_colour())
         ink, size = theme().colours.text, theme().scale
-        above = workspace.display.views.above_optimum
+        typed = as_surface(step.run) is not None
+        above = workspace.display.views.above_optimum and not typed
         heights = np.where(np.abs(profile.gaps) < 1e250, profile.gaps, np.nan)
         heights += 0.0 if above else step.run.reference.optimum.value
         ends = np.abs(lengths[:, None] - [0, profile.taken]).argmin(axis=0)
@@ -54,6 +56,6 @@ class LinePlot(Plot):
         self.legend.show_keys([*keys, Key("lowest on the line", theme().colours.good, "ring")])
         across, tip = _ACROSS[profile.measure]
         up = "The cost on the line through θ and the next θ."
-        self.name_axes(across, "J − J*" if above else "J", (tip, up))
+        self.name_axes(across, "J − J*" if above else "f" if typed else "J", (tip, up))
         self.title.setText(f"Cost along step {step.iteration:,}")
         self.frame(lengths, heights, margin=0.1)

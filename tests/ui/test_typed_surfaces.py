@@ -1,0 +1,147 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from pytest import approx
+
+from gdviz.modelling.surfaces.gallery import GALLERY
+from gdviz.ui.state import history
+from tests.surfaces.test_descending import HIMMELBLAU
+from tests.ui.driver import pixel, says
+from tests.ui.test_touching import drag
+
+
+@pytest.fixture
+def view(app):
+    return app.menu("New Surface").tab("Descent")
+
+
+def write(app, text, replace=True):
+    box = app.sidebar.surface.box
+    box.setFocus()
+    if replace:
+        box.selectAll()
+    QTest.keyClicks(box, text)
+    return app.settle()
+
+
+def stars(plot):
+    return np.column_stack(plot.getData())
+
+
+def keys(plot):
+    return [key.text for key in plot.legend.keys]
+
+
+def test_what_needs_a_table_is_absent_until_one_is_opened(app, view, flats):
+    def shown():
+        actions = {a.text().replace("&", ""): a for a in app.window.findChildren(QAction)}
+        items = ("Export the Model…", "Copy the Equation", "Overfitting", "Start from Zero")
+        parts = (app.sidebar.data, app.sidebar.model, app.sidebar.export)
+        return {each.isVisible() for each in (*parts, *map(actions.get, items))}
+
+    assert shown() == {False} and app.window.tabs.offered() == ["Descent"]
+    solver = app.sidebar.training.solver
+    assert solver.findText("Newton's method") >= 0 > solver.findText("Mini-batch SGD")
+    app.open(flats[0]).discard()
+    assert shown() == {True} and not app.sidebar.surface.isVisible()
+    assert "Model" in app.window.tabs.offered()
+
+
+def test_typing_redraws_and_a_mistake_keeps_the_last_picture(app, view, monkeypatch):
+    monkeypatch.setattr(history, "_SECONDS_BETWEEN_GESTURES", 1e6)
+    section = app.sidebar.surface
+    write(app, "(x - 2)^2 + (y + 1)^2")
+    assert stars(view.contour.optimum) == approx(np.array([[2, -1]]))
+    assert "(2, -1)" in says(app.window.verdict) and "y + 1" in section.typeset.latex
+    good = app.run
+    write(app, " + z", replace=False)
+    (marked,) = section.box.extraSelections()
+    assert marked.cursor.selectedText() == "z" and "not known" in section.remark.text()
+    assert app.run.problem.same_cost(good.problem) and view.contour.bands.contours
+    QTest.keyClick(section.box, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert section.box.toPlainText().strip() == "(x - 2)^2 + (y + 1)^2"
+    assert not section.box.extraSelections()
+    QTest.keyClick(section.box, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert app.settle().run.settings.formula == section.box.toPlainText() == "x^2 + 10y^2"
+
+
+def test_the_sliders_shape_the_bowl(app, view):
+    section = app.sidebar.surface
+    section.rotation.setValue(30)
+    section.condition.setValue(section.condition.maximum() * 2 // 3)
+    curvature = app.settle().run.reference.curvature
+    assert curvature.condition == approx(100, rel=0.01)
+    assert np.abs(curvature.axes[-1]) == approx([3**0.5 / 2, 0.5], abs=1e-3)
+    assert tuple(app.run.start) == GALLERY["bowl"].start and section.gallery.currentText() == "Bowl"
+    app.choose(section.gallery, "Saddle")
+    assert not section.rotation.isVisible()
+
+
+def test_a_click_or_a_drag_moves_the_start_under_still_axes(app, view):
+    app.menu("Himmelblau")
+    contour, frame = view.contour, view.contour.view.viewRange()
+    assert np.sort(stars(contour.optimum), axis=0) == approx(np.sort(HIMMELBLAU, axis=0), abs=1e-5)
+    app.click_plot(contour, 4, 4)
+    assert app.run.start == approx([4, 4], abs=0.05) and "(3, 2)" in says(app.window.verdict)
+    drag(app, contour, (4, 4), (1, 4), (-2, 4), (-3, 4))
+    assert "(-2.805, 3.131)" in says(app.window.verdict) and contour.view.viewRange() == frame
+
+
+def test_basins_follow_alpha_and_are_named(app, view):
+    app.menu("Himmelblau").menu("Colour by the Minimum Reached")
+    assert view.typed.marks.basins.fates.shape == (200, 200)
+    assert len([key for key in keys(view.contour) if key.startswith("to (")]) == 4
+    picture = view.contour.canvas.grab().toImage()
+    for key, (x, y) in {"to (3, 2)": (3.3, 2.3), "to (3.58, -1.85)": (3.9, -2.2)}.items():
+        (colour,) = [each.colour for each in view.contour.legend.keys if each.text == key]
+        assert abs(picture.pixelColor(pixel(view.contour, x, y)).hue() - colour.hue()) < 20
+    app.workspace.editor.change(alpha=0.02)
+    app.settle()
+    assert "diverges, falls or leaves" in keys(view.contour)
+
+
+def test_a_hole_is_hatched_and_takes_no_start(app, view):
+    write(app, "x - log x + y^2")
+    (hole,), start = view.typed.marks.holes, app.run.start
+    assert hole[:, 0].max() == approx(0, abs=0.05) and "no value" in keys(view.contour)
+    app.click_plot(view.contour, -1, 0)
+    assert "no value at" in says(app.window.notice) and app.run.start == approx(start)
+    drag(app, view.contour, start, (2, 2), (1, 2), (-1, 2))
+    assert app.run.start == approx([1, 2], abs=0.1) and app.run.outcome == "converged"
+    assert tuple(view.contour.start.pos()) == approx(app.run.start)
+    app.click(view.solid)
+    assert np.isnan(view.surface.canvas.relief.heights).any() and len(view.surface.canvas.star) == 1
+
+
+def test_a_curve_shows_its_steps_and_the_tangent_at_the_playhead(app, view):
+    app.menu("Parabola").playback.seek(1)
+    curve = app.settle().tab("Descent").map
+    assert stars(curve.steps) == approx(np.array([[4, 16], [2.8, 2.8**2]]))
+    assert np.polyfit(*curve.tangent.getData(), 1) == approx([5.6, -(2.8**2)])
+    app.click_plot(curve, -3, 20)
+    assert app.run.start == approx([-3], abs=0.05)
+    write(app, "x^2 + y^2")
+    assert view.map is view.contour
+
+
+def test_the_error_plot_is_plain_f_even_below_zero(app, view):
+    app.menu("Saddle")
+    x, y = app.run.steps.thetas.T
+    assert view.error.curves.used[0].getData()[1] == approx(x**2 - y**2 + y**4 / 4)
+    assert view.error.view.viewRange()[1][0] < -1
+
+
+def test_comparisons_and_a_fall_are_saved_and_opened(app, view, tmp_path):
+    app.menu("Himmelblau").menu("α Ladder")
+    assert {"converged", "diverged"} <= {k.run.outcome for k in app.workspace.document.kept}
+    app.menu("Solver Race")
+    write(app, "x^2 - y^2").menu("Keep the Run")
+    before = [kept.run.steps.table for kept in app.workspace.document.kept]
+    app.answer_with(saved=tmp_path / "s.gdviz").menu("Save the Project As…").menu("Parabola")
+    app.open(tmp_path / "s.gdviz").discard()
+    assert "without end" in says(app.window.verdict)
+    assert app.sidebar.surface.box.toPlainText() == "x^2 - y^2"
+    for kept, table in zip(app.workspace.document.kept, before, strict=True):
+        assert np.array_equal(kept.run.steps.table, table, equal_nan=True)
