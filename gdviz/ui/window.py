@@ -185,7 +185,8 @@ class MainWindow(QMainWindow):
         self.transport.setVisible(loaded and tab not in ("Data", "Predict"))
         self.sidebar.setEnabled(loaded)
         staged = self.stage.on
-        self.sidebar.setVisible(working and self._with_sidebar[staged])
+        has_controls = workspace.display.views.controls != ()
+        self.sidebar.setVisible(working and has_controls and self._with_sidebar[staged])
         self.footer.arrange(staged)
         self.tabs.tabBar().setVisible(not staged)
         if staged and self.stage_bar is None:

@@ -401,7 +401,7 @@ def _(known, line, supple, more, still, task):
     task.says(f"Back to {len(task.hand.y)} rows")
 
 
-@claims_of("The normal equation", "08397a9e")
+@claims_of("The normal equation", "f916a624")
 def _(exact, twice, shortest, almost, ridge):
     x, y = exact.hand.design, exact.hand.y
     exact.says(

@@ -64,6 +64,10 @@ def test_version_2_opens_whole():
     )
     assert (opened.settings, opened.views, opened.playhead) == (made.settings, made.views, 7)
     assert [(kept.colour, kept.label) for kept in opened.kept] == [(3, "good")]
+    (scene,) = opened.lesson.scenes
+    assert (scene.text, scene.settings, scene.playhead) == (r"Raise $\alpha$.", made.settings, 2)
+    assert (scene.views.controls, scene.views.hidden) == (("alpha",), ("auto",))
+    assert (scene.compared[0].settings.solver, scene.task.limit) == ("bfgs", 40)
     np.testing.assert_allclose(opened.current.steps.thetas, made.current.steps.thetas)
 
 

@@ -139,3 +139,25 @@ def test_text_past_the_limit_is_refused_and_not_thrown_away(trained):
     assert trained.type(form.title, "B") and form.text.toPlainText() == text
     QTest.keyClick(form.text, Qt.Key.Key_Delete)
     assert trained.workspace.lesson.scene.text == text[1:] and not form.refusal.text()
+
+
+def test_the_writer_has_every_control_until_the_editor_is_closed(trained):
+    editor, alpha = add(trained, "A"), trained.sidebar.training.alpha
+    trained.click(editor.form.every_control).type(alpha.box, "0.25")
+    scene = trained.click(editor.buttons["Update from the window"]).workspace.lesson.scene
+    assert (scene.settings.alpha, scene.views.controls) == (0.25, ())
+    editor.accept()
+    assert not trained.settle().sidebar.isVisible()
+
+
+def test_one_lesson_has_a_table_a_surface_and_generated_data(trained, tmp_path):
+    editor = add(trained, "A")
+    for subject in ("A surface", "Generated data", "The table"):
+        add(trained.choose(editor.subject, subject), subject)
+    trained.answer_with(saved=tmp_path / "a").menu("Save the Project")
+    editor.accept()
+    trained.open(tmp_path / "a.gdviz")
+    for names in (("area", "rooms"), ("x", "y"), ("x^2", "x^3"), ("area", "rooms")):
+        assert trained.trainer.result.problem.parameter_names[-2:] == names
+        trained.workspace.lesson.step(1)
+        trained.settle()

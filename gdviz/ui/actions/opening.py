@@ -12,14 +12,14 @@ from gdviz.modelling.data.source import Source
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.projects.project import Views
 from gdviz.modelling.surfaces.gallery import GALLERY
-from gdviz.modelling.table_settings import Drawing, Edits, Generator
+from gdviz.modelling.table_settings import Drawing, Edits
 from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.storage.model_file import load_model
 from gdviz.storage.project_file import ENDING
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.loading import Loader, Request
 from gdviz.ui.actions.projects import Projects
-from gdviz.ui.state.document import FRESH_SETTINGS
+from gdviz.ui.state.document import FRESH_SETTINGS, GENERATED_SETTINGS
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, remember_file
 
@@ -95,11 +95,9 @@ class Opener:
         self._loader.load(Request(source, settings=settings, views=Views(editing=True)))
 
     def generate(self) -> None:
-        settings = FRESH_SETTINGS.changed(
-            target="y", task="linear", degree=3, solver=None, generator=Generator()
-        )
         source, train = partial(Source.of_nothing, "synthetic"), self._workspace.trainer.begin
-        self._loader.load(Request(source, settings=settings, views=Views(filled="Fit"), then=train))
+        views = Views(filled="Fit")
+        self._loader.load(Request(source, settings=GENERATED_SETTINGS, views=views, then=train))
 
     def surface(self, name: str = "bowl") -> None:
         """One of the gallery's. A project that is on a surface already goes on with it."""

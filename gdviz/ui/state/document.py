@@ -9,10 +9,14 @@ from gdviz.modelling.projects.project import KeptRun, Project, ShelvedRun
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+from gdviz.modelling.table_settings import Generator
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.state.history import History, State
 
 FRESH_SETTINGS = Settings(solver="gd", max_iter="auto")
+GENERATED_SETTINGS = FRESH_SETTINGS.changed(
+    target="y", task="linear", degree=3, solver=None, generator=Generator()
+)
 
 
 class Document(QObject):

@@ -3,12 +3,17 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
 
 from gdviz.support.limits import MAX_TITLE_CHARACTERS
 from gdviz.ui.panels.lesson.scene_form import SceneForm
+from gdviz.ui.state.lesson.author import Subject, subject_of
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import STRETCH, button, column, digits_wide, label, named, row
+from gdviz.ui.widgets.bound import DropDown
+
+_SUBJECTS = {"table": "The table", "generator": "Generated data", "surface": "A surface"}
 
 
 class LessonEditor(QDialog):
@@ -25,8 +30,8 @@ class LessonEditor(QDialog):
         self.scenes.currentRowChanged.connect(self._pick)
         self.form = SceneForm(workspace)
         edits: dict[str, tuple[Callable[[], object], str]] = {
-            "Move up": (lambda: author.move(-1), "Put this scene before the last."),
-            "Move down": (lambda: author.move(1), "Put this scene after the next."),
+            "Move up": (lambda: author.move(-1), "Move this scene earlier."),
+            "Move down": (lambda: author.move(1), "Move this scene later."),
             "Duplicate": (author.duplicate, "Add a copy of this scene."),
             "Delete": (author.delete, "Take this scene out. Undo brings it back."),
             "Update from the window": (
@@ -40,6 +45,8 @@ class LessonEditor(QDialog):
         done = button("Close", self.accept, "Your edits are kept. Save the project to store them.")
         for each in (*self.buttons.values(), done):
             each.setAutoDefault(False)
+        self.subject = DropDown("The window shows", self._choose_subject, 12)
+        self.subject.setToolTip("Scenes on the table, on generated data and on surfaces can mix.")
         left = column(
             row(label("Lesson"), self.title),
             (self.scenes, 1),
@@ -47,11 +54,25 @@ class LessonEditor(QDialog):
             row(duplicate, delete),
             self._add,
         )
-        right = column((self.form, 1), row(update, STRETCH, done))
+        right = column(
+            (self.form, 1), row(label("The window shows"), self.subject, update, STRETCH, done)
+        )
         self.setLayout(row((left, 1), (right, 3), margin=10, spacing=14))
         self.resize(digits_wide(115), 0)
         workspace.lesson.changed.connect(self._show)
+        workspace.document.settings_changed.connect(self._show)
         self._show()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._workspace.lesson.set_writing(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._workspace.lesson.set_writing(False)
+
+    def _choose_subject(self, subject: Subject) -> None:
+        workspace = self._workspace
+        workspace.editor.apply(workspace.author.subjects()[subject], "change of subject")
+        workspace.trainer.begin()
 
     def _pick(self, index: int) -> None:
         if index >= 0:
@@ -69,6 +90,8 @@ class LessonEditor(QDialog):
                 self.scenes.clear()
                 self.scenes.addItems(names)
             self.scenes.setCurrentRow(-1 if index is None else index)
+        subjects = {name: _SUBJECTS[name] for name in self._workspace.author.subjects()}
+        self.subject.offer(subjects, subject_of(document.settings))
         self.title.setEnabled(lesson is not None)
         for widget in (self.form, *self.buttons.values()):
             widget.setEnabled(index is not None or widget is self._add)

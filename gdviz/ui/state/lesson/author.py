@@ -2,19 +2,30 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from gdviz.modelling.edits import generic
 from gdviz.modelling.projects.lesson import ComparedRun, Lesson, Scene
 from gdviz.modelling.runs.step import reproducing
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.surfaces.gallery import GALLERY
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_COMPARED_RUNS, MAX_SCENES, MAX_TITLE_CHARACTERS
 from gdviz.ui.state.display import Display
-from gdviz.ui.state.document import Document
+from gdviz.ui.state.document import FRESH_SETTINGS, GENERATED_SETTINGS, Document
 from gdviz.ui.state.lesson.player import LessonPlayer
 from gdviz.ui.state.messages import Messages
 from gdviz.ui.state.playback import Playback
+
+Subject = Literal["table", "generator", "surface"]
+
+
+def subject_of(settings: Settings) -> Subject:
+    if settings.formula is not None:
+        return "surface"
+    return "generator" if settings.generator else "table"
 
 
 @dataclass(eq=False)
@@ -36,10 +47,8 @@ class LessonAuthor:
 
     def update(self) -> None:
         """Take all from the window but the words, the task, and what is offered or hidden."""
-        before = self._scenes[self._at]
-        if scene := self._of_the_window(before):
-            views = msgspec.structs.replace(scene.views, hidden=before.views.hidden)
-            self._replace("update of a scene", scene.changed(views=views))
+        if scene := self._of_the_window(self._scenes[self._at]):
+            self._replace("update of a scene", scene)
 
     def change(self, what: str, typing: bool = False, **changes: object) -> None:
         """While `typing`, changes in quick succession undo as one."""
@@ -57,6 +66,18 @@ class LessonAuthor:
         del scenes[self._at]
         self._set("deleting a scene", scenes, min(self._at, len(scenes) - 1) if scenes else None)
         self._player.reset(as_new_step=False)
+
+    def subjects(self) -> dict[Subject, Settings]:
+        """What a scene can be on, each with the settings that the window last had for it."""
+        document = self._document
+        found: dict[Subject, Settings] = {
+            "generator": GENERATED_SETTINGS,
+            "surface": GALLERY["bowl"].settings,
+        }
+        if document.study and document.study.table.columns:
+            found = {"table": FRESH_SETTINGS, **found}
+        used = (*(scene.settings for scene in self._scenes), document.settings)
+        return found | {subject_of(settings): settings for settings in used}
 
     def rename(self, title: str) -> None:
         self._set("change of the lesson's title", self._scenes, self._document.scene, True, title)
@@ -87,7 +108,9 @@ class LessonAuthor:
         unpaused = "end" if scene.playhead == "end" else "play"
         return scene.changed(
             settings=document.settings,
-            views=self._display.views,
+            views=msgspec.structs.replace(
+                self._display.views, controls=scene.views.controls, hidden=scene.views.hidden
+            ),
             compared=compared,
             playhead=playback.iteration if playback.paused else unpaused,
         )

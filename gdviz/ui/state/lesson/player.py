@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import msgspec
 from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.edits import generic
 from gdviz.modelling.projects.lesson import Scene
-from gdviz.modelling.projects.project import KeptRun, Views
+from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.projects.tasks import Attempt, assess
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
@@ -41,7 +42,7 @@ class LessonPlayer(QObject):
         super().__init__(parent)
         self._document, self._display, self._trainer = document, display, trainer
         self._playback, self._worker, self._messages = playback, worker, messages
-        self.revealed = False
+        self.revealed = self._writing = False
         self.attempt: Attempt | None = None
         """At the task. None until the student's run has ended."""
         self._shown: Scene | None = None
@@ -97,7 +98,7 @@ class LessonPlayer(QObject):
             document.edit("move to a scene", state)
         else:
             document.amend(state)
-        self._show_views(scene.views)
+        self._display.show(**self._views_of(scene))
         self._cue(scene)
         self._worker.cancel("scene")
         if scene.compared:
@@ -121,6 +122,12 @@ class LessonPlayer(QObject):
     def leave(self) -> None:
         """Go on with the scene's settings, and with every control."""
         self._document.edit("leaving the lesson", self._document.state._replace(scene=None))
+
+    def set_writing(self, writing: bool) -> None:
+        """Whoever writes a scene needs every control, to set it up with."""
+        self._writing = writing
+        if self.scene:
+            self._display.show(controls=self._views_of(self.scene)["controls"])
 
     def _cue(self, scene: Scene) -> None:
         if known := self._document.run_of_settings:
@@ -150,19 +157,19 @@ class LessonPlayer(QObject):
         self._shown = scene
         if scene and before:
             # Only what differs, so that an edit leaves the rest of the window as it is.
-            old, new = (msgspec.structs.asdict(each.views) for each in (before, scene))
+            old, new = self._views_of(before), self._views_of(scene)
             self._display.show(**{name: new[name] for name in new if new[name] != old[name]})
         elif scene:
-            self._show_views(scene.views)
+            self._display.show(**self._views_of(scene))
         elif before:
-            self._display.show(controls=Views().controls, hidden=())
+            self._display.show(controls=None, hidden=())
         if not (scene and before and (scene.views, scene.answer) == (before.views, before.answer)):
             self.revealed = False
         self._assess()
         self.changed.emit()
 
-    def _show_views(self, views: Views) -> None:
-        self._display.show(**msgspec.structs.asdict(views))
+    def _views_of(self, scene: Scene) -> dict[str, Any]:
+        return msgspec.structs.asdict(scene.views) | ({"controls": None} if self._writing else {})
 
     def _assess(self) -> None:
         scene, run = self.scene, self._trainer.result
