@@ -3,12 +3,14 @@
 from gdviz.modelling.families.family import Family
 from gdviz.modelling.families.linear import Linear
 from gdviz.modelling.families.logistic import Logistic
+from gdviz.modelling.families.softmax import Softmax
 
 __all__ = ["FAMILIES", "Family", "family_of"]
 
 FAMILIES: dict[str, Family] = {
     "linear": Linear(),
     "logistic": Logistic(),
+    "softmax": Softmax(),
 }
 """By the task's name. Unless the task is given, a target goes to the last that suits it."""
 

@@ -16,6 +16,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_CLASSES
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import as_category
+from gdviz.tables.kinds.columns import to_float
 from gdviz.tables.table import Column
 
 _MOST_CODES_SUGGESTED = 10
@@ -72,7 +73,10 @@ class Softmax(Classifier):
                 f"The target {name} has only one row of {_classes(single)}, and a class needs at "
                 "least two. Correct the spelling, merge rare classes, or remove such rows."
             )
-        return Encoded(np.where(column.codes < 0, np.nan, column.codes), column.levels)
+        # Codes go in the order of their numbers. A blank's code is −1, which picks the last.
+        order = np.argsort(list(map(to_float, column.levels)), kind="stable")
+        positions = np.append(np.argsort(order), np.nan)
+        return Encoded(positions[column.codes], tuple(column.levels[at] for at in order))
 
     def check_rows(self, training: TrainingRows, folds: Callable[[], Indices]) -> list[str]:
         codes = training.design.targets().astype(np.intp)
