@@ -115,6 +115,11 @@ class Theme(QObject):
             return along(self.colours.ordered, (index - ORDERED) / ORDERED)
         return QColor(self.colours.runs[index % len(self.colours.runs)])
 
+    def class_colour(self, code: int) -> QColor:
+        colours = self.colours
+        inks = colours.points, colours.warning, colours.good, colours.runs[3], *colours.runs[5:]
+        return QColor(inks[code % len(inks)])
+
     def pen(
         self, colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine
     ) -> QPen:

@@ -26,7 +26,13 @@ from tests.modelling.softmax.classes import several_classes
 NAMES = ["x1", "p_class", "town"]
 ROWS = [
     dict(zip(NAMES, cells, strict=True))
-    for cells in [(0.5, 2.0, "b"), (-2.0, -3.0, "a"), (900.0, 0.0, "c"), (None, 1.0, "a"), (1.0, 1.0, "z")]
+    for cells in [
+        (0.5, 2.0, "b"),
+        (-2.0, -3.0, "a"),
+        (900.0, 0.0, "c"),
+        (None, 1.0, "a"),
+        (1.0, 1.0, "z"),
+    ]
 ]
 LABELS = {"hostile": NASTY, "fifty": [f"c{code}" for code in range(50)]}
 each_model = pytest.mark.parametrize("kind", LABELS)
@@ -77,7 +83,9 @@ def test_sql(tmp_path, kind, engine):
     export(model_of(kind), tmp_path / "model.sql")
     connect = {"SQLite": lambda: sqlite3.connect(":memory:"), "DuckDB": duckdb.connect}
     with closing(connect.get(engine, runtimes.postgresql)()) as database:
-        database.execute("CREATE TEMPORARY TABLE data (id INT, x1 FLOAT8, p_class FLOAT8, town TEXT)")
+        database.execute(
+            "CREATE TEMPORARY TABLE data (id INT, x1 FLOAT8, p_class FLOAT8, town TEXT)"
+        )
         marks = ", ".join(["?" if engine in connect else "%s"] * 4)
         for key, row in enumerate(ROWS):
             database.execute(f"INSERT INTO data VALUES ({marks})", [key, *row.values()])

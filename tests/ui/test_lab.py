@@ -54,7 +54,7 @@ def test_keys_move_one_playhead_and_the_numbers_check_by_hand(trained, flats):
         trained.key(key)
     path, view = descend(design, y, [trained.run.alpha] * 3), trained.tab("Descent")
     assert len(drawn(view.contour.paths.used[0])) == len(drawn(view.error.curves.used[0])) == 3
-    np.testing.assert_allclose(drawn(view.fit.rows.points)[:, 1], design @ path[2])
+    np.testing.assert_allclose(drawn(view.fit.rows.training.used[0])[:, 1], design @ path[2])
 
     grid = trained.window.drawer.numbers.grid
     for title, expected in (

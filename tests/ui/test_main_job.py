@@ -34,7 +34,7 @@ def test_load_train_export_and_reload(app, flats, tmp_path):
     gaps = [cost(design, y, theta) - best for theta in thetas[:10]]
     np.testing.assert_allclose(10 ** drawn(view.error.curves.used[0])[:10, 1], gaps, rtol=1e-7)
     np.testing.assert_allclose(
-        drawn(view.fit.rows.points), np.column_stack([y, design @ thetas[-1]])
+        drawn(view.fit.rows.training.used[0]), np.column_stack([y, design @ thetas[-1]])
     )
 
     app.answer_with(saved=tmp_path / "model.json").click(app.sidebar.export)

@@ -76,7 +76,7 @@ def test_a_dragged_point_moves_the_optimum_under_still_axes(app, fit, flats, mon
     def follows():
         x, y = rows_of(app).T
         assert drawn(contour.optimum)[0] == approx(optimum(standardized(x[:, None]), y))
-        assert drawn(fit.rows.points) == approx(rows_of(app))
+        assert drawn(fit.rows.training.used[0]) == approx(rows_of(app))
         assert [plot.view.viewRange() for plot in (fit, contour)] == frames
 
     drag(app, fit, before[7], (100, 420), (70, 440), (50, 450), each=follows)
@@ -167,7 +167,10 @@ def test_two_classes_are_drawn_from_nothing(app):
     app.choose(fit.gestures.added_class, "Add B")
     for place in ((8, 8), (5, 9), (9, 4), (3, 2.5), (6, 4)):
         app.click_plot(fit, *place)
-    x, y = np.vstack([drawn(fit.rows.points), drawn(fit.rows.others)]), [0] * 4 + [1] * 5
+    x, y = (
+        np.vstack([drawn(fit.rows.training.used[0]), drawn(fit.rows.training.used[1])]),
+        [0] * 4 + [1] * 5,
+    )
     peer = LogisticRegression(C=np.inf, tol=1e-10).fit(x, y)
     wrong = peer.predict(x) != y
     assert drawn(fit.rows.mistakes) == approx(x[wrong]) and wrong.any()
@@ -175,7 +178,11 @@ def test_two_classes_are_drawn_from_nothing(app):
     corner = [[frame[0][1], frame[1][0]]]
     assert fit.rows.shading.image[-1, 0] == approx(peer.predict_proba(corner)[0, 1], abs=1e-3)
     app.click(app.sidebar.data.edits.take_back)
-    assert app.run is None and not len(fit.rows.points.data) and fit.line.getData()[0].size == 0
+    assert (
+        app.run is None
+        and not len(fit.rows.training.used[0].data)
+        and fit.line.getData()[0].size == 0
+    )
 
 
 def test_a_drawn_line_survives_a_project(app, tmp_path):
@@ -191,7 +198,7 @@ def test_the_generator_makes_what_is_typed(app):
     app.type(section.function, "2x^2 +")
     assert "must follow" in section.mistake.text() and section.mistake.isVisible()
     app.type(section.function, "2x^2").type(section.rows, "400")
-    x, y = drawn(fit.rows.points).T
+    x, y = drawn(fit.rows.training.used[0]).T
     assert len(x) == 400 and np.std(y - 2 * x**2) == approx(0.1, rel=0.15)
     xs, ys = drawn(fit.truth.curve).T
     assert ys == approx(2 * xs**2) and "synthetic" in fit.title.text()

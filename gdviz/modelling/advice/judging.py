@@ -8,6 +8,9 @@ from gdviz.modelling.advice.remedies import Remedy, model_remedies, remedies, tr
 from gdviz.modelling.advice.surface_remedies import surface_remedies
 from gdviz.modelling.advice.surface_verdict import surface_verdict
 from gdviz.modelling.advice.verdict import explain
+from gdviz.modelling.data.columns import suggested_tasks
+from gdviz.modelling.edits import edited, generic
+from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.runs.errors import errors_of_optimum
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.study import Study
@@ -38,4 +41,19 @@ def judgements(study: Study, run: Run, progress: Progress) -> Iterator[Judgement
     if run.outcome == "converged":
         appraisal = appraise(run.problem, errors_of_optimum(run.problem, progress))
         text = f"{text} {appraisal.warning or appraisal.summary}"
-        yield Judgement(text, [*model_remedies(run, appraisal), *found], bool(appraisal.warning))
+        reasons, others = _other_families(run)
+        cures = [*others, *model_remedies(run, appraisal), *found]
+        yield Judgement(" ".join([text, *reasons]), cures, bool(appraisal.warning))
+
+
+def _other_families(run: FitRun) -> tuple[list[str], list[Remedy]]:
+    """Why each may suit the target better, and the way to it. A task that was chosen stands."""
+    dataset, settings = run.problem.dataset, generic(run.settings)
+    tasks = suggested_tasks(dataset.table, dataset.target) if settings.task == "auto" else {}
+    return list(tasks.values()), [
+        Remedy(
+            f"Use {FAMILIES[task].label}",
+            edited(settings, {"task": task, "alpha": "auto"}, dataset),
+        )
+        for task in tasks
+    ]

@@ -41,4 +41,7 @@ def cost_parts(run: FitRun, iteration: float) -> CostParts:
 
 def cost_latex(problem: Problem) -> str:
     cost, weights = problem.cost, "" if (problem.factors == 1).all() else "w_j"
-    return rf"J = {cost.loss.latex} + {cost.penalty.latex.replace('w_j', weights)}"
+    penalty = cost.penalty.latex.replace("w_j", weights)
+    if cost.loss.score_count > 1:
+        penalty = penalty.replace(r"\theta_j", r"\theta_{kj}").replace(r"{j \geq", r"{k, j \geq")
+    return f"J = {cost.loss.latex} + {penalty}"

@@ -71,9 +71,10 @@ def against_lambda(study: Study, settings: Settings, progress: Progress) -> Erro
             if np.isfinite(weights).all():
                 errors = [_errors(criterion, *each) for each in zip(folds, weights, strict=True)]
                 unpenalised = Curve(np.zeros(1), *np.transpose(errors)[:, :, None])
-    slopes = np.vstack([thetas, theta])[:, int(settings.intercept) :]
-    count = dataset.training.count
-    return ErrorCurves(settings, dataset, curve, count, unpenalised, slopes, dataset.term_names)
+    by_score = np.vstack([thetas, theta]).reshape(len(thetas) + 1, criterion.loss.score_count, -1)
+    slopes = by_score[:, :, int(settings.intercept) :].reshape(len(by_score), -1)
+    count, names = dataset.training.count, dataset.family.for_each_score(dataset.term_names)
+    return ErrorCurves(settings, dataset, curve, count, unpenalised, slopes, names)
 
 
 def against_degree(study: Study, settings: Settings, progress: Progress) -> ErrorCurves:

@@ -41,9 +41,28 @@ class FitPreview:
         """Which of the rows are held out."""
         return np.arange(len(self.targets)) >= len(self.positions)
 
+    @property
+    def score_count(self) -> int:
+        return self.dataset.family.loss.score_count if self.dataset else 1
+
+    @property
+    def height_tells_class(self) -> bool:
+        """As it does on one input and one score, where the rows lie at 0 and at 1."""
+        return len(self.plotted) == self.score_count == 1
+
+    def scores(self, weights: Vector) -> Matrix:
+        """Of the drawn rows. They are finite, even where the run has diverged."""
+        assert self.dataset
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(self.dataset.family.loss.scores(weights, self.terms)).clip(
+                -1e300, 1e300
+            )
+
     def can_show(self, other: Dataset) -> bool:
         """Whether a fit of that dataset can be drawn on the same axes."""
         if (other.target.name, other.target.classes) != (self.target, self.classes):
+            return False
+        if other.family.loss.score_count != self.score_count:
             return False
         if self.plotted:
             return sorted(plotted_inputs(other)) == sorted(self.plotted)

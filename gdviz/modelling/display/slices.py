@@ -74,9 +74,13 @@ def chosen_pair(run: Run, views: Views) -> tuple[int, int]:
         return 0, min(size - 1, 1)
     # Slopes that only cancel each other, as of rare levels, have little to do with the target.
     coordinates, best = run.cost.coordinates, run.reference.optimum.theta
-    summary = coordinates.training.summary
-    shares = np.abs(summary.factor[:, -1] @ summary.factor[:, :-1] * coordinates.anchored(best)[1:])
-    first, second = sorted(np.argsort(-shares)[:2] + coordinates.first_slope)
+    factor, slopes = (
+        coordinates.training.summary.factor,
+        coordinates.by_score(coordinates.anchored(best)),
+    )
+    shares = np.abs(factor[:, -1] @ factor[:, :-1] * slopes[:, 1:]).ravel()
+    positions = coordinates.slopes(np.arange(float(size)))
+    first, second = sorted(positions[np.argsort(-shares)[:2]])
     return int(first), int(second)
 
 

@@ -66,7 +66,9 @@ class NumbersPanel(View):
             if update is not None:
                 fields.append(_numbers("Next θ", step.theta + update))
             if isinstance(run, FitRun):
-                raw = run.reference.coordinates.coefficients(step.theta)[-run.cost.size :]
+                coordinates = run.reference.coordinates
+                raw = coordinates.by_score(coordinates.coefficients(step.theta))
+                raw = raw[:, 1 - coordinates.first_slope :].ravel()
                 fields += [_numbers("In raw units", raw), penalty_field(self.workspace, run)]
         return fields
 

@@ -14,8 +14,12 @@ from gdviz.ui.widgets.number_box import typed_number
 def penalty_field(workspace: Workspace, run: FitRun) -> Field:
     first, terms = int(run.problem.dataset.design.intercept), run.problem.dataset.term_names
 
+    def term(row: int) -> int:
+        """−1 for an intercept. A term has one weight, in the scores of all the classes."""
+        return row % (first + len(terms)) - first
+
     def edit(row: int, text: str) -> None:
-        if row < first:
+        if term(row) < 0:
             return
         problem, settings = run.problem, workspace.document.settings
         # An added penalty becomes the user's own, so that only the edited cell changes.
@@ -28,12 +32,12 @@ def penalty_field(workspace: Workspace, run: FitRun) -> Field:
             message = f"A penalty weight cannot be “{clipped(text)}”. Type a number, such as 2."
             workspace.messages.complain(GdvizError(message))
             return
-        weights = dict(shown) | {terms[row - first]: typed_number(text)}
+        weights = dict(shown) | {terms[term(row)]: typed_number(text)}
         penalties = tuple((term, weight) for term, weight in weights.items() if weight != 1)
         # A weight multiplies λ, so at λ = 0 nothing would happen.
         workspace.editor.change(penalties=penalties, lam=settings.lam or problem.lam or 1.0)
 
     def text(row: int) -> str:
-        return "none" if row < first else figure(run.problem.factors[row - first], 6)
+        return "none" if term(row) < 0 else figure(run.problem.factors[term(row)], 6)
 
     return Field("Penalty × ✎", text, letters=8, numeric=True, edit=edit)

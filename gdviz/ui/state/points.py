@@ -23,7 +23,9 @@ class PointEditor:
             cells = _cells(preview, x, y)
             if preview.classes:
                 chosen = self._workspace.display.views.added_class
-                index = chosen if len(preview.plotted) == 2 else int(y > 0.5)
+                index = (
+                    int(y > 0.5) if preview.height_tells_class else chosen % len(preview.classes)
+                )
                 column = table.column(preview.target)
                 value: float | str = preview.classes[index]
                 if column.kind == "number":

@@ -8,7 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
-from gdviz.export.text import FLOAT_DIGITS, cancelled_digits, equation_latex, equation_text
+from gdviz.export.text import (
+    FLOAT_DIGITS,
+    SHARE_LATEX,
+    cancelled_digits,
+    equation_latex,
+    equation_text,
+)
 from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
@@ -20,7 +26,18 @@ from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.plots.scatter import Figure, ScatterPlot, Series
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import Card, Notes, boxed, column, digits_wide, label, row, split
+from gdviz.ui.widgets.basics import (
+    Card,
+    Notes,
+    boxed,
+    clipped,
+    column,
+    digits_wide,
+    label,
+    row,
+    split,
+)
+from gdviz.ui.widgets.class_tables import class_field, confusion_fields
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 from gdviz.ui.widgets.maths.formula import Formula
 from gdviz.ui.widgets.maths.typesetting import latex_text
@@ -115,6 +132,10 @@ class ModelView(View):
         length = sum(len(term.name) + _DIGITS + 5 for term in model.terms) if model else 0
         typeset = model is not None and length + len(model.target) <= _LONGEST_TYPESET
         latex = equation_latex(model, _DIGITS, latex_text) if model and typeset else ""
+        if model and model.class_scores:
+            # The table has each class's coefficients.
+            typeset, target = True, latex_text(clipped(model.target))
+            latex = rf"P({target}=k) = {SHARE_LATEX}, \quad z_k = \theta_k^\top x"
         self.formula.show_formula(latex, text)
         self.formula.setVisible(typeset)
         self.equation.setText(_shortened(text))
@@ -122,7 +143,14 @@ class ModelView(View):
 
     def _show_coefficients(self, run: FitRun, diagnosis: Diagnosis, digits: int) -> None:
         names, raw, errors, scaled = zip(*diagnosis.model.parameters, strict=True)
-        fields = [
+        scores, fields = diagnosis.model.class_scores, list[Field]()
+        if scores:
+            each = len(names) // len(scores)
+            names = tuple(row.name for row in scores[0].parameters[-each:]) * len(scores)
+            fields.append(
+                class_field("Class", [score.name for score in scores for _ in range(each)])
+            )
+        fields += [
             Field("Term", names.__getitem__, min(max(map(len, names)) - 2, 20)),
             Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
             Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
@@ -155,7 +183,8 @@ class ModelView(View):
         header = self.coefficients.horizontalHeader()
         header.setMinimumSectionSize(digits_wide(7))
         header.setMaximumSectionSize(digits_wide(max(*map(len, names), FLOAT_DIGITS + 6) + 2))
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
+        header.setSectionResizeMode(1 if scores else 0, QHeaderView.ResizeMode.Stretch)
 
     def _show_facts(self, model: Model) -> None:
         table = error_table(model)
@@ -184,11 +213,7 @@ class ModelView(View):
         self._matrix_title.setText(f"Confusion matrix of the {_judged_rows(diagnosis.model)} rows")
         self._matrix.setVisible(classes is not None)
         if classes and (counts := diagnosis.confusion) is not None:
-            predicted = [
-                Field(f"Predicted {name}", [f"{n:,.0f}" for n in numbers].__getitem__, 8, True)
-                for name, numbers in zip(classes, counts.T, strict=True)
-            ]
-            self.confusion.fill([Field("Actual", classes.__getitem__, 7), *predicted], 2)
+            self.confusion.fill(confusion_fields(classes, counts), len(classes))
 
 
 def _figures(diagnosis: Diagnosis) -> list[Figure]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from enum import Enum
 from functools import partial
+from typing import Any
 
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QApplication
@@ -22,7 +23,8 @@ from gdviz.ui.actions.scoring import ask_to_score
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import Card, button, clipped, column, label, on_theme, row
+from gdviz.ui.widgets.basics import Card, boxed, button, clipped, column, label, on_theme, row
+from gdviz.ui.widgets.class_tables import probability_fields
 from gdviz.ui.widgets.lazy_table import Field, LazyTable
 from gdviz.ui.widgets.number_box import typed_number
 
@@ -49,10 +51,11 @@ class PredictView(View):
         )
         self.score = button("Score a file…", self._score, "Predict every row of a table.")
         self.inputs = LazyTable("Values to predict from")
+        self.shares = LazyTable("The probability of each class")
         answer = Card()
         answer.setLayout(column(self.meaning, self.prediction, self.caution, margin=12, spacing=2))
         header = row((self.source, 1), self.back, self.open, self.score)
-        self.setLayout(column(header, answer, (self.inputs, 1)))
+        self.setLayout(column(header, answer, (boxed(row((self.inputs, 2), (self.shares, 1))), 1)))
         on_theme(self, self._enlarge)
         workspace.trainer.judged.connect(self._refresh_if_shown)
 
@@ -124,10 +127,14 @@ class PredictView(View):
         self.caution.setText("! A value lies outside the training range." if outside else "")
         self.meaning.setText(clipped(model.meaning, 200) if model else "")
         usable = model and _Doubt.NO_NUMBER not in doubts
-        value = self._predicted(model) if model and usable else math.nan
-        self.prediction.setText(figure(value, 7) if math.isfinite(value) else "–")
+        outputs: list[Any] = self._outputs(model) if model and usable else [None]
+        value, *shares = outputs
+        self.prediction.setText(_written(value))
+        self.shares.setVisible(bool(model and model.class_scores))
+        classes = model.classes if model and value is not None and shares else None
+        self.shares.fill(probability_fields(classes, shares) if classes else [], len(classes or ()))
 
-    def _predicted(self, model: Model) -> float:
+    def _outputs(self, model: Model) -> list[Any]:
         values: dict[str, list[object]] = {}
         for spec in model.inputs:
             text = self._value(spec)
@@ -136,7 +143,7 @@ class PredictView(View):
             else:
                 values[spec.name] = [typed_number(text)]
         scores, _ = model.score(from_data(values, model.reading_options(), model.expected))
-        return float(model.link(scores)[0])
+        return [output[0] for output in model.link.evaluate(scores).values()]
 
     def _score(self) -> None:
         assert self._model is not None
@@ -146,6 +153,12 @@ class PredictView(View):
         font = QFont()
         font.setPointSizeF(2.6 * QApplication.font().pointSizeF())
         self.prediction.setFont(font)
+
+
+def _written(prediction: float | str | None) -> str:
+    if isinstance(prediction, str):
+        return clipped(prediction, 60)
+    return figure(prediction, 7) if prediction is not None and math.isfinite(prediction) else "–"
 
 
 def _levels(spec: Input) -> list[str]:

@@ -79,7 +79,9 @@ def test_powers_weights_and_no_intercept():
     model = gdviz.fit(
         data, "y", degree=2, intercept=False, scaling="none", lam=2.0, penalties={"x1": 4}
     )
-    best = oracle(np.column_stack([data["x1"] / 2, data["x1"] ** 2]), data["y"], 2, fit_intercept=False)
+    best = oracle(
+        np.column_stack([data["x1"] / 2, data["x1"] ** 2]), data["y"], 2, fit_intercept=False
+    )
     assert thetas(model) == approx(best.coef_ / [2, 1], abs=1e-8)
 
 
@@ -139,5 +141,7 @@ def test_the_hessian_and_the_curvature_are_those_of_the_gradient():
     hessian = np.array([cost.gradient(best + x) - cost.gradient(best - x) for x in nudges]) / 2e-5
     curvature = run.reference.curvature
     assert cost.hessian(best) == approx(hessian, abs=1e-8)
-    assert curvature.axes @ hessian @ curvature.axes.T == approx(np.diag(curvature.values), abs=1e-6)
+    assert curvature.axes @ hessian @ curvature.axes.T == approx(
+        np.diag(curvature.values), abs=1e-6
+    )
     assert np.linalg.eigvalsh(cost.hessian(0 * best))[-1] <= run.reference.steepest

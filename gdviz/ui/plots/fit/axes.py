@@ -1,4 +1,4 @@
-"""The four ways to draw a fit: where the rows go, and where a model's line does."""
+"""The ways to draw a fit: where the rows go, and where a model's line does."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -34,12 +34,6 @@ class Axes(ABC):
         self.preview, self.box = preview, box
         self._terms: dict[Dataset, Matrix] = {}
 
-    @staticmethod
-    def of(preview: FitPreview, box: Box) -> "Axes":
-        if preview.plotted:
-            return (Curve if len(preview.plotted) == 1 else Boundary)(preview, box)
-        return (Scores if preview.classes else Predictions)(preview, box)
-
     @abstractmethod
     def extent(self) -> tuple[Any, Any]:
         """The values that must be in view."""
@@ -60,15 +54,19 @@ class Axes(ABC):
         """The heights at which the rows' residuals end, if they can be drawn."""
         return None
 
-    def probabilities(self, weights: Vector) -> Matrix:
-        """For classes: over the box, with a row for each value across."""
-        raise NotImplementedError
+    def class_curves(self, dataset: Dataset, weights: Vector) -> list[Points]:
+        """If it has them, they are drawn in place of the current model's line."""
+        return []
+
+    def probabilities(self, weights: Vector) -> Matrix | None:
+        """To shade the box by, with a row for each value across. Several scores give one each."""
+        return None
 
     def _scores(self, dataset: Dataset, weights: Vector) -> Vector:
         if dataset not in self._terms:
             self._terms[dataset] = self._terms_of(dataset)
         with np.errstate(all="ignore"):
-            return np.clip(weights @ self._terms[dataset], -1e300, 1e300)
+            return np.clip(dataset.family.loss.scores(weights, self._terms[dataset]), -1e300, 1e300)
 
     @abstractmethod
     def _terms_of(self, dataset: Dataset) -> Matrix: ...
@@ -125,9 +123,12 @@ class Boundary(Axes):
         return self.preview.inputs[0], self.preview.inputs[1]
 
     def model(self, dataset: Dataset, weights: Vector) -> Points:
+        return self._zero_line(self._scores(dataset, weights))
+
+    def _zero_line(self, values: Vector) -> Points:
         import contourpy
 
-        scores = self._scores(dataset, weights).reshape(_GRID_SIDE, _GRID_SIDE)
+        scores = values.reshape(_GRID_SIDE, _GRID_SIDE)
         xs, ys = self._grid()
         tracer = contourpy.contour_generator(xs, ys, scores, line_type="ChunkCombinedNan")
         (line,) = tracer.lines(0.0)[0]
@@ -136,7 +137,10 @@ class Boundary(Axes):
     def probabilities(self, weights: Vector) -> Matrix:
         dataset = self.preview.dataset
         assert dataset
-        return dataset.family.loss.link(self._scores(dataset, weights)).reshape(_GRID_SIDE, -1).T
+        return self._on_grid(dataset.family.loss.link(self._scores(dataset, weights)))
+
+    def _on_grid(self, values: Matrix) -> Matrix:
+        return values.reshape(*values.shape[:-1], _GRID_SIDE, _GRID_SIDE).swapaxes(-1, -2)
 
     def _grid(self) -> Matrix:
         return np.array(np.meshgrid(self._ticks(0, _GRID_SIDE), self._ticks(1, _GRID_SIDE)))
@@ -145,7 +149,7 @@ class Boundary(Axes):
         return self.preview.terms_at(dataset, self._grid().reshape(2, -1))
 
 
-class _OfRows(Axes):
+class OfRows(Axes):
     """For more inputs than a plot has room for. The rows themselves move with θ."""
 
     draws_lines = False
@@ -167,7 +171,7 @@ class _OfRows(Axes):
         return self.preview.terms_of_rows(dataset, self._few)
 
 
-class Predictions(_OfRows):
+class Predictions(OfRows):
     title, has_residuals = "Predicted against actual", True
     tips = (_OWN_UNITS, "By θ at the playhead. A perfect model's points lie on the dashed line.")
 
@@ -191,7 +195,7 @@ class Predictions(_OfRows):
         return self.preview.targets[rows], self._predict(scores)
 
 
-class Scores(_OfRows):
+class Scores(OfRows):
     title = "Score against class"
     tips = (
         "By θ at the playhead. Scores beyond ±8 are drawn at the edge.",

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from gdviz.core.arrays import Indices, Vector
 from gdviz.modelling.display.fit_preview import preview_of_rows
 from gdviz.modelling.runs.replay import batch_rows
 from gdviz.modelling.runs.run import FitRun
 from gdviz.ui.plots.fit.axes import Axes, Points
+from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.state.at_playhead import AtPlayhead
@@ -52,5 +51,4 @@ def _places(axes: Axes, run: FitRun, weights: Vector, drawn: Points, rows: Indic
         return drawn[0][rows], drawn[1][rows]
     # A sample holds few of a batch's rows, so they are drawn for themselves.
     batch = preview_of_rows(run.problem.dataset, rows)
-    with np.errstate(all="ignore"):
-        return Axes.of(batch, axes.box).places(np.nan_to_num(weights @ batch.terms))
+    return axes_for(batch, axes.box).places(batch.scores(weights))

@@ -67,11 +67,13 @@ class Gestures(QObject):
         preview = self._plot.preview
         self.edit.setVisible(bool(preview and preview.plotted))
         self.edit.setChecked(self.editing)
-        classes = preview.classes if preview and len(preview.plotted) == 2 else None
+        classes = preview.classes if preview and not preview.height_tells_class else None
         self.added_class.setVisible(bool(classes) and self.editing)
         if classes:
             options = {index: f"Add {clipped(name, 16)}" for index, name in enumerate(classes)}
-            self.added_class.offer(options, self._workspace.display.views.added_class)
+            self.added_class.offer(
+                options, self._workspace.display.views.added_class % len(classes)
+            )
         return _HOW if self.editing else ""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -206,7 +208,9 @@ class Gestures(QObject):
     def _run_at(self, at: QPoint) -> FitRun | None:
         """The current run, if its line passes there."""
         xs, ys = self._plot.line.getData()
-        if xs is None or len(xs) < 2:
+        preview = self._plot.preview
+        # A border between several classes does not say whose score to move.
+        if xs is None or len(xs) < 2 or not preview or preview.score_count > 1:
             return None
         # A steep line's points lie many pixels apart.
         steps, finer = np.arange(len(xs)), np.arange(0, len(xs) - 1, 0.1)

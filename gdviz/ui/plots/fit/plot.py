@@ -20,6 +20,7 @@ from gdviz.modelling.runs.run import FitRun, as_fit
 from gdviz.modelling.settings import Settings
 from gdviz.ui.plots.fit.axes import Axes
 from gdviz.ui.plots.fit.batch import BatchMarks
+from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.fit.gestures import Gestures
 from gdviz.ui.plots.fit.rows import RowMarks, move
 from gdviz.ui.plots.fit.truth import TruthMarks
@@ -103,7 +104,7 @@ class FitPlot(Plot):
             preview = sample() if quick else self._sampled.want(dataset, lambda _: sample())
         elif not run and document.study and settings.edits and settings.edits.drawing:
             preview = drawing_preview(document.study.fitted_table(settings))
-        self.axes = Axes.of(preview, self.view.viewRange()) if preview else None
+        self.axes = axes_for(preview, self.view.viewRange()) if preview else None
         self.redraw()
 
     def forget(self) -> None:
@@ -129,7 +130,7 @@ class FitPlot(Plot):
             self.gestures.offer()
             return
         self._frame(self.axes)
-        axes = self.axes = Axes.of(self.axes.preview, self.view.viewRange())
+        axes = self.axes = axes_for(self.axes.preview, self.view.viewRange())
         self.name_axes(*axes.names, axes.tips)
         colours, views = theme().colours, self._workspace.display.views
         guide = axes.guide() or _NOTHING
@@ -158,7 +159,7 @@ class FitPlot(Plot):
 
     def _draw_models(self, axes: Axes, run: FitRun | None, weights: Vector | None) -> None:
         self._mistakes, line = self.rows.show(axes, weights), _NOTHING
-        if run and weights is not None and axes.draws_lines:
+        if run and weights is not None and axes.draws_lines and not self.rows.curves.used:
             line = axes.model(run.problem.dataset, weights)
         self.line.setData(*line, connect="finite")
         items = self.kept_lines.used or self.kept_dots.used
@@ -246,6 +247,8 @@ def _can_show(axes: Axes, kept: KeptRun) -> bool:
 
 def _is_wild(preview: FitPreview, weights: Vector) -> bool:
     assert preview.dataset
+    if preview.classes:
+        return False
     with np.errstate(all="ignore"):
-        predicted = preview.dataset.family.loss.link(np.nan_to_num(weights @ preview.terms))
+        predicted = preview.dataset.family.link(preview.scores(weights))
         return not np.abs(predicted).mean() <= 3 * np.abs(preview.targets).max()
