@@ -22,7 +22,7 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     if new.generator != old.generator:
         resets["edits"] = None
     if new.target != old.target:
-        resets["after_selection"] = False
+        resets |= {"after_selection": False, "task": "auto"}
         # A slider left at its end is no wish to see the next target's cost fall for ever.
         resets["lam"] = old.lam or None
     resets["solver"] = able_solver(new.changed(**resets | changes))

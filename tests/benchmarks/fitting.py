@@ -100,6 +100,25 @@ def logistic(shape):
     )
 
 
+def softmax(shape):
+    """Four classes. At their default tolerances the peers stop short of the optimum."""
+    frame = shape.frame.assign(y=pd.qcut(shape.frame["y"], 4, labels=False))
+    estimators = {
+        "scikit-learn L-BFGS": LogisticRegression(),
+        "scikit-learn Newton": LogisticRegression(solver="newton-cholesky"),
+    }
+
+    def agree(model, pipeline):
+        ours = [[term.theta for term in score.terms] for score in model.class_scores]
+        return np.abs(ours - pipeline[-1].coef_).max() <= 0.1 * np.abs(ours).max()
+
+    return Contest(
+        lambda: gdviz.fit(frame, task="softmax", lam=1.0),
+        {name: peer(shape, frame, estimator) for name, estimator in estimators.items()},
+        agree,
+    )
+
+
 def sgd(shape):
     """Five passes over the rows each. Ours are in batches of 32 rows, or 4,000 to a pass."""
     frame = shape.frame

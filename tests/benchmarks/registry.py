@@ -12,6 +12,7 @@ JOBS = {
     "ridge": Job("Python", fitting.ridge, USUAL | {"tall": faster(4)}),
     "lambda": Job("Python", fitting.choose_lambda, USUAL | {"tall": faster(25)}),
     "logistic": Job("Python", fitting.logistic, USUAL),
+    "softmax": Job("Python", fitting.softmax, {"small": faster(2), "tall": faster(3)}),
     "sgd": Job("Python", fitting.sgd, USUAL),
     "selection": Job("Python", fitting.selection, {"small": faster(2), "medium": faster(2)}),
     "predict": Job("Python", fitting.prediction, USUAL),

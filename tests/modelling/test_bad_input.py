@@ -27,7 +27,7 @@ NAN = float("nan")
         (houses(), {"degree": 30}, "too extreme"),
         (regression(width=30), {"degree": 5}, "324,631 terms"),
         (houses() | {"y": np.full(60, 14.62)}, {}, "constant"),
-        (houses() | {"y": np.resize(list("abc"), 60)}, {}, "3 classes"),
+        (houses() | {"y": np.resize(list("abc"), 60)}, {"task": "logistic"}, "3 classes"),
         (houses() | {"y": np.arange(60) % 2}, {"solver": "normal"}, "newton"),
         (houses() | {"y": np.arange(60) % 2}, {"start": [1e300] * 3}, "too far"),
         ({"x": [1, 1, 1], "y": [1, 2, 4]}, {}, "no usable feature"),

@@ -26,6 +26,16 @@ def slope(function, at):
 def test_a_loss_has_the_derivatives_that_it_claims(task):
     family, scores, y = FAMILIES[task], np.linspace(-3, 3, 200), DATA["y"]
     loss = family.loss
+    if loss.score_count > 1:
+        scores = np.array([scores, np.cos(scores)])
+        for k, along in enumerate(np.eye(2)[:, :, None]):
+            assert loss.slopes(scores, y)[k] == approx(
+                slope(lambda t, along=along: loss.values(scores + t * along, y), 0), abs=1e-7
+            )
+            assert loss.curvatures(scores, y)[k] == approx(
+                slope(lambda t, along=along: loss.slopes(scores + t * along, y), 0)[k], abs=1e-7
+            )
+        return
     assert (loss.values(scores, y) >= 0).all()
     assert loss.slopes(scores, y) == approx(slope(lambda h: loss.values(h, y), scores), abs=1e-7)
     assert loss.curvatures(scores, y) == approx(

@@ -8,16 +8,20 @@ import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.costs import Criterion
+from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact import solve
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
 from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.ridge import ridge_fits, row_space
+from gdviz.core.exact.warm_start import near_optimum
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import merge, summarise
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion
+
+_MANY_PARAMETERS = 200
 
 Fold = tuple[TrainingRows, TrainingRows]
 """Training rows, and the rows left out of them."""
@@ -145,6 +149,13 @@ def optimum_path(
         thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
         weights = coordinates.weights(thetas)
         return thetas.reshape(len(lambdas), -1), weights.reshape(len(lambdas), -1)
+    count = criterion.loss.score_count
+    if (
+        count > 1
+        and count * coordinates.size > _MANY_PARAMETERS
+        and (lambdas.all() and factors.all())
+    ):
+        return _near_path(coordinates, criterion, factors, lambdas, progress)
     optima: list[RegressionOptimum] = []
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
@@ -174,6 +185,23 @@ def validate(
         errors.append([cost.mean_losses(rows, fitted, watch) for rows in (kept, held)])
     training, validation = criterion.loss.error_factor * np.array(errors).transpose(1, 0, 2)
     return Curve(lambdas, training, validation)
+
+
+def _near_path(
+    coordinates: Coordinates,
+    criterion: Criterion,
+    factors: Vector,
+    lambdas: Vector,
+    progress: Progress,
+) -> tuple[Matrix, Matrix]:
+    """With many classes, one Hessian costs as much as a hundred gradients."""
+    thetas = [np.zeros(criterion.loss.score_count * coordinates.size)]
+    for index, lam in enumerate(lambdas):
+        cost = RowsCost(coordinates, criterion.loss, lam * factors)
+        thetas.append(
+            near_optimum(cost, thetas[-1], portion(progress, "Following λ", index, len(lambdas)))
+        )
+    return np.array(thetas[1:]), cost.coordinates.weights(np.array(thetas[1:]))
 
 
 def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:

@@ -11,7 +11,7 @@ from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.row_blocks import blocks_of
 from gdviz.core.curvature import Curvature
-from gdviz.core.exact.newton import Newton, Point
+from gdviz.core.exact.newton import NEGLIGIBLE_LOSS, Newton, Point
 from gdviz.core.exact.regression import SMALLEST_GAP, RegressionOptimum, RegressionReference
 from gdviz.core.exact.warm_start import warm_start
 from gdviz.support.progress import Progress, silent
@@ -107,6 +107,11 @@ class NewtonReference(RegressionReference):
         if ending == "optimum":
             position = position - point.step
             self._record(position[:size], value)
+        elif (
+            ending == "separated" and point.saving * self.cost.count > NEGLIGIBLE_LOSS * newton.unit
+        ):
+            # The search left off early. The cost falls to zero.
+            value = 0.0
         theta, weights = position[:size], position[size:]
         found = ending == "optimum" and not self.numerically_singular
         separating = newton.separating(point) if ending == "separated" else ()

@@ -25,11 +25,13 @@ _MOST_STEPS = 300
 _MOST_SHORTENINGS = 40
 # In units. So far out the loss is piecewise linear, and the Hessian is no guide.
 _VALUE_FAR_OUT = 100.0
-_NEGLIGIBLE_LOSS = 1e-10
+NEGLIGIBLE_LOSS = 1e-10
 # Past this, a Hessian of the terms themselves would have lost six digits along some direction.
 _MOST_CANCELLATION = 1e3
 # On a plateau, scores can move by this much before the cost curves.
 _PLATEAU = 3e3
+# Past this many θs of several scores, it takes too long to follow a separation to its end.
+_DEAR_SIZE = 200
 
 
 class Point(NamedTuple):
@@ -88,9 +90,11 @@ class Newton:
 
     def ending(self, point: Point) -> Ending | None:
         """Why the search should end at this point, if it should."""
+        if self._size > _DEAR_SIZE and self._cost.loss.score_count > 1 and self._fits_all(point):
+            return "separated"
         allowed = TOLERANCE * self._standardised(point.position).max() + 1e-14
         step = self._standardised(point.step).max()
-        negligible = point.saving * self._cost.count < _NEGLIGIBLE_LOSS * self.unit
+        negligible = point.saving * self._cost.count < NEGLIGIBLE_LOSS * self.unit
         small = step <= allowed
         if not (negligible or small):
             return None
@@ -115,15 +119,20 @@ class Newton:
 
     def _separates(self, point: Point) -> bool:
         """Whether going on for ever would cost no penalty and harm no row."""
-        cost, penalised = self._cost, self._cost.lambdas > 0
+        penalised = self._cost.lambdas > 0
         if penalised.all():
             return False
-        all_fitted = not penalised.any() and point.value * cost.count < 0.5
-        if all_fitted and cost.loss.recession(cost.training.design.targets()).all():
+        if self._fits_all(point):
             return True
         harm, gain, _ = self._movement(point)
         against = max(harm, self._growth(point)[1:][penalised].max(initial=0.0))
         return bool(gain > 0.1 and against <= 1e-13 * gain)
+
+    def _fits_all(self, point: Point) -> bool:
+        """Whether every row is on its own side, with no penalty to stop the scores growing."""
+        cost = self._cost
+        fitted = not cost.lambdas.any() and point.value * cost.count < 0.5
+        return bool(fitted and cost.loss.recession(cost.training.design.targets()).all())
 
     def _growth(self, point: Point) -> Vector:
         """The step's largest change to a level, and to the slopes of each term."""

@@ -8,7 +8,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.newton import Newton, first_directions
-from gdviz.core.exact.ridge import RidgeFit
+from gdviz.core.exact.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
 
@@ -16,19 +16,33 @@ from gdviz.support.progress import Progress
 _FEW_TERMS = 40
 _ROWS_PER_SAMPLED_ROW = 20
 _STEPS_ON_THE_SAMPLE = 6
+_AMPLE_PASSES = 1000
+# Of a class's loss in its own score, where least squares has 1.
+_USUAL_CURVATURE = 0.03
 
 
 def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
     if cost.size > _FEW_TERMS:
-        return _by_quasi_newton(cost, ridge, progress)
+        # The budget is about the price of the Hessians that the passes replace.
+        return _by_quasi_newton(
+            cost, ridge, np.zeros(cost.size), 12 + min(cost.size // 6, 50), progress
+        )
     rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
     points = Newton(cost.sampled(rows), ridge, progress).points(np.zeros(cost.size))
     *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
     return last.position[: cost.size]
 
 
-def _by_quasi_newton(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
+def near_optimum(cost: RowsCost, start: Vector, progress: Progress) -> Vector:
+    """Without a Hessian, and without proof. It is near enough to compare one λ with another."""
+    ridge = solve_ridge(cost.coordinates.single, cost.lambdas / _USUAL_CURVATURE, progress)
+    return _by_quasi_newton(cost, ridge, start, _AMPLE_PASSES, progress)
+
+
+def _by_quasi_newton(
+    cost: RowsCost, ridge: RidgeFit, start: Vector, passes: int, progress: Progress
+) -> Vector:
     """SciPy's L-BFGS, along the directions that make the Hessian of least squares the identity.
 
     That of another loss is well conditioned along them too, so a few gradients go far.
@@ -39,18 +53,17 @@ def _by_quasi_newton(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vec
     minimize: Callable[..., optimize.OptimizeResult] = optimize.minimize
     directions = first_directions(cost, ridge)
     in_theta, in_weights = directions[:, : cost.size], directions[:, cost.size :]
+    first_weights = cost.coordinates.weights(start)
 
     def evaluate(point: Vector) -> tuple[float, Vector]:
-        theta = point @ in_theta
-        value, slope = cost.blocks.value_and_gradient(cost.loss, point @ in_weights, progress)
+        theta, weights = start + point @ in_theta, first_weights + point @ in_weights
+        value, slope = cost.blocks.value_and_gradient(cost.loss, weights, progress)
         slope = in_weights @ slope + in_theta @ cost.penalty.gradient(theta)
         return float(value + cost.penalty.values(theta)), slope
 
-    # The budget is about the price of the Hessians that the passes replace.
-    budget = 12 + min(cost.size // 6, 50)
-    options = {"maxfun": budget, "maxcor": budget, "gtol": TOLERANCE / 100, "ftol": 0.0}
+    options = {"maxfun": passes, "maxcor": min(passes, 62), "gtol": TOLERANCE / 100, "ftol": 0.0}
     found = minimize(
         evaluate, np.zeros(len(directions)), jac=True, method="L-BFGS-B", options=options
     )
-    theta: Vector = found.x @ in_theta
+    theta: Vector = start + found.x @ in_theta
     return theta

@@ -92,7 +92,7 @@ def _curvatures(run: FitRun) -> tuple[Curvature, Curvature]:
     mine = (
         reference.curvature
         if cost.is_quadratic
-        else reference.curvature_with_penalty(cost.gram_root)
+        else reference.curvature_with_penalty(cost.coordinates.contrasted(cost.gram_root))
     )
     if run.problem.scaling == "standard":
         return mine, mine

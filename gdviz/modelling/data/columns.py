@@ -4,6 +4,8 @@ from collections.abc import Collection
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from gdviz.core.arrays import Vector
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
@@ -54,7 +56,9 @@ def target_column(table: Table, settings: Settings) -> Column:
 
 
 def _can_be_predicted(column: Column) -> bool:
-    return column.kind == "number" or 2 <= len(column.levels) <= MAX_CLASSES
+    if 2 < len(column.levels) <= MAX_CLASSES:
+        return bool(np.bincount(column.codes[column.codes >= 0]).min() > 1)
+    return column.kind == "number" or len(column.levels) == 2
 
 
 def default_features(table: Table, target: str) -> list[Column]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from gdviz.core.arrays import Indices, Mask
-from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms, expand
@@ -43,7 +42,7 @@ class ModelFrame:
     left_out: tuple[str, ...]
     """Those of the notes that are on columns which are no features."""
 
-    @cached_property
+    @property
     def family(self) -> Family:
         return family_of(self.target.task, self.target.classes)
 
@@ -89,10 +88,6 @@ def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
             f"The target {frame.target.name} is constant in the rows used, so there is nothing "
             "to learn. Choose another target."
         )
-    folds = partial(
-        assign_folds, training.count, min(settings.folds, training.count), settings.seed
-    )
-    frame = replace(frame, notes=(*frame.notes, *frame.family.check_rows(training, folds)))
     return Dataset(**vars(frame), training=training, holdout=holdout)
 
 

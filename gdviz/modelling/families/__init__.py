@@ -1,5 +1,7 @@
 """The kinds of model. A line here puts one in the menus, in --help, the exports and the tests."""
 
+from functools import lru_cache
+
 from gdviz.modelling.families.family import Family
 from gdviz.modelling.families.linear import Linear
 from gdviz.modelling.families.logistic import Logistic
@@ -15,6 +17,7 @@ FAMILIES: dict[str, Family] = {
 """By the task's name. Unless the task is given, a target goes to the last that suits it."""
 
 
+@lru_cache
 def family_of(task: str, classes: tuple[str, ...] | None) -> Family:
     """For one target."""
     return type(FAMILIES[task])(classes) if classes else FAMILIES[task]

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.regression import RegressionCost
+from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.exact import solve
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.rows.scaling import SCALINGS, Coordinates
@@ -128,7 +129,9 @@ class Problem(Objective):
 def build_problem(
     dataset: Dataset, settings: Settings, lam: float, notes: list[str], progress: Progress
 ) -> Problem:
-    factors = penalty_factors(dataset, settings)
+    factors, count = penalty_factors(dataset, settings), dataset.training.count
+    folds = partial(assign_folds, count, min(settings.folds, count), settings.seed)
+    notes = [*dataset.family.check_rows(dataset.training, folds), *notes]
     coordinates = Coordinates(dataset.training, settings.scaling)
     with dataset.design.blas():
         reference = solve(

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QHeaderView
 
 from gdviz.export.text import (
     FLOAT_DIGITS,
-    SHARE_LATEX,
     cancelled_digits,
     equation_latex,
     equation_text,
@@ -135,7 +134,7 @@ class ModelView(View):
         if model and model.class_scores:
             # The table has each class's coefficients.
             typeset, target = True, latex_text(clipped(model.target))
-            latex = rf"P({target}=k) = {SHARE_LATEX}, \quad z_k = \theta_k^\top x"
+            latex = rf"P({target}=k) = \exp(z_k) / \Sigma_l \exp(z_l), \quad z_k = \theta_k^\top x"
         self.formula.show_formula(latex, text)
         self.formula.setVisible(typeset)
         self.equation.setText(_shortened(text))
@@ -224,6 +223,8 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
         tip = "For every threshold. Guessing follows the dashed line."
         series = [Series(rows, *judged.rates)]
         return [Figure("ROC curve", rates, tip, series, (0, 1), True, f"Area under it: {area}.")]
+    if not diagnosis.residuals:
+        return []
     fits, errors, quantiles = [], [], []
     for part, kind in zip(diagnosis.residuals, ("training", "held-out"), strict=False):
         rows = counted(part.count, f"{kind} row")

@@ -55,7 +55,7 @@ class PredictView(View):
         answer = Card()
         answer.setLayout(column(self.meaning, self.prediction, self.caution, margin=12, spacing=2))
         header = row((self.source, 1), self.back, self.open, self.score)
-        self.setLayout(column(header, answer, (boxed(row((self.inputs, 2), (self.shares, 1))), 1)))
+        self.setLayout(column(header, answer, (boxed(row((self.inputs, 7), (self.shares, 3))), 1)))
         on_theme(self, self._enlarge)
         workspace.trainer.judged.connect(self._refresh_if_shown)
 

@@ -11,7 +11,7 @@ from gdviz.ui.widgets.basics import clipped
 from gdviz.ui.widgets.lazy_table import Field
 
 _LONGEST_NAME = 18
-_BAR_LENGTH = 14
+_BAR_LENGTH = 8
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -55,6 +55,6 @@ def probability_fields(classes: Sequence[str], shares: Sequence[float]) -> list[
 
     return [
         class_field("Class", [classes[code] for code in order]),
-        Field("Probability", lambda row: figure(shares[order[row]]), 9, True),
-        Field("", bar, 2 * _BAR_LENGTH, colour=lambda _: QColor(theme().colours.accent)),
+        Field("Probability", lambda row: figure(shares[order[row]]), 7, True),
+        Field("", bar, _BAR_LENGTH + 3, colour=lambda _: QColor(theme().colours.accent)),
     ]

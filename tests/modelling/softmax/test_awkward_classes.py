@@ -117,3 +117,8 @@ def test_a_damaged_model_file_is_refused(tmp_path, damage, reason):
     (tmp_path / "model.json").write_text(json.dumps(document))
     with pytest.raises(gdviz.GdvizError, match=reason):
         gdviz.load_model(tmp_path / "model.json")
+
+
+def test_a_column_called_label_is_the_guess_only_if_it_can_be_fitted():
+    for labels, guess in ((DATA["y"], "label"), (relabelled([7])["y"], "x2")):
+        assert gdviz.fit({"label": labels, "x1": DATA["x1"], "x2": DATA["x2"]}).target == guess

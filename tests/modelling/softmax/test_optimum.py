@@ -145,3 +145,38 @@ def test_the_hessian_and_the_curvature_are_those_of_the_gradient():
         np.diag(curvature.values), abs=1e-6
     )
     assert np.linalg.eigvalsh(cost.hessian(0 * best))[-1] <= run.reference.steepest
+
+
+@pytest.mark.parametrize("solver", [None, "proximal", "coordinate"])
+@pytest.mark.parametrize(("classes", "ratio"), [(3, 1.0), (4, 0.5), (4, 1.0)])
+def test_the_lasso_and_the_elastic_net_are_sagas(classes, ratio, solver):
+    data = several_classes(120, 5, classes)
+    model = gdviz.fit(data, "y", lam=4.0, l1_ratio=ratio, solver=solver)
+    x = scaled(features_of(data), "standard")[0]
+    saga = LogisticRegression(
+        C=1 / 4, l1_ratio=ratio, solver="saga", tol=1e-13, max_iter=10**5, random_state=0
+    )
+    saga.fit(x, data["y"])
+    slopes = thetas(model)[:, 1:]
+    assert model.outcome == "converged" and (slopes == 0).any()
+    assert model.predict_proba(data) == approx(saga.predict_proba(x), abs=1e-6)
+    assert np.abs(slopes).sum() == approx(np.abs(saga.coef_).sum(), rel=1e-5)
+    # A term's slopes in an even number of classes can shift together at no L1 cost.
+    if classes % 2 or ratio < 1:
+        assert slopes == approx(saga.coef_, abs=1e-5) and ((slopes == 0) == (saga.coef_ == 0)).all()
+
+
+def test_the_path_of_many_parameters_is_near_enough_to_compare():
+    data = several_classes(200, 20, 10)
+    grid, path = study_of(data).lambda_path(Settings(target="y"))
+    for at in (3, len(grid) // 2):
+        best = oracle(scaled(features_of(data), "standard")[0], data["y"], grid[at])
+        assert path[at] == approx(np.column_stack([best.intercept_, best.coef_]).ravel(), abs=1e-5)
+
+
+def test_many_parameters_that_fit_every_row_have_no_optimum():
+    data = several_classes(100, 70)
+    assert gdviz.fit(data, "y", lam=0).outcome == "stalled"
+    model = gdviz.fit(data, "y")
+    best = oracle(scaled(features_of(data), "standard")[0], data["y"], model.lam)
+    assert thetas(model)[:, 1:] == approx(best.coef_, abs=1e-7)
