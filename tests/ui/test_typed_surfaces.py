@@ -97,6 +97,9 @@ def test_basins_follow_alpha_and_are_named(app, view):
     for key, (x, y) in {"to (3, 2)": (3.3, 2.3), "to (3.58, -1.85)": (3.9, -2.2)}.items():
         (colour,) = [each.colour for each in view.contour.legend.keys if each.text == key]
         assert abs(picture.pixelColor(pixel(view.contour, x, y)).hue() - colour.hue()) < 20
+    found = view.typed.marks.basins
+    app.window.resize(1280, 695)
+    assert app.settle().tab("Descent").typed.marks.basins is found
     app.workspace.editor.change(alpha=0.02)
     app.settle()
     assert "diverges, falls or leaves" in keys(view.contour)
@@ -113,6 +116,15 @@ def test_a_hole_is_hatched_and_takes_no_start(app, view):
     assert tuple(view.contour.start.pos()) == approx(app.run.start)
     app.click(view.solid)
     assert np.isnan(view.surface.canvas.relief.heights).any() and len(view.surface.canvas.star) == 1
+
+
+@pytest.mark.parametrize(
+    "formula", ["y", "0x y", "1/(x y)", "sqrt(1 - x^2 - y^2)", "(x - 1e9)^2 + y^2"]
+)
+def test_an_awkward_surface_is_drawn_flat_and_solid(app, view, formula):
+    app.sidebar.surface.box.setPlainText(formula)
+    assert app.settle().run.settings.formula == formula and view.contour.bands.contours
+    assert app.click(view.solid).tab("Descent").surface.canvas.relief.layers
 
 
 def test_a_curve_shows_its_steps_and_the_tangent_at_the_playhead(app, view):

@@ -72,5 +72,9 @@ class SurfaceReference(Reference):
         values, axes = np.linalg.eigh(self.cost.hessian(self.optimum.theta))
         if not self.cost.is_quadratic:
             steepest = self.scan.steepest_below(self.start)
-            values = np.append(np.clip(values[:-1], 1e-6 * steepest, steepest), steepest)
+            # With no curved minimum to hurry towards, nothing is gained by overshooting.
+            curved = self.optimum.exists and 1e-6 * steepest < values[0] < steepest
+            values = np.append(
+                values[:-1] if curved else np.full(len(values) - 1, steepest), steepest
+            )
         return Curvature(values[::-1], axes.T[::-1])

@@ -80,7 +80,7 @@ def _judge(reference: SurfaceReference, minima: Matrix, hovers: bool) -> Judge:
 
     radius, (floor, ceiling), tree = reference.scan.radius, reference.limits, KDTree(minima)
     # A solver that hovers has chosen its minimum long before its steps shrink.
-    slack, spacing = 10 if hovers else 1, tree.query(minima, [2])[0].min(initial=np.inf)
+    slack, spacing = 10 if hovers else 1, np.min(tree.query(minima, [2])[0], initial=np.inf)
     near = min(slack * _NEAR * radius, spacing / 8)
 
     def judge(thetas: Matrix, moves: Matrix) -> Indices:

@@ -1,5 +1,6 @@
 """Where a run on a surface ended and why, in plain words."""
 
+import math
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
@@ -61,6 +62,7 @@ class _End:
         assert isinstance(run.problem, Surface)
         self._run, self._reference, self._cost = run, run.problem.reference, run.problem.cost
         self._scan, self.point = self._reference.scan, run.steps.thetas[-1]
+        self._slope = math.hypot(*self._cost.gradient(self.point))
         self._bottom = self._settled(self.point)
         self._below = Kind(kinds_of(self._cost, self._bottom[None])[0])
         self._curvatures = np.linalg.eigvalsh(self._cost.hessian(self._bottom))
@@ -177,7 +179,7 @@ class _End:
     def _no_bottom(self) -> Verdict | None:
         bottom = place(self._bottom)
         if lengths(self._bottom) >= FAR:
-            return Verdict(Ending.FALL, "f falls without end this way: no minimum lies ahead.")
+            return Verdict(Ending.FALL, "It goes downhill without end: no minimum lies ahead.")
         if self._below == Kind.POLE:
             return Verdict(Ending.FALL, f"f falls without end towards {bottom}.")
         if self._below == Kind.EDGE:
@@ -187,13 +189,12 @@ class _End:
     @property
     def _slow(self) -> Verdict:
         run, bottom, ahead = self._run, self._bottom, place(self._bottom)
-        slope = float(np.linalg.norm(self._cost.gradient(self.point)))
         drop = self._value(self.point) - self._value(bottom)
         if self._below not in (Kind.MINIMUM, Kind.KINK):
             levels_off = lengths(self._cost.gradient(bottom)) < 1e-9
             return self._plateau if levels_off else Verdict(Ending.SLOW, "f is still falling.")
         # On a convex cost the drop is at most the slope times the distance.
-        if drop > 10 * slope * np.linalg.norm(self.point - bottom) + 1e-9:
+        if drop > 10 * self._slope * np.linalg.norm(self.point - bottom) + 1e-9:
             return self._plateau
         if run.outcome == "stalled":
             if self._below == Kind.KINK:
@@ -216,7 +217,7 @@ class _End:
 
     @property
     def _plateau(self) -> Verdict:
-        slope = float(np.linalg.norm(self._cost.gradient(self.point)))
+        slope = self._slope
         left = f"only {figure(slope, 2)}, so it hardly moves" if slope else "0, so it cannot move"
         text = f"It is on a plateau at {self.where(self.point)}. The slope there is {left}."
         return Verdict(Ending.PLATEAU, text)

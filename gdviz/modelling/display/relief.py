@@ -86,7 +86,8 @@ def relief_of(cost_map: CostMap, plane: Plane, progress: Progress) -> Relief:
     low = 0.0 if 0 < low < 0.02 * high else low
     span = high - low or 1.0
     heights = ((values - low) / span).filled(np.nan)
-    bands = (landscape.contours(view, 24, progress).levels - low) / span
+    # Rounded, as a cut that all but repeats another has the same root.
+    bands = ((landscape.contours(view, 24, progress).levels - low) / span).round(12)
     # Near a minimum the root of the height is a cone, which interpolates far better.
     tracer = contourpy.contour_generator(
         grid[..., 0], grid[..., 1], np.sqrt(heights), fill_type="OuterOffset", line_type="Separate"
@@ -104,7 +105,7 @@ def relief_of(cost_map: CostMap, plane: Plane, progress: Progress) -> Relief:
         return int(np.searchsorted(bands, bottom, "right"))
 
     edges = np.unique([0.0, *bands[(bands > 0) & (bands < 1)], 1.001])
-    cuts = np.union1d(edges, np.linspace(0, 1, _LAYERS, endpoint=False))
+    cuts = np.union1d(edges, np.linspace(0, 1, _LAYERS, endpoint=False).round(12))
     wires = _wires(np.dstack([grid, heights]))
     owners = np.searchsorted(cuts, wires[..., 2].max(axis=1), "right") - 1
     layers = []

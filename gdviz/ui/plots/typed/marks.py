@@ -23,12 +23,13 @@ from gdviz.ui.state.derived import Derived
 from gdviz.ui.theme import faded, theme
 
 _MOST_NAMED = 6
+_MARGIN = 0.08
 # Paul Tol's light scheme, which is colour-blind safe, and paler than any path.
 _BASIN_COLOURS = ("#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#c9b3ee")
 _FATES = {
     Fate.OTHER_MINIMUM: ("to another minimum", "#d9c3a0"),
     Fate.STUCK: ("stuck on the level", "#8d96a3"),
-    Fate.LOST: ("diverges, falls or leaves", "#4a505a"),
+    Fate.LOST: ("diverges, falls or leaves", "#8a5560"),
     Fate.UNSETTLED: ("not there after {steps}", "#d5d9df"),
 }
 
@@ -46,6 +47,7 @@ class SurfaceMarks(Layer):
         self._features = derived(_Features, "Looking for minima")
         self._basins = derived(Basins, "Following every start")
         self._cost: object = None
+        self._area = np.zeros((2, 2))
         self.stars, self.holes = np.empty((0, 2)), list[Matrix]()
         self.basins: Basins | None = None
         self._picture = QImage()
@@ -101,17 +103,23 @@ class SurfaceMarks(Layer):
 
     def _ask(self, surface: SurfaceMap, coloured: bool) -> None:
         run, view = surface.run, np.array(self._view.viewRange(), float)
-        region, where = view[: run.cost.size], view.tobytes()
+        width = np.ptp(view, axis=1, keepdims=True)
+        # A longer legend or a progress bar resizes the view, which must not start the work again.
+        if not (
+            within(self._area, view.T).all() and (np.ptp(self._area, axis=1) < 1.5 * width.T).all()
+        ):
+            self._area = view + width * [-_MARGIN, _MARGIN]
+        area, region = self._area, self._area[: run.cost.size]
 
         def look(progress: Progress) -> _Features:
             return _Features(
-                surface.reference.minima_around(region), holes(surface.reference.cost, view)
+                surface.reference.minima_around(region), holes(surface.reference.cost, area)
             )
 
-        found = self._features.want(where, look, keep=True)
+        found = self._features.want(area.tobytes(), look, keep=True)
         self.holes = found.holes if found else []
         minima = found.minima if found and surface.shows_optimum else surface.stars
-        self.stars = minima[within(region, minima)]
+        self.stars = minima[within(view[: run.cost.size], minima)]
         if coloured and found:
             key = region.tobytes(), run.solver_name, run.options
             self._basins.want(key, partial(basins, run.solver, run.setup, region), keep=True)
