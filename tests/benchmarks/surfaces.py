@@ -31,7 +31,9 @@ def basins(shape):
 
 def _drag(exhibit):
     def job(shape):
-        app = _app(shape.folder).menu(exhibit).discard()
+        app = _app(shape.folder).menu(exhibit)
+        if app.workspace.document.settings.formula is None:
+            app.discard()
         contour = app.tab("Descent").contour
         return Contest(lambda: seconds_per_frame(app, contour, app.run.start), frame_budget)
 
