@@ -14,6 +14,7 @@ from gdviz.modelling.study import Study
 from gdviz.storage.project_file import save_project
 from gdviz.support.progress import silent
 from gdviz.tables.options import ReadOptions
+from gdviz.ui.panels.runs import RunsPanel
 from tests.ui.by_hand import descend, standardized
 from tests.ui.driver import says
 
@@ -157,13 +158,14 @@ def test_leaving_gives_every_control_back_and_undo_returns(app, take):
 
 
 def test_a_run_that_is_to_be_predicted_shows_nothing_of_its_ending(app, take):
-    views, seen = Views(hidden=("optimum", "auto", "verdict")), []
+    views, seen = Views(drawer="runs", hidden=("optimum", "auto", "verdict")), []
     runs = SLOW, SLOW.changed(alpha=9.0)
     panel = take(*(Scene(settings=each, views=views, playhead=0) for each in runs))
     descent, alpha = app.tab("Descent"), app.sidebar.training.alpha
     for _ in runs:
         assert not (descent.contour.ghost.isVisible() or alpha.slider.bands or alpha.slider.mark)
-        assert not descent.arrows.arrows
+        titles = [field.title for field in app.window.findChild(RunsPanel).grid.cells.fields]
+        assert titles == ["Run", "Cost function"] and not descent.arrows.arrows
         words = says(app.window.verdict), app.window.transport.position.text()
         seen.append((*words, descent.error.view.viewRange()))
         app.key(NEXT)

@@ -51,16 +51,17 @@ class RunsPanel(View):
             checked=lambda i: runs[i].visible if i < len(workspace.document.kept) else None,
             check=lambda i, on: workspace.runs.set_visible(runs[i].run, on),
         )
-        fields = [
-            name,
+        endings = [
             Field("Outcome", lambda i: _outcome(runs[i]), 19),
             of("Steps", lambda run: f"{run.steps.last_iteration:,}", 6),
             of("∇J count", lambda run: figure(run.steps.evaluations[-1]), 6),
             of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),
             of("Final J", lambda run: figure(run.final_cost, 7), 10),
-            of("Cost function", self._cost_function, 30, numeric=False),
         ]
-        self.grid.fill(fields, len(runs))
+        if "verdict" in workspace.display.views.hidden:
+            endings = []
+        cost = of("Cost function", self._cost_function, 30, numeric=False)
+        self.grid.fill([name, *endings, cost], len(runs))
         self._enable()
 
     def clear(self) -> None:
