@@ -27,7 +27,7 @@ class Bands(Layer):
         self._picture: tuple[object, QPixmap] | None = None
 
     def show_contours(self, contours: Contours | None) -> None:
-        self.contours, self._picture = contours, None
+        self.contours = contours
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
@@ -37,9 +37,10 @@ class Bands(Layer):
             painter.setClipRect(self.boundingRect())
             self._draw(painter, self.contours)
             return
-        # While a run plays only the paths change, so the bands are drawn once.
+        # Mostly only the paths change, so the bands are drawn once.
         size, ratio = self.boundingRect().size(), painter.device().devicePixelRatioF()
-        key = (size, ratio, str(self._view.viewRange()))
+        looks = theme().colours, theme().scale, self.arrows, self.axes
+        key = (self.contours, looks, size, ratio, str(self._view.viewRange()))
         if self._picture is None or self._picture[0] != key:
             picture = QPixmap((size * ratio).toSize())
             picture.setDevicePixelRatio(ratio)
