@@ -86,3 +86,9 @@ def test_a_hidden_optimum_has_no_star(app, valley):
     app.workspace.display.show(hidden=("optimum",))
     assert not len(app.settle() and valley.canvas.star)
     assert "optimum" not in [key.text for key in valley.legend.keys]
+
+
+def test_a_path_with_no_step_in_view_is_still_drawn(valley):
+    canvas, before = valley.canvas, valley.canvas.grab().toImage()
+    canvas.trails = [trail._replace(dots=trail.dots[:0]) for trail in canvas.trails]
+    assert canvas.grab().toImage() != before

@@ -58,7 +58,7 @@ class LessonEditor(QDialog):
             (self.form, 1), row(label("The window shows"), self.subject, update, STRETCH, done)
         )
         self.setLayout(row((left, 1), (right, 3), margin=10, spacing=14))
-        self.resize(digits_wide(115), 0)
+        self.resize(digits_wide(108), 0)
         workspace.lesson.changed.connect(self._show)
         workspace.document.settings_changed.connect(self._show)
         self._show()

@@ -170,7 +170,7 @@ class SceneForm(QWidget):
 class _Ticks(QWidget):
     """A check box for each of some names."""
 
-    _COLUMNS = 5
+    _COLUMNS = 3
 
     def __init__(
         self, labels: Mapping[str, str], tip: str, ticked: Callable[[tuple[str, ...]], None]

@@ -165,7 +165,8 @@ class SurfaceCanvas(QWidget):
             for colour, extra in ((QColor(outline), 2), (trail.colour, 0)):
                 _stroke(painter, line, colour, 2.2 * size + extra)
                 painter.setPen(QPen(colour, 6 * size + extra, c=Qt.PenCapStyle.RoundCap))
-                painter.drawPoints(polygon(dots))
+                if len(dots):
+                    painter.drawPoints(polygon(dots))
             _mark(painter, line[-1:], "o", 11 * size, trail.colour, outline)
         _mark(painter, project(self.star), "star", 21 * size, INK, "white")
         _mark(painter, project(self.start), "o", 15 * size, INK, "white")
