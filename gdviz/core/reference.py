@@ -33,6 +33,9 @@ class Reference(ABC):
     length = 0.0
     """Of a sensible first step, where that is known without looking at the start."""
 
+    grows_exponentially = False
+    """Whether the cost does, so that one long step can ruin a run."""
+
     def __init__(self) -> None:
         # A verdict and its remedies ask for the same few step counts many times.
         self._step_counts, self._lock = LRUCache[object, float](4), threading.Lock()
@@ -58,6 +61,10 @@ class Reference(ABC):
     def steepest(self) -> float:
         """The largest curvature that a run is likely to meet."""
         return self.curvature.stiffest
+
+    def steepest_from(self, start: Vector, coasting: bool = False) -> float:
+        """For a run from this θ. One that is `coasting` can climb as far as it has fallen."""
+        return self.steepest
 
     def has_arrived(self, thetas: Matrix) -> Mask:
         return self.is_negligible(thetas - self.optimum.theta) & self.optimum.exists

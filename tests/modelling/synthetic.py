@@ -34,6 +34,19 @@ def two_classes(rows=150, width=2, seed=0):
     return table_of(x * np.arange(1, width + 1) + 1, y.astype(float))
 
 
+def counts(rows=150, width=2, rate=3.0, seed=0):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(rows, width))
+    y = random.poisson(rate * np.exp(x @ np.linspace(0.8, -0.4, width) / np.sqrt(width)))
+    return table_of(x + 1, y.astype(float))
+
+
+def with_outliers(rows=120, width=3, seed=0):
+    data = regression(rows, width, seed)
+    data["y"][5::10] += np.random.default_rng(seed).normal(20, 10, len(data["y"][5::10]))
+    return data
+
+
 def table_of(x, y):
     return {**{f"x{index + 1}": column for index, column in enumerate(x.T)}, "y": y}
 

@@ -13,7 +13,7 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 import gdviz
-from gdviz.core.exact import by_factorisation, by_newton, least_squares
+from gdviz.core.exact import by_factorisation, by_rows, least_squares
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.settings import Settings
 from tests.modelling.synthetic import houses, regression, study_of, two_classes
@@ -132,7 +132,7 @@ def test_without_an_intercept_the_first_category_keeps_all_its_levels():
 def test_an_exact_run_records_the_time_of_the_solve(make, monkeypatch):
     """On a clock that gains a minute whenever the solve looks at it."""
     minutes = itertools.count(0, 60)
-    for module in (least_squares, by_factorisation, by_newton):
+    for module in (least_squares, by_factorisation, by_rows):
         monkeypatch.setattr(module, "perf_counter", lambda: next(minutes))
     study = study_of(make())
     for scaling in SCALINGS:

@@ -56,6 +56,22 @@ class RegressionCost(BatchedCost, CompositeCost):
         return np.resize(row_squares(self.gram_root.T), self.size)
 
     @cached_property
+    def first_score(self) -> float:
+        """Of every row at the usual start."""
+        training = self.training
+        return self.loss.first_score(training.summary.mean[-1]) if training.intercept else 0.0
+
+    @property
+    def usual_start(self) -> Vector:
+        return np.append(self.first_score, np.zeros(self.size - 1))
+
+    @property
+    def row_weight(self) -> float:
+        """The largest ℓ″ or, if there is no bound, its usual size."""
+        mean, deviation = self.training.summary.mean[-1], self.training.target_deviation
+        return self.loss.largest_curvature or self.loss.usual_curvature(mean, deviation)
+
+    @cached_property
     def gram_root(self) -> Matrix:
         """A with AᵀA = XᵀX/m for the scaled terms. The level's row comes first."""
         coordinates = self.coordinates
@@ -71,7 +87,10 @@ class RegressionCost(BatchedCost, CompositeCost):
         """From the squared lengths of a typical row and of the longest."""
         rows, spans = self.coordinates.scaled_rows, self.training.design.spans()
         longest = max(over_blocks(lambda span: row_squares(rows(span)).max(), spans))
-        return float(np.sum(self.gram_root**2) + longest / 3) * (self.loss.largest_curvature or 1)
+        highest = self.loss.largest_curvature or self.loss.usual_curvature(
+            self.training.summary.high[-1], self.training.target_deviation
+        )
+        return float(np.sum(self.gram_root**2) * self.row_weight + longest / 3 * highest)
 
     def batches(self, size: int, seed: int) -> Iterator[Batch]:
         rows_at, design = self._row_source(), self.training.design

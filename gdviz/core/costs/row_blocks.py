@@ -66,14 +66,14 @@ class RowBlocks:
 
         return self._mean(work, progress)
 
-    def value_at_zero(self, loss: Loss) -> float:
-        zero, targets = (
-            loss.scores(np.zeros(loss.score_count), np.ones((1, 1))),
-            self._design.targets(),
-        )
-        return float(
-            loss.values(np.broadcast_to(zero, (*zero.shape[:-1], len(targets))), targets).mean()
-        )
+    def targets(self) -> Vector:
+        return self._design.targets()
+
+    def value_of_constant(self, loss: Loss, score: float) -> float:
+        """The mean loss if every score of every row is this."""
+        scores = loss.scores(np.full(loss.score_count, score), np.ones((1, 1)))
+        scores = np.broadcast_to(scores, (*scores.shape[:-1], self.count))
+        return float(loss.values(scores, self.targets()).mean())
 
     def gradient(self, loss: Loss, weights: Vector, progress: Progress = silent) -> Vector:
         return self._mean(
@@ -125,6 +125,18 @@ class RowBlocks:
             return [-unsettled.min(initial=0.0), gains.max(), share.max()]
 
         return Movement(*np.max(list(self._over_blocks(work, progress)), axis=0))
+
+    def with_positions(
+        self, work: Callable[[Matrix, slice], Any], progress: Progress
+    ) -> Iterator[Any]:
+        """`work` takes a block's terms, and the positions of its rows."""
+        design, spans = self._design, self._design.spans()
+
+        def one(index: int) -> Any:
+            block = self._kept[index] if self._kept else design.block(spans[index])
+            return work(block[:-1], spans[index])
+
+        return over_blocks(one, range(len(spans)), progress)
 
     def _mean(self, work: _Work, progress: Progress) -> Vector:
         return np.asarray(sum(self._over_blocks(work, progress)) / self.count)

@@ -6,8 +6,10 @@ from gdviz.core.costs.from_summary import SummaryCost
 from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact.by_factorisation import FactorisedReference
 from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.huber.reference import HuberReference
 from gdviz.core.exact.lasso.reference import LassoReference
 from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.losses.huber import HuberLoss
 from gdviz.support.progress import Progress
 
 
@@ -19,4 +21,6 @@ def solve(
         return FactorisedReference(cost, progress)
     if isinstance(cost, LassoCost):
         return LassoReference(cost, progress, guess)
+    if isinstance(cost.loss, HuberLoss):
+        return HuberReference(cost, progress, guess)
     return NewtonReference(cost, progress, guess)

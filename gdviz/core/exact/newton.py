@@ -54,14 +54,16 @@ class Newton:
     def __init__(self, cost: RowsCost, ridge: RidgeFit, progress: Progress) -> None:
         self._cost, self._ridge, self._progress = cost, ridge, progress
         self._size, self._summary = cost.size, cost.training.summary
-        self.value_at_zero = cost.blocks.value_at_zero(cost.loss)
-        self.unit = self.value_at_zero / float(np.log(max(cost.loss.score_count, 2)))
+        self._origin = np.append(cost.usual_start, cost.coordinates.weights(cost.usual_start))
+        self.first_value = cost.blocks.value_of_constant(cost.loss, cost.first_score)
+        """At the usual start."""
+        self.unit = self.first_value / float(np.log(max(cost.loss.score_count, 2)))
         """What values of the cost are measured in. It is 1 for log-loss."""
 
     def points(self, start: Vector, guessed: bool = False) -> Iterator[Point]:
         """The start θ, then each iterate. A step that would raise the cost is shortened.
 
-        A guess gives way to zero if it lies on a plateau, from which no ending could be judged.
+        A guess gives way to the usual start if it lies on a plateau, where no ending can be judged.
         """
         summary, root_count = self._summary, np.sqrt(self._cost.count)
         position = np.append(start, self._cost.coordinates.weights(start))
@@ -71,11 +73,13 @@ class Newton:
         directions = first_directions(self._cost, self._ridge)
         point = self._expand(position, directions, sizes)
         if guessed and not self._score_norms(point.directions).max() <= _PLATEAU * root_count:
-            point = self._expand(np.zeros_like(position), directions, sizes)
+            point = self._expand(self._origin, directions, sizes)
         for _ in range(_MOST_STEPS):
             yield point
             height, sizes = point.value / self.unit, point.sizes
-            step = point.position * (1 - 1 / height) if height > _VALUE_FAR_OUT else point.step
+            step = point.step
+            if height > _VALUE_FAR_OUT:
+                step = (point.position - self._origin) * (1 - 1 / height)
             rounding = 10 * EPSILON * (np.abs(point.position[self._size :]) @ sizes)
             allowed = point.value * (1 + 1e-13) + rounding * np.sqrt(point.value)
             # Directions from far out would describe only the few rows near the boundary.

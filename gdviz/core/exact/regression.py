@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Mask, Matrix, Vector
+from gdviz.core.cost import HessianCost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.curvature import Curvature
 from gdviz.core.exact.least_squares import powers_look_dependent
@@ -41,6 +42,7 @@ class RegressionReference(SolvedByNewton):
     def __init__(self, cost: RegressionCost, progress: Progress) -> None:
         super().__init__()
         self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
+        self.grows_exponentially = not cost.loss.largest_curvature
         if cost.is_smooth:
             self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)
             dependent = bool(self.ridge.nullity)
@@ -99,17 +101,37 @@ class RegressionReference(SolvedByNewton):
             close[close] = change <= max(TOLERANCE * self.training.target_deviation, rounding)
         return close
 
-    @property
+    @cached_property
     def steepest(self) -> float:
-        varies = self.cost.loss.largest_curvature and not self.cost.loss.is_quadratic
-        return (self._bound if varies else self.curvature).stiffest
+        loss = self.cost.loss
+        if loss.largest_curvature:
+            return (self.curvature if loss.is_quadratic else self._bound).stiffest
+        optimum = self.optimum
+        last = self.curvature.stiffest if optimum.exists else self._stiffest_at(optimum.theta)
+        return max(last, self._stiffest_at(self.cost.usual_start))
+
+    def steepest_from(self, start: Vector, coasting: bool = False) -> float:
+        if not self.grows_exponentially:
+            return self.steepest
+        steepest = self.steepest
+        if not np.array_equal(start, self.cost.usual_start):
+            steepest = max(steepest, self._stiffest_at(start))
+        # On the far side of eʰ, the curvature grows in step with the height.
+        height = float(self.gaps(start[None])[0]) / self.cost.row_weight
+        return steepest * (1 + height) if coasting else steepest
+
+    def _stiffest_at(self, theta: Vector) -> float:
+        if self.training.intercept and np.array_equal(theta, self.cost.usual_start):
+            return self._bound.stiffest
+        smooth = self.cost.smooth
+        assert isinstance(smooth, HessianCost)
+        return float(np.linalg.eigvalsh(smooth.hessian(theta))[-1])
 
     @cached_property
     def _bound(self) -> Curvature:
-        """With every row at the loss's largest curvature."""
-        largest = self.cost.loss.largest_curvature or 1.0
+        """With every row at the loss's largest curvature, or at its first if there is no bound."""
         root = self.coordinates.contrasted(self.cost.gram_root)
-        return self.curvature_with_penalty(root * np.sqrt(largest))
+        return self.curvature_with_penalty(root * np.sqrt(self.cost.row_weight))
 
     def curvature_with_penalty(self, root: Matrix) -> Curvature:
         """Of a cost whose mean loss has the Hessian rootᵀroot."""

@@ -1,4 +1,4 @@
-"""The least penalty that gives a cost an optimum when terms separate the classes."""
+"""The least penalty that gives a cost an optimum when terms separate classes, or zero counts."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,17 @@ from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress
 
-LEAST_LAMBDA = 1.0
-"""A normal prior with a standard deviation of 1, in log-odds, on each penalised effect."""
-
 
 class Bounded(NamedTuple):
     reference: NewtonReference
     unbounded: frozenset[int]
     """The positions, among (intercept, raw terms), that only the penalty keeps finite."""
+
+
+def least_lambda(unpenalised: NewtonReference) -> float:
+    """A normal prior with a standard deviation of 1, in the score, on each penalised effect."""
+    mean, loss = unpenalised.training.summary.mean[-1], unpenalised.cost.loss
+    return float(f"{loss.dispersion(unpenalised.optimum.value, mean):.2g}")
 
 
 def effect_factors(coordinates: Coordinates) -> Vector:

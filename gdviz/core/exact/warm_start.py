@@ -26,10 +26,10 @@ def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
     if cost.size > _FEW_TERMS:
         # The budget is about the price of the Hessians that the passes replace.
         return _by_quasi_newton(
-            cost, ridge, np.zeros(cost.size), 12 + min(cost.size // 6, 50), progress
+            cost, ridge, cost.usual_start, 12 + min(cost.size // 6, 50), progress
         )
     rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
-    points = Newton(cost.sampled(rows), ridge, progress).points(np.zeros(cost.size))
+    points = Newton(cost.sampled(rows), ridge, progress).points(cost.usual_start)
     *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
     return last.position[: cost.size]
 
@@ -54,12 +54,14 @@ def _by_quasi_newton(
     directions = first_directions(cost, ridge)
     in_theta, in_weights = directions[:, : cost.size], directions[:, cost.size :]
     first_weights = cost.coordinates.weights(start)
+    # Its tolerance is absolute, and the cost of counts grows with their size.
+    unit = 1.0 if cost.loss.largest_curvature else cost.row_weight
 
     def evaluate(point: Vector) -> tuple[float, Vector]:
         theta, weights = start + point @ in_theta, first_weights + point @ in_weights
         value, slope = cost.blocks.value_and_gradient(cost.loss, weights, progress)
         slope = in_weights @ slope + in_theta @ cost.penalty.gradient(theta)
-        return float(value + cost.penalty.values(theta)), slope
+        return float(value + cost.penalty.values(theta)) / unit, slope / unit
 
     options = {"maxfun": passes, "maxcor": min(passes, 62), "gtol": TOLERANCE / 100, "ftol": 0.0}
     found = minimize(

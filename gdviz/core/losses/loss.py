@@ -8,6 +8,9 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.expressions import Expression
 
+LARGEST_EXPONENT = 700.0
+"""e to a higher power overflows."""
+
 
 class Loss(ABC):
     """Convex in the score, with a second derivative, and never below zero.
@@ -46,6 +49,18 @@ class Loss(ABC):
     def recession(self, targets: Vector) -> Vector:
         """Per row, the direction of the score (±1) in which the loss falls for ever, or 0."""
         return np.zeros(len(targets))
+
+    def first_score(self, mean: float) -> float:
+        """Of every row where training starts, for a target with this mean."""
+        return 0.0
+
+    def usual_curvature(self, mean: float, deviation: float) -> float:
+        """The size of ℓ″ on a target with this mean and standard deviation."""
+        return self.largest_curvature or 1.0
+
+    def dispersion(self, mean_loss: float, mean: float) -> float:
+        """The loss over this is a negative log-likelihood, for a fit with this mean loss."""
+        return 1.0
 
     def margins(self, scores: Vector, targets: Vector) -> Vector:
         """How far the scores lie in their direction of recession."""

@@ -12,13 +12,14 @@ _MOST_PLAIN_STEPS = 30
 def _plain_step(setup: Setup) -> float:
     """These solvers move each θⱼ by about α a step, so α is a length, like a step of descent."""
     slope, reference = float(np.abs(setup.cost.gradient(setup.start)).max()), setup.reference
-    return reference.length or slope / reference.steepest
+    return reference.length or slope / setup.steepest()
 
 
 def _distance(setup: Setup) -> float:
     """That θ has to go."""
     left = float(np.abs(setup.reference.optimum.theta - setup.start).max())
-    return min(_MOST_PLAIN_STEPS * _plain_step(setup), left or np.inf)
+    steps = 2 if setup.reference.grows_exponentially else _MOST_PLAIN_STEPS
+    return min(steps * _plain_step(setup), left or np.inf)
 
 
 ADAGRAD = Solver(

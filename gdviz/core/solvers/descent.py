@@ -79,7 +79,7 @@ MOMENTUM = Solver(
     stepping(rules.momentum),
     r"v \leftarrow \beta v - \alpha\,\nabla J(\theta);\quad \theta \leftarrow \theta + v",
     rules.momentum,
-    auto_alpha=lambda setup: 1 / setup.reference.steepest,
+    auto_alpha=lambda setup: 1 / setup.steepest(coasting=True),
     largest_alpha=_momentum_limit,
     options=("momentum",),
     has_velocity=True,
@@ -91,7 +91,7 @@ NESTEROV = Solver(
     r"v \leftarrow \beta v - \alpha\,\nabla J(\theta + \beta v);\quad "
     r"\theta \leftarrow \theta + v",
     rules.nesterov,
-    auto_alpha=lambda setup: 0.9 / setup.reference.steepest,
+    auto_alpha=lambda setup: 0.9 / setup.steepest(coasting=True),
     largest_alpha=lambda setup: _momentum_limit(setup) / (1 + 2 * setup.options.momentum),
     options=("momentum",),
     has_velocity=True,

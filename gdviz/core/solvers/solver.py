@@ -68,6 +68,9 @@ class Setup(NamedTuple):
     start: Vector
     options: SolverOptions
 
+    def steepest(self, coasting: bool = False) -> float:
+        return self.reference.steepest_from(self.start, coasting)
+
 
 def follow(rule: Rule, setup: Setup) -> Iterator[tuple[int, Vector]]:
     """Each step's number and the θ that it reaches, without end."""

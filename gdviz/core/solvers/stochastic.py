@@ -26,7 +26,7 @@ def _alpha(setup: Setup) -> float:
     """A batch can be much steeper than all the rows together, by its most extreme row."""
     cost = cast(BatchedCost, setup.cost)
     extra = cost.row_curvature / min(setup.options.batch_size, cost.count)
-    return 0.5 / (setup.reference.steepest + extra)
+    return 0.5 / (setup.steepest() + extra)
 
 
 STOCHASTIC = Solver(

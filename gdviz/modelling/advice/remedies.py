@@ -88,6 +88,8 @@ def _faster_alpha(run: FitRun, progress: Progress) -> float | None:
         return faster_alpha(run)
     if tried := tried_faster(run, progress):
         return tried.alpha
+    if run.outcome == "converged" and run.reference.grows_exponentially:
+        return None
     # Without a trial, only a step up to the largest safe α is sure to help.
     safe = None if find_fastest(run, progress) else faster_alpha(run)
     return safe if safe and (safe > run.options.alpha or run.outcome != "converged") else None
@@ -187,5 +189,5 @@ def _steps_needed(plan: FitRun, progress: Progress) -> float:
     if tried.outcome == "converged":
         return tried.steps.last_iteration
     # The prediction holds near the optimum only, hence the margin. A large α may never get there.
-    safe = plan.options.alpha < 2 / reference.steepest
+    safe = tried.outcome != "diverged" and plan.options.alpha < 2 / plan.setup.steepest()
     return 2 * max(predicted, budget) if safe else math.inf

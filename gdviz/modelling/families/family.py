@@ -12,6 +12,8 @@ from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.loss import Loss
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.families.link import PREDICTION, Link, Output
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress
 from gdviz.tables.table import Column
 
 Baseline = float | tuple[float, ...]
@@ -46,6 +48,9 @@ class Family(ABC):
     """What terms do when they leave the cost without an optimum."""
     flatness = "Rows on which the loss is nearly flat"
     """What narrows the cost's valley, besides correlated terms."""
+
+    ratio = ""
+    """What e to the power of a coefficient is called, if it is worth showing."""
 
     def __init__(self, classes: tuple[str, ...] = ()) -> None:
         self.classes = classes
@@ -83,6 +88,20 @@ class Family(ABC):
     def encode(self, column: Column) -> Encoded:
         """Raises if it cannot model this target."""
 
+    def numbers_of(self, column: Column) -> Vector:
+        if column.kind != "number":
+            raise GdvizError(
+                f"The target {column.name} holds labels, not numbers. Use logistic regression "
+                "for two classes, or softmax for more."
+            )
+        return column.numbers
+
+    def delta(
+        self, given: float | None, training: TrainingRows, progress: Progress
+    ) -> float | None:
+        """The δ of its loss, if that has one."""
+        return None
+
     def check_rows(self, training: TrainingRows, folds: Callable[[], Indices]) -> list[str]:
         """Raises if it cannot learn from them, and otherwise gives any notes."""
         return []
@@ -107,6 +126,14 @@ class Family(ABC):
         return self.measure(
             np.broadcast_to(scores, (*scores.shape[:-1], len(targets))), targets, intercept
         )
+
+    def cost_of_a_perfect_fit(self, training: TrainingRows) -> float:
+        """The constant that its `Loss` leaves out, so as never to be negative."""
+        return 0.0
+
+    def remarks(self, reference: RegressionReference, weights: Vector, errors: bool) -> list[str]:
+        """On a fit that has converged. `errors` is whether it has standard errors."""
+        return []
 
     def standard_errors(self, reference: RegressionReference) -> Vector | None:
         """Of (intercept, raw terms) at the optimum, if it has a formula for them."""

@@ -5,7 +5,6 @@ from gdviz.core.evaluation.inference import least_squares_errors, residual_freed
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.squared import SquaredLoss
 from gdviz.modelling.families.family import Encoded, Family
-from gdviz.support.errors import GdvizError
 from gdviz.tables.table import Column
 
 
@@ -17,12 +16,7 @@ class Linear(Family):
         return column.kind == "number"
 
     def encode(self, column: Column) -> Encoded:
-        if column.kind != "number":
-            raise GdvizError(
-                f"The target {column.name} holds labels, not numbers. Use logistic regression "
-                "for two classes, or softmax for more."
-            )
-        return Encoded(column.numbers)
+        return Encoded(self.numbers_of(column))
 
     def score_of(self, prediction: float) -> float:
         return prediction

@@ -9,7 +9,7 @@ from gdviz.core.arrays import Vector
 from gdviz.core.evaluation.validation import optimum_path
 from gdviz.core.exact import solve
 from gdviz.core.exact.by_newton import NewtonReference
-from gdviz.core.exact.separation import LEAST_LAMBDA, bounded, effect_factors
+from gdviz.core.exact.separation import bounded, effect_factors, least_lambda
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
@@ -85,7 +85,7 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
     reference = solve(cost, progress, optimum.theta if optimum.exists else None)
     unbounded = problem.settings.lam is None and not reference.optimum.exists
     if unbounded and isinstance(reference, NewtonReference):
-        reference = bounded(reference, problem.lam or LEAST_LAMBDA, progress).reference
+        reference = bounded(reference, problem.lam or least_lambda(reference), progress).reference
         if reference.cost.lambdas.all() and not cost.lambdas.all():
             # The model has no such penalty. Errors at the fold's caution would flatter it.
             weights = reference.optimum.weights

@@ -8,7 +8,7 @@ from gdviz.core.arrays import Indices
 from gdviz.core.evaluation.validation import validate
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.regression import RegressionOptimum
-from gdviz.core.exact.separation import LEAST_LAMBDA, bounded
+from gdviz.core.exact.separation import bounded, least_lambda
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.runs.problem import AddedPenalty, Problem
@@ -16,7 +16,7 @@ from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 
-_LAMBDAS = LEAST_LAMBDA * np.array([10_000, 3000, 1000, 300, 100, 30, 10, 3, 1.0])
+_MULTIPLES = np.array([10_000, 3000, 1000, 300, 100, 30, 10, 3, 1.0])
 
 
 def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
@@ -30,8 +30,9 @@ def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
 
 def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progress) -> Problem:
     dataset, settings = problem.dataset, problem.settings
-    reference, unbounded = bounded(unpenalised, LEAST_LAMBDA, progress)
-    factors, lam = reference.cost.lambdas / LEAST_LAMBDA, LEAST_LAMBDA
+    least = least_lambda(unpenalised)
+    reference, unbounded = bounded(unpenalised, least, progress)
+    factors, lam = reference.cost.lambdas / least, least
     cause = f"terms nearly repeat each other or nearly {dataset.family.separation}"
     if unpenalised.optimum.separating:
         cause = f"{separators(dataset, unpenalised.optimum)} can {dataset.family.separation}"
@@ -41,10 +42,12 @@ def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progres
         if dataset.training.count >= FEWEST_ROWS:
             # The penalty then shapes the whole model, so its size matters.
             folds, criterion = make_folds(dataset.design, settings, progress), problem.criterion
-            curve = validate(folds, problem.scaling, criterion, factors, _LAMBDAS, progress)
-            lam = float(_LAMBDAS[curve.best])
-            where = "every term, sized by cross-validation from 1 up"
-        if lam != LEAST_LAMBDA:
+            curve = validate(
+                folds, problem.scaling, criterion, factors, least * _MULTIPLES, progress
+            )
+            lam = float(curve.candidates[curve.best])
+            where = f"every term, sized by cross-validation from {figure(least)} up"
+        if lam != least:
             reference = NewtonReference(reference.cost.with_lambdas(lam * factors), progress)
     note = (
         f"Without a penalty there is no optimum, because {cause}. So λ = {figure(lam)} was added, "
@@ -82,10 +85,15 @@ def _separates_alone(dataset: Dataset, index: int) -> bool:
 
 
 def _pure_levels(dataset: Dataset, index: int) -> list[str]:
-    """Those whose rows lack a class."""
+    """Those whose rows lack a class, or have only counts of zero."""
     spec, classes = dataset.inputs[index], dataset.target.classes
-    if not (isinstance(spec, CategoryInput) and classes):
+    if not isinstance(spec, CategoryInput):
         return []
+    if not classes:
+        codes = dataset.design.values(index)
+        sizes, totals = np.bincount(codes), np.bincount(codes, dataset.design.targets())
+        empty = np.flatnonzero(totals == 0).tolist()
+        return [f"{spec.term_name(k)} ({counted(sizes[k], 'row')}, all 0)" for k in empty]
     counts = np.zeros((len(spec.levels), len(classes)), int)
     np.add.at(counts, (dataset.design.values(index), dataset.design.targets().astype(int)), 1)
 
