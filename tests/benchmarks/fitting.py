@@ -6,7 +6,14 @@ import warnings
 import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SequentialFeatureSelector
-from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV, SGDRegressor
+from sklearn.linear_model import (
+    LassoCV,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+    RidgeCV,
+    SGDRegressor,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -78,6 +85,23 @@ def choose_lambda(shape):
     return Contest(
         lambda: gdviz.fit(frame, lam="auto"),
         {"scikit-learn RidgeCV, 50 values": peer(shape, frame, RidgeCV(np.logspace(-3, 6, 50)))},
+        agree,
+    )
+
+
+def lasso(shape):
+    """Both choose λ by five-fold cross-validation."""
+    frame = shape.frame
+
+    def agree(model, pipeline):
+        """The peer's own folds find our λ nearly as good as its own."""
+        found, lam = pipeline[-1], model.lam / model.rows_used
+        errors = found.mse_path_.mean(axis=1)
+        return np.interp(lam, found.alphas_[::-1], errors[::-1]) <= 1.05 * errors.min()
+
+    return Contest(
+        lambda: gdviz.fit(frame, lam="auto", l1_ratio=1),
+        {"scikit-learn LassoCV": peer(shape, frame, LassoCV())},
         agree,
     )
 

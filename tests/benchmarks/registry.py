@@ -11,6 +11,7 @@ JOBS = {
     "descent": Job("Python", fitting.descent, CLEAN | {"tall": faster(200)}),
     "ridge": Job("Python", fitting.ridge, USUAL | {"tall": faster(4)}),
     "lambda": Job("Python", fitting.choose_lambda, USUAL | {"tall": faster(25)}),
+    "lasso": Job("Python", fitting.lasso, CLEAN | {"tall": faster(12), "wide": faster(5)}),
     "logistic": Job("Python", fitting.logistic, USUAL),
     "softmax": Job("Python", fitting.softmax, {"small": faster(2), "tall": faster(3)}),
     "sgd": Job("Python", fitting.sgd, USUAL),

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 
 import numpy as np
 from scipy import optimize, special
@@ -137,6 +138,29 @@ class Fit(Cost):
         return np.linalg.lstsq(np.vstack([design, ridge]), np.append(y, 0 * ridge[0]), 1e-12)[0]
 
 
+class Lasso(Fit):
+    """Least squares without an intercept, and few enough terms to try every set of signs."""
+
+    def cost(self, theta):
+        squares = np.mean((self.design @ theta - self.y) ** 2) / 2
+        return squares + self.lam * np.abs(theta).sum() / len(self.y)
+
+    def gradient(self, theta):
+        """The shortest subgradient."""
+        slope = self.design.T @ (self.design @ theta - self.y)
+        pull = np.where(theta, self.lam * np.sign(theta), np.clip(-slope, -self.lam, self.lam))
+        return (slope + pull) / len(self.y)
+
+    @property
+    def optimum(self):
+        candidates = []
+        for signs in map(np.array, itertools.product([-1, 0, 1], repeat=len(self.start))):
+            used = self.design * (signs != 0)
+            theta = np.linalg.pinv(used.T @ used) @ (used.T @ self.y - self.lam * signs)
+            candidates.append(np.where(signs, theta, 0.0))
+        return min(candidates, key=self.cost)
+
+
 class Surface(Cost):
     def __init__(self, settings):
         self.settings, self.start = settings, np.array(settings.start, float)
@@ -151,4 +175,6 @@ class Surface(Cost):
 
 
 def by_hand(table, settings):
-    return Surface(settings) if settings.formula else Fit(table, settings)
+    if settings.formula:
+        return Surface(settings)
+    return (Lasso if settings.l1_ratio else Fit)(table, settings)

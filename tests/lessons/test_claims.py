@@ -513,3 +513,63 @@ def _(wells, starts, saddle, nudged, plateau, task):
         back.min() < left,
         back[-1] == approx(right),
     )
+
+
+@claims_of("The lasso", "698412a8")
+def _(circle, diamond, enter, kink, axis, task):
+    best, ridge = circle.but(lam=0.0).hand, circle.hand.optimum
+    circle.says(f"the fit to {len(best.y)} synthetic rows", circle.scene.views.penalty_shape)
+    circle.says(r"best at $\theta = ({:.1f}, {:.1f})$".format(*best.optimum))
+    turns = np.linspace(0, 2 * np.pi, 721)
+    around = np.column_stack([np.cos(turns), np.sin(turns)])
+    on_circle = best.costs(around * np.linalg.norm(ridge))
+    circle.says(
+        "the one that fits best", on_circle >= best.cost(ridge), circle.end == approx(ridge)
+    )
+    circle.says(
+        r"No $\lambda$ is large enough",
+        [circle.but(lam=lam).end.all() for lam in 10.0 ** np.arange(12)],
+    )
+
+    lasso = diamond.hand.optimum
+    charge = diamond.hand.lam / len(best.y) * np.abs(lasso).sum()
+    diamond.says(
+        r"\frac{\lambda}{m}\sum |", diamond.run.final_cost == approx(best.cost(lasso) + charge)
+    )
+    on_diamond = best.costs(around / np.abs(around).sum(axis=1)[:, None] * np.abs(lasso).sum())
+    diamond.says("the contour meets a corner", on_diamond.argmin() in (0, 720))
+    diamond.says(
+        rf"$\theta = ({lasso[0]:.2f}, 0)$", diamond.end == approx(lasso), diamond.end[1] == 0
+    )
+
+    def used(lam):
+        found = [enter.but(lam=lam).end != 0, enter.but(lam=lam).hand.optimum != 0]
+        assert (found[0] == found[1]).all()
+        return found[0].tolist()
+
+    enter.says(
+        r"Above $\lambda = 44$ both coefficients are exactly zero", used(44.0) == [False] * 2
+    )
+    enter.says("$x_1$ enters", used(43.5) == [True, False])
+    enter.says(r"waits until $\lambda = 16$", used(16.0) == [True, False], used(15.5) == [True] * 2)
+    enter.says("both are in from the start", enter.but(l1_ratio=0.0, lam=1e6).end)
+
+    alpha, before = kink.settings.alpha, kink.thetas[:-1]
+    plain = before - alpha * np.array([best.gradient(theta) for theta in before])
+    shrunk = np.sign(plain) * np.maximum(np.abs(plain) - alpha * kink.hand.lam / len(best.y), 0)
+    kink.says("steps down the smooth part, then shrinks", kink.thetas[1:] == approx(shrunk))
+    kink.says(f"From step {np.flatnonzero(kink.thetas[:, 1]).max() + 1} on", kink.steps)
+
+    moves = np.diff(axis.thetas, axis=0)
+    lowest = [axis.hand.gradient(theta)[t % 2] for t, theta in enumerate(axis.thetas[1:])]
+    axis.says(
+        "the lowest point along one axis",
+        np.count_nonzero(moves, axis=1) == 1,
+        lowest == approx([0] * len(moves), abs=1e-12),
+    )
+    axis.says(f"the same optimum in {axis.steps} steps", axis.end == approx(lasso))
+
+    task.says("both features stay", task.end)
+    passing = [task.but(lam=lam).hand.optimum for lam in np.arange(1.0, 60)]
+    passing = [theta for theta in passing if np.linalg.norm(theta - (1, 0)) < task.scene.task.limit]
+    task.says("until $x_2$ leaves, but keep $x_1$", len(passing), [a and not b for a, b in passing])

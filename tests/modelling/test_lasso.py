@@ -62,7 +62,8 @@ def test_least_squares_agrees_with_scikit_learn(shape, solver, l1_ratio):
         assert thetas(model) == approx(oracle.coef_, abs=2e-6 if solver else 1e-9)
         assert [not value for value in model.coefficients.values()] == list(oracle.coef_ == 0)
     assert set(model.standard_errors.values()) == {None}
-    assert f"sets {np.sum(thetas(model) == 0)} of {len(model.terms)}" in model.verdict
+    zeros = np.sum(thetas(model) == 0)
+    assert (f"sets {zeros} of {len(model.terms)}" in model.verdict) == bool(zeros)
 
 
 @pytest.mark.parametrize("l1_ratio", [1, 0.4])
@@ -173,7 +174,7 @@ def test_the_watched_solvers_take_the_textbook_steps():
     run = run_on(data, lam=30.0, l1_ratio=1.0, solver="proximal", alpha=0.3, max_iter=9)
     for before, after in zip(run.steps.thetas, run.steps.thetas[1:], strict=False):
         assert after == approx(shrunk(before - 0.3 * (x @ before - y) @ x / 120, 0.3 * limits))
-    assert step_at(run, 4).vectors["S(z, t)"] == approx(run.steps.thetas[5])
+    assert step_at(run, 4).vectors["S(z, τ)"] == approx(run.steps.thetas[5])
     run = run_on(data, lam=30.0, l1_ratio=1.0, solver="coordinate", start=(1.0, -1.0, 2.0))
     for t, (before, after) in enumerate(zip(run.steps.thetas, run.steps.thetas[1:], strict=False)):
         j, expected = t % 3, before.copy()
@@ -241,3 +242,12 @@ def test_the_solver_follows_the_penalty(solver, with_kinks, afterwards):
     assert lasso.solver == with_kinks
     assert edited(lasso, {"lam": 0.0}, None).solver == with_kinks
     assert edited(lasso, {"l1_ratio": 0.0}, None).solver == afterwards
+
+
+@pytest.mark.parametrize("l1_ratio", [1, 0.5])
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_the_automatic_lambda_fits_well_whatever_the_units_of_the_target(unit, l1_ratio):
+    data = table("plain")
+    data["y"] = data["y"] * unit
+    model = gdviz.fit(data, "y", lam="auto", l1_ratio=l1_ratio)
+    assert model.metrics["rmse"] < 1.05 * gdviz.fit(data, "y").metrics["rmse"]

@@ -16,10 +16,6 @@ class Criterion(NamedTuple):
     loss: Loss
     l1_ratio: float = 0.0
 
-    @property
-    def is_quadratic(self) -> bool:
-        return self.loss.is_quadratic and not self.l1_ratio
-
     def cost(self, coordinates: Coordinates, lambdas: Vector) -> SummaryCost | RowsCost | LassoCost:
         """`lambdas` holds λ·wⱼ for each term."""
         if self.l1_ratio and lambdas.any():

@@ -93,6 +93,9 @@ def lambda_grid(
     most = 24 * per_decade
     if isinstance(cost := criterion.cost(coordinates, factors), LassoCost):
         (low, high), per_decade = _lasso_span(cost, progress), 2 * per_decade
+        if criterion.l1_ratio < 1:
+            # The ridge part does not go by the target's units, and may outweigh the rest.
+            low = min(low, _ridge_span(coordinates, criterion)[0])
     else:
         low, high = _ridge_span(coordinates, criterion)
     per_decade = min(per_decade, most / (high - low))

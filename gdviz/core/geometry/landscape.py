@@ -1,11 +1,13 @@
 """The cost over a plane, as heights J − J* and as the regions below a set of levels."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one, row_squares
-from gdviz.core.cost import Cost, QuadraticCost
+from gdviz.core.cost import CompositeCost, Cost, QuadraticCost
+from gdviz.core.geometry.kinks import Kinks
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.reference import Reference
 from gdviz.support.progress import Progress, silent
@@ -79,7 +81,7 @@ class Landscape:
         corners = self.heights(middle + _CORNERS * half, progress)
         if self._cost.is_quadratic:
             nearest = np.maximum(np.abs(offset) - 1, 0) * steepness
-            levels = _levels(self._floor + nearest @ nearest / 2, corners.max(), steepness)
+            levels = spaced_levels(self._floor + nearest @ nearest / 2, corners.max(), steepness)
             radii = np.sqrt(2 * np.maximum(levels - self._floor, 0.0))
             outlines = [_ellipse(radius, steepness, offset) for radius in radii]
             regions = [[placed(*outline)] if outline else [] for outline in outlines]
@@ -91,11 +93,21 @@ class Landscape:
                 ticks = np.linspace(-1.01, 1.01, grid)
                 points = middle + np.stack(np.meshgrid(ticks, ticks), axis=-1) * half
             heights = self.heights(points.reshape(-1, 2), progress).reshape(grid, grid)
-            levels = _levels(heights.min(), corners.max(), steepness)
-            regions = _grid_regions(points, heights, levels)
+            levels = spaced_levels(heights.min(), corners.max(), steepness)
+            if self._cost.is_smooth:
+                # Near the optimum the root of the height is a cone, which interpolates far better.
+                regions = grid_regions(points, np.sqrt(heights), np.sqrt(levels))
+            else:
+                on_kinks = partial(self.heights, progress=progress)
+                regions = grid_regions(points, heights, levels)
+                regions = self._kinks(view, grid).sharpen(regions, levels, on_kinks)
         directions = np.linalg.svd(self._root)[2]
         arrows = self._arrows(middle, half, progress)
         return Contours(levels, regions, arrows, self.centre, directions)
+
+    def _kinks(self, view: Matrix, grid: int) -> Kinks:
+        assert isinstance(self._cost, CompositeCost)
+        return Kinks(self._cost.l1, self.plane, view, self.centre, 2 * grid)
 
     def _arrows(self, middle: Vector, half: Vector, progress: Progress) -> Matrix:
         ticks = np.linspace(-0.9, 0.9, 11)
@@ -107,7 +119,7 @@ class Landscape:
         return np.column_stack([points, *downhill])
 
 
-def _levels(low: float, high: float, steepness: Vector) -> Vector:
+def spaced_levels(low: float, high: float, steepness: Vector) -> Vector:
     """Geometric, and reaching far enough down that the tips of a thin valley show."""
     thinness = (steepness[1] / (steepness[0] or 1.0)) ** 2
     depth = np.clip(0.03 * thinness, 1e-6, 2e-3)
@@ -145,11 +157,10 @@ def _valley_grid(size: int, steepness: Vector, offset: Vector) -> tuple[Matrix, 
     return across, along
 
 
-def _grid_regions(points: Matrix, heights: Matrix, levels: Vector) -> list[list[Matrix]]:
+def grid_regions(points: Matrix, heights: Matrix, levels: Vector) -> list[list[Matrix]]:
     import contourpy
 
-    # Near the optimum the root of the height is a cone, which interpolates far better.
     tracer = contourpy.contour_generator(
-        points[..., 0], points[..., 1], np.sqrt(heights), fill_type="OuterOffset"
+        points[..., 0], points[..., 1], heights, fill_type="OuterOffset"
     )
-    return [[np.asarray(ring) for ring in tracer.filled(-1.0, z)[0]] for z in np.sqrt(levels)]
+    return [[np.asarray(ring) for ring in tracer.filled(-1.0, z)[0]] for z in levels]

@@ -44,11 +44,10 @@ NEWTON = Solver(
     is_exact=True,
 )
 PROXIMAL_NEWTON = Solver(
-    "Proximal Newton (exact)",
+    "Proximal Newton",
     "θ ← the lowest point of f's quadratic model plus the L1 penalty, where f is the rest of J",
     _newton,
-    r"\theta \leftarrow \theta + \mathrm{argmin}_d\; \nabla f^\top d + \frac{1}{2} d^\top H d + "
-    r"\frac{\lambda R}{m}\sum_j w_j |\theta_j + d_j|",
+    r"\theta \leftarrow \mathrm{argmin}\,(\text{quadratic model} + L_1)",
     needs=CompositeCost,
     crosses_kinks=True,
     is_exact=True,

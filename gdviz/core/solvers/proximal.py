@@ -12,8 +12,8 @@ from gdviz.core.solvers.descent import descent_alpha
 from gdviz.core.solvers.rules import UPDATE, Move, State
 from gdviz.core.solvers.solver import Setup, Solver, stepping
 
-SMOOTH_GRADIENT, PLAIN_STEP, THRESHOLD = "∇f", "z = θ − α·∇f", "t"
-SHRUNK = "S(z, t)"
+SMOOTH_GRADIENT, PLAIN_STEP, THRESHOLD = "∇f", "z = θ − α·∇f", "τ"
+SHRUNK = "S(z, τ)"
 
 MOST_MOVED_SINGLY = 4
 """With more parameters than this, a step of coordinate descent moves each of them in turn."""
@@ -87,11 +87,11 @@ def _largest_alpha(setup: Setup) -> float:
 
 PROXIMAL = Solver(
     "Proximal descent",
-    "θ ← S(θ − α·∇f, t), where f is J without its L1 part, and S moves each θⱼ up to "
-    "t = α·λ·R·wⱼ/m toward 0",
+    "θ ← S(θ − α·∇f, τ), where f is J without its L1 part, and S moves each θⱼ up to "
+    "τ = α·λ·R·wⱼ/m toward 0",
     stepping(proximal),
-    r"\theta \leftarrow S(\theta - \alpha\,\nabla f(\theta),\; t);\quad "
-    r"t_j = \alpha \lambda R w_j / m",
+    r"\tau_j = \alpha \lambda R w_j / m;\quad "
+    r"\theta \leftarrow S(\theta - \alpha\,\nabla f(\theta),\; \tau)",
     proximal,
     needs=CompositeCost,
     auto_alpha=lambda setup: descent_alpha(cast(CompositeCost, setup.cost).smooth, setup.reference),
@@ -102,11 +102,11 @@ PROXIMAL = Solver(
 )
 COORDINATE = Solver(
     "Coordinate descent",
-    "θⱼ ← S(θⱼ − ∇fⱼ/Hⱼⱼ, t) for each j in turn, where f is J without its L1 part, and S moves "
-    "θⱼ up to t = λ·R·wⱼ/(m·Hⱼⱼ) toward 0",
+    "θⱼ ← S(θⱼ − ∇fⱼ/Hⱼⱼ, τ) for each j in turn, where f is J without its L1 part, and S moves "
+    "θⱼ up to τ = λ·R·wⱼ/(m·Hⱼⱼ) toward 0",
     stepping(coordinate),
-    r"\theta_j \leftarrow S(\theta_j - \nabla_j f / H_{jj},\; t_j);\quad "
-    r"t_j = \lambda R w_j / (m H_{jj})",
+    r"\tau_j = \lambda R w_j / (m H_{jj});\quad "
+    r"\theta_j \leftarrow S(\theta_j - \nabla_j f / H_{jj},\; \tau_j)",
     coordinate,
     needs=CompositeCost,
     crosses_kinks=True,

@@ -48,7 +48,8 @@ def alpha_range(run: Run) -> AlphaRange:
         return span._replace(bands=bands, fastest=fastest_alpha(reference))
     # The curvature at the optimum says only what happens near it.
     restless = Band(span.high, "cannot settle", "bad")
-    if run.is_plain and isinstance(run, FitRun) and run.cost.loss.largest_curvature:
+    descends = run.is_plain or run.solver.same_as == "gd"
+    if descends and isinstance(run, FitRun) and run.cost.loss.largest_curvature:
         safe = Band(2 / reference.steepest, "always falls", "good")
         bands, tried = (safe, Band(largest, "may jump", "warning"), restless), known_fastest(run)
         return span._replace(bands=bands, fastest=tried.alpha if tried else None)
@@ -71,11 +72,12 @@ def lambda_range(problem: Problem) -> tuple[float, float]:
     """From a λ that changes next to nothing to one that leaves next to nothing."""
     training = problem.dataset.training
     spreads = (training.deviation / problem.reference.coordinates.scale)[~training.constant]
-    if l1_ratio := problem.settings.l1_ratio:
-        # No slope of the loss at θ = 0 is steeper than a term's length times the target's.
-        lengths = column_norms(training.raw_factor) / problem.reference.coordinates.scale
-        steepest = lengths[lengths > 0] * np.linalg.norm(training.target_factor)
-        if steepest.any():
-            return 1e-5 * float(steepest.min()), 2 * float(steepest.max()) / max(l1_ratio, 1e-3)
     squares = np.clip(spreads if len(spreads) else np.ones(1), 1e-40, 1e40) ** 2 * training.count
-    return 1e-6 * float(squares.min()), 100 * float(squares.max())
+    low, high = 1e-6 * float(squares.min()), 100 * float(squares.max())
+    # No slope of the loss at θ = 0 is steeper than a term's length times the target's.
+    lengths = column_norms(training.raw_factor) / problem.reference.coordinates.scale
+    steepest = lengths[lengths > 0] * np.linalg.norm(training.target_factor)
+    if not ((l1_ratio := problem.settings.l1_ratio) and steepest.any()):
+        return low, high
+    low = min(1e-4 * float(steepest.min()), 100 * low if l1_ratio < 1 else np.inf)
+    return low, 2 * float(steepest.max()) / max(l1_ratio, 1e-3)

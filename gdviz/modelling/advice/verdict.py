@@ -55,7 +55,7 @@ def _zeros(run: FitRun) -> str:
         return ""
     slopes = run.cost.coordinates.slopes(run.steps.thetas[-1])
     zeros, of = len(slopes) - np.count_nonzero(slopes), counted(len(slopes), "coefficient")
-    return f" The penalty sets {f'{zeros:,}' if zeros else 'none'} of {of} to exactly 0."
+    return f" The penalty sets {zeros:,} of {of} to exactly 0." if zeros else ""
 
 
 def fastest_alpha(reference: Reference) -> float:

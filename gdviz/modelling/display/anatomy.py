@@ -8,6 +8,7 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.directions import LENGTH
 from gdviz.core.solvers.forecast import steps_to_converge
+from gdviz.core.solvers.proximal import PLAIN_STEP, SHRUNK
 from gdviz.core.solvers.rules import GRADIENT, KEPT, LOOK_AHEAD, PULL
 from gdviz.modelling.runs.run import Run, rounded
 from gdviz.modelling.runs.step import Step, step_at
@@ -36,6 +37,13 @@ def arrows_of(step: Step) -> list[Arrow]:
         return [
             Arrow(f"velocity {KEPT}", "velocity", zero, parts[KEPT]),
             Arrow(pull, "gradient", parts[KEPT], update),
+            Arrow("their sum", "step", zero, update),
+        ]
+    if SHRUNK in parts:
+        plain = parts[PLAIN_STEP] - step.theta
+        return [
+            Arrow("−α·∇f", "gradient", zero, plain),
+            Arrow("shrinking", "velocity", plain, update),
             Arrow("their sum", "step", zero, update),
         ]
     if step.run.solver.is_plain:

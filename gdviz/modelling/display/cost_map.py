@@ -18,6 +18,7 @@ from gdviz.support.words import counted, figure, power_of_ten
 _PATH_POINTS = 500
 _MEASURED_POINTS = 2000
 _ORDINARY_EXPONENTS = 7
+_FEW_PARAMETERS = 40
 
 
 class Heights(NamedTuple):
@@ -84,6 +85,21 @@ class CostMap:
 
     def landscape(self, plane: Plane, most_rows: int) -> Landscape:
         return Landscape(self.run.cost, self.run.reference, plane, most_rows)
+
+    def backdrop(self, plane: Plane, most_rows: int) -> Landscape:
+        """What the contours are of."""
+        return self.landscape(plane, most_rows)
+
+    def scale(self, plain: bool) -> tuple[str, float]:
+        """What the contours' heights are called, and what is added to them for that."""
+        return (self.symbol, self.run.reference.optimum.value) if plain else ("J − J*", 0.0)
+
+    @property
+    def is_instant(self) -> bool:
+        """Whether its finest contours take less than a frame."""
+        cost = self.run.cost
+        small = not (cost.is_smooth or cost.rows_read) and cost.size <= _FEW_PARAMETERS
+        return cost.is_quadratic or small
 
     @property
     def is_whole(self) -> bool:

@@ -93,7 +93,7 @@ def against_rows(study: Study, settings: Settings, progress: Progress) -> ErrorC
     problem = study.problem(settings, progress)
     problem = replace(problem, settings=problem.settings.changed(lam=problem.settings.lam or None))
     design, criterion = problem.dataset.design, criterion_of(problem.dataset, settings)
-    if not criterion.is_quadratic:
+    if not criterion.loss.is_quadratic:
         design = design.subset(design.sample_positions(_MOST_ROWS_FITTED))
     with design.blas():
         folds = make_folds(design, settings, progress)
@@ -122,7 +122,7 @@ def _unpenalised(
     coordinates: Coordinates, criterion: Criterion, factors: Vector, progress: Progress
 ) -> tuple[Vector, Vector]:
     """θ and the weights. They are NaN if there is no optimum."""
-    if criterion.is_quadratic:
+    if criterion.loss.is_quadratic:
         (theta,), (weights,) = optimum_path(coordinates, criterion, factors, np.zeros(1), progress)
         return theta, weights
     optimum = solve(criterion.cost(coordinates, 0 * factors), progress).optimum

@@ -7,6 +7,7 @@ CONTROLS = {
     "scaling": "Scaling",
     "degree": "Degree",
     "lam": "Penalty λ",
+    "l1_ratio": "Ridge or lasso, beside λ",
     "holdout": "Hold-out and more",
     "cost": "The cost's formula",
     "solver": "Solver",

@@ -38,6 +38,8 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     step_arrows: bool = True
     """Whether a step that stays on show is drawn as arrows."""
     curvature_axes: bool = False
+    penalty_shape: bool = False
+    """Whether the contours are the fit's alone, with the penalty's circle or diamond on them."""
     basins: bool = False
     """Whether a surface is coloured by the minimum that each start reaches."""
     above_optimum: bool = True

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.cost import Cost
+from gdviz.core.cost import CompositeCost, Cost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.reference import Reference
@@ -184,6 +184,8 @@ def as_fit(run: Run | None) -> FitRun | None:
 def _ample_limit(problem: Objective, solver: Solver, settings: Settings) -> int:
     """The usual limit, raised to what descent needs at its defaults if that is quickly done."""
     cost, auto_alpha = problem.cost, GRADIENT_DESCENT.auto_alpha
+    # Kinks only take directions out of play, so the smooth part is the slowest case.
+    cost = cost.smooth if isinstance(cost, CompositeCost) else cost
     most = min(_MOST_AUTOMATIC_STEPS, _MOST_CELLS / cost.size**2)
     usual = settings.scaling == Settings().scaling and solver.auto_alpha and not solver.is_noisy
     if not (usual and auto_alpha and cost.is_quadratic and most > USUAL_STEPS):

@@ -70,7 +70,7 @@ def _move(run: Run, done: int, theta: Vector, progress: Progress) -> tuple[Move,
 
 def _note(run: Run, done: int) -> str:
     if run.solver is PROXIMAL:
-        return "f is J without its L1 part. S moves z up to t toward 0."
+        return "f is J without its L1 part. S moves z up to τ toward 0."
     if run.solver is not COORDINATE:
         return ""
     if run.cost.size > MOST_MOVED_SINGLY:

@@ -11,7 +11,7 @@ from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.modelling.display.cost_map import CostMap
 from gdviz.modelling.display.slices import Slice
 from gdviz.modelling.projects.project import KeptRun, Views
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import Run, as_fit
 from gdviz.ui.plots.contour_items import Bands, ColourBar
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.path import FADED, Path, distinct
@@ -130,7 +130,9 @@ class ContourPlot(Plot):
         self.show_stars(cost_map.plane.project(cost_map.stars))
         self.start.show_at(cost_map.plane.project(cost_map.run.start))
         self._describe(cost_map, bool(len(ridge)))
-        self._reframe(cost_map.bounds(ridge if cost_map.run.cost.is_quadratic else None))
+        # Under another loss, the path may run off for ever as λ → 0.
+        fit = as_fit(cost_map.run)
+        self._reframe(cost_map.bounds(ridge if fit and fit.cost.loss.is_quadratic else None))
         self._show_contours()
         self._follow_view()
 
@@ -158,11 +160,8 @@ class ContourPlot(Plot):
 
     def _describe(self, cost_map: CostMap, ridge: bool) -> None:
         run, bar, text = cost_map.run, self.colour_bar, theme().colours.text
-        plain = not self._views.above_optimum
-        bar.offset = run.reference.optimum.value if plain else 0.0
-        bar.title = (cost_map.symbol if plain else "J − J*") + (
-            "" if cost_map.is_whole else "\nin slice"
-        )
+        title, bar.offset = cost_map.scale(plain=not self._views.above_optimum)
+        bar.title = title if cost_map.is_whole else f"{title}\nin slice"
         if self._compact:
             return
         colour = next((theme().run_colour(k.colour) for k in cost_map.runs if k.run is run), text)

@@ -36,18 +36,17 @@ class Survey(QObject):
 
     def want(self, cost_map: CostMap, plane: Plane, view: Matrix, hurried: bool = False) -> None:
         """If `hurried`, there are coarse contours at once, and nothing more."""
-        cost = cost_map.run.cost
+        cost, at_once = cost_map.run.cost, cost_map.is_instant
         where = cost, plane.origin.tobytes(), plane.axes.tobytes()
 
         def contours(progress: Progress) -> Iterator[Contours]:
-            for grid, rows in _PASSES[:1] if cost.is_quadratic else _PASSES:
-                yield cost_map.landscape(plane, rows).contours(view, grid, progress)
+            for grid, rows in _PASSES[1:] if at_once else _PASSES:
+                yield cost_map.backdrop(plane, rows).contours(view, grid, progress)
 
         def heights(progress: Progress) -> Iterator[dict[Run, Heights]]:
             yield cost_map.heights(cost_map.landscape(plane, MOST_ROWS), progress)
 
-        at_once = cost.is_quadratic
-        key = where, view.tobytes(), hurried
+        key = where, type(cost_map), view.tobytes(), hurried
         self._keep("contours", key, contours, self._take_contours, at_once or hurried)
         if not (cost_map.is_whole or hurried):
             # A growing run is measured again each time that it has doubled.

@@ -212,13 +212,18 @@ class PathsPlot(_Tunable):
     def __init__(self) -> None:
         super().__init__("Coefficient paths")
         self.paths, self.at_zero = Pool(partial(self.curve, 2)), self.dots(3)
+        self.entries = self.dots(3.5)
         self.finish()
 
     def _draw(self, curves: ErrorCurves) -> tuple[list[Key], Vector]:
         assert curves.slopes is not None
         sizes = np.nan_to_num(np.abs(curves.slopes))
         at_best = sizes[curves.curve.best]
-        named = np.argsort(-at_best)[:_MOST_NAMED].tolist()
+        # The first λ at which each is not zero. Of those that enter together, the largest leads.
+        sparse, used = bool(curves.settings.l1_ratio), sizes[:-1] > 0
+        entry = np.where(used.any(axis=0), used.argmax(axis=0), len(used))
+        by_entry = np.lexsort((-sizes[entry, np.arange(len(entry))], entry))
+        named = (by_entry if sparse else np.argsort(-at_best))[:_MOST_NAMED].tolist()
         terms = list(dict.fromkeys([*named, *np.argsort(-sizes.max(axis=0))]))[:_MOST_PATHS]
         # Far below the best λ, coefficients may grow so large that the rest would look flat.
         wide = sizes.max() > 8 * at_best.max() > 0
@@ -234,9 +239,22 @@ class PathsPlot(_Tunable):
         ends = np.full(len(terms), xs[-1]), np.nan_to_num(heights[-1])
         self.at_zero.setData(*ends, size=6 * theme().scale, brush=inks)
         self.at_zero.setVisible(bool(np.isfinite(heights[-1]).all()))
+        entering = [rank for rank, t in enumerate(terms) if sparse and 0 < entry[t] < len(used)]
+        self.entries.setData(
+            [xs[entry[terms[rank]] - 1] for rank in entering],
+            [0.0] * len(entering),
+            symbol="t1",
+            size=9 * theme().scale,
+            brush=[inks[rank] for rank in entering],
+        )
+        if entering:
+            keys.append(Key("enters", theme().colours.text, "t1"))
         scale = "on a log scale either side of 0" if wide else "on a linear scale"
         tips = _LAMBDA_TIP, f"The optimum's coefficient of each scaled term, {scale}."
         self.name_axes("penalty λ", "θ (scaled, ±log)" if wide else "θ (scaled)", tips)
         count = len(curves.names)
-        self.say(f"The {len(terms)} largest of {count:,}." if count > len(terms) else "")
+        remarks = ["Named in the order in which they enter, as λ falls."] if sparse else []
+        if count > len(terms):
+            remarks.append(f"The {len(terms)} largest of {count:,}.")
+        self.say(" ".join(remarks))
         return keys, heights.ravel()

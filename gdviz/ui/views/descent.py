@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QStackedWidget
 from gdviz.core.arrays import Matrix
 from gdviz.modelling.display.cost_map import CostMap, compose
 from gdviz.modelling.display.surface_map import SurfaceMap, plain_f, surface_map
+from gdviz.modelling.display.touching_map import is_penalised, with_penalty_shape
 from gdviz.modelling.projects.project import Views
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
@@ -18,6 +19,7 @@ from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.anatomy.arrows import StepArrows
+from gdviz.ui.plots.anatomy.penalty_shape import PenaltyShape
 from gdviz.ui.plots.anatomy.third import ThirdPlot
 from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
@@ -45,6 +47,7 @@ class DescentView(View):
         self.error, self.fit = ErrorPlot(), FitPlot(workspace)
         self.third = ThirdPlot(workspace, self.fit)
         self.arrows = StepArrows(self.contour, workspace)
+        self.penalty_shape = PenaltyShape(self.contour)
         self.surface: SurfacePlot | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
         self.slices = SliceChooser(workspace)
@@ -85,9 +88,12 @@ class DescentView(View):
             cost_map = compose(run, shown, views, self.contour.held_slice(run))
         self._choose_map(views.solid, curve=cost_map is not None and _is_a_curve(cost_map))
         self._offer_options(isinstance(cost_map, SurfaceMap))
+        self._shape.setVisible(is_penalised(run))
         self.slices.offer(run)
         self.plain.setChecked(all(getattr(views, name) == value for name, value in _PLAIN.items()))
         if self.map is self.contour:
+            if cost_map and views.penalty_shape:
+                cost_map = with_penalty_shape(cost_map)
             self.contour.set_options(views)
             self.contour.show_map(cost_map, self._ridge_path(workspace.runs.fit))
         elif self.map is self.surface:
@@ -128,6 +134,8 @@ class DescentView(View):
         bound.toggle(menu, "step_arrows", "Arrows of the Step")
         bound.toggle(menu, "arrows", "Gradient Arrows")
         bound.toggle(menu, "curvature_axes", "Curvature Axes")
+        self._shape = bound.toggle(menu, "penalty_shape", "The Penalty's Circle or Diamond")
+        self._shape.triggered.connect(self._face_the_shape)
         menu.addSeparator()
         zero = menu.addAction("Start from Zero", lambda: self.workspace.editor.change(start=None))
         menu = self.error.menu
@@ -155,6 +163,11 @@ class DescentView(View):
             return None
         found = self._ridge.want(settings.key(Stage.SEARCH), partial(study.lambda_path, settings))
         return found[1] if found else None
+
+    def _face_the_shape(self, shown: bool) -> None:
+        """It is a circle or a diamond only in the plane of two slopes."""
+        if shown:
+            self.workspace.display.show(plane="pair", hold_at_iterate=False)
 
     def _turn_plain(self) -> None:
         usual = {name: getattr(Views(), name) for name in _PLAIN}

@@ -1,11 +1,12 @@
 """The model at the playhead: its equation, coefficients, errors and diagnostic plots."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
 from gdviz.export.text import (
@@ -24,6 +25,7 @@ from gdviz.support.words import counted, figure
 from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.plots.scatter import Figure, ScatterPlot, Series
 from gdviz.ui.state.workspace import Workspace
+from gdviz.ui.theme import faded, theme
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import (
     Card,
@@ -177,6 +179,8 @@ class ModelView(View):
                 if self._wide
                 else inferred("± (95%)", lambda i: figure(half_widths[i]), 8),
             ]
+        if not run.cost.is_smooth:
+            fields = [replace(field, colour=lambda i: _grey_if_zero(raw[i])) for field in fields]
         self.coefficients.fill([*fields, penalty_field(self.workspace, run)], len(names))
         # The names take whatever room the numbers leave.
         header = self.coefficients.horizontalHeader()
@@ -281,6 +285,10 @@ def _distance(model: Model) -> str:
 
 def _judged_rows(model: Model) -> str:
     return "held-out" if model.rows_held_out else "training"
+
+
+def _grey_if_zero(coefficient: float) -> QColor | None:
+    return None if coefficient else faded(theme().colours.faint, 0.7)
 
 
 def _chance(p: float) -> str:

@@ -3,11 +3,15 @@
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QWidget
 
 from gdviz.core.costs.from_summary import SummaryCost
+from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
 from gdviz.modelling.advice.comparisons import rung, rung_above
 from gdviz.modelling.advice.ranges import AlphaRange, alpha_range, best_momentum, lambda_range
 from gdviz.modelling.advice.trials import known_fastest
+from gdviz.modelling.edits import has_kinks
+from gdviz.modelling.runs.run import as_fit
 from gdviz.modelling.settings import SETTINGS
+from gdviz.ui.panels.settings.mix import Mix
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, digits_wide, label, named, on_theme, rich, row
 from gdviz.ui.widgets.bound import DropDown
@@ -17,7 +21,12 @@ from gdviz.ui.widgets.sliders import LogSlider, MarkedSlider, MomentumSlider
 
 
 def cost_kind(workspace: Workspace) -> type:
-    run = workspace.runs.current
+    run, settings = workspace.runs.current, workspace.document.settings
+    # The run may be a moment behind the settings.
+    if has_kinks(settings) and settings.formula is None:
+        return LassoCost
+    if fit := as_fit(run):
+        return type(fit.cost.smooth)
     return type(run.cost) if run else SummaryCost
 
 
@@ -34,7 +43,9 @@ class SolverChoice(DropDown):
 
     def refresh(self) -> None:
         name, names = solver_name(self._workspace), solvers_for(cost_kind(self._workspace))
-        self.offer({each: SOLVERS[each].label for each in names}, name)
+        # Proximal descent stays chosen while λ passes through 0.
+        offered = (each for each in SOLVERS if each in names or each == name)
+        self.offer({each: SOLVERS[each].label for each in offered}, name)
         self.setToolTip(rich(f"How the minimum is sought: {SOLVERS[name].formula}"))
 
 
@@ -55,11 +66,13 @@ class _SliderControl(QWidget):
         if slim:
             self.box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
             on_theme(self, lambda: self.box.setFixedWidth(digits_wide(7)))
-            title = label(symbol, bold=True)
-            self.setLayout(row(title, self.box, (self.slider, 1), *autos, spacing=4))
+            self._title: QWidget = label(symbol, bold=True)
+            self._top = self._rows = row(self._title, self.box, (self.slider, 1), *autos, spacing=4)
         else:
-            top = row(caption(SETTINGS[self.setting].label), (self.box, 1), *autos)
-            self.setLayout(column(top, self.slider, spacing=1))
+            self._title = caption(SETTINGS[self.setting].label)
+            self._top = row(self._title, (self.box, 1), *autos)
+            self._rows = column(self._top, self.slider, spacing=1)
+        self.setLayout(self._rows)
         self.slider.picked.connect(self._pick)
         self.box.entered.connect(self._pick)
         self.auto.clicked.connect(self._toggle_auto)
@@ -166,6 +179,9 @@ class LambdaControl(_LogControl):
         self.slider.from_zero = True
         tip = "How much large coefficients are punished. More λ gives a smoother model."
         self._assemble(workspace, slim, tip, "" if slim else "Choose λ by cross-validation.")
+        self._slim, self.mix = slim, Mix(workspace)
+        self._top.insertWidget(0, self.mix.kind, 0 if slim else 1)
+        self._rows.addWidget(self.mix.ratio_row)
 
     def refresh(self) -> None:
         lam, runs = self._workspace.document.settings.lam, self._workspace.runs
@@ -174,6 +190,10 @@ class LambdaControl(_LogControl):
         chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
         number = chosen if lam is None or lam == "auto" else lam
         self._show(runs.current is run, number, lam == "auto")
+        # On the stage there is room for the mix only in a scene that names it.
+        named = self._workspace.display.views.controls is not None
+        mixed = self.mix.refresh(wanted=named or not self._slim)
+        self._title.setVisible(not mixed)
 
     def _pick(self, number: float) -> None:
         """Entering the added λ again must not spread it over every term."""
