@@ -28,7 +28,7 @@ _MARGIN = 0.08
 _BASIN_COLOURS = ("#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#c9b3ee")
 _FATES = {
     Fate.OTHER_MINIMUM: ("to another minimum", "#d9c3a0"),
-    Fate.STUCK: ("stuck on the level", "#8d96a3"),
+    Fate.STUCK: ("to a saddle, maximum or plateau", "#8d96a3"),
     Fate.LOST: ("diverges, falls or leaves", "#8a5560"),
     Fate.UNSETTLED: ("not there after {steps}", "#d5d9df"),
 }
