@@ -66,7 +66,6 @@ class DescentView(View):
             column(split("descent", Qt.Orientation.Horizontal, (self._maps, 4), (curves, 3)))
         )
         self.contour.survey.measured.connect(self._show_heights)
-        self.contour.start_dragged.connect(lambda start: workspace.editor.change(start=start))
         self.contour.pointed.connect(self.fit.point_at)
         self.fit.dragging.connect(self.contour.hold)
         self.error.sought.connect(workspace.playback.seek)

@@ -1,5 +1,9 @@
-"""What the Descent view adds for a typed surface: its marks, the curve of f(x), and clicks."""
+"""What the Descent view adds for a typed surface: its marks, the curve of f(x), and clicks.
 
+It paces every drag of the start, on a table too.
+"""
+
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +17,7 @@ from gdviz.ui.plots.contour import ContourPlot
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.typed.curve import CurvePlot
 from gdviz.ui.plots.typed.marks import SurfaceMarks
+from gdviz.ui.state.paced_drag import PacedDrag
 from gdviz.ui.view import View
 
 BASINS = "Colour by the Minimum Reached"
@@ -24,7 +29,9 @@ class TypedSurface:
         self._map: SurfaceMap | None = None
         self.marks = SurfaceMarks(contour, view.derived)
         self.curve: CurvePlot | None = None
+        self._paced = PacedDrag(view, view.workspace)
         contour.clicked.connect(self._click)
+        contour.start_dragged.connect(self._drag)
         contour.view.sigRangeChanged.connect(self._mark_contours)
         contour.start.sigPositionChangeFinished.connect(self._drop)
 
@@ -36,7 +43,8 @@ class TypedSurface:
             self._basins = bound_views(self._workspace, curve).toggle(curve.menu, "basins", BASINS)
             curve.finish()
             curve.clicked.connect(self._click)
-            curve.start_dragged.connect(lambda start: self._workspace.editor.change(start=start))
+            curve.start_dragged.connect(self._drag)
+            curve.start.sigPositionChangeFinished.connect(self._paced.drop)
         return self.curve
 
     def show_map(self, cost_map: CostMap | None, shown: Panel) -> None:
@@ -56,7 +64,11 @@ class TypedSurface:
         if surface:
             contour.show_stars(self.marks.stars)
 
+    def _drag(self, start: tuple[float, ...]) -> None:
+        self._paced.move(partial(self._workspace.editor.change, start=start))
+
     def _drop(self) -> None:
+        self._paced.drop()
         if self._map:
             # The handle may have been let go in a hole, where the start did not follow it.
             self._contour.redraw()

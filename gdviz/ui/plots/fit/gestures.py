@@ -8,11 +8,12 @@ from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QMouseEvent
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.runs.run import FitRun
+from gdviz.ui.state.paced_drag import PacedDrag
 from gdviz.ui.state.points import PointEditor
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -29,7 +30,6 @@ _LEAST_PROBABILITY = 0.01
 _HOW = "Click to add a point, drag to move it, right-click to delete it."
 _LEFT, _RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 _DRAG_THRESHOLD = 3
-_MILLISECONDS_OF_A_LONG_RUN = 10
 
 
 class Gestures(QObject):
@@ -39,12 +39,7 @@ class Gestures(QObject):
         self._pressed: QPoint | None = None
         self._drag: Drag | None = None
         self._adds = self._moving = self._deleted = False
-        self._wanted: QPoint | None = None
-        """Where the pointer is, while the drag has not yet followed it."""
-        self._awaiting_run = False
-        self._next_frame = QTimer(self, singleShot=True)
-        self._next_frame.timeout.connect(self._catch_up)
-        workspace.trainer.run_changed.connect(self._run_shown)
+        self._paced = PacedDrag(self, workspace)
         show = workspace.display.show
         self.edit = tool(
             "Edit",
@@ -117,29 +112,14 @@ class Gestures(QObject):
             self._adds = False
             if self._drag and not self._moving:
                 self._set_moving(True)
-        if self._moving:
-            self._wanted = at
-            if not self._awaiting_run:
-                self._catch_up()
+        if self._drag and self._moving:
+            self._paced.move(partial(self._drag, *self._value_at(at)))
         return self._drag is not None
-
-    def _catch_up(self) -> None:
-        """One change for each run that is drawn. Any more would only cancel each other."""
-        at, self._wanted = self._wanted, None
-        if self._drag and at is not None:
-            self._drag(*self._value_at(at))
-        self._awaiting_run = at is not None and self._workspace.trainer.busy
-
-    def _run_shown(self) -> None:
-        if self._awaiting_run:
-            self._next_frame.start(
-                _MILLISECONDS_OF_A_LONG_RUN if self._workspace.trainer.busy else 0
-            )
 
     def _release(self) -> bool:
         at, taken, preview = self._pressed, self._drag is not None, self._plot.preview
-        self._catch_up()
-        self._pressed, self._drag, self._awaiting_run = None, None, False
+        self._paced.drop()
+        self._pressed, self._drag = None, None
         if self._moving:
             self._set_moving(False)
         elif at is not None and self._adds and preview and self.editing:
@@ -148,8 +128,6 @@ class Gestures(QObject):
 
     def _set_moving(self, moving: bool) -> None:
         self._moving = moving
-        self._workspace.document.history.set_dragging(moving)
-        self._workspace.trainer.set_dragging(moving)
         self._plot.dragging.emit(moving)
 
     def _hint(self, at: QPoint) -> None:
