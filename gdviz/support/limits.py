@@ -27,6 +27,7 @@ MAX_GENERATED_ROWS = 100_000
 MAX_NESTING = 32
 MAX_FORMULA_CHARACTERS = 1_000
 MAX_FORMULA_TOKENS = 300
+MAX_DERIVATIVE_OPERATIONS = 5_000
 AMPLE_ROWS_PER_TERM = 1000
 """From this many on, the training error is too little flattered to be worth cross-validating."""
 

@@ -165,6 +165,7 @@ def test_the_usual_start_is_in_the_domain(formula):
         ("x^2", {"solver": "sgd"}, "cannot solve"),
         ("x^2", {"solver": "normal"}, "cannot solve"),
         ("x^2", {"lam": 1}, "none called `lam`"),
+        ("/".join(f"(x/y+{k})¹⁵" for k in range(33)), {}, "the limit is 5,000"),
         ("", {}, "Type a formula"),
         (None, {}, "must be text"),
     ],

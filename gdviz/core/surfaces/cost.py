@@ -8,6 +8,8 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import HessianCost
 from gdviz.core.expressions import Expression
 from gdviz.core.expressions.calculus import Program, Tape
+from gdviz.support.errors import GdvizError
+from gdviz.support.limits import MAX_DERIVATIVE_OPERATIONS
 
 _PROBES = np.array([[0.0, 0.0], [1e6, -3e6], [-2e6, 1e6], [3e6, 2e6], [-1e6, -2e6], [0.3, 0.7]])
 
@@ -21,6 +23,11 @@ class SurfaceCost(HessianCost):
         value = tape.record(expression)
         first = [tape.derivative(value, i) for i in range(size)]
         second = [tape.derivative(line, i) for line in first for i in range(size)]
+        if len(tape) > MAX_DERIVATIVE_OPERATIONS:
+            raise GdvizError(
+                f"Its derivatives take {len(tape):,} operations, and the limit is "
+                f"{MAX_DERIVATIVE_OPERATIONS:,}. Simplify the formula."
+            )
         self._value, self._first = tape.program([value]), tape.program([value, *first])
         self._second = tape.program(second)
         self._is_bowl = all(isinstance(line, float) for line in second) and self._has_one_bottom()

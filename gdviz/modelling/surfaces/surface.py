@@ -13,6 +13,7 @@ from gdviz.core.cost import Cost
 from gdviz.core.expressions import Expression, Operation, Variable
 from gdviz.core.expressions.latex import latex
 from gdviz.core.expressions.parsing import HEADING, parse_function
+from gdviz.core.expressions.tokens import FormulaError
 from gdviz.core.surfaces.cost import SurfaceCost
 from gdviz.core.surfaces.reference import SurfaceReference
 from gdviz.core.surfaces.scan import Scan, first_scan
@@ -45,7 +46,12 @@ def read_formula(text: str) -> Formula:
     """It is in x alone, unless it has a y or begins “f(x, y) =”. A mistake is a `FormulaError`."""
     expression, heading = parse_function(text, _VARIABLES), HEADING.match(text)
     in_y = _uses_y(expression) or (heading and "," in heading.group())
-    return Formula(expression, _VARIABLES if in_y else _VARIABLES[:1])
+    formula = Formula(expression, _VARIABLES if in_y else _VARIABLES[:1])
+    try:
+        _cost(formula)
+    except GdvizError as error:
+        raise FormulaError(str(error), 0, len(text)) from error
+    return formula
 
 
 def _uses_y(expression: Expression) -> bool:
@@ -133,7 +139,7 @@ def _surface(text: str, given: tuple[float, ...] | None) -> Surface:
     return Surface(text, formula, SurfaceReference(scan, start))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _cost(formula: Formula) -> SurfaceCost:
     return SurfaceCost(formula.expression, len(formula.variables))
 
