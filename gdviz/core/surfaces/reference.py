@@ -56,7 +56,9 @@ class SurfaceReference(Reference):
         """Those that were known, and any more that a scan of this view finds."""
         here = Scan(self.cost, view)
         both = Minima(*map(np.concatenate, zip(self.scan.minima, here.minima, strict=True)))
-        return both.distinct(min(here.radius, self.scan.radius)).points
+        points, values = both.distinct(min(here.radius, self.scan.radius))
+        # Rounding must not reorder equally low minima, or their basins would swap colours.
+        return points[np.lexsort((*points.round(4).T, values.round(9)))]
 
     @cached_property
     def limits(self) -> tuple[float, float]:
