@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtGui import QColor
 
 from gdviz.ui.theme import theme
-from tests.ui.by_hand import cost, descend, drawn, optimum, standardized
+from tests.ui.by_hand import cost, curvatures, descend, drawn, optimum, standardized
 from tests.ui.driver import says
 
 
@@ -160,8 +160,52 @@ def test_among_several_runs_the_verdict_and_the_counter_say_whose_they_are(train
     trained.type(trained.sidebar.training.alpha.box, "0.05").click(trained.sidebar.keep)
     longest = trained.run.steps.last_iteration
     steps = trained.type(trained.sidebar.training.alpha.box, "0.5").run.steps.last_iteration
-    assert f"α 0.5: Converged in {steps} steps" in says(trained.window.verdict)
+    assert f"α 0.5. Converged in {steps} steps" in says(trained.window.verdict)
     assert trained.window.transport.position.text().endswith(f"{longest:,}, in the longest run")
+
+
+def test_an_unstable_alpha_from_the_playhead_is_still_gradient_descent(trained, flats):
+    design = np.insert(flats[1][:, :1], 0, 1, axis=1)
+    limit = 2 / curvatures(design)[1]
+    changes = {"alpha": 0.4 * limit, "alpha_changes": ((50, 1.07 * limit),)}
+    trained.workspace.editor.change(features=("area",), scaling="none", **changes)
+    thetas = trained.settle().run.steps.thetas
+    steps = thetas[50:-1] - 1.07 * limit * (thetas[50:-1] @ design.T - flats[2]) @ design / 60
+    np.testing.assert_allclose(thetas[51:], steps, rtol=1e-9)
+    assert len(thetas) > 200 and drawn(trained.tab("Descent").error.changes)[0, 0] == 50
+
+
+def test_plain_j_draws_a_diverging_run_as_high_as_it_goes(trained, flats):
+    view, design = trained.tab("Descent"), standardized(flats[1])
+    trained.type(trained.sidebar.training.alpha.box, "3").click(view.plain)
+    costs = [cost(design, flats[2], theta) for theta in trained.run.steps.thetas]
+    np.testing.assert_allclose(drawn(view.error.curves.used[0])[:, 1], costs)
+    assert view.error.view.viewRange()[1][1] > costs[-1]
+
+
+def test_at_the_limit_of_stability_the_verdict_claims_no_growth(trained):
+    trained.workspace.editor.change(features=("area",), alpha=2.0)
+    gaps = trained.settle().run.steps.gaps
+    assert gaps[-1] == pytest.approx(gaps[0]) and "as high each time" in says(
+        trained.window.verdict
+    )
+
+
+def test_a_logistic_map_keeps_distances_and_does_not_turn(app):
+    app.menu("Two classes").workspace.editor.change(scaling="none")
+    for alpha in (0.01, 0.5):
+        app.workspace.editor.change(alpha=alpha, max_iter=3000)
+        plot, best = app.train().tab("Descent").contour, app.run.reference.optimum.theta
+        if not plot.cost_map.slice.optimum_is_far:
+            start = drawn(plot.paths.used[0])[0]
+            np.testing.assert_allclose(start, [-np.linalg.norm(best), 0], rtol=0.01, atol=1e-9)
+    assert not plot.cost_map.slice.optimum_is_far
+
+
+def test_a_race_leaves_no_message_under_the_scalings(trained):
+    assert "soonest" in says(trained.menu("Solver Race").window.notice)
+    trained.tab("Scalings")
+    assert not says(trained.window.notice) and "roundest" in says(trained.window.verdict)
 
 
 def luminance(colour):

@@ -46,14 +46,14 @@ def pair_plane(through: Vector, first: int, second: int) -> Plane:
     return Plane(np.zeros(len(through)), axes).through(through)
 
 
-def error_plane(reference: Reference, thetas: Matrix) -> Plane:
-    """Through the optimum, and holding as much of the iterates' J − J* as a plane can.
+def error_plane(reference: Reference, thetas: Matrix, quadratic: bool) -> Plane:
+    """Through the optimum, and holding as much of the iterates' error as a plane can.
 
-    It is principal components, with lengths measured by the Hessian. The projection is too, so
-    on a quadratic cost the error is the height in the plane plus a rest that is never negative.
+    It is principal components. On a quadratic cost, lengths are measured by the Hessian, in the
+    projection too, so that J − J* is the height in the plane plus a rest that is never negative.
     """
     curvature, best = reference.curvature, reference.optimum.theta
-    root = np.sqrt(curvature.values)
+    root = np.sqrt(curvature.values) if quadratic else np.ones(len(curvature.values))
 
     def whitened(errors: Matrix) -> Matrix:
         return errors @ curvature.axes.T * root
@@ -69,10 +69,13 @@ def error_plane(reference: Reference, thetas: Matrix) -> Plane:
     weights = 1 / np.maximum(lengths / (lengths[0] or lengths.max()), 1)[:, None]
     mixes = np.linalg.svd(white * weights, full_matrices=False)[0]
     axes = np.linalg.qr((mixes[:, :2].T @ (errors * weights)).T)[0].T
-    white_axes = whitened(np.pad(axes, ((0, 2 - len(axes)), (0, 0))))
+    white_axes = whitened(axes)
     norms = or_one(np.sqrt(row_squares(white_axes)))[:, None]
     duals = np.linalg.pinv(white_axes / norms).T / norms * root @ curvature.axes
-    return _oriented(best, axes, thetas[0], duals)
+    # With θ = 0 due left of the optimum, the map does not turn from one run to the next.
+    angle = np.arctan2(*(duals @ best)[::-1])
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return _oriented(best, turn @ axes, np.zeros_like(best), turn @ duals)
 
 
 def path_plane(thetas: Matrix) -> Plane:

@@ -26,7 +26,9 @@ def _descend(setup: Setup, report: Report) -> None:
         report(theta, step)
         recent.append(theta)
         if step == last_single_step and steady and isinstance(cost, QuadraticCost):
-            _many_steps_at_once(cost, np.array(recent), options.alpha_at(step), step, report)
+            # An unstable α would blow up each iterate's rounding apart from its neighbours'.
+            if (alpha := options.alpha_at(step)) < _descent_limit(setup):
+                _many_steps_at_once(cost, np.array(recent), alpha, step, report)
 
 
 def _many_steps_at_once(

@@ -74,7 +74,7 @@ def solver_race(study: Study, settings: Settings, progress: Progress) -> Compari
     for run in runs:
         if run.solver.is_plain and run is not best:
             summary += f" {run.solver.label} {_ending(run)}."
-    return Comparison(runs, [""] * len(runs), best, best.solver.label, summary)
+    return Comparison(runs, [_race_label(run) for run in runs], best, best.solver.label, summary)
 
 
 def _plain_descent(settings: Settings) -> Settings:
@@ -99,6 +99,12 @@ def _ending(run: Run) -> str:
     if run.outcome == "diverged":
         return "diverges"
     return f"is {'bouncing' if evidence.bounces(run) else 'not there'} after {_steps(run)}"
+
+
+def _race_label(run: Run) -> str:
+    if run.outcome != "converged":
+        return "diverged" if run.outcome == "diverged" else "not there"
+    return _steps(run) if run.options.schedule == "constant" else f"{_steps(run)} as α shrinks"
 
 
 def _rung_label(run: Run, is_best: bool) -> str:

@@ -42,6 +42,8 @@ def _explain(run: FitRun) -> str:
         faster = faster_alpha(run)
         hint = f" {_would_take(run, faster)}" if faster and run.cost.is_quadratic else ""
         added = ", with a penalty added" if run.problem.added else ""
+        if run.alpha and (share := evidence.last_share(run)) < 0.9:
+            added += f", as the schedule shrank α to {figure(evidence.last_alpha(run) * share, 2)}"
         return f"Converged in {steps}{added}.{hint}{_zeros(run)}"
     if run.outcome == "stalled":
         cause = _why_narrow(run, otherwise="")
@@ -142,6 +144,11 @@ def _why_no_optimum(run: FitRun) -> str:
 
 def _why_unstable(run: FitRun) -> str:
     alpha, limit, gaps = evidence.last_alpha(run), run.largest_alpha or math.inf, run.steps.gaps
+    if run.is_plain and run.cost.is_quadratic and math.isclose(alpha, limit, rel_tol=1e-9):
+        return (
+            f"α = {figure(alpha)} is exactly at the limit of stability, so it bounces to and fro "
+            "for ever, and lands as high each time."
+        )
     reason = f"α = {figure(alpha)} is too large"
     if alpha >= limit and run.cost.is_quadratic:
         reason += f": the largest stable α is {figure(limit)}"
@@ -161,7 +168,7 @@ def _why_unstable(run: FitRun) -> str:
 
 def _why_slow(run: FitRun) -> str:
     alpha, share = evidence.last_alpha(run), evidence.last_share(run)
-    if alpha * share >= (run.largest_alpha or math.inf):
+    if alpha * share >= (1 - 1e-9) * (run.largest_alpha or math.inf):
         return _why_unstable(run)
     if run.solver.is_noisy:
         restless = alpha * share >= run.reference.curvature.largest_alpha

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 
 from gdviz.modelling.projects.project import KeptRun
-from gdviz.modelling.runs.run import Run
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.settings import Settings
 from gdviz.support.words import counted, figure
 
@@ -26,7 +26,12 @@ def run_name(run: Run) -> str:
     changes = "".join(
         f", {figure(alpha)} from step {at:,}" for at, alpha in run.options.alpha_changes
     )
-    return f"{run.solver.label}, α {figure(run.alpha)}{changes}"
+    shrinking = "" if run.options.schedule == "constant" else " and shrinking"
+    return f"{run.solver.label}, α {figure(run.alpha)}{shrinking}{changes}"
+
+
+def theta_title(run: Run) -> str:
+    return "θ (scaled)" if isinstance(run, FitRun) and run.problem.scaling != "none" else "θ"
 
 
 def run_summary(run: Run) -> str:

@@ -45,6 +45,8 @@ class Relief:
     """Each band of the contours, with its outlines."""
     rows: int | None
     """How many rows the heights come from, if not from all."""
+    missed: str
+    """A sentence on how much of the error a slice misses."""
 
     def placed(self, points: Matrix) -> Matrix:
         """Points of the plane, on the surface. They are NaN outside the box and over a hole."""
@@ -116,7 +118,8 @@ def relief_of(cost_map: CostMap, plane: Plane, progress: Progress) -> Relief:
         layers.append(Layer(band(bottom), rings, contours, wires[owners == index]))
     floor = [(band(a), between(a, b)) for a, b in pairwise(edges)]
     bounds = np.vstack([view, [low, low + span]])
-    return Relief(plane, bounds, heights, layers, floor, landscape.rows)
+    missed = "" if cost_map.is_whole else cost_map.heights(landscape)[cost_map.run].sentence(np.inf)
+    return Relief(plane, bounds, heights, layers, floor, landscape.rows, missed)
 
 
 def _wires(grid: Matrix) -> Matrix:

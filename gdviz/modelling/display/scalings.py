@@ -18,6 +18,8 @@ def scalings_summary(runs: Sequence[Run]) -> str:
         return SCALINGS[run.settings.scaling].label.lower()
 
     roundest = min(runs, key=lambda run: run.reference.curvature.condition)
+    if len({_condition(run) for run in runs}) == 1:
+        return f"All four bowls have κ = {_condition(roundest)}: here scaling changes only α."
     text = f"The roundest bowl is that of {name(roundest)} (κ = {_condition(roundest)})."
     arrived = [run for run in runs if run.outcome == "converged"]
     if not arrived:

@@ -28,7 +28,7 @@ class Slice(NamedTuple):
     plane: Plane
     labels: tuple[str, str]
     rest: str
-    """What is not on the map, if anything."""
+    """What is not on the map, if anything, with its verb."""
     optimum_is_far: bool
     """Whether the paths would shrink to a dot in a picture that held the optimum."""
 
@@ -45,7 +45,9 @@ def choose_slice(run: Run, others: Sequence[Run], views: Views) -> Slice:
         plane = planes.pair_plane(run.steps.thetas[-1] if far else reference.optimum.theta, *pair)
         up = names[pair[1]] + units if left_out >= 0 else "(there is only one θ)"
         rest = [name for index, name in enumerate(names) if index not in pair]
-        held = f"The other {left_out:,} θs" if left_out > 1 else "".join(rest)
+        held = (
+            f"The other {left_out:,} θs are" if left_out > 1 else "".join(f"{x} is" for x in rest)
+        )
         return Slice(kind, plane, (names[pair[0]] + units, up), held, far)
 
     if kind == "curvature":
@@ -58,10 +60,10 @@ def choose_slice(run: Run, others: Sequence[Run], views: Views) -> Slice:
         if far or not reference.optimum.exists:
             plane = planes.path_plane(np.vstack([*thetas, thetas[0][-1]]))
         else:
-            plane = planes.error_plane(reference, np.vstack(thetas))
+            plane = planes.error_plane(reference, np.vstack(thetas), run.cost.is_quadratic)
         x, y = (_mostly(axis, names) for axis in plane.axes)
         labels = f"direction 1{x}{units}", f"direction 2{y}{units}"
-    held = f"The other {left_out:,} directions" if left_out > 1 else "The third direction"
+    held = f"The other {left_out:,} directions are" if left_out > 1 else "The third direction is"
     return Slice(kind, plane, labels, held, far)
 
 

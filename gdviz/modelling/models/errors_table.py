@@ -25,7 +25,7 @@ def error_table(model: Model) -> ErrorTable:
     keys = [key for key in model.family.metrics if any(key in (row or ()) for row in rows.values())]
     return ErrorTable(
         [metric_name(model, key) for key in keys],
-        {title: [row.get(key) for key in keys] for title, row in rows.items() if row},
+        {title: [_shown(key, row.get(key)) for key in keys] for title, row in rows.items() if row},
         _remarks(model),
     )
 
@@ -37,6 +37,11 @@ def metric_name(model: Model, key: str) -> str:
 
 def metrics_text(model: Model, metrics: dict[str, float]) -> str:
     return ", ".join(f"{metric_name(model, key)} {figure(x)}" for key, x in metrics.items())
+
+
+def _shown(key: str, value: float | None) -> float | None:
+    """R² is a difference from 1, so its last digits are rounding."""
+    return round(value, 14) if key == "r2" and value else value
 
 
 def _remarks(model: Model) -> list[str]:

@@ -10,6 +10,7 @@ from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import allow_squeezing, column, digits_wide, rich
 
 _TALL_WINDOW_LINES = 40
+_NARROW_WINDOW = 150
 
 
 class Footer(QWidget):
@@ -17,7 +18,7 @@ class Footer(QWidget):
         super().__init__()
         self._status, self._staged = status, False
         self.transport, self.strip = Transport(workspace), MessageStrip(workspace)
-        self._layout = column((self.transport, 2), (self.strip, 3), spacing=4)
+        self._layout = column((self.transport, 1), (self.strip, 2), spacing=4)
         self.setLayout(self._layout)
         allow_squeezing(self)
         workspace.messages.status.connect(self._remark)
@@ -25,7 +26,8 @@ class Footer(QWidget):
     def arrange(self, staged: bool) -> None:
         tall = self.window().height() >= _TALL_WINDOW_LINES * theme().metrics.height()
         self.strip.set_lines(3 if tall and not staged else 2)
-        self.transport.slider.setMinimumWidth(digits_wide(12) if staged else 0)
+        self.transport.slider.setMinimumWidth(digits_wide(8) if staged else 0)
+        self.transport.set_brief(staged or self.window().width() < digits_wide(_NARROW_WINDOW))
         if staged == self._staged:
             return
         self._staged, ways = staged, QBoxLayout.Direction

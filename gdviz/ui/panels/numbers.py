@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSizePolicy
 from gdviz.core.arrays import Vector
 from gdviz.core.solvers.directions import DIRECTION
 from gdviz.core.solvers.rules import GRADIENT, PULL, UPDATE
+from gdviz.modelling.display.labels import theta_title
 from gdviz.modelling.display.step_formula import step_formula
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.runs.step import Step, step_at
@@ -58,8 +59,8 @@ class NumbersPanel(View):
         run, update = step.run, step.update
         titles = {GRADIENT: "∇J(θ)", UPDATE: _update_title(step)}
         fields = [
-            Field("Parameter", run.problem.parameter_labels.__getitem__, 16),
-            _numbers("θ (scaled)" if isinstance(run, FitRun) else "θ", step.theta),
+            Field("Parameter", run.problem.parameter_labels.__getitem__, 13),
+            _numbers(theta_title(run), step.theta),
             *(_numbers(titles.get(name, name), values) for name, values in step.vectors.items()),
         ]
         with np.errstate(all="ignore"):

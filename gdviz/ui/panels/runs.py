@@ -46,13 +46,13 @@ class RunsPanel(View):
         name = Field(
             "Run",
             lambda i: run_name(runs[i].run),
-            letters=27,
+            letters=25,
             icon=lambda i: theme().run_colour(runs[i].colour),
             checked=lambda i: runs[i].visible if i < len(workspace.document.kept) else None,
             check=lambda i, on: workspace.runs.set_visible(runs[i].run, on),
         )
         endings = [
-            Field("Outcome", lambda i: _outcome(runs[i]), 19),
+            Field("Outcome", lambda i: _outcome(runs[i]), 14),
             of("Steps", lambda run: f"{run.steps.last_iteration:,}", 6),
             of("∇J count", lambda run: figure(run.steps.evaluations[-1]), 6),
             of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),

@@ -21,13 +21,21 @@ class MessageStrip(QWidget):
         workspace.messages.notice.connect(self.inbox.post)
         workspace.document.table_changed.connect(self.inbox.drop_choices)
         self.inbox.changed.connect(self._show)
-        workspace.display.changed.connect(self._show)
+        workspace.display.changed.connect(self._follow_tab)
+        self._tab = workspace.display.views.tab
         self._show()
 
     def set_lines(self, lines: int) -> None:
         for banner in (self.verdict, self.notice):
             banner.message.lines = lines
             banner.message.updateGeometry()
+
+    def _follow_tab(self) -> None:
+        """A notice of one view must not stand under the plots of another."""
+        before, self._tab = self._tab, self._workspace.display.views.tab
+        if before != self._tab:
+            self.inbox.make_way()
+        self._show()
 
     def _show(self) -> None:
         workspace, front, behind = self._workspace, self.inbox.front, self.inbox.behind

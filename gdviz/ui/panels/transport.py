@@ -27,7 +27,7 @@ class Transport(QWidget):
         )
         self.slider.valueChanged.connect(playback.seek)
         self.position = label()
-        self._widest = ""
+        self._widest, self._brief = "", False
         speeds = {speed: f"{speed:,} / s" if speed else "Auto speed" for speed in SPEEDS}
         self.speed = bound_views(workspace, self).choice("speed", "Speed", speeds, letters=9)
         self.speed.setToolTip("Steps per second. Auto plays any run in a few seconds. ([ and ])")
@@ -55,6 +55,11 @@ class Transport(QWidget):
         workspace.display.changed.connect(self._show_drawer)
         on_theme(self, self._draw_icons)
 
+    def set_brief(self, brief: bool) -> None:
+        """For where there is little room."""
+        self._brief = brief
+        self._follow()
+
     def _follow(self) -> None:
         playback = self._workspace.playback
         length, at = playback.length(), playback.iteration
@@ -63,14 +68,19 @@ class Transport(QWidget):
             self.slider.setPageStep(max(length // 10, 1))
             self.slider.setValue(at)
         lengths = {run.steps.last_iteration for run in self._workspace.runs.played()}
-        whose = ", in the longest run" if len(lengths) > 1 else ""
+        several = len(lengths) > 1
+
+        def counter(step: int, last: int) -> str:
+            if self._workspace.lesson.hides_ending or (several and self._brief):
+                return f"step {step:,}"
+            return f"step {step:,} of {last:,}{', in the longest run' if several else ''}"
+
         # A label that changed its width at every frame would lay the window out again.
         nines = 10 ** len(str(length)) - 1
-        if (widest := f"step {nines:,} of {nines:,}{whose} ") != self._widest:
+        if (widest := f"{counter(nines, nines)} ") != self._widest:
             self._widest = widest
             self.position.setFixedSize(theme().metrics.size(0, widest))
-        whole = "" if self._workspace.lesson.hides_ending else f" of {length:,}{whose}"
-        self.position.setText(f"step {at:,}{whole}")
+        self.position.setText(counter(at, length))
 
     def _draw_icons(self) -> None:
         side, self._icons = (

@@ -60,7 +60,7 @@ class VerdictBar(Banner):
                 judgement = judgement._replace(text=f"{ending.rstrip('.')}.", remedies=())
             choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
             tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")
-            whose = f"{run_name(run)}: " if len(workspace.runs.played()) > 1 else ""
+            whose = f"{run_name(run)}. " if len(workspace.runs.played()) > 1 else ""
             self.post(Notice(whose + judgement.text, tone, choices))
 
     def _cure(self, settings: Settings) -> None:

@@ -103,11 +103,14 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         """For each level, with as many digits as tell it from its neighbours."""
         assert self._bands.contours
         levels = (self._bands.contours.levels + self.offset).tolist()
-        tries = ([_short(level, digits) for level in levels] for digits in range(2, 5))
-        return next((t for t in tries if len(set(t)) == LEVELS), [_short(x, 4) for x in levels])
+        tries = [[_short(level, digits) for level in levels] for digits in (2, 3, 4)]
+        return [
+            next((texts[at] for texts in tries if texts.count(texts[at]) == 1), tries[-1][at])
+            for at in range(len(levels))
+        ]
 
     def refresh(self) -> None:
-        self.setFixedWidth(theme().metrics.horizontalAdvance("0.00e-00") + 20)
+        self.setFixedWidth(theme().metrics.horizontalAdvance("0.000e00") + 24)
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, Signal
+from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Vector
 from gdviz.core.training.trace import Steps, thinned_until
@@ -15,7 +16,7 @@ from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.plots.legend import LINES, Key
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.theme import theme
+from gdviz.ui.theme import faded, theme
 
 AGAINST = {"iterations": "iteration", "evaluations": "evaluations of ∇J", "seconds": "time (ms)"}
 
@@ -47,12 +48,15 @@ class ErrorPlot(Plot):
         self._views, self._iteration = Views(), np.inf
         self._floor, self._ceiling = 0.0, np.inf
         self._framed, self._horizon = 0, np.inf
+        self.ghosts = False
+        """Whether the rest of the current run is drawn faintly."""
         self.plot.showGrid(x=False, y=True, alpha=0.25)
         self._heights: dict[Run, Heights] | None = None
         self.curves = Pool(partial(self.curve, 2))
         self.parts = {name: self.curve(2.5) for name in _PARTS}
         for item in self.parts.values():
             item.setSegmentedLineMode("off")
+        self.ghost, self.changes = self.curve(1), self.dots(2.8)
         self.heads, self._marker = self.dots(3), self.dots(5)
         self.readout = self.add(pg.TextItem(), 6)
         self.hovered.connect(self._hover)
@@ -99,6 +103,8 @@ class ErrorPlot(Plot):
 
     def show_iteration(self, iteration: float) -> None:
         self._iteration, run = iteration, self._run
+        self.ghost.hide()
+        self.changes.hide()
         if run and run.outcome is None and run.steps.last_iteration > self._framed:
             self._reframe()
         heads, colours = [], [theme().run_colour(kept.colour) for kept in self._runs]
@@ -112,6 +118,8 @@ class ErrorPlot(Plot):
             pen = theme().pen(colour, 2.2 if kept.run is run else 1.5, LINES[style])
             item.setData(xs, ys, pen=pen)
             heads.append((xs[-1], ys[-1]))
+            if kept.run is run:
+                self._annotate(run, colour)
         self.heads.setData(pos=heads, size=8 * theme().scale, brush=colours)
         parts = self._parts(iteration)
         for name, item in self.parts.items():
@@ -123,6 +131,19 @@ class ErrorPlot(Plot):
     def leaveEvent(self, event: QEvent | None) -> None:
         self.readout.hide()
         self._marker.clear()
+
+    def _annotate(self, run: Run, colour: QColor) -> None:
+        """With the steps still to come, faintly, and where α was changed."""
+        if self.ghosts:
+            whole = self._thinned(run.steps)
+            pen = theme().pen(faded(colour, 0.4))
+            self.ghost.setData(self._xs(whole), self._ys(run, whole), pen=pen)
+            self.ghost.show()
+        if at := [step for step, _ in run.options.alpha_changes if step <= self._iteration]:
+            steps = Steps(np.array([run.steps.until(step).table[-1] for step in at]))
+            look = {"symbol": "d", "size": 12 * theme().scale, "brush": theme().colours.text}
+            self.changes.setData(self._xs(steps), self._ys(run, steps), **look)
+            self.changes.show()
 
     def _style(self, run: Run) -> str:
         return "dotted" if self._run and not run.problem.same_cost(self._run.problem) else "line"
@@ -181,8 +202,7 @@ class ErrorPlot(Plot):
         # A last step may land on the optimum itself, which a log axis shows at its foot.
         gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
         lowest = (gaps[gaps > 0] / 1e6).min(initial=first * 1e-12)
-        best = max(run.reference.optimum.value for run, _ in runs)
-        self._floor, self._ceiling = max(lowest, first * 1e-32), first * 1e6 + best
+        self._floor, self._ceiling = max(lowest, first * 1e-32), np.inf
         growing = self._run is not None and self._run.outcome is None
         # A growing run gets room ahead, so that the axes do not move at every frame.
         self._framed = 2 * max(steps.last_iteration for _, steps in runs)
@@ -201,6 +221,8 @@ class ErrorPlot(Plot):
             heights = np.append(heights, 0.0)
         elif len(xs) == len(runs):
             heights = np.append(heights, heights.min() - 6)
+        # Far enough above the frame that a line which is cut short there still looks upright.
+        self._ceiling = heights.max() + 1e4 * np.ptp(heights)
         right = xs.max() or (1 if self._views.log_x else 10)
         if growing:
             right = right + 0.3 if self._views.log_x else 2 * right
@@ -217,6 +239,8 @@ class ErrorPlot(Plot):
             Key(name, theme().run_colour(kept.colour), self._style(kept.run))
             for name, kept in zip(names, runs, strict=False)
         ]
+        if self._run and self._run.options.alpha_changes:
+            keys.append(Key("α changed", theme().colours.text, "d"))
         self.legend.show_keys([*keys, *map(_part_key, parts)])
         foreign = any(self._style(kept.run) != "line" for kept in runs)
         self.say("Dotted: another cost function." if foreign else "")

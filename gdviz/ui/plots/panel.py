@@ -3,15 +3,26 @@
 from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QIcon, QMouseEvent, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QToolButton
 
 from gdviz.ui.plots.legend import Legend
 from gdviz.ui.theme import theme
-from gdviz.ui.widgets.basics import Card, bolded, column, label, named, on_theme, row, tool
+from gdviz.ui.widgets.basics import (
+    Card,
+    bolded,
+    column,
+    digits_wide,
+    label,
+    named,
+    on_theme,
+    row,
+    tool,
+)
 from gdviz.ui.widgets.elided import ElidedLabel
 
 FILL_KEY = "Ctrl+F"
+_NARROW = 56
 
 
 class Panel(Card):
@@ -32,7 +43,7 @@ class Panel(Card):
         self.caption = label(faint=True, wrap=True)
         self.legend = Legend()
         self.menu = QMenu(self)
-        options = tool("Options ", f"{name} options")
+        options = self._options = tool("Options ", f"{name} options")
         options.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         options.setMenu(self.menu)
         self.fill_button = tool("", "", self.fill_asked.emit)
@@ -64,6 +75,9 @@ class Panel(Card):
     def show_filling(self, filling: bool) -> None:
         self._filling = filling
         self._draw_fill_button()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._options.setText("Options " if self.width() > digits_wide(_NARROW) else "⋯ ")
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if event.position().y() <= self.header.geometry().bottom():

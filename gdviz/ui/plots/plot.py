@@ -161,18 +161,23 @@ class Plot(Panel):
         for side, text in self._labels.items():
             axis = self.plot.getAxis(side)
             axis.textWidth = axis.textHeight = 0
-            axis.setLabel(rich(self._fitted(side, text)), **style)
+            axis.setLabel(self._fitted(side, text), **style)
             axis.showLabel(bool(text))
 
     def _refit_labels(self) -> None:
         for side, text in self._labels.items():
             axis = self.plot.getAxis(side)
-            if text and axis.labelText != (fitted := rich(self._fitted(side, text))):
+            if text and axis.labelText != (fitted := self._fitted(side, text)):
                 axis.setLabel(fitted, **axis.labelStyle)
 
     def _fitted(self, side: str, text: str) -> str:
+        """A title that is too long gets smaller type, and then loses its middle."""
         room = self.view.width() if side == "bottom" else self.view.height() + 10
-        return theme().metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(room))
+        share = min(max(room / max(theme().metrics.horizontalAdvance(text), 1) - 0.03, 0.75), 1)
+        text = theme().metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(room / share))
+        size = share * QApplication.font().pointSizeF()
+        # The space keeps the line's height, so that the title cannot resize the plot.
+        return f'<span style="font-size: {size:.1f}pt">{rich(text)}</span>&nbsp;'
 
     def _point(self, signal: Any, at: QPointF) -> None:
         if self.view.sceneBoundingRect().contains(at):

@@ -109,7 +109,8 @@ class DescentView(View):
 
     def follow(self) -> None:
         playback, hidden = self.workspace.playback, self.workspace.lesson.hides_ending
-        self.map.show_iteration(playback.position, ghosts=playback.paused and not hidden)
+        ghosts = self.error.ghosts = playback.paused and not hidden
+        self.map.show_iteration(playback.position, ghosts)
         self.error.frame_until(playback.position if hidden else END)
         self.error.show_iteration(playback.position)
         self.arrows.follow()

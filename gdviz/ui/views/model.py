@@ -15,6 +15,7 @@ from gdviz.export.text import (
     equation_latex,
     equation_text,
 )
+from gdviz.modelling.display.labels import theta_title
 from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
@@ -154,7 +155,7 @@ class ModelView(View):
         fields += [
             Field("Term", names.__getitem__, min(max(map(len, names)) - 2, 20)),
             Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
-            Field("θ (scaled)", lambda i: figure(scaled[i], 5), 9, True),
+            Field(theta_title(run), lambda i: figure(scaled[i], 5), 9, True),
         ]
         if diagnosis.half_widths is not None and diagnosis.p_values is not None:
             half_widths, chances = diagnosis.half_widths, diagnosis.p_values

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton, QSizePolicy
 
 from gdviz.ui.state.notice import Notice
 from gdviz.ui.theme import blend, theme
-from gdviz.ui.widgets.basics import Card, button, clipped, literal, rich, row, tool
+from gdviz.ui.widgets.basics import Card, button, clipped, digits_wide, literal, rich, row, tool
 from gdviz.ui.widgets.elided import ElidedLabel
 
 _SIGNS = {"plain": "", "good": "✓  ", "warning": "!  ", "bad": "✕  "}
-_MOST_CHOICES, _SHARE_OF_CHOICES = 3, 0.55
+_MOST_CHOICES, _FEWEST_LETTERS = 3, 62
 
 
 class Banner(Card):
@@ -73,7 +73,8 @@ class Banner(Card):
         """Buttons that would squeeze the text out become a menu."""
         wanted = self.buttons[: len(self.notice.choices)]
         needed = sum(widget.sizeHint().width() for widget in wanted)
-        crowded = needed > max(_SHARE_OF_CHOICES * self.width(), self.overflow.sizeHint().width())
+        spare = self.width() - digits_wide(min(len(self.notice.text), _FEWEST_LETTERS))
+        crowded = needed > max(spare, self.overflow.sizeHint().width())
         for widget in self.buttons:
             widget.setVisible(widget in wanted and not crowded)
         self.overflow.setVisible(crowded)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from PySide6.QtCore import QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -27,7 +27,7 @@ class ElidedLabel(QWidget):
 
     def fits(self, text: str, width: int) -> bool:
         metrics = self.fontMetrics()
-        needed = metrics.boundingRect(QRect(0, 0, width, 0), Qt.TextFlag.TextWordWrap, text)
+        needed = metrics.boundingRect(QRect(0, 0, width, 0), Qt.TextFlag.TextWordWrap, _bound(text))
         return needed.height() <= self.sizeHint().height() and needed.width() <= width
 
     def sizeHint(self) -> QSize:
@@ -39,6 +39,10 @@ class ElidedLabel(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.resized.emit()
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self.resized.emit()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         text, width = self.text(), self.width()
         if not self.fits(text, width):
@@ -47,4 +51,9 @@ class ElidedLabel(QWidget):
             )
             text = f"{text[: max(over - 1, 0)]}…"
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self._alignment | Qt.TextFlag.TextWordWrap, text)
+            painter.drawText(self.rect(), self._alignment | Qt.TextFlag.TextWordWrap, _bound(text))
+
+
+def _bound(text: str) -> str:
+    """No line may break within α = 2."""
+    return text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")

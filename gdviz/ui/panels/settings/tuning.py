@@ -36,7 +36,7 @@ def solver_name(workspace: Workspace) -> str:
 
 class SolverChoice(DropDown):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__("Solver", lambda name: workspace.editor.change(solver=name))
+        super().__init__("Solver", lambda name: workspace.editor.change(solver=name), 12)
         self._workspace = workspace
         workspace.document.settings_changed.connect(self.refresh)
         workspace.runs.changed.connect(self.refresh)

@@ -64,15 +64,18 @@ class StepArrows(Layer):
 
     @property
     def magnification(self) -> float:
-        """The least of 1, 2, 5, 10 … that makes the longest arrow readable."""
-        (left, right), (bottom, top) = self._view.viewRange()
-        density = np.array(
-            [self._view.width() / (right - left), self._view.height() / (top - bottom)]
-        )
+        """The least of 1, 2, 5, 10 … that makes the arrows readable, or less to keep them whole."""
+        view = np.array(self._view.viewRange())
+        density = np.array([self._view.width(), self._view.height()]) / np.ptp(view, axis=1)
         longest = max(float(np.hypot(*(a.tip - a.tail) * density)) for a in self.arrows)
         needed = _SHORTEST_PIXELS * theme().scale / longest if longest > 1e-200 else 1.0
-        unit = 10.0 ** math.floor(math.log10(max(needed, 1)))
-        return next(unit * step for step in (1, 2, 5, 10, 20) if unit * step >= needed)
+        tips = np.array([arrow.tip for arrow in self.arrows])
+        edges = np.where(tips < 0, view[:, 0], view[:, 1]) - self.origin
+        room = float((edges[tips != 0] / tips[tips != 0]).min(initial=np.inf))
+        decades = range(-1, math.ceil(math.log10(max(needed, 1))) + 1)
+        sizes = [step * 10.0**decade for decade in decades for step in (1, 2, 5)]
+        wanted = next(size for size in sizes if size >= max(needed, 1))
+        return max((size for size in sizes if size <= min(wanted, room)), default=sizes[0])
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         # From far off the map, an arrow would only hide the path.
@@ -90,9 +93,10 @@ class StepArrows(Layer):
             painter.drawPolygon(_shape(line, (4.2 if broad else 2.4) * size))
         if self._looks_ahead:
             painter.setBrush(_colour(self.arrows[0]))
-            left, top = ends[0][1] - 5 * size
+            # It is a place on the map, so it is never magnified.
+            left, top = self.pixels(self.origin + self.arrows[0].tip) - 5 * size
             painter.drawRect(QRectF(left, top, 10 * size, 10 * size))
-        if times > 1:
+        if times != 1:
             self._say(painter, f"arrows × {figure(times)}", ends[0][0])
 
     def _say(self, painter: QPainter, text: str, avoid: Matrix) -> None:

@@ -171,7 +171,7 @@ class FitPlot(Plot):
                 move(item, *points)
         wild = weights is not None and _is_wild(axes.preview, weights)
         title = f"{axes.title} (synthetic data)" if self.settings.generator else axes.title
-        self.title.setText(f"{title} (far off the scale)" if wild else title)
+        self.title.setText("Far off the scale" if wild else title)
         self._draw_pointed()
 
     def _weights(self, run: FitRun) -> Vector:

@@ -266,7 +266,7 @@ class SurfacePlot(Panel):
         stars = [Key(cost_map.star_name, text, "star")] if len(canvas.star) else []
         self.legend.show_keys([Key("start", text, "ring"), *keys, *stars])
         sampled = f" From a sample of {relief.rows:,} rows." if relief.rows else ""
-        self.say(f"{cost_map.caption}{sampled}".strip())
+        self.say(f"{relief.missed} {cost_map.caption}{sampled}".strip())
 
 
 def _known(points: Matrix) -> Matrix:
