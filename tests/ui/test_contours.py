@@ -88,7 +88,7 @@ def test_choosing_the_pair(trained, flats):
     trained.choose(view.slices.up, "θ₀ (intercept)")
     best = optimum(standardized(flats[1]), flats[2])
     np.testing.assert_allclose(drawn(view.contour.optimum), [best[[1, 0]]])
-    assert view.contour.caption.text() == "θ₂ rooms held at the optimum."
+    assert view.contour.caption.text() == "θ₂ rooms is held at the optimum."
 
 
 def test_equal_axes_and_arrows(trained, flats):

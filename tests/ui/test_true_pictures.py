@@ -166,7 +166,7 @@ def test_among_several_runs_the_verdict_and_the_counter_say_whose_they_are(train
 
 def test_an_unstable_alpha_from_the_playhead_is_still_gradient_descent(trained, flats):
     design = np.insert(flats[1][:, :1], 0, 1, axis=1)
-    limit = 2 / curvatures(design)[1]
+    limit = 2 / float(curvatures(design)[1])
     changes = {"alpha": 0.4 * limit, "alpha_changes": ((50, 1.07 * limit),)}
     trained.workspace.editor.change(features=("area",), scaling="none", **changes)
     thetas = trained.settle().run.steps.thetas

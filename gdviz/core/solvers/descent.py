@@ -26,8 +26,9 @@ def _descend(setup: Setup, report: Report) -> None:
         report(theta, step)
         recent.append(theta)
         if step == last_single_step and steady and isinstance(cost, QuadraticCost):
+            alpha = options.alpha_at(step)
             # An unstable α would blow up each iterate's rounding apart from its neighbours'.
-            if (alpha := options.alpha_at(step)) < _descent_limit(setup):
+            if alpha < _descent_limit(setup):
                 _many_steps_at_once(cost, np.array(recent), alpha, step, report)
 
 

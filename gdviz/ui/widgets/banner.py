@@ -73,7 +73,7 @@ class Banner(Card):
         """Buttons that would squeeze the text out become a menu."""
         wanted = self.buttons[: len(self.notice.choices)]
         needed = sum(widget.sizeHint().width() for widget in wanted)
-        spare = self.width() - digits_wide(min(len(self.notice.text), _FEWEST_LETTERS))
+        spare = self.width() - digits_wide(_FEWEST_LETTERS)
         crowded = needed > max(spare, self.overflow.sizeHint().width())
         for widget in self.buttons:
             widget.setVisible(widget in wanted and not crowded)
