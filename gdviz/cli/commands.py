@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from gdviz.cli.report import fit_facts, fit_text
 from gdviz.cli.surface_report import descent_facts, descent_text
 from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.core.expressions.tokens import FormulaError
@@ -14,11 +13,12 @@ from gdviz.modelling.keywords import Choices, from_keywords
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
 from gdviz.modelling.models.scoring import score_file
+from gdviz.modelling.models.text.report import fit_facts, fit_text
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.surface_api import descent_of
 from gdviz.storage.model_file import load_model
-from gdviz.support.errors import GdvizError
+from gdviz.support.errors import GdvizError, needing_qt
 from gdviz.support.files import require_ending, require_writable
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.report import inspect_report, inspect_text
@@ -29,13 +29,8 @@ _NOT_CONVERGED = 3
 def window(given: Namespace) -> int:
     if given.file and not os.path.exists(given.file):  # noqa: PTH110
         raise GdvizError(f"{given.file} is neither a file nor a command. See gdviz --help.")
-    try:
+    with needing_qt():
         from gdviz.ui.app import run
-    except ImportError as error:
-        raise GdvizError(
-            f"Qt cannot be loaded: {error}. On Linux, install the libraries that the README lists. "
-            "gdviz fit needs none of them."
-        ) from error
     return run(given.file)
 
 

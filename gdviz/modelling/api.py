@@ -28,15 +28,7 @@ def fit(
     a fit for each fold. Bad input raises `GdvizError`. A run that does not
     converge is returned: check its `outcome`.
     """
-    if options.pop("no_intercept", False):
-        options["intercept"] = False
-    for name, setting in SETTINGS.items():
-        if name in options and not setting.is_option:
-            raise GdvizError(f"Bad option: there is none called `{name}`. See help(gdviz.fit).")
-    reading = {name: options.pop(name) for name in ReadOptions.__struct_fields__ if name in options}
-    options["target"] = None if target is None else str(target)
-    settings = from_keywords(Settings, options).checked()
-    read_options = from_keywords(ReadOptions, reading)
+    settings, read_options = from_options(options, "gdviz.fit", target)
     if isinstance(data, str | os.PathLike):
         from gdviz.tables.reading import read_table
 
@@ -44,3 +36,18 @@ def fit(
     else:
         table = from_data(data, read_options)
     return model_of(Study(table).fit(settings), validate=validate)
+
+
+def from_options(
+    options: dict[str, Any], function: str, target: str | None = None
+) -> tuple[Settings, ReadOptions]:
+    """The keywords of `fit`, checked. Errors name the `function` that was given them."""
+    options = options | {"target": None if target is None else str(target)}
+    if options.pop("no_intercept", False):
+        options["intercept"] = False
+    for name, setting in SETTINGS.items():
+        if name in options and not setting.is_option:
+            raise GdvizError(f"Bad option: there is none called `{name}`. See help({function}).")
+    reading = {name: options.pop(name) for name in ReadOptions.__struct_fields__ if name in options}
+    settings = from_keywords(Settings, options, function).checked()
+    return settings, from_keywords(ReadOptions, reading, function)

@@ -154,12 +154,15 @@ class _Project(_Record):
 def upgrade_model(document: Any) -> Any:
     """What version 1 did not record is unknown. Predictions stay as they were."""
     msgspec.convert(document, _Model)
+    # It gave standard errors only where the terms were independent.
+    freedom = document["rows_used"] - len(document["terms"]) - document["settings"]["intercept"]
     added = {"number": {"unit": None, "marked": False}, "category": {"fill": None}}
     return document | {
         "inputs": [spec | added[spec["kind"]] for spec in document["inputs"]],
         "settings": _upgrade_settings(document["settings"]),
         "renamed": {},
         "class_scores": [],
+        "degrees_of_freedom": freedom if document["task"] == "linear" and freedom > 0 else None,
         "target_unit": None,
         "target_mean": None,
         "added_penalty": {},

@@ -24,6 +24,11 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
+def chance(p: float) -> str:
+    """A p-value."""
+    return "<1e-99" if p < 1e-99 else figure(p, 2)
+
+
 def power_of_ten(exponent: int) -> str:
     if -3 <= exponent <= 4:
         return f"{10.0**exponent:,g}"

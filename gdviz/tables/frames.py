@@ -44,7 +44,7 @@ def from_data(
     or dropped a percent format.
     """
     rename, (options, expected) = options.rename, in_file_names(options, expected)
-    labels, cells = _split(data, expected)
+    labels, cells = split_columns(data, expected)
     if not cells:
         raise GdvizError("The data has no columns. Give at least one.")
     notes: list[str] = []
@@ -81,7 +81,7 @@ def from_data(
 
 def bare_numbers(data: object, names: Collection[str]) -> tuple[NDArray[Any], ...] | None:
     """The named columns, unchecked, if all are there under these very names as flat numbers."""
-    labels, cells = _split(data, names)
+    labels, cells = split_columns(data, names)
     by_name = dict(zip(labels, cells, strict=True))
     if len(by_name) < len(labels) or len({values.shape for values in cells}) != 1:
         return None
@@ -92,6 +92,23 @@ def bare_numbers(data: object, names: Collection[str]) -> tuple[NDArray[Any], ..
             return None
         found.append(np.array(values, _FLOAT, copy=None, ndmin=1))
     return tuple(found)
+
+
+def as_polars(data: object, table: Table) -> pl.DataFrame:
+    """The data's cells in types that Parquet holds, and that give the same `table` again."""
+    import polars as pl
+
+    def series(cells: Cells, column: Column) -> pl.Series:
+        if not isinstance(cells, np.ndarray):
+            return as_text(cells) if cells.dtype.is_object() or cells.dtype.is_nested() else cells
+        if cells.dtype.kind == "b" and column.kind == "category":
+            return _series(cells).cast(pl.Categorical)
+        numbers = None if column.kind in ("date", "text") else _numbers(cells)
+        return _series(cells) if numbers is None else pl.Series(numbers)
+
+    names = [column.name_in_file for column in table.columns]
+    cells = _equally_long(names, split_columns(data)[1])
+    return pl.DataFrame(dict(zip(names, map(series, cells, table.columns), strict=True)))
 
 
 def as_category(column: Column) -> Column:
@@ -142,7 +159,10 @@ def _with_blanked_level(
     return column
 
 
-def _split(data: Any, wanted: Collection[str] | None) -> tuple[list[object], list[Cells]]:
+def split_columns(
+    data: Any, wanted: Collection[str] | None = None
+) -> tuple[list[object], list[Cells]]:
+    """The labels and the cells. Columns that are not `wanted` may be placeholders."""
     if _is(data, "pandas", "Series"):
         data = data.to_dict()
     if isinstance(data, Mapping):

@@ -20,17 +20,21 @@ _NO_DISPLAY = (
     "There is no display to open the window on. Run gdviz on a desktop, or use gdviz fit, which "
     "needs none."
 )
-_NO_PLATFORM = (
+NO_PLATFORM = (
     "Qt cannot open a window. Check that the display is reachable and, on Linux, that the "
     "libraries which the README lists are installed. gdviz fit needs neither."
 )
 _BAD_INPUT = 2
 
 
-def run(path: Path | None) -> int:
+def require_display() -> None:
     screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise GdvizError(_NO_DISPLAY)
+
+
+def run(path: Path | None) -> int:
+    require_display()
     qInstallMessageHandler(_instead_of_aborting)
     app = QApplication(["gdviz"])
     qInstallMessageHandler(None)
@@ -76,6 +80,6 @@ def open_window(app: QApplication) -> MainWindow:
 
 def _instead_of_aborting(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:
     fatal = kind == QtMsgType.QtFatalMsg
-    print(f"gdviz: {_NO_PLATFORM}" if fatal else message, file=sys.stderr, flush=True)
+    print(f"gdviz: {NO_PLATFORM}" if fatal else message, file=sys.stderr, flush=True)
     if fatal:
         os._exit(_BAD_INPUT)

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox
 
 import gdviz
 from gdviz.export.reproduce import fit_command, python_call
-from gdviz.export.text import coefficient_table, equation_latex, equation_text
 from gdviz.modelling.data.examples import EXAMPLES
+from gdviz.modelling.models.text.equations import coefficient_table, equation_latex, equation_text
 from gdviz.modelling.surfaces.gallery import GALLERY
 from gdviz.ui.actions.comparing import climb_ladder, race_solvers
 from gdviz.ui.actions.exporting import Exporter

@@ -68,8 +68,12 @@ class Theme(QObject):
         self.scheme = stored if stored in SCHEMES else "system"
         self.presenting, self._large, self.colours = False, LARGE, LIGHT
         self._holds, self._wanted = 0, (self.scheme, self.presenting, LARGE)
-        app.setStyle("Fusion")
         app.styleHints().colorSchemeChanged.connect(lambda _: self.choose())
+        self.install()
+
+    def install(self) -> None:
+        """On the whole application, which may have had another look in between."""
+        self._app.setStyle("Fusion")
         self._apply()
 
     @property

@@ -31,6 +31,7 @@ def test_two_class_metrics():
         {
             "log_loss": metrics.log_loss(CLASSES, expit(SCORES)),
             "accuracy": metrics.accuracy_score(CLASSES, SCORES > 0),
+            "auc": metrics.roc_auc_score(CLASSES, SCORES),
         }
     )
     assert confusion(SCORES, CLASSES) == approx(metrics.confusion_matrix(CLASSES, SCORES > 0))

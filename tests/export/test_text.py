@@ -4,8 +4,8 @@ import pytest
 
 import gdviz
 from gdviz.core.expressions import OPERATIONS, Variable, apply
-from gdviz.export.notation import LATEX, PLAIN, written
-from gdviz.export.text import coefficient_table, equation_latex, equation_text
+from gdviz.modelling.models.text.equations import coefficient_table, equation_latex, equation_text
+from gdviz.modelling.models.text.notation import LATEX, PLAIN, written
 from tests.export.cases import case
 
 X, TOWN = [0, 1, 2, 3, 0, 1, 2, 3], ["a"] * 4 + ["b_%"] * 4

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 import gdviz
 from gdviz.cli.main import main
 from gdviz.export import export
-from gdviz.export.text import equation_text
+from gdviz.modelling.models.text.equations import equation_text
 from tests.export.runtimes import run_onnx, run_python, run_sqlite
 from tests.ui.conftest import app, launch  # noqa: F401
 from tests.ui.driver import says

@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gdviz
-from gdviz.cli.report import fit_text
-from gdviz.export.text import equation_text
 from gdviz.modelling.models.errors_table import error_table
+from gdviz.modelling.models.text.equations import equation_text
+from gdviz.modelling.models.text.report import fit_text
 from tests.modelling.synthetic import features_of, houses, regression, two_classes
 
 

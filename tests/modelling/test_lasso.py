@@ -9,10 +9,10 @@ from sklearn.linear_model import ElasticNet, LogisticRegression
 import gdviz
 from gdviz.cli.main import main
 from gdviz.export import export
-from gdviz.export.text import equation_text
 from gdviz.modelling.advice.ranges import lambda_range
 from gdviz.modelling.advice.remedies import remedies
 from gdviz.modelling.edits import edited
+from gdviz.modelling.models.text.equations import equation_text
 from gdviz.modelling.runs.step import step_at
 from gdviz.modelling.settings import Settings
 from gdviz.support.progress import silent

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from pytest import approx
-from sklearn.metrics import accuracy_score, log_loss
+from sklearn.metrics import accuracy_score, log_loss, roc_auc_score
 
 import gdviz
 from gdviz.modelling.models import scoring
@@ -73,7 +73,11 @@ def test_logistic_metrics_agree_with_scikit_learn(score, labels, cells):
     scored = score("x,y\n" + "".join(f"{x},{cells[k]}\n" for x, k in enumerate(y)), model)
     p = scored.predictions
     assert scored.metrics == approx(
-        {"log_loss": log_loss(y, p), "accuracy": accuracy_score(y, p > 0.5)}
+        {
+            "log_loss": log_loss(y, p),
+            "accuracy": accuracy_score(y, p > 0.5),
+            "auc": roc_auc_score(y, p),
+        }
     )
 
 

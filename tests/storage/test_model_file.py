@@ -9,7 +9,7 @@ import pytest
 
 import gdviz
 from gdviz.export import FORMATS
-from gdviz.export.text import coefficient_table, equation_latex, equation_text
+from gdviz.modelling.models.text.equations import coefficient_table, equation_latex, equation_text
 from gdviz.storage import documents
 from gdviz.support.files import atomic_write
 from tests.modelling.synthetic import houses

@@ -60,9 +60,21 @@ def significance(
     coefficients: Vector, errors: Vector, freedom: int | None
 ) -> tuple[Vector, Vector]:
     """The half-widths of 95% intervals, and two-sided p-values: Student's, or normal for None."""
-    from scipy.special import stdtr, stdtrit
+    from scipy.special import stdtrit
 
-    degrees = np.inf if freedom is None else float(freedom)
+    quantile = float(stdtrit(float(freedom or np.inf), 0.975))
+    return quantile * errors, two_sided_p(coefficients, errors, freedom)
+
+
+def two_sided_p(coefficients: Vector, errors: Vector, freedom: int | None) -> Vector:
+    """By Craig's formula, since importing SciPy would double the time of a small `gdviz fit`.
+
+    With q = t²(1 + e²ᵘ), p = ∫ (1 + q/ν)^(−ν/2) / (π cosh u) du, or e^(−q/2) for the normal.
+    The integrand is so smooth that a plain sum has every digit, far out in the tail too.
+    """
+    step = 0.125
+    u = np.arange(-40, 40, step)
     with np.errstate(all="ignore"):
-        tails = np.asarray(stdtr(degrees, -np.abs(coefficients / errors)), np.float64)
-    return float(stdtrit(degrees, 0.975)) * errors, 2 * tails
+        q = np.outer((coefficients / errors) ** 2, 1 + np.exp(2 * u))
+        exponent = q if freedom is None else freedom * np.log1p(q / freedom)
+        return np.asarray(np.minimum(np.exp(-exponent / 2) @ (step / np.pi / np.cosh(u)), 1))

@@ -36,4 +36,23 @@ def roc(scores: Vector, targets: Vector) -> tuple[Vector, Vector, float]:
     true = np.append(0.0, np.cumsum(targets[order])[ends])
     false = np.append(0.0, ends + 1) - true
     false, true = false / max(false[-1], 1), true / max(true[-1], 1)
-    return false, true, float(np.trapezoid(true, false))
+    return false, true, auc(scores, targets)
+
+
+def auc(scores: Vector, targets: Vector) -> float:
+    """The share of (positive, negative) pairs that are in order, with half for a tie.
+
+    NaN unless there are both. Sorting each class costs far less than an argsort of all the rows.
+    """
+    positive = targets > 0
+    ones, zeros = scores.compress(positive), scores.compress(~positive)
+    if not (len(ones) and len(zeros)) or np.isnan(spread := np.ptp(scores)):
+        return np.nan
+    if not spread:
+        return 0.5
+    ones.sort()
+    zeros.sort()
+    below = zeros.searchsorted(ones)
+    tied = zeros.take(below, mode="clip") == ones
+    ties = zeros.searchsorted(ones[tied], "right") - below[tied]
+    return (2 * int(below.sum()) + int(ties.sum())) / (2 * len(ones) * len(zeros))

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import likelihood_errors
-from gdviz.core.evaluation.metrics import likeliest
+from gdviz.core.evaluation.metrics import auc, likeliest
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.modelling.families.family import Family
 from gdviz.support.errors import GdvizError
@@ -16,7 +16,11 @@ from gdviz.tables.table import Column
 
 
 class Classifier(Family):
-    metrics: ClassVar[dict[str, str]] = {"log_loss": "log-loss", "accuracy": "accuracy"}
+    metrics: ClassVar[dict[str, str]] = {
+        "log_loss": "log-loss",
+        "accuracy": "accuracy",
+        "auc": "AUC",
+    }
     overfitted_ratio = 1.5
     guess, separation, flatness = "class shares", "separate the classes", "Nearly separated classes"
 
@@ -34,6 +38,11 @@ class Classifier(Family):
     def probabilities(self, scores: Matrix) -> Matrix:
         """A row for each class."""
 
+    @staticmethod
+    def log_odds(scores: Matrix) -> Vector:
+        """Of the second of two classes."""
+        return np.asarray(scores[1] - scores[0]) if scores.ndim > 1 else scores
+
     def standard_errors(self, reference: RegressionReference) -> Vector:
         return likelihood_errors(reference)
 
@@ -41,4 +50,5 @@ class Classifier(Family):
         return {
             "log_loss": self.loss.values(scores, targets).mean(),
             "accuracy": np.mean(likeliest(scores) == targets),
+            "auc": auc(self.log_odds(scores), targets) if len(self.classes) <= 2 else np.nan,
         }

@@ -55,8 +55,7 @@ def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
     half_widths = p_values = None
     coefficients, errors = np.array([row[1:3] for row in model.parameters], float).T
     if np.isfinite(errors).any():
-        freedom = model.family.degrees_of_freedom(run.reference)
-        half_widths, p_values = significance(coefficients, errors, freedom)
+        half_widths, p_values = significance(coefficients, errors, model.degrees_of_freedom)
     offered = model.family.diagnostics
     designs = [design for design in (dataset.design, dataset.held_out) if design]
     judged = [

@@ -51,7 +51,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
             "selection."
         )
 
-    inputs = _with_ranges(dataset)
+    inferred, inputs = any(error is not None for error in errors), _with_ranges(dataset)
     if not run.cost.is_smooth and _centres_hide_zeros(run, weights, coefficients):
         weights, inputs = coefficients, tuple(map(_uncentred, inputs))
     equations = _equations(run, theta, weights, coefficients, errors)
@@ -85,6 +85,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         distance=reference.distance(theta),
         rows_used=dataset.training.count,
         rows_held_out=dataset.holdout.count if dataset.holdout else 0,
+        degrees_of_freedom=dataset.family.degrees_of_freedom(reference) if inferred else None,
         metrics=measured.training,
         holdout_metrics=measured.holdout,
         cv_metrics=measured.cross_validated,

@@ -23,6 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.evaluation.inference import two_sided_p
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
@@ -51,6 +52,8 @@ from gdviz.tables.renaming import NameClash
 from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
+
+_TERMS_AT_A_GLANCE = 20
 
 Cells = TypeVar("Cells")
 Value = TypeVar("Value")
@@ -97,6 +100,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """From the exact optimum, in standardized units, relative to its largest coefficient."""
     rows_used: Count
     rows_held_out: Count
+    degrees_of_freedom: Annotated[int, msgspec.Meta(ge=1, le=10**15)] | None
+    """Of Student's t, for intervals and p-values. None means the normal distribution."""
     metrics: dict[str, float]
     """Of the training rows, as are `baseline_metrics`."""
     holdout_metrics: dict[str, float]
@@ -110,6 +115,17 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     def __repr__(self) -> str:
         size = f"{counted(len(self.terms), 'term')}, {counted(self.rows_used, 'row')}"
         return f"<gdviz.Model: {self.task}, predicts {self.target!r}, {size}, {self.outcome}>"
+
+    def summary(self) -> str:
+        """The report that `gdviz fit` prints. A notebook shows it as tables."""
+        from gdviz.modelling.models.text.notebook import Summary
+
+        return Summary.of(self)
+
+    def _repr_html_(self) -> str:
+        from gdviz.modelling.models.text.notebook import fit_html
+
+        return fit_html(self, _TERMS_AT_A_GLANCE)
 
     @cached_property
     def family(self) -> Family:
@@ -152,6 +168,20 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     def standard_errors(self) -> dict[str, Any]:
         """Term → value, or None where the classical formulas do not hold."""
         return self.by_class(lambda e: {p.name: p.standard_error for p in e.parameters})
+
+    @property
+    def p_values(self) -> dict[str, Any]:
+        """Term → the two-sided p-value of its being 0, or None where it has no standard error."""
+
+        def of(rows: list[Parameter]) -> dict[str, float | None]:
+            return dict(zip((row.name for row in rows), self.p_values_of(rows), strict=True))
+
+        return self.by_class(lambda equation: of(equation.parameters))
+
+    def p_values_of(self, rows: list[Parameter]) -> list[float | None]:
+        coefficients, errors = np.array([row[1:3] for row in rows], float).T
+        chances = two_sided_p(coefficients, errors, self.degrees_of_freedom).tolist()
+        return [None if math.isnan(p) else p for p in chances]
 
     def by_class(self, read: Callable[[Equation], Value]) -> Value | dict[str, Value]:
         """Something of the only score, or class → that of its score."""

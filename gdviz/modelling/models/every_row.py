@@ -1,0 +1,36 @@
+"""Predictions for callers that cannot take a NaN, such as scikit-learn."""
+
+import numpy as np
+from msgspec.structs import replace
+
+from gdviz.core.arrays import Vector
+from gdviz.modelling.data.dataset import Dataset
+from gdviz.modelling.features import Input
+from gdviz.modelling.features.number import NumberInput
+from gdviz.modelling.models.model import Model
+from gdviz.tables.table import Table
+
+
+def with_fills(model: Model, dataset: Dataset) -> Model:
+    """The same fit, which scores blanks and unseen levels at the average of its training rows."""
+    design = dataset.design
+    rows = slice(None) if design.rows is None else design.rows
+
+    def filled(spec: Input, cells: Vector) -> Input:
+        if spec.fill is not None:
+            return spec
+        if isinstance(spec, NumberInput):
+            return replace(spec, fill=spec.mean)
+        return spec.refitted(cells, rows)
+
+    return replace(model, inputs=tuple(map(filled, model.inputs, design.columns)))
+
+
+def score_every_row(model: Model, table: Table) -> tuple[Vector, list[str]]:
+    """Like `Model.score`. What no fill can save, such as an overflow, gets the baseline's score."""
+    model.require_usable()
+    scores, notes = model.score(table)
+    if (failed := np.isnan(scores)).any():
+        notes[0] += f" The {model.family.guess} of the training rows stood in."
+        scores = np.where(failed, model.family.score_of(model.target_mean), scores)
+    return scores, notes

@@ -1,0 +1,139 @@
+"""The report on a fit, for people and for programs."""
+
+from typing import Any, NamedTuple
+
+from gdviz.core.rows.scaling import SCALINGS
+from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.models.errors_table import error_table
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.models.text.equations import FLOAT_DIGITS, cancelled_digits, equation_text
+from gdviz.modelling.runs.problem import penalty_name
+from gdviz.support.printing import printable, wrapped
+from gdviz.support.words import chance, counted, figure
+
+_WIDEST_NAME = 28
+_DIGITS = 7
+_WIDTHS = {"std. error": 12, "p": 9, "scaled θ": 14}
+
+
+class Grid(NamedTuple):
+    rows: list[list[str]]
+    """The first holds the titles. The first cell of each is its name."""
+    remarks: list[str]
+
+
+def fit_facts(model: Model) -> dict[str, Any]:
+    """The object that `gdviz fit --json` prints."""
+    return {
+        "task": model.task,
+        "target": model.target,
+        "classes": model.classes,
+        "features": [spec.name for spec in model.inputs],
+        "solver": model.solver,
+        "scaling": model.settings.scaling,
+        "alpha": model.alpha,
+        "lambda": model.lam,
+        "l1_ratio": model.l1_ratio,
+        "added_penalty": model.added_penalty,
+        "outcome": model.outcome,
+        "verdict": model.verdict,
+        "iterations": model.iterations,
+        "cost": model.cost,
+        "distance": model.distance,
+        "rows_used": model.rows_used,
+        "rows_held_out": model.rows_held_out,
+        "intercept": model.by_class(lambda equation: equation.intercept),
+        "coefficients": model.coefficients,
+        "standard_errors": model.standard_errors,
+        "p_values": model.p_values,
+        "theta": model.by_class(
+            lambda e: {p.name: p.theta for p in e.parameters[1 - model.settings.intercept :]}
+        ),
+        "metrics": dict.fromkeys(model.family.metrics) | model.metrics,
+        "holdout_metrics": model.holdout_metrics,
+        "cv_metrics": model.cv_metrics,
+        "baseline_metrics": model.baseline_metrics,
+        "holdout_baseline_metrics": model.holdout_baseline_metrics,
+        "notes": model.notes,
+    }
+
+
+def fit_text(model: Model) -> str:
+    lines = [line for key, text in headlines(model).items() for line in wrapped(f"{key:<10}", text)]
+    if model.outcome != "diverged":
+        lines += ["", *_errors(model), "", *_coefficients(model)]
+    if notes := other_notes(model):
+        lines += ["", "Notes", *(line for note in notes for line in wrapped("- ", note))]
+    return "\n".join(lines)
+
+
+def headlines(model: Model) -> dict[str, str]:
+    alpha = "" if model.alpha is None else f", α = {figure(model.alpha)}"
+    held = f", {model.rows_held_out:,} held out" if model.rows_held_out else ""
+    return {
+        "predicts": f"{model.meaning}, by {model.task} regression",
+        "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
+        "solver": SOLVERS[model.solver].label + alpha,
+        "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)}{_mix(model)} and "
+        + SCALINGS[model.settings.scaling].label.lower(),
+        "outcome": model.verdict,
+    }
+
+
+def other_notes(model: Model) -> list[str]:
+    return [note for note in model.notes if note != model.verdict]
+
+
+def error_grid(model: Model) -> Grid:
+    table = error_table(model)
+    rows = [
+        [title, *("" if value is None else figure(value) for value in values)]
+        for title, values in table.rows.items()
+    ]
+    return Grid([["errors", *table.metrics], *rows], table.remarks)
+
+
+def coefficient_grid(model: Model) -> Grid:
+    names, coefficients, errors, thetas = zip(*model.parameters, strict=True)
+    digits = _digits(model)
+    columns = [["term", *names], ["coefficient", *(figure(x, digits) for x in coefficients)]]
+    if any(error is not None for error in errors):
+        chances = model.p_values_of(model.parameters)
+        columns.append(["std. error", *("" if x is None else figure(x) for x in errors)])
+        columns.append(["p", *("" if p is None else chance(p) for p in chances)])
+    columns.append(["scaled θ", *(figure(theta, 6) for theta in thetas)])
+    remarks, lost = [], cancelled_digits(model)
+    if _DIGITS + lost > FLOAT_DIGITS and cancelled_digits(model, centred=True) < lost:
+        remarks.append("These powers cancel beyond the digits of a float. To predict, use")
+        remarks += equation_text(model).splitlines()
+    return Grid([list(row) for row in zip(*columns, strict=True)], remarks)
+
+
+def _digits(model: Model) -> int:
+    return min(_DIGITS + cancelled_digits(model), FLOAT_DIGITS)
+
+
+def _errors(model: Model) -> list[str]:
+    rows, remarks = error_grid(model)
+    width = max(len(title) for title, *_ in rows)
+    lines = [f"{title:<{width}}" + "".join(f"{cell:>15}" for cell in row) for title, *row in rows]
+    return lines + [line for remark in remarks for line in wrapped("", remark)]
+
+
+def _coefficients(model: Model) -> list[str]:
+    (rows, remarks), digits = coefficient_grid(model), _digits(model)
+    width = min(max(len(name) for name, *_ in rows), _WIDEST_NAME + _DIGITS - digits)
+    widths = [digits + 10, *(_WIDTHS[title] for title in rows[0][2:])]
+    lines = []
+    for name, *cells in rows:
+        if len(name) > width:
+            lines += wrapped("", name)
+            name = ""
+        lines.append(printable(name).ljust(width) + "".join(map(str.rjust, cells, widths)))
+    if remarks:
+        lines += ["", remarks[0], *(line for text in remarks[1:] for line in wrapped("  ", text))]
+    return lines
+
+
+def _mix(model: Model) -> str:
+    return f" for the {penalty_name(model.l1_ratio)}," if model.l1_ratio else ""
