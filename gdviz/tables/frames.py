@@ -211,7 +211,8 @@ def _cells(name: object, values: Any) -> Cells:
 
 
 def _polars_cells(series: pl.Series) -> Cells:
-    return series.to_numpy() if series.dtype.is_float() else series
+    # polars takes a name such as ^a$ for a pattern.
+    return series.to_numpy() if series.dtype.is_float() else series.alias("")
 
 
 def _pandas_cells(series: Any) -> Cells:

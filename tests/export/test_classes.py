@@ -16,9 +16,9 @@ from numpy.testing import assert_allclose
 
 import gdviz
 from gdviz.export import export
-from gdviz.export.text import equation_text
 from gdviz.modelling.models.scored_file import write_scored
 from gdviz.modelling.models.scoring import score_file
+from gdviz.modelling.models.text.equations import equation_text
 from tests.export import runtimes
 from tests.export.cases import NASTY
 from tests.modelling.softmax.classes import several_classes

@@ -41,7 +41,10 @@ def show(launch):
 
         timer = QTimer(singleShot=True, timeout=visit)
         timer.start()
-        gdviz.show(*arguments, **options)
+        try:
+            gdviz.show(*arguments, **options)
+        finally:
+            timer.stop()
         if isinstance(results[0], BaseException):
             raise results[0]
         return results[0]
@@ -102,7 +105,7 @@ def test_options_reach_the_window_and_its_project_opens_again(show, tmp_path):
     options = {"features": ["AREA", "y"], "lam": 3, "l1_ratio": 1}
 
     def train_and_save(app):
-        app.train().answer_with(saved=path).menu("Save Project")
+        app.train().answer_with(saved=path).menu("Save the Project")
         return model_of(app.run)
 
     model = show(train_and_save, frame, "Bedrooms", **options)
