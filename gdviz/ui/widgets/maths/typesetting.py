@@ -107,7 +107,7 @@ class Typesetter(QObject):
         self.pending: set[tuple[str, bool]] = set()
         self._thread = ThreadPoolExecutor(1, "gdviz-typesetting")
         if app := QCoreApplication.instance():
-            app.aboutToQuit.connect(lambda: self._thread.shutdown(False, cancel_futures=True))
+            app.aboutToQuit.connect(self._abandon)
         self._finished.connect(self._keep, Qt.ConnectionType.QueuedConnection)
 
     def get(self, latex: str, inline: bool = False) -> Typeset | None:
@@ -117,6 +117,11 @@ class Typesetter(QObject):
             self.pending.add(key)
             self._thread.submit(lambda: self._finished.emit(*key, typeset(*key)))
         return self._known.get(key)
+
+    def _abandon(self) -> None:
+        """The next window, which `gdviz.show` may open, gets another typesetter."""
+        self._thread.shutdown(False, cancel_futures=True)
+        typesetter.cache_clear()
 
     def _keep(self, latex: str, inline: bool, drawing: Typeset) -> None:
         self._known[latex, inline] = drawing
