@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gdviz
+from gdviz.sklearn import Regressor
 from tests.benchmarks.job import Contest
 
 _EPOCHS = 5
@@ -69,6 +70,20 @@ def ridge(shape):
         lambda: gdviz.fit(frame, lam=1.0),
         {"scikit-learn Ridge": peer(shape, frame, Ridge(1.0))},
         same_slopes(1e-8),
+    )
+
+
+def estimator(shape):
+    """Fit and predict, as a search over parameters does."""
+    x, y = numbers(shape, shape.frame)
+    return Contest(
+        lambda: Regressor(lam=1.0).fit(x, y).predict(x),
+        {
+            "scikit-learn Ridge": lambda: (
+                make_pipeline(StandardScaler(), Ridge(1.0)).fit(x, y).predict(x)
+            )
+        },
+        np.allclose,
     )
 
 

@@ -10,6 +10,7 @@ NARROW = {shape: target for shape, target in USUAL.items() if shape != "wide"}
 JOBS = {
     "descent": Job("Python", fitting.descent, CLEAN | {"tall": faster(200)}),
     "ridge": Job("Python", fitting.ridge, USUAL | {"tall": faster(4)}),
+    "estimator": Job("Python", fitting.estimator, dict.fromkeys(CLEAN, faster(1))),
     "lambda": Job("Python", fitting.choose_lambda, USUAL | {"tall": faster(25)}),
     "lasso": Job("Python", fitting.lasso, CLEAN | {"tall": faster(12), "wide": faster(5)}),
     "logistic": Job("Python", fitting.logistic, USUAL),

@@ -9,20 +9,20 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
-from gdviz.export.text import (
+from gdviz.modelling.display.labels import theta_title
+from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
+from gdviz.modelling.models.errors_table import error_table
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.models.text.equations import (
     FLOAT_DIGITS,
     cancelled_digits,
     equation_latex,
     equation_text,
 )
-from gdviz.modelling.display.labels import theta_title
-from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
-from gdviz.modelling.models.errors_table import error_table
-from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.runs.step import cut_short
 from gdviz.support.progress import Progress
-from gdviz.support.words import counted, figure
+from gdviz.support.words import chance, counted, figure
 from gdviz.ui.panels.penalties import penalty_field
 from gdviz.ui.plots.scatter import Figure, ScatterPlot, Series
 from gdviz.ui.state.workspace import Workspace
@@ -175,7 +175,7 @@ class ModelView(View):
 
             fields += [
                 inferred("Std. error", lambda i: figure(errors[i]), 8),
-                inferred("p", lambda i: _chance(chances[i]), 6),
+                inferred("p", lambda i: chance(chances[i]), 6),
                 inferred("95% interval", interval, 19)
                 if self._wide
                 else inferred("± (95%)", lambda i: figure(half_widths[i]), 8),
@@ -224,10 +224,15 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
     model = diagnosis.model
     if judged := diagnosis.roc:
         rows = counted(model.rows_held_out or model.rows_used, f"{_judged_rows(model)} row")
-        rates, area = ("false positive rate", "true positive rate"), f"{judged.area:.4f}"
+        rates = ("false positive rate", "true positive rate")
+        area = (
+            "One class has no area."
+            if np.isnan(judged.area)
+            else f"Area under it: {judged.area:.4f}."
+        )
         tip = "For every threshold. Guessing follows the dashed line."
         series = [Series(rows, *judged.rates)]
-        return [Figure("ROC curve", rates, tip, series, (0, 1), True, f"Area under it: {area}.")]
+        return [Figure("ROC curve", rates, tip, series, (0, 1), True, area)]
     if not diagnosis.residuals:
         return []
     fits, errors, quantiles = [], [], []
@@ -290,7 +295,3 @@ def _judged_rows(model: Model) -> str:
 
 def _grey_if_zero(coefficient: float) -> QColor | None:
     return None if coefficient else faded(theme().colours.faint, 0.7)
-
-
-def _chance(p: float) -> str:
-    return "<1e-99" if p < 1e-99 else figure(p, 2)
