@@ -156,9 +156,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     """Logistic regression for two classes, and softmax for more. Otherwise it is like Regressor."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        labels = _target_values(y, None)
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
+        classes, codes = np.unique(_labels(y), return_inverse=True)
         if len(classes) == 1:
             raise GdvizError(f"y has only one class, {classes[0]}. Give rows of at least two.")
         spelled = map(spell if classes.dtype.kind == "f" else str, classes.tolist())
@@ -214,9 +212,20 @@ def _target_values(y: Any, dtype: type | None) -> NDArray[Any]:
     if y is None:
         raise GdvizError("This estimator requires y to be passed, but the target y is None.")
     values = check_array(y, ensure_2d=False, dtype=dtype, ensure_min_samples=2, input_name="y")
-    if values.dtype == object and np.equal(values, np.array(None)).any():
-        raise GdvizError("y has blanks. Leave those rows out.")
     return np.asarray(column_or_1d(values, warn=True))
+
+
+def _labels(y: Any) -> NDArray[Any]:
+    # check_array alone would turn pandas' nullable integers and booleans into floats.
+    labels = np.asarray(y)
+    if labels.ndim and labels.dtype == object and not all(isinstance(x, str) for x in labels.flat):
+        raise GdvizError(
+            "Unknown label type: y has blanks, or objects that are not text. Leave out the rows "
+            "without a label, and give labels of one type."
+        )
+    labels = _target_values(labels if labels.ndim else y, None)
+    check_classification_targets(labels)
+    return labels
 
 
 def _with_every_number(table: Table) -> Table:

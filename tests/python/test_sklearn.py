@@ -98,6 +98,17 @@ def test_classes_keep_their_labels_and_equal_scikit_learn(labels, task):
 
 
 @pytest.mark.parametrize(
+    ("labels", "dtype", "kind"),
+    [([1, 0], "Int64", "i"), ([1, 0], "boolean", "b"), ("ab", "string", "O")],
+)
+def test_nullable_labels_keep_their_type_and_may_have_no_blanks(labels, dtype, kind):
+    y = pd.Series([*labels] * 40, dtype=dtype)
+    assert Classifier().fit(X, y).predict(X).dtype.kind == kind
+    with pytest.raises(ValueError, match=r"y has blanks|y contains NaN"):
+        Classifier().fit(X, y.shift())
+
+
+@pytest.mark.parametrize(
     "form",
     [
         pd.DataFrame,

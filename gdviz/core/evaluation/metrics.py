@@ -44,12 +44,12 @@ def auc(scores: Vector, targets: Vector) -> float:
 
     NaN unless there are both. Sorting each class costs far less than an argsort of all the rows.
     """
-    positive = targets > 0
-    ones, zeros = scores.compress(positive), scores.compress(~positive)
-    if not (len(ones) and len(zeros)) or np.isnan(spread := np.ptp(scores)):
+    positive, spread = targets > 0, np.ptp(scores)
+    if positive.all() or not positive.any() or np.isnan(spread):
         return np.nan
     if not spread:
         return 0.5
+    ones, zeros = scores.compress(positive), scores.compress(~positive)
     ones.sort()
     zeros.sort()
     below = zeros.searchsorted(ones)
