@@ -12,7 +12,6 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact import solve
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
-from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.ridge import ridge_fits, row_space
 from gdviz.core.exact.warm_start import near_optimum
 from gdviz.core.rows.design import Design
@@ -152,19 +151,23 @@ def optimum_path(
         thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
         weights = coordinates.weights(thetas)
         return thetas.reshape(len(lambdas), -1), weights.reshape(len(lambdas), -1)
+    # With many classes, one Hessian costs as much as a hundred gradients.
     count = criterion.loss.score_count
-    if (
-        count > 1
-        and count * coordinates.size > _MANY_PARAMETERS
-        and (lambdas.all() and factors.all())
-    ):
-        return _near_path(coordinates, criterion, factors, lambdas, progress)
-    optima: list[RegressionOptimum] = []
+    quick = count > 1 and count * coordinates.size > _MANY_PARAMETERS and factors.all()
+    found: list[tuple[Vector, Vector]] = []
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
-        guess = optima[-1].theta if optima else None
-        optima.append(solve(criterion.cost(coordinates, lam * factors), watch, guess).optimum)
-    return np.array([o.theta for o in optima]), np.array([o.weights for o in optima])
+        rows_cost, guess = (
+            RowsCost(coordinates, criterion.loss, lam * factors),
+            found[-1][0] if found else None,
+        )
+        if quick and lam and (near := near_optimum(rows_cost, guess, watch)) is not None:
+            found.append((near, rows_cost.coordinates.weights(near)))
+        else:
+            quick, optimum = False, solve(rows_cost, watch, guess).optimum
+            found.append((optimum.theta, optimum.weights))
+    thetas, weights = map(np.array, zip(*found, strict=True))
+    return thetas, weights
 
 
 def validate(
@@ -188,23 +191,6 @@ def validate(
         errors.append([cost.mean_losses(rows, fitted, watch) for rows in (kept, held)])
     training, validation = criterion.loss.error_factor * np.array(errors).transpose(1, 0, 2)
     return Curve(lambdas, training, validation)
-
-
-def _near_path(
-    coordinates: Coordinates,
-    criterion: Criterion,
-    factors: Vector,
-    lambdas: Vector,
-    progress: Progress,
-) -> tuple[Matrix, Matrix]:
-    """With many classes, one Hessian costs as much as a hundred gradients."""
-    thetas = [np.zeros(criterion.loss.score_count * coordinates.size)]
-    for index, lam in enumerate(lambdas):
-        cost = RowsCost(coordinates, criterion.loss, lam * factors)
-        thetas.append(
-            near_optimum(cost, thetas[-1], portion(progress, "Following λ", index, len(lambdas)))
-        )
-    return np.array(thetas[1:]), cost.coordinates.weights(np.array(thetas[1:]))
 
 
 def _within(coordinates: Coordinates, basis: Matrix) -> Coordinates:

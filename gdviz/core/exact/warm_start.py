@@ -16,7 +16,6 @@ from gdviz.support.progress import Progress
 _FEW_TERMS = 40
 _ROWS_PER_SAMPLED_ROW = 20
 _STEPS_ON_THE_SAMPLE = 6
-_AMPLE_PASSES = 1000
 # Of a class's loss in its own score, where least squares has 1.
 _USUAL_CURVATURE = 0.03
 
@@ -25,27 +24,29 @@ def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
     if cost.size > _FEW_TERMS:
         # The budget is about the price of the Hessians that the passes replace.
-        return _by_quasi_newton(
-            cost, ridge, cost.usual_start, 12 + min(cost.size // 6, 50), progress
-        )
+        passes = 12 + min(cost.size // 6, 50)
+        return _by_quasi_newton(cost, ridge, cost.usual_start, passes, progress)[0]
     rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
     points = Newton(cost.sampled(rows), ridge, progress).points(cost.usual_start)
     *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
     return last.position[: cost.size]
 
 
-def near_optimum(cost: RowsCost, start: Vector, progress: Progress) -> Vector:
-    """Without a Hessian, and without proof. It is near enough to compare one λ with another."""
+def near_optimum(cost: RowsCost, guess: Vector | None, progress: Progress) -> Vector | None:
+    """Near enough to compare one λ with another, if that is quicker without a Hessian."""
     ridge = solve_ridge(cost.coordinates.single, cost.lambdas / _USUAL_CURVATURE, progress)
-    return _by_quasi_newton(cost, ridge, start, _AMPLE_PASSES, progress)
+    start = cost.usual_start if guess is None else guess
+    theta, slope = _by_quasi_newton(cost, ridge, start, cost.size // 2, progress)
+    return theta if slope < TOLERANCE / 10 else None
 
 
 def _by_quasi_newton(
     cost: RowsCost, ridge: RidgeFit, start: Vector, passes: int, progress: Progress
-) -> Vector:
+) -> tuple[Vector, float]:
     """SciPy's L-BFGS, along the directions that make the Hessian of least squares the identity.
 
-    That of another loss is well conditioned along them too, so a few gradients go far.
+    That of another loss is well conditioned along them too, so a few gradients go far. It
+    gives the θ that it reached, and the steepest slope that is left there.
     """
     from scipy import optimize
 
@@ -67,5 +68,4 @@ def _by_quasi_newton(
     found = minimize(
         evaluate, np.zeros(len(directions)), jac=True, method="L-BFGS-B", options=options
     )
-    theta: Vector = start + found.x @ in_theta
-    return theta
+    return start + found.x @ in_theta, float(np.abs(found.jac).max())

@@ -155,7 +155,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def has_ample_rows(self) -> bool:
-        return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms)
+        return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms) * len(self.equations)
 
     @property
     def coefficients(self) -> dict[str, Any]:

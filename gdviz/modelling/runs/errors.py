@@ -54,7 +54,11 @@ def errors_of_optimum(problem: Problem, progress: Progress) -> Errors:
 def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
     """The errors of all the training rows together, each scored by the other folds' optimum."""
     dataset, training = problem.dataset, problem.dataset.training
-    if not FEWEST_ROWS <= training.count < AMPLE_ROWS_PER_TERM * training.width:
+    if (
+        not FEWEST_ROWS
+        <= training.count
+        < AMPLE_ROWS_PER_TERM * training.width * problem.cost.loss.score_count
+    ):
         return None
     with dataset.design.blas():
         folds, scores = make_folds(dataset.design, problem.settings, progress), []

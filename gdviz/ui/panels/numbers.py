@@ -57,9 +57,10 @@ class NumbersPanel(View):
 
     def _fields(self, step: Step) -> list[Field]:
         run, update = step.run, step.update
+        stacked = isinstance(run, FitRun) and run.cost.loss.score_count > 1
         titles = {GRADIENT: "∇J(θ)", UPDATE: _update_title(step)}
         fields = [
-            Field("Parameter", run.problem.parameter_labels.__getitem__, 13),
+            Field("Parameter", run.problem.parameter_labels.__getitem__, 24 if stacked else 13),
             _numbers(theta_title(run), step.theta),
             *(_numbers(titles.get(name, name), values) for name, values in step.vectors.items()),
         ]

@@ -122,3 +122,9 @@ def test_a_damaged_model_file_is_refused(tmp_path, damage, reason):
 def test_a_column_called_label_is_the_guess_only_if_it_can_be_fitted():
     for labels, guess in ((DATA["y"], "label"), (relabelled([7])["y"], "x2")):
         assert gdviz.fit({"label": labels, "x1": DATA["x1"], "x2": DATA["x2"]}).target == guess
+
+
+def test_rows_are_ample_only_for_the_terms_of_all_the_classes():
+    few, ample = (gdviz.fit(several_classes(n, 1), "y", validate=True) for n in (2999, 3000))
+    assert few.cv_metrics and not few.has_ample_rows
+    assert ample.cv_metrics is None and ample.has_ample_rows

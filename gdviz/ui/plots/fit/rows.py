@@ -18,6 +18,7 @@ from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import clipped
 
 _SYMBOLS = ("o", "t1", "s", "d", "t")
+_MOST_BOLD_RINGS = 100
 _MOST_KEYS = 12
 _SHADES = 64
 _DEEPEST_SHADE = 0.3
@@ -76,6 +77,8 @@ class RowMarks:
             return []
         wrong = likeliest(scores) != preview.targets
         move(self.mistakes, xs[wrong], ys[wrong])
+        # A crowd of rings would hide the rows.
+        self.mistakes.setOpacity(min(_MOST_BOLD_RINGS / max(wrong.sum(), 1), 1.0) ** 0.7)
         return [Key(_mistakes(preview, wrong), theme().colours.bad, "ring")]
 
     def _show_probabilities(self, axes: Axes, weights: Vector | None) -> None:
