@@ -59,7 +59,7 @@ class ContourPlot(Plot):
             self.plot.layout.setContentsMargins(0, 4, 0, 0)
         self.ridge, self.ghost = self.curve(1), Path(self.view)
         self.paths = Pool(lambda: Path(self.view))
-        self.unpenalised, self.optimum, self.heads = self.dots(3), self.dots(5), self.dots(4)
+        self.unpenalised, self.optimum, self.heads = map(self.markers, (3, 5, 4))
         self.start = StartHandle(self, movable=not compact)
         self.start.dragged.connect(self._drag)
         self.start.sigPositionChangeFinished.connect(self._drop)
@@ -125,8 +125,7 @@ class ContourPlot(Plot):
         self.ridge.setData(*ridge.T, pen=theme().pen(INK, 1.3, Qt.PenStyle.DashLine))
         self.ridge.setShadowPen(theme().pen(faded("white", 0.7), 2.5))
         self.ridge.setSegmentedLineMode("off")
-        marks = {"brush": INK, "pen": theme().pen("white", 1)}
-        self.unpenalised.setData(pos=ridge[-1:], symbol="d", size=14 * size, **marks)
+        self.unpenalised.show_marks(ridge[-1:], 14 * size, INK, "d", theme().pen("white"))
         self.show_stars(cost_map.plane.project(cost_map.stars))
         self.start.show_at(cost_map.plane.project(cost_map.run.start))
         self._describe(cost_map, bool(len(ridge)))
@@ -145,9 +144,7 @@ class ContourPlot(Plot):
 
     def show_stars(self, points: Matrix) -> None:
         size = (21 if len(points) < 10 else 14) * theme().scale
-        self.optimum.setData(
-            pos=points, symbol="star", size=size, brush=INK, pen=theme().pen("white", 1)
-        )
+        self.optimum.show_marks(points, size, INK, "star", theme().pen("white"))
 
     def show_more_keys(self, keys: list[Key], layer: str = "") -> None:
         """Of what is drawn over the map."""
@@ -200,7 +197,7 @@ class ContourPlot(Plot):
                 heads.append(item.points[-1])
                 colours.append(item.colour)
         outline = theme().pen(theme().colours.outline, 1.2)
-        self.heads.setData(pos=heads, size=11 * theme().scale, brush=colours, pen=outline)
+        self.heads.show_marks(heads, 11 * theme().scale, colours, pen=outline)
         heights = self.survey.heights.get(cost_map.run)
         self.outside.setText(heights.sentence(iteration) if heights else " ")
 

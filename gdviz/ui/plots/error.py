@@ -56,8 +56,8 @@ class ErrorPlot(Plot):
         self.parts = {name: self.curve(2.5) for name in _PARTS}
         for item in self.parts.values():
             item.setSegmentedLineMode("off")
-        self.ghost, self.changes = self.curve(1), self.dots(2.8)
-        self.heads, self._marker = self.dots(3), self.dots(5)
+        self.ghost, self.changes = self.curve(1), self.markers(2)
+        self.heads, self._marker = self.markers(3), self.markers(5)
         self.readout = self.add(pg.TextItem(), 6)
         self.hovered.connect(self._hover)
         self.clicked.connect(self._seek)
@@ -120,7 +120,7 @@ class ErrorPlot(Plot):
             heads.append((xs[-1], ys[-1]))
             if kept.run is run:
                 self._annotate(run, colour)
-        self.heads.setData(pos=heads, size=8 * theme().scale, brush=colours)
+        self.heads.show_marks(heads, 8 * theme().scale, colours)
         parts = self._parts(iteration)
         for name, item in self.parts.items():
             item.setVisible(name in parts)
@@ -141,8 +141,8 @@ class ErrorPlot(Plot):
             self.ghost.show()
         if at := [step for step, _ in run.options.alpha_changes if step <= self._iteration]:
             steps = Steps(np.array([run.steps.until(step).table[-1] for step in at]))
-            look = {"symbol": "d", "size": 12 * theme().scale, "brush": theme().colours.text}
-            self.changes.setData(self._xs(steps), self._ys(run, steps), **look)
+            places = np.column_stack([self._xs(steps), self._ys(run, steps)])
+            self.changes.show_marks(places, 12 * theme().scale, theme().colours.text, "d")
             self.changes.show()
 
     def _style(self, run: Run) -> str:
@@ -277,9 +277,7 @@ class ErrorPlot(Plot):
         self.readout.setAnchor((not on_left, not on_top))
         self.readout.setPos(left if on_left else right, high if on_top else low)
         self.readout.show()
-        self._marker.setData(
-            pos=[at], size=11 * theme().scale, brush=None, pen=theme().pen(colours.text, 1.5)
-        )
+        self._marker.show_marks([at], 11 * theme().scale, None, pen=theme().pen(colours.text, 1.5))
 
     def _seek(self, x: float, y: float) -> None:
         if self._runs:

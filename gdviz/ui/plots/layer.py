@@ -1,4 +1,4 @@
-"""A picture under a plot's other items, which is drawn in pixels."""
+"""A part of a plot that is drawn in pixels."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ class Layer(pg.GraphicsObject):  # type: ignore[misc]
         view.sigResized.connect(self.prepareGeometryChange)
 
     def place(self, depth: float) -> None:
-        """From 0, the lowest, to 99."""
+        """From 0, the lowest. The plot's own items are at 100."""
         self.setZValue(depth - 200)
 
     def boundingRect(self) -> QRectF:

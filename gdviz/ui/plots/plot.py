@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from gdviz.core.arrays import Vector
 from gdviz.ui.plots.axis import Axis
+from gdviz.ui.plots.marks import Marks
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.state.worker import gui_first
 from gdviz.ui.theme import faded, theme
@@ -127,6 +128,9 @@ class Plot(Panel):
 
     def dots(self, depth: float = 0) -> Any:
         return self.add(pg.ScatterPlotItem(pen=None), depth)
+
+    def markers(self, depth: float = 0) -> Marks:
+        return Marks(self.view, depth)
 
     def add(self, item: Any, depth: float = 0) -> Any:
         item.setZValue(depth)

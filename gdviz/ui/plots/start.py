@@ -12,13 +12,13 @@ INK = "#141a24"
 
 
 class StartHandle(pg.TargetItem):  # type: ignore[misc]
-    """The handle shows only under the pointer. Plain dots draw the ring, since they export well."""
+    """The handle shows only under the pointer, as a halo around the ring."""
 
     dragged = Signal(float, float)
 
     def __init__(self, plot: Plot, movable: bool = True) -> None:
-        super().__init__(symbol="o", movable=movable)
-        self._ring = plot.dots(5.5)
+        super().__init__(symbol="o", size=20, movable=movable)
+        self._ring = plot.markers(5.5)
         plot.add(self, 6)
         self.setPen(None)
         self.setBrush(None)
@@ -37,7 +37,7 @@ class StartHandle(pg.TargetItem):  # type: ignore[misc]
 
     def show_ring(self, point: Vector) -> None:
         sizes = [size * theme().scale for size in (16, 14, 8)]
-        self._ring.setData(pos=[point] * 3, size=sizes, brush=["w", INK, "w"])
+        self._ring.show_marks([point] * 3, sizes, ["w", INK, "w"])
 
     def _report(self) -> None:
         if self.moving:

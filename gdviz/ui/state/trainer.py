@@ -21,7 +21,7 @@ from gdviz.ui.state.worker import Job, Worker
 
 # A run that ends this soon is shown whole. A longer one is shown while it grows.
 _SECONDS_BEFORE_STREAMING = 0.015
-_SECONDS_BEFORE_STREAMING_A_DRAG = 0.05
+_SECONDS_BEFORE_STREAMING_A_DRAG = 0.1
 _MILLISECONDS_BETWEEN_RUNS = 30
 _MILLISECONDS_UNTIL_LATE = 200
 

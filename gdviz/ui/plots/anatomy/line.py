@@ -22,7 +22,7 @@ class LinePlot(Plot):
         super().__init__("Cost along the step")
         self._workspace = workspace
         self._profile = AtPlayhead(workspace, profile_at, self.follow)
-        self.line, self.marks, self.lowest = self.curve(), self.dots(2), self.dots(1)
+        self.line, self.marks, self.lowest = self.curve(), self.markers(2), self.markers(1)
         self.finish()
 
     def redraw(self) -> None:
@@ -49,9 +49,9 @@ class LinePlot(Plot):
         low = int(np.nan_to_num(heights, nan=np.inf).argmin())
         inside = [low] if 0 < low < len(lengths) - 1 else []
         self.line.setData(lengths, heights, pen=theme().pen(ink, 1.8), connect="finite")
-        self.marks.setData(lengths[ends], heights[ends], size=11 * size, brush=[ink, colour])
-        ring = {"size": 19 * size, "brush": None, "pen": theme().pen(theme().colours.good, 1.8)}
-        self.lowest.setData(lengths[inside], heights[inside], **ring)
+        points, ring = np.column_stack([lengths, heights]), theme().pen(theme().colours.good, 1.8)
+        self.marks.show_marks(points[ends], 11 * size, [ink, colour])
+        self.lowest.show_marks(points[inside], 19 * size, None, pen=ring)
         keys = [Key("θ", ink, "o"), Key("next θ", colour, "o")]
         self.legend.show_keys([*keys, Key("lowest on the line", theme().colours.good, "ring")])
         across, tip = _ACROSS[profile.measure]
