@@ -1,10 +1,11 @@
-"""Makes the pictures in assets/: `python -m tests.ui.screenshots`, on a display."""
+"""Makes the pictures in assets/: `python -m tests.ui.screenshots`, on a 1280×720 display."""
 
 import sys
 import tempfile
 from pathlib import Path
 
 from PIL import Image
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from gdviz.ui.app import open_window
@@ -25,37 +26,57 @@ def shoot(app, name, at=END):
     Image.open(path).convert("RGB").save(path, optimize=True)
 
 
+def descent(app):
+    """Two parameters, so that the map is the whole cost."""
+    change = app.workspace.editor.change
+    app.menu("Light").menu("House prices")
+    change(features=("area",), scaling="minmax", alpha=0.9)
+    app.train().click(app.sidebar.keep)
+    change(solver="momentum", alpha=0.5, momentum=0.8)
+    app.train().answer_with(saved=ASSETS / "descent.gif").menu("Save the Run as a GIF…")
+    shoot(app, "descent")
+    app.workspace.runs.remove(kept.run for kept in app.workspace.document.kept)
+    app.menu("Step in Numbers")
+    shoot(app, "numbers", at=2)
+    app.menu("Step in Numbers").menu("α Ladder")
+    shoot(app, "ladder")
+    app.menu("House prices").discard().tab("Scalings")
+    shoot(app, "scalings")
+
+
+def analysis(app):
+    app.menu("A noisy curve").discard().workspace.editor.change(degree=12, solver=None)
+    app.tab("Overfitting")
+    shoot(app, "overfitting")
+    app.menu("Palmer penguins").discard().choose(app.sidebar.training.solver, "Normal equation")
+    app.tab("Model")
+    shoot(app, "model")
+    app.tab("Data")
+    shoot(app, "data")
+
+
+def course(app):
+    app.menu("Himmelblau")
+    app.workspace.display.show(tab="Descent", basins=True)
+    shoot(app, "basins")
+    app.menu("Dark").menu("House prices").discard()
+    app.workspace.editor.change(features=("area",), scaling="minmax", solver="momentum")
+    app.train().click(app.tab("Descent").solid)
+    shoot(app, "surface")
+    app.menu("Light").window.opener.lesson("Momentum")
+    app.settle().discard().window.stage.toggle()
+    app.settle().key(Qt.Key.Key_PageDown)
+    shoot(app, "stage")
+
+
 def main():
     application = QApplication([])
     with tempfile.TemporaryDirectory() as folder:
         isolate(folder)
         app, sys.excepthook = Driver(open_window(application)), sys.__excepthook__
-        alpha = app.sidebar.training.alpha.box
-        app.menu("Light").menu("House prices").type(alpha, "0.1").click(app.sidebar.keep)
-        app.choose(app.sidebar.training.solver, "Nesterov").click(app.sidebar.keep)
-        app.choose(app.sidebar.training.solver, "Gradient descent").type(alpha, "1")
-        app.menu("Table of Runs")
-        shoot(app, "descent")
-        app.click(app.window.transport.drawers["numbers"])
-        shoot(app, "numbers", at=2)
-        app.menu("Step in Numbers").tab("Scalings")
-        shoot(app, "scalings")
-        app.workspace.runs.remove(kept.run for kept in app.workspace.document.kept)
-        app.menu("α Ladder")
-        shoot(app, "ladder")
-        app.menu("A noisy curve").discard().workspace.editor.change(degree=12, solver=None)
-        app.tab("Overfitting")
-        shoot(app, "overfitting")
-        app.menu("Palmer penguins").discard().choose(app.sidebar.training.solver, "Normal equation")
-        app.tab("Model")
-        shoot(app, "model")
-        app.tab("Data")
-        shoot(app, "data")
-        app.menu("Dark").menu("Two classes").discard().choose(
-            app.sidebar.training.solver, "Momentum"
-        )
-        app.click(app.tab("Descent").solid)
-        shoot(app, "surface")
+        app.window.resize(1280, 720)
+        for pictures in (descent, analysis, course):
+            pictures(app)
         app.close()
 
 
