@@ -56,7 +56,7 @@ def analysis(app):
 
 
 def course(app):
-    app.menu("Himmelblau")
+    app.menu("Himmelblau").discard()
     app.workspace.display.show(tab="Descent", basins=True)
     shoot(app, "basins")
     app.menu("Dark").menu("House prices").discard()

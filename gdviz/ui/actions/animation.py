@@ -109,8 +109,9 @@ def _animate(workspace: Workspace, copy: _Copy, path: Path) -> None:
         settle(job)
         last = job.ask(copy.look_as_the_original)
         iterations = np.unique((np.geomspace(6, last + 6, _MOST_FRAMES) - 6).round())
-        frames = []
-        for index, iteration in enumerate(iterations.tolist()):
+        frames: list[Image.Image] = []
+        # The last frame has every colour. In one palette, only what moves is stored again.
+        for index, iteration in enumerate(iterations[::-1].tolist()):
             job.progress("Drawing the animation", index / len(iterations))
             job.ask(partial(copy.seek, iteration))
             settle(job)
@@ -118,7 +119,9 @@ def _animate(workspace: Workspace, copy: _Copy, path: Path) -> None:
             frame = Image.frombytes(
                 "RGBX", (image.width(), image.height()), bytes(image.constBits())
             )
-            frames.append(frame.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE))
+            frame = frame.convert("RGB")
+            palette = frames[-1] if frames else frame.quantize(255, Image.Quantize.FASTOCTREE)
+            frames.insert(0, frame.quantize(palette=palette, dither=Image.Dither.NONE))
         job.ask(copy.close)
         durations = [_FRAME_MILLISECONDS] * (len(frames) - 1) + [_LAST_FRAME_MILLISECONDS]
         with atomic_write(path, inputs) as stream:
