@@ -31,7 +31,7 @@ def descent(app):
     change = app.workspace.editor.change
     app.menu("Light").menu("House prices")
     change(features=("area",), scaling="minmax", alpha=0.9)
-    app.train().click(app.sidebar.keep)
+    app.train().click(app.sidebar.keep).menu("Table of Runs")
     change(solver="momentum", alpha=0.5, momentum=0.8)
     app.train().answer_with(saved=ASSETS / "descent.gif").menu("Save the Run as a GIF…")
     shoot(app, "descent")

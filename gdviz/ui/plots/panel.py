@@ -22,7 +22,7 @@ from gdviz.ui.widgets.basics import (
 from gdviz.ui.widgets.elided import ElidedLabel
 
 FILL_KEY = "Ctrl+F"
-_NARROW = 56
+_NARROW = 46
 
 
 class Panel(Card):

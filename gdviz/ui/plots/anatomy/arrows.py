@@ -20,7 +20,7 @@ from gdviz.ui.state.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
 
-_SHORTEST_PIXELS = 80
+_SHORTEST_PIXELS = 50
 _FASTEST_TO_FOLLOW = 10
 
 
