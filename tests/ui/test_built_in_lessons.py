@@ -23,9 +23,9 @@ def check_the_panel(app):
         assert typesetter().get(formula, True) != typeset(latex_text(formula) + r"\,", True)
 
 
-def check_the_map_against_the_error_curve(view, hand):
+def check_the_map_against_the_error_curve(view, trial):
     """By hand, the cost at each point of a drawn path, and along each drawn contour."""
-    plot, shown = view.contour, view.workspace.runs.shown()
+    plot, shown, hand = view.contour, view.workspace.runs.shown(), trial.hand
     axis = view.error.plot.getAxis("left")
     lowest = plot.cost_map.run.reference.optimum.value
     for path, curve in zip(plot.paths.used, view.error.curves.used, strict=True):
@@ -39,9 +39,12 @@ def check_the_map_against_the_error_curve(view, hand):
         np.testing.assert_allclose(hand.costs(points) - lowest, errors, rtol=0.01, atol=1e-9)
     assert len(plot.paths.used) == len(shown)
 
+    if fit_alone := view.workspace.display.views.penalty_shape:
+        hand = trial.but(lam=0.0).hand
+        lowest = hand.cost(hand.optimum)
     (left, right), (bottom, top) = plot.view.viewRange()
     contours, seen, shifts = plot.bands.contours, 0, np.zeros((1, 2))
-    if not plot.cost_map.run.cost.is_quadratic:
+    if fit_alone or not plot.cost_map.run.cost.is_quadratic:
         # These are traced on a grid, and pass within a fortieth of the view of the true ones.
         shifts = (right - left) / 40 * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
     for level, rings in zip(contours.levels, contours.regions, strict=True):
@@ -83,12 +86,12 @@ def test_a_student_takes_the_lesson(app, title):
         if panel.reveal.isVisible():
             check_the_panel(app.click(panel.reveal))
         view = app.key(Qt.Key.Key_End).window.tabs.view("Descent")
-        hand = Trial(title, scene.settings).hand
+        trial = Trial(title, scene.settings)
         if view.contour.isVisible():
             assert app.run.cost.size == 2
-            check_the_map_against_the_error_curve(view, hand)
+            check_the_map_against_the_error_curve(view, trial)
         elif view.map.isVisible():
             for xs, heights in (drawn(item).T for item in (view.map.graph, *view.map.paths.used)):
-                np.testing.assert_allclose(hand.costs(xs[:, None]), heights, atol=1e-9)
+                np.testing.assert_allclose(trial.hand.costs(xs[:, None]), heights, atol=1e-9)
         app.key(Qt.Key.Key_PageDown)
     assert not workspace.project.unsaved

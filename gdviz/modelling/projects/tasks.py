@@ -16,7 +16,6 @@ from gdviz.support.words import counted, figure, listed
 _ALSO_CHANGED = {
     "data": ("target", "features", "missing", "penalties", "after_selection", "edits"),
     "surface": ("formula",),
-    "lam": ("l1_ratio",),
     "alpha": ("alpha_changes",),
     "options": ("max_iter",),
     "start": ("schedule", "decay"),
