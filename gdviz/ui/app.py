@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import traceback
+import weakref
 from pathlib import Path
 from types import TracebackType
 
@@ -59,7 +60,9 @@ def open_window(app: QApplication) -> MainWindow:
     # Each call into Qt gives up the GIL, and by default waits 5 ms to get it back from a worker.
     sys.setswitchinterval(0.0002)
     theme()
-    window = MainWindow()
+    opened = MainWindow()
+    # Every thread that starts from now on keeps the hook, and must not keep the table with it.
+    window = weakref.proxy(opened)
 
     def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
         if isinstance(error, KeyboardInterrupt):
@@ -74,8 +77,8 @@ def open_window(app: QApplication) -> MainWindow:
             window.recovery.keep_copy()
 
     sys.excepthook = report
-    window.show()
-    return window
+    opened.show()
+    return opened
 
 
 def _instead_of_aborting(kind: QtMsgType, _: QMessageLogContext, message: str) -> None:

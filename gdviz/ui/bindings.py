@@ -18,10 +18,12 @@ def bound_settings(workspace: Workspace, owner: QObject) -> Bound:
     )
 
 
-def controls_for(place: str, bound: Bound) -> dict[str, QWidget]:
+def controls_for(place: str, bound: Bound, besides: str = "") -> dict[str, QWidget]:
     """By name, a control for each setting that is declared for this place."""
     return {
-        name: control(name, bound) for name, setting in SETTINGS.items() if setting.place == place
+        name: control(name, bound)
+        for name, setting in SETTINGS.items()
+        if setting.place == place and name != besides
     }
 
 

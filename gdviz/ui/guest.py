@@ -47,14 +47,23 @@ def run_until_closed(app: QApplication, fill: Callable[[MainWindow], None]) -> N
             afterwards.callback(restore, value)
         # Qt objects must die on this thread.
         afterwards.callback(gc.collect)
-        theme().install()
-        window = open_window(app)
-        window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        afterwards.callback(_dispose_of, window)
-        loop = QEventLoop() if app.thread().loopLevel() else app
-        window.destroyed.connect(lambda: loop.exit())
+        _run(app, fill)
+
+
+def _run(app: QApplication, fill: Callable[[MainWindow], None]) -> None:
+    theme().install()
+    window = open_window(app)
+    window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    loop = QEventLoop() if app.thread().loopLevel() else app
+    window.destroyed.connect(lambda: loop.exit())
+    try:
         fill(window)
         loop.exec()
+    finally:
+        # The program may end the loop with the window open. The copy of any unsaved work stays.
+        if shiboken6.isValid(window):
+            window.workspace.close()
+            shiboken6.delete(window)
 
 
 def _shared_state(app: QApplication) -> list[tuple[Callable[[Any], object], object]]:
@@ -72,10 +81,3 @@ def _shared_state(app: QApplication) -> list[tuple[Callable[[Any], object], obje
         (app.setPalette, app.palette()),
         (app.setStyle, app.style().name()),
     ]
-
-
-def _dispose_of(window: MainWindow) -> None:
-    """For a loop that ended with the window open. The copy of any unsaved work stays."""
-    if shiboken6.isValid(window):
-        window.workspace.close()
-        shiboken6.delete(window)

@@ -5,6 +5,7 @@ import gc
 import os
 import subprocess
 import sys
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
@@ -22,6 +23,7 @@ from gdviz.modelling.models.fitted import model_of
 from gdviz.tables.frames import from_data
 from gdviz.tables.options import ReadOptions
 from tests.modelling.synthetic import houses
+from tests.ui.driver import Driver
 
 
 @pytest.fixture
@@ -142,6 +144,22 @@ def test_the_program_goes_on_as_it_was(show, flats, qapp, collecting):
         gc.enable()
         qapp.setStyle("Fusion")
         qapp.setPalette(own)
+
+
+def test_the_table_is_freed_afterwards(launch):
+    tables = []
+
+    def visit():
+        (window,) = [w for w in QApplication.topLevelWidgets() if isinstance(w, QMainWindow)]
+        app = Driver(window).settle().train()
+        for name in window.tabs.names:
+            app.tab(name)
+        tables.append(weakref.ref(table_of(app)))
+        window.discard_and_close()
+
+    QTimer.singleShot(0, visit)
+    gdviz.show(houses())
+    assert tables[0]() is None
 
 
 def test_the_program_s_own_event_loop_goes_on(show, flats):

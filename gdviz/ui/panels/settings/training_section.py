@@ -37,8 +37,7 @@ class TrainingSection(QWidget):
         self.limit = RangeBox(limit.label, limit.low, limit.high, limit.step)
         self.limit.setToolTip("The run ends after this many steps, if it has not arrived.")
         self.limit.entered.connect(lambda steps: workspace.editor.change(max_iter=steps))
-        self.options = controls_for("solver", bound)
-        del self.options["momentum"]
+        self.options = controls_for("solver", bound, besides=self.beta.setting)
         self._form = Form(*captioned(self.options), (limit.label, self.limit))
         self.schedule = control("schedule", bound)
         self.start = named(QLineEdit(placeholderText="zeros"), "Start θ")
