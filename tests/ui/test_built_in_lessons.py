@@ -39,12 +39,12 @@ def check_the_map_against_the_error_curve(view, trial):
         np.testing.assert_allclose(hand.costs(points) - lowest, errors, rtol=0.01, atol=1e-9)
     assert len(plot.paths.used) == len(shown)
 
-    if fit_alone := view.workspace.display.views.penalty_shape:
-        hand = trial.but(lam=0.0).hand
-        lowest = hand.cost(hand.optimum)
+    if view.workspace.display.views.penalty_shape:
+        # The contours then give the fit's own cost, without the penalty.
+        hand, lowest = trial.but(lam=0.0).hand, 0.0
     (left, right), (bottom, top) = plot.view.viewRange()
     contours, seen, shifts = plot.bands.contours, 0, np.zeros((1, 2))
-    if fit_alone or not plot.cost_map.run.cost.is_quadratic:
+    if not plot.cost_map.run.cost.is_quadratic:
         # These are traced on a grid, and pass within a fortieth of the view of the true ones.
         shifts = (right - left) / 40 * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
     for level, rings in zip(contours.levels, contours.regions, strict=True):
