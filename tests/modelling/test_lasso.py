@@ -251,3 +251,17 @@ def test_the_automatic_lambda_fits_well_whatever_the_units_of_the_target(unit, l
     data["y"] = data["y"] * unit
     model = gdviz.fit(data, "y", lam="auto", l1_ratio=l1_ratio)
     assert model.metrics["rmse"] < 1.05 * gdviz.fit(data, "y").metrics["rmse"]
+
+
+@pytest.mark.parametrize("task", ["linear", "logistic"])
+@pytest.mark.parametrize("lam", [0.01, 3.0])
+def test_an_elastic_net_may_use_far_more_terms_than_rows(task, lam):
+    data = table("wide", task)
+    run = run_on(data, lam=lam, l1_ratio=0.01)
+    x, theta = standardised(data), run.steps.thetas[-1][1:]
+    scores = run.steps.thetas[-1][0] + x @ theta
+    slope = ((expit(scores) if task == "logistic" else scores) - data["y"]) @ x
+    assert run.outcome == "converged" and 60 < np.count_nonzero(theta) < 90
+    assert np.clip(theta * 1e9 - slope, -0.01 * lam, 0.01 * lam) == approx(
+        -slope - 0.99 * lam * theta, abs=1e-10
+    )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.exact.lasso.few_rows import improved
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.parallel import check_cancelled
 
@@ -21,6 +22,9 @@ _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e10
 _ROOT_OF_LEAST_CURVATURE = 1e-10
 _FEWEST_ENTERING = 10
 _SPARE_ROUNDS = 100
+# Columns in use to a row, from which it pays to solve for the residuals.
+_MANY = 1.5
+_MOST_SHORTCUTS, _LEAST_RIDGE = 8, 1e-7
 
 
 class Solution(NamedTuple):
@@ -40,6 +44,7 @@ class ActiveSet:
     def solve(self, l1: Vector, l2: Vector, start: Vector) -> Solution:
         columns, size = self._columns, self._size
         x, l1, l2 = start * size, l1 / size, l2 / size**2
+        shortcuts = _MOST_SHORTCUTS
         for _ in range(_SPARE_ROUNDS + len(x)):
             check_cancelled()
             used = np.flatnonzero(x)
@@ -50,6 +55,12 @@ class ActiveSet:
             excess = np.where(x, np.abs(pull), -signs * pull) - _ROUNDING_OF_A_SLOPE * rounding
             if excess.max() <= 0:
                 break
+            rows = columns.shape[1]
+            if shortcuts and len(used) > _MANY * rows > _MANY * np.count_nonzero(l2 == 0):
+                # An xⱼ without a ridge is lent one about its present value.
+                x = improved(columns, x, slope, l1, np.maximum(l2, _LEAST_RIDGE))
+                shortcuts -= 1
+                continue
             free = np.append(used, _entering(excess, used))
             root = _inverse_root(columns[free], l2[free])
             x[free] = _descend(x[free], signs[free], pull[free], root)
@@ -58,7 +69,11 @@ class ActiveSet:
 
 def _entering(excess: Vector, used: Indices) -> Indices:
     """The steepest few zeros. One that ties with an earlier xⱼ, as a copy of it does, waits."""
-    rivals = np.append(used, np.setdiff1d(np.flatnonzero(excess > 0), used, assume_unique=True))
+    steep = excess > 0
+    steep[used] = False
+    if not steep.any():
+        return used[:0]
+    rivals = np.append(used, np.flatnonzero(steep))
     shares = (excess[rivals] / excess.max()).astype(np.float32)
     firsts = np.unique(-shares, return_index=True)[1]
     return rivals[firsts[firsts >= len(used)][: max(len(used) // 4, _FEWEST_ENTERING)]]

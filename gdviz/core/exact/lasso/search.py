@@ -92,7 +92,7 @@ class Search:
         standard = self.loss.coordinates
         found = self._squares.solve(*map(standard.slopes, (l1, l2, start)))
         theta = standard.theta(standard.training.target_anchor, found.x)
-        return Point(theta, np.pad(found.slope, (standard.first_slope, 0)), found.verified)
+        return Point(theta, np.append(np.zeros(standard.first_slope), found.slope), found.verified)
 
 
 def lasso_path(cost: LassoCost, lambdas: Vector, progress: Progress) -> Matrix:
@@ -170,14 +170,19 @@ def _modeller(loss: RowsCost, l1: Vector, progress: Progress) -> Callable[[Vecto
             # If the steepest of the zeros stay where they are, so would the others.
             terms = np.sort(np.argsort(-urgency)[: np.clip(wanted, 1, room)])
         weights, moving = coordinates.weights(theta), positions[:, terms].ravel()
+        # Several scores could drift together where they have no penalty. These rows hold them.
+        free = np.flatnonzero(l1[terms] == 0) if len(positions) > 1 else terms[:0]
+        held = np.tile(terms[free, None] == terms, len(positions)).astype(float)
+        if 2 * loss.count < len(terms):
+            root = coordinates.by_theta(loss.blocks.hessian_root(loss.loss, weights))[:, moving]
+            value, gradient = loss.values(theta[None])[0], loss.gradient(theta)
+            root = np.vstack([root, held * np.sqrt(np.sum(root**2) / len(moving))])
+            return _Model(float(value), gradient, moving, root)
         found = loss.blocks.expansion(loss.loss, weights, progress, to_weights[terms])
         gradient[moving] = found.gradient
         if not np.isfinite(found.hessian).all():
             return _Model(np.inf, gradient, moving, found.hessian)
-        # Several scores could drift together where they have no penalty. This holds them.
-        identity = np.eye(len(moving))
-        drift = identity - coordinates.balanced(identity, l1[terms] == 0)
-        root = triangular.any_root(found.hessian + drift * found.hessian.diagonal().mean())
+        root = triangular.any_root(found.hessian + held.T @ held * found.hessian.diagonal().mean())
         return _Model(float(found.value), gradient, moving, root)
 
     return expand
