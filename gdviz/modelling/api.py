@@ -19,7 +19,7 @@ def fit(
     """Fit a model to a file, a polars or pandas DataFrame, or a mapping of names to arrays.
 
     Rows and terms: features, task, degree, intercept, missing, holdout, select, after_selection.
-    Cost: scaling, lam (λ), l1_ratio, penalties, folds.
+    Cost: delta (δ), scaling, lam (λ), l1_ratio, penalties, folds.
     Training: solver, alpha, alpha_changes, schedule, start, max_iter, momentum, batch_size, decay,
     cosine_steps, seed.
     Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet, rename.

@@ -25,6 +25,8 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
         resets |= {"after_selection": False, "task": "auto"}
         # A slider left at its end is no wish to see the next target's cost fall for ever.
         resets["lam"] = old.lam or None
+    if (new.target, new.task) != (old.target, old.task):
+        resets["delta"] = None
     resets["solver"] = able_solver(new.changed(**resets | changes))
     if changes.get("solver", resets["solver"]) != old.solver:
         resets["alpha"] = "auto"
@@ -50,8 +52,8 @@ def able_solver(settings: Settings) -> str | None:
 
 
 def same_terms(first: Settings, second: Settings) -> bool:
-    """Whether they make the same dataset, but for the values of its rows."""
-    like_second = first.changed(edits=second.edits, generator=second.generator)
+    """Whether they make the same dataset, but for the values of its rows and δ."""
+    like_second = first.changed(edits=second.edits, generator=second.generator, delta=second.delta)
     return like_second.key(Stage.DATASET) == second.key(Stage.DATASET)
 
 

@@ -45,9 +45,19 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             "Task",
             "the kind of model; auto goes by the target",
             {"auto": "By the target", **_labels(FAMILIES)},
-            place="model",
         ),
     ] = "auto"
+    delta: Annotated[
+        float | None,
+        Setting(
+            DATASET,
+            "Huber δ",
+            "for huber: a row further than this from the fit, in the target's units, is "
+            "down-weighted (default: 1.345 robust spreads of the residuals)",
+            low=1 / LARGEST,
+            subject="δ (delta)",
+        ),
+    ] = None
     degree: Annotated[
         int,
         Setting(
@@ -176,7 +186,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     ] = None
     start: Annotated[
         tuple[float, ...] | None,
-        Setting(RUN, "Start θ", "the first theta, in scaled units (default: zeros)"),
+        Setting(
+            RUN,
+            "Start θ",
+            "the first theta, in scaled units (default: zeros, but for poisson's intercept)",
+        ),
     ] = None
     max_iter: Annotated[
         int | Literal["auto"],

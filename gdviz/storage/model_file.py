@@ -46,6 +46,8 @@ def load_model(path: PathLike) -> Model:
 def _record_fault(model: Model) -> str | None:
     if model.task not in FAMILIES:
         return "its task is unknown"
+    if (model.task == "huber") != (model.delta is not None):
+        return "its δ does not suit its task"
     classes = model.classes or ()
     if len(classes) not in FAMILIES[model.task].class_counts or len({*classes} - {""}) < len(
         classes

@@ -166,6 +166,7 @@ def upgrade_model(document: Any) -> Any:
         "target_unit": None,
         "target_mean": None,
         "added_penalty": {},
+        "delta": None,
         "cv_metrics": None,
         "baseline_metrics": {},
         "holdout_baseline_metrics": {},
@@ -183,6 +184,7 @@ def upgrade_project(document: Any) -> Any:
 def _upgrade_settings(settings: Any) -> Any:
     """λ was always a given one, even where it is 0."""
     return settings | {
+        "delta": None,
         "l1_ratio": 0.0,
         "schedule": None,
         "cosine_steps": None,

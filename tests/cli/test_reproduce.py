@@ -20,7 +20,8 @@ from gdviz.tables.reading import read_table
 EVERY_SETTING = Settings(
     target="-y",
     features=("--it's $x", "a=b c"),
-    task="linear",
+    task="huber",
+    delta=0.7,
     degree=2,
     intercept=False,
     missing="mean",

@@ -42,6 +42,8 @@ def _flats(unscorable, logistic=False, **options):
     data = flats()
     if logistic:
         data["y"] = np.where(data["y"] > 350, "dear", "cheap")
+    if options.get("task") == "poisson":
+        data["y"] = (data["y"] / 50).round().clip(0)
     model = gdviz.fit(data, "y", missing_values=[-200], kinds={"floor": "category"}, **options)
     changes = [{}, {"area": None}, {"age": -200}, {"area": 0}, {"area": 900, "age": -3}]
     towns = ["South", "New  Town", "mW", "MW", None, "n/a", "NORTH", "south.", " North"]
@@ -104,6 +106,8 @@ CASES = {
     "marked blanks": lambda: _flats(0, missing="fill", degree=2),
     "marked logistic": lambda: _flats(0, logistic=True, missing="fill", lam=0.1),
     "marked without intercept": lambda: _flats(0, missing="fill", intercept=False),
+    "poisson": lambda: _flats(5, task="poisson", missing="mean", degree=3),
+    "huber": lambda: _flats(0, task="huber", missing="fill"),
     "no intercept": lambda: _flats(8, intercept=False, degree=2, scaling="minmax"),
     "unconverged": lambda: _flats(8, solver="gd", max_iter=3),
     "years": lambda: _powers(1990, 2025, 8),

@@ -10,7 +10,7 @@ ROOT = HERE.parents[1]
 
 # The folder that a part's file goes in, and what its registry gains after some text.
 PARTS = {
-    "counts": ("modelling/families", "Counts", '"linear": Linear(),', ' "counts": Counts(),'),
+    "soft_l1": ("modelling/families", "SoftL1", '"linear": Linear(),', ' "soft_l1": SoftL1(),'),
     "hinge": ("modelling/features", "HingeInput", "Input = ", "HingeInput | "),
     "midpoint": ("core/solvers", "MIDPOINT", "SOLVERS = {", '"midpoint": MIDPOINT,'),
     "term_list": ("export", "", "FORMATS = {", '".terms": Format("", _from_module("term_list")),'),
@@ -40,4 +40,4 @@ def test_further_parts_reach_the_menus_help_exports_and_contract_tests(tmp_path)
     command = [sys.executable, "-m", "pytest", "-v", "--tb=short", *tests]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-6000:]
-    assert all(f"[{name}] PASSED" in done.stdout for name in ("counts", "halving"))
+    assert all(f"[{name}] PASSED" in done.stdout for name in ("soft_l1", "halving"))

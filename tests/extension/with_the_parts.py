@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from pytest import approx
-from scipy.optimize import minimize
+from scipy.optimize import least_squares, minimize
 
 import gdviz
 from gdviz.cli.main import main
@@ -16,7 +15,7 @@ from tests.ui.driver import says
 
 RANDOM = np.random.default_rng(0)
 X, BENT = RANDOM.normal(size=(2, 200))
-Y = RANDOM.poisson(np.exp(0.5 + 0.3 * X + 0.4 * np.abs(BENT))).astype(float)
+Y = 5 + 0.6 * X + 0.8 * np.abs(BENT) + RANDOM.standard_t(3, 200)
 DATA = {"x": X, "bent": BENT, "y": Y}
 
 
@@ -24,43 +23,37 @@ def terms(rows=slice(None)):
     return np.column_stack([X**0, X, BENT, np.maximum(BENT - np.median(BENT[rows]), 0)])
 
 
-def poisson(rows=slice(None)):
-    return sm.GLM(Y[rows], terms(rows)[rows], sm.families.Poisson()).fit(tol=1e-13)
+def soft_l1(rows=slice(None)):
+    """The predictions for every row."""
+    x, tight = terms(rows), dict.fromkeys(["xtol", "ftol", "gtol"], 1e-15)
+    return x @ least_squares(lambda b: (x @ b - Y)[rows], np.zeros(4), loss="soft_l1", **tight).x
 
 
 @pytest.mark.parametrize("solver", ["newton", "midpoint", "bfgs"])
-def test_the_loss_the_feature_and_the_solver_agree_with_statsmodels(solver):
-    model = gdviz.fit(DATA, "y", task="counts", solver=solver)
+def test_the_loss_the_feature_and_the_solver_agree_with_scipy(solver):
+    model = gdviz.fit(DATA, "y", task="soft_l1", solver=solver)
     assert model.outcome == "converged"
-    assert model.predict(DATA) == approx(poisson().fittedvalues, rel=1e-5)
+    assert model.predict(DATA) == approx(soft_l1(), rel=1e-5)
 
 
 def test_a_family_without_standard_errors_is_given_none():
-    assert set(gdviz.fit(DATA, "y", task="counts").standard_errors.values()) == {None}
-
-
-@pytest.mark.parametrize("lam", [None, 0])
-def test_a_family_without_classes_is_not_said_to_separate_them(lam):
-    group = np.where(np.arange(200) < 20, "none", "some")
-    model = gdviz.fit({"x": X, "g": group, "y": Y * (group == "some")}, "y", task="counts", lam=lam)
-    said = " ".join([model.verdict, *model.notes])
-    assert "make the loss fall for ever" in said and "classes" not in said
+    assert set(gdviz.fit(DATA, "y", task="soft_l1").standard_errors.values()) == {None}
 
 
 def test_the_feature_learns_from_each_fold():
     fold, predicted = np.random.default_rng(0).permutation(np.arange(200) % 5), np.empty(200)
     for k in range(5):
-        predicted[fold == k] = poisson(fold != k).predict(terms(fold != k)[fold == k])
-    model = gdviz.fit(DATA, "y", task="counts", validate=True)
+        predicted[fold == k] = soft_l1(fold != k)[fold == k]
+    model = gdviz.fit(DATA, "y", task="soft_l1", validate=True)
     assert model.cv_metrics["rmse"] == approx(np.sqrt(np.mean((predicted - Y) ** 2)))
 
 
 def test_the_loss_takes_the_lasso():
     def cost(theta):
         scores = theta[0] + theta[1] * X
-        return np.sum(np.exp(scores) - Y * scores) + 40 * theta[1]
+        return np.hypot(1, scores - Y).sum() + 10 * theta[1]
 
-    model = gdviz.fit({"x": X, "y": Y}, task="counts", lam=40, l1_ratio=1, scaling="none")
+    model = gdviz.fit({"x": X, "y": Y}, task="soft_l1", lam=10, l1_ratio=1, scaling="none")
     assert [model.intercept, model.coefficients["x"]] == approx(minimize(cost, [0, 0]).x, 1e-5)
 
 
@@ -69,16 +62,16 @@ def test_help_has_them(capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     text = capsys.readouterr().out
-    assert all(name in text for name in ("counts", "midpoint", "halving", ".terms"))
+    assert all(name in text for name in ("soft_l1", "midpoint", "halving", ".terms"))
 
 
 def test_files_and_exports_have_them(tmp_path):
-    model = gdviz.fit(DATA, "y", task="counts")
+    model = gdviz.fit(DATA, "y", task="soft_l1")
     model.save(tmp_path / "m.json")
     assert gdviz.load_model(tmp_path / "m.json") == model
     export(model, tmp_path / "m.terms")
     assert (tmp_path / "m.terms").read_text().split() == ["x", "bent", "hinge(bent)"]
-    assert equation_text(model).startswith("y = exp(0.")
+    assert equation_text(model).startswith("y = ")
     rows = [
         {"x": x, "bent": bent} for x, bent in zip(X[:9].tolist(), BENT[:9].tolist(), strict=True)
     ]
@@ -91,7 +84,7 @@ def test_the_window_has_them(app, tmp_path):  # noqa: F811
     table = np.column_stack([BENT, Y])
     np.savetxt(tmp_path / "a.csv", table, delimiter=",", header="bent,y", comments="")
     model, training = app.open(tmp_path / "a.csv").sidebar.model, app.sidebar.training
-    app.unfold().choose(model.more["task"], "Counts")
+    app.unfold().choose(model.family, "Soft L1 regression")
     app.choose(training.solver, "Midpoint").choose(training.schedule, "Halving").train()
     assert "Converged" in says(app.window.verdict)
     for tab in app.window.tabs.names:

@@ -161,6 +161,28 @@ class Lasso(Fit):
         return min(candidates, key=self.cost)
 
 
+class Huber(Fit):
+    """Without a penalty."""
+
+    def residuals(self, theta):
+        return self.design @ theta - self.y
+
+    def cost(self, theta):
+        return special.huber(self.settings.delta, self.residuals(theta)).mean()
+
+    def gradient(self, theta):
+        delta = self.settings.delta
+        return self.residuals(theta).clip(-delta, delta) @ self.design / len(self.y)
+
+    def beyond(self, theta):
+        return np.abs(self.residuals(theta)) > self.settings.delta
+
+    @property
+    def optimum(self):
+        options = {"loss": "huber", "f_scale": self.settings.delta, "ftol": 1e-15, "xtol": 1e-15}
+        return optimize.least_squares(self.residuals, 0 * self.start, **options).x
+
+
 class Surface(Cost):
     def __init__(self, settings):
         self.settings, self.start = settings, np.array(settings.start, float)
@@ -177,4 +199,6 @@ class Surface(Cost):
 def by_hand(table, settings):
     if settings.formula:
         return Surface(settings)
+    if settings.task == "huber":
+        return Huber(table, settings)
     return (Lasso if settings.l1_ratio else Fit)(table, settings)

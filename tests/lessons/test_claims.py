@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from gdviz.modelling.table_settings import Edits
 from gdviz.storage.built_in_lessons import LESSONS
 from tests.lessons.course import Trial, project_of
 
@@ -573,3 +574,39 @@ def _(circle, diamond, enter, kink, axis, task):
     passing = [task.but(lam=lam).hand.optimum for lam in np.arange(1.0, 60)]
     passing = [theta for theta in passing if np.linalg.norm(theta - (1, 0)) < task.scene.task.limit]
     task.says("until $x_2$ leaves, but keep $x_1$", len(passing), [a and not b for a, b in passing])
+
+
+@claims_of("Robust fits", "d52f5281")
+def _(bad, limit, cone, task):
+    (x,), y, outlier = bad.hand.x.T, bad.hand.y, bad.hand.y.argmin()
+    good = np.polyfit(np.delete(x, outlier), np.delete(y, outlier), 1)
+    lower = Edits(moved=((int(outlier), (("y", -40.0),)),))
+    bad.says(
+        f"Of these {len(y)} synthetic rows, {(np.abs(np.polyval(good, x) - y) < 1).sum()} lie "
+        f"along a line of slope {good[0]:.1f}"
+    )
+    bad.says(
+        "$r^2/2$", bad.run.final_cost == approx(np.mean((bad.hand.design @ bad.end - y) ** 2) / 2)
+    )
+    bad.says(f"down to {bad.hand.optimum[1]:.1f}", bad.end == approx(bad.hand.optimum))
+    bad.says("the line follows", bad.but(edits=lower).end[1] < 0, bad.scene.views.editing)
+
+    best = limit.hand.optimum
+    nearer = Edits(moved=((int(outlier), (("y", float(best @ [1, x[outlier]] - 1)),)),))
+    limit.says("the ringed row", np.flatnonzero(limit.hand.beyond(best)) == [outlier])
+    limit.says(r"as if it were $\delta = 1$ away", bad.but(edits=nearer).end == approx(best))
+    limit.says(f"the slope is {best[1]:.1f}", limit.end == approx(best))
+    limit.says("does not move at all", limit.but(edits=lower).end == approx(limit.end, rel=1e-12))
+
+    lengths = np.linalg.norm(np.diff(cone.thetas, axis=0), axis=1)
+    beyond = np.array([cone.hand.beyond(theta).mean() for theta in cone.thetas[:-1]])
+    cone.says("nearly every row is beyond", beyond[:6] >= 0.8)
+    cone.says("about the same length", lengths[:6] == approx(lengths[0], rel=0.1))
+    cone.says("shorten only as the rows come within", beyond[lengths < lengths[0] / 2] < 0.5)
+    cone.says(f"in {cone.steps} steps", cone.end == approx(best, rel=1e-5))
+
+    task.says(r"$\delta = 20$ every row is within", ~task.hand.beyond(task.end))
+    task.says("least squares again", task.end == approx(bad.end))
+    task.says("that of the good rows", task.scene.task.point == approx(good[::-1], abs=0.05))
+    small = task.but(delta=0.1)
+    task.says("down-weights good rows as well", small.hand.beyond(small.end).sum() > 10)

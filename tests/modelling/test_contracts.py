@@ -95,6 +95,7 @@ OTHER_VALUES = {
     "target": "x1",
     "features": ("x1",),
     "task": "linear",
+    "delta": 0.5,
     "degree": 2,
     "intercept": False,
     "missing": "fill",

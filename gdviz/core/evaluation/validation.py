@@ -125,8 +125,10 @@ def _ridge_span(coordinates: Coordinates, criterion: Criterion) -> tuple[float, 
         # Powers have weak directions that matter, and that their cross-products round away.
         values, floor = np.linalg.svdvals(even)[::-1] ** 2, 1e-26
     weakest = values[values > floor * values[-1]].min() * norms[norms > 0].min() ** 2
-    weight = criterion.loss.largest_curvature or 1.0
-    high = np.log10(100 * weight * values[-1] * norms.max() ** 2)
+    weight = criterion.loss.usual_curvature(training.summary.mean[-1], training.target_deviation)
+    high = np.log10(
+        100 * (criterion.loss.largest_curvature or weight) * values[-1] * norms.max() ** 2
+    )
     return np.log10(weight * weakest / max(training.count, 1000)), high
 
 

@@ -130,7 +130,9 @@ class Newton:
             return True
         harm, gain, _ = self._movement(point)
         against = max(harm, self._growth(point)[1:][penalised].max(initial=0.0))
-        return bool(gain > 0.1 and against <= 1e-13 * gain)
+        # Rows with a count above zero stay where they are, but for the rounding of the step.
+        rounding = 1e-13 if self._cost.loss.largest_curvature else 1e-9
+        return bool(gain > 0.1 and against <= rounding * gain)
 
     def _fits_all(self, point: Point) -> bool:
         """Whether every row is on its own side, with no penalty to stop the scores growing."""

@@ -11,6 +11,7 @@ class HuberLoss(Loss):
     link = Variable()
     error_name = "Huber loss"
     latex = r"\frac{1}{m}\sum_i \mathrm{Huber}_\delta(h_i - y_i)"
+    explanation = "A residual r costs r²/2 up to |r| = δ, and δ·(|r| − δ/2) beyond."
     largest_curvature = 1.0
 
     def __init__(self, delta: float) -> None:

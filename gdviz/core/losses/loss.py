@@ -30,6 +30,8 @@ class Loss(ABC):
     is_quadratic = False
     latex = r"\frac{1}{m}\sum_i \ell(h_i, y_i)"
     """Its mean over the rows."""
+    explanation = ""
+    """Of what that formula leaves unsaid."""
 
     @abstractmethod
     def values(self, scores: Matrix, targets: Vector) -> Matrix: ...

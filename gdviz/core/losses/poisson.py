@@ -14,6 +14,10 @@ class PoissonLoss(Loss):
     link = apply("exp", apply("minimum", Variable(), LARGEST_EXPONENT))
     error_name, error_factor = "deviance", 2.0
     latex = r"\frac{1}{m}\sum_i (e^{h_i} - y_i h_i - c_i)"
+    explanation = (
+        "The prediction is eʰ. The constant c = y − y·ln y makes a perfect fit cost 0, so the fit "
+        "is half the mean deviance. The cost in a report or a model file does not subtract it."
+    )
     largest_curvature = None
 
     def values(self, scores: Matrix, targets: Vector) -> Matrix:

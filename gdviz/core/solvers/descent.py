@@ -51,11 +51,11 @@ def _many_steps_at_once(
         thetas = np.vstack([thetas, later]) if later.size < _CELLS_AT_ONCE else later
 
 
-def descent_alpha(cost: Cost, reference: Reference) -> float:
+def descent_alpha(cost: Cost, reference: Reference, start: Vector) -> float:
     # A well-conditioned cost is quick at any sensible α, so its path may as well be smooth.
     if cost.is_quadratic and reference.curvature.condition < _MILD_CONDITION:
         return 0.9 / reference.steepest
-    return min(1.9 / reference.steepest, reference.curvature.fastest_alpha)
+    return min(1.9 / reference.steepest_from(start), reference.curvature.fastest_alpha)
 
 
 def _descent_limit(setup: Setup) -> float:
@@ -72,7 +72,7 @@ GRADIENT_DESCENT = Solver(
     _descend,
     r"\theta \leftarrow \theta - \alpha\,\nabla J(\theta)",
     rules.descent,
-    auto_alpha=lambda setup: descent_alpha(setup.cost, setup.reference),
+    auto_alpha=lambda setup: descent_alpha(setup.cost, setup.reference, setup.start),
     largest_alpha=_descent_limit,
     is_plain=True,
 )

@@ -94,7 +94,9 @@ PROXIMAL = Solver(
     r"\theta \leftarrow S(\theta - \alpha\,\nabla f(\theta),\; \tau)",
     proximal,
     needs=CompositeCost,
-    auto_alpha=lambda setup: descent_alpha(cast(CompositeCost, setup.cost).smooth, setup.reference),
+    auto_alpha=lambda setup: descent_alpha(
+        cast(CompositeCost, setup.cost).smooth, setup.reference, setup.start
+    ),
     largest_alpha=_largest_alpha,
     crosses_kinks=True,
     same_as="gd",

@@ -9,6 +9,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
+from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_CLASSES, MAX_TERMS
 from gdviz.support.words import listed
@@ -27,6 +28,8 @@ class Target(NamedTuple):
     """NaN where missing. For classes, their positions."""
     classes: tuple[str, ...] | None
     missing: int
+    delta: float | None = None
+    """Of the Huber loss, once the training rows are known."""
 
 
 def default_target(table: Table, features: Collection[str] = ()) -> Column:
@@ -72,6 +75,11 @@ def choose_target(table: Table, settings: Settings) -> Target:
     suited = (name for name, family in reversed(FAMILIES.items()) if family.suits(column))
     task = next(suited) if settings.task == "auto" else settings.task
     return Target(column.name, task, *FAMILIES[task].encode(column), column.missing)
+
+
+@once_per_object
+def allowed_tasks(column: Column) -> list[str]:
+    return [task for task, family in FAMILIES.items() if family.allows(column)]
 
 
 def suggested_tasks(table: Table, target: Target) -> dict[str, str]:

@@ -44,7 +44,7 @@ class ModelFrame:
 
     @property
     def family(self) -> Family:
-        return family_of(self.target.task, self.target.classes)
+        return family_of(self.target.task, self.target.classes, self.target.delta)
 
     @cached_property
     def term_names(self) -> tuple[str, ...]:
@@ -88,6 +88,12 @@ def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
             f"The target {frame.target.name} is constant in the rows used, so there is nothing "
             "to learn. Choose another target."
         )
+    notes = list(frame.notes)
+    with frame.design.blas():
+        delta = frame.family.delta(settings.delta, training, progress)
+    if settings.delta and not delta:
+        notes.append("δ has no effect unless the task is huber.")
+    frame = replace(frame, target=frame.target._replace(delta=delta), notes=tuple(notes))
     return Dataset(**vars(frame), training=training, holdout=holdout)
 
 

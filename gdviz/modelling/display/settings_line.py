@@ -40,7 +40,7 @@ def _facts(run: Run) -> list[str]:
     return [
         f"{dataset.table.name} ({rows}{held_out}{edited})",
         f"target {dataset.target.name}",
-        dataset.family.label.lower(),
+        dataset.family.title,
         *training,
         problem.penalty_text,
         SCALINGS[problem.scaling].label.lower(),

@@ -31,6 +31,8 @@ class Family(ABC):
     """As it stands, for a target of numbers, and with no standard errors."""
 
     label: str
+    use = ""
+    """What it is for, in a few words."""
     loss: Loss
     class_counts = range(1)
     """How many classes its target may have."""
@@ -49,11 +51,16 @@ class Family(ABC):
     flatness = "Rows on which the loss is nearly flat"
     """What narrows the cost's valley, besides correlated terms."""
 
-    ratio = ""
-    """What e to the power of a coefficient is called, if it is worth showing."""
+    has_rate_ratios = False
+    """Whether e to the power of a coefficient multiplies the prediction."""
 
     def __init__(self, classes: tuple[str, ...] = ()) -> None:
         self.classes = classes
+
+    @property
+    def title(self) -> str:
+        """Within a line of text."""
+        return self.label.lower()
 
     @property
     def has_classes(self) -> bool:
@@ -75,6 +82,10 @@ class Family(ABC):
     def meaning(self, target: str) -> str:
         """What a prediction is."""
         return target
+
+    def allows(self, column: Column) -> bool:
+        """Whether to offer it for this target. It is quick, and `encode` has the last word."""
+        return column.kind == "number"
 
     def suits(self, column: Column) -> bool:
         """Whether it is to be chosen for this target unasked."""

@@ -16,7 +16,7 @@ from gdviz.tables.table import Column
 class Huber(Family):
     """It has no standard errors: the usual formulas assume what outliers break."""
 
-    label = "Huber"
+    label, use = "Huber", "numbers, with little heed to outliers"
     loss: HuberLoss
     # RMSE would judge it by the very rows that it discounts.
     metrics: ClassVar[dict[str, str]] = {"mae": "MAE", "rmse": "RMSE", "r2": "R²"}
@@ -25,6 +25,10 @@ class Huber(Family):
     def __init__(self, delta: float = 1.0) -> None:
         super().__init__()
         self.loss = HuberLoss(delta)
+
+    @property
+    def title(self) -> str:
+        return f"Huber δ {figure(self.loss.delta)}"
 
     def encode(self, column: Column) -> Encoded:
         return Encoded(self.numbers_of(column))

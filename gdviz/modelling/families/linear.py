@@ -9,7 +9,7 @@ from gdviz.tables.table import Column
 
 
 class Linear(Family):
-    label = "Linear"
+    label, use = "Linear", "numbers, by least squares"
     loss = SquaredLoss()
 
     def suits(self, column: Column) -> bool:

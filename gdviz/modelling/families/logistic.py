@@ -15,12 +15,19 @@ _FEWEST_ROWS_OF_LABELS = 10
 
 
 class Logistic(Classifier):
-    label = "Logistic"
+    label, use = "Logistic", "the probability of one of two classes"
     loss = LogLoss()
     class_counts = range(2, 3)
     diagnostics = frozenset({"roc", "confusion"})
     # One wrong label among a hundred already costs 4% of the variance.
     copied_share = 0.9
+
+    def allows(self, column: Column) -> bool:
+        return (
+            bool(_two_values(column.numbers))
+            if column.kind == "number"
+            else len(column.levels) == 2
+        )
 
     def suits(self, column: Column) -> bool:
         if column.kind != "number":

@@ -23,13 +23,20 @@ _OVERDISPERSED = 1.5
 
 
 class Poisson(Family):
-    label = "Poisson"
+    label, use = "Poisson", "counts and other amounts that cannot be negative"
     loss = PoissonLoss()
     metrics: ClassVar[dict[str, str]] = {"deviance": "mean deviance", **Family.metrics}
     # A deviance is like a squared error.
     overfitted_ratio = Family.overfitted_ratio**2
     separation, flatness = "single out counts of zero", "Rates of very different sizes"
-    ratio = "rate ratio"
+    has_rate_ratios = True
+
+    @property
+    def title(self) -> str:
+        return self.label
+
+    def allows(self, column: Column) -> bool:
+        return column.kind == "number" and not (column.numbers < 0).any()
 
     def suggestion(self, column: Column) -> str | None:
         # The first rows spare most columns a pass.

@@ -25,7 +25,7 @@ _FIRST_ROWS = 1000
 
 
 class Softmax(Classifier):
-    label = "Softmax"
+    label, use = "Softmax", "the probability of each of several classes"
     loss = CrossEntropy(2)
     class_counts = range(2, MAX_CLASSES + 1)
     diagnostics = frozenset({"confusion"})
@@ -36,6 +36,12 @@ class Softmax(Classifier):
         super().__init__(classes)
         if classes:
             self.loss = CrossEntropy(len(classes))
+
+    def allows(self, column: Column) -> bool:
+        if column.kind == "number":
+            first = column.numbers[:_FIRST_ROWS]
+            return _few_codes(first, min(MAX_CLASSES, len(first) // 2))
+        return len(column.levels) in self.class_counts
 
     def suits(self, column: Column) -> bool:
         return column.kind != "number" and len(as_category(column).levels) > 2
@@ -136,9 +142,9 @@ class Softmax(Classifier):
             return np.asarray(np.log(np.reshape(prediction, (-1, 1))), np.float64)
 
 
-def _few_codes(numbers: Vector) -> bool:
+def _few_codes(numbers: Vector, most: int = _MOST_CODES_SUGGESTED) -> bool:
     codes = np.unique(numbers[~np.isnan(numbers)])
-    return len(codes) <= _MOST_CODES_SUGGESTED and not (codes % 1).any()
+    return len(codes) <= most and not (codes % 1).any()
 
 
 def _classes(names: Sequence[str]) -> str:

@@ -28,6 +28,8 @@ class Residuals:
     actual: Vector
     quantiles: tuple[Vector, Vector]
     """Of the normal distribution, and of all the residuals."""
+    beyond: int
+    """How many of them are further from zero than the model's δ, if it has one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,9 @@ def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
         model,
         half_widths,
         p_values,
-        tuple(_residuals(model.link(h), y) for h, y in judged if "residuals" in offered),
+        tuple(
+            _residuals(model.link(h), y, model.delta) for h, y in judged if "residuals" in offered
+        ),
         _roc(*judged[-1]) if "roc" in offered else None,
         confusion(*judged[-1]) if "confusion" in offered else None,
     )
@@ -79,7 +83,7 @@ def _roc(scores: Vector, actual: Vector) -> Roc:
     return Roc(curve, area)
 
 
-def _residuals(predicted: Vector, actual: Vector) -> Residuals:
+def _residuals(predicted: Vector, actual: Vector, delta: float | None) -> Residuals:
     from scipy.special import ndtri
 
     residuals, count = actual - predicted, len(actual)
@@ -92,4 +96,5 @@ def _residuals(predicted: Vector, actual: Vector) -> Residuals:
         np.concatenate([tail, count - 1 - tail, systematic_sample(count, _QUANTILES)])
     )
     quantiles = ndtri((ranks + 0.5) / count), np.sort(residuals)[ranks]
-    return Residuals(count, predicted[shown], actual[shown], quantiles)
+    beyond = int((np.abs(residuals) > delta).sum()) if delta else 0
+    return Residuals(count, predicted[shown], actual[shown], quantiles, beyond)

@@ -43,6 +43,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         unbounded = problem.added.unbounded if problem.added else ()
         if run.cost.is_smooth:
             errors = where_valid(dataset.family.standard_errors(reference), reference, unbounded)
+        notes += dataset.family.remarks(reference, weights, any(errors))
     else:
         notes.append(verdict)
     if problem.selected:
@@ -78,10 +79,11 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         alpha=run.alpha,
         lam=problem.lam,
         added_penalty=problem.added_factors,
+        delta=dataset.target.delta,
         outcome=run.outcome,
         verdict=verdict,
         iterations=run.steps.last_iteration,
-        cost=run.final_cost,
+        cost=run.final_cost + dataset.family.cost_of_a_perfect_fit(dataset.training),
         distance=reference.distance(theta),
         rows_used=dataset.training.count,
         rows_held_out=dataset.holdout.count if dataset.holdout else 0,

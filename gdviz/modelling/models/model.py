@@ -92,6 +92,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     lam: float = msgspec.field(name="lambda")
     added_penalty: dict[str, float]
     """Where gdviz had to add λ, the terms that it is on, and what multiplies it for each."""
+    delta: Annotated[float, msgspec.Meta(gt=0)] | None
+    """Of the Huber loss."""
     outcome: Outcome
     verdict: str
     iterations: Count
@@ -129,7 +131,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @cached_property
     def family(self) -> Family:
-        return family_of(self.task, self.classes)
+        return family_of(self.task, self.classes, self.delta)
 
     @property
     def equations(self) -> tuple[Equation, ...]:
@@ -182,6 +184,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         coefficients, errors = np.array([row[1:3] for row in rows], float).T
         chances = two_sided_p(coefficients, errors, self.degrees_of_freedom).tolist()
         return [None if math.isnan(p) else p for p in chances]
+
+    @property
+    def rate_ratios(self) -> dict[str, float] | None:
+        """For Poisson: term → what one more unit of it multiplies the prediction by."""
+        if not self.family.has_rate_ratios:
+            return None
+        with np.errstate(over="ignore"):
+            return {term.name: float(np.exp(term.coefficient)) for term in self.terms}
 
     def by_class(self, read: Callable[[Equation], Value]) -> Value | dict[str, Value]:
         """Something of the only score, or class → that of its score."""

@@ -4,6 +4,8 @@ CONTROLS = {
     "data": "Target and features",
     "surface": "Surface",
     "generator": "Generator",
+    "task": "Kind of model",
+    "delta": "Huber δ",
     "scaling": "Scaling",
     "degree": "Degree",
     "lam": "Penalty λ",

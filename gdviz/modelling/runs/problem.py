@@ -12,6 +12,7 @@ from gdviz.core.costs import Criterion
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.exact import solve
+from gdviz.core.exact.huber.reference import HuberReference
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.rows.scaling import SCALINGS, Coordinates
 from gdviz.modelling.data.dataset import Dataset, ModelFrame
@@ -64,8 +65,15 @@ class Problem(Objective):
     @cached_property
     def notes(self) -> tuple[str, ...]:
         dataset, reference = self.dataset, self.reference
+        notes = (*dataset.notes, *self.choices)
+        if isinstance(reference, HuberReference) and len(reference.tied):
+            tied = listed([dataset.term_names[j] for j in reference.tied], most=40)
+            notes += (
+                f"Only down-weighted rows decide the coefficients of {tied}, and they pull equally "
+                "each way. A range of values fits equally well, and one is reported.",
+            )
         if not len(reference.dependent) or reference.numerically_singular:
-            return (*dataset.notes, *self.choices)
+            return notes
         names = listed([dataset.term_names[i] for i in reference.dependent], most=40)
         smooth, many = self.cost.is_smooth, self.cost.size > dataset.training.count
         wide = "There are more terms than rows. " if smooth and many else ""
@@ -76,7 +84,7 @@ class Problem(Objective):
             f"{wide}These terms are linearly dependent: {names}. Many coefficients fit equally "
             f"well, and {reported} reported."
         )
-        return (*dataset.notes, *self.choices, dependence)
+        return (*notes, dependence)
 
     @property
     def added_factors(self) -> dict[str, float]:
@@ -95,7 +103,7 @@ class Problem(Objective):
     @property
     def traits(self) -> tuple[str, ...]:
         scaling, terms = SCALINGS[self.scaling].label.lower(), counted(len(self.factors), "term")
-        return scaling, self.penalty_text, terms
+        return self.dataset.family.title, scaling, self.penalty_text, terms
 
     @property
     def penalty_text(self) -> str:
@@ -103,6 +111,10 @@ class Problem(Objective):
         return f"{penalty_name(self.criterion.l1_ratio)} λ {figure(self.lam)}".removeprefix(
             "ridge "
         )
+
+    @property
+    def usual_start(self) -> Vector:
+        return self.cost.usual_start
 
     def blas(self) -> AbstractContextManager[object]:
         return self.dataset.design.blas()
@@ -115,7 +127,7 @@ class Problem(Objective):
             mine.table is theirs.table
             and mine.term_names == theirs.term_names
             and mine.design.intercept == theirs.design.intercept
-            and mine.target.task == theirs.target.task
+            and (mine.target.task, mine.target.delta) == (theirs.target.task, theirs.target.delta)
             and np.array_equal(mine.training.summary.factor, theirs.training.summary.factor)
         )
         return (

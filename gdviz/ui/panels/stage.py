@@ -10,6 +10,7 @@ from gdviz.modelling.settings import SETTINGS
 from gdviz.ui.bindings import bound_settings, control
 from gdviz.ui.panels.settings.tuning import (
     AlphaControl,
+    DeltaControl,
     LambdaControl,
     MomentumControl,
     SolverChoice,
@@ -88,6 +89,7 @@ class StageBar(QWidget):
         self.alpha = AlphaControl(workspace, slim=True)
         self.beta = MomentumControl(workspace, slim=True)
         self.lam = LambdaControl(workspace, slim=True)
+        self.delta = DeltaControl(workspace, slim=True)
         self.train = primary(button("Train", train, "Train from the start (Ctrl+R)"))
         self.leave = tool("✕", "Leave the stage (F5 or Esc)", leave)
         self.sidebar = tool("☰", "Show or hide the other settings (Ctrl+B)", toggle_sidebar)
@@ -97,14 +99,14 @@ class StageBar(QWidget):
             for name in ("scaling", "degree")
         }
         """Only for a scene that names them."""
-        sliders = row((self.alpha, 8), (self.beta, 4), (self.lam, 4), spacing=12)
+        sliders = row((self.alpha, 8), (self.beta, 4), (self.delta, 4), (self.lam, 4), spacing=12)
         sliders.addStretch()
         choices = row(self.sidebar, self.tab, self.solver, *self.on_request.values(), spacing=4)
         self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))
         workspace.display.changed.connect(self._show)
         allow_squeezing(self)
         InputGuard(self)
-        for part in (self.solver, self.alpha, self.beta, self.lam):
+        for part in (self.solver, self.alpha, self.beta, self.delta, self.lam):
             part.refresh()
         for box in self.findChildren(NumberBox):
             box.refused.connect(workspace.messages.complain)

@@ -50,7 +50,7 @@ _LONGEST_TYPESET = 130
 _DIGITS_OF_A_WIDE_VIEW = 160
 _NO_STANDARD_ERROR = (
     "Standard errors hold only at the optimum, and not under a λ that you give, nor for terms that "
-    "are dependent or separate the classes."
+    "are dependent or that needed a penalty."
 )
 
 
@@ -157,6 +157,10 @@ class ModelView(View):
             Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
             Field(theta_title(run), lambda i: figure(scaled[i], 5), 9, True),
         ]
+        if ratios := diagnosis.model.rate_ratios:
+            shown = [figure(ratios[name], 5) if name in ratios else "" for name in names]
+            ratio = Field("Rate ratio", shown.__getitem__, 8, True)
+            fields[2:] = [ratio, fields[2]] if self._wide else [ratio]
         if diagnosis.half_widths is not None and diagnosis.p_values is not None:
             half_widths, chances = diagnosis.half_widths, diagnosis.p_values
 
@@ -205,7 +209,11 @@ class ModelView(View):
         remarks += [note for note in model.notes if note != model.verdict]
         if any(abs(factor - 1) > 1e-6 for factor in model.added_penalty.values()):
             remarks.append("Penalty × puts the added λ on a term's whole effect, however rare.")
-        if any(parameter.standard_error is None for parameter in model.parameters):
+        if model.rate_ratios:
+            remarks.append("One more unit of a term multiplies the prediction by its rate ratio.")
+        if model.delta:
+            remarks.append("A Huber fit has no standard errors: outliers break their formula.")
+        elif any(parameter.standard_error is None for parameter in model.parameters):
             remarks.append(_NO_STANDARD_ERROR)
         self.notes.show_notes(remarks)
 
@@ -260,6 +268,9 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
             errors,
             (0, 0),
             caption=worst,
+            band=(model.delta, f"{diagnosis.residuals[0].beyond:,} down-weighted")
+            if model.delta
+            else None,
         ),
         Figure(
             "Q-Q",

@@ -13,7 +13,7 @@ from gdviz.support.words import chance, counted, figure
 
 _WIDEST_NAME = 28
 _DIGITS = 7
-_WIDTHS = {"std. error": 12, "p": 9, "scaled θ": 14}
+_WIDTHS = {"std. error": 12, "p": 9, "scaled θ": 14, "rate ratio": 14}
 
 
 class Grid(NamedTuple):
@@ -34,6 +34,7 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "alpha": model.alpha,
         "lambda": model.lam,
         "l1_ratio": model.l1_ratio,
+        "delta": model.delta,
         "added_penalty": model.added_penalty,
         "outcome": model.outcome,
         "verdict": model.verdict,
@@ -44,6 +45,7 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "rows_held_out": model.rows_held_out,
         "intercept": model.by_class(lambda equation: equation.intercept),
         "coefficients": model.coefficients,
+        "rate_ratios": model.rate_ratios,
         "standard_errors": model.standard_errors,
         "p_values": model.p_values,
         "theta": model.by_class(
@@ -70,8 +72,9 @@ def fit_text(model: Model) -> str:
 def headlines(model: Model) -> dict[str, str]:
     alpha = "" if model.alpha is None else f", α = {figure(model.alpha)}"
     held = f", {model.rows_held_out:,} held out" if model.rows_held_out else ""
+    delta = f" with δ = {figure(model.delta)}" if model.delta else ""
     return {
-        "predicts": f"{model.meaning}, by {model.task} regression",
+        "predicts": f"{model.meaning}, by {model.task} regression{delta}",
         "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
         "solver": SOLVERS[model.solver].label + alpha,
         "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)}{_mix(model)} and "
@@ -101,7 +104,13 @@ def coefficient_grid(model: Model) -> Grid:
         chances = model.p_values_of(model.parameters)
         columns.append(["std. error", *("" if x is None else figure(x) for x in errors)])
         columns.append(["p", *("" if p is None else chance(p) for p in chances)])
-    columns.append(["scaled θ", *(figure(theta, 6) for theta in thetas)])
+    if ratios := model.rate_ratios:
+        # There is room for only one of the two.
+        columns.append(
+            ["rate ratio", *(figure(ratios[n], 6) if n in ratios else "" for n in names)]
+        )
+    else:
+        columns.append(["scaled θ", *(figure(theta, 6) for theta in thetas)])
     remarks, lost = [], cancelled_digits(model)
     if _DIGITS + lost > FLOAT_DIGITS and cancelled_digits(model, centred=True) < lost:
         remarks.append("These powers cancel beyond the digits of a float. To predict, use")

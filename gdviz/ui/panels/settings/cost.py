@@ -21,11 +21,11 @@ class CostCard(View):
         card = Card()
         card.setLayout(column(self.formula, self.values, margin=4, spacing=0))
         self.setLayout(column(card))
-        self.setToolTip(rich(_TIP))
         workspace.trainer.judged.connect(self.follow)
 
     def refresh(self) -> None:
         if run := self.workspace.runs.fit:
+            self.setToolTip(rich(f"{_TIP} {run.cost.loss.explanation}".strip()))
             self.formula.show_formula(cost_latex(run.problem), "J = mean loss + penalty")
         self.follow()
 

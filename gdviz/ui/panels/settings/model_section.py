@@ -10,9 +10,10 @@ from gdviz.modelling.runs.problem import Problem
 from gdviz.support.words import counted, listed
 from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
 from gdviz.ui.panels.settings.cost import CostCard
-from gdviz.ui.panels.settings.tuning import LambdaControl
+from gdviz.ui.panels.settings.family import FamilyChoice
+from gdviz.ui.panels.settings.tuning import DeltaControl, LambdaControl
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import boxed, clipped, column, label, rich, row
+from gdviz.ui.widgets.basics import boxed, clipped, column, digits_wide, label, on_theme, rich, row
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.maths.formula import Formula
 
@@ -23,16 +24,20 @@ class ModelSection(QWidget):
         self._workspace, bound = workspace, bound_settings(workspace, self)
         self.scaling, self.degree = control("scaling", bound), control("degree", bound)
         self.formula = Formula(inline=True, centred=True, lines=1.4)
-        self.family, self.terms = label(faint=True), label(faint=True)
+        self.family, self.delta = FamilyChoice(workspace), DeltaControl(workspace)
+        self.terms = label(faint=True)
         self.lam, self.cost = LambdaControl(workspace), CostCard(workspace)
         self.added = label(faint=True, wrap=True)
         self.more = controls_for("model", bound)
         self._scaling = boxed(column(Form(("Scaling", self.scaling)), self.formula, spacing=2))
         self._degree = boxed(Form(("Degree", row(self.degree, (self.terms, 1)))))
         self._rare = folded("Hold-out and more", "More model settings", Form(*captioned(self.more)))
+        title = heading("Model")
+        on_theme(title, lambda: title.setMinimumWidth(digits_wide(9)))
         self.setLayout(
             column(
-                row(heading("Model"), (self.family, 1)),
+                row(title, (self.family, 1)),
+                self.delta,
                 self._scaling,
                 self._degree,
                 self.lam,
@@ -51,7 +56,6 @@ class ModelSection(QWidget):
         scaling, shows = SCALINGS[settings.scaling], self._workspace.display.shows
         self.scaling.setToolTip(f"Each term x is trained on as {scaling.formula}.")
         self.formula.show_formula(rf"x \leftarrow {scaling.latex}", scaling.formula)
-        self.family.setText(run.problem.dataset.family.label if run else "")
         self.terms.clear()
         has_powers = True
         if run:

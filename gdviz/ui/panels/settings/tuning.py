@@ -1,4 +1,4 @@
-"""The solver, α, β and λ. Each is absent where it does not apply, or a scene leaves it out."""
+"""The solver, α, β, δ and λ. Each is absent where it does not apply, or a scene leaves it out."""
 
 from PySide6.QtWidgets import QAbstractSpinBox, QCheckBox, QWidget
 
@@ -169,6 +169,29 @@ class MomentumControl(_SliderControl):
         applies = self.setting in SOLVERS[solver_name(self._workspace)].options
         self.box.show_number(beta)
         self._show(applies, beta, False, best_momentum(run) if run and applies else None)
+
+
+class DeltaControl(_LogControl):
+    setting = "delta"
+
+    def __init__(self, workspace: Workspace, slim: bool = False) -> None:
+        super().__init__("δ", LogSlider("δ slider"))
+        tip = (
+            "In the target's units. A row further than δ from the fit is down-weighted: it pulls "
+            "no harder than one that is δ away. A large δ gives least squares."
+        )
+        self._assemble(workspace, slim, tip, "" if slim else "From the spread of the residuals.")
+
+    def refresh(self) -> None:
+        settings, run = self._workspace.document.settings, self._workspace.runs.fit
+        if run:
+            spread = run.problem.dataset.training.target_deviation
+            self.slider.low, self.slider.high = spread / 300, 10 * spread
+        number = settings.delta or (run and run.problem.dataset.target.delta) or 1.0
+        self._show(settings.task == "huber" and run is not None, number, settings.delta is None)
+
+    def _toggle_auto(self, on: bool) -> None:
+        self._workspace.editor.change(delta=None if on else self._number)
 
 
 class LambdaControl(_LogControl):

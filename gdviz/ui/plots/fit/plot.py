@@ -22,6 +22,7 @@ from gdviz.ui.plots.fit.axes import Axes
 from gdviz.ui.plots.fit.batch import BatchMarks
 from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.fit.gestures import Gestures
+from gdviz.ui.plots.fit.robust import RobustMarks
 from gdviz.ui.plots.fit.rows import RowMarks, move
 from gdviz.ui.plots.fit.truth import TruthMarks
 from gdviz.ui.plots.legend import Key
@@ -58,7 +59,7 @@ class FitPlot(Plot):
         self.guide, self.line, self.pointed_line = self.curve(0), self.curve(4), self.curve(5)
         for dashed in (self.guide, self.pointed_line, self.truth.curve):
             dashed.setSegmentedLineMode("off")
-        self.pointed_dots = self.dots(5)
+        self.robust, self.pointed_dots = RobustMarks(self), self.dots(5)
         self.kept_lines, self.kept_dots = Pool(partial(self.curve, 3)), Pool(self.dots)
         self.canvas.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         self.gestures = Gestures(self, workspace)
@@ -159,6 +160,7 @@ class FitPlot(Plot):
 
     def _draw_models(self, axes: Axes, run: FitRun | None, weights: Vector | None) -> None:
         self._mistakes, line = self.rows.show(axes, weights), _NOTHING
+        self._mistakes += self.robust.show(axes, run, weights, self.rows.places)
         if run and weights is not None and axes.draws_lines and not self.rows.curves.used:
             line = axes.model(run.problem.dataset, weights)
         self.line.setData(*line, connect="finite")

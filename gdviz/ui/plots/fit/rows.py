@@ -127,16 +127,22 @@ def _keys(preview: FitPreview) -> list[Key]:
     return [*keys, Key("held out", colours.text, "x")] if preview.held.any() else keys
 
 
-def _mistakes(preview: FitPreview, wrong: Mask) -> str:
-    def share(rows: Mask) -> str:
-        # Padded, so that the legend keeps its shape and the plot its size as the count changes.
-        total = str(len(rows))
-        return str(rows.sum()).rjust(len(total), "\N{FIGURE SPACE}") + f" of {total}"
-
+def count_of(preview: FitPreview, marked: Mask) -> str:
+    """`3 of 20`, of the training rows that are drawn."""
     assert preview.dataset
     drawn = " drawn" if len(preview.positions) < preview.dataset.training.count else ""
-    text = f"wrong: {share(wrong[~preview.held])}{drawn}"
-    return f"{text}, {share(wrong[preview.held])} held out" if preview.held.any() else text
+    return _share(marked[~preview.held]) + drawn
+
+
+def _mistakes(preview: FitPreview, wrong: Mask) -> str:
+    text = f"wrong: {count_of(preview, wrong)}"
+    return f"{text}, {_share(wrong[preview.held])} held out" if preview.held.any() else text
+
+
+def _share(rows: Mask) -> str:
+    # Padded, so that the legend keeps its shape and the plot its size as the count changes.
+    total = str(len(rows))
+    return str(rows.sum()).rjust(len(total), "\N{FIGURE SPACE}") + f" of {total}"
 
 
 def _symbol(code: int) -> str:
