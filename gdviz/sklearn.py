@@ -125,11 +125,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _scores(self, X: Any) -> Vector:
         check_is_fitted(self, "model_")
-        data, model = dict(zip(self._names, self._columns(X, False), strict=True)), self.model_
-        options = model.reading_options(self._reading)
-        table, _ = model.read(lambda *how: (from_data(data, *how), None), options)
-        scores, notes = score_every_row(model, table)
-        for note in (*table.notes, *notes):
+        data = dict(zip(self._names, self._columns(X, reset=False), strict=True))
+        scores, notes = score_every_row(self.model_, data, self._reading)
+        for note in notes:
             warnings.warn(note, stacklevel=3)
         return scores
 
@@ -140,6 +138,11 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
     `lam` is the size of the penalty, and `alpha` a learning rate. `missing` is "fill" by default.
     After `fit`, `model_` is the `gdviz.Model`, and `term_names_` names the entries of `coef_`.
     """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.positive_only = self.task == "poisson"
+        return tags
 
     def fit(self, X: Any, y: Any) -> Self:
         numbers = _target_values(y, np.float64)

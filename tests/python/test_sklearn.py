@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import statsmodels.api as sm
 from pytest import approx
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
@@ -140,7 +141,7 @@ def test_every_row_gets_a_prediction(missing):
         found = ours.predict(pd.DataFrame({"area": [None, 1e308], "town": ["East", "North"]}))
     # Least squares passes through the means.
     assert found == approx(frame["price"].mean())
-    assert "overflow. The mean of the training rows stood in" in str(caught[0].message)
+    assert str(caught[-1].message) == "Rows that could not be scored got the training mean."
     assert (ours.model_.target, list(ours.feature_names_in_)) == ("price", ["area", "town"])
 
 
@@ -158,6 +159,16 @@ def test_text_that_is_left_out_is_warned_of():
     frame = pd.DataFrame({"x": X[:, 0], "name": [f"n{row}x" for row in range(len(Y))]})
     with pytest.warns(UserWarning, match="Left out name: it is an identifier"):
         assert Regressor().fit(frame, Y).coef_[1] == 0
+
+
+def test_counts_and_outliers():
+    counts = np.random.default_rng(0).poisson(np.exp(X[:, 0] / 4))
+    ours, peer = Regressor(task="poisson").fit(X, counts), sm.Poisson(counts, sm.add_constant(X))
+    right = peer.fit(disp=0)
+    assert ours.predict(X) == approx(right.predict())
+    assert list(ours.model_.p_values.values()) == approx(right.pvalues, rel=1e-5, abs=0)
+    # No residual is beyond so large a δ.
+    assert Regressor(task="huber", delta=100).fit(X, Y).coef_ == approx(Regressor().fit(X, Y).coef_)
 
 
 def test_powers_follow_the_columns():

@@ -8,7 +8,7 @@ from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.model import Model
-from gdviz.tables.table import Table
+from gdviz.tables.options import ReadOptions
 
 
 def with_fills(model: Model, dataset: Dataset) -> Model:
@@ -26,11 +26,11 @@ def with_fills(model: Model, dataset: Dataset) -> Model:
     return replace(model, inputs=tuple(map(filled, model.inputs, design.columns)))
 
 
-def score_every_row(model: Model, table: Table) -> tuple[Vector, list[str]]:
-    """Like `Model.score`. What no fill can save, such as an overflow, gets the baseline's score."""
+def score_every_row(model: Model, data: object, options: ReadOptions) -> tuple[Vector, list[str]]:
+    """A row that no fill can save, such as one that overflows, gets the baseline's score."""
     model.require_usable()
-    scores, notes = model.score(table)
+    scores, notes = model.score_data(data, options)
     if (failed := np.isnan(scores)).any():
-        notes[0] += f" The {model.family.guess} of the training rows stood in."
+        notes.append(f"Rows that could not be scored got the training {model.family.guess}.")
         scores = np.where(failed, model.family.score_of(model.target_mean), scores)
     return scores, notes

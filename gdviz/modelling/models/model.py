@@ -235,20 +235,25 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         self._require_not_diverged()
         if self.caution:
             warnings.warn(self.caution, stacklevel=3)
-        options = self.reading_options(from_keywords(ReadOptions, reading))
+        scores, notes = self.score_data(data, from_keywords(ReadOptions, reading))
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return scores
+
+    def score_data(self, data: object, given: ReadOptions) -> tuple[Vector, list[str]]:
+        """Like `score`, for a file or data in memory. The reader's notes come first."""
+        options = self.reading_options(given)
         as_given = not (options.missing_values or options.rename or self.renamed)
         if isinstance(data, str | os.PathLike):
             from gdviz.tables.reading import read_for_scoring
 
             table, _ = self.read(partial(read_for_scoring, data), options)
         elif as_given and (scores := self._score_bare(data)) is not None:
-            return scores
+            return scores, []
         else:
             table, _ = self.read(lambda *how: (from_data(data, *how), None), options)
         scores, notes = self.score(table)
-        for note in (*table.notes, *notes):
-            warnings.warn(note, stacklevel=3)
-        return scores
+        return scores, [*table.notes, *notes]
 
     def read(
         self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
