@@ -26,7 +26,7 @@ class LassoReference(RegressionReference):
     def __init__(self, cost: LassoCost, progress: Progress, guess: Vector | None = None) -> None:
         super().__init__(cost, progress)
         started, coordinates = perf_counter(), self.coordinates
-        self._from_zero, self._steps = guess is None, list[tuple[Vector, float]]()
+        self._guessed, self._steps = guess is not None, list[tuple[Vector, float]]()
         self._search = Search(cost)
         for point in self._search.points(guess, progress):
             before, started = started, perf_counter()
@@ -65,7 +65,8 @@ class LassoReference(RegressionReference):
         return row_squares(errors @ self._loss_root.T)
 
     def newton_steps(self, start: Vector, report: Callable[[Vector, float], None]) -> None:
-        if self.cost.loss.is_quadratic or (self._from_zero and not start.any()):
+        usual = np.array_equal(start, self.cost.usual_start)
+        if self.cost.loss.is_quadratic or (usual and not self._guessed):
             for theta, seconds in self._steps:
                 report(theta, seconds)
             return

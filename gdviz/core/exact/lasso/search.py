@@ -19,14 +19,15 @@ from gdviz.core.numerics.factorisation import ROUNDING
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.support.progress import Progress, portion
 
-_MOST_STEPS = 300
+_MOST_STEPS = 1000
 # Up to this many terms, all of them are in every Hessian.
 _FEW_TERMS = 40
 # Newton's method converges quadratically, so the step that saves this share of J is the last.
 _NEGLIGIBLE_SAVING = 1e-14
 _NEGLIGIBLE_LOSS = 1e-10
 _ROUNDING_OF_THE_COST = 1e-9
-_LEAST_DAMPING = 1e-3
+_DAMPING = 1e-9
+_SHORTEST_POWER = -25.0
 _MANY_ROWS, _ROWS_PER_SAMPLED_ROW = 100_000, 20
 _ENDLESS_LAMBDA = 1e100
 
@@ -61,7 +62,7 @@ class Search:
         """Each step toward the optimum of the cost, with its penalty so many times as strong."""
         penalty, stretch = self._cost.penalty, self._stretch
         l1, l2 = times * penalty.l1 * stretch, times * penalty.l2 * stretch**2
-        first = np.zeros(len(l1)) if start is None else self._standardised(start)
+        first = self.loss.usual_start if start is None else self._standardised(start)
         if isinstance(loss := self.loss, RowsCost):
             if start is None and loss.count > _MANY_ROWS:
                 sample = loss.sampled(loss.count // _ROWS_PER_SAMPLED_ROW)
@@ -123,7 +124,7 @@ class _Model(NamedTuple):
 def _newton(
     loss: RowsCost, l1: Vector, l2: Vector, theta: Vector, progress: Progress
 ) -> Iterator[Point]:
-    """A step that would raise the cost is damped, not shortened, so that its zeros stay exact."""
+    """A step that would raise the cost is shortened. The last is whole, so its zeros are exact."""
 
     def total(model: _Model, theta: Vector) -> float:
         return float(model.value + l1 @ np.abs(theta) + l2 @ theta**2 / 2)
@@ -147,10 +148,16 @@ def _newton(
             trial = expand(point.theta)
         if total(trial, point.theta) <= value * (1 + _ROUNDING_OF_THE_COST):
             theta, model, damping = point.theta, trial, 0.0 if settled else damping / 10
-            yield point._replace(is_optimum=False)
+        elif damping:
+            if not (share := _lowest_share(loss, l1, l2, theta, step)):
+                break
+            theta = theta + share * step
+            model = expand(theta)
         else:
-            curvature = float(np.sum(model.root**2)) / len(model.moving)
-            damping = 10 * damping or _LEAST_DAMPING * (curvature or 1.0)
+            # With too few rows where the loss curves, the step may have had no end.
+            damping = _DAMPING * (float(np.sum(model.root**2)) / len(model.moving) or 1.0)
+            continue
+        yield Point(theta, point.slope)
     yield Point(theta, model.gradient + l2 * theta)
 
 
@@ -207,6 +214,22 @@ def _minimum(
     linear -= l2[at] @ (step * theta[at])
     rounding = 1e-12 * (np.abs(model.gradient[at]) + l1[at]) @ np.abs(theta[at])
     return Point(after, slope, found.verified), float(max(curved, linear - rounding)) / 2
+
+
+def _lowest_share(loss: RowsCost, l1: Vector, l2: Vector, theta: Vector, step: Vector) -> float:
+    """How much of the step to take. Under Huber's loss, that brings another row within δ."""
+    from scipy.optimize import brentq
+
+    def slope(power: float) -> float:
+        at = theta + 10**power * step
+        with np.errstate(all="ignore"):
+            return float(
+                np.nan_to_num((loss.gradient(at) + l2 * at + l1 * np.sign(at)) @ step, nan=1)
+            )
+
+    if slope(_SHORTEST_POWER) * slope(0.0) >= 0:
+        return 0.0
+    return float(10 ** brentq(slope, _SHORTEST_POWER, 0.0, xtol=1e-10, disp=False))
 
 
 def _runs_away(loss: RowsCost, step: Vector, l1: Vector) -> bool:
