@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import (
+    HuberRegressor,
     LassoCV,
     LinearRegression,
     LogisticRegression,
+    PoissonRegressor,
     Ridge,
     RidgeCV,
     SGDRegressor,
@@ -155,6 +157,34 @@ def softmax(shape):
         lambda: gdviz.fit(frame, task="softmax", lam=1.0),
         {name: peer(shape, frame, estimator) for name, estimator in estimators.items()},
         agree,
+    )
+
+
+def poisson(shape):
+    from glum import GeneralizedLinearRegressor
+
+    rates = 20 * np.exp((shape.frame["y"] - shape.frame["y"].mean()) / 4)
+    frame = shape.frame.assign(y=np.random.default_rng(0).poisson(rates).astype(float))
+    alpha = 1 / len(frame)
+    estimators = {
+        "scikit-learn L-BFGS": PoissonRegressor(alpha=alpha),
+        "scikit-learn Newton": PoissonRegressor(alpha=alpha, solver="newton-cholesky"),
+        "glum": GeneralizedLinearRegressor(family="poisson", alpha=alpha, l1_ratio=0),
+    }
+    return Contest(
+        lambda: gdviz.fit(frame, task="poisson", lam=1.0),
+        {name: peer(shape, frame, estimator) for name, estimator in estimators.items()},
+        same_slopes(0.01),
+    )
+
+
+def huber(shape):
+    """Every twentieth row is an outlier. Each side estimates the spread in its own way."""
+    frame = shape.frame.assign(y=shape.frame["y"] + 30 * (np.arange(shape.rows) % 20 == 0))
+    return Contest(
+        lambda: gdviz.fit(frame, task="huber"),
+        {"scikit-learn HuberRegressor": peer(shape, frame, HuberRegressor(alpha=0))},
+        same_slopes(0.05),
     )
 
 

@@ -15,6 +15,8 @@ JOBS = {
     "lasso": Job("Python", fitting.lasso, CLEAN | {"tall": faster(12), "wide": faster(5)}),
     "logistic": Job("Python", fitting.logistic, USUAL),
     "softmax": Job("Python", fitting.softmax, {"small": faster(2), "tall": faster(3)}),
+    "poisson": Job("Python", fitting.poisson, {"small": faster(2), "tall": faster(2)}),
+    "huber": Job("Python", fitting.huber, {"small": faster(2), "tall": faster(3)}),
     "sgd": Job("Python", fitting.sgd, USUAL),
     "selection": Job("Python", fitting.selection, {"small": faster(2), "medium": faster(2)}),
     "predict": Job("Python", fitting.prediction, USUAL),
