@@ -69,7 +69,10 @@ class TrainingSection(QWidget):
         schedule = SCHEDULES[(settings.schedule if solver.auto_alpha else None) or solver.schedule]
         for option, widget in self.options.items():
             self._form.setRowVisible(widget, option in solver.options + schedule.options)
-        in_one_step = solver.is_exact and issubclass(cost_kind(workspace), QuadraticCost)
+        fit = workspace.runs.fit
+        squares = fit.cost.loss.is_quadratic if fit else run is None
+        quadratic = squares or issubclass(cost_kind(workspace), QuadraticCost)
+        in_one_step = solver.is_exact and quadratic
         self._form.setRowVisible(self.limit, not in_one_step)
         automatic = run.options.max_iter if run else USUAL_STEPS
         self.limit.show_number(automatic if settings.max_iter == "auto" else settings.max_iter)
