@@ -47,6 +47,10 @@ def write_tables(folder):
     for name, rows in tables.items():
         np.savetxt(folder / f"{name}.csv", rows, delimiter=",")
     (folder / "messy.csv").write_text("<b>;k;y\n1,5;a;2\n;b;3\n4;;9\n5;a;8\n7;b;\n8;b;20\n9;a;17\n")
+    species = "".join(
+        f"{a:.2f},{b:.2f},{'xyz'[int(a + c > 0) + int(b > 0)]}\n" for a, b, c, _ in numbers[:90]
+    )
+    (folder / "species.csv").write_text(f"a,b,label\n{species}")
     (folder / "empty.csv").touch()
 
 

@@ -194,8 +194,10 @@ class Newton:
 
 def first_directions(cost: RowsCost, ridge: RidgeFit) -> Matrix:
     """Those that make the Hessian of least squares the identity, laid out as a position."""
-    coordinates = cost.coordinates
-    parts = np.hsplit(ridge.directions() * np.sqrt(cost.count), [coordinates.single.size])
+    coordinates, directions = cost.coordinates, ridge.directions() * np.sqrt(cost.count)
+    if coordinates.score_count == 1:
+        return np.asarray(directions)
+    parts = np.hsplit(directions, [coordinates.single.size])
     return np.hstack([coordinates.contrasted(part) for part in parts])
 
 

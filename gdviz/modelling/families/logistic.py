@@ -65,5 +65,6 @@ def _two_values(numbers: Vector) -> tuple[float, float] | None:
     first = numbers[:_FIRST_ROWS]
     if len(set(first[~np.isnan(first)].tolist())) > 2:
         return None
-    low, high = float(np.nanmin(numbers)), float(np.nanmax(numbers))
+    # A drawing starts with no rows.
+    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
     return (low, high) if low < high and not ((numbers > low) & (numbers < high)).any() else None

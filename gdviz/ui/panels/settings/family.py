@@ -36,4 +36,4 @@ class FamilyChoice(DropDown):
         self.offer({name: f"{each.label} regression" for name, each in offered.items()}, task)
         uses = [f"{each.label}: {each.use}." for each in offered.values() if each.use]
         self.setToolTip("<br>".join(map(rich, ["The kinds that this target allows.", *uses])))
-        self.setEnabled(self._workspace.display.shows("task"))
+        self.setEnabled(bool(offered) and self._workspace.display.shows("task"))
