@@ -33,6 +33,8 @@ class Reference(ABC):
     length = 0.0
     """Of a sensible first step, where that is known without looking at the start."""
 
+    origin: Vector | float = 0.0
+    """The θ whose gap is the measure of all others."""
     grows_exponentially = False
     """Whether the cost does, so that one long step can ruin a run."""
 

@@ -42,6 +42,7 @@ class RegressionReference(SolvedByNewton):
     def __init__(self, cost: RegressionCost, progress: Progress) -> None:
         super().__init__()
         self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
+        self.origin = cost.usual_start
         self.grows_exponentially = not cost.loss.largest_curvature
         if cost.is_smooth:
             self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)

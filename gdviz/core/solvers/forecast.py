@@ -68,7 +68,9 @@ def steps_to_converge(
     pair = np.array([first, 0 * first])[:, None].repeat(len(going), axis=1)
     looks = np.clip(_CELLS_PER_DOUBLING // (pair[0].size + 1), _FEWEST_LOOKS, _MOST_LOOKS)
     # Only an error that costs next to nothing is worth the full test.
-    low = TOLERANCE * max(reference.gaps(0 * start[None])[0], reference.optimum.value)
+    low = TOLERANCE * max(
+        reference.gaps(0 * start[None] + reference.origin)[0], reference.optimum.value
+    )
     done, stride = 0, 1
     while len(going) and done <= most:
         progress("Counting steps", np.log1p(done) / np.log1p(most))

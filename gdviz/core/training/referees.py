@@ -40,7 +40,8 @@ def referee_for(solver: Solver, setup: Setup) -> Referee:
 class _ByOptimum(Referee):
     def __init__(self, reference: Reference, start: Vector, iterative: bool) -> None:
         self._reference, self._iterative, self._arrived = reference, iterative, False
-        gaps = reference.gaps(np.array([start, 0 * start] if start.any() else [start]))
+        origin = 0 * start + reference.origin
+        gaps = reference.gaps(np.array([start, origin] if (start != origin).any() else [start]))
         self._low_enough = TOLERANCE * max(gaps[-1], reference.optimum.value)
         growth = _GROWTH_THAT_IS_DIVERGENCE * max(gaps.max(), reference.optimum.value)
         self._ceiling = min(growth, LARGEST_RECORDED) if iterative else LARGEST_RECORDED

@@ -121,7 +121,7 @@ def _rung_label(run: Run, is_best: bool) -> str:
 
 
 def across_scalings(study: Study, settings: Settings, progress: Progress) -> list[Run]:
-    """Plain descent from zero under each scaling, each at a large α that is safe for it."""
+    """Plain descent from the usual start under each scaling, each at a large α that can settle."""
     variants = []
     for scaling in SCALINGS:
         variant = _plain_descent(settings).changed(scaling=scaling, start=None)

@@ -51,6 +51,7 @@ class Family(ABC):
     flatness = "Rows on which the loss is nearly flat"
     """What narrows the cost's valley, besides correlated terms."""
 
+    least_target = -np.inf
     has_rate_ratios = False
     """Whether e to the power of a coefficient multiplies the prediction."""
 

@@ -29,7 +29,7 @@ class Poisson(Family):
     # A deviance is like a squared error.
     overfitted_ratio = Family.overfitted_ratio**2
     separation, flatness = "single out counts of zero", "Rates of very different sizes"
-    has_rate_ratios = True
+    least_target, has_rate_ratios = 0.0, True
 
     @property
     def title(self) -> str:

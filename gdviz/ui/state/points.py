@@ -60,5 +60,7 @@ class PointEditor:
 
 def _cells(preview: FitPreview, x: float, y: float) -> Cells:
     """A point's class is not changed by moving it."""
+    if preview.dataset:
+        y = max(y, preview.dataset.family.least_target)
     names = preview.plotted if preview.classes else (*preview.plotted, preview.target)
     return tuple(zip(names, (x, y), strict=False))

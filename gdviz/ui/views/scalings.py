@@ -90,7 +90,7 @@ class ScalingsView(View):
 
     def _write_legend(self) -> None:
         text = theme().colours.text
-        steps = Key("plain descent, at a large α that is safe", theme().run_colour(0), "o")
+        steps = Key("plain descent, at a large α that can settle", theme().run_colour(0), "o")
         self.legend.show_keys([Key("start", text, "ring"), Key("optimum", text, "star"), steps])
 
     def _use(self, scaling: str) -> None:

@@ -14,6 +14,7 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost, smooth_cost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.exact.lasso.active_set import ActiveSet
+from gdviz.core.losses.huber import HuberLoss
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.factorisation import ROUNDING
 from gdviz.core.rows.scaling import Coordinates
@@ -29,6 +30,7 @@ _ROUNDING_OF_THE_COST = 1e-9
 _DAMPING = 1e-9
 _SHORTEST_POWER = -25.0
 _MANY_ROWS, _ROWS_PER_SAMPLED_ROW = 100_000, 20
+_MOST_DECADES = 12
 _ENDLESS_LAMBDA = 1e100
 
 
@@ -68,6 +70,8 @@ class Search:
                 sample = loss.sampled(loss.count // _ROWS_PER_SAMPLED_ROW)
                 *_, guess = _newton(sample, l1, l2, first, progress)
                 first = guess.theta if guess.is_optimum else first
+            if start is None and isinstance(loss.loss, HuberLoss):
+                first = _from_wider_deltas(loss, loss.loss.delta, l1, l2, first, progress)
             points = _newton(loss, l1, l2, first, progress)
         else:
             points = iter([self._least_squares(l1, l2, first)])
@@ -159,6 +163,19 @@ def _newton(
             continue
         yield Point(theta, point.slope)
     yield Point(theta, model.gradient + l2 * theta)
+
+
+def _from_wider_deltas(
+    loss: RowsCost, delta: float, l1: Vector, l2: Vector, theta: Vector, progress: Progress
+) -> Vector:
+    """A start for a δ so small that few rows are within it, where the Hessian is no guide."""
+    decades = int(np.log10(loss.training.target_deviation / delta + 1))
+    # A far outlier inflates the deviation, and the residuals' rounding hides a smaller δ still.
+    for times in 10.0 ** np.arange(min(decades, _MOST_DECADES) - 1, 0, -1):
+        wider = RowsCost(loss.coordinates, HuberLoss(times * delta), loss.lambdas)
+        *_, point = _newton(wider, times * l1, times * l2, theta, progress)
+        theta = point.theta
+    return theta
 
 
 def _modeller(loss: RowsCost, l1: Vector, progress: Progress) -> Callable[[Vector], _Model]:

@@ -98,7 +98,9 @@ class Sidebar(QWidget):
         self.data.setVisible(tabular and shows("data"))
         generated = self._workspace.document.settings.generator is not None
         self.generator.setVisible(tabular and generated and shows("generator"))
-        self.model.setVisible(tabular and shows("scaling", "degree", "lam", "holdout", "cost"))
+        self.model.setVisible(
+            tabular and shows("task", "delta", "scaling", "degree", "lam", "holdout", "cost")
+        )
         self.training.setVisible(shows("solver", "alpha", "momentum", "options", "start"))
         self._after.setVisible(shows("compare"))
 

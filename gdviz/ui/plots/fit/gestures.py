@@ -150,6 +150,8 @@ class Gestures(QObject):
             if preview.classes:
                 y = min(max(y, _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY)
             at, score = at[:1], run.problem.dataset.family.score_of(y)
+        if not np.isfinite(score):
+            return
         start = preview.pulled(run.reference.coordinates, theta, at, score)
         self._workspace.editor.change(start=tuple(start.tolist()))
         if self._workspace.playback.position:
