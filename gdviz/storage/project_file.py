@@ -235,8 +235,9 @@ def _carried_over(document: _Document, source: Source, progress: Progress) -> Pr
     if current is None and document.current is not None:
         current = retrained(study, settings, progress)
     views, playhead = document.views, document.playhead
+    dropped = document.settings.edits is not None and settings.edits is None
     return Project(
-        source, study, settings, current, kept, views, playhead, shelved, document.lesson
+        source, study, settings, current, kept, views, playhead, shelved, document.lesson, dropped
     )
 
 

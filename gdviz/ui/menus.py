@@ -54,6 +54,10 @@ class Menus:
         self._window, self._workspace, self._commands = window, workspace, commands
         self._needing_a_table: list[QAction] = []
         self._absent_on_a_surface: list[QAction] = []
+        self._tabs: list[tuple[str, QAction]] = []
+        self._comparing: list[QAction] = []
+        self._of_the_project: list[QAction] = []
+        """Their keys work in the lesson's editor too."""
         self.plain_keys: dict[int, QAction] = {}
         """As shortcuts, these would be taken from the sliders, lists and boxes that use them."""
         self.comparisons = QMenu("&Compare", window)
@@ -63,10 +67,11 @@ class Menus:
         self._run(bar.addMenu("&Run"))
         self._view(bar.addMenu("&View"), tabs)
         self._examples(bar.addMenu("E&xamples"))
-        bar.addMenu(LessonMenu(window, workspace, commands.opener.lesson))
+        bar.addMenu(LessonMenu(window, workspace, commands.opener.lesson, self._of_the_project))
         self._help(bar.addMenu("&Help"))
         self._workspace.document.table_changed.connect(self._enable)
         self._workspace.document.settings_changed.connect(self._enable)
+        self._workspace.lesson.changed.connect(self._enable)
         self._enable()
 
     def _file(self, menu: QMenu) -> None:
@@ -82,6 +87,7 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "&Save the Project", commands.projects.save, Keys.Save)
         self._add(menu, "Save the Project &As…", commands.projects.save_as, "Ctrl+Shift+S")
+        self._of_the_project += menu.actions()[-2:]
         menu.addSeparator()
         self._always(menu, "&Export the Model…", commands.exporter.export, "Ctrl+E")
         self._add(menu, "Save the Ta&ble as CSV…", commands.exporter.save_table)
@@ -97,6 +103,7 @@ class Menus:
         undo, redo = (self._always(menu, "", act) for act in (history.undo, history.redo))
         undo.setShortcuts(Keys.Undo)
         redo.setShortcuts(Keys.Redo)
+        self._of_the_project += [undo, redo]
 
         def name_the_steps() -> None:
             for action, verb, step in (
@@ -133,6 +140,9 @@ class Menus:
         self._add(
             self.comparisons, "Solver &Race", partial(race_solvers, workspace), "Ctrl+Shift+R"
         )
+        ladder, scalings, race = self.comparisons.actions()
+        self._comparing += [ladder, race]
+        self._tabs.append(("Scalings", scalings))
         menu.addSeparator()
         for text, code, action in (
             ("&Play or Pause\tSpace", key.Key_Space, workspace.controls.play_or_pause),
@@ -150,6 +160,7 @@ class Menus:
         commands, workspace = self._commands, self._workspace
         for number, tab in enumerate(tabs, 1):
             self._add(menu, tab, partial(workspace.display.show, tab=tab), f"Ctrl+{number}")
+        self._tabs += zip(tabs, menu.actions(), strict=True)
         self._absent_on_a_surface += menu.actions()
         menu.addSeparator()
         self._add(
@@ -190,6 +201,16 @@ class Menus:
     def _enable(self) -> None:
         for action in self._needing_a_table:
             action.setEnabled(self._workspace.document.study is not None)
+        lesson = self._workspace.lesson
+        withheld = [action for tab, action in self._tabs if not lesson.offers_tab(tab)]
+        if (
+            lesson.keeps_back
+            and lesson.scene
+            and "compare" not in (lesson.scene.views.controls or ())
+        ):
+            withheld += self._comparing
+        for action in withheld:
+            action.setEnabled(False)
         for action in self._absent_on_a_surface:
             action.setVisible(self._workspace.document.settings.formula is None)
 

@@ -68,6 +68,10 @@ class Fit(Cost):
             self.logistic = "yes" in target
             self.y = (target == "yes" if self.logistic else target).astype(float)
             self.x = np.array([columns[name] for name in settings.features or columns], float).T
+        order = np.random.default_rng(settings.seed).permutation(len(self.y))
+        held = np.isin(np.arange(len(self.y)), order[: round(settings.holdout * len(order))])
+        self.held_x, self.held_y = self.x[held], self.y[held]
+        self.x, self.y = self.x[~held], self.y[~held]
         self.design = self.terms(self.x, self.x)
         self.penalised = np.arange(self.design.shape[1]) >= settings.intercept
         self.start = np.array(settings.start or np.zeros(self.design.shape[1]), float)

@@ -20,7 +20,7 @@ SOLUTIONS = {
     "Logistic regression": [{"alpha": alpha} for alpha in (7.0, 8.0)],
     "Non-convex surfaces": [{"momentum": beta} for beta in (0.83, 0.9, 0.94)],
     "Robust fits": [{"delta": delta} for delta in (0.1, 0.5, 1.5)],
-    "The lasso": [{"lam": lam} for lam in (16.0, 22.0, 30.0)],
+    "The lasso": [{"lam": lam} for lam in (15.6, 22.0, 35.0, 43.0)],
 }
 """What passes each lesson's task. They lie far enough apart to be found with a slider."""
 

@@ -11,8 +11,11 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from gdviz.modelling.display.anatomy import steps_map
+from gdviz.modelling.projects.tasks import assess
 from gdviz.modelling.table_settings import Edits
 from gdviz.storage.built_in_lessons import LESSONS
+from gdviz.support.progress import silent
 from tests.lessons.course import Trial, project_of
 
 NUMBER = re.compile(
@@ -35,6 +38,9 @@ class Said(Trial):
         for position, fact in enumerate(facts):
             assert np.all(fact), f"fact {position} of “{quotation}”"
         self.untested = self.untested.replace(quotation, "…")
+
+    def passes(self, **changes):
+        return assess(self.scene, self.but(**changes).run, silent).passed
 
 
 def claims_of(title, checksum):
@@ -116,7 +122,7 @@ def _(knob, way, shrink, long, task):
     )
 
 
-@claims_of("Two parameters and the contours", "b9bbda38")
+@claims_of("Two parameters and the contours", "718c38f1")
 def _(points, contours, downhill, starts, task):
     points.says("two parameters", len(points.end) == 2, points.hand.design[:, 1:] == points.hand.x)
     contours.says("$h = {:.3g} + {:.3g}x$".format(*contours.hand.optimum))
@@ -136,9 +142,14 @@ def _(points, contours, downhill, starts, task):
     task.says("Five steps", task.run.steps.last_iteration == 5)
     task.says("only five steps", task.settings.max_iter == 5)
     task.says(f"a cost of {task.hand.cost(task.hand.optimum):.2f}")
+    best, short, long = (task.but(alpha=alpha) for alpha in (0.8, 0.5, 0.9))
+    task.says(rf"$\alpha = 0.8$ ends at a cost of {best.costs[-1]:.2f}.", task.passes(alpha=0.8))
+    task.says("Smaller steps run out", not task.passes(alpha=0.5), falls(short.costs))
+    across = along_and_across(long)[1]
+    task.says("on zigzags", not task.passes(alpha=0.9), across[1:] * across[:-1] < 0)
 
 
-@claims_of("Why scale", "7521e748")
+@claims_of("Why scale", "86d77789")
 def _(valley, speeds, longer, round_, four, task):
     along, across = np.abs(along_and_across(valley))
     valley.says("all positive, so the cost is a narrow", valley.hand.x > 0, condition(valley) > 100)
@@ -172,6 +183,10 @@ def _(valley, speeds, longer, round_, four, task):
 
     fastest = task.but(alpha=2 / task.hand.curvatures().sum())
     task.says(r"how far $\alpha$ alone can take you", fastest.steps > 100 * task.scene.task.limit)
+    task.says("takes over 1,000 steps", fastest.steps > 1000)
+    solved = task.but(scaling="standard", alpha=1.0)
+    task.says("its curvature is 1,", solved.hand.curvatures() == approx([1, 1]))
+    task.says(r"$\alpha = 1$ lands on the ★ in a single step", solved.steps == 1)
 
 
 @claims_of("Choosing α", "bc1cc10b")
@@ -218,7 +233,7 @@ def _(small, larger, zigzag, more, ladder, task):
     )
 
 
-@claims_of("Momentum", "acf8d328")
+@claims_of("Momentum", "d83c1da1")
 def _(valley, speed, apart, more, task, both):
     valley.says(f"it needs {valley.steps} of them", condition(valley) > 40)
 
@@ -243,12 +258,10 @@ def _(valley, speed, apart, more, task, both):
 
     kept, push = arrows(at := apart.scene.playhead)
     apart.says("sum of two arrows", kept + push == approx(apart.thetas[at + 1] - apart.thetas[at]))
-    apart.says(
-        "about equal, and point the same way",
-        np.linalg.norm(kept) == approx(np.linalg.norm(push), 0.1),
-        angle(kept, push) < 5,
-    )
-    apart.says("fight on the walls", angle(*arrows(2)) > 135)
+    # They must make a triangle, or the parts would hide their sum.
+    assert 60 < angle(kept, push) < 120 and 0.5 < np.linalg.norm(kept) / np.linalg.norm(push) < 2
+    apart.says("agree on the floor at step 26", angle(*arrows(26)) < 5)
+    apart.says("fight on the walls at step 2", angle(*arrows(2)) > 135)
 
     more.says(rf"Now $\beta = {more.settings.momentum}$")
     more.says(rf"the {speed.steps} steps of $\beta = {beta}$")
@@ -265,7 +278,10 @@ def _(valley, speed, apart, more, task, both):
     task.says(rf"$\mu = {flattest:.2g}$")
 
     both.says(r"makes a larger $\alpha$ safe", both.but(solver="gd").run.outcome == "diverged")
-    both.says(f"take {both.steps} steps, where plain descent took {valley.steps}")
+    both.says(
+        f"best pair takes {both.steps} steps, where plain descent took {valley.steps}",
+        np.nanmin(steps_map(both.run, silent).steps) == both.steps,
+    )
 
 
 @claims_of("CG and BFGS", "59738ec4")
@@ -301,7 +317,7 @@ def _(descent, search, cg, bfgs, work, task):
     )
 
 
-@claims_of("Stochastic gradient descent", "ffa2e33c")
+@claims_of("Stochastic gradient descent", "fd3650c7")
 def _(row, cheap, arrive, batches, settle, task):
     hand, (descent,) = row.hand, row.beside
     row.says(f"these {len(hand.y)} synthetic rows")
@@ -339,9 +355,17 @@ def _(row, cheap, arrive, batches, settle, task):
     ends = [task.but(alpha=alpha).costs[-1] for alpha in (task.run.alpha, 0.003)]
     task.says("Too large wanders, and too small never", min(ends) > task.scene.task.limit)
     task.says(f"least possible cost is {task.hand.cost(task.hand.optimum):.3f}")
+    best, slow, wild = (task.but(alpha=alpha) for alpha in (0.03, 0.01, 0.1))
+    task.says(rf"$\alpha = 0.03$ ends at a cost of {best.costs[-1]:.2f}.", task.passes(alpha=0.03))
+    task.says("At 0.01 the run is still on", not task.passes(alpha=0.01), falls(slow.costs[::50]))
+    task.says(
+        "at 0.1 it wanders too widely",
+        not task.passes(alpha=0.1),
+        wild.gaps[-100:].mean() > 2 * best.gaps[-100:].mean(),
+    )
 
 
-@claims_of("Overfitting and λ", "d9a84bc3")
+@claims_of("Overfitting and λ", "425bef57")
 def _(stiff, supple, judge, charge, task):
     hand = stiff.hand
     stiff.says(f"{len(hand.y)} synthetic points")
@@ -351,11 +375,13 @@ def _(stiff, supple, judge, charge, task):
     stiff.says("Both are high", hand.training_error > 1.5 * judge.hand.validation_error)
 
     hand = supple.hand
-    supple.says(f"Degree {supple.settings.degree} bends")
-    supple.says(f"falls to {hand.training_error:.2f}")
-    supple.says(f"the error is {hand.validation_error:.0f}.")
-    squares = hand.validation_misses**2
-    supple.says("Most of that is at the ends", squares[[0, -1]].sum() > 0.9 * squares.sum())
+    supple.says(f"Now {len(hand.held_y)} rows are kept back, out of sight")
+    supple.says(f"Degree {supple.settings.degree} bends toward each of the other {len(hand.y)},")
+    supple.says(f"is only {hand.training_error:.2f}.")
+    misses = hand.refitted(hand.x, hand.y, hand.held_x) - hand.held_y
+    supple.says(f"the error on them is {np.sqrt(np.mean(misses**2)):.1f}.")
+    supple.says("it swings wildly", np.abs(misses).max() > np.ptp(hand.y))
+    supple = charge.but(lam=0.0)
 
     each = [judge.but(degree=degree).hand for degree in range(1, 13)]
     judge.says("the training error only falls", falls([hand.training_error for hand in each]))
@@ -375,9 +401,23 @@ def _(stiff, supple, judge, charge, task):
 
     task.says("it underfits again", task.hand.training_error > stiff.hand.training_error)
     task.says("not too far", task.but(lam=1e-3).hand.validation_error > task.scene.task.limit)
+    best, stiffer, looser = (task.but(lam=lam).hand for lam in (0.1, 1.0, 0.01))
+    task.says(
+        rf"$\lambda = 0.1$ gives an error of {best.validation_error:.2f}.", task.passes(lam=0.1)
+    )
+    task.says(
+        r"At $\lambda = 1$ the curve is still too stiff",
+        not task.passes(lam=1.0),
+        stiffer.training_error > best.training_error,
+    )
+    task.says(
+        "at 0.01 it begins to follow the noise",
+        not task.passes(lam=0.01),
+        looser.training_error < best.training_error,
+    )
 
 
-@claims_of("Bias and variance", "b0c8990f")
+@claims_of("Bias and variance", "4d6f446b")
 def _(known, line, supple, more, still, task):
     known.says(f"These {len(known.hand.y)} synthetic points")
     (bias, variance), (little_bias, scatter) = (s.hand.bias_and_variance() for s in (line, supple))
@@ -400,6 +440,11 @@ def _(known, line, supple, more, still, task):
     still.says("But not bias", still.hand.bias_and_variance()[0] == approx(bias, 0.05))
     still.says(f"would give {still.settings.generator.noise}.")
     task.says(f"Back to {len(task.hand.y)} rows")
+    each = [task.but(degree=degree).hand.bias_and_variance() for degree in range(1, 11)]
+    biases, variances = np.transpose(each)
+    task.says(f"Degree {(biases + variances).argmin() + 1} has the least", task.passes(degree=3))
+    task.says("Below it the bias is large", biases[:2] > 10 * variances[:2])
+    task.says("little bias left to remove", biases[2:] < biases[0] / 40, falls(-variances))
 
 
 @claims_of("The normal equation", "f916a624")
@@ -440,7 +485,7 @@ def _(exact, twice, shortest, almost, ridge):
     ridge.says("both lengths get 1.96", ridge.end.round(2) == 1.96)
 
 
-@claims_of("Logistic regression", "3780b54e")
+@claims_of("Logistic regression", "4a15e3c0")
 def _(chance, bottom, task, apart, penalty):
     hand, (intercept, slope) = chance.hand, chance.end
     z = (hand.x[:, 0] - hand.x.mean()) / hand.x.std()
@@ -457,6 +502,10 @@ def _(chance, bottom, task, apart, penalty):
     task.says(
         rf"far longer steps than $\alpha = {task.run.alpha:g}$", task.hand.curvatures()[1] < 0.2
     )
+
+    stiffest = task.hand.curvatures()[1]
+    task.says(rf"$\alpha = 10$ takes {task.but(alpha=10.0).steps} steps", task.passes(alpha=10.0))
+    task.says(f"$L = {stiffest:.2f}$, so steps are stable there up to $2/L = {2 / stiffest:.0f}$")
 
     apart.says("all who study over 2 hours", apart.hand.y == (apart.hand.x[:, 0] > 2))
     steeper = apart.hand.costs([times * apart.end for times in (1, 2, 4, 8, 16)])
@@ -516,7 +565,7 @@ def _(wells, starts, saddle, nudged, plateau, task):
     )
 
 
-@claims_of("The lasso", "698412a8")
+@claims_of("The lasso", "eb6a5507")
 def _(circle, diamond, enter, kink, axis, task):
     best, ridge = circle.but(lam=0.0).hand, circle.hand.optimum
     circle.says(f"the fit to {len(best.y)} synthetic rows", circle.scene.views.penalty_shape)
@@ -531,6 +580,8 @@ def _(circle, diamond, enter, kink, axis, task):
         r"No $\lambda$ is large enough",
         [circle.but(lam=lam).end.all() for lam in 10.0 ** np.arange(12)],
     )
+
+    circle.says("only at the origin", np.abs(circle.but(lam=1e9).end) < 1e-6)
 
     lasso = diamond.hand.optimum
     charge = diamond.hand.lam / len(best.y) * np.abs(lasso).sum()
@@ -571,12 +622,20 @@ def _(circle, diamond, enter, kink, axis, task):
     axis.says(f"the same optimum in {axis.steps} steps", axis.end == approx(lasso))
 
     task.says("both features stay", task.end)
-    passing = [task.but(lam=lam).hand.optimum for lam in np.arange(1.0, 60)]
-    passing = [theta for theta in passing if np.linalg.norm(theta - (1, 0)) < task.scene.task.limit]
-    task.says("until $x_2$ leaves, but keep $x_1$", len(passing), [a and not b for a, b in passing])
+    for lam in (*range(1, 60), 15.5, 15.55, 43.5):
+        first, second = task.but(lam=float(lam)).hand.optimum != 0
+        task.says(
+            "until $x_2$ leaves, but keep $x_1$",
+            task.passes(lam=float(lam)) == (first and not second),
+        )
+    task.says(
+        "from 16 to 43 does it",
+        [lam for lam in range(60) if task.passes(lam=float(lam))] == [*range(16, 44)],
+    )
+    task.says("From 44 on, the diamond has shrunk to a point", task.but(lam=44.0).end == 0)
 
 
-@claims_of("Robust fits", "d52f5281")
+@claims_of("Robust fits", "5ae0d157")
 def _(bad, limit, cone, task):
     (x,), y, outlier = bad.hand.x.T, bad.hand.y, bad.hand.y.argmin()
     good = np.polyfit(np.delete(x, outlier), np.delete(y, outlier), 1)
@@ -610,3 +669,10 @@ def _(bad, limit, cone, task):
     task.says("that of the good rows", task.scene.task.point == approx(good[::-1], abs=0.05))
     small = task.but(delta=0.1)
     task.says("down-weights good rows as well", small.hand.beyond(small.end).sum() > 10)
+    solved = task.but(delta=1.0)
+    task.says(
+        rf"$\delta = 1$ does it, with a slope of {solved.end[1]:.1f}.", task.passes(delta=1.0)
+    )
+    task.says(
+        "Every good row is within", np.flatnonzero(solved.hand.beyond(solved.end)) == [outlier]
+    )

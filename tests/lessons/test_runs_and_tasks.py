@@ -19,6 +19,7 @@ def test_a_lesson_is_short_and_calls_its_data_synthetic(title):
     assert scenes[0].settings.formula or "synthetic" in scenes[0].text.lower()
     assert any("**Predict:**" in scene.text for scene in scenes)
     assert all(set(scene.views.controls) <= set(CONTROLS) for scene in scenes)
+    assert all(scene.answer for scene in scenes if scene.task)
     assert sum(scene.task is not None for scene in scenes) == (title in SOLUTIONS)
 
 
@@ -95,6 +96,11 @@ def test_a_point_is_reached_within_its_distance():
     assert describe(task) == "Reach the minimum near (1.3, 2.6)." and attempt(task).passed
     assert attempt(task.changed(limit=0.4)) == (False, "It ends at (1, 3), 0.5 away.")
     assert not attempt(task.changed(point=(1.0,))).passed
+
+
+def test_a_task_in_a_lecturers_words_keeps_its_point_a_secret():
+    task = Task(goal="reach", limit=0.4, point=(1.3, 2.6), wording="Find the {lowest} minimum.")
+    assert describe(task) == task.wording and attempt(task) == (False, "It ends at (1, 3).")
 
 
 @pytest.mark.parametrize(

@@ -154,6 +154,12 @@ def test_overfitting_is_named_with_its_numbers_and_its_cure_works():
     assert gdviz.fit(data, lam="auto", validate=True).cv_metrics["rmse"] < 0.8 * right[0]
 
 
+def test_a_handful_of_rows_is_too_few_to_tell():
+    points = {"x": [2, 2, 3, 9, 5, 5], "z": [8, 9, 2, 3, 8, 4], "y": [*"aaabbb"]}
+    verdict = gdviz.fit(points, "y", validate=True).verdict
+    assert "6 rows are too few to tell" in verdict and "overfits" not in verdict
+
+
 def test_a_lucky_hold_out_does_not_hide_overfitting():
     data = regression(rows=44, width=28, noise=4)
     models = [gdviz.fit(data, holdout=0.05, seed=seed, validate=True) for seed in range(30)]

@@ -11,7 +11,7 @@ from gdviz.ui.widgets.maths.typesetting import latex_text, typeset, typesetter
 from gdviz.ui.widgets.number_box import NumberBox
 from tests.lessons.course import SOLUTIONS, Trial
 from tests.ui.by_hand import drawn
-from tests.ui.driver import until
+from tests.ui.driver import says, until
 from tests.ui.test_shell import plots_share, stage
 
 
@@ -58,6 +58,21 @@ def check_the_map_against_the_error_curve(view, trial):
     assert seen > 10
 
 
+def check_that_the_pictures_show_the_runs(app):
+    view = app.window.tabs.view("Descent")
+    if view.contour.isVisible():
+        others = [kept.run.start for kept in app.workspace.runs.shown() if kept.run is not app.run]
+        rings = np.column_stack(view.contour.other_starts.getData())[::3]
+        np.testing.assert_allclose(rings, np.reshape(others, (-1, 2)), atol=1e-9)
+    if view.fit.isVisible() and view.fit.axes.draws_lines:
+        (left, _), (bottom, top) = view.fit.view.viewRange()
+        heights = view.fit.line.getData()[1]
+        assert ((bottom < heights) & (heights < top)).any()
+        assert app.run.settings.intercept or (left < 0 and bottom < 0)
+    if app.playback.paused and app.playback.iteration < app.run.steps.last_iteration:
+        assert says(app.window.verdict).startswith("Paused.")
+
+
 def solve(app, changes):
     bar = app.window.stage_bar
     for name, value in changes.items():
@@ -65,7 +80,13 @@ def solve(app, changes):
             box = bar.solver if name == "solver" else bar.on_request[name].findChild(DropDown)
             app.choose(box, SETTINGS[name].choices[value])
         else:
-            controls = {"alpha": bar.alpha, "momentum": bar.beta, "lam": bar.lam} | bar.on_request
+            controls = {
+                "alpha": bar.alpha,
+                "momentum": bar.beta,
+                "lam": bar.lam,
+                "delta": bar.delta,
+            }
+            controls |= bar.on_request
             app.type(controls[name].findChild(NumberBox), str(value))
 
 
@@ -77,6 +98,9 @@ def test_a_student_takes_the_lesson(app, title):
         assert panel.title.text() == scene.title and not app.trainer.error
         assert not app.window.notice.isVisible() and workspace.display.views == scene.views
         check_the_panel(app)
+        check_that_the_pictures_show_the_runs(app)
+        if scene.views.hidden:
+            assert set(app.window.tabs.offered()) <= {"Data", "Descent"}
         if scene.task:
             assert panel.task.text().startswith("Task:")
             solve(app, SOLUTIONS[title][-1])
@@ -95,3 +119,32 @@ def test_a_student_takes_the_lesson(app, title):
                 np.testing.assert_allclose(trial.hand.costs(xs[:, None]), heights, atol=1e-9)
         app.key(Qt.Key.Key_PageDown)
     assert not workspace.project.unsaved
+
+
+def scene(app, title, number):
+    app.menu(title).workspace.lesson.go(number - 1)
+    return app.settle().window.tabs.view("Descent")
+
+
+def test_the_unseen_rows_appear_on_reveal(app):
+    fit = scene(app, "Overfitting and λ", 2).fit
+    assert (len(fit.preview.targets), fit.preview.held.sum()) == (18, 0)
+    app.click(app.window.lesson.reveal)
+    assert (len(fit.preview.targets), fit.preview.held.sum()) == (24, 6)
+
+
+def test_the_path_of_the_optimum_appears_on_reveal(app):
+    path = scene(app, "The lasso", 1).contour.ridge
+    assert not len(path.getData()[0])
+    app.click(app.window.lesson.reveal)
+    assert len(path.getData()[0])
+
+
+def test_a_scene_names_the_saddle(app):
+    scene(app, "Non-convex surfaces", 3)
+    assert "on a saddle" in says(app.key(Qt.Key.Key_End).window.verdict)
+
+
+def test_the_bars_are_named_as_the_text_names_them(app):
+    (ticks,) = scene(app, "Why scale", 2).third.plot.plot.getAxis("bottom")._tickLevels
+    assert [text for _, text in ticks] == ["stiff: 32.1", "flat: 0.195"]

@@ -56,3 +56,10 @@ def test_on_stage_escape_first_leaves_the_plot(trained):
     trained.key(Qt.Key.Key_Escape)
     assert trained.window.stage.on and not trained.workspace.display.views.filled
     assert not trained.key(Qt.Key.Key_Escape).window.stage.on
+
+
+def test_a_plot_fills_only_its_own_tab(app):
+    app.menu("Generate Data")
+    assert len(on_show(app.tab("Overfitting"))) == 3
+    view = app.tab("Descent")
+    assert list(on_show(view)) == [view.fit]

@@ -81,9 +81,11 @@ def test_reveal_shows_the_answer_and_plays_until_the_scene_is_reset(app, take):
     panel = take(Scene(text="Guess", answer="So", settings=SLOW, views=views, playhead=0))
     star = app.tab("Descent").contour.optimum
     for _ in range(2):
-        assert panel.text.text == "Guess" and app.playback.position == 0 and not len(star.points())
+        assert (
+            panel.text.text == "Guess" and app.playback.position == 0 and not len(star.getData()[0])
+        )
         app.click(panel.reveal)
-        assert panel.text.text == "So" and app.playback.playing and len(star.points()) == 1
+        assert panel.text.text == "So" and app.playback.playing and len(star.getData()[0]) == 1
         assert not panel.reveal.isVisible()
         app.click(panel.reset)
 
@@ -104,7 +106,7 @@ def test_a_task_follows_the_students_run_and_is_no_unsaved_work(app, take):
 
 
 def test_a_task_is_not_passed_by_what_the_scene_does_not_offer(app, take):
-    panel = take(TASK)
+    panel = take(TASK.changed(views=Views(controls=("alpha", "compare"))))
     app.menu("Solver Race")
     assert app.run.steps.last_iteration < 100 and app.run.outcome == "converged"
     assert panel.task.text().startswith("Task") and "Solver must stay" in panel.task.text()
@@ -172,7 +174,11 @@ def test_a_run_that_is_to_be_predicted_shows_nothing_of_its_ending(app, take):
     assert seen[0] == seen[1] and seen[0][1] == "step 0"
     assert app.click(panel.reveal) and descent.error.view.viewRange()[1][1] > seen[0][2][1][1] + 3
 
-    view = app.click(panel.reset).tab("Overfitting")
+
+def test_a_scene_on_the_overfitting_tab_hides_the_best_lambda(app, take):
+    panel = take(Scene(settings=SLOW, views=Views(tab="Overfitting", hidden=("auto",))))
+    view = app.window.tabs.view("Overfitting")
+    assert view.isVisible()
     assert not (view.best.isVisible() or view.errors.choices.isVisible())
     assert app.click(panel.reveal) and view.best.isVisible() and view.errors.choices.isVisible()
 
@@ -182,3 +188,26 @@ def test_a_scene_with_few_controls_gives_no_advice(app, take):
     verdict = app.window.verdict
     assert verdict.notice.text == f"Converged in {app.run.steps.last_iteration:,} steps."
     assert not verdict.notice.choices and app.key(NEXT) and verdict.notice.choices
+
+
+@pytest.mark.parametrize("hidden", [(), ("auto",)])
+def test_nothing_gives_an_answer_away_until_it_is_revealed_or_found(app, take, hidden):
+    panel = take(TASK.changed(views=Views(controls=("alpha",), hidden=hidden)))
+    window, chooser = app.window, app.window.tabs.view("Descent").third.chooser
+
+    def offered():
+        comparisons = sum(action.isEnabled() for action in window.menus.comparisons.actions())
+        return len(window.tabs.offered()), chooser.count(), comparisons
+
+    assert offered() == (2, 1, 0)
+    app.workspace.display.show(tab="Scalings")
+    assert app.settle().workspace.display.views.tab == "Descent"
+    app.type(app.sidebar.training.alpha.box, "0.9")
+    if hidden:
+        assert offered() == (2, 1, 0)
+        app.click(panel.reveal)
+    assert offered() == (6, 4, 3)
+    app.click(panel.reset)
+    assert offered() == (2, 1, 0)
+    app.click(panel.leave)
+    assert offered() == (6, 4, 3)

@@ -2,6 +2,7 @@
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from gdviz.modelling.data import source
@@ -161,3 +162,45 @@ def test_one_lesson_has_a_table_a_surface_and_generated_data(trained, tmp_path):
         assert trained.trainer.result.problem.parameter_names[-2:] == names
         trained.workspace.lesson.step(1)
         trained.settle()
+
+
+def test_each_new_beginning_sets_up_the_next_scene(app, flats, tmp_path):
+    add(app.menu("New Surface"), "A").accept()
+    add(app.menu("Generate Data"), "B")
+    fit = app.menu("Draw a Line").window.tabs.view("Descent").fit
+    for x, y in ((2, 2), (5, 6), (8, 7)):
+        app.click_plot(fit, x, y)
+    add(app, "C")
+    add(app.open(flats[0]), "D")
+    add(app.menu("New Surface"), "E").accept()
+    app.answer_with(saved=tmp_path / "a").menu("Save the Project").open(tmp_path / "a.gdviz")
+    assert titles(app) == "ABCDE"
+    for name in ("y", "x^3", "x", "rooms", "y"):
+        assert app.trainer.result.problem.parameter_names[-1] == name
+        app.menu("Next Scene")
+    assert not titles(app.menu("Generate Data")), "a lesson that is only being taken is left"
+
+
+@pytest.mark.parametrize("box", ["text", "title", "every_control"])
+def test_undo_redo_and_save_work_in_the_editor(trained, tmp_path, box):
+    add(trained, "A")
+    editor = add(trained, "B")
+    trained.click(editor.buttons["Move up"]).answer_with(saved=tmp_path / "a")
+    editor.activateWindow()
+    QTest.qWaitForWindowActive(editor)
+    getattr(editor.form, box).setFocus()
+    keys = QKeySequence.StandardKey
+    for key, order in ((keys.Undo, "AB"), (keys.Redo, "BA"), (keys.Save, "BA")):
+        QTest.keySequence(editor, QKeySequence(key))
+        assert titles(trained.settle()) == order
+    assert (tmp_path / "a.gdviz").exists()
+
+
+def test_a_task_is_worded_and_its_point_typed_in_any_usual_way(app):
+    form = add(app.menu("New Surface"), "A").form
+    app.choose(form.goal, "Reach the minimum near a point").type(form.wording, "Find the lowest.")
+    assert app.window.lesson.task.text().startswith(
+        ("Task: Find the lowest.", "✓ Find the lowest.")
+    )
+    for text, point in (("-1.03,0", (-1.03, 0)), ("(1, 2)", (1, 2)), ("1,5 2", (1.5, 2))):
+        assert app.type(form.point, text).workspace.lesson.scene.task.point == point

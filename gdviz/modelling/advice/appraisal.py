@@ -50,11 +50,12 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
     faults = ["overfits badly"] if overfits else []
     if error >= _HARDLY_BETTER * guessing:
         faults.append(f"is {'no' if error >= guessing else 'hardly'} better than guessing")
-    warnings = (
-        [f"The model {' and '.join(faults)}. {summary} {_cure(problem, overfits)}"]
-        if faults
-        else []
-    )
+    warnings, count = [], problem.dataset.training.count
+    if faults and count < _FEWEST_ROWS_TO_TELL:
+        overfits = False
+        warnings = [f"{count} rows are too few to tell how well it predicts new ones. {summary}"]
+    elif faults:
+        warnings = [f"The model {' and '.join(faults)}. {summary} {_cure(problem, overfits)}"]
     copy = (
         _copy_of_target(problem.dataset, family.copied_share) if training < guessing / 2 else None
     )

@@ -99,12 +99,12 @@ def plotted_inputs(dataset: Dataset) -> tuple[str, ...]:
     return tuple(spec.name for spec in dataset.inputs) if drawable else ()
 
 
-def fit_preview(dataset: Dataset, edits: Edits | None) -> FitPreview:
+def fit_preview(dataset: Dataset, edits: Edits | None, held_out: bool = True) -> FitPreview:
     edits = edits or Edits()
     most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.training.width), 100)
     positions = _sample(dataset.design, edits, most)
     rows = _table_rows(dataset.design)[positions]
-    if held := dataset.held_out:
+    if held_out and (held := dataset.held_out):
         rows = np.append(rows, _table_rows(held)[_sample(held, edits, most // 3)])
     return _preview(dataset, rows, positions)
 

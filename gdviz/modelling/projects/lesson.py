@@ -30,6 +30,8 @@ class Task(_Part, frozen=True, kw_only=True):
     limit: Annotated[float, Meta(gt=-1e100, lt=1e100)] = 0.0
     """The steps, the cost, the error, or the distance from `point`, to stay below."""
     point: tuple[float, ...] = ()
+    wording: Title = ""
+    """The lecturer's own, in place of the goal's."""
 
 
 class ComparedRun(_Part, frozen=True, kw_only=True):

@@ -25,7 +25,7 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     tab: Literal["Descent", "Scalings", "Overfitting", "Model", "Predict", "Data"] = "Descent"
     filled: str = ""
-    """The name of the plot that fills the view, if any."""
+    """The name of the plot that fills this tab, if any."""
     solid: bool = False
     """Whether the cost is a 3-D surface rather than contours."""
     drawer: Literal["", "runs", "numbers"] = ""
@@ -62,8 +62,8 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Steps per second. 0 paces any run to a few seconds."""
     controls: tuple[str, ...] | None = None
     """The only controls on show, by their names in `CONTROLS`. None means all that apply."""
-    hidden: tuple[Literal["optimum", "auto", "verdict"], ...] = ()
-    """The answers that are kept back: the star, Auto with the sliders' marks, and the verdict."""
+    hidden: tuple[Literal["optimum", "auto", "verdict", "holdout"], ...] = ()
+    """Kept back: the star, Auto with the sliders' marks, the verdict, or the held-out rows."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,8 @@ class Project:
     shelved: tuple[ShelvedRun, ...] = ()
     """Kept runs that do not fit the table as it now is. Each new reading tries them again."""
     lesson: "Lesson | None" = None
+    dropped_edits: bool = False
+    """Whether it was opened on a changed table, which its edits of rows no longer fit."""
 
     def same_work(self, other: "Project") -> bool:
         """Whether the two differ only in what is on show, or in what Train would bring back."""

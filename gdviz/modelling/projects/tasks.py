@@ -46,7 +46,9 @@ class Kind(NamedTuple):
 
 def describe(task: Task) -> str:
     limit = f"{task.limit:,.12g}"
-    return GOALS[task.goal].wording.format(limit=limit, point=_written(task.point))
+    return task.wording.strip() or GOALS[task.goal].wording.format(
+        limit=limit, point=_written(task.point)
+    )
 
 
 def suggested(goal: Goal, run: Run | None) -> Task:
@@ -130,7 +132,8 @@ def _reach(task: Task, run: Run, _: Progress) -> Attempt:
         return Attempt(False, f"{_ending(run)}.")
     distance = math.dist(end, task.point)
     there = distance < task.limit
-    away = "" if there else f", {figure(distance, 2)} away"
+    # A task in a lecturer's words may keep its point a secret.
+    away = "" if there or task.wording.strip() else f", {figure(distance, 2)} away"
     return Attempt(there, f"It ends at {_written(end, 3)}{away}.")
 
 

@@ -70,8 +70,16 @@ class Loader:
             self._workspace.project.adopt(loaded.project, loaded.preview)
             request.then()
 
-        # Asked only now, since work goes on while a table is read.
-        ask_and_adopt = partial(self._projects.before_losing, adopt)
+        def ask_and_adopt() -> None:
+            # Asked only now, since work goes on while a table is read.
+            workspace, study = self._workspace, self._workspace.document.study
+            if workspace.lesson.being_written and study and not study.table.columns:
+                workspace.project.adopt_table(loaded.project)
+                workspace.author.frame(loaded.project.views)
+                request.then()
+            else:
+                self._projects.before_losing(adopt)
+
         if loaded.obstacle and self._workspace.document.study:
             text = f"{loaded.project.source.name} was not opened. {loaded.obstacle}"
             self._workspace.messages.notice.emit(

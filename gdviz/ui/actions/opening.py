@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 from gdviz.modelling.data.examples import EXAMPLES
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.projects.project import Views
+from gdviz.modelling.settings import Settings
 from gdviz.modelling.surfaces.gallery import GALLERY
-from gdviz.modelling.table_settings import Drawing, Edits
+from gdviz.modelling.table_settings import Drawing
 from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.storage.model_file import load_model
 from gdviz.storage.project_file import ENDING
@@ -20,6 +20,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.loading import Loader, Request
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.document import FRESH_SETTINGS, GENERATED_SETTINGS
+from gdviz.ui.state.lesson.subjects import drawing_settings, first_views
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, remember_file
 
@@ -89,24 +90,30 @@ class Opener:
         self._loader.load(Request(partial(example.source, name), settings=settings, then=credit))
 
     def draw(self, drawing: Drawing) -> None:
-        target, task = ("y", "linear") if drawing == "line" else ("class", "logistic")
-        settings = FRESH_SETTINGS.changed(target=target, task=task, edits=Edits(drawing=drawing))
-        source = partial(Source.of_nothing, "drawing")
-        self._loader.load(Request(source, settings=settings, views=Views(editing=True)))
+        self._without_a_file("drawing", drawing_settings(drawing))
 
     def generate(self) -> None:
-        source, train = partial(Source.of_nothing, "synthetic"), self._workspace.trainer.begin
-        views = Views(filled="Fit")
-        self._loader.load(Request(source, settings=GENERATED_SETTINGS, views=views, then=train))
+        self._without_a_file("synthetic", GENERATED_SETTINGS)
 
     def surface(self, name: str = "bowl") -> None:
         """One of the gallery's. A project that is on a surface already goes on with it."""
         settings, workspace = GALLERY[name].settings, self._workspace
         if workspace.document.settings.formula is not None:
             workspace.editor.apply(settings, "change of surface")
+        else:
+            self._without_a_file("surface", settings)
+
+    def _without_a_file(self, name: str, settings: Settings) -> None:
+        """A new project, unless this sets up the next scene of a lesson."""
+        workspace = self._workspace
+        if workspace.lesson.being_written:
+            workspace.author.turn_to(settings)
             return
-        source = partial(Source.of_nothing, "surface")
-        self._loader.load(Request(source, settings=settings, then=workspace.trainer.begin))
+        source = partial(Source.of_nothing, name)
+        request = Request(source, settings=settings, views=first_views(settings))
+        self._loader.load(
+            request if settings.edits else request._replace(then=workspace.trainer.begin)
+        )
 
     def lesson(self, title: str) -> None:
         self._projects.open_built_in(LESSONS[title])

@@ -72,9 +72,7 @@ class Projects:
             workspace.project.adopt(project, None, None if recovered else path, unsaved)
             workspace.lesson.begin()
             (recovered or partial(remember_file, path))()
-            if project.shelved:
-                runs = counted(len(project.shelved), "kept run")
-                text = f"Set aside in the project until the table fits again: {runs}."
+            if text := _what_did_not_fit(project):
                 workspace.messages.notice.emit(Notice(text, "warning"))
 
         def done(opened: tuple[Project, Stamp | None]) -> None:
@@ -176,6 +174,19 @@ class Projects:
             workspace.messages.notice.emit(Notice(str(error), "bad", choices))
 
         workspace.worker.submit("save", "Saving", work, done, failed, output=path)
+
+
+def _what_did_not_fit(project: Project) -> str:
+    parts = []
+    if project.dropped_edits:
+        parts.append(
+            "The edits of rows do not fit the changed table, and are left out. They stay in the "
+            "project's file until you save over it."
+        )
+    if project.shelved:
+        runs = counted(len(project.shelved), "kept run")
+        parts.append(f"Set aside in the project until the table fits again: {runs}.")
+    return " ".join(parts)
 
 
 def _real(path: Path) -> Path:

@@ -104,6 +104,7 @@ class StageBar(QWidget):
         choices = row(self.sidebar, self.tab, self.solver, *self.on_request.values(), spacing=4)
         self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))
         workspace.display.changed.connect(self._show)
+        workspace.lesson.changed.connect(self._show)
         allow_squeezing(self)
         InputGuard(self)
         for part in (self.solver, self.alpha, self.beta, self.delta, self.lam):

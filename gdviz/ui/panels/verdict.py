@@ -45,8 +45,9 @@ class VerdictBar(Banner):
             self.post(Notice(_QUESTION if withheld else workspace.runs.unlisted_summary))
         elif state is State.UNTRAINED:
             self.post(Notice(_INVITATION))
-        elif playback.paused and run.alpha and playback.iteration < run.steps.last_iteration:
-            fork = ", or change α to go on from here with it" if display.shows("alpha") else ""
+        elif playback.paused and playback.iteration < run.steps.last_iteration:
+            forks = run.alpha and display.shows("alpha")
+            fork = ", or change α to go on from here with it" if forks else ""
             self.post(Notice(f"Paused. Step with ← and →{fork}."))
         elif state is State.TRAINING or (playback.playing and not workspace.document.kept):
             self.post(Notice(f"Training: {run_name(run)}.    {run.formula}"))
@@ -56,7 +57,9 @@ class VerdictBar(Banner):
             if display.views.controls is not None:
                 # Advice would be on controls that the scene leaves out, or answer a later scene.
                 of_the_model = run.solver.is_exact or judgement.poor_model
-                ending = judgement.text if of_the_model else judgement.text.split(". ")[0]
+                # On a surface, the second sentence says what kind of place the run is in.
+                first = judgement.text.split(". ")[: 1 if workspace.runs.fit else 2]
+                ending = judgement.text if of_the_model else ". ".join(first)
                 judgement = judgement._replace(text=f"{ending.rstrip('.')}.", remedies=())
             choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
             tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")

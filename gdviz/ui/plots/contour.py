@@ -16,7 +16,7 @@ from gdviz.ui.plots.contour_items import Bands, ColourBar
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.path import FADED, Path, distinct
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.plots.start import INK, StartHandle
+from gdviz.ui.plots.start import INK, StartHandle, show_rings
 from gdviz.ui.plots.survey import MOST_ROWS, Survey
 from gdviz.ui.state.worker import Worker
 from gdviz.ui.theme import faded, theme
@@ -60,6 +60,7 @@ class ContourPlot(Plot):
         self.ridge, self.ghost = self.curve(1), Path(self.view)
         self.paths = Pool(lambda: Path(self.view))
         self.unpenalised, self.optimum, self.heads = map(self.markers, (3, 5, 4))
+        self.other_starts = self.markers(3.5)
         self.start = StartHandle(self, movable=not compact)
         self.start.dragged.connect(self._drag)
         self.start.sigPositionChangeFinished.connect(self._drop)
@@ -196,6 +197,9 @@ class ContourPlot(Plot):
             if _under_way(kept.run, iteration):
                 heads.append(item.points[-1])
                 colours.append(item.colour)
+        paths = zip(self.paths.used, cost_map.runs, strict=True)
+        others = [item for item, kept in paths if kept.run is not cost_map.run and len(item.points)]
+        show_rings(self.other_starts, [p.points[0] for p in others], [p.colour for p in others])
         outline = theme().pen(theme().colours.outline, 1.2)
         self.heads.show_marks(heads, 11 * theme().scale, colours, pen=outline)
         heights = self.survey.heights.get(cost_map.run)

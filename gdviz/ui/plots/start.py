@@ -1,14 +1,25 @@
 """The start of a run, as a ring that can be dragged."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Vector
+from gdviz.ui.plots.marks import Marks
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.theme import theme
 
 INK = "#141a24"
 """For marks on the contours, whose valley is pale in both themes."""
+
+
+def show_rings(marks: Marks, points: Sequence[Vector], colours: Sequence[QColor | str]) -> None:
+    sizes = [size * theme().scale for size in (16, 14, 8)]
+    fills = [fill for colour in colours for fill in ("w", colour, "w")]
+    marks.show_marks(np.repeat(points, 3, axis=0), sizes * len(points), fills)
 
 
 class StartHandle(pg.TargetItem):  # type: ignore[misc]
@@ -36,8 +47,7 @@ class StartHandle(pg.TargetItem):  # type: ignore[misc]
             self.show_ring(point)
 
     def show_ring(self, point: Vector) -> None:
-        sizes = [size * theme().scale for size in (16, 14, 8)]
-        self._ring.show_marks([point] * 3, sizes, ["w", INK, "w"])
+        show_rings(self._ring, [point], [INK])
 
     def _report(self) -> None:
         if self.moving:

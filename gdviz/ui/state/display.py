@@ -21,6 +21,12 @@ class Display(QObject):
         self._trainer = trainer
         self.views = Views()
         self.model_file: tuple[Path, Model] | None = None
+        self._filled: dict[str, str] = {}
+        """The plot that filled each tab when it was left."""
+
+    def reset(self, views: Views) -> None:
+        """For another project. Emits nothing."""
+        self.views, self.model_file, self._filled = views, None, {}
 
     @property
     def opened_model(self) -> tuple[Path, Model] | None:
@@ -28,7 +34,7 @@ class Display(QObject):
         return self.model_file if self.views.tab == "Predict" else None
 
     def show(self, **changes: Any) -> None:
-        views = msgspec.structs.replace(self.views, **changes)
+        views = self._changed(changes)
         if views != self.views:
             self.views = views
             if views.tab not in _SHOWN_UNTRAINED:
@@ -45,10 +51,19 @@ class Display(QObject):
 
     def open_model(self, path: Path, model: Model) -> None:
         self.model_file = path, model
-        self.views = msgspec.structs.replace(self.views, tab="Predict")
+        self.views = self._changed({"tab": "Predict"})
         self.changed.emit()
 
     def close_model(self) -> None:
         self.model_file = None
         self._trainer.begin()
         self.changed.emit()
+
+    def _changed(self, changes: dict[str, Any]) -> Views:
+        """A plot fills only its own tab. Naming both, as a scene does, frees the other tabs."""
+        if {"tab", "filled"} <= changes.keys():
+            self._filled = {}
+        elif "tab" in changes:
+            self._filled[self.views.tab] = self.views.filled
+            changes = changes | {"filled": self._filled.get(changes["tab"], "")}
+        return msgspec.structs.replace(self.views, **changes)

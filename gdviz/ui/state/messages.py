@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
+from gdviz.modelling.data.edited import TooFewPoints
 from gdviz.support.errors import GdvizError
 from gdviz.ui.state.notice import Notice
 
@@ -13,4 +14,5 @@ class Messages(QObject):
     """A passing remark."""
 
     def complain(self, error: GdvizError) -> None:
-        self.notice.emit(Notice(str(error), "bad"))
+        begun = isinstance(error, TooFewPoints)
+        self.notice.emit(Notice(str(error)) if begun else Notice(str(error), "bad"))

@@ -78,7 +78,7 @@ class OpenProject(QObject):
         """Replace everything. `preview` is what to show if the project has no trained run."""
         self._cancelling.for_new_table()
         self.path, self._saved = path, None if unsaved else project
-        self._display.views, self._display.model_file = project.views, None
+        self._display.reset(project.views)
         self._document.set_project(project)
         self._document.history.reset(self._document.state)
         self._document.given_reading = project.study.table.options
@@ -96,6 +96,14 @@ class OpenProject(QObject):
         self._show(replace(project, current=document.run_of_settings), None)
         if trained:
             self._trainer.begin()
+
+    def adopt_table(self, project: Project) -> None:
+        """Give a lesson that has no table the project's. Its scenes and kept runs stay."""
+        document, reading = self._document, project.study.table.options
+        state = document.state._replace(settings=project.settings, reading=reading)
+        self.adopt_reading(project.source, project.study, state)
+        document.history.reset(state)
+        document.given_reading = reading
 
     def _assembled(self, source: Source, study: Study, state: State) -> Project:
         settings, kept, shelved, _, lesson, _ = state

@@ -40,7 +40,7 @@ class Workspace(QObject):
             self, document, display, runs, trainer, playback, cancelling, messages
         )
         self.lesson = LessonPlayer(self, document, display, trainer, playback, worker, messages)
-        self.author = LessonAuthor(document, display, playback, self.lesson, messages)
+        self.author = LessonAuthor(document, display, trainer, playback, self.lesson, messages)
         worker.failed.connect(messages.complain)
         runs.unlisted_changed.connect(playback.moved)
         document.settings_edited.connect(self._follow_settings)

@@ -70,6 +70,7 @@ class DescentView(View):
         self.fit.dragging.connect(self.contour.hold)
         self.error.sought.connect(workspace.playback.seek)
         workspace.playback.toggled.connect(self._follow_if_shown)
+        workspace.lesson.changed.connect(self._refresh_if_shown)
 
     @property
     def map(self) -> ContourPlot | SurfacePlot | CurvePlot:
@@ -156,7 +157,7 @@ class DescentView(View):
 
     def _ridge_path(self, run: FitRun | None) -> Matrix | None:
         study = self.workspace.document.study
-        if not (run and study and run.problem.lam):
+        if not (run and study and run.problem.lam) or "auto" in self.workspace.display.views.hidden:
             return None
         settings, cells = run.settings, run.cost.rows_read * run.cost.size
         if settings.select or run.problem.added or cells >= _MOST_CELLS_FOR_A_PATH:

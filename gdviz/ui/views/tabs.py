@@ -27,6 +27,7 @@ class Tabs(QTabWidget):
         self.currentChanged.connect(lambda index: workspace.display.show(tab=self.names[index]))
         workspace.display.changed.connect(self._show)
         workspace.document.settings_changed.connect(self._show)
+        workspace.lesson.changed.connect(self._show)
 
     def view(self, name: str) -> View:
         if name not in self._views:
@@ -41,10 +42,11 @@ class Tabs(QTabWidget):
 
     def _show(self) -> None:
         tab, loaded = self._workspace.display.views.tab, self._workspace.document.study is not None
-        needed = self.names
+        needed = [*filter(self._workspace.lesson.offers_tab, self.names)]
         if self._workspace.document.settings.formula is not None:
-            has_model = self._workspace.display.model_file is not None
-            needed = [_ON_A_SURFACE, _WITHOUT_A_TABLE] if has_model else [_ON_A_SURFACE]
+            needed = [_ON_A_SURFACE]
+        if self._workspace.display.model_file is not None:
+            needed.append(_WITHOUT_A_TABLE)
         if tab not in needed:
             self._workspace.display.show(tab=_ON_A_SURFACE)
             return

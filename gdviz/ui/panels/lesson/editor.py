@@ -2,18 +2,24 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QHideEvent, QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QWidget
 
 from gdviz.support.limits import MAX_TITLE_CHARACTERS
 from gdviz.ui.panels.lesson.scene_form import SceneForm
-from gdviz.ui.state.lesson.author import Subject, subject_of
+from gdviz.ui.state.lesson.subjects import Subject, subject_of
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import STRETCH, button, column, digits_wide, label, named, row
 from gdviz.ui.widgets.bound import DropDown
 
-_SUBJECTS = {"table": "The table", "generator": "Generated data", "surface": "A surface"}
+_SUBJECTS = {
+    "table": "The table",
+    "generator": "Generated data",
+    "drawing": "A drawing",
+    "surface": "A surface",
+}
+_HISTORY_KEYS = QKeySequence.StandardKey.Undo, QKeySequence.StandardKey.Redo
 
 
 class LessonEditor(QDialog):
@@ -46,7 +52,7 @@ class LessonEditor(QDialog):
         for each in (*self.buttons.values(), done):
             each.setAutoDefault(False)
         self.subject = DropDown("The window shows", self._choose_subject, 12)
-        self.subject.setToolTip("Scenes on the table, on generated data and on surfaces can mix.")
+        self.subject.setToolTip("One lesson can have scenes on all of these.")
         left = column(
             row(label("Lesson"), self.title),
             (self.scenes, 1),
@@ -61,7 +67,28 @@ class LessonEditor(QDialog):
         self.resize(digits_wide(108), 0)
         workspace.lesson.changed.connect(self._show)
         workspace.document.settings_changed.connect(self._show)
+        form = self.form
+        for box in (
+            self.title,
+            form.title,
+            form.text,
+            form.answer,
+            form.wording,
+            form.point,
+            form.limit,
+            form.step,
+        ):
+            box.installEventFilter(self)
         self._show()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Undo is the project's, and not a box's own, unless what the box holds was refused."""
+        return (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and any(map(event.matches, _HISTORY_KEYS))
+            and not self.form.refusal.text()
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self._workspace.lesson.set_writing(True)
@@ -70,9 +97,8 @@ class LessonEditor(QDialog):
         self._workspace.lesson.set_writing(False)
 
     def _choose_subject(self, subject: Subject) -> None:
-        workspace = self._workspace
-        workspace.editor.apply(workspace.author.subjects()[subject], "change of subject")
-        workspace.trainer.begin()
+        author = self._workspace.author
+        author.turn_to(author.subjects()[subject])
 
     def _pick(self, index: int) -> None:
         if index >= 0:

@@ -1,6 +1,6 @@
 """The Lessons menu: taking a built-in lesson, moving through any, and writing one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtGui import QAction, QKeySequence
@@ -13,7 +13,11 @@ from gdviz.ui.state.workspace import Workspace
 
 class LessonMenu(QMenu):
     def __init__(
-        self, window: QWidget, workspace: Workspace, open_lesson: Callable[[str], None]
+        self,
+        window: QWidget,
+        workspace: Workspace,
+        open_lesson: Callable[[str], None],
+        of_the_project: Sequence[QAction],
     ) -> None:
         super().__init__("&Lessons", window)
         self._window, self._workspace, player = window, workspace, workspace.lesson
@@ -34,6 +38,7 @@ class LessonMenu(QMenu):
         self._adding = self._add("&Add This as a Scene", self._add_scene, "Ctrl+Shift+A")
         self._editing = self._add("&Edit the Lesson…", self._edit)
         window.addActions([*self._moves, self._reveal, self._adding])
+        self._in_the_editor = [*self._moves, self._reveal, self._adding, *of_the_project]
         player.changed.connect(self._enable)
         self._enable()
 
@@ -59,7 +64,7 @@ class LessonMenu(QMenu):
     def _edit(self) -> LessonEditor:
         if self._editor is None:
             self._editor = LessonEditor(self._window, self._workspace)
-            self._editor.addActions(self._moves)
+            self._editor.addActions(self._in_the_editor)
         self._editor.show()
         self._editor.raise_()
         self._editor.activateWindow()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QPlainTextEdit,
 
 from gdviz.modelling.projects.controls import CONTROLS
 from gdviz.modelling.projects.lesson import Goal, Scene, Task
-from gdviz.modelling.projects.tasks import GOALS, suggested
+from gdviz.modelling.projects.tasks import GOALS, describe, suggested
 from gdviz.modelling.setting import LARGEST
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_ITERATIONS, MAX_SCENE_CHARACTERS, MAX_TITLE_CHARACTERS
@@ -26,6 +26,7 @@ _HIDDEN = {
     "optimum": "The optimum ★",
     "auto": "Auto and the sliders' marks",
     "verdict": "The verdict",
+    "holdout": "The held-out rows",
 }
 _STARTS = {"play": "Plays from the start", "end": "Stands at the end", "step": "Stands at step"}
 _MARKUP = r"Write formulas as $\alpha < 2/L$, and emphasis as *this* or **this**."
@@ -55,8 +56,11 @@ class SceneForm(QWidget):
         self.limit = named(NumberBox("The task's limit"), "The task's limit", "To stay below.")
         self.limit.setButtonSymbols(NumberBox.ButtonSymbols.NoButtons)
         self.limit.entered.connect(lambda limit: self._set_task(limit=limit))
-        self.point = named(QLineEdit(), "Point", "One number for each θ, with spaces between.")
+        self.point = named(QLineEdit(), "Point", "One number for each θ, with commas between.")
         self.point.editingFinished.connect(self._enter_point)
+        self.wording = QLineEdit(maxLength=MAX_TITLE_CHARACTERS)
+        named(self.wording, "The task in your words", "Optional. It can keep a point a secret.")
+        self.wording.textEdited.connect(lambda text: self._set_task(True, wording=text))
         self._within = label("within")
         for box in (self.step, self.limit):
             box.refused.connect(self._refuse)
@@ -70,7 +74,7 @@ class SceneForm(QWidget):
                 ("The run", row(self.start, self.step, STRETCH)),
                 ("Controls", column(self.every_control, self.controls, spacing=2)),
                 ("Hidden", self.hidden),
-                ("Task", task),
+                ("Task", column(task, self.wording, spacing=4)),
                 ("", self.refusal),
             )
         )
@@ -126,7 +130,11 @@ class SceneForm(QWidget):
         self.limit.setVisible(task is not None and task.goal != "diverge")
         for widget in (self.point, self._within):
             widget.setVisible(task is not None and task.goal == "reach")
+        self.wording.setVisible(task is not None)
         if task:
+            self.wording.setPlaceholderText(describe(task.changed(wording="")))
+            if self.wording.text() != task.wording:
+                self.wording.setText(task.wording)
             self.limit.show_text(f"{task.limit:.12g}")
             self.point.setText(" ".join(f"{value:.6g}" for value in task.point))
 
@@ -140,18 +148,22 @@ class SceneForm(QWidget):
     def _enter_point(self) -> None:
         if self.point.isModified():
             self.point.setModified(False)
-            words = self.point.text().strip("() ").replace(", ", " ").split()
+            text, run = self.point.text().strip("() "), self._workspace.runs.current
+            words = text.replace(", ", " ").split()
+            # A comma with no space after it is a decimal mark only if that leaves enough numbers.
+            if len(words) < (run.cost.size if run else 2):
+                words = text.replace(",", " ").split()
             point = tuple(map(typed_number, words))
             if point and all(map(math.isfinite, point)):
                 self._set_task(point=point)
             else:
-                self.refusal.setText("The point needs a number for each θ, with spaces between.")
+                self.refusal.setText("The point needs a number for each θ, with commas between.")
 
-    def _set_task(self, **changes: object) -> None:
+    def _set_task(self, typing: bool = False, **changes: object) -> None:
         if self._shown and self._shown.task:
             task = self._shown.task.changed(**changes)
             if abs(task.limit) < LARGEST:
-                self._workspace.author.change("task", task=task)
+                self._workspace.author.change("task", typing, task=task)
             else:
                 self.refusal.setText(f"The task's limit must be below {LARGEST:g}.")
 

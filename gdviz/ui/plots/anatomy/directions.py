@@ -36,7 +36,10 @@ class DirectionsPlot(Plot):
             return
         values, colours = run.reference.curvature.values, theme().colours
         few = len(values) <= _MOST_LABELLED
-        ticks = [(place, figure(value, 3)) for place, value in enumerate(values.tolist(), 1)]
+        texts = [figure(value, 3) for value in values.tolist()]
+        if texts[0] != texts[-1]:
+            texts[0], texts[-1] = f"stiff: {texts[0]}", f"flat: {texts[-1]}"
+        ticks = list(enumerate(texts, 1))
         self.plot.getAxis("bottom").setTicks([ticks] if few else None)
         across = "curvature of the direction" if few else "direction, from stiffest to flattest"
         self.name_axes(across, "error", _TIPS)

@@ -75,4 +75,8 @@ class ThirdPlot(QStackedWidget):
         if (run := runs.current) is None:
             return ["fit"]
         applies = {"fit": runs.fit, "line": True, "directions": is_bowl(run), "steps": is_bowl(run)}
-        return [name for name in _TITLES if applies[name]]
+        first, *others = (name for name in _TITLES if applies[name])
+        lesson = self._workspace.lesson
+        if lesson.keeps_back and lesson.scene:
+            others = [name for name in others if name == lesson.scene.views.third]
+        return [first, *others]

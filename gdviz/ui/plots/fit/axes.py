@@ -181,8 +181,8 @@ class Predictions(OfRows):
 
     def extent(self) -> tuple[Any, Any]:
         ends = self.guide()[0]
-        # Descent starts by predicting zero, so zero is in view unless it is far off.
-        return ends, [*ends, 0.0] if np.abs(ends).min() < np.ptp(ends) else ends
+        # Descent starts by predicting zero.
+        return ends, with_zero(ends)
 
     def guide(self) -> Points:
         ends = np.array([self.preview.targets.min(), self.preview.targets.max()])
@@ -219,6 +219,11 @@ class Scores(OfRows):
     def _places(self, scores: Vector, rows: slice) -> Points:
         jitter = 0.12 * (np.arange(len(self.preview.targets)) * 0.618 % 1 - 0.5)
         return np.clip(scores, -_SCORES_SHOWN, _SCORES_SHOWN), (self.preview.targets + jitter)[rows]
+
+
+def with_zero(values: Vector) -> Vector:
+    """Unless it is far off."""
+    return np.append(values, 0.0) if np.abs(values).min() < np.ptp(values) else values
 
 
 def _predicted(preview: FitPreview) -> str:

@@ -18,7 +18,7 @@ from gdviz.modelling.display.resampling import SAMPLES
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, as_fit
 from gdviz.modelling.settings import Settings
-from gdviz.ui.plots.fit.axes import Axes
+from gdviz.ui.plots.fit.axes import Axes, Curve, with_zero
 from gdviz.ui.plots.fit.batch import BatchMarks
 from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.fit.gestures import Gestures
@@ -49,6 +49,7 @@ class FitPlot(Plot):
         self.settings = Settings()
         """Those that the rows on show come from."""
         self._subject: object = None
+        self._shows_held_out = True
         self._overlaid: list[tuple[FitRun, int]] = []
         self._keys: list[Key] = []
         self._mistakes: list[Key] = []
@@ -96,13 +97,17 @@ class FitPlot(Plot):
     def refresh(self) -> None:
         run, document = self._workspace.runs.fit, self._workspace.document
         self.settings = settings = run.settings if run else document.settings
-        preview = self.preview if self.run else None
+        held_out = "holdout" not in self._workspace.display.views.hidden
+        preview = self.preview if self.run and held_out == self._shows_held_out else None
+        self._shows_held_out = held_out
         if run and not preview:
             dataset = run.problem.dataset
-            sample = partial(fit_preview, dataset, settings.edits)
+            sample = partial(fit_preview, dataset, settings.edits, held_out)
             # One or two inputs are quick, and a dragged point must not wait a frame.
             quick = plotted_inputs(dataset)
-            preview = sample() if quick else self._sampled.want(dataset, lambda _: sample())
+            preview = (
+                sample() if quick else self._sampled.want((dataset, held_out), lambda _: sample())
+            )
         elif not run and document.study and settings.edits and settings.edits.drawing:
             preview = drawing_preview(document.study.fitted_table(settings))
         self.axes = axes_for(preview, self.view.viewRange()) if preview else None
@@ -224,6 +229,7 @@ class FitPlot(Plot):
             axes.names,
             self.settings.generator,
             drawing,
+            self.settings.intercept,
             axes.draws_lines or axes.preview.dataset,
         )
         extent = list(axes.extent())
@@ -239,6 +245,10 @@ class FitPlot(Plot):
             xs, ys = extent
             probability_up = axes.preview.classes and len(axes.preview.plotted) < 2
             extent = [[*xs, *_DRAWING_AREA], ys if probability_up else [*ys, *_DRAWING_AREA]]
+        elif isinstance(axes, Curve):
+            # Descent starts by predicting zero, and with no intercept the line turns on the origin.
+            xs, ys = extent
+            extent = [xs if self.settings.intercept else with_zero(xs), with_zero(ys)]
         self.frame(extent[0], extent[1], margin=0.08)
 
 

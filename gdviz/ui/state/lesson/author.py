@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from gdviz.modelling.edits import generic
 from gdviz.modelling.projects.lesson import ComparedRun, Lesson, Scene
+from gdviz.modelling.projects.project import Views
 from gdviz.modelling.runs.step import reproducing
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.surfaces.gallery import GALLERY
@@ -16,22 +16,17 @@ from gdviz.support.limits import MAX_COMPARED_RUNS, MAX_SCENES, MAX_TITLE_CHARAC
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import FRESH_SETTINGS, GENERATED_SETTINGS, Document
 from gdviz.ui.state.lesson.player import LessonPlayer
+from gdviz.ui.state.lesson.subjects import Subject, drawing_settings, first_views, subject_of
 from gdviz.ui.state.messages import Messages
 from gdviz.ui.state.playback import Playback
-
-Subject = Literal["table", "generator", "surface"]
-
-
-def subject_of(settings: Settings) -> Subject:
-    if settings.formula is not None:
-        return "surface"
-    return "generator" if settings.generator else "table"
+from gdviz.ui.state.trainer import Trainer
 
 
 @dataclass(eq=False)
 class LessonAuthor:
     _document: Document
     _display: Display
+    _trainer: Trainer
     _playback: Playback
     _player: LessonPlayer
     _messages: Messages
@@ -72,12 +67,26 @@ class LessonAuthor:
         document = self._document
         found: dict[Subject, Settings] = {
             "generator": GENERATED_SETTINGS,
+            "drawing": drawing_settings("line"),
             "surface": GALLERY["bowl"].settings,
         }
         if document.study and document.study.table.columns:
             found = {"table": FRESH_SETTINGS, **found}
         used = (*(scene.settings for scene in self._scenes), document.settings)
         return found | {subject_of(settings): settings for settings in used}
+
+    def turn_to(self, settings: Settings) -> None:
+        """Set the window up for a scene on another subject."""
+        state = self._document.state._replace(settings=generic(settings.checked()))
+        self._document.edit("change of subject", state)
+        self.frame(first_views(settings))
+        self._trainer.begin()
+
+    def frame(self, views: Views) -> None:
+        """Show the plots that a new subject needs, whichever the last scene had."""
+        self._display.show(
+            tab=views.tab, filled=views.filled, editing=views.editing, fit=True, third="fit"
+        )
 
     def rename(self, title: str) -> None:
         self._set("change of the lesson's title", self._scenes, self._document.scene, True, title)

@@ -23,6 +23,8 @@ from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.trainer import Trainer, ready_to_draw
 from gdviz.ui.state.worker import Job, Worker
 
+_DISCREET = ("Descent", "Data")
+"""The tabs that show nothing that a scene hides."""
 _REREAD = Attempt(False, "The table must be read as it was given. Undo that change.")
 
 
@@ -42,7 +44,7 @@ class LessonPlayer(QObject):
         super().__init__(parent)
         self._document, self._display, self._trainer = document, display, trainer
         self._playback, self._worker, self._messages = playback, worker, messages
-        self.revealed = self._writing = False
+        self.revealed = self._solved = self._writing = self._written = False
         self.attempt: Attempt | None = None
         """At the task. None until the student's run has ended."""
         self._shown: Scene | None = None
@@ -66,8 +68,25 @@ class LessonPlayer(QObject):
         """While students are to predict it, nothing may show what lies past the playhead."""
         return "verdict" in self._display.views.hidden and self._playback.paused
 
+    @property
+    def keeps_back(self) -> bool:
+        """Whether the scene hides something or has an open task, which no view may give away."""
+        scene = self.scene
+        if scene is None or self.revealed or self._writing:
+            return False
+        return bool(scene.views.hidden or (scene.task and not self._solved))
+
+    @property
+    def being_written(self) -> bool:
+        """Whether the editor has been open on this lesson."""
+        return self._written and self._document.lesson is not None
+
+    def offers_tab(self, tab: str) -> bool:
+        return not (self.keeps_back and self.scene) or tab in (*_DISCREET, self.scene.views.tab)
+
     def begin(self) -> None:
         """Open a new project at its first scene. Undo leads to any other work that it holds."""
+        self._written = self._writing
         if lesson := self._document.lesson:
             settings = (scene.settings for scene in lesson.scenes)
             self.go(0, self._trainer.trained and self._document.settings not in settings)
@@ -93,7 +112,7 @@ class LessonPlayer(QObject):
         # Runs that the user has kept stay, out of sight.
         own = tuple(replace(kept, visible=False) for kept in document.kept if not kept.compared)
         state = document.state._replace(settings=settings, kept=own, scene=index)
-        document.taking_lesson, self.revealed = True, False
+        document.taking_lesson, self.revealed, self._solved = True, False, False
         if as_new_step:
             document.edit("move to a scene", state)
         else:
@@ -126,8 +145,10 @@ class LessonPlayer(QObject):
     def set_writing(self, writing: bool) -> None:
         """Whoever writes a scene needs every control, to set it up with."""
         self._writing = writing
+        self._written |= writing
         if self.scene:
             self._display.show(controls=self._views_of(self.scene)["controls"])
+            self.changed.emit()
 
     def _cue(self, scene: Scene) -> None:
         if known := self._document.run_of_settings:
@@ -158,13 +179,18 @@ class LessonPlayer(QObject):
         if scene and before:
             # Only what differs, so that an edit leaves the rest of the window as it is.
             old, new = self._views_of(before), self._views_of(scene)
-            self._display.show(**{name: new[name] for name in new if new[name] != old[name]})
+            differing = {name for name in new if new[name] != old[name]}
+            if differing & {"tab", "filled"}:
+                differing |= {"tab", "filled"}
+            self._display.show(**{name: new[name] for name in differing})
         elif scene:
             self._display.show(**self._views_of(scene))
         elif before:
             self._display.show(controls=None, hidden=())
         if not (scene and before and (scene.views, scene.answer) == (before.views, before.answer)):
             self.revealed = False
+        if not (scene and before and scene.task == before.task):
+            self._solved = False
         self._assess()
         self.changed.emit()
 
@@ -193,6 +219,7 @@ class LessonPlayer(QObject):
 
     def _say(self, attempt: Attempt | None) -> None:
         self.attempt = attempt
+        self._solved |= bool(attempt and attempt.passed)
         self.changed.emit()
 
 
