@@ -136,7 +136,7 @@ class SceneForm(QWidget):
             if self.wording.text() != task.wording:
                 self.wording.setText(task.wording)
             self.limit.show_text(f"{task.limit:.12g}")
-            self.point.setText(" ".join(f"{value:.6g}" for value in task.point))
+            self.point.setText(", ".join(f"{value:z.6g}" for value in task.point))
 
     def _choose_start(self, start: str) -> None:
         self._workspace.author.change("playhead", playhead=0 if start == "step" else start)
