@@ -31,6 +31,7 @@ class SurfaceSection(QWidget):
         self._workspace, self._shown, self._tone = workspace, "", "faint"
         self.gallery = DropDown("Gallery of surfaces", self._choose)
         self.gallery.setPlaceholderText(_OWN)
+        self.gallery.setToolTip("Well-known surfaces, each with a start and an α that suit it.")
         self.box = named(FormulaBox(), "Formula", _TYPING_TIP)
         self.typeset, self.remark = Formula(centred=True, lines=2.2), label(wrap=True)
         self.condition, self.rotation = LogSlider("κ slider"), QSlider(Qt.Orientation.Horizontal)
@@ -75,7 +76,6 @@ class SurfaceSection(QWidget):
         names = (name for name, each in GALLERY.items() if read_formula(each.formula) == formula)
         name = "bowl" if shape else next(names, None)
         self.gallery.offer({key: each.label for key, each in GALLERY.items()}, name)
-        self.gallery.setToolTip("Well-known surfaces, each with a start and an α that suit it.")
         self._say(f"{GALLERY[name].about} {_CLICK}" if name else _CLICK)
         self._sliders.setVisible(shape is not None)
         if shape:
