@@ -68,5 +68,5 @@ def test_other_outcomes(alpha, outcome):
 
 def test_the_contours_are_those_of_the_cost():
     reference, points = ItsMinimum(), np.random.default_rng(0).normal(size=(20, 2))
-    landscape = Landscape(Rosenbrock(), reference, pair_plane(reference, 0, 1))
+    landscape = Landscape(Rosenbrock(), reference, pair_plane(reference.optimum.theta, 0, 1))
     assert landscape.heights(points) == approx(rosen(points.T))

@@ -128,4 +128,4 @@ def test_separable_classes_get_a_penalty_unless_lambda_is_given(app, tmp_path):
 
 def test_a_target_with_three_classes(app):
     app.menu("Palmer penguins").choose(app.sidebar.data.target, "species")
-    assert "3 classes" in says(app.window.verdict)
+    assert app.run.problem.dataset.target.task == "softmax"

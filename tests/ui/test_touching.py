@@ -122,6 +122,17 @@ def test_the_command_of_an_edited_table_reads_a_saved_copy(app, edited, tmp_path
     assert slope == approx(np.polyfit(*edited.T, 1)[0], rel=1e-5)
 
 
+def test_a_drag_ends_when_its_table_goes(app, fit):
+    app.click(fit.gestures.edit)
+    canvas = fit.canvas.viewport()
+    QTest.mousePress(canvas, LEFT, pos=pixel(fit, *rows_of(app)[7]))
+    QTest.mouseMove(canvas, pixel(fit, 100, 420))
+    app.settle().menu("A noisy curve").discard()
+    QTest.mouseMove(canvas, QPoint(150, 60))
+    QTest.mouseRelease(canvas, LEFT, pos=QPoint(150, 60))
+    assert app.settle().workspace.document.settings.edits is None and not app.trainer.error
+
+
 def test_dragging_the_line_moves_the_start(app, fit):
     contour, (x, y) = app.tab("Descent").contour, rows_of(app).T
     line = np.poly1d(np.polyfit(x, y, 1))

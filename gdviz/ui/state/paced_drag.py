@@ -31,6 +31,10 @@ class PacedDrag(QObject):
         self._awaiting_run = False
         self._set_moving(False)
 
+    def abandon(self) -> None:
+        self._wanted = None
+        self.drop()
+
     def _set_moving(self, moving: bool) -> None:
         if moving != self._moving:
             self._moving = moving

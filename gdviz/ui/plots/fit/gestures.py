@@ -13,6 +13,7 @@ from PySide6.QtGui import QMouseEvent
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.runs.run import FitRun
+from gdviz.modelling.setting import Stage
 from gdviz.ui.state.paced_drag import PacedDrag
 from gdviz.ui.state.points import PointEditor
 from gdviz.ui.state.workspace import Workspace
@@ -51,6 +52,8 @@ class Gestures(QObject):
         self.added_class.setToolTip("The class of the points that a click adds")
         plot.header.insertWidget(1, self.edit)
         plot.canvas.viewport().installEventFilter(self)
+        self._origin: object = id(workspace.document.study), workspace.document.settings.generator
+        workspace.document.settings_changed.connect(self._follow_rows)
 
     @property
     def editing(self) -> bool:
@@ -90,7 +93,7 @@ class Gestures(QObject):
     def _press(self, event: QMouseEvent) -> bool:
         at = event.position().toPoint()
         preview = self._plot.preview
-        if self._drag or preview is None or not self._is_inside(at):
+        if self._drag or preview is None or not (self._is_inside(at) and self._is_current()):
             return self._drag is not None
         row = self._row_at(at)
         self._deleted = event.button() == _RIGHT and row is not None
@@ -126,6 +129,18 @@ class Gestures(QObject):
             self._points.add(preview, *self._value_at(at))
         return taken
 
+    def _follow_rows(self) -> None:
+        """A drag ends if other rows take the place of those that it began on."""
+        document = self._workspace.document
+        origin = id(document.study), document.settings.generator
+        if origin == self._origin:
+            return
+        self._origin = origin
+        self._paced.abandon()
+        self._pressed, self._drag = None, None
+        if self._moving:
+            self._set_moving(False)
+
     def _set_moving(self, moving: bool) -> None:
         self._moving = moving
         self._plot.dragging.emit(moving)
@@ -157,6 +172,14 @@ class Gestures(QObject):
         if self._workspace.playback.position:
             self._workspace.playback.seek(0)
 
+    def _is_current(self) -> bool:
+        """The plot is a moment behind a change of the rows or the columns."""
+        shown, settings = self._plot.settings, self._workspace.document.settings
+        preview, run = self._plot.preview, self._workspace.runs.fit
+        if preview and preview.dataset and not (run and preview.can_show(run.problem.dataset)):
+            return False
+        return shown.changed(edits=settings.edits).key(Stage.DATASET) == settings.key(Stage.DATASET)
+
     def _is_inside(self, at: QPoint) -> bool:
         plot = self._plot
         return bool(plot.view.sceneBoundingRect().contains(plot.canvas.mapToScene(at)))
@@ -176,10 +199,7 @@ class Gestures(QObject):
         """The row of the table whose point can be taken up there."""
         plot, preview, settings = self._plot, self._plot.preview, self._workspace.document.settings
         # Until the plot has caught up with an edit, its rows are counted differently.
-        current = (plot.settings.edits, plot.settings.generator) == (
-            settings.edits,
-            settings.generator,
-        )
+        current = plot.settings.edits == settings.edits and self._is_current()
         if not (preview and self.editing and current and len(preview.targets)):
             return None
         index, pixels = plot.nearest(*self._value_at(at), *plot.rows.places)
