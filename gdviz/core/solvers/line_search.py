@@ -12,8 +12,8 @@ from gdviz.core.solvers import directions
 from gdviz.core.solvers.solver import Report, Setup, Solver
 
 _NO_LIMIT = 2**31 - 1
-_MOST_RESTARTS = 10
-_FLAT = 1e-7
+_MOST_RESTARTS, _MOST_ON_A_SURFACE = 10, 60
+_FLAT, _ROUNDING = 1e-7, 1e-12
 _QUASI_NEWTON = r"d = -B\,\nabla J(\theta),\ B \approx H^{-1};\quad \theta \leftarrow \theta + s\,d"
 
 
@@ -25,15 +25,19 @@ def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: R
     minimize: Callable[..., object] = optimize.minimize
     reference, theta = setup.reference, setup.start
     evaluations, origin, unit = 0, theta, 1.0
+    gap = float(reference.gaps(theta[None])[0])
+    lowest = gap, theta
 
     def evaluate(offset: Vector) -> tuple[float, Vector]:
-        nonlocal evaluations
+        nonlocal evaluations, lowest
         evaluations += 1
         at = origin + unit * offset
         value = float(reference.gaps(at[None])[0])
         if not np.isfinite(value):
             # To a line search, a hole in the domain is a high level that it must back away from.
             return (gap + abs(gap)) / unit**2 + 1, np.zeros_like(at)
+        if value < lowest[0]:
+            lowest = value, at
         return value / unit**2, reference.gap_gradient(at) / unit
 
     def record(offset: Any) -> None:
@@ -41,8 +45,7 @@ def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: R
         theta = origin + unit * offset
         report(theta, evaluations)
 
-    gap = float(reference.gaps(theta[None])[0])
-    for _ in range(_MOST_RESTARTS):
+    for _ in range(_MOST_ON_A_SURFACE if reference.length else _MOST_RESTARTS):
         # Its first trial step has length 1, so θ is measured in units that make that sensible.
         origin, unit = theta, reference.length or np.sqrt(2 * gap) or 1.0
         # CG rejects a step that lands on the optimum unless ∇J there counts as zero.
@@ -57,6 +60,10 @@ def _minimise(method: str, tolerances: dict[str, float], setup: Setup, report: R
                 options={"gtol": flat, "maxiter": _NO_LIMIT} | tolerances,
             )
         before, gap = gap, float(reference.gaps(theta[None])[0])
+        if reference.length and lowest[0] < gap - _ROUNDING * abs(gap):
+            # SciPy wants a point where the slope has eased, and beside a kink there is none.
+            gap, theta = lowest
+            report(theta, evaluations)
         # A surface's gap need not tend to zero, so there any progress earns a restart.
         if not gap < (before if reference.length else before / 2):
             return
