@@ -48,3 +48,19 @@ def test_starts_that_reach_no_minimum_say_why(formula, alpha, left, right):
     settings = Settings(formula=formula, solver="gd", alpha=alpha)
     fates = basins_of(settings, [[-4, 4]])[1].fates
     assert set(fates[:90]) == {left} and set(fates[-90:]) == {right}
+
+
+@pytest.mark.parametrize("name", ["himmelblau", "saddle", "bumpy"])
+def test_joining_starts_that_meet_changes_no_colour(name, monkeypatch):
+    monkeypatch.setattr(module, "SIDE", 40)
+    exhibit = GALLERY[name]
+    settings = exhibit.settings.changed(alpha=exhibit.alpha / 20, max_iter=3000)
+    joined = basins_of(settings, exhibit.view)[1].fates
+    monkeypatch.setattr(module, "_FIRST_JOINING", np.inf)
+    assert np.array_equal(joined, basins_of(settings, exhibit.view)[1].fates)
+
+
+def test_every_start_is_followed_down_rosenbrock_s_valley():
+    exhibit = GALLERY["rosenbrock"]
+    found = basins_of(exhibit.settings.changed(alpha=2e-4), exhibit.view)[1]
+    assert (found.fates == 0).all()

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Mask, Matrix, Vector
 from gdviz.core.cost import HessianCost
 from gdviz.core.expressions import Expression
 from gdviz.core.expressions.calculus import Program, Tape
@@ -55,6 +55,17 @@ class SurfaceCost(HessianCost):
         entries = _evaluated(self._second, theta).T
         shape = (*theta.shape, self.size)
         return np.where(np.isfinite(entries), entries, 0.0).reshape(shape)
+
+    def underflows(self, points: Matrix) -> Mask:
+        """Whether part of f or of its slope is lost at each, as that of exp(−x) is at 800."""
+        try:
+            with np.errstate(all="ignore", under="raise", over="raise"):
+                self._first(list(points.T))
+        except FloatingPointError:
+            if len(points) == 1:
+                return np.ones(1, bool)
+            return np.concatenate([self.underflows(half) for half in np.array_split(points, 2)])
+        return np.zeros(len(points), bool)
 
     def _has_one_bottom(self) -> bool:
         points = _PROBES[:, : self.size]

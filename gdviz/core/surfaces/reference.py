@@ -8,7 +8,15 @@ from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.core.curvature import Curvature
 from gdviz.core.reference import TOLERANCE, Optimum, Reference
 from gdviz.core.surfaces.scan import Minima, Scan
-from gdviz.core.surfaces.stationary import Bowl, Kind, is_minimum, kinds_of, lengths, tolerance
+from gdviz.core.surfaces.stationary import (
+    Bowl,
+    Kind,
+    is_minimum,
+    kinds_of,
+    lengths,
+    snapped,
+    tolerance,
+)
 
 _GROWTH_THAT_IS_DIVERGENCE = 1e6
 
@@ -20,6 +28,8 @@ class SurfaceReference(Reference):
         super().__init__()
         self.scan, self.cost, self.start = scan, scan.cost, start
         self.length = scan.radius / 10
+        self.horizon = min(1e30 * (1 + float(lengths(start))), 1e240)
+        """A run that gets this far out has run away. Much further, derivatives overflow."""
         points, values = scan.minima
         self.optimum = (
             Optimum(points[0], float(values[0]), exists=True)
@@ -42,6 +52,7 @@ class SurfaceReference(Reference):
     @np.errstate(all="ignore")
     def kinds(self, thetas: Matrix) -> Indices:
         """Of the stationary point or known kink that each is within the tolerance of, or SLOPE."""
+        thetas = snapped(self.cost, thetas)
         steps, kinds = Bowl.at(self.cost, thetas).step(), np.full(len(thetas), Kind.SLOPE)
         known = self.scan.minima.points
         if len(known):

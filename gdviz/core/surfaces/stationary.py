@@ -64,6 +64,11 @@ class Bowl(NamedTuple):
         steps: Matrix = np.einsum("nij,nj->ni", self.axes, lengths)
         return steps
 
+    @property
+    def slides_off(self) -> Mask:
+        """The least slope along a direction that curves down grows as a descent follows it."""
+        return np.asarray(((self.curvatures < 0) & (self.slopes != 0)).any(axis=1))
+
 
 def lengths(vectors: Matrix) -> Vector:
     """The largest part of each, which cannot overflow."""
@@ -75,9 +80,31 @@ def tolerance(points: Matrix) -> Vector:
     return TOLERANCE + 100 * _ROUNDING * lengths(points)
 
 
+def snapped(cost: SurfaceCost, points: Matrix) -> Matrix:
+    """With 0 for what is all but 0. Just off the floor of x²y², Newton's step runs along it."""
+    tiny = np.abs(points) < _ROUNDING
+    if not tiny.any():
+        return points
+    zeroed = np.where(tiny, 0.0, points)
+    return np.where(np.isfinite(cost.values(zeroed))[:, None], zeroed, points)
+
+
+@np.errstate(all="ignore")
+def least_curvature(cost: SurfaceCost, points: Matrix) -> Vector:
+    """At each. It is 0 if rounding could have made it, or if it differs a little way off."""
+    hessians = cost.hessian(points)
+    curvatures, axes = np.linalg.eigh(hessians)
+    least, axis = curvatures[:, 0], axes[:, :, 0]
+    noise = 100 * _ROUNDING * np.einsum("ni,nij,nj->n", *map(np.abs, (axis, hessians, axis)))
+    beside = np.linalg.eigvalsh(cost.hessian(points + _OUTER * np.array([axis, -axis])))[..., 0]
+    steady = (np.abs(beside - least) < np.abs(least) / 2).all(axis=0)
+    return np.where(steady & (np.abs(least) > noise), least, 0.0)
+
+
 @np.errstate(all="ignore")
 def kinds_of(cost: SurfaceCost, points: Matrix) -> Indices:
     """By the outward slopes on rings around each, as the Hessian is silent on x³, x⁴ and |x|."""
+    points = snapped(cost, points)
     unit = 1 + 1e-7 * lengths(points)
     directions = _directions(cost, points, _RING * unit)
 
@@ -93,14 +120,19 @@ def kinds_of(cost: SurfaceCost, points: Matrix) -> Indices:
     beside_a_hole = np.isnan(slopes).any(axis=1)
     inner, slopes, outer = map(np.nan_to_num, (outward(_INNER), slopes, outward(_OUTER)))
     sign = np.where(signs(slopes) == 0, signs(outer), signs(slopes))
-    rises, falls = (sign > 0).any(axis=1), (sign < 0).any(axis=1)
+    rises, falls = (sign > 0).any(axis=1), np.asarray((sign < 0).any(axis=1))
     # Ten times closer in, a smooth slope is a tenth, a kink's the same, and log's tenfold.
     steepening = lengths(inner) / or_one(lengths(slopes))
     stationary = lengths(Bowl.at(cost, points).step()) <= 10 * tolerance(points)
+    # A direction may only seem level: beside a far steeper one, or past the range of a float.
+    level, faded = stationary & ~falls & (sign == 0).any(axis=1), np.zeros(len(sign), bool)
+    if level.any():
+        faded[level] = cost.underflows(points[level] + _RING)
+        falls[level] = (least_curvature(cost, points[level]) < 0) & (steepening[level] <= 0.5)
     tests = {
         Kind.POLE: (steepening > 7) | ~np.isfinite(cost.values(points)),
         Kind.EDGE: beside_a_hole,
-        Kind.LEVEL: lengths(slopes) == 0,
+        Kind.LEVEL: (lengths(slopes) == 0) | faded,
         Kind.KINK: rises & ~falls & (steepening > 0.5),
         Kind.SLOPE: ~stationary,
         Kind.MINIMUM: ~falls,
@@ -131,7 +163,9 @@ def settled(cost: SurfaceCost, starts: Matrix, first_radius: float) -> Matrix:
         # Staying wins a tie, except close to a minimum, where only the gradient still shows a way.
         rounding = _ROUNDING * np.abs(values[:, 0]) + 1e-200
         values[:, 2:] += rounding[:, None]
-        values[:, 1] += np.where((reach > 0) & (reach < _OUTER), -rounding, rounding)
+        # Newton's step on √|x| only swaps sides, for ever.
+        close = (reach > 0) & (reach < _OUTER) & (bowl.curvatures[:, -1] > 0)
+        values[:, 1] += np.where(close, -rounding, rounding)
         best = values.argmin(axis=1)
         ends[rows] = points + moves[np.arange(len(rows)), best]
         # A ring that outgrew Newton's step would reach into the next basin.

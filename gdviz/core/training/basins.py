@@ -27,6 +27,10 @@ _FEWEST_AT_ONCE = 16
 _THETA = "θ"
 _NEAR, _SLOW, _STILL = 4e-3, 1e-3, 1e-9
 """As shares of the surface's radius."""
+_TOGETHER = 2.5e-3
+"""Likewise: a quarter of a cell."""
+_FIRST_JOINING = 100
+"""Before this step, each start goes its own way."""
 
 
 class Fate(IntEnum):
@@ -85,7 +89,7 @@ def _judge(reference: SurfaceReference, minima: Matrix, hovers: bool) -> Judge:
 
     def judge(thetas: Matrix, moves: Matrix) -> Indices:
         gaps, speeds = reference.gaps(thetas), lengths(moves) / radius
-        kept = (floor <= gaps) & (gaps <= ceiling) & (lengths(thetas) < 1e100)
+        kept = (floor <= gaps) & (gaps <= ceiling) & (lengths(thetas) < reference.horizon)
         fates = np.where(kept, Fate.UNSETTLED, Fate.LOST)
         slow = np.flatnonzero(kept & (speeds < slack * _SLOW))
         distances, nearest = tree.query(thetas[slow], distance_upper_bound=near)
@@ -106,7 +110,7 @@ def _all_at_once(
 ) -> tuple[Indices, int]:
     fates, rows = np.full(len(starts), Fate.UNSETTLED.value), np.arange(len(starts))
     state, steps = {_THETA: starts}, setup.options.step_sizes()
-    done, work, limit = 0, 0, setup.options.max_iter
+    done, work, limit, leaders = 0, 0, setup.options.max_iter, rows.copy()
     while len(rows) and done < limit and work < _WORK:
         progress("Following every start", max(work / _WORK, 1 - len(rows) / len(starts)))
         stretch = list(islice(steps, min(max(_FEWEST_AT_ONCE, done // 5), limit - done)))
@@ -120,8 +124,32 @@ def _all_at_once(
         done, work = done + len(stretch), work + len(stretch) * max(len(rows), _BLOCK // 2)
         fates[rows] = judge(state[_THETA], state[UPDATE])
         going = fates[rows] == Fate.UNSETTLED
+        if done >= _FIRST_JOINING:
+            joined = np.arange(len(starts))
+            among = _leaders(setup, state[_THETA][going], state[UPDATE][going])
+            joined[rows[going]] = rows[going][among]
+            leaders, going = joined[leaders], going & (joined[rows] == rows)
         rows, state = rows[going], {name: part[going] for name, part in state.items()}
-    return fates, done
+    return fates[leaders], done
+
+
+def _leaders(setup: Setup, thetas: Matrix, moves: Matrix) -> Indices:
+    """For each, the one to follow in its place: itself, or one that it has all but met.
+
+    Thousands of starts crawl along one valley floor. Where f curves down, as by a saddle,
+    neighbours may yet part, so there none is joined.
+    """
+    assert isinstance(setup.reference, SurfaceReference)
+    size, leaders = _TOGETHER * setup.reference.scan.radius, np.arange(len(thetas))
+    slow = np.flatnonzero(lengths(moves) < size)
+    hessians = setup.reference.cost.hessian(thetas[slow])
+    first, last, mixed = hessians[:, 0, 0], hessians[:, -1, -1], hessians[:, 0, -1]
+    rows = slow[(first > 0) & (first * last >= mixed**2)]
+    places = np.floor(np.hstack([thetas[rows], 10 * moves[rows] + size / 2]) / size)
+    order = np.lexsort(places.T)
+    leads = np.diff(places[order], axis=0, prepend=np.nan).any(axis=1)
+    leaders[rows[order]] = rows[order][leads][leads.cumsum() - 1]
+    return leaders
 
 
 def _advanced(rule: Rule, setup: Setup, state: Move, steps: list[tuple[int, float]]) -> Move:
