@@ -4,6 +4,8 @@ import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, RawTextHelpFormatter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -11,14 +13,13 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from gdviz import __version__
 from gdviz.cli import commands
 from gdviz.cli.terminal import show
-from gdviz.core.solvers import SOLVERS, solvers_for
+from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
-from gdviz.core.surfaces.cost import SurfaceCost
 from gdviz.export import FORMATS
 from gdviz.export.reproduce import flag
 from gdviz.modelling.setting import Setting, Stage
 from gdviz.modelling.settings import SETTINGS, Settings
-from gdviz.modelling.surface_api import SURFACE_OPTIONS
+from gdviz.modelling.surface_api import SURFACE_OPTIONS, SURFACE_SOLVER
 from gdviz.tables.options import Kind, Mark
 
 _ABOUT = """\
@@ -68,7 +69,11 @@ def parse(arguments: Sequence[str]) -> Namespace:
     command, *rest = arguments
     parser = _Parser(f"gdviz {command}", argument_default=SUPPRESS, allow_abbrev=False)
     grammars[command](parser)
-    return parser.parse_args(rest)
+    given, extra = parser.parse_known_args(rest)
+    if extra and command == "descend" and not extra[0].startswith("--"):
+        whole = " ".join([given.formula, *takewhile(lambda word: word[:2] != "--", extra)])
+        parser.error(f'a formula with spaces needs quotes: gdviz descend "{_text(whole)}"')
+    return parser.parse_args(rest) if extra else given
 
 
 def _window() -> ArgumentParser:
@@ -106,9 +111,8 @@ def _descend(parser: ArgumentParser) -> None:
     parser.add_argument("formula", metavar="FORMULA", type=_text, help=formula)
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.set_defaults(run=commands.descend, json=False)
-    solvers = {name: SOLVERS[name].label for name in solvers_for(SurfaceCost)}
     declared = SETTINGS | {
-        "solver": replace(SETTINGS["solver"], help="how to descend (default: gd)", choices=solvers),
+        "solver": SURFACE_SOLVER,
         "start": replace(SETTINGS["start"], help="x, or x and y (default: a point on a slope)"),
     }
     kinds, defaults = get_type_hints(Settings), Settings()
@@ -139,6 +143,8 @@ def _option(name: str, setting: Setting, kind: Any, default: object) -> dict[str
         text += f" (default: {default})"
     readers: dict[Any, Callable[[str], object]] = {str: _text, int: _whole, float: _number}
     read = readers.get(item) or _pair(*(readers[part] for part in get_args(item)))
+    if option and item is float:
+        read = partial(_listed_number, flag(name))
     metavar = setting.metavar or "|".join(setting.choices) or ("N" if item is int else "X")
     if Literal["auto"] in kinds:
         read, metavar = _or_auto(read), f"{metavar}|auto"
@@ -213,6 +219,14 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is no number. Write one such as 0.1") from None
+
+
+def _listed_number(option: str, text: str) -> float:
+    parts = re.findall(r"[^\s,;()\[\]]+", text)
+    if parts and parts != [text.strip()]:
+        example = " ".join(f"{_number(part):g}" for part in parts) if len(parts) > 1 else "1 2"
+        raise ArgumentTypeError(f"put only spaces between the numbers, as in {option} {example}")
+    return _number(text)
 
 
 def _whole(text: str) -> int:

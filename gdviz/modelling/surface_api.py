@@ -1,9 +1,11 @@
 """`gdviz.descend`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gdviz.core.arrays import Matrix
+from gdviz.core.solvers import SOLVERS, solvers_for
+from gdviz.core.surfaces.cost import SurfaceCost
 from gdviz.core.training.loop import Outcome
 from gdviz.modelling.advice.surface_verdict import surface_verdict
 from gdviz.modelling.keywords import from_keywords
@@ -20,6 +22,11 @@ SURFACE_OPTIONS = [
     if setting.stage is Stage.RUN and name != "batch_size"
 ]
 """The settings of a run, but for those that need rows."""
+SURFACE_SOLVER = replace(
+    SETTINGS["solver"],
+    help="how to descend (default: gd)",
+    choices={name: SOLVERS[name].label for name in solvers_for(SurfaceCost)},
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +66,8 @@ def descend(formula: str, start: object = None, **options: Any) -> Descent:
 
 def descent_of(settings: Settings, progress: Progress = silent) -> Descent:
     settings = settings.changed(solver=settings.solver or "gd")
+    if settings.solver not in SOLVERS:
+        SURFACE_SOLVER.check(settings.solver)
     surface = surface_of(settings)
     run = Run.plan(surface, settings).train(progress)
     assert run.outcome

@@ -74,6 +74,25 @@ ENDINGS = [
     ("x - log x", {"start": [0.01], "solver": "lbfgs"}, "converged", "minimum", "x = 1,"),
     ("(x - 1)^2 + 1e9", {"solver": "cg"}, "converged", "minimum", "x = 1,"),
     ("(1-x)^2 + 100(y-x^2)^2", {}, "iteration_limit", "too slow", "number 2,508"),
+    ("|x|", {"start": 1, "solver": "bfgs"}, "converged", "minimum", "on a kink"),
+    ("|x|", {"start": 1, "solver": "cg"}, "converged", "minimum", "on a kink"),
+    ("|x| + 2|y|", {"start": [1, 2], "solver": "bfgs"}, "converged", "minimum", "(0, 0)"),
+    ("|x| + 2|y|", {"start": [1, 2], "solver": "cg"}, "converged", "minimum", "(0, 0)"),
+    ("|x|", {"solver": "newton"}, "stalled", "too slow", "does not curve"),
+    ("x^3", {"start": 1e-3}, "iteration_limit", "saddle", "never get past"),
+    ("x^5", {}, "iteration_limit", "saddle", "never get past"),
+    ("x^3", {"start": -1e-4}, "iteration_limit", "saddle", "not yet slid off"),
+    ("log(x^2 + y^2)", {}, "iteration_limit", "falls without end", "thrown out"),
+    ("log(x^2 + y^2)", {"solver": "newton"}, "diverged", "diverged", "runs away uphill"),
+    ("1/(1 + x^2)", {"solver": "newton"}, "diverged", "falls without end", "no minimum"),
+    ("x^2 + exp(-y)", {"solver": "newton"}, "stalled", "plateau", "only levels off"),
+    ("x^2 + tanh y", {"solver": "newton", "start": [1, -1]}, "stalled", "plateau", "levels off"),
+    ("1e300x^2 + y^2", {}, "iteration_limit", "too slow", "condition number 1e300"),
+    ("1e300x^2 + y^2", {"solver": "newton"}, "converged", "minimum", "f = 0. No lower"),
+    ("1e20x^2 - y^2", {"start": [1, 0], "solver": "newton"}, "stalled", "saddle", "(0, 0)"),
+    ("x^2 y^2", {}, "converged", "minimum", "at (2.321, 0)"),
+    ("sqrt|x|", {"solver": "bfgs"}, "converged", "minimum", "on a kink"),
+    ("sqrt|x|", {}, "iteration_limit", "kink", "kink at x = 0"),
 ]
 
 
@@ -193,6 +212,31 @@ def test_random_surfaces_are_survived_and_converged_means_a_minimum():
             around = parse_function(formula, "xy")(x + near.real, y + near.imag)
             assert np.nanmin(around) > descent.value - 1e-5, formula
     assert converged > 15
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("x^2+y^2 --start 1,2", "as in --start 1 2"),
+        ("x^2+y^2 --start (3,-4)", "as in --start 3 -4"),
+        ("x^2 - y^2 --json", 'gdviz descend "x^2 - y^2"'),
+        ("x^2 --degree 2", "unrecognized arguments: --degree 2"),
+        ("x^2 --solver steep", f"one of {', '.join(solvers_for(SurfaceCost))}, not"),
+    ],
+)
+def test_a_slip_on_the_command_line_gets_its_remedy(arguments, words, capsys):
+    try:
+        status = main(["descend", *arguments.split()])
+    except SystemExit as leaving:
+        status = leaving.code
+    assert status == 2 and words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("formula", ["exp(x^2)", "log x", "-exp(x)"])
+def test_the_json_of_a_lost_run_is_strict(formula, capsys):
+    assert main(["descend", formula, "--alpha", "1e90", "--json"]) == 3
+    facts = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert facts["outcome"] == "diverged" and np.isfinite([facts["value"], *facts["point"]]).all()
 
 
 def test_the_command_says_what_python_does(capsys):

@@ -26,6 +26,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     **ALL_OPERATIONS,
     **{"add": operator.add, "subtract": operator.sub, "negative": operator.neg},
     **{"multiply": operator.mul, "divide": operator.truediv},
+    "sech": lambda x: 1 / np.cosh(x),
 }
 
 
@@ -170,7 +171,9 @@ class Tape:
             "arctan": lambda: reciprocal(op("add", 1.0, square(own))),
             "sinh": lambda: op("cosh", own),
             "cosh": lambda: op("sinh", own),
-            "tanh": lambda: op("subtract", 1.0, square(line)),
+            # 1 − tanh² would round to 0 from 19 on, where the slope has not ended.
+            "tanh": lambda: square(op("sech", own)),
+            "sech": lambda: op("negative", op("multiply", line, op("tanh", own))),
         }
         return rules[name]()
 

@@ -64,14 +64,12 @@ class _ByStationaryPoints(Referee):
 
     def endings(self, thetas: Matrix, gaps: Vector) -> dict[Outcome, Mask]:
         floor, ceiling = self._reference.limits
-        lost = ~((floor <= gaps) & (gaps <= ceiling) & (lengths(thetas) < LARGEST_RECORDED))
+        lost = ~((floor <= gaps) & (gaps <= ceiling) & (lengths(thetas) < self._reference.horizon))
         kinds = self._reference.kinds(thetas)
         steps, self._last = np.diff(thetas, axis=0, prepend=[self._last]), thetas[-1]
         stuck = (kinds != Kind.SLOPE) & (lengths(steps) <= tolerance(thetas))
         if stuck.any() and not self._solver.is_exact:
-            # The least slope along a direction that curves down grows, and the run slides off.
-            bowl = Bowl.at(self._reference.cost, thetas)
-            stuck &= ~((bowl.curvatures < 0) & (bowl.slopes != 0)).any(axis=1)
+            stuck &= ~Bowl.at(self._reference.cost, thetas).slides_off
         return {"diverged": lost, "converged": is_minimum(kinds), "stalled": stuck}
 
     def has_converged(self, theta: Vector) -> bool:

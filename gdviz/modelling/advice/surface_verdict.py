@@ -10,13 +10,24 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.solvers.solver import follow
-from gdviz.core.surfaces.stationary import FAR, Bowl, Kind, kinds_of, lengths, settled
+from gdviz.core.surfaces.stationary import (
+    FAR,
+    Bowl,
+    Kind,
+    kinds_of,
+    least_curvature,
+    lengths,
+    settled,
+    snapped,
+)
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.surfaces.surface import Surface, place
 from gdviz.support.words import counted, figure
 
 _LONGEST_CYCLE = 64
 _NARROW = 100
+_NO_MINIMUM = "It is no minimum: f rises one way and falls another."
+_NEVER_PAST = "On this side the steps shrink with the slope, so it will never get past."
 
 
 class Ending(StrEnum):
@@ -39,6 +50,9 @@ class Ending(StrEnum):
 class Verdict(NamedTuple):
     ending: Ending
     text: str
+
+
+_ENDLESS = Verdict(Ending.FALL, "It goes downhill without end: no minimum lies ahead.")
 
 
 @np.errstate(all="ignore")
@@ -64,6 +78,10 @@ class _End:
         self._scan, self.point = self._reference.scan, run.steps.thetas[-1]
         self._slope = math.hypot(*self._cost.gradient(self.point))
         self._bottom = self._settled(self.point)
+        if run.outcome == "converged" and lengths(self._bottom - self.point) > 1e-2:
+            # The search has wandered along a level valley.
+            self._bottom = self.point
+        self._bottom = snapped(self._cost, self._bottom[None])[0]
         self._below = Kind(kinds_of(self._cost, self._bottom[None])[0])
         self._curvatures = np.linalg.eigvalsh(self._cost.hessian(self._bottom))
         alpha = run.options.alpha_at(run.steps.last_iteration)
@@ -86,16 +104,21 @@ class _End:
             shape = " It is a flat minimum: the curvature vanishes there."
         value, (points, values) = self._value(self._bottom), self._scan.minima
         lower, found = value - 1e-9 * (1 + abs(value)), f"a local minimum at {here}.{shape}"
-        if len(values) and values[0] < lower:
+        if len(values) and values[0] < lower and lengths(points[0] - self._bottom) > 1e-5:
             other = self.where(points[0])
             return Verdict(Ending.HIGHER_MINIMUM, f"{found} A lower one is at {other}.")
-        if self._scan.values.min() < lower:
-            other = self.where(self._scan.points[self._scan.values.argmin()])
+        lowest = self._scan.points[self._scan.values.argmin()]
+        if self._scan.values.min() < lower and lengths(lowest - self._bottom) > 1e-5:
+            other = self.where(lowest)
             return Verdict(Ending.HIGHER_MINIMUM, f"{found} The surface is lower at {other}.")
         return Verdict(Ending.MINIMUM, f"{found} No lower point was found.")
 
     def lost(self) -> Verdict:
         run, (floor, ceiling), point = self._run, self._reference.limits, self.point
+        if floor <= run.steps.gaps[-1] <= ceiling and lengths(point) >= self._reference.horizon:
+            if run.steps.gaps[-1] < run.steps.gaps[0]:
+                return _ENDLESS
+            return Verdict(Ending.OVERSHOOT, f"It runs away uphill, to {self.where(point)}.")
         if floor <= run.steps.gaps[-1] <= ceiling and run.solver.rule:
             # The step that ended it could not be recorded.
             point = next(
@@ -115,14 +138,60 @@ class _End:
         return Verdict(Ending.OVERSHOOT, f"{self._too_long}{stable}, so it overshoots and climbs.")
 
     def short_of_a_minimum(self) -> Verdict:
-        return self._stationary or self._bouncing or self._no_bottom or self._slow
+        if verdict := self._stationary or self._bouncing or self._uncurved or self._creeping:
+            return verdict
+        ending, text = self._no_bottom or self._slow
+        return Verdict(ending, f"{text} {self._thrown_out}".strip())
+
+    @property
+    def _thrown_out(self) -> str:
+        steps, here = self._run.steps, self.where(self.point)
+        gaps, lowest = steps.gaps, int(steps.gaps.argmin())
+        rounding = 1e-9 * abs(self._run.final_cost)
+        if gaps[-1] > gaps[0] + rounding:
+            end = f"ends higher than it began, at {here}"
+        elif gaps[-1] > gaps[lowest] + rounding and self._below in (Kind.POLE, Kind.KINK):
+            end = f"ends at {here}"
+        else:
+            return ""
+        if not lowest:
+            return f"It {end}."
+        low = figure(self._value(steps.thetas[lowest]))
+        return f"It got down to f = {low}, but was thrown out, and {end}."
+
+    @property
+    def _uncurved(self) -> Verdict | None:
+        stalled = self._run.outcome == "stalled" and self._run.solver.is_exact
+        if not stalled or np.isfinite(Bowl.at(self._cost, self.point[None]).step()).all():
+            return None
+        cause = "f does not curve along its slope here, so Newton's method has no step to take."
+        return Verdict(Ending.FALL if self._no_bottom else Ending.SLOW, cause)
+
+    @property
+    def _creeping(self) -> Verdict | None:
+        """Towards a saddle such as that of x³, which the search for the bottom steps over."""
+        run, point = self._run, self.point[None]
+        if not (run.solver.is_plain and run.outcome == "iteration_limit"):
+            return None
+        for _ in range(100):
+            bowl = Bowl.at(self._cost, point)
+            step = bowl.step()
+            if bowl.slides_off[0] or not lengths(step)[0] < self._scan.radius:
+                return None
+            if lengths(step)[0] < 1e-7:
+                break
+            point = point + step
+        if kinds_of(self._cost, point)[0] != Kind.SADDLE:
+            return None
+        text = f"It is creeping towards a saddle at {self.where(point[0])}. {_NO_MINIMUM}"
+        return Verdict(Ending.SADDLE, f"{text} {_NEVER_PAST}")
 
     @property
     def _stationary(self) -> Verdict | None:
         run, point = self._run, self.point[None]
-        step = Bowl.at(self._cost, point).step()
+        bowl = Bowl.at(self._cost, point)
         # A line search stops short of the tolerance, and a run may still be creeping away.
-        if not lengths(step)[0] < 1e-3:
+        if not lengths(bowl.step())[0] < 1e-3:
             return None
         for _ in range(30):
             point = point + np.nan_to_num(Bowl.at(self._cost, point).step())
@@ -131,11 +200,12 @@ class _End:
             why = "Newton's method heads for any point with no slope, be it a minimum or not."
         elif run.outcome == "stalled":
             why = "The gradient vanishes there, so nothing pushes it off."
-        else:
+        elif bowl.slides_off[0]:
             why = "The gradient is so small there that it has not yet slid off."
+        else:
+            why = _NEVER_PAST if run.solver.is_plain else "On this side the slope leads to it."
         if kind == Kind.SADDLE:
-            shape = "It is no minimum: f rises one way and falls another."
-            return Verdict(Ending.SADDLE, f"It is on a saddle at {here}. {shape} {why}")
+            return Verdict(Ending.SADDLE, f"It is on a saddle at {here}. {_NO_MINIMUM} {why}")
         if kind == Kind.MAXIMUM:
             return Verdict(Ending.MAXIMUM, f"It is on a maximum at {here}. {why}")
         return self._plateau if kind == Kind.LEVEL else None
@@ -179,7 +249,7 @@ class _End:
     def _no_bottom(self) -> Verdict | None:
         bottom = place(self._bottom)
         if lengths(self._bottom) >= FAR:
-            return Verdict(Ending.FALL, "It goes downhill without end: no minimum lies ahead.")
+            return _ENDLESS
         if self._below == Kind.POLE:
             return Verdict(Ending.FALL, f"f falls without end towards {bottom}.")
         if self._below == Kind.EDGE:
@@ -212,7 +282,9 @@ class _End:
         if run.alpha and run.options.share_at(run.steps.last_iteration) < 0.1:
             cause = "The schedule has shrunk α more than tenfold."
         elif not self._is_flat and stiffest > _NARROW * flattest:
-            cause = f"That lies in a narrow valley (condition number {stiffest / flattest:,.0f})."
+            ratio = stiffest / flattest
+            condition = f"{ratio:,.0f}" if ratio < 1e9 else figure(ratio, 2)
+            cause = f"That lies in a narrow valley (condition number {condition})."
         return Verdict(Ending.SLOW, f"It is on its way to the minimum at {ahead}. {cause}")
 
     @property
@@ -220,11 +292,15 @@ class _End:
         slope = self._slope
         left = f"only {figure(slope, 2)}, so it hardly moves" if slope else "0, so it cannot move"
         text = f"It is on a plateau at {self.where(self.point)}. The slope there is {left}."
+        faded = self._below == Kind.LEVEL and self._cost.underflows(self._bottom[None])[0]
+        if faded or self._below == Kind.SLOPE:
+            text += " No minimum was found ahead: f only levels off."
         return Verdict(Ending.PLATEAU, text)
 
     @cached_property
     def _is_flat(self) -> bool:
-        return bool(self._curvatures[0] < 1e-8 * self._reference.steepest)
+        slight = self._curvatures[0] < 1e-8 * self._reference.steepest
+        return bool(slight and least_curvature(self._cost, self._bottom[None])[0] <= 0)
 
     @cached_property
     def _in_a_valley(self) -> bool:
