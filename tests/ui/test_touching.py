@@ -221,6 +221,17 @@ def test_the_generator_makes_what_is_typed(app):
     assert not app.menu("House prices").discard().sidebar.generator.isVisible()
 
 
+def test_resampled_curves_leave_nothing_of_the_last_function(app):
+    fit = app.menu("Generate Data").tab("Descent").fit
+    app.click(fit.resample)
+    fit.canvas.grab()
+    app.type(app.sidebar.generator.function, "log x")
+    shown, mode = fit.canvas.grab().toImage(), fit.truth.fits.cacheMode()
+    fit.truth.fits.setCacheMode(type(mode).NoCache)
+    fit.truth.fits.setCacheMode(mode)
+    assert shown == fit.canvas.grab().toImage()
+
+
 def test_kept_runs_on_other_rows_are_told_apart(app):
     fit = app.menu("Generate Data").menu("Keep the Run").tab("Descent").fit
     app.type(app.sidebar.generator.seed, "7")

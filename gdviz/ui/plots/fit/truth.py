@@ -26,8 +26,6 @@ class TruthMarks:
     def __init__(self, plot: Plot, worker: Worker, arrived: Callable[[], None]) -> None:
         self._resampled = Derived[Resampled](worker, "Resampling", arrived)
         self.curve, self.fits, self.mean = plot.curve(2), plot.curve(-1), plot.curve(3)
-        # Fifty curves take longer to paint than a frame has, and playback does not move them.
-        self.fits.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._drawn: object = None
         self.caption = ""
 
@@ -65,6 +63,10 @@ class TruthMarks:
             pen = theme().pen(faded(colours.good, 0.22))
             ends = np.arange(1, found.fits.size + 1) % len(found.xs) > 0
             self.fits.setData(np.tile(found.xs, SAMPLES), fits[:-1].ravel(), pen=pen, connect=ends)
+            # Fifty curves take longer to paint than a frame has, and playback does not move them.
+            # The cache is made anew, as Qt keeps the part of it that lies outside the new bounds.
+            self.fits.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+            self.fits.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
             self.mean.setData(found.xs, fits[-1], pen=theme().pen(colours.good, 2.2))
         fresh = Key(f"{SAMPLES} fresh samples' fits", faded(colours.good, 0.4))
         return [*keys, fresh, Key("their mean", colours.good)]
