@@ -108,7 +108,8 @@ def test_keeping_hiding_restoring_and_removing_runs(trained):
 
 
 @pytest.mark.parametrize(
-    ("text", "field", "unit"), [("Evaluations of ∇J", "evaluations", 1), ("Time", "seconds", 1000)]
+    ("text", "field", "unit"),
+    [("Gradient Evaluations", "evaluations", 1), ("Time", "seconds", 1000)],
 )
 def test_error_against_evaluations_or_time(trained, flats, text, field, unit):
     trained.choose(trained.sidebar.training.solver, "BFGS").menu(text).menu("J").menu(

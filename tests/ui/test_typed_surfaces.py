@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -6,6 +8,7 @@ from PySide6.QtTest import QTest
 from pytest import approx
 
 from gdviz.modelling.surfaces.gallery import GALLERY
+from gdviz.ui.panels.numbers import NumbersPanel
 from gdviz.ui.state import history
 from tests.surfaces.test_descending import HIMMELBLAU
 from tests.ui.driver import pixel, says
@@ -97,6 +100,7 @@ def test_basins_follow_alpha_and_are_named(app, view):
     for key, (x, y) in {"to (3, 2)": (3.3, 2.3), "to (3.58, -1.85)": (3.9, -2.2)}.items():
         (colour,) = [each.colour for each in view.contour.legend.keys if each.text == key]
         assert abs(picture.pixelColor(pixel(view.contour, x, y)).hue() - colour.hue()) < 20
+    assert not view.contour.bands.filled and view.contour.colour_bar.width() < 20
     found = view.typed.marks.basins
     app.window.resize(1280, 695)
     assert app.settle().tab("Descent").typed.marks.basins is found
@@ -157,3 +161,42 @@ def test_comparisons_and_a_fall_are_saved_and_opened(app, view, tmp_path):
     assert app.sidebar.surface.box.toPlainText() == "x^2 - y^2"
     for kept, table in zip(app.workspace.document.kept, before, strict=True):
         assert np.array_equal(kept.run.steps.table, table, equal_nan=True)
+
+
+def test_runs_are_shown_with_their_own_formula_unless_ticked(app, view):
+    runs = app.menu("Himmelblau").menu("α Ladder").workspace.runs
+    ladder = [kept.run for kept in runs.shown()]
+    app.menu("Parabola")
+    assert runs.played() == [app.run] and len(view.error.curves.used) == 1
+    assert len(runs.listed()) == len(ladder) + 1 > 2
+    runs.set_visible(ladder[0], True)
+    assert len(app.settle().tab("Descent").error.curves.used) == 2
+    assert app.menu("Saddle").workspace.runs.played() == [app.run]
+    assert set(ladder) <= set(app.menu("Himmelblau").workspace.runs.played())
+
+
+def test_the_cost_along_a_last_step_is_a_change_well_above_rounding(app, view):
+    app.menu("Himmelblau").workspace.editor.change(solver="newton")
+    line = app.settle().tab("Descent").third.plot
+    at = int(line.title.text().split()[-1])
+    x, y = app.run.steps.thetas[at : at + 2].T
+    (change,) = np.diff((x**2 + y - 11) ** 2 + (x + y**2 - 7) ** 2)
+    assert stars(line.marks)[:, 1] == approx([0, change], rel=1e-3) and abs(change) > 1e-9
+    assert "change in f" in line.plot.getAxis("left").toolTip()
+    assert ("lowest on the line" in keys(line)) == bool(len(stars(line.lowest)))
+
+
+@pytest.mark.parametrize(("name", "point"), [("Himmelblau", "(x, y)"), ("Parabola", "x")])
+def test_a_surface_is_spoken_of_as_f_of_its_variables(app, view, name, point):
+    app.menu(name).workspace.display.show(drawer="numbers")
+    app.playback.seek(1)
+    numbers = app.settle().window.findChild(NumbersPanel)
+    model = numbers.grid.model()
+    texts = [model.headerData(i, Qt.Orientation.Horizontal) for i in range(model.columnCount())]
+    texts += [numbers.facts.text(), *keys(view.map), *keys(view.third.plot)]
+    texts += [numbers.formula.latex, app.sidebar.training.formula.latex]
+    assert f"Next {point}" in texts and not re.search("J|θ|theta", " ".join(texts))
+    app.window.stage.toggle()
+    formula = app.settle().window.stage_bar.formula
+    assert formula.isVisible() and formula.latex == app.sidebar.surface.typeset.latex
+    app.window.stage.leave()

@@ -12,6 +12,7 @@ from gdviz.core.solvers.proximal import PLAIN_STEP, SHRUNK
 from gdviz.core.solvers.rules import GRADIENT, KEPT, LOOK_AHEAD, PULL
 from gdviz.modelling.runs.run import Run, rounded
 from gdviz.modelling.runs.step import Step, step_at
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.support.progress import Progress
 
 _SHARES = np.arange(-8, 73) / 32
@@ -66,10 +67,24 @@ class Profile(NamedTuple):
     lengths: Vector
     gaps: Vector
 
+    @property
+    def is_noise(self) -> bool:
+        known = self.gaps[np.isfinite(self.gaps)]
+        return bool(np.ptp(known) <= 10 * _rounding(self.step.run, known).max())
+
+
+def _rounding(run: Run, gaps: Vector) -> Vector:
+    """A table's gaps are worked out as such, and a surface's by subtraction."""
+    return 1e-15 * (np.abs(gaps) + (abs(run.reference.optimum.value) if as_surface(run) else 0.0))
+
 
 def profile_at(run: Run, iteration: float, progress: Progress) -> Profile | None:
-    """At the end of a run, of its last step."""
-    step = step_at(run, min(iteration, run.steps.last_iteration - 1), progress)
+    """At the end of a run, of the last step that changed the cost by well over its rounding."""
+    steps = run.steps
+    if iteration >= steps.last_iteration:
+        telling = np.abs(np.diff(steps.gaps)) > 1e4 * _rounding(run, steps.gaps[1:])
+        iteration = steps.iterations[np.flatnonzero(telling).max(initial=0)]
+    step = step_at(run, iteration, progress)
     if step.update is None:
         return None
     measure = "α" if run.solver.is_plain else LENGTH if LENGTH in step.scalars else ""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.settings import Settings
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.support.words import counted, figure
 
 OUTCOMES = {
@@ -28,6 +29,17 @@ def run_name(run: Run) -> str:
     )
     shrinking = "" if run.options.schedule == "constant" else " and shrinking"
     return f"{run.solver.label}, α {figure(run.alpha)}{shrinking}{changes}"
+
+
+def in_symbols_of(run: Run | None, text: str) -> str:
+    """Our own text or LaTeX about J and θ, which on a surface are f and its variables."""
+    if (surface := as_surface(run)) is None:
+        return text
+    names = ", ".join(surface.parameter_names)
+    point = f"({names})" if surface.cost.size > 1 else names
+    for theta in ("θ", r"\theta"):
+        text = text.replace(f"({theta})", f"({names})").replace(theta, point)
+    return text.replace("J", "f")
 
 
 def theta_title(run: Run) -> str:

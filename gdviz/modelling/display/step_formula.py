@@ -1,6 +1,7 @@
 """A run's formula as it holds for its own cost and schedule: in LaTeX, and in plain text."""
 
 from gdviz.core.solvers.schedules import SCHEDULES
+from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.support.words import figure
 
@@ -15,7 +16,7 @@ def step_formula(run: Run) -> tuple[str, str]:
     if latex and run.options.schedule != "constant":
         rule = latex.replace(r"\alpha", r"\alpha_t")
         latex = rf"\alpha_t = {schedule.latex};\quad {rule}" if schedule.latex else ""
-    return latex, run.formula
+    return in_symbols_of(run, latex), in_symbols_of(run, run.formula)
 
 
 def _normal_equation(run: FitRun) -> tuple[str, str]:

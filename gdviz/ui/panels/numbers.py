@@ -1,5 +1,7 @@
 """The step at the playhead in numbers, beside the solver's formula."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSizePolicy
@@ -7,9 +9,9 @@ from PySide6.QtWidgets import QSizePolicy
 from gdviz.core.arrays import Vector
 from gdviz.core.solvers.directions import DIRECTION
 from gdviz.core.solvers.rules import GRADIENT, PULL, UPDATE
-from gdviz.modelling.display.labels import theta_title
+from gdviz.modelling.display.labels import in_symbols_of, theta_title
 from gdviz.modelling.display.step_formula import step_formula
-from gdviz.modelling.runs.run import FitRun
+from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.runs.step import Step, step_at
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
@@ -56,22 +58,22 @@ class NumbersPanel(View):
             self.clear()
 
     def _fields(self, step: Step) -> list[Field]:
-        run, update = step.run, step.update
+        run, update, numbers = step.run, step.update, partial(_numbers, step.run)
         stacked = isinstance(run, FitRun) and run.cost.loss.score_count > 1
         titles = {GRADIENT: "∇J(θ)", UPDATE: _update_title(step)}
         fields = [
             Field("Parameter", run.problem.parameter_labels.__getitem__, 24 if stacked else 13),
-            _numbers(theta_title(run), step.theta),
-            *(_numbers(titles.get(name, name), values) for name, values in step.vectors.items()),
+            numbers(theta_title(run), step.theta),
+            *(numbers(titles.get(name, name), values) for name, values in step.vectors.items()),
         ]
         with np.errstate(all="ignore"):
             if update is not None:
-                fields.append(_numbers("Next θ", step.theta + update))
+                fields.append(numbers("Next θ", step.theta + update))
             if isinstance(run, FitRun):
                 coordinates = run.reference.coordinates
                 raw = coordinates.by_score(coordinates.coefficients(step.theta))
                 raw = raw[:, 1 - coordinates.first_slope :].ravel()
-                fields += [_numbers("In raw units", raw), penalty_field(self.workspace, run)]
+                fields += [numbers("In raw units", raw), penalty_field(self.workspace, run)]
         return fields
 
 
@@ -84,7 +86,7 @@ def _update_title(step: Step) -> str:
 
 
 def _facts(step: Step) -> str:
-    run, scalars = step.run, step.scalars | {"J(θ)": step.cost}
+    run, scalars = step.run, step.scalars | {in_symbols_of(step.run, "J(θ)"): step.cost}
     if run.options.schedule != "constant":
         scalars = {"α": run.options.alpha_at(step.iteration), "αₜ": scalars.pop("α"), **scalars}
     if run.solver_name == "normal" and isinstance(run, FitRun) and run.problem.lam:
@@ -93,5 +95,7 @@ def _facts(step: Step) -> str:
     return f"Step t = {step.iteration:,}:    {',    '.join(values)}.    {step.note}".strip()
 
 
-def _numbers(title: str, values: Vector) -> Field:
-    return Field(title, lambda row: figure(values[row], _DIGITS), 12, numeric=True)
+def _numbers(run: Run, title: str, values: Vector) -> Field:
+    return Field(
+        in_symbols_of(run, title), lambda row: figure(values[row], _DIGITS), 12, numeric=True
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QTableView
 
-from gdviz.modelling.display.labels import OUTCOMES, row_traits, run_name
+from gdviz.modelling.display.labels import OUTCOMES, in_symbols_of, row_traits, run_name
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.support.words import figure
@@ -39,6 +39,7 @@ class RunsPanel(View):
     def refresh(self) -> None:
         workspace = self.workspace
         runs = self._runs = workspace.runs.listed()
+        current, kept = workspace.runs.current, workspace.document.kept
 
         def of(title: str, text: Callable[[Run], str], letters: int, numeric: bool = True) -> Field:
             return Field(title, lambda i: text(runs[i].run), letters, numeric)
@@ -48,15 +49,17 @@ class RunsPanel(View):
             lambda i: run_name(runs[i].run),
             letters=25,
             icon=lambda i: theme().run_colour(runs[i].colour),
-            checked=lambda i: runs[i].visible if i < len(workspace.document.kept) else None,
+            checked=lambda i: workspace.runs.is_shown(runs[i]) if i < len(kept) else None,
             check=lambda i, on: workspace.runs.set_visible(runs[i].run, on),
         )
         endings = [
             Field("Outcome", lambda i: _outcome(runs[i]), 14),
             of("Steps", lambda run: f"{run.steps.last_iteration:,}", 6),
-            of("∇J count", lambda run: figure(run.steps.evaluations[-1]), 6),
+            of(
+                in_symbols_of(current, "∇J count"), lambda run: figure(run.steps.evaluations[-1]), 6
+            ),
             of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),
-            of("Final J", lambda run: figure(run.final_cost, 7), 10),
+            of(in_symbols_of(current, "Final J"), lambda run: figure(run.final_cost, 7), 10),
         ]
         if "verdict" in workspace.display.views.hidden:
             endings = []

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from gdviz.modelling.settings import SETTINGS
+from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.bindings import bound_settings, control
 from gdviz.ui.panels.settings.tuning import (
     AlphaControl,
@@ -17,9 +18,20 @@ from gdviz.ui.panels.settings.tuning import (
 )
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import LARGE, theme
-from gdviz.ui.widgets.basics import allow_squeezing, boxed, button, label, primary, row, tool
+from gdviz.ui.widgets.basics import (
+    allow_squeezing,
+    boxed,
+    button,
+    digits_wide,
+    label,
+    on_theme,
+    primary,
+    row,
+    tool,
+)
 from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.input_guard import InputGuard
+from gdviz.ui.widgets.maths.formula import Formula
 from gdviz.ui.widgets.number_box import NumberBox
 
 
@@ -101,8 +113,11 @@ class StageBar(QWidget):
         """Only for a scene that names them."""
         sliders = row((self.alpha, 8), (self.beta, 4), (self.delta, 4), (self.lam, 4), spacing=12)
         sliders.addStretch()
-        choices = row(self.sidebar, self.tab, self.solver, *self.on_request.values(), spacing=4)
+        self.formula = Formula(inline=True, centred=True, lines=1.4)
+        subject = self.tab, self.formula
+        choices = row(self.sidebar, *subject, self.solver, *self.on_request.values(), spacing=4)
         self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))
+        workspace.runs.changed.connect(self._show_formula)
         workspace.display.changed.connect(self._show)
         workspace.lesson.changed.connect(self._show)
         allow_squeezing(self)
@@ -112,6 +127,16 @@ class StageBar(QWidget):
         for box in self.findChildren(NumberBox):
             box.refused.connect(workspace.messages.complain)
         self._show()
+        on_theme(self, self._show_formula)
+
+    def _show_formula(self) -> None:
+        """A surface has only one view, so its formula takes the place of that choice."""
+        surface = as_surface(self._workspace.runs.current)
+        self.tab.setVisible(surface is None)
+        self.formula.setVisible(surface is not None)
+        self.formula.setMaximumWidth(digits_wide(32))
+        if surface:
+            self.formula.show_formula(surface.formula.latex, surface.text)
 
     def _show(self) -> None:
         display = self._workspace.display

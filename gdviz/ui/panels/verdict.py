@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from gdviz.modelling.display.labels import run_name
+from gdviz.modelling.display.labels import in_symbols_of, run_name
 from gdviz.modelling.settings import Settings
 from gdviz.ui.state.notice import Notice, Tone
 from gdviz.ui.state.trainer import State
@@ -31,6 +31,7 @@ class VerdictBar(Banner):
         workspace = self._workspace
         trainer, run, playback = workspace.trainer, workspace.runs.current, workspace.playback
         state, judgement, display = trainer.state, trainer.judgement, workspace.display
+        comparing = any(workspace.runs.belongs(kept.run) for kept in workspace.document.kept)
         if state is State.FAILED:
             kept = " The plots show the last settings that worked." if run else ""
             history = workspace.document.history
@@ -44,13 +45,13 @@ class VerdictBar(Banner):
             withheld = "verdict" in display.views.hidden
             self.post(Notice(_QUESTION if withheld else workspace.runs.unlisted_summary))
         elif state is State.UNTRAINED:
-            self.post(Notice(_INVITATION))
+            self.post(Notice(in_symbols_of(run, _INVITATION)))
         elif playback.paused and playback.iteration < run.steps.last_iteration:
             forks = run.alpha and display.shows("alpha")
             fork = ", or change α to go on from here with it" if forks else ""
             self.post(Notice(f"Paused. Step with ← and →{fork}."))
-        elif state is State.TRAINING or (playback.playing and not workspace.document.kept):
-            self.post(Notice(f"Training: {run_name(run)}.    {run.formula}"))
+        elif state is State.TRAINING or (playback.playing and not comparing):
+            self.post(Notice(f"Training: {run_name(run)}.    {in_symbols_of(run, run.formula)}"))
         elif "verdict" in display.views.hidden:
             self.post(Notice(f"The run has ended. {_QUESTION}"))
         elif judgement.text:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy
 from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.modelling.display.cost_map import CostMap
 from gdviz.modelling.display.slices import Slice
+from gdviz.modelling.display.surface_map import SurfaceMap
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run, as_fit
 from gdviz.ui.plots.contour_items import Bands, ColourBar
@@ -111,6 +112,8 @@ class ContourPlot(Plot):
         self.view.childGroup.setVisible(cost_map is not None)
         self.outside.setVisible(not (self._compact or cost_map is None or cost_map.is_whole))
         self._dotted = None
+        self.bands.filled = not (self._views.basins and isinstance(cost_map, SurfaceMap))
+        self.bands.place(0 if self.bands.filled else 0.3)
         if cost_map is None:
             self.say("")
             self._show_keys([])

@@ -13,6 +13,8 @@ from gdviz.core.geometry.landscape import LEVELS, Contours
 from gdviz.ui.plots.layer import Layer, outlined
 from gdviz.ui.theme import along, blend, faded, theme
 
+_LINE = "#0a1430"
+
 
 def band_colour(index: float) -> QColor:
     """Band 0 is the lowest, and band LEVELS is above every level."""
@@ -24,6 +26,8 @@ class Bands(Layer):
         super().__init__(view, 0)
         self.contours: Contours | None = None
         self.arrows = self.axes = False
+        self.filled = True
+        """Otherwise only the lines are drawn, over another layer's colours."""
         self._picture: tuple[object, QPixmap] | None = None
 
     def show_contours(self, contours: Contours | None) -> None:
@@ -39,11 +43,13 @@ class Bands(Layer):
             return
         # Mostly only the paths change, so the bands are drawn once.
         size, ratio = self.boundingRect().size(), painter.device().devicePixelRatioF()
-        looks = theme().colours, theme().scale, self.arrows, self.axes
+        looks = theme().colours, theme().scale, self.arrows, self.axes, self.filled
         key = (self.contours, looks, size, ratio, str(self._view.viewRange()))
         if self._picture is None or self._picture[0] != key:
             picture = QPixmap((size * ratio).toSize())
             picture.setDevicePixelRatio(ratio)
+            if not self.filled:
+                picture.fill(Qt.GlobalColor.transparent)
             with QPainter(picture) as inner:
                 self._draw(inner, self.contours)
             self._picture = key, picture
@@ -51,13 +57,17 @@ class Bands(Layer):
 
     def _draw(self, painter: QPainter, contours: Contours) -> None:
         colours = theme().colours
-        painter.fillRect(self.boundingRect().adjusted(0, 0, 1, 1), band_colour(LEVELS))
+        if self.filled:
+            painter.fillRect(self.boundingRect().adjusted(0, 0, 1, 1), band_colour(LEVELS))
         for index in reversed(range(LEVELS)):
             outline = outlined([self.pixels(ring) for ring in contours.regions[index]])
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-            painter.fillPath(outline, band_colour(index))
+            line = faded(_LINE, 0.45)
+            if self.filled:
+                line = blend(band_colour(index), _LINE, 0.22)
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                painter.fillPath(outline, band_colour(index))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.strokePath(outline, QPen(blend(band_colour(index), "#0a1430", 0.22)))
+            painter.strokePath(outline, QPen(line))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.arrows:
             painter.setPen(QPen(faded(colours.text, 0.75), 1.2 * theme().scale))
@@ -110,11 +120,12 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         ]
 
     def refresh(self) -> None:
-        self.setFixedWidth(theme().metrics.horizontalAdvance("0.000e00") + 24)
+        width = theme().metrics.horizontalAdvance("0.000e00") + 24
+        self.setFixedWidth(width if self._bands.filled else 16)
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        if self._bands.contours is None:
+        if self._bands.contours is None or not self._bands.filled:
             return
         painter.setClipRect(self.boundingRect().adjusted(0, -4, 0, 8))
         line = theme().metrics.height()

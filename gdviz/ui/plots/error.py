@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from gdviz.core.arrays import Vector
 from gdviz.core.training.trace import Steps, thinned_until
 from gdviz.modelling.display.cost_map import Heights
-from gdviz.modelling.display.labels import run_name, telling_apart
+from gdviz.modelling.display.labels import in_symbols_of, run_name, telling_apart
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.surfaces.surface import as_surface
@@ -83,7 +83,7 @@ class ErrorPlot(Plot):
         views = self._views
         name, symbol = ("Value of f", "f") if as_surface(self._run) else ("Cost", "J")
         self.title.setText("Error above the optimum" if views.above_optimum else name)
-        bottom = AGAINST[views.against]
+        bottom = in_symbols_of(self._run, AGAINST[views.against])
         if views.log_x and views.against != "seconds":
             bottom += " + 1"
         up = "J − J*" if views.above_optimum else symbol

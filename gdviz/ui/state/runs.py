@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
@@ -36,6 +37,8 @@ class Runs(QObject):
         self.unlisted: list[Run] = []
         """Runs that the Scalings view shows, in place of the listed ones."""
         self.unlisted_summary = ""
+        self._ticked = WeakKeyDictionary[Run, str | None]()
+        """The formula that was on show when each run of another was asked for."""
         document.kept_changed.connect(self.changed)
         trainer.run_changed.connect(self.changed)
 
@@ -61,7 +64,18 @@ class Runs(QObject):
         return [*kept, KeptRun(current, next(self._free_colours(kept)))]
 
     def shown(self) -> list[KeptRun]:
-        return [kept for kept in self.listed() if kept.visible]
+        return list(filter(self.is_shown, self.listed()))
+
+    def is_shown(self, kept: KeptRun) -> bool:
+        return kept.visible and self.belongs(kept.run)
+
+    def belongs(self, run: Run) -> bool:
+        """Runs on tables go together. One on a surface goes with its own, unless it is ticked."""
+        current = self.current
+        if current is None or (as_fit(run) and as_fit(current)):
+            return True
+        ticked = run in self._ticked and self._ticked[run] == current.settings.formula
+        return ticked or run.problem.same_cost(current.problem)
 
     def current_colour(self) -> int:
         return next((kept.colour for kept in self.listed() if kept.run is self.current), 0)
@@ -70,7 +84,9 @@ class Runs(QObject):
         """Those that the playhead covers."""
         if self._display.views.tab == "Scalings" and self.unlisted:
             return self.unlisted
-        return [kept.run for kept in self.listed() if kept.visible or kept.run is self.current]
+        return [
+            kept.run for kept in self.listed() if self.is_shown(kept) or kept.run is self.current
+        ]
 
     def last_iteration(self) -> int:
         return max((run.steps.last_iteration for run in self.played()), default=0)
@@ -92,6 +108,9 @@ class Runs(QObject):
         self._set_kept("removing runs", (k for k in self._document.kept if k.run not in gone))
 
     def set_visible(self, run: Run, visible: bool) -> None:
+        if visible and self.current and not self.belongs(run):
+            self._ticked[run] = self.current.settings.formula
+            self.changed.emit()
         kept = (replace(k, visible=visible) if k.run is run else k for k in self._document.kept)
         self._set_kept("showing a run" if visible else "hiding a run", kept)
 

@@ -34,7 +34,7 @@ from gdviz.ui.widgets.basics import column, split, tool
 if TYPE_CHECKING:
     from gdviz.ui.plots.solid.surface import SurfacePlot
 
-_AGAINST = {"iterations": "Iterations", "evaluations": "Evaluations of ∇J", "seconds": "Time"}
+_AGAINST = {"iterations": "Iterations", "evaluations": "Gradient Evaluations", "seconds": "Time"}
 _PLAIN = {"above_optimum": False, "log_y": False, "log_x": False, "against": "iterations"}
 # Past this, the optimum for every λ costs more than the picture is worth.
 _MOST_CELLS_FOR_A_PATH = 200_000

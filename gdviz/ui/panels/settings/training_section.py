@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from gdviz.core.cost import QuadraticCost
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
+from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.settings import SETTINGS, USUAL_STEPS
 from gdviz.modelling.surfaces.surface import as_surface, place
 from gdviz.support.errors import GdvizError
@@ -42,7 +43,7 @@ class TrainingSection(QWidget):
         self.schedule = control("schedule", bound)
         self.start = named(QLineEdit(placeholderText="zeros"), "Start θ")
         self.start.editingFinished.connect(self._enter_start)
-        self._rare = Form(("Start θ", self.start), (SETTINGS["schedule"].label, self.schedule))
+        self._rare = Form(("Start", self.start), (SETTINGS["schedule"].label, self.schedule))
         self._parts = {
             "solver": boxed(column(Form(("Solver", self.solver)), self.formula, spacing=2)),
             "options": boxed(self._form),
@@ -62,7 +63,7 @@ class TrainingSection(QWidget):
             part.setVisible(workspace.display.shows(name))
         # Of a long rule, only the step itself would be legible here. Numbers has all of it.
         step = solver.latex.rpartition(r"\quad")[2] if len(solver.latex) > 99 else solver.latex
-        self.formula.show_formula(step, solver.formula)
+        self.formula.show_formula(in_symbols_of(run, step), in_symbols_of(run, solver.formula))
         self.formula.setVisible(bool(step))
         self.formula.setToolTip(self.solver.toolTip())
         self._rare.setRowVisible(self.schedule, solver.auto_alpha is not None)

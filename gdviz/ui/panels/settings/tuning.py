@@ -8,6 +8,7 @@ from gdviz.core.solvers import SOLVERS, exact_solver, solvers_for
 from gdviz.modelling.advice.comparisons import rung, rung_above
 from gdviz.modelling.advice.ranges import AlphaRange, alpha_range, best_momentum, lambda_range
 from gdviz.modelling.advice.trials import known_fastest
+from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.edits import has_kinks
 from gdviz.modelling.runs.run import as_fit
 from gdviz.modelling.settings import SETTINGS
@@ -46,7 +47,8 @@ class SolverChoice(DropDown):
         # Proximal descent stays chosen while λ passes through 0.
         offered = (each for each in SOLVERS if each in names or each == name)
         self.offer({each: SOLVERS[each].label for each in offered}, name)
-        self.setToolTip(rich(f"How the minimum is sought: {SOLVERS[name].formula}"))
+        formula = in_symbols_of(self._workspace.runs.current, SOLVERS[name].formula)
+        self.setToolTip(rich(f"How the minimum is sought: {formula}"))
 
 
 class _SliderControl(QWidget):

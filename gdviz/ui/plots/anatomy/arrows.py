@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from gdviz.core.arrays import Matrix
 from gdviz.core.solvers.rules import LOOK_AHEAD
 from gdviz.modelling.display.anatomy import Arrow, arrows_of
+from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.runs.step import step_at
 from gdviz.support.words import figure
 from gdviz.ui.plots.contour import ContourPlot
@@ -57,7 +58,8 @@ class StepArrows(Layer):
         return shown and under_way and (slow or not playback.playing)
 
     def _keys(self) -> list[Key]:
-        keys = [Key(arrow.name, _colour(arrow), "t2") for arrow in self.arrows]
+        run = self._workspace.runs.current
+        keys = [Key(in_symbols_of(run, each.name), _colour(each), "t2") for each in self.arrows]
         if self._looks_ahead:
             keys.append(Key("look-ahead", _colour(self.arrows[0]), "s"))
         return keys

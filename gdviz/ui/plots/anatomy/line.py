@@ -1,8 +1,11 @@
 """The cost along the step at the playhead, which is what a line search looks at."""
 
+from functools import partial
+
 import numpy as np
 
 from gdviz.modelling.display.anatomy import Profile, profile_at
+from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
@@ -10,6 +13,8 @@ from gdviz.ui.state.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 
+_CLOSE = 1e-3
+"""Costs that differ by a smaller share would need long ticks to tell them apart."""
 _ACROSS = {
     "s": ("s, in θ + s·d", "How far along the direction d. The line search chooses it."),
     "α": ("α, in θ − α·∇J", "Where each α would land this step."),
@@ -40,22 +45,27 @@ class LinePlot(Plot):
         workspace, lengths, step = self._workspace, profile.lengths, profile.step
         colour = theme().run_colour(workspace.runs.current_colour())
         ink, size = theme().colours.text, theme().scale
-        typed = as_surface(step.run) is not None
-        above = workspace.display.views.above_optimum and not typed
-        heights = np.where(np.abs(profile.gaps) < 1e250, profile.gaps, np.nan)
-        heights += 0.0 if above else step.run.reference.optimum.value
+        own, good = partial(in_symbols_of, step.run), theme().colours.good
+        above = workspace.display.views.above_optimum and not as_surface(step.run)
+        gaps = np.where(np.abs(profile.gaps) < 1e250, profile.gaps, np.nan)
         ends = np.abs(lengths[:, None] - [0, profile.taken]).argmin(axis=0)
+        heights, up = (gaps, "J − J*") if above else (gaps + step.run.reference.optimum.value, "J")
+        if np.nanmax(gaps) - np.nanmin(gaps) < _CLOSE * abs(heights[ends[0]]):
+            heights, up = gaps - gaps[ends[0]], "change in J"
         # A lowest point at an edge is only where the picture stops.
-        low = int(np.nan_to_num(heights, nan=np.inf).argmin())
-        inside = [low] if 0 < low < len(lengths) - 1 else []
+        low = int(np.nanargmin(heights))
+        inside = [low] if 0 < low < len(lengths) - 1 and not profile.is_noise else []
         self.line.setData(lengths, heights, pen=theme().pen(ink, 1.8), connect="finite")
-        points, ring = np.column_stack([lengths, heights]), theme().pen(theme().colours.good, 1.8)
+        points = np.column_stack([lengths, heights])
         self.marks.show_marks(points[ends], 11 * size, [ink, colour])
-        self.lowest.show_marks(points[inside], 19 * size, None, pen=ring)
-        keys = [Key("θ", ink, "o"), Key("next θ", colour, "o")]
-        self.legend.show_keys([*keys, Key("lowest on the line", theme().colours.good, "ring")])
-        across, tip = _ACROSS[profile.measure]
-        up = "The cost on the line through θ and the next θ."
-        self.name_axes(across, "J − J*" if above else "f" if typed else "J", (tip, up))
-        self.title.setText(f"Cost along step {step.iteration:,}")
+        self.lowest.show_marks(points[inside], 19 * size, None, pen=theme().pen(good, 1.8))
+        keys = [Key(own("θ"), ink, "o")]
+        keys += [Key(own("next θ"), colour, "o")] if np.isfinite(heights[ends[1]]) else []
+        keys += [Key("lowest on the line", good, "ring")] if inside else []
+        self.legend.show_keys(keys)
+        across, tip = map(own, _ACROSS[profile.measure])
+        tips = tip, own("The cost on the line through θ and the next θ.")
+        self.name_axes(across, own(up), tips)
+        noise = ": only rounding" if profile.is_noise else ""
+        self.title.setText(f"Cost along step {step.iteration:,}{noise}")
         self.frame(lengths, heights, margin=0.1)

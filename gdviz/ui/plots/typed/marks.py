@@ -26,6 +26,7 @@ _MOST_NAMED = 6
 _MARGIN = 0.08
 # Paul Tol's light scheme, which is colour-blind safe, and paler than any path.
 _BASIN_COLOURS = ("#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#c9b3ee")
+_NOT_YET_KNOWN = "#f1f3f5"
 _FATES = {
     Fate.OTHER_MINIMUM: ("to another minimum", "#d9c3a0"),
     Fate.STUCK: ("to a saddle, maximum or plateau", "#8d96a3"),
@@ -50,11 +51,12 @@ class SurfaceMarks(Layer):
         self._area = np.zeros((2, 2))
         self.stars, self.holes = np.empty((0, 2)), list[Matrix]()
         self.basins: Basins | None = None
-        self._picture = QImage()
+        self._picture, self._backed = QImage(), False
 
     def show_map(self, surface: SurfaceMap | None, coloured: bool, dragging: bool = False) -> None:
         """Under a drag an automatic α changes at every frame, so the basins wait for its end."""
         cost = surface.run.cost if surface else None
+        self._backed = coloured and cost is not None and cost.size == 2
         if cost is not self._cost:
             self._cost = cost
             self._features.clear()
@@ -85,11 +87,13 @@ class SurfaceMarks(Layer):
     def paint(self, painter: QPainter, *_: Any) -> None:
         area, colours = self.boundingRect(), theme().colours
         painter.setClipRect(area)
+        if self._backed:
+            painter.fillRect(area, QColor(_NOT_YET_KNOWN))
         if self.basins:
             on_a_line = len(self.basins.view) == 1
             view = np.vstack([self.basins.view, self._view.viewRange()[1]])[:2]
             (left, bottom), (right, top) = self.pixels(view.T)
-            painter.setOpacity(0.4 if on_a_line else 0.8)
+            painter.setOpacity(0.4 if on_a_line else 1)
             painter.drawImage(QRectF(left, top, right - left, bottom - top), self._picture)
             painter.setOpacity(1)
         if self.holes:
