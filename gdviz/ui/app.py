@@ -13,7 +13,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from gdviz.support.errors import GdvizError
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.theme import theme
 from gdviz.ui.window import MainWindow
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from gdviz.ui.figures.filling import Filling
 from gdviz.ui.figures.saving import copy_plot, save_plot
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.state.derived import Derived
-from gdviz.ui.state.worker import gui_first
+from gdviz.ui.state.jobs.derived import Derived
+from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.state.workspace import Workspace
 
 Value = TypeVar("Value")

@@ -26,7 +26,7 @@ from gdviz.storage.built_in_lessons import LESSONS
 from gdviz.ui.panels.guide.manual import ROOT, Manual, anchor
 from gdviz.ui.panels.guide.thumbnail import sketch
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.theme import theme
 from gdviz.ui.window import MainWindow
 from tests.ui.by_hand import standardized

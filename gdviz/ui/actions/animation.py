@@ -17,7 +17,7 @@ from gdviz.support.files import atomic_write
 from gdviz.ui.figures.figure import plots_in
 from gdviz.ui.figures.saving import figure_of
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.state.worker import Job
+from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.file_dialogs import ask_save

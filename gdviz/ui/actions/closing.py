@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from gdviz.support.words import listed
-from gdviz.ui.state.worker import Worker
+from gdviz.ui.state.jobs.worker import Worker
 from gdviz.ui.widgets.basics import question
 
 

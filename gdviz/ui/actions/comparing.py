@@ -7,7 +7,7 @@ from gdviz.modelling.advice.comparisons import Comparison, alpha_ladder, solver_
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.state.workspace import Workspace
 
 

@@ -20,8 +20,8 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.files import atomic_write
 from gdviz.support.progress import Progress
 from gdviz.tables.table import Table
-from gdviz.ui.state.notice import Choice, Notice
-from gdviz.ui.state.worker import Job
+from gdviz.ui.state.jobs.worker import Job
+from gdviz.ui.state.messages.notice import Choice, Notice
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import ask_save
 

@@ -19,9 +19,9 @@ from gdviz.tables.options import ReadOptions
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.actions.rereading import ways_to_read
 from gdviz.ui.state.document import FRESH_SETTINGS
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.jobs.worker import Job
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.state.trainer import ready_to_draw
-from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 
 

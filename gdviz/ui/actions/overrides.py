@@ -17,10 +17,10 @@ from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.renaming import NameClash, Pairs, in_file_names, renamed
 from gdviz.tables.table import Table
-from gdviz.ui.state.history import OVERRIDE, State
-from gdviz.ui.state.notice import Choice, Notice
+from gdviz.ui.state.editing.history import OVERRIDE, State
+from gdviz.ui.state.jobs.worker import Job
+from gdviz.ui.state.messages.notice import Choice, Notice
 from gdviz.ui.state.trainer import ready_to_draw
-from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 
 Read = Callable[[Progress], tuple[Source, Study]]

@@ -20,9 +20,9 @@ from gdviz.storage.project_file import (
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.ui.actions.overrides import Overrides
-from gdviz.ui.state.notice import Choice, Notice
+from gdviz.ui.state.jobs.worker import Job
+from gdviz.ui.state.messages.notice import Choice, Notice
 from gdviz.ui.state.trainer import ready_to_draw
-from gdviz.ui.state.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import question
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, ask_save, remember_file

@@ -9,8 +9,8 @@ from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 from gdviz.storage.project_file import ENDING, save_project, table_name
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.projects import Projects
-from gdviz.ui.state.notice import Notice
-from gdviz.ui.state.worker import Job
+from gdviz.ui.state.jobs.worker import Job
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.state.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_COPIES = 3000

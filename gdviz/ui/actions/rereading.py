@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import CannotWrite
 from gdviz.tables.options import AmbiguousNumbers, ReadOptions
-from gdviz.ui.state.notice import Choice
+from gdviz.ui.state.messages.notice import Choice
 from gdviz.ui.widgets.basics import column, label
 from gdviz.ui.widgets.reading_form import ReadingForm
 

@@ -16,8 +16,8 @@ from gdviz.support.progress import Progress
 from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.actions.rereading import ways_to_read
-from gdviz.ui.state.notice import Notice
-from gdviz.ui.state.worker import Job
+from gdviz.ui.state.jobs.worker import Job
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, ask_save
 

@@ -9,7 +9,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
 from gdviz.ui.figures.figure import KINDS, Figure, plots_in
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.state.worker import Job
+from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import ask_save
 

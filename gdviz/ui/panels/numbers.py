@@ -15,7 +15,7 @@ from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.runs.step import Step, step_at
 from gdviz.support.words import figure
 from gdviz.ui.panels.penalties import penalty_field
-from gdviz.ui.state.at_playhead import AtPlayhead
+from gdviz.ui.state.jobs.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import column, label

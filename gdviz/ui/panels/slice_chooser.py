@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from gdviz.modelling.display.slices import PLANES, chosen_pair
+from gdviz.modelling.display.maps.slices import PLANES, chosen_pair
 from gdviz.modelling.runs.run import Run
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import clipped, row

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from gdviz.ui.panels.verdict import VerdictBar
-from gdviz.ui.state.inbox import Inbox
+from gdviz.ui.state.messages.inbox import Inbox
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.banner import Banner
 from gdviz.ui.widgets.basics import clipped, rich, row, tool

@@ -4,7 +4,7 @@ from functools import partial
 
 from gdviz.modelling.display.labels import in_symbols_of, run_name
 from gdviz.modelling.settings import Settings
-from gdviz.ui.state.notice import Notice, Tone
+from gdviz.ui.state.messages.notice import Notice, Tone
 from gdviz.ui.state.trainer import State
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.banner import Banner

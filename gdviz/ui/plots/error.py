@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Vector
 from gdviz.core.training.trace import Steps, thinned_until
-from gdviz.modelling.display.cost_map import Heights
 from gdviz.modelling.display.labels import in_symbols_of, run_name, telling_apart
+from gdviz.modelling.display.maps.cost_map import Heights
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.surfaces.surface import as_surface

@@ -14,7 +14,7 @@ from gdviz.core.arrays import Vector
 from gdviz.ui.plots.axis import Axis
 from gdviz.ui.plots.marks import Marks
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.state.worker import gui_first
+from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import on_theme, rich
 

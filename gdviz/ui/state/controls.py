@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gdviz.ui.state.document import Document
-from gdviz.ui.state.editor import SettingsEditor
+from gdviz.ui.state.editing.editor import SettingsEditor
 from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.trainer import Trainer
 

@@ -11,7 +11,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.table_settings import Generator
 from gdviz.tables.options import ReadOptions
-from gdviz.ui.state.history import History, State
+from gdviz.ui.state.editing.history import History, State
 
 FRESH_SETTINGS = Settings(solver="gd", max_iter="auto")
 GENERATED_SETTINGS = FRESH_SETTINGS.changed(

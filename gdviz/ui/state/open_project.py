@@ -9,11 +9,11 @@ from gdviz.modelling.data.source import Source
 from gdviz.modelling.projects.project import Project
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.study import Study
-from gdviz.ui.state.cancelling import Cancelling
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
-from gdviz.ui.state.history import State
-from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.editing.history import State
+from gdviz.ui.state.jobs.cancelling import Cancelling
+from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.runs import Runs
 from gdviz.ui.state.trainer import Trainer

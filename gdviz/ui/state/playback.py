@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QElapsedTimer, QObject, Qt, QTimer, Signal
 
-from gdviz.ui.state.worker import gui_first
+from gdviz.ui.state.jobs.worker import gui_first
 
 END = math.inf
 SPEEDS = (0, 1, 3, 10, 30, 100, 1000, 10_000)

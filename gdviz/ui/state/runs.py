@@ -15,7 +15,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
-from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.trainer import Trainer
 
 

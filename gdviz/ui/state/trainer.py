@@ -16,8 +16,8 @@ from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
+from gdviz.ui.state.jobs.worker import Job, Worker
 from gdviz.ui.state.playback import END, Playback
-from gdviz.ui.state.worker import Job, Worker
 
 # A run that ends this soon is shown whole. A longer one is shown while it grows.
 _SECONDS_BEFORE_STREAMING = 0.015

@@ -2,19 +2,19 @@
 
 from PySide6.QtCore import QObject
 
-from gdviz.ui.state.cancelling import Cancelling
 from gdviz.ui.state.controls import TrainingControls
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
-from gdviz.ui.state.editor import SettingsEditor
+from gdviz.ui.state.editing.editor import SettingsEditor
+from gdviz.ui.state.jobs.cancelling import Cancelling
+from gdviz.ui.state.jobs.worker import Worker
 from gdviz.ui.state.lesson.author import LessonAuthor
 from gdviz.ui.state.lesson.player import LessonPlayer
-from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.open_project import OpenProject
 from gdviz.ui.state.playback import Playback
 from gdviz.ui.state.runs import Runs
 from gdviz.ui.state.trainer import Trainer
-from gdviz.ui.state.worker import Worker
 
 
 class Workspace(QObject):

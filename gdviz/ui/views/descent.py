@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.core.arrays import Matrix
-from gdviz.modelling.display.cost_map import CostMap, compose
-from gdviz.modelling.display.surface_map import SurfaceMap, plain_f, surface_map
-from gdviz.modelling.display.touching_map import is_penalised, with_penalty_shape
+from gdviz.modelling.display.maps.cost_map import CostMap, compose
+from gdviz.modelling.display.maps.surface_map import SurfaceMap, plain_f, surface_map
+from gdviz.modelling.display.maps.touching_map import is_penalised, with_penalty_shape
 from gdviz.modelling.projects.project import Views
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
@@ -21,7 +21,7 @@ from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.anatomy.arrows import StepArrows
 from gdviz.ui.plots.anatomy.penalty_shape import PenaltyShape
 from gdviz.ui.plots.anatomy.third import ThirdPlot
-from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.plots.typed.curve import CurvePlot

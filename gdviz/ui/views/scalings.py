@@ -7,14 +7,14 @@ from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.advice.comparisons import across_scalings
-from gdviz.modelling.display.cost_map import compose
+from gdviz.modelling.display.maps.cost_map import compose
 from gdviz.modelling.display.scalings import scaling_facts, scalings_summary
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
-from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.legend import Key, Legend
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from gdviz.modelling.display.cost_map import CostMap
-from gdviz.modelling.display.surface_map import SurfaceMap
+from gdviz.modelling.display.maps.cost_map import CostMap
+from gdviz.modelling.display.maps.surface_map import SurfaceMap
 from gdviz.modelling.surfaces.surface import place
 from gdviz.support.errors import GdvizError
 from gdviz.ui.bindings import bound_views
-from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.typed.curve import CurvePlot
 from gdviz.ui.plots.typed.marks import SurfaceMarks
-from gdviz.ui.state.paced_drag import PacedDrag
+from gdviz.ui.state.editing.paced_drag import PacedDrag
 from gdviz.ui.view import View
 
 BASINS = "Colour by the Minimum Reached"

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton, QSizePolicy
 
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.theme import blend, theme
 from gdviz.ui.widgets.basics import Card, button, clipped, digits_wide, literal, rich, row, tool
 from gdviz.ui.widgets.elided import ElidedLabel

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gdviz.ui.state.worker import gui_first
+from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import clipped, on_theme, rich
 

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from gdviz.support.words import counted
-from gdviz.ui.state.points import PointEditor
+from gdviz.ui.state.editing.points import PointEditor
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import label, row, tool
 

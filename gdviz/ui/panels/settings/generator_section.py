@@ -9,7 +9,7 @@ from gdviz.core.expressions.parsing import parse_function
 from gdviz.core.expressions.tokens import FormulaError
 from gdviz.modelling.table_settings import Generator
 from gdviz.support.limits import MAX_FORMULA_CHARACTERS, MAX_GENERATED_ROWS
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import column, label, named, row
 from gdviz.ui.widgets.bound import Bound

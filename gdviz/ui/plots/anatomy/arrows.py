@@ -14,10 +14,10 @@ from gdviz.modelling.display.anatomy import Arrow, arrows_of
 from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.runs.step import step_at
 from gdviz.support.words import figure
-from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.layer import Layer
 from gdviz.ui.plots.legend import Key
-from gdviz.ui.state.at_playhead import AtPlayhead
+from gdviz.ui.state.jobs.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
 

@@ -9,7 +9,7 @@ from gdviz.modelling.display.labels import in_symbols_of
 from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
-from gdviz.ui.state.at_playhead import AtPlayhead
+from gdviz.ui.state.jobs.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 

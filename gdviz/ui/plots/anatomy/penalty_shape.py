@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from gdviz.core.geometry.touching import TouchingContours
-from gdviz.ui.plots.contour import ContourPlot
+from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.layer import Layer, polygon
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.theme import faded, theme

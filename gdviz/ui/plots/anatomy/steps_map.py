@@ -13,7 +13,7 @@ from gdviz.modelling.display.anatomy import StepsMap, beta_height, is_bowl, mapp
 from gdviz.support.words import counted, figure
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
-from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.jobs.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import along, blend, theme
 from gdviz.ui.widgets.basics import label

@@ -10,7 +10,7 @@ from gdviz.ui.plots.fit.axes import Axes, Points
 from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
-from gdviz.ui.state.at_playhead import AtPlayhead
+from gdviz.ui.state.jobs.at_playhead import AtPlayhead
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
 

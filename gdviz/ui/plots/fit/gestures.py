@@ -14,8 +14,8 @@ from PySide6.QtGui import QMouseEvent
 from gdviz.core.arrays import Vector
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
-from gdviz.ui.state.paced_drag import PacedDrag
-from gdviz.ui.state.points import PointEditor
+from gdviz.ui.state.editing.paced_drag import PacedDrag
+from gdviz.ui.state.editing.points import PointEditor
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import clipped, tool

@@ -27,7 +27,7 @@ from gdviz.ui.plots.fit.rows import RowMarks, move
 from gdviz.ui.plots.fit.truth import TruthMarks
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.jobs.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import row, tool

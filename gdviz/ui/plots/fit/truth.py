@@ -15,8 +15,8 @@ from gdviz.support.words import figure
 from gdviz.ui.plots.fit.axes import Axes
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
-from gdviz.ui.state.derived import Derived
-from gdviz.ui.state.worker import Worker
+from gdviz.ui.state.jobs.derived import Derived
+from gdviz.ui.state.jobs.worker import Worker
 from gdviz.ui.theme import faded, theme
 
 _CURVE_POINTS = 400

@@ -7,9 +7,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.modelling.display.relief import Relief
+from gdviz.modelling.display.maps.relief import Relief
 from gdviz.ui.plots.axis import round_ticks, tick_labels
-from gdviz.ui.plots.contour_items import band_colour
+from gdviz.ui.plots.contours.bands import band_colour
 from gdviz.ui.plots.layer import polygon
 from gdviz.ui.plots.solid.camera import CORNERS, FLOOR, at_height
 from gdviz.ui.theme import blend, faded, theme

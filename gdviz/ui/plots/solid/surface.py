@@ -20,13 +20,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from gdviz.core.arrays import Matrix
-from gdviz.modelling.display.cost_map import CostMap
 from gdviz.modelling.display.labels import telling_apart
-from gdviz.modelling.display.relief import Relief, relief_of
+from gdviz.modelling.display.maps.cost_map import CostMap
+from gdviz.modelling.display.maps.relief import Relief, relief_of
+from gdviz.ui.plots.contours.path import distinct
 from gdviz.ui.plots.layer import polygon
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.plots.path import distinct
 from gdviz.ui.plots.solid.camera import Camera, opening_camera
 from gdviz.ui.plots.solid.scenery import (
     INK,
@@ -36,7 +36,7 @@ from gdviz.ui.plots.solid.scenery import (
     draw_surface,
     stretches,
 )
-from gdviz.ui.state.worker import Worker, gui_first
+from gdviz.ui.state.jobs.worker import Worker, gui_first
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import named, on_theme
 

@@ -9,15 +9,15 @@ from PySide6.QtCore import Qt, Signal
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.terrain import span_of
 from gdviz.core.surfaces.scan import grid
-from gdviz.modelling.display.cost_map import CostMap
-from gdviz.modelling.display.surface_map import SurfaceMap
+from gdviz.modelling.display.maps.cost_map import CostMap
+from gdviz.modelling.display.maps.surface_map import SurfaceMap
 from gdviz.support.words import figure
+from gdviz.ui.plots.contours.path import Path
+from gdviz.ui.plots.contours.start import StartHandle
 from gdviz.ui.plots.legend import Key
-from gdviz.ui.plots.path import Path
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.plots.start import StartHandle
 from gdviz.ui.plots.typed.marks import SurfaceMarks
-from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.jobs.derived import Derived
 from gdviz.ui.theme import theme
 
 _POINTS = 801

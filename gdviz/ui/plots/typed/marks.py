@@ -12,14 +12,14 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.terrain import holes
 from gdviz.core.surfaces.scan import within
 from gdviz.core.training.basins import Basins, Fate, basins
-from gdviz.modelling.display.surface_map import SurfaceMap
+from gdviz.modelling.display.maps.surface_map import SurfaceMap
 from gdviz.modelling.surfaces.surface import place
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted
 from gdviz.ui.plots.layer import Layer, outlined
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
-from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.jobs.derived import Derived
 from gdviz.ui.theme import faded, theme
 
 _MOST_NAMED = 6

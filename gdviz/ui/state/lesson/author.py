@@ -17,7 +17,7 @@ from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import FRESH_SETTINGS, GENERATED_SETTINGS, Document
 from gdviz.ui.state.lesson.player import LessonPlayer
 from gdviz.ui.state.lesson.subjects import Subject, drawing_settings, first_views, subject_of
-from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.playback import Playback
 from gdviz.ui.state.trainer import Trainer
 

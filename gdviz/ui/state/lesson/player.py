@@ -18,10 +18,10 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_KEPT_RUNS
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
-from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.jobs.worker import Job, Worker
+from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.playback import END, Playback
 from gdviz.ui.state.trainer import Trainer, ready_to_draw
-from gdviz.ui.state.worker import Job, Worker
 
 _DISCREET = ("Descent", "Data")
 """The tabs that show nothing that a scene hides."""

@@ -8,7 +8,7 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.landscape import Landscape
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.geometry.touching import FitLandscape, penalty_extent
-from gdviz.modelling.display.cost_map import CostMap
+from gdviz.modelling.display.maps.cost_map import CostMap
 from gdviz.modelling.runs.run import FitRun, Run
 
 

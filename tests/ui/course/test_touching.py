@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 import gdviz
 from gdviz.cli.main import main
 from gdviz.tables.options import ReadOptions
-from gdviz.ui.state import history
+from gdviz.ui.state.editing import history
 from tests.ui.by_hand import drawn, optimum, standardized
 from tests.ui.driver import LEFT, pixel, says
 

@@ -11,8 +11,8 @@ from gdviz.core.geometry.planes import Plane, pair_plane
 from gdviz.core.geometry.terrain import Terrain
 from gdviz.core.surfaces.reference import SurfaceReference
 from gdviz.core.surfaces.scan import within
-from gdviz.modelling.display.cost_map import CostMap
-from gdviz.modelling.display.slices import Slice
+from gdviz.modelling.display.maps.cost_map import CostMap
+from gdviz.modelling.display.maps.slices import Slice
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.surfaces.surface import Surface, has_value

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 from gdviz.modelling.runs import replay
 from gdviz.modelling.runs.run import Run
 from gdviz.support.progress import Progress, silent
-from gdviz.ui.state.derived import Derived
+from gdviz.ui.state.jobs.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 
 Value = TypeVar("Value")

@@ -9,7 +9,7 @@ from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.support.errors import GdvizError
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
-from gdviz.ui.state.messages import Messages
+from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.playback import Playback
 from gdviz.ui.state.trainer import Trainer
 

@@ -9,10 +9,10 @@ from pytest import approx
 
 from gdviz.modelling.surfaces.gallery import GALLERY
 from gdviz.ui.panels.numbers import NumbersPanel
-from gdviz.ui.state import history
+from gdviz.ui.state.editing import history
 from tests.surfaces.test_descending import HIMMELBLAU
+from tests.ui.course.test_touching import drag
 from tests.ui.driver import pixel, says
-from tests.ui.test_touching import drag
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from gdviz.core.arrays import Matrix, Vector, or_one
 from gdviz.core.geometry.landscape import Landscape
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.training.trace import Steps, thinned, thinned_until
-from gdviz.modelling.display.slices import Slice, choose_slice
+from gdviz.modelling.display.maps.slices import Slice, choose_slice
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
 from gdviz.support.progress import Progress, silent

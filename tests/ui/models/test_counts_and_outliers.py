@@ -9,8 +9,8 @@ from scipy.optimize import least_squares
 
 from tests.modelling.synthetic import counts, with_outliers
 from tests.ui.by_hand import drawn
+from tests.ui.course.test_touching import drag, keys
 from tests.ui.driver import says
-from tests.ui.test_touching import drag, keys
 
 
 @pytest.fixture

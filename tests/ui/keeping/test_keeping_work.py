@@ -155,7 +155,7 @@ def test_no_view_holds_the_last_table(trained):
 
 
 def test_a_drag_undoes_as_one(trained, monkeypatch):
-    monkeypatch.setattr("gdviz.ui.state.history._SECONDS_BETWEEN_GESTURES", 1000)
+    monkeypatch.setattr("gdviz.ui.state.editing.history._SECONDS_BETWEEN_GESTURES", 1000)
     for notch in (400, 410, 420):
         trained.sidebar.training.alpha.slider.setValue(notch)
     assert (

@@ -9,7 +9,7 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.planes import Plane
 from gdviz.core.geometry.terrain import span_of
-from gdviz.modelling.display.cost_map import CostMap
+from gdviz.modelling.display.maps.cost_map import CostMap
 from gdviz.support.progress import Progress
 
 _SIDE, _QUADRATIC_SIDE = 73, 145

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from gdviz.ui.state.worker import Job, Worker
+from gdviz.ui.state.jobs.worker import Job, Worker
 
 _UNWATCHED = {"copy", "verdict"}
 _OF_THE_SETTINGS = {"compare", "exact"}

@@ -8,7 +8,7 @@ from pytest import approx
 from gdviz.ui.panels.numbers import NumbersPanel
 from tests.ui.by_hand import cost, drawn, standardized
 from tests.ui.driver import says
-from tests.ui.test_contours import contour_costs
+from tests.ui.pictures.test_contours import contour_costs
 
 LAMBDA = 1500
 COMPARISONS = "α Ladder", "Solver Race"

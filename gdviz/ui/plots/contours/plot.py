@@ -8,18 +8,18 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtWidgets import QSizePolicy
 
 from gdviz.core.arrays import Indices, Mask, Matrix, Vector
-from gdviz.modelling.display.cost_map import CostMap
-from gdviz.modelling.display.slices import Slice
-from gdviz.modelling.display.surface_map import SurfaceMap
+from gdviz.modelling.display.maps.cost_map import CostMap
+from gdviz.modelling.display.maps.slices import Slice
+from gdviz.modelling.display.maps.surface_map import SurfaceMap
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run, as_fit
-from gdviz.ui.plots.contour_items import Bands, ColourBar
+from gdviz.ui.plots.contours.bands import Bands, ColourBar
+from gdviz.ui.plots.contours.path import FADED, Path, distinct
+from gdviz.ui.plots.contours.start import INK, StartHandle, show_rings
+from gdviz.ui.plots.contours.survey import MOST_ROWS, Survey
 from gdviz.ui.plots.legend import Key
-from gdviz.ui.plots.path import FADED, Path, distinct
 from gdviz.ui.plots.plot import Plot, Pool
-from gdviz.ui.plots.start import INK, StartHandle, show_rings
-from gdviz.ui.plots.survey import MOST_ROWS, Survey
-from gdviz.ui.state.worker import Worker
+from gdviz.ui.state.jobs.worker import Worker
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import label
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 
 _MILLISECONDS_TO_READ = 1500
 _MOST = 30

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
-from gdviz.ui.state.worker import Worker
+from gdviz.ui.state.jobs.worker import Worker
 
 Value = TypeVar("Value")
 

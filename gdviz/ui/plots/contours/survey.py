@@ -9,10 +9,10 @@ from PySide6.QtCore import QObject, Signal
 from gdviz.core.arrays import Matrix
 from gdviz.core.geometry.landscape import Contours
 from gdviz.core.geometry.planes import Plane
-from gdviz.modelling.display.cost_map import CostMap, Heights
+from gdviz.modelling.display.maps.cost_map import CostMap, Heights
 from gdviz.modelling.runs.run import Run
 from gdviz.support.progress import Progress, silent
-from gdviz.ui.state.worker import Job, Worker
+from gdviz.ui.state.jobs.worker import Job, Worker
 
 Result = TypeVar("Result")
 

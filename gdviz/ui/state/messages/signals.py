@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.data.edited import TooFewPoints
 from gdviz.support.errors import GdvizError
-from gdviz.ui.state.notice import Notice
+from gdviz.ui.state.messages.notice import Notice
 
 
 class Messages(QObject):

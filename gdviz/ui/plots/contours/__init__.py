@@ -1,0 +1,1 @@
+"""The map of the cost, with the paths and the start on it."""

@@ -1,0 +1,1 @@
+"""Changing the settings and the points, and undoing that."""

@@ -1,0 +1,1 @@
+"""Work in the background, and results that follow it."""

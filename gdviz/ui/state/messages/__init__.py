@@ -1,0 +1,1 @@
+"""What the window tells the user, and in what order."""
