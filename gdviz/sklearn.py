@@ -106,6 +106,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 "The size of the penalty is lam.",
                 stacklevel=3,
             )
+        if settings.l1_ratio and settings.lam is None:
+            warnings.warn('l1_ratio has no effect without lam. Try lam="auto".', stacklevel=3)
         self.model_, self.n_iter_ = model, model.iterations
         self.term_names_, self.coef_ = _coefficients(model, in_x)
         self.intercept_: Any = np.array([equation.intercept for equation in model.equations])
@@ -164,7 +166,12 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             raise GdvizError(f"y has only one class, {classes[0]}. Give rows of at least two.")
         spelled = map(spell if classes.dtype.kind == "f" else str, classes.tolist())
         levels = tuple(label or "“”" for label in spelled)
-        target = Column("y", "category", 0, codes=codes.astype(np.int32), levels=levels)
+        # A fold of cross-validation may have one row of a rare class, and must still be fitted.
+        if single := [levels[code] for code in np.flatnonzero(np.bincount(codes) == 1)]:
+            warnings.warn(f"y has only one row of {listed(single, most=4)}.", stacklevel=2)
+        target = Column(
+            "y", "category", 0, codes=codes.astype(np.int32), levels=levels, exact_levels=True
+        )
         self._fit(X, y, target, "logistic" if len(classes) == 2 else "softmax")
         self.classes_ = classes
         if len(self.coef_) == 2:

@@ -33,6 +33,8 @@ class Column:
     """Positions in `levels`, or -1 where missing."""
     levels: tuple[str, ...] = ()
     """Sorted, and never empty text."""
+    exact_levels: bool = False
+    """Whether a program gave the levels as classes, so that a rare one is no misspelling."""
     texts: pl.Series | None = None
     """The cells of a date or text column, null where missing. None if it was not read."""
     unit: str = ""

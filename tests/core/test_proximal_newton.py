@@ -31,5 +31,6 @@ def test_the_optimality_conditions_hold(robust, seed):
     slopes, scores = optimum.theta[1:], optimum.theta[0] + x @ optimum.theta[1:]
     errors = (np.clip(scores - y, -0.01, 0.01) if robust else np.exp(scores) - y) / lam
     assert optimum.exists and errors.sum() == approx(0, abs=1e-6)
-    assert (errors @ x)[slopes != 0] == approx(-np.sign(slopes[slopes != 0]), abs=1e-6)
-    assert np.abs(errors @ x).max() <= 1 + 1e-6
+    # With scores near 1e4 and λ = 1e-4, an error in their 14th digit shows in the 6th here.
+    assert (errors @ x)[slopes != 0] == approx(-np.sign(slopes[slopes != 0]), abs=2e-5)
+    assert np.abs(errors @ x).max() <= 1 + 2e-5

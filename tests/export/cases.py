@@ -65,6 +65,11 @@ def _powers(low, high, degree, **options):
     return Case(model, [{"x": value} for value in [*x[:8].tolist(), None, 1e200]], 2)
 
 
+def _overflowing_counts():
+    model = gdviz.fit({"x": [0, 1, 2, 3], "y": np.exp([0, 1, 2, 3])}, task="poisson")
+    return Case(model, [{"x": x} for x in [2, 600, 710, 1e6, -1e6]], 2)
+
+
 def _nasty():
     random = np.random.default_rng(2)
     data = {name: random.normal(size=200) for name in NASTY[1::2]}
@@ -107,6 +112,7 @@ CASES = {
     "marked logistic": lambda: _flats(0, logistic=True, missing="fill", lam=0.1),
     "marked without intercept": lambda: _flats(0, missing="fill", intercept=False),
     "poisson": lambda: _flats(5, task="poisson", missing="mean", degree=3),
+    "overflowing counts": _overflowing_counts,
     "huber": lambda: _flats(0, task="huber", missing="fill"),
     "no intercept": lambda: _flats(8, intercept=False, degree=2, scaling="minmax"),
     "unconverged": lambda: _flats(8, solver="gd", max_iter=3),

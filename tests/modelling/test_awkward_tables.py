@@ -110,8 +110,8 @@ def test_converged_means_the_predictions_of_the_optimum(solver):
             outcomes.append(model.outcome)
             if model.outcome == "converged":
                 assert_is_the_optimum(model, data)
-    # SGD stays on its noise floor, and Adam's steps are too large for a target far from zero.
-    least = {"sgd": 0, "adam": 0.3}.get(solver, 0.6)
+    # SGD stays on its noise floor, and adaptive steps are too large for a target far from zero.
+    least = {"sgd": 0, "adam": 0.3, "rmsprop": 0.3}.get(solver, 0.6)
     assert outcomes.count("converged") >= least * len(outcomes) and "diverged" not in outcomes
 
 

@@ -169,6 +169,20 @@ def test_a_lucky_hold_out_does_not_hide_overfitting():
     assert f"cross-validated: {lucky.cv_metrics['rmse']:.4g}" in lucky.verdict
 
 
+def test_an_unlucky_hold_out_is_not_called_overfitting():
+    data = regression(rows=200, width=2, noise=4)
+    models = [gdviz.fit(data, holdout=0.02, seed=seed, validate=True) for seed in range(30)]
+    unlucky = max(models, key=lambda model: model.holdout_metrics["rmse"])
+    assert unlucky.holdout_metrics["rmse"] > 1.5 * unlucky.metrics["rmse"]
+    assert "overfits" not in unlucky.verdict
+
+
+def test_the_gap_that_cross_validation_chose_is_not_called_overfitting():
+    model = gdviz.fit(regression(rows=60, width=20, noise=4), lam="auto", validate=True)
+    assert 1.35 < model.cv_metrics["rmse"] / model.metrics["rmse"] < 1.35**2
+    assert "overfits" not in model.verdict
+
+
 @pytest.mark.parametrize("rows", [200, 5000])
 @pytest.mark.parametrize("make", [regression, two_classes])
 def test_a_model_of_noise_is_called_no_better_than_guessing(make, rows):

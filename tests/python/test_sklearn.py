@@ -218,3 +218,17 @@ import gdviz.sklearn
     child = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert child.stdout == "[]\n"
     assert child.stderr.endswith("Install it: pip install -U scikit-learn\n")
+
+
+def test_a_fold_with_one_row_of_a_rare_class_is_still_fitted():
+    labels = np.where(Y > np.median(Y), "high", "low").astype(object)
+    labels[:2] = "rare"
+    with pytest.warns(UserWarning, match="only one row of rare"):
+        ours = cross_val_score(Classifier(lam=1), X, labels, cv=2, error_score="raise")
+    peer = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-10, max_iter=1000))
+    assert ours == approx(cross_val_score(peer, X, labels, cv=2))
+
+
+def test_an_l1_ratio_without_a_penalty_is_warned_of():
+    with pytest.warns(UserWarning, match="l1_ratio has no effect without lam"):
+        Regressor(l1_ratio=1).fit(X, Y)

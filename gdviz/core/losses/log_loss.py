@@ -4,12 +4,15 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.expressions import Constant, Variable, apply
-from gdviz.core.losses.loss import LARGEST_EXPONENT, Loss
+from gdviz.core.losses.loss import Loss
+
+# e to a higher power overflows.
+_LARGEST_EXPONENT = 700.0
 
 
 class LogLoss(Loss):
     link = apply(
-        "divide", 1, Constant(1.0) + apply("exp", apply("minimum", -Variable(), LARGEST_EXPONENT))
+        "divide", 1, Constant(1.0) + apply("exp", apply("minimum", -Variable(), _LARGEST_EXPONENT))
     )
     error_name = "log-loss"
     latex = r"\frac{1}{m}\sum_i (\ln(1 + e^{h_i}) - y_i h_i)"
@@ -24,7 +27,7 @@ class LogLoss(Loss):
     def slopes(self, scores: Vector, targets: Vector) -> Vector:
         """p − y, as the probability of the other class, with a sign."""
         away = 1 - 2 * targets
-        return np.asarray(away / (1 + np.exp(np.minimum(-away * scores, LARGEST_EXPONENT))))
+        return np.asarray(away / (1 + np.exp(np.minimum(-away * scores, _LARGEST_EXPONENT))))
 
     def curvatures(self, scores: Vector, targets: Vector) -> Vector:
         """p(1 − p)."""

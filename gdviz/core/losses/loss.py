@@ -8,9 +8,6 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.expressions import Expression
 
-LARGEST_EXPONENT = 700.0
-"""e to a higher power overflows."""
-
 
 class Loss(ABC):
     """Convex in the score, with a second derivative, and never below zero.

@@ -4,14 +4,14 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one
 from gdviz.core.expressions import Variable, apply
-from gdviz.core.losses.loss import LARGEST_EXPONENT, Loss
+from gdviz.core.losses.loss import Loss
 
 # Far above any target, and low enough that a sum of squares of eʰ does not overflow.
 _LARGEST_SCORE = 300.0
 
 
 class PoissonLoss(Loss):
-    link = apply("exp", apply("minimum", Variable(), LARGEST_EXPONENT))
+    link = apply("exp", Variable())
     error_name, error_factor = "deviance", 2.0
     latex = r"\frac{1}{m}\sum_i (e^{h_i} - y_i h_i - c_i)"
     explanation = (

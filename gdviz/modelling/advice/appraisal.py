@@ -7,7 +7,7 @@ import numpy as np
 from gdviz.core.arrays import column_norms, or_one
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.runs.errors import Errors
+from gdviz.modelling.runs.errors import Errors, Metrics
 from gdviz.modelling.runs.problem import Problem
 from gdviz.support.words import figure
 
@@ -27,7 +27,7 @@ class Appraisal(NamedTuple):
 
 
 def appraise(problem: Problem, errors: Errors) -> Appraisal:
-    family = problem.dataset.family
+    dataset, family = problem.dataset, problem.dataset.family
     metric, name = next(iter(family.metrics.items()))
     training = errors.training.get(metric, np.inf)
     validated = errors.cross_validated.get(metric, np.inf) if errors.cross_validated else None
@@ -39,33 +39,42 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
         beside = {"cross-validated": validated, "training rows": training}
     elif validated is not None:
         rows, error, beside = "cross-validated", validated, {"training rows": training}
-    guessing = beside["guessing"] = baseline.get(metric, np.inf)
+    guess = "guessing"
+    if family.is_judged_by_median:
+        guess, baseline = "guessing the median", _errors_of_the_median(dataset)
+    guessing = beside[guess] = baseline.get(metric, np.inf)
     against = "; ".join(f"{of}: {figure(x)}" for of, x in beside.items() if x is not None)
     summary = f"{name[0].upper()}{name[1:]} {figure(error)} {rows} ({against})."
 
-    # A small hold-out can be lucky.
-    overfits = max(error, validated or 0.0) > max(
-        family.overfitted_ratio * training, training + _GAP_THAT_MATTERS * guessing
-    )
+    on_new_rows, count = error, dataset.training.count
+    if validated is not None and dataset.holdout:
+        # A small hold-out can be lucky or unlucky.
+        on_new_rows = float(np.average([validated, error], weights=[count, dataset.holdout.count]))
+    # A λ from cross-validation leaves the gap that predicts best, so only a wider one is a fault.
+    ratio = family.overfitted_ratio ** (2 if problem.settings.lam == "auto" else 1)
+    overfits = on_new_rows > max(ratio * training, training + _GAP_THAT_MATTERS * guessing)
     faults = ["overfits badly"] if overfits else []
     if error >= _HARDLY_BETTER * guessing:
         faults.append(f"is {'no' if error >= guessing else 'hardly'} better than guessing")
-    warnings, count = [], problem.dataset.training.count
+    warnings = []
     if faults and count < _FEWEST_ROWS_TO_TELL:
         overfits = False
         warnings = [f"{count} rows are too few to tell how well it predicts new ones. {summary}"]
     elif faults:
         warnings = [f"The model {' and '.join(faults)}. {summary} {_cure(problem, overfits)}"]
-    copy = (
-        _copy_of_target(problem.dataset, family.copied_share) if training < guessing / 2 else None
-    )
+    copy = _copy_of_target(dataset, family.copied_share) if training < guessing / 2 else None
     if copy:
         warnings = warnings or [summary]
         warnings.append(
-            f"{copy} all but copies {problem.dataset.target.name}. Leave it out if it is not known "
-            "until the target is."
+            f"{copy} all but copies {dataset.target.name}. Leave it out if it is not known until "
+            "the target is."
         )
     return Appraisal(summary, " ".join(warnings), overfits, copy)
+
+
+def _errors_of_the_median(dataset: Dataset) -> Metrics:
+    median, rows = np.median(dataset.design.targets()), dataset.held_out or dataset.design
+    return dataset.family.measure_baseline(float(median), rows.targets(), rows.intercept)
 
 
 def _cure(problem: Problem, overfits: bool) -> str:

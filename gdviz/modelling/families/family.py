@@ -46,12 +46,16 @@ class Family(ABC):
     """A feature that alone explains more of the target's variance all but copies it."""
     guess = "mean"
     """What the baseline predicts, as sentences call it."""
+    is_judged_by_median = False
+    """Whether its first metric is least at the median, so that beating the mean proves nothing."""
     separation = "make the loss fall for ever"
     """What terms do when they leave the cost without an optimum."""
     flatness = "Rows on which the loss is nearly flat"
     """What narrows the cost's valley, besides correlated terms."""
 
     least_target = -np.inf
+    largest_score = np.inf
+    """Above it the prediction overflows."""
     has_rate_ratios = False
     """Whether e to the power of a coefficient multiplies the prediction."""
 

@@ -1,6 +1,7 @@
 """Poisson regression, for a target of counts or other amounts that cannot be negative."""
 
 import math
+import sys
 from typing import ClassVar
 
 import numpy as np
@@ -30,6 +31,7 @@ class Poisson(Family):
     overfitted_ratio = Family.overfitted_ratio**2
     separation, flatness = "single out counts of zero", "Rates of very different sizes"
     least_target, has_rate_ratios = 0.0, True
+    largest_score = math.log(sys.float_info.max)
 
     @property
     def title(self) -> str:

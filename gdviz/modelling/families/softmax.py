@@ -74,7 +74,8 @@ class Softmax(Classifier):
                 "rare ones, or choose another target."
             )
         rows = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
-        if single := [level for level, n in zip(column.levels, rows, strict=True) if n == 1]:
+        single = [level for level, n in zip(column.levels, rows, strict=True) if n == 1]
+        if single and not column.exact_levels:
             raise GdvizError(
                 f"The target {name} has only one row of {_classes(single)}, and a class needs at "
                 "least two. Correct the spelling, merge rare classes, or remove such rows."

@@ -22,7 +22,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Mask, Matrix, Vector
 from gdviz.core.evaluation.inference import two_sided_p
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
@@ -283,7 +283,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         scores = design.scores(self.weights, progress)
         # Their cells are unknown, not blank, so filling them would be a guess.
         scores[..., table.unread_rows] = np.nan
-        failed = np.asarray(~np.isfinite(np.atleast_2d(scores)).all(axis=0))
+        failed = self._failed(scores)
         scores[..., failed] = np.nan
         notes = [
             f"In {counted(count, 'row')}, a level of {spec.name} that the training rows lack was "
@@ -302,7 +302,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             return None
         design = Design(columns, self.basis, np.broadcast_to(0.0, len(columns[0])))
         scores = design.scores(self.weights)
-        return scores if np.isfinite(scores).all() else None
+        return None if self._failed(scores).any() else scores
+
+    def _failed(self, scores: Matrix) -> Mask:
+        usable = np.isfinite(scores) & (scores <= self.family.largest_score)
+        return np.asarray(~np.atleast_2d(usable).all(axis=0))
 
     @cached_property
     def _takes_bare_numbers(self) -> bool:

@@ -159,3 +159,14 @@ def test_delta_is_stored_and_is_for_huber_only(tmp_path):
     assert gdviz.load_model(tmp_path / "model.json").delta == model.delta
     linear = gdviz.fit(with_outliers(), "y", delta=2)
     assert linear.delta is None and "δ has no effect" in linear.notes[0]
+
+
+def test_a_fit_must_beat_the_median_as_outliers_spoil_the_mean():
+    random = np.random.default_rng(0)
+    data = {"x": random.normal(size=400), "y": random.normal(size=400)}
+    data["y"][::20] += 500
+    model = fit(data, validate=True)
+    assert model.cv_metrics["mae"] < 0.6 * model.baseline_metrics["mae"]
+    by_median = np.abs(data["y"] - np.median(data["y"])).mean()
+    assert "better than guessing" in model.verdict
+    assert f"guessing the median: {by_median:.4g}" in model.verdict

@@ -188,3 +188,10 @@ def test_bike_rentals_agree_with_statsmodels(reference_data):
     oracle = glm(sm.add_constant(pd.get_dummies(frame, drop_first=True).astype(float)), y)
     assert parameters(model) == approx(oracle.params.to_numpy(), rel=1e-8)
     assert list(model.standard_errors.values()) == approx(oracle.bse.to_numpy(), rel=1e-6)
+
+
+def test_a_prediction_that_overflows_is_none_and_says_so():
+    model = fit({"x": [0, 1, 2, 3], "y": np.exp([0, 1, 2, 3])})
+    with pytest.warns(UserWarning, match="1 of 2 rows could not be scored, because of overflow"):
+        predictions = model.predict({"x": np.array([705.0, 715.0])})
+    assert np.log(predictions[0]) == approx(705) and np.isnan(predictions[1])
