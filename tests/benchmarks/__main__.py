@@ -13,7 +13,7 @@ from tests.benchmarks.registry import JOBS
 from tests.benchmarks.shapes import SHAPES, Shape
 
 _COLUMNS = ["job", "interface", "shape", "gdviz", "peer", "peer's", "ratio", "target", "result"]
-_PACKAGES = ["gdviz", "numpy", "polars", "pandas", "scikit-learn", "glum"]
+_PACKAGES = ["numpy", "polars", "pandas", "scikit-learn", "glum"]
 
 
 def main():
