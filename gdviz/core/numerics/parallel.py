@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 # Past this many threads a pass waits on memory, not on arithmetic.
 _THREADS = min(os.cpu_count() or 1, 6)
-_TOO_SMALL_FOR_BLAS_THREADS, _WORTH_BLAS_THREADS = 16, 2000
+_FEW_TERMS, _FEW_CELLS, _WORTH_BLAS_THREADS = 16, 2000, 2000
 _current_progress = ContextVar[Progress]("watcher", default=silent)
 
 
@@ -80,7 +80,8 @@ def blas_for(rows: int, terms: int) -> AbstractContextManager[None]:
     Its threads wait for each other by spinning, so beside a window or any other load, a
     factorisation that takes one thread 40 ms can take two of them a second.
     """
-    middling = terms > _TOO_SMALL_FOR_BLAS_THREADS and min(rows, terms) < _WORTH_BLAS_THREADS
+    small = terms <= _FEW_TERMS and rows * terms <= _FEW_CELLS
+    middling = not small and min(rows, terms) < _WORTH_BLAS_THREADS
     return _one_blas_thread() if middling else nullcontext()
 
 

@@ -125,8 +125,10 @@ def across_scalings(study: Study, settings: Settings, progress: Progress) -> lis
     variants = []
     for scaling in SCALINGS:
         variant = _plain_descent(settings).changed(scaling=scaling, start=None)
-        reference = study.problem(variant, progress).reference
-        alpha = min(fastest_alpha(reference), rounded(_BRISK / reference.steepest))
+        problem = study.problem(variant, progress)
+        with problem.blas():
+            reference = problem.reference
+            alpha = min(fastest_alpha(reference), rounded(_BRISK / reference.steepest))
         variants.append(variant.changed(alpha=alpha))
     return _run_all(study, variants, "Trying the scalings", progress)
 

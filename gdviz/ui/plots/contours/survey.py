@@ -36,15 +36,19 @@ class Survey(QObject):
 
     def want(self, cost_map: CostMap, plane: Plane, view: Matrix, hurried: bool = False) -> None:
         """If `hurried`, there are coarse contours at once, and nothing more."""
-        cost, at_once = cost_map.run.cost, cost_map.is_instant
+        cost, at_once, blas = cost_map.run.cost, cost_map.is_instant, cost_map.run.problem.blas
         where = cost, plane.origin.tobytes(), plane.axes.tobytes()
 
         def contours(progress: Progress) -> Iterator[Contours]:
             for grid, rows in _PASSES[1:] if at_once else _PASSES:
-                yield cost_map.backdrop(plane, rows).contours(view, grid, progress)
+                with blas():
+                    found = cost_map.backdrop(plane, rows).contours(view, grid, progress)
+                yield found
 
         def heights(progress: Progress) -> Iterator[dict[Run, Heights]]:
-            yield cost_map.heights(cost_map.landscape(plane, MOST_ROWS), progress)
+            with blas():
+                found = cost_map.heights(cost_map.landscape(plane, MOST_ROWS), progress)
+            yield found
 
         key = where, type(cost_map), view.tobytes(), hurried
         self._keep("contours", key, contours, self._take_contours, at_once or hurried)

@@ -36,7 +36,7 @@ from gdviz.ui.plots.solid.scenery import (
     draw_surface,
     stretches,
 )
-from gdviz.ui.state.jobs.worker import Worker, gui_first
+from gdviz.ui.state.jobs.worker import Job, Worker, gui_first
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import named, on_theme
 
@@ -199,12 +199,13 @@ class SurfacePlot(Panel):
         elif "surface" not in self._worker.jobs:
             # Under a steady drag, a job that was replaced each time would never end.
             plane = cost_map.plane_at(self._iteration)
-            self._worker.submit(
-                "surface",
-                "Drawing the surface",
-                lambda job: relief_of(cost_map, plane, job.progress),
-                partial(self._take, cost_map),
-            )
+
+            def work(job: Job) -> Relief:
+                with cost_map.run.problem.blas():
+                    return relief_of(cost_map, plane, job.progress)
+
+            done = partial(self._take, cost_map)
+            self._worker.submit("surface", "Drawing the surface", work, done)
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
         self._iteration, cost_map, relief = iteration, self.cost_map, self.canvas.relief
