@@ -16,6 +16,8 @@ LEVELS = 12
 
 _REACH = 1.5
 """Past the view's corners, in coordinates in which the view is the square from −1 to 1."""
+_WALL = 100
+"""A wall rises this many times as high as the curvature at the optimum foretells."""
 _OUTLINE_POINTS = 90
 _CORNERS = np.array([[-1.0, -1.0], [-1.0, 1.0], [1.0, -1.0], [1.0, 1.0]])
 
@@ -93,7 +95,10 @@ class Landscape:
                 ticks = np.linspace(-1.01, 1.01, grid)
                 points = middle + np.stack(np.meshgrid(ticks, ticks), axis=-1) * half
             heights = self.heights(points.reshape(-1, 2), progress).reshape(grid, grid)
-            levels = spaced_levels(heights.min(), corners.max(), steepness)
+            bowl = row_squares((middle + _CORNERS * half - self.centre) @ self._root.T) / 2
+            # An exponential wall would take every level, and leave the rest of the map blank.
+            gentle = corners[corners <= _WALL * (heights.min() + bowl)].max(initial=corners.min())
+            levels = spaced_levels(heights.min(), min(corners.max(), _WALL * gentle), steepness)
             if self._cost.is_smooth:
                 # Near the optimum the root of the height is a cone, which interpolates far better.
                 regions = grid_regions(points, np.sqrt(heights), np.sqrt(levels))

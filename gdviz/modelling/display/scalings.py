@@ -6,10 +6,24 @@ from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.runs.run import Run
 from gdviz.support.words import counted, figure, listed
 
+ONE_PARAMETER = (
+    "With one parameter the cost is a curve, and has no valley for scaling to make rounder: κ is 1 "
+    "under every scaling, and only α changes."
+)
+_ENDINGS: dict[str | None, str] = {
+    "converged": "",
+    "stopped": "cut short at ",
+    "diverged": "diverged after ",
+}
+_UNFINISHED = {
+    "iteration_limit": "With {which}, descent has not converged by the step limit.",
+    "stopped": "To stay quick, this tab cut descent short at {steps} with {which}. Use one, and "
+    "Train goes further.",
+}
+
 
 def scaling_facts(run: Run) -> str:
-    steps = counted(run.steps.last_iteration, "step")
-    ending = steps if run.outcome == "converged" else f"not there after {steps}"
+    ending = _ENDINGS.get(run.outcome, "not there after ") + _steps(run)
     return f"κ = {_condition(run)}  ·  α = {figure(run.options.alpha)}  ·  {ending}"
 
 
@@ -21,15 +35,19 @@ def scalings_summary(runs: Sequence[Run]) -> str:
     if len({_condition(run) for run in runs}) == 1:
         return f"All four bowls have κ = {_condition(roundest)}: here scaling changes only α."
     text = f"The roundest bowl is that of {name(roundest)} (κ = {_condition(roundest)})."
-    arrived = [run for run in runs if run.outcome == "converged"]
-    if not arrived:
-        return f"{text} Plain descent does not converge in time under any scaling."
-    first = min(arrived, key=lambda run: (run.steps.last_iteration, run is not roundest))
-    who = "It" if first is roundest else name(first).capitalize()
-    text += f" {who} converges first, in {counted(first.steps.last_iteration, 'step')}."
-    if late := [name(run) for run in runs if run not in arrived]:
-        text += f" With {listed(late)}, descent has not arrived when it is stopped."
+    if arrived := [run for run in runs if run.outcome == "converged"]:
+        first = min(arrived, key=lambda run: (run.steps.last_iteration, run is not roundest))
+        who = "It" if first is roundest else name(first).capitalize()
+        text += f" {who} converges first, in {_steps(first)}."
+    for outcome, sentence in _UNFINISHED.items():
+        if late := [run for run in runs if run.outcome == outcome]:
+            which = "every scaling" if len(late) == len(runs) else listed([*map(name, late)])
+            text += " " + sentence.format(which=which, steps=_steps(late[0]))
     return text
+
+
+def _steps(run: Run) -> str:
+    return counted(run.steps.last_iteration, "step")
 
 
 def _condition(run: Run) -> str:

@@ -31,6 +31,8 @@ MakeView = Callable[[Workspace], QWidget]
 def ask_to_animate(workspace: Workspace, view: QWidget, make: MakeView, tab: str) -> None:
     if not workspace.playback.length():
         workspace.messages.complain(GdvizError("There are no steps to animate. Train first."))
+    elif view.isVisible() and not plots_in(view):
+        workspace.messages.complain(GdvizError("This view has no plots to animate."))
     elif path := ask_save(view.window(), "Save the run as an animation", tab, {".gif": "GIF"}):
         _animate(workspace, _Copy(workspace, view, make, tab), path)
 

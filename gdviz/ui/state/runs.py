@@ -92,7 +92,7 @@ class Runs(QObject):
         return max((run.steps.last_iteration for run in self.played()), default=0)
 
     def set_unlisted(self, runs: list[Run], summary: str = "") -> None:
-        if runs != self.unlisted:
+        if (runs, summary) != (self.unlisted, self.unlisted_summary):
             self.unlisted, self.unlisted_summary = runs, summary
             self.unlisted_changed.emit()
 

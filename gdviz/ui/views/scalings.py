@@ -2,13 +2,14 @@
 
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.advice.comparisons import across_scalings
 from gdviz.modelling.display.maps.cost_map import compose
-from gdviz.modelling.display.scalings import scaling_facts, scalings_summary
+from gdviz.modelling.display.scalings import ONE_PARAMETER, scaling_facts, scalings_summary
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
@@ -19,7 +20,7 @@ from gdviz.ui.plots.legend import Key, Legend
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.view import View
-from gdviz.ui.widgets.basics import column, label, on_theme, rich, tool
+from gdviz.ui.widgets.basics import boxed, column, label, on_theme, rich, tool
 
 # Only in this plane, on equal axes, is a bowl as narrow as its κ says.
 _VIEWS = Views(plane="curvature", equal_axes=True)
@@ -31,6 +32,7 @@ class ScalingsView(View):
         self._runs = self.derived(dict, "Trying the scalings")
         self._drawn = object()
         self.explanation, self.legend = label(wrap=True), Legend()
+        self.explanation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.plots: dict[str, ContourPlot] = {}
         self.uses: dict[str, QToolButton] = {}
         grid = QGridLayout()
@@ -48,26 +50,34 @@ class ScalingsView(View):
             grid.addWidget(plot, index // 2, index % 2)
             grid.setRowStretch(index // 2, 1)
             grid.setColumnStretch(index % 2, 1)
-        self.setLayout(column(self.legend, self.explanation, (grid, 1), spacing=2))
+        self._maps = boxed(grid)
+        self.setLayout(column(self.legend, self.explanation, (self._maps, 1), spacing=2))
         on_theme(self, self._write_legend)
 
     def refresh(self) -> None:
         workspace = self.workspace
         study, settings = workspace.document.study, workspace.document.settings
         found: dict[Run, str] | None = None
-        if study and (current := workspace.runs.fit):
+        current = workspace.runs.fit
+        is_curve = current is not None and current.cost.size == 1
+        if is_curve:
+            self._runs.clear()
+        elif study and current:
             key = settings.changed(scaling="", solver=None, alpha="auto", start=None, schedule=None)
             dataset = current.problem.dataset
             same = any(run.problem.dataset is dataset for run in self._runs.value or ())
             found = self._runs.want(key, partial(_describe, study, settings), keep=same)
         runs = list(found or ())
-        self.explanation.setText(self._runs.placeholder)
+        self.explanation.setText(ONE_PARAMETER if is_curve else self._runs.placeholder)
+        self.legend.setVisible(not is_curve)
+        self._maps.setVisible(not is_curve)
         self.explanation.setVisible(not runs)
         for name, use in self.uses.items():
             in_use = any(run.settings == settings for run in runs if run.settings.scaling == name)
             use.setText("In use" if in_use else "Use")
             use.setEnabled(bool(runs) and not in_use)
-        workspace.runs.set_unlisted(runs, scalings_summary(runs) if runs else "")
+        instead = "Add a feature or an intercept to compare the scalings." if is_curve else ""
+        workspace.runs.set_unlisted(runs, scalings_summary(runs) if runs else instead)
         if self._drawn != runs:
             self._drawn = runs
             self._draw(found or {})
