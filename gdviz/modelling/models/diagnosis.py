@@ -26,6 +26,7 @@ class Residuals:
     predicted: Vector
     """Of a sample that includes the worst-fitted rows."""
     actual: Vector
+    residuals: Vector
     quantiles: tuple[Vector, Vector]
     """Of the normal distribution, and of all the residuals."""
     beyond: int
@@ -50,6 +51,8 @@ class Diagnosis:
     roc: Roc | None = None
     """Of any held-out rows, or else of the training rows, as is `confusion`."""
     confusion: Matrix | None = None
+    by_deviance: bool = False
+    """Whether they are deviance residuals, whose spread does not grow with the prediction."""
 
 
 def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
@@ -58,7 +61,7 @@ def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
     coefficients, errors = np.array([row[1:3] for row in model.parameters], float).T
     if np.isfinite(errors).any():
         half_widths, p_values = significance(coefficients, errors, model.degrees_of_freedom)
-    offered = model.family.diagnostics
+    offered, by_deviance = model.family.diagnostics, "deviance" in model.family.metrics
     designs = [design for design in (dataset.design, dataset.held_out) if design]
     judged = [
         (design.scores(model.weights, progress), design.targets())
@@ -68,11 +71,10 @@ def diagnose(run: FitRun, progress: Progress) -> Diagnosis:
         model,
         half_widths,
         p_values,
-        tuple(
-            _residuals(model.link(h), y, model.delta) for h, y in judged if "residuals" in offered
-        ),
+        tuple(_residuals(model, h, y, by_deviance) for h, y in judged if "residuals" in offered),
         _roc(*judged[-1]) if "roc" in offered else None,
         confusion(*judged[-1]) if "confusion" in offered else None,
+        by_deviance,
     )
 
 
@@ -83,10 +85,13 @@ def _roc(scores: Vector, actual: Vector) -> Roc:
     return Roc(curve, area)
 
 
-def _residuals(predicted: Vector, actual: Vector, delta: float | None) -> Residuals:
+def _residuals(model: Model, scores: Vector, actual: Vector, by_deviance: bool) -> Residuals:
     from scipy.special import ndtri
 
+    predicted, loss, delta = model.link(scores), model.family.loss, model.delta
     residuals, count = actual - predicted, len(actual)
+    if by_deviance:
+        residuals = np.sign(residuals) * np.sqrt(loss.error_factor * loss.values(scores, actual))
     shown = systematic_sample(count, _MOST_POINTS)
     if count > _MOST_POINTS:
         shown = np.union1d(shown, np.argpartition(np.abs(residuals), -_EXTREMES)[-_EXTREMES:])
@@ -97,4 +102,4 @@ def _residuals(predicted: Vector, actual: Vector, delta: float | None) -> Residu
     )
     quantiles = ndtri((ranks + 0.5) / count), np.sort(residuals)[ranks]
     beyond = int((np.abs(residuals) > delta).sum()) if delta else 0
-    return Residuals(count, predicted[shown], actual[shown], quantiles, beyond)
+    return Residuals(count, predicted[shown], actual[shown], residuals[shown], quantiles, beyond)

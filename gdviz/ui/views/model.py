@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QHeaderView
 
 from gdviz.modelling.display.labels import theta_title
 from gdviz.modelling.models.diagnosis import Diagnosis, diagnose
@@ -40,11 +39,12 @@ from gdviz.ui.widgets.basics import (
     split,
 )
 from gdviz.ui.widgets.class_tables import class_field, confusion_fields
-from gdviz.ui.widgets.lazy_table import Field, LazyTable
+from gdviz.ui.widgets.lazy_table import Field, LazyTable, letters_for
 from gdviz.ui.widgets.maths.formula import Formula
 from gdviz.ui.widgets.maths.typesetting import latex_text
 
 _DIGITS = 6
+_LONGEST_TERM = 32
 _LONGEST_EQUATION = 190
 _LONGEST_TYPESET = 130
 _DIGITS_OF_A_WIDE_VIEW = 160
@@ -153,7 +153,7 @@ class ModelView(View):
                 class_field("Class", [score.name for score in scores for _ in range(each)])
             )
         fields += [
-            Field("Term", names.__getitem__, min(max(map(len, names)) - 2, 20)),
+            Field("Term", names.__getitem__, letters_for(names, _LONGEST_TERM)),
             Field("Coefficient", lambda i: figure(raw[i], digits), digits + 4, True),
             Field(theta_title(run), lambda i: figure(scaled[i], 5), 9, True),
         ]
@@ -187,16 +187,10 @@ class ModelView(View):
         if not run.cost.is_smooth:
             fields = [replace(field, colour=lambda i: _grey_if_zero(raw[i])) for field in fields]
         self.coefficients.fill([*fields, penalty_field(self.workspace, run)], len(names))
-        # The names take whatever room the numbers leave.
-        header = self.coefficients.horizontalHeader()
-        header.setMinimumSectionSize(digits_wide(7))
-        header.setMaximumSectionSize(digits_wide(max(*map(len, names), FLOAT_DIGITS + 6) + 2))
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        header.setSectionResizeMode(1 if scores else 0, QHeaderView.ResizeMode.Stretch)
 
     def _show_facts(self, model: Model) -> None:
         table = error_table(model)
-        fields = [Field("Errors", list(table.rows).__getitem__, max(map(len, table.rows)) - 3)]
+        fields = [Field("Errors", list(table.rows).__getitem__, letters_for(table.rows, 30))]
         for title, values in zip(
             table.metrics, zip(*table.rows.values(), strict=True), strict=True
         ):
@@ -248,10 +242,15 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
         rows = counted(part.count, f"{kind} row")
         drawn = f"{len(part.actual):,} of {rows}" if len(part.actual) < part.count else rows
         fits.append(Series(drawn, part.actual, part.predicted))
-        errors.append(Series(drawn, part.predicted, part.actual - part.predicted))
+        errors.append(Series(drawn, part.predicted, part.residuals))
         quantiles.append(Series(rows, *part.quantiles))
     sampled = any(len(part.actual) < part.count for part in diagnosis.residuals)
     worst = "The worst are among them." if sampled else ""
+    residual, meaning = "residual", "actual − predicted"
+    spread, spread_name = model.metrics.get("rmse", 0.0), "RMSE"
+    if diagnosis.by_deviance:
+        residual, meaning = "deviance residual", "the signed root of a row's deviance"
+        spread, spread_name = model.metrics.get("deviance", 0.0) ** 0.5, "mean deviance"
     return [
         Figure(
             "Predicted vs actual",
@@ -263,8 +262,8 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
         ),
         Figure(
             "Residuals",
-            ("predicted", "residual"),
-            "A residual is actual − predicted. A curve or a funnel is something the model misses.",
+            ("predicted", residual),
+            f"A {residual} is {meaning}. A curve or a funnel is something the model misses.",
             errors,
             (0, 0),
             caption=worst,
@@ -274,10 +273,10 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
         ),
         Figure(
             "Q-Q",
-            ("normal quantile", "residual"),
-            "Normal residuals with the training RMSE would follow the dashed line.",
+            ("normal quantile", residual),
+            f"Normal residuals with the training {spread_name} would follow the dashed line.",
             quantiles,
-            (0, model.metrics.get("rmse", 0.0)),
+            (0, spread),
         ),
     ]
 

@@ -8,7 +8,7 @@ from gdviz.core.arrays import Matrix
 from gdviz.support.words import figure
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import clipped
-from gdviz.ui.widgets.lazy_table import Field
+from gdviz.ui.widgets.lazy_table import Field, letters_for
 
 _LONGEST_NAME = 18
 _BAR_LENGTH = 8
@@ -16,7 +16,7 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
 def class_field(title: str, names: Sequence[str]) -> Field:
-    return Field(title, names.__getitem__, min(max(map(len, names)), _LONGEST_NAME))
+    return Field(title, names.__getitem__, letters_for(names, _LONGEST_NAME))
 
 
 def confusion_fields(classes: Sequence[str], counts: Matrix) -> list[Field]:

@@ -1,6 +1,8 @@
 """A table whose cells are asked for only when they are on screen."""
 
-from collections.abc import Callable, Sequence
+import heapq
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +43,13 @@ class Field:
     edit: Callable[[int, str], None] | None = None
     options: Callable[[int], Sequence[str]] | None = None
     """What an edit may choose from. Where there is nothing, it is typed."""
+
+
+def letters_for(texts: Iterable[str], most: int) -> int:
+    """The width of a column that shows them whole, in digits."""
+    advance = theme().metrics.horizontalAdvance
+    longest = heapq.nlargest(_MOST_FITTED, texts, key=len)
+    return min(math.ceil(max(map(advance, longest)) / advance("0")), most)
 
 
 class _Cells(QAbstractTableModel):
@@ -158,7 +167,10 @@ class LazyTable(QTableView):
         cells = self.cells
         titles = [field.title for field in fields]
         if rows == cells.rows and titles == [field.title for field in cells.fields]:
+            wider = any(a.letters > b.letters for a, b in zip(fields, cells.fields, strict=True))
             cells.fields = fields
+            if wider:
+                self._fit()
             self.viewport().update()
             return
         cells.beginResetModel()

@@ -124,3 +124,25 @@ def test_a_scene_can_offer_delta_alone(app, opened):
     model = opened(with_outliers(40, 1))
     app.choose(model.family, "Huber regression").workspace.display.show(controls=("delta",))
     assert app.settle().sidebar.model.delta.isVisible() and not model.family.isEnabled()
+
+
+def test_poisson_plots_deviance_residuals(app, opened):
+    data = counts(rate=3, width=1)
+    opened(data)
+    app.workspace.editor.change(task="poisson", solver=None)
+    plots = app.settle().tab("Model").plots
+    peer = sm.GLM(data["y"], sm.add_constant(data["x1"]), sm.families.Poisson()).fit()
+    residuals, quantiles = (plot.figure for plot in plots[1:])
+    assert residuals.axes[1] == quantiles.axes[1] == "deviance residual"
+    assert residuals.series[0].ys == approx(peer.resid_deviance, abs=1e-6)
+    assert quantiles.series[0].ys[[0, -1]] == approx(np.sort(peer.resid_deviance)[[0, -1]])
+
+
+@pytest.mark.parametrize("task", ["linear", "poisson", "softmax"])
+def test_the_model_table_shows_terms_whole(app, opened, task):
+    name = "Dew point temperature(°C)"
+    opened({name: np.cos(np.arange(60)), "y": np.arange(60) % 4})
+    app.workspace.editor.change(task=task, solver=None)
+    grid = app.settle().tab("Model").coefficients
+    term = [field.title for field in grid.cells.fields].index("Term")
+    assert grid.text(1, "Term") == name and grid.columnWidth(term) >= grid.sizeHintForColumn(term)
