@@ -2,7 +2,7 @@
 
 import textwrap
 
-_WIDTH = 80
+LINE_WIDTH = 80
 
 
 def printable(text: str) -> str:
@@ -12,5 +12,7 @@ def printable(text: str) -> str:
 
 def wrapped(start: str, text: str) -> list[str]:
     indent = " " * len(start)
-    lines = textwrap.wrap(printable(text), _WIDTH, initial_indent=start, subsequent_indent=indent)
+    lines = textwrap.wrap(
+        printable(text), LINE_WIDTH, initial_indent=start, subsequent_indent=indent
+    )
     return lines or [start.rstrip()]

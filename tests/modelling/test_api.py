@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import gdviz
+from gdviz.modelling.models.text.report import fit_text
 from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.tables.options import ReadOptions
 
@@ -108,3 +109,16 @@ def test_a_diverged_run_neither_predicts_nor_saves(tmp_path):
     for use in (lambda: model.predict(DATA), lambda: model.save(tmp_path / "m.json")):
         with pytest.raises(gdviz.GdvizError, match="diverged"):
             use()
+
+
+@pytest.mark.parametrize("name", ["linear", "Poisson", "Huber"])
+def test_the_report_spells_names_as_names(name):
+    model = gdviz.fit({"x": [1, 2, 3, 4, 5], "y": [1, 3, 2, 6, 7]}, task=name.lower())
+    assert f"by {name} regression" in fit_text(model)
+
+
+def test_a_long_term_stays_on_the_line_of_its_coefficient():
+    data = {"petal length (cm)": np.cos(np.arange(30)), "y": ["Iris-versicolor", "b", "c"] * 10}
+    lines = fit_text(gdviz.fit(data, "y")).splitlines()
+    line = lines[lines.index("Iris-versicolor:") + 2]
+    assert line.startswith("  petal length (cm)") and len(line.split()) == 7 and len(line) <= 80

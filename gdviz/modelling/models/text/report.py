@@ -1,5 +1,6 @@
 """The report on a fit, for people and for programs."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from gdviz.core.rows.scaling import SCALINGS
@@ -8,10 +9,9 @@ from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.models.text.equations import FLOAT_DIGITS, cancelled_digits, equation_text
 from gdviz.modelling.runs.problem import penalty_name
-from gdviz.support.printing import printable, wrapped
+from gdviz.support.printing import LINE_WIDTH, printable, wrapped
 from gdviz.support.words import chance, counted, figure
 
-_WIDEST_NAME = 28
 _DIGITS = 7
 _WIDTHS = {"std. error": 12, "p": 9, "scaled θ": 14, "rate ratio": 14}
 
@@ -74,7 +74,7 @@ def headlines(model: Model) -> dict[str, str]:
     held = f", {model.rows_held_out:,} held out" if model.rows_held_out else ""
     delta = f" with δ = {figure(model.delta)}" if model.delta else ""
     return {
-        "predicts": f"{model.meaning}, by {model.task} regression{delta}",
+        "predicts": f"{model.meaning}, by {model.family_name} regression{delta}",
         "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
         "solver": SOLVERS[model.solver].label + alpha,
         "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)}{_mix(model)} and "
@@ -131,10 +131,15 @@ def _errors(model: Model) -> list[str]:
 
 def _coefficients(model: Model) -> list[str]:
     (rows, remarks), digits = coefficient_grid(model), _digits(model)
-    width = min(max(len(name) for name, *_ in rows), _WIDEST_NAME + _DIGITS - digits)
+    if model.class_scores:
+        rows = [rows[0], *_under_classes([score.name for score in model.class_scores], rows[1:])]
     widths = [digits + 10, *(_WIDTHS[title] for title in rows[0][2:])]
+    width = min(max(len(name) for name, *cells in rows if cells), LINE_WIDTH - sum(widths))
     lines = []
     for name, *cells in rows:
+        if not cells:
+            lines += wrapped("", name)
+            continue
         if len(name) > width:
             lines += wrapped("", name)
             name = ""
@@ -142,6 +147,15 @@ def _coefficients(model: Model) -> list[str]:
     if remarks:
         lines += ["", remarks[0], *(line for text in remarks[1:] for line in wrapped("  ", text))]
     return lines
+
+
+def _under_classes(classes: list[str], rows: list[list[str]]) -> Iterator[list[str]]:
+    """A class is named once, above its terms, which leaves them the room."""
+    each = len(rows) // len(classes)
+    for index, label in enumerate(classes):
+        yield [f"{label}:"]
+        for name, *cells in rows[index * each : (index + 1) * each]:
+            yield [" " + name.removeprefix(f"{label}:"), *cells]
 
 
 def _mix(model: Model) -> str:
