@@ -61,7 +61,7 @@ def test_under_a_number_of_steps_means_fewer():
     assert attempt(Task(goal="converge", limit=LINE.steps + 1)).passed
     assert attempt(Task(goal="converge", limit=LINE.steps)) == (
         False,
-        f"It converges in {LINE.steps} steps: 1 too many.",
+        f"Not yet: this run converged in {LINE.steps} steps, 1 too many.",
     )
     assert not attempt(Task(goal="converge", limit=99), LINE.but(max_iter=5)).passed
 
@@ -81,7 +81,7 @@ def test_a_cost_or_an_error_is_the_true_one_and_its_excess_is_told():
     ):
         assert attempt(Task(goal=goal, limit=value * 1.001), trial).passed
         passed, text = attempt(Task(goal=goal, limit=value - 0.25), trial)
-        assert not passed and f"{value:.4g}: 0.25 too high" in text
+        assert not passed and f"{value:.4g}, 0.25 too high" in text
     assert not attempt(Task(goal="error", limit=1e9), short).passed
 
 
@@ -94,13 +94,17 @@ def test_with_a_hold_out_the_error_is_that_of_where_the_run_ends():
 def test_a_point_is_reached_within_its_distance():
     task = Task(goal="reach", limit=0.6, point=(1.3, 2.6))
     assert describe(task) == "Reach the minimum near (1.3, 2.6)." and attempt(task).passed
-    assert attempt(task.changed(limit=0.4)) == (False, "It ends at (1, 3), 0.5 away.")
+    assert attempt(task.changed(limit=0.4)) == (
+        False,
+        "Not yet: this run ended at (1, 3), 0.5 away.",
+    )
     assert not attempt(task.changed(point=(1.0,))).passed
 
 
 def test_a_task_in_a_lecturers_words_keeps_its_point_a_secret():
     task = Task(goal="reach", limit=0.4, point=(1.3, 2.6), wording="Find the {lowest} minimum.")
-    assert describe(task) == task.wording and attempt(task) == (False, "It ends at (1, 3).")
+    assert describe(task) == task.wording
+    assert attempt(task) == (False, "Not yet: this run ended at (1, 3).")
 
 
 @pytest.mark.parametrize(

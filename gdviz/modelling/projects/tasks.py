@@ -17,15 +17,16 @@ _ALSO_CHANGED = {
     "data": ("target", "features", "missing", "penalties", "after_selection", "edits"),
     "surface": ("formula",),
     "alpha": ("alpha_changes",),
+    "lam": ("penalties",),
     "options": ("max_iter",),
     "start": ("schedule", "decay"),
 }
 """What a control changes, besides the setting of its name and those declared for its place."""
 _ENDINGS = {
-    "converged": "converges in",
-    "diverged": "diverges after",
-    "iteration_limit": "has not converged after",
-    "stalled": "stalls after",
+    "converged": "converged in",
+    "diverged": "diverged after",
+    "iteration_limit": "had not converged after",
+    "stalled": "stalled after",
     "stopped": "was stopped after",
 }
 
@@ -65,7 +66,8 @@ def assess(scene: Scene, run: Run, progress: Progress) -> Attempt:
     if others := _not_offered(scene, run.settings):
         labels = listed([SETTINGS[name].label for name in others], most=2)
         return Attempt(False, f"{labels} must stay as given. Reset the scene.")
-    return GOALS[scene.task.goal].check(scene.task, run, progress)
+    passed, text = GOALS[scene.task.goal].check(scene.task, run, progress)
+    return Attempt(passed, f"{'Done' if passed else 'Not yet'}: {text}")
 
 
 def _not_offered(scene: Scene, settings: Settings) -> list[str]:
@@ -95,7 +97,7 @@ def _converge(task: Task, run: Run, _: Progress) -> Attempt:
     if run.outcome != "converged":
         return Attempt(False, f"{_ending(run)}.")
     over = run.steps.last_iteration - (math.ceil(task.limit) - 1)
-    excess = f": {over:,} too many" if over > 0 else ""
+    excess = f", {over:,} too many" if over > 0 else ""
     return Attempt(not excess, f"{_ending(run)}{excess}.")
 
 
@@ -106,45 +108,45 @@ def _diverge(_: Task, run: Run, __: Progress) -> Attempt:
 def _cost(task: Task, run: Run, _: Progress) -> Attempt:
     if run.outcome == "diverged":
         return Attempt(False, f"{_ending(run)}.")
-    return _below(task, run.final_cost, "It ends at")
+    return _below(task, run.final_cost, "this run ended at a cost of")
 
 
 def _error(task: Task, run: Run, progress: Progress) -> Attempt:
     if not (fit := as_fit(run)):
-        return Attempt(False, "A surface has no rows.")
+        return Attempt(False, "a surface has no rows.")
     # Cross-validation tells of the optimum, and so only of a run that is there.
     if not fit.has_holdout and run.outcome != "converged":
         return Attempt(False, f"{_ending(run)}.")
     (weights,) = fit.reference.weights(run.steps.thetas[-1:])
     errors = measure_errors(fit.problem, weights, not fit.has_holdout, progress)
     if not (metrics := errors.holdout if fit.has_holdout else errors.cross_validated):
-        return Attempt(False, "There are no new rows to measure it on. Hold some out.")
+        return Attempt(False, "there are no new rows to measure it on. Hold some out.")
     metric, name = next(iter(fit.problem.dataset.family.metrics.items()))
     rows = "held-out" if fit.has_holdout else "cross-validated"
-    return _below(task, metrics.get(metric, math.inf), f"The {rows} {name} is")
+    return _below(task, metrics.get(metric, math.inf), f"this run's {rows} {name} is")
 
 
 def _reach(task: Task, run: Run, _: Progress) -> Attempt:
     end = tuple(run.steps.thetas[-1].tolist())
     if len(end) != len(task.point):
-        return Attempt(False, f"This cost has {counted(len(end), 'parameter')}.")
+        return Attempt(False, f"this cost has {counted(len(end), 'parameter')}.")
     if run.outcome != "converged":
         return Attempt(False, f"{_ending(run)}.")
     distance = math.dist(end, task.point)
     there = distance < task.limit
     # A task in a lecturer's words may keep its point a secret.
     away = "" if there or task.wording.strip() else f", {figure(distance, 2)} away"
-    return Attempt(there, f"It ends at {_written(end, 3)}{away}.")
+    return Attempt(there, f"this run ended at {_written(end, 3)}{away}.")
 
 
 def _below(task: Task, value: float, subject: str) -> Attempt:
-    over = "" if value < task.limit else f": {figure(value - task.limit, 2)} too high"
+    over = "" if value < task.limit else f", {figure(value - task.limit, 2)} too high"
     return Attempt(not over, f"{subject} {figure(value)}{over}.")
 
 
 def _ending(run: Run) -> str:
     assert run.outcome is not None
-    return f"It {_ENDINGS[run.outcome]} {counted(run.steps.last_iteration, 'step')}"
+    return f"this run {_ENDINGS[run.outcome]} {counted(run.steps.last_iteration, 'step')}"
 
 
 def _written(point: tuple[float, ...], digits: int = 4) -> str:

@@ -95,12 +95,13 @@ def test_a_task_follows_the_students_run_and_is_no_unsaved_work(app, take):
     steps = app.run.steps.last_iteration
     assert panel.task.text() == (
         f"Task: Converge in under 100 steps. "
-        f"It converges in {steps:,} steps: {steps - 99:,} too many."
+        f"Not yet: this run converged in {steps:,} steps, {steps - 99:,} too many."
     )
     app.type(app.sidebar.training.alpha.box, "9")
-    assert panel.task.text().startswith("Task") and "diverges" in panel.task.text()
+    assert panel.task.text().startswith("Task") and "diverged" in panel.task.text()
     app.type(app.sidebar.training.alpha.box, "0.9")
-    assert panel.task.text().startswith("✓") and not app.workspace.project.unsaved
+    assert panel.task.text().startswith("✓ Converge in under 100 steps. Done: this run converged")
+    assert not app.workspace.project.unsaved
     assert not app.key(NEXT).workspace.lesson.attempt.passed and app.run.alpha == 0.01
     assert app.window.close()
 
