@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 
 from gdviz.modelling.data.columns import choose_target
 from gdviz.modelling.data.edited import changed_rows
-from gdviz.modelling.data.profile import Profile, profile_columns
+from gdviz.modelling.data.profile import Profile, has_mean, profile_columns
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
@@ -29,7 +29,7 @@ from gdviz.ui.widgets.reading_form import ReadingForm
 
 def _profiles(table: Table, settings: Settings, progress: Progress) -> list[Profile]:
     try:
-        target = choose_target(table, settings).values
+        target = choose_target(table, settings)
     except GdvizError:
         target = None
     return profile_columns(table, target, progress)
@@ -90,6 +90,8 @@ class DataView(View):
         columns, study = table.columns, self.workspace.document.study
         settings = self.workspace.document.settings
         of_file = study is not None and study.unedited_table(settings) is study.table
+        run = self.workspace.runs.fit
+        averaged = run is None or has_mean(run.problem.dataset.target)
 
         def values(i: int) -> str:
             reason = columns[i].left_out and f"left out: {columns[i].left_out}"
@@ -121,7 +123,7 @@ class DataView(View):
                 "Histogram", lambda _: "", 13, icon=lambda i: sparkline(profiles[i].counts, True)
             ),
             Field(
-                "Mean of the target",
+                "Mean of the target" if averaged else "Link to the classes",
                 lambda i: profiles[i].relation,
                 22,
                 icon=lambda i: sparkline(profiles[i].target_means, False),

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.stats.contingency import association
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix
 from sklearn.pipeline import make_pipeline
@@ -112,3 +113,14 @@ def test_a_target_of_codes_is_offered_softmax(app, tmp_path):
     assert app.run.outcome == "converged"
     app.workspace.editor.change(target="x1", features=None)
     assert app.settle().run.problem.dataset.target.task == "linear"
+
+
+def test_the_data_view_takes_no_mean_of_classes(app, tmp_path):
+    frame = pd.DataFrame(several_classes(90, 2, labels=LABELS))
+    frame.insert(0, "side", np.where(frame.pop("x2") > 0, "left", "right"))
+    frame.to_csv(tmp_path / "trees.csv", index=False)
+    app.open(tmp_path / "trees.csv").workspace.editor.change(target="y")
+    grid = app.settle().tab("Data").columns
+    v = association(pd.crosstab(frame.side, frame.y))
+    eta = frame.groupby("y").x1.transform("mean").std() / frame.x1.std()
+    assert column(grid, "Link to the classes") == [f"V = {v:.2f}", f"η = {eta:.2f}", "V = 1.00"]
