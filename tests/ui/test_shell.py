@@ -1,6 +1,7 @@
 """The window around the plots: the sidebar, the message strip, the stage and the help."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -300,3 +301,27 @@ def test_the_manual_finds_words_on_other_pages_and_goes_back(app):
     assert manual.page.path.name == "architecture.md"
     assert manual.page.textCursor().selectedText() == "import-linter"
     assert app.click(manual.back).window.isVisible() and manual.page.path.name == "manual.md"
+
+
+def test_the_verdict_grows_with_the_type_of_the_stage(trained):
+    trained.window.stage.toggle()
+    message = trained.settle().window.verdict.message
+    assert message.height() >= 2 * message.fontMetrics().lineSpacing()
+
+
+def test_the_name_of_a_mark_is_whole_and_clear_of_it(trained):
+    trained.workspace.editor.change(solver="momentum")
+    trained.window.stage.toggle()
+    slider = trained.settle().window.stage_bar.beta.slider
+    xs = [slider.x_of(beta) for beta in np.linspace(0, 1, 50)]
+    boxes = {x: box for x in xs if (box := slider.mark_label(x))}
+    assert boxes
+    for x, box in boxes.items():
+        assert 0 <= box.left() < box.right() <= slider.width()
+        assert min(abs(box.left() - x), abs(box.right() - x)) > 0.3 * slider.fontMetrics().height()
+
+
+def test_neighbours_in_a_ladder_differ_in_more_than_colour(trained):
+    curves = trained.menu("α Ladder").tab("Descent").error.curves.used
+    styles = [curve.opts["pen"].style() for curve in curves]
+    assert len(styles) > 6 and all(a != b for a, b in pairwise(styles))

@@ -21,7 +21,7 @@ from gdviz.ui.theme import faded, theme
 AGAINST = {"iterations": "iteration", "evaluations": "evaluations of ∇J", "seconds": "time (ms)"}
 
 _POINTS = 500
-_MOST_NAMED = 12
+_MOST_NAMED, _MOST_SOLID = 12, 6
 _PARTS = {
     "held out": ("text", "dashed"),
     "fit": ("points", "dashed"),
@@ -113,7 +113,7 @@ class ErrorPlot(Plot):
         ):
             steps = self._thinned(kept.run.steps, iteration)
             xs, ys = self._xs(steps), self._ys(kept.run, steps)
-            style = self._style(kept.run)
+            style = self._style(kept)
             item.setSegmentedLineMode("on" if style == "line" else "off")
             pen = theme().pen(colour, 2.2 if kept.run is run else 1.5, LINES[style])
             item.setData(xs, ys, pen=pen)
@@ -145,8 +145,12 @@ class ErrorPlot(Plot):
             self.changes.show_marks(places, 12 * theme().scale, theme().colours.text, "d")
             self.changes.show()
 
-    def _style(self, run: Run) -> str:
-        return "dotted" if self._run and not run.problem.same_cost(self._run.problem) else "line"
+    def _style(self, kept: KeptRun) -> str:
+        if self._run and not kept.run.problem.same_cost(self._run.problem):
+            return "dotted"
+        # Among so many, colour alone does not tell a run from its neighbours.
+        crowded = len(self._runs) > _MOST_SOLID
+        return "dashed" if crowded and self._runs.index(kept) % 2 else "line"
 
     def _parts(self, iteration: float) -> dict[str, tuple[Vector, Vector]]:
         """The curves that go with the current run's own."""
@@ -236,13 +240,13 @@ class ErrorPlot(Plot):
         else:
             names = telling_apart(runs) if len(runs) <= _MOST_NAMED else []
         keys = [
-            Key(name, theme().run_colour(kept.colour), self._style(kept.run))
+            Key(name, theme().run_colour(kept.colour), self._style(kept))
             for name, kept in zip(names, runs, strict=False)
         ]
         if self._run and self._run.options.alpha_changes:
             keys.append(Key("α changed", theme().colours.text, "d"))
         self.legend.show_keys([*keys, *map(_part_key, parts)])
-        foreign = any(self._style(kept.run) != "line" for kept in runs)
+        foreign = any(self._style(kept) == "dotted" for kept in runs)
         self.say("Dotted: another cost function." if foreign else "")
 
     def _closest(self, x: float, y: float) -> tuple[KeptRun, Steps]:

@@ -40,6 +40,7 @@ class ElidedLabel(QWidget):
         self.resized.emit()
 
     def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self.resized.emit()
 

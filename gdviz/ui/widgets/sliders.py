@@ -26,6 +26,8 @@ from gdviz.ui.theme import theme
 
 _NOTCHES = 1000
 _SMALL_TYPE = 0.85
+_MARK = 0.6
+"""Half the mark's width, as a share of the handle's radius."""
 
 
 class Caption(NamedTuple):
@@ -62,6 +64,15 @@ class MarkedSlider(QSlider):
 
     def caption_font(self) -> QFont:
         return self._smaller(_SMALL_TYPE)
+
+    def mark_label(self, x: float) -> QRectF | None:
+        """Where the name of a mark at `x` goes, if it fits whole on either side."""
+        gap, top = 1.5 * _MARK * self._radius, self._groove_y - self._radius / 2 - self._line
+        width = QFontMetricsF(self._smaller(_SMALL_TYPE)).horizontalAdvance(self._mark_name) + 2
+        for left in (x - gap - width, x + gap):
+            if 0 <= left <= self.width() - width:
+                return QRectF(left, top, width, self._line)
+        return None
 
     def sizeHint(self) -> QSize:
         lines = bool(self._mark_name) + self._captioned
@@ -122,13 +133,11 @@ class MarkedSlider(QSlider):
             painter.drawEllipse(QPointF(x, y), 0.8 * radius, 0.8 * radius)
 
     def _paint_mark(self, painter: QPainter, x: float) -> None:
-        tip, size = self._groove_y - self._radius, self._radius * 0.6
+        tip, size = self._groove_y - self._radius, self._radius * _MARK
         painter.setFont(self._smaller(_SMALL_TYPE))
-        width = painter.fontMetrics().horizontalAdvance(self._mark_name) + 2 * size
-        left = x - size - width if x - size > width else x + size
         painter.setPen(QColor(theme().colours.text))
-        box = QRectF(left, tip + self._radius / 2 - self._line, width, self._line)
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._mark_name)
+        if box := self.mark_label(x):
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, self._mark_name)
         painter.setBrush(painter.pen().color())
         corners = ((x, tip), (x - size, tip - 1.5 * size), (x + size, tip - 1.5 * size))
         painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
