@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.rows.scaling import SCALINGS, Coordinates
 from gdviz.modelling.data.dataset import Dataset, ModelFrame
 from gdviz.modelling.runs.objective import Objective
+from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
@@ -91,6 +92,14 @@ class Problem(Objective):
         """If λ was added, the terms that it is on, and what multiplies it for each."""
         factors = zip(self.dataset.term_names, self.factors.tolist(), strict=True)
         return {name: factor for name, factor in factors if factor} if self.added else {}
+
+    def added_weights(self, settings: Settings) -> dict[str, Any]:
+        """The change to the settings with which another λ only resizes the added penalty."""
+        is_theirs = settings.key(Stage.PROBLEM) == self.settings.key(Stage.PROBLEM)
+        if not (self.added and is_theirs) or settings.l1_ratio:
+            return {}
+        factors = zip(self.dataset.term_names, self.factors.tolist(), strict=True)
+        return {"penalties": tuple((name, x) for name, x in factors if abs(x - 1) > 1e-9)}
 
     @property
     def parameter_names(self) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdviz.core.arrays import Indices
+from gdviz.core.arrays import Indices, Vector
 from gdviz.core.evaluation.validation import validate
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.regression import RegressionOptimum
@@ -12,11 +12,12 @@ from gdviz.core.exact.separation import bounded, least_lambda
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.runs.problem import AddedPenalty, Problem
+from gdviz.modelling.runs.run import rounded
 from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 
-_MULTIPLES = np.array([10_000, 3000, 1000, 300, 100, 30, 10, 3, 1.0])
+_MULTIPLES = (10_000, 3000, 1000, 300, 100, 30, 10, 3, 1)
 
 
 def with_needed_penalty(problem: Problem, progress: Progress) -> Problem:
@@ -42,16 +43,15 @@ def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progres
         if dataset.training.count >= FEWEST_ROWS:
             # The penalty then shapes the whole model, so its size matters.
             folds, criterion = make_folds(dataset.design, settings, progress), problem.criterion
-            curve = validate(
-                folds, problem.scaling, criterion, factors, least * _MULTIPLES, progress
-            )
+            candidates = np.array([rounded(least * multiple) for multiple in _MULTIPLES])
+            curve = validate(folds, problem.scaling, criterion, factors, candidates, progress)
             lam = float(curve.candidates[curve.best])
             where = f"every term, sized by cross-validation from {figure(least)} up"
         if lam != least:
             reference = NewtonReference(reference.cost.with_lambdas(lam * factors), progress)
     note = (
         f"Without a penalty there is no optimum, because {cause}. So λ = {figure(lam)} was added, "
-        f"on {where}."
+        f"on {where}{_weighting(factors)}."
     )
     return replace(
         problem,
@@ -61,6 +61,14 @@ def _penalised(problem: Problem, unpenalised: NewtonReference, progress: Progres
         choices=(*problem.choices, note),
         added=AddedPenalty(cause, unbounded),
     )
+
+
+def _weighting(factors: Vector) -> str:
+    """Without it, the same λ would be another penalty."""
+    low, high = figure(factors[factors > 0].min()), figure(factors.max())
+    if low != high:
+        return f", with weights from {low} to {high}"
+    return "" if low == "1" else f", with a weight of {low}"
 
 
 def separators(dataset: Dataset, optimum: RegressionOptimum) -> str:

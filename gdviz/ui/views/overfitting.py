@@ -1,6 +1,7 @@
 """Cross-validated error against λ, the degree, the features or the rows. A click picks one."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
 
@@ -75,6 +76,8 @@ class OverfittingView(View):
             self._pool = settings.features
         if search == "features":
             settings = settings.changed(features=self._pool, penalties=(), lam=None)
+        elif search == "lambda":
+            settings = settings.changed(**self._added_weights())
         _, work, stage = _SEARCHES[search]
         last = self._found.value if search == self._search else None
         # The last curves stand in while a point or a slider is dragged, so that nothing jumps.
@@ -122,10 +125,14 @@ class OverfittingView(View):
         if (run := self.workspace.runs.fit) is None:
             return None
         problem = run.problem
-        # An added λ with factors of its own is no point of this curve.
-        own_factors = problem.added and (abs(problem.factors - 1) > 1e-6).any()
+        # An added λ is ridge, and so no point of a lasso's curve.
+        foreign = problem.added and problem.settings.l1_ratio
         values = {"degree": run.settings.degree, "features": len(problem.dataset.inputs)}
-        return (values | {"lambda": None if own_factors else problem.lam}).get(search)
+        return (values | {"lambda": None if foreign else problem.lam}).get(search)
+
+    def _added_weights(self) -> dict[str, Any]:
+        run, settings = self.workspace.runs.fit, self.workspace.document.settings
+        return run.problem.added_weights(settings) if run else {}
 
     def _named(self, value: float) -> str:
         search = self.workspace.display.views.search
@@ -142,7 +149,7 @@ class OverfittingView(View):
         if found is None:
             return
         if self._search == "lambda":
-            change(lam=rounded(value))
+            change(lam=rounded(value), **(self._added_weights() if value else {}))
         elif self._search == "degree":
             change(degree=int(value))
         elif self._search == "features":

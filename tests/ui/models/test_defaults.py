@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 import gdviz
-from tests.modelling.synthetic import regression, two_classes
+from tests.modelling.synthetic import counts, regression, two_classes
 from tests.ui.driver import says
 
 
@@ -36,7 +36,39 @@ def test_entering_the_added_penalty_again_changes_nothing(app, tmp_path):
     app.open(saved(data, tmp_path / "a.csv")).choose(app.sidebar.data.target, "y").train()
     assert list(app.run.problem.added_factors) == ["town=usual"]
     assert app.type(app.sidebar.model.lam.box, "1").workspace.document.settings.lam is None
-    assert app.type(app.sidebar.model.lam.box, "2").run.problem.cost.lambdas.all()
+
+
+@pytest.fixture
+def zeros(app, tmp_path):
+    """A Poisson fit with a penalty added, on a level whose counts are all zero."""
+    data = counts(rate=20, width=1)
+    shut = np.arange(len(data["y"])) < 9
+    data |= {"shop": np.where(shut, "shut", "open"), "y": np.where(shut, 0, data["y"])}
+    app.open(saved(data, tmp_path / "a.csv")).workspace.editor.change(target="y")
+    app.workspace.editor.change(task="poisson", solver=None)
+    return app.settle().run.problem
+
+
+def test_another_lambda_only_resizes_the_added_penalty(app, zeros):
+    section, weight = app.sidebar.model, zeros.factors.max()
+    assert float(section.lam.box.text()) == zeros.lam
+    assert f"on shop=shut, with a weight of {weight:.4g}." in zeros.notes[-1]
+    assert app.type(section.lam.box, "7").run.cost.lambdas == pytest.approx([0, 7 * weight])
+    assert section.added.isVisible() and section.added.text() == "λ is on shop=shut only."
+    assert app.click(section.spread).run.cost.lambdas == pytest.approx([7, 7])
+    assert not section.added.isVisible() and not section.spread.isVisible()
+
+
+def test_the_curve_against_lambda_is_that_of_the_added_penalty(app, zeros):
+    view = app.tab("Overfitting")
+    assert view.errors.marker.isVisible()
+    assert 10 ** view.errors.marker.value() == pytest.approx(zeros.lam)
+    curves = view.errors.curves
+    problem = app.click(view.best).run.problem
+    assert problem.factors == pytest.approx(zeros.factors)
+    assert problem.reference.optimum.theta[1:] == pytest.approx(
+        curves.slopes[curves.curve.best], rel=1e-4
+    )
 
 
 def test_a_race_far_from_zero_keeps_start_and_optimum_apart(app, tmp_path):

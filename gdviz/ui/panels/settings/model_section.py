@@ -13,7 +13,17 @@ from gdviz.ui.panels.settings.cost import CostCard
 from gdviz.ui.panels.settings.family import FamilyChoice
 from gdviz.ui.panels.settings.tuning import DeltaControl, LambdaControl
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.widgets.basics import boxed, clipped, column, digits_wide, label, on_theme, rich, row
+from gdviz.ui.widgets.basics import (
+    boxed,
+    clipped,
+    column,
+    digits_wide,
+    label,
+    on_theme,
+    rich,
+    row,
+    tool,
+)
 from gdviz.ui.widgets.form import Form, folded, heading
 from gdviz.ui.widgets.maths.formula import Formula
 
@@ -28,6 +38,8 @@ class ModelSection(QWidget):
         self.terms = label(faint=True)
         self.lam, self.cost = LambdaControl(workspace), CostCard(workspace)
         self.added = label(faint=True, wrap=True)
+        self.spread = tool("All alike", "Put λ on every term alike", self._spread)
+        self.spread.setAutoRaise(False)
         self.more = controls_for("model", bound)
         self._scaling = boxed(column(Form(("Scaling", self.scaling)), self.formula, spacing=2))
         self._degree = boxed(Form(("Degree", row(self.degree, (self.terms, 1)))))
@@ -41,7 +53,7 @@ class ModelSection(QWidget):
                 self._scaling,
                 self._degree,
                 self.lam,
-                self.added,
+                row((self.added, 1), self.spread),
                 self.cost,
                 self._rare,
                 spacing=4,
@@ -70,10 +82,20 @@ class ModelSection(QWidget):
         self._show_added(run.problem if run and shows("lam") else None)
 
     def _show_added(self, problem: Problem | None) -> None:
-        self.added.setVisible(bool(problem and problem.added))
-        if problem and problem.added:
-            terms = list(problem.added_factors)
-            every = len(terms) == len(problem.factors)
-            where = "every term" if every else f"{listed([clipped(t, 30) for t in terms], 2)} only"
-            self.added.setText(f"λ was added, on {where}.")
-            self.added.setToolTip(rich(f"Without it there is no optimum: {problem.added.cause}."))
+        uneven = bool(problem and problem.lam and (abs(problem.factors - 1) > 1e-9).any())
+        self.added.setVisible(bool(problem and problem.added) or uneven)
+        self.spread.setVisible(uneven)
+        if problem is None:
+            return
+        where = "every term, unevenly" if uneven else "every term"
+        if not problem.factors.all():
+            terms = [problem.dataset.term_names[j] for j in problem.factors.nonzero()[0]]
+            where = f"{listed([clipped(t, 30) for t in terms], 2)} only" if terms else "no term"
+        self.added.setText(f"λ {'was added,' if problem.added else 'is'} on {where}.")
+        cause = problem.added and f"Without it there is no optimum: {problem.added.cause}."
+        self.added.setToolTip(rich(cause or "The Model tab has each term's weight."))
+
+    def _spread(self) -> None:
+        if run := self._workspace.runs.fit:
+            lam = self._workspace.document.settings.lam or run.problem.lam
+            self._workspace.editor.change(lam=lam, penalties=())

@@ -212,7 +212,7 @@ class LambdaControl(_LogControl):
         lam, runs = self._workspace.document.settings.lam, self._workspace.runs
         if run := runs.fit:
             self.slider.low, self.slider.high = lambda_range(run.problem)
-        chosen = float(f"{run.problem.lam:.4g}") if run else 0.0
+        chosen = run.problem.lam if run else 0.0
         number = chosen if lam is None or lam == "auto" else lam
         self._show(runs.current is run, number, lam == "auto")
         # On the stage there is room for the mix only in a scene that names it.
@@ -221,7 +221,7 @@ class LambdaControl(_LogControl):
         self._title.setVisible(not mixed)
 
     def _pick(self, number: float) -> None:
-        """Entering the added λ again must not spread it over every term."""
-        run = self._workspace.runs.fit
+        run, settings = self._workspace.runs.fit, self._workspace.document.settings
+        weights = run.problem.added_weights(settings) if run and number else {}
         if not (run and run.problem.added and number == run.problem.lam):
-            super()._pick(number)
+            self._workspace.editor.change(lam=number, **weights)
