@@ -179,7 +179,7 @@ class ModelView(View):
 
             fields += [
                 inferred("Std. error", lambda i: figure(errors[i]), 8),
-                inferred("p", lambda i: chance(chances[i]), 6),
+                inferred("p", lambda i: chance(chances[i]), 5),
                 inferred("95% interval", interval, 19)
                 if self._wide
                 else inferred("± (95%)", lambda i: figure(half_widths[i]), 8),
@@ -195,7 +195,7 @@ class ModelView(View):
             table.metrics, zip(*table.rows.values(), strict=True), strict=True
         ):
             cells = ["" if value is None else figure(value) for value in values]
-            fields.append(Field(title, cells.__getitem__, max(6, *map(len, cells)), True))
+            fields.append(Field(title, cells.__getitem__, letters_for(cells, 15), True))
         self.metrics.fill(fields, len(table.rows))
         self.metrics.fit_height()
         self.metrics.setMinimumWidth(self.metrics.horizontalHeader().length() + 2)

@@ -37,6 +37,7 @@ class ScalingsView(View):
         self.uses: dict[str, QToolButton] = {}
         grid = QGridLayout()
         grid.setSpacing(6)
+        grid.setContentsMargins(0, 0, 0, 0)
         for index, (name, scaling) in enumerate(SCALINGS.items()):
             plot = self.plots[name] = ContourPlot(scaling.label, workspace.worker, compact=True)
             plot.set_options(_VIEWS)

@@ -46,10 +46,10 @@ class Field:
 
 
 def letters_for(texts: Iterable[str], most: int) -> int:
-    """The width of a column that shows them whole, in digits."""
+    """The width of a column that shows them whole, in digits. One more fits in its margins."""
     advance = theme().metrics.horizontalAdvance
     longest = heapq.nlargest(_MOST_FITTED, texts, key=len)
-    return min(math.ceil(max(map(advance, longest)) / advance("0")), most)
+    return min(math.ceil(max(map(advance, longest)) / advance("0")) - 1, most)
 
 
 class _Cells(QAbstractTableModel):
