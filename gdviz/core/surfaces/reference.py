@@ -74,7 +74,7 @@ class SurfaceReference(Reference):
     @cached_property
     def limits(self) -> tuple[float, float]:
         """A run whose gap leaves this range has diverged."""
-        known = [*np.quantile(self.scan.values, [0.05, 0.95]), self.cost.values(self.start)]
+        known = [*self.scan.usual_values, self.cost.values(self.start)]
         gaps = np.array([*known, *self.scan.minima.values[:1]]) - self.optimum.value
         room = min(_GROWTH_THAT_IS_DIVERGENCE * float(np.ptp(gaps) or 1.0), 1e240)
         return float(gaps.min()) - room, float(gaps.max()) + room

@@ -69,6 +69,11 @@ class Scan:
         return Minima(ends, cost.values(ends)).distinct(self.radius)
 
     @cached_property
+    def usual_values(self) -> Vector:
+        """The lowest and the highest f, without the extremes beside a pole."""
+        return np.quantile(self.values, [0.05, 0.95])
+
+    @cached_property
     def start(self) -> Vector:
         """A round point of the domain, on a slope and clear of any hole."""
         low, width = self.view[:, 0], np.ptp(self.view, axis=1)

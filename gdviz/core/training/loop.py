@@ -16,7 +16,7 @@ from gdviz.support.progress import Progress, silent
 
 __all__ = ["Outcome", "train"]
 
-_SECONDS_PER_BATCH = 0.002
+_SECONDS_PER_BATCH = 0.004
 _MOST_SECONDS_PER_BATCH = 0.02
 _MOST_STEPS_PER_BATCH = 512
 

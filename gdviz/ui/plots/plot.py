@@ -61,6 +61,8 @@ class Plot(Panel):
         self.zoomed = False
         """Whether the user has moved the view, which then stays where they put it."""
         self.view.sigRangeChangedManually.connect(lambda: setattr(self, "zoomed", True))
+        # Left until painting, the new transform would ask for a second painting.
+        self.view.sigRangeChanged.connect(lambda: self.view.updateMatrix())
         self._labels = {"bottom": "", "left": ""}
         self.view.sigResized.connect(self._refit_labels)
         self.canvas.scene().sigMouseMoved.connect(partial(self._point, self.hovered))

@@ -67,10 +67,11 @@ class Playback(QObject):
         self._set(END if past else max(iteration, 0), False)
 
     def watch(self) -> None:
-        """Keep drawing for as long as a run is still being recorded."""
+        """Draw now, and keep drawing for as long as a run is still being recorded."""
         if not self._frames.isActive():
             self._clock.start()
             self._frames.start()
+        self._announce()
 
     def close(self) -> None:
         self._frames.stop()
@@ -86,9 +87,8 @@ class Playback(QObject):
 
     def _set(self, position: float, playing: bool) -> None:
         self.position, self.playing = position, playing
-        self.watch()
         self.toggled.emit()
-        self._announce()
+        self.watch()
 
     def _frame(self) -> None:
         seconds = min(self._clock.restart() / 1000, 0.25)

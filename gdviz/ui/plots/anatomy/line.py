@@ -26,14 +26,17 @@ class LinePlot(Plot):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Cost along the step")
         self._workspace = workspace
-        self._profile = AtPlayhead(workspace, profile_at, self.follow)
+        self._profile = AtPlayhead(workspace, profile_at, self.redraw)
+        self._drawn: object = None
         self.line, self.marks, self.lowest = self.curve(), self.markers(2), self.markers(1)
         self.finish()
 
-    def redraw(self) -> None:
-        self.follow()
-
     def follow(self) -> None:
+        if self._drawn != self._workspace.playback.iteration:
+            self.redraw()
+
+    def redraw(self) -> None:
+        self._drawn = self._workspace.playback.iteration if self.isVisible() else None
         profile = self._profile.get(self._workspace.runs.current if self.isVisible() else None)
         self.view.childGroup.setVisible(profile is not None)
         if profile is None:

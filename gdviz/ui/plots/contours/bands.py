@@ -1,5 +1,6 @@
 """Paints contours: their filled bands, level lines, arrows and axes, and their colour bar."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -112,12 +113,7 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
     def labels(self) -> list[str]:
         """For each level, with as many digits as tell it from its neighbours."""
         assert self._bands.contours
-        levels = (self._bands.contours.levels + self.offset).tolist()
-        tries = [[_short(level, digits) for level in levels] for digits in (2, 3, 4)]
-        return [
-            next((texts[at] for texts in tries if texts.count(texts[at]) == 1), tries[-1][at])
-            for at in range(len(levels))
-        ]
+        return _told_apart(*(self._bands.contours.levels + self.offset).tolist())
 
     def refresh(self) -> None:
         width = theme().metrics.horizontalAdvance("0.000e00") + 24
@@ -145,6 +141,15 @@ class ColourBar(pg.GraphicsWidget):  # type: ignore[misc]
         painter.setPen(QColor(theme().colours.faint))
         for index in range(0, LEVELS, int(np.ceil(1.6 * line / max(step, 1)))):
             painter.drawText(QPointF(22, top + (LEVELS - index) * step + line * 0.3), labels[index])
+
+
+@lru_cache(8)
+def _told_apart(*levels: float) -> list[str]:
+    tries = [[_short(level, digits) for level in levels] for digits in (2, 3, 4)]
+    return [
+        next((texts[at] for texts in tries if texts.count(texts[at]) == 1), tries[-1][at])
+        for at in range(len(levels))
+    ]
 
 
 def _short(level: float, digits: int) -> str:

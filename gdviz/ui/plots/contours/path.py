@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
@@ -18,7 +19,7 @@ _MOST_DOTS = 1200
 class Path(Layer):
     def __init__(self, view: Any) -> None:
         super().__init__(view, 1)
-        self._outline = _Outline(view, self)
+        self._outline, self._lines = _Outline(view, self), PrimitiveArray(QLineF, 4)
         self.visibleChanged.connect(lambda: self._outline.setVisible(self.isVisible()))
         self.show_path(np.empty((0, 2)), QColor(), 1.0)
         self.show_dots(np.empty((0, 2)))
@@ -43,6 +44,8 @@ class Path(Layer):
 
     def draw(self, painter: QPainter, colour: QColor, faint: bool = False, more: float = 0) -> None:
         """The faint part or the rest, so many pixels wider."""
+        if faint and not (self.faint.any() or self._faint_dots.any()):
+            return
         width, points = self._width * theme().scale, self.pixels(self.points)
         # Wide antialiased lines are ten times faster drawn as separate stretches.
         stretches = np.hstack([points[:-1], points[1:]])
@@ -50,7 +53,9 @@ class Path(Layer):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(self.boundingRect())
         painter.setPen(QPen(colour, width + more, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
-        painter.drawLines([QLineF(*ends) for ends in stretches.tolist()])
+        self._lines.resize(len(stretches))
+        self._lines.ndarray()[:] = stretches
+        painter.drawLines(*self._lines.drawargs())
         # Qt crashes on no points.
         if len(dots := self.dots[self._faint_dots == faint]):
             size = _DOT * width + more

@@ -276,7 +276,6 @@ class ContourPlot(Plot):
         if self.cost_map:
             start = self.cost_map.plane.moved(self.cost_map.run.start, np.array([x, y]))
             if self.cost_map.allows_start(start):
-                self.start.show_ring(np.array([x, y]))
                 self.start_dragged.emit(tuple(start.tolist()))
 
     def _drop(self) -> None:

@@ -39,14 +39,11 @@ class StartHandle(pg.TargetItem):  # type: ignore[misc]
             self.setToolTip("Drag to start somewhere else.")
 
     def show_at(self, point: Vector) -> None:
-        """Unless it is being dragged."""
+        """Under a drag, the handle is at the pointer and the ring stays with the path."""
         self.setHoverPen(theme().pen(theme().colours.accent, 3))
         self.setHoverBrush(theme().colours.card)
         if not self.moving:
             self.setPos(*point)
-            self.show_ring(point)
-
-    def show_ring(self, point: Vector) -> None:
         show_rings(self._ring, [point], [INK])
 
     def _report(self) -> None:

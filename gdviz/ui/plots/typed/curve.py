@@ -129,5 +129,4 @@ class CurvePlot(Plot):
     def _drag(self, x: float, y: float) -> None:
         point = self._on_curve(np.array([x]))[0]
         if not np.isnan(point[1]):
-            self.start.show_ring(point)
             self.start_dragged.emit((x,))
