@@ -88,6 +88,8 @@ class _SliderControl(QWidget):
     def _show(self, applies: bool, number: float, auto: bool, mark: float | None = None) -> None:
         views = self._workspace.display.views
         self.setVisible(applies and self._workspace.display.shows(self.setting))
+        if not applies:
+            return
         self._number = number
         self.box.show_text(f"{number:.12g}")
         self.auto.setChecked(auto)
