@@ -72,7 +72,10 @@ _TERMS_PER_BRACKET = 100
 
 def encode(model: Model) -> bytes:
     (prediction, *others), first = model.link.outputs, _cell(model.inputs[0].name)
-    common = {"title": _TITLE.format(task=model.family_name), "always": _ALWAYS.format(column=first)}
+    common = {
+        "title": _TITLE.format(task=model.family_name),
+        "always": _ALWAYS.format(column=first),
+    }
     if others:
         query = _SEVERAL_OUTPUTS.format(**common, **_shared_working(model, common["always"]))
     else:
