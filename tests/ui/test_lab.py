@@ -129,7 +129,7 @@ def test_ladder_labels_say_what_each_rung_did(trained):
     legend = trained.tab("Descent").error.legend.accessibleName()
     assert all(f"{each.run.alpha:g}, {each.label}" in legend for each in kept)
     assert all(f"{len(each.run.steps) - 1:,} steps" in each.label for each in arrived)
-    assert best.label.startswith("fastest") and kept[-1].label == "diverged"
+    assert best.label.startswith("soonest") and kept[-1].label == "diverged"
     trained.press(trained.window.notice, "Show only α")
     assert trained.run.alpha == best.run.alpha and not trained.workspace.document.kept
 

@@ -116,7 +116,7 @@ def _rung_label(run: Run, is_best: bool) -> str:
             return "lowest"
         return "bounces" if evidence.bounces(run) else "too slow"
     if is_best:
-        return f"fastest, {_steps(run)}"
+        return f"soonest, {_steps(run)}"
     return f"zigzags, {_steps(run)}" if evidence.zigzags(run) else _steps(run)
 
 

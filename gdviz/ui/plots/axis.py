@@ -28,6 +28,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         share = min(pixels / max(size, 1), 0.3)
         if not self.logMode:
             ticks = round_ticks(low, high, max((high - low) * share, self.whole))
+            if len(ticks) < 2:
+                # One tick gives no scale.
+                ticks = round_ticks(low, high, max((high - low) * 0.2, self.whole))
         elif high - low > 2 or abs(high) > 300:
             ticks = _multiples(low, high, math.ceil((high - low) * share))
         elif high - low > 0.8:

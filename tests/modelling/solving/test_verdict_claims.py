@@ -251,7 +251,7 @@ def test_comparisons_say_what_their_runs_did(data):
     ladder, race = alpha_ladder(study, settings, silent), solver_race(study, settings, silent)
     for run, label in zip(ladder.runs, ladder.labels, strict=True):
         steps, rises = run.steps.last_iteration, (np.diff(run.steps.gaps) > 0).any()
-        assert label.startswith("fastest") == (run is ladder.best)
+        assert label.startswith("soonest") == (run is ladder.best)
         if run.outcome == "converged":
             assert label.endswith(f"{steps} steps") and steps >= ladder.best.steps.last_iteration
         else:
