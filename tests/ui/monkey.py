@@ -129,7 +129,8 @@ class Monkey:
 
     def _combo(self):
         for box in self._some(QComboBox):
-            box.setCurrentIndex(self.random.randrange(box.count()))
+            # A view that has just appeared has yet to fill its lists.
+            box.setCurrentIndex(self.random.randrange(box.count() or 1))
 
     def _spin(self):
         for box in self._some(NumberBox):
