@@ -88,14 +88,17 @@ def scaling_is_the_cause(run: FitRun) -> bool:
     return standard.condition < mine.condition / _CLEARLY
 
 
+def _of_least_squares(run: FitRun) -> Curvature:
+    """On the run's terms, as they are scaled."""
+    reference, cost = run.reference, run.cost
+    if cost.is_quadratic:
+        return reference.curvature
+    return reference.curvature_with_penalty(cost.coordinates.contrasted(cost.gram_root))
+
+
 def _curvatures(run: FitRun) -> tuple[Curvature, Curvature]:
     """Of least squares on the run's terms: as they are scaled, and standardized."""
-    reference, cost = run.reference, run.cost
-    mine = (
-        reference.curvature
-        if cost.is_quadratic
-        else reference.curvature_with_penalty(cost.coordinates.contrasted(cost.gram_root))
-    )
+    reference, cost, mine = run.reference, run.cost, _of_least_squares(run)
     if run.problem.scaling == "standard":
         return mine, mine
     if run.solver is COORDINATE:
@@ -230,7 +233,10 @@ def _why_narrow(run: FitRun, otherwise: str) -> str:
     if mine / standard > (standard if standard > _NARROW else _CLEARLY):
         return f"The scaling is the cause: it makes the cost {valley}, which standardizing widens."
     if condition > _NARROW:
-        correlated = run.cost.is_quadratic or standard > math.sqrt(condition)
+        # Correlated terms are to blame only if least squares is flat along the same valley.
+        squares = _of_least_squares(run)
+        along = squares.values @ (squares.axes @ run.reference.curvature.axes[-1]) ** 2
+        correlated = squares.values[0] > math.sqrt(condition) * along
         cause = "Correlated terms" if correlated else run.problem.dataset.family.flatness
         return f"{cause} make the cost {valley}, which no scaling cures."
     return otherwise

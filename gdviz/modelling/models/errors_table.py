@@ -48,6 +48,8 @@ def _remarks(model: Model) -> list[str]:
     remarks = []
     if model.baseline_metrics:
         remarks.append(f"Guessing always predicts the {model.family.guess} of the training rows.")
+    if model.baseline_metrics and model.family.is_judged_by_median:
+        remarks.append("The verdict's baseline is the median, whose MAE is harder to beat.")
     if model.cv_metrics and model.outcome != "converged":
         remarks.append("The cross-validated errors are those of a run that is trained to its end.")
     if not (model.cv_metrics or model.holdout_metrics):

@@ -50,6 +50,9 @@ class NumberBox(QAbstractSpinBox):
         self._shown = text
         if not self._typing:
             self.lineEdit().setText(text)
+            if not self.hasFocus():
+                # A narrow box must lose the last digits, and not the first.
+                self.lineEdit().setCursorPosition(0)
 
     def read(self, text: str) -> float | None:
         if math.isnan(number := typed_number(text)):

@@ -195,3 +195,13 @@ def test_a_prediction_that_overflows_is_none_and_says_so():
     with pytest.warns(UserWarning, match="1 of 2 rows could not be scored, because of overflow"):
         predictions = model.predict({"x": np.array([705.0, 715.0])})
     assert np.log(predictions[0]) == approx(705) and np.isnan(predictions[1])
+
+
+@pytest.mark.parametrize(("lam", "cause"), [(1e-3, "Rates of very"), (None, "Correlated terms")])
+def test_a_valley_is_blamed_on_correlation_only_if_it_runs_along_it(lam, cause):
+    data = with_a_closed_level()
+    twin = data["x1"] + np.random.default_rng(0).normal(0, 1e-3 * data["x1"].std(), 300)
+    run = run_on(data | {"twin": twin}, task="poisson", solver="gd", lam=lam, max_iter=50)
+    flattest = run.problem.parameter_names[np.abs(run.reference.curvature.axes[-1]).argmax()]
+    assert (flattest in ("x1", "twin")) == (cause == "Correlated terms")
+    assert cause in explain(run)

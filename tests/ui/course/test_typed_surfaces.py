@@ -92,6 +92,24 @@ def test_a_click_or_a_drag_moves_the_start_under_still_axes(app, view):
     assert "(-2.805, 3.131)" in says(app.window.verdict) and contour.view.viewRange() == frame
 
 
+def test_the_ring_stays_with_the_path_under_a_drag_along_a_curve(app, view):
+    curve, rings = app.menu("Parabola").tab("Descent").map, []
+
+    def note_the_ring():
+        rings.append((curve.start.ring.getData()[0][0], app.run.start[0]))
+
+    drag(app, curve, (4, 16), (3, 9), (1, 1), (-2, 4), each=note_the_ring)
+    assert all(ring == start for ring, start in rings) and rings[-1][0] == approx(-2, abs=0.05)
+
+
+def test_the_line_plot_says_why_it_is_of_an_earlier_step(app, view):
+    write(app, "x - log(x)")
+    title, steps = view.third.plot.title.text(), app.run.steps
+    shown = int(title.removeprefix("Cost along step ").removesuffix(": the rest is rounding"))
+    assert title.endswith("rounding") and shown + 1 < steps.last_iteration
+    assert np.abs(np.diff(steps.gaps[shown + 1 :])).max() < 1e-10
+
+
 def test_basins_follow_alpha_and_are_named(app, view):
     app.menu("Himmelblau").menu("Colour by the Minimum Reached")
     assert view.typed.marks.basins.fates.shape == (200, 200)

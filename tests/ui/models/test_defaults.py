@@ -59,6 +59,13 @@ def test_another_lambda_only_resizes_the_added_penalty(app, zeros):
     assert not section.added.isVisible() and not section.spread.isVisible()
 
 
+def test_the_lasso_takes_over_an_added_penalty(app, zeros):
+    app.tab("Overfitting")
+    problem = app.choose(app.sidebar.model.lam.mix.kind, "Lasso λ").run.problem
+    assert (problem.criterion.l1_ratio, problem.lam) == (1, zeros.lam)
+    assert problem.factors == pytest.approx(zeros.factors)
+
+
 def test_the_curve_against_lambda_is_that_of_the_added_penalty(app, zeros):
     view = app.tab("Overfitting")
     assert view.errors.marker.isVisible()

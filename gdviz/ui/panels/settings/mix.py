@@ -17,11 +17,8 @@ class Mix:
     """Its list stands in for λ's caption, so that the sidebar gets no taller."""
 
     def __init__(self, workspace: Workspace) -> None:
-        def pick(ratio: float) -> None:
-            workspace.editor.change(l1_ratio=ratio)
-
         self._workspace, setting = workspace, SETTINGS["l1_ratio"]
-        self.kind = DropDown("Kind of penalty", pick, letters=6)
+        self.kind = DropDown("Kind of penalty", self._pick, letters=6)
         self.kind.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.kind.setToolTip(
             rich(
@@ -31,7 +28,7 @@ class Mix:
         )
         self.ratio = RangeBox(setting.label, setting.low, setting.high, setting.step)
         self.ratio.setToolTip(rich("The lasso's share of the penalty, from 0 to 1."))
-        self.ratio.entered.connect(pick)
+        self.ratio.entered.connect(self._pick)
         self.ratio_row = boxed(row(caption(setting.label), (self.ratio, 1)))
 
     def refresh(self, wanted: bool) -> bool:
@@ -45,3 +42,11 @@ class Mix:
         self.ratio.show_number(settings.l1_ratio)
         self.ratio_row.setVisible(shown and between)
         return shown
+
+    def _pick(self, ratio: float) -> None:
+        """A λ that was added becomes the user's own, or the ratio would have none to share."""
+        run, settings = self._workspace.runs.fit, self._workspace.document.settings
+        adopted = {}
+        if run and run.problem.added and settings.lam is None and ratio:
+            adopted = {"lam": run.problem.lam, **run.problem.added_weights(settings)}
+        self._workspace.editor.change(l1_ratio=ratio, **adopted)

@@ -67,7 +67,7 @@ class _SliderControl(QWidget):
         autos = [self.auto] if auto_tip else []
         if slim:
             self.box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
-            on_theme(self, lambda: self.box.setFixedWidth(digits_wide(7)))
+            on_theme(self, lambda: self.box.setFixedWidth(digits_wide(8)))
             self._title: QWidget = label(symbol, bold=True)
             self._top = self._rows = row(self._title, self.box, (self.slider, 1), *autos, spacing=4)
         else:

@@ -70,5 +70,8 @@ class LinePlot(Plot):
         tips = tip, own("The cost on the line through θ and the next θ.")
         self.name_axes(across, own(up), tips)
         noise = ": only rounding" if profile.is_noise else ""
+        last = step.run.steps.last_iteration
+        if step.iteration + 1 < last <= workspace.playback.iteration and not noise:
+            noise = ": the rest is rounding"
         self.title.setText(f"Cost along step {step.iteration:,}{noise}")
         self.frame(lengths, heights, margin=0.1)

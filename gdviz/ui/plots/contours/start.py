@@ -29,7 +29,7 @@ class StartHandle(pg.TargetItem):  # type: ignore[misc]
 
     def __init__(self, plot: Plot, movable: bool = True) -> None:
         super().__init__(symbol="o", size=20, movable=movable)
-        self._ring = plot.markers(5.5)
+        self.ring = plot.markers(5.5)
         plot.add(self, 6)
         self.setPen(None)
         self.setBrush(None)
@@ -44,7 +44,7 @@ class StartHandle(pg.TargetItem):  # type: ignore[misc]
         self.setHoverBrush(theme().colours.card)
         if not self.moving:
             self.setPos(*point)
-        show_rings(self._ring, [point], [INK])
+        show_rings(self.ring, [point], [INK])
 
     def _report(self) -> None:
         if self.moving:

@@ -66,7 +66,8 @@ class CurvePlot(Plot):
             heights, start = self._on_curve(xs)[:, 1], self._on_curve(cost_map.run.start)[0]
             span = span_of(np.append(heights[~np.isnan(heights)], start[1]))
             self.frame(xs, [*span, start[1]], margin=0.06)
-            self.start.show_at(start)
+        if cost_map:
+            self.start.show_at(self._on_curve(cost_map.run.start)[0])
         self._draw()
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
