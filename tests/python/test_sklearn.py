@@ -221,7 +221,7 @@ import gdviz.sklearn
 
 
 def test_a_fold_with_one_row_of_a_rare_class_is_still_fitted():
-    labels = np.where(Y > np.median(Y), "high", "low").astype(object)
+    labels = np.where(np.median(Y) < Y, "high", "low").astype(object)
     labels[:2] = "rare"
     with pytest.warns(UserWarning, match="only one row of rare"):
         ours = cross_val_score(Classifier(lam=1), X, labels, cv=2, error_score="raise")
