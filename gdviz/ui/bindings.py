@@ -13,7 +13,7 @@ def bound_settings(workspace: Workspace, owner: QObject) -> Bound:
     return Bound(
         lambda: workspace.document.settings,
         workspace.editor.change,
-        workspace.document.settings_changed,
+        workspace.throttled.settings_changed,
         owner,
     )
 

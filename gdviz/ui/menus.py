@@ -70,7 +70,7 @@ class Menus:
         bar.addMenu(LessonMenu(window, workspace, commands.opener.lesson, self._of_the_project))
         self._help(bar.addMenu("&Help"))
         self._workspace.document.table_changed.connect(self._enable)
-        self._workspace.document.settings_changed.connect(self._enable)
+        self._workspace.throttled.settings_changed.connect(self._enable)
         self._workspace.lesson.changed.connect(self._enable)
         self._enable()
 

@@ -107,8 +107,8 @@ class MainWindow(QMainWindow):
         ):
             signal.connect(self._arrange)
         for signal in (
-            workspace.runs.changed,
-            workspace.document.settings_changed,
+            workspace.throttled.runs_changed,
+            workspace.throttled.settings_changed,
             workspace.document.lesson_changed,
             workspace.project.saved_changed,
         ):

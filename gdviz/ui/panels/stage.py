@@ -117,7 +117,7 @@ class StageBar(QWidget):
         subject = self.tab, self.formula
         choices = row(self.sidebar, *subject, self.solver, *self.on_request.values(), spacing=4)
         self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))
-        workspace.runs.changed.connect(self._show_formula)
+        workspace.throttled.runs_changed.connect(self._show_formula)
         workspace.display.changed.connect(self._show)
         workspace.lesson.changed.connect(self._show)
         allow_squeezing(self)

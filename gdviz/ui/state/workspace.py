@@ -14,6 +14,7 @@ from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.open_project import OpenProject
 from gdviz.ui.state.playback import Playback
 from gdviz.ui.state.runs import Runs
+from gdviz.ui.state.throttled import Throttled
 from gdviz.ui.state.trainer import Trainer
 
 
@@ -41,6 +42,7 @@ class Workspace(QObject):
         )
         self.lesson = LessonPlayer(self, document, display, trainer, playback, worker, messages)
         self.author = LessonAuthor(document, display, trainer, playback, self.lesson, messages)
+        self.throttled = Throttled(self, document, runs, trainer)
         worker.failed.connect(messages.complain)
         runs.unlisted_changed.connect(playback.moved)
         document.settings_edited.connect(self._follow_settings)

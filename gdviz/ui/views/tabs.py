@@ -26,7 +26,7 @@ class Tabs(QTabWidget):
             self.addTab(boxed(page), name)
         self.currentChanged.connect(lambda index: workspace.display.show(tab=self.names[index]))
         workspace.display.changed.connect(self._show)
-        workspace.document.settings_changed.connect(self._show)
+        workspace.throttled.settings_changed.connect(self._show)
         workspace.lesson.changed.connect(self._show)
 
     def view(self, name: str) -> View:

@@ -70,8 +70,6 @@ class TypedSurface:
     def _drop(self) -> None:
         self._paced.drop()
         if self._map:
-            # The handle may have been let go in a hole, where the start did not follow it.
-            self._contour.redraw()
             self._mark_contours()
 
     def _click(self, x: float, y: float) -> None:

@@ -16,7 +16,7 @@ from gdviz.cli.main import main
 from gdviz.tables.options import ReadOptions
 from gdviz.ui.state.editing import history
 from tests.ui.by_hand import drawn, optimum, standardized
-from tests.ui.driver import LEFT, pixel, says
+from tests.ui.driver import LEFT, pixel, says, until
 
 
 def keys(plot):
@@ -37,6 +37,20 @@ def drag(app, plot, *places, each=lambda: None):
 def delete(app, plot, place):
     QTest.mouseClick(plot.canvas.viewport(), Qt.MouseButton.RightButton, pos=pixel(plot, *place))
     app.settle()
+
+
+def test_the_sidebar_keeps_up_with_a_drag_and_its_end(app):
+    app.menu("Two classes").train().workspace.display.show(editing=True)
+    fit, box, alphas = app.tab("Descent").fit, app.sidebar.training.alpha.box, set()
+    x, y = (values[5] for values in fit.rows.places)
+
+    def wait_for_the_box():
+        until(lambda: float(box.text()) == app.run.alpha, seconds=10)
+        alphas.add(app.run.alpha)
+
+    drag(app, fit, (x, y), (x + 20, y), (x + 20, y + 20), each=wait_for_the_box)
+    drag(app, fit, (x + 20, y + 20), (x, y + 20), (x - 20, y + 20))
+    assert len(alphas) == 2 and float(box.text()) == app.run.alpha not in alphas
 
 
 def rows_of(app):

@@ -66,7 +66,7 @@ class LessonEditor(QDialog):
         self.setLayout(row((left, 1), (right, 3), margin=10, spacing=14))
         self.resize(digits_wide(108), 0)
         workspace.lesson.changed.connect(self._show)
-        workspace.document.settings_changed.connect(self._show)
+        workspace.throttled.settings_changed.connect(self._show)
         form = self.form
         for box in (
             self.title,

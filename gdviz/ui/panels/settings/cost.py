@@ -21,7 +21,7 @@ class CostCard(View):
         card = Card()
         card.setLayout(column(self.formula, self.values, margin=4, spacing=0))
         self.setLayout(column(card))
-        workspace.trainer.judged.connect(self.follow)
+        workspace.throttled.judged.connect(self.follow)
 
     def refresh(self) -> None:
         if run := self.workspace.runs.fit:

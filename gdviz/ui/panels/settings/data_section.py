@@ -74,8 +74,8 @@ class DataSection(QWidget):
             )
         )
         workspace.document.table_changed.connect(self.search.clear)
-        workspace.document.settings_changed.connect(self._show_columns)
-        workspace.trainer.judged.connect(self._show_rows)
+        workspace.throttled.settings_changed.connect(self._show_columns)
+        workspace.throttled.judged.connect(self._show_rows)
 
     def allow_rows(self, most: int) -> None:
         self._most_rows = most

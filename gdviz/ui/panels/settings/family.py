@@ -17,8 +17,8 @@ class FamilyChoice(DropDown):
             "Kind of model", lambda task: workspace.editor.change(task=task, alpha="auto")
         )
         self._workspace = workspace
-        workspace.document.settings_changed.connect(self.refresh)
-        workspace.runs.changed.connect(self.refresh)
+        workspace.throttled.settings_changed.connect(self.refresh)
+        workspace.throttled.runs_changed.connect(self.refresh)
         workspace.display.changed.connect(self.refresh)
 
     def refresh(self) -> None:

@@ -22,7 +22,7 @@ class GeneratorSection(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        bound = Bound(self._generator, self._change, workspace.document.settings_changed, self)
+        bound = Bound(self._generator, self._change, workspace.throttled.settings_changed, self)
         self.function = named(
             QLineEdit(maxLength=MAX_FORMULA_CHARACTERS),
             "Function",
@@ -52,7 +52,7 @@ class GeneratorSection(QWidget):
             ("Rows", row((self.rows, 1), label("seed"), (self.seed, 1))),
         )
         self.setLayout(column(heading("Generator"), form, spacing=4))
-        workspace.document.settings_changed.connect(self._show)
+        workspace.throttled.settings_changed.connect(self._show)
 
     def _generator(self) -> Generator:
         return self._workspace.document.settings.generator or Generator()

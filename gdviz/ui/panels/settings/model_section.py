@@ -59,8 +59,8 @@ class ModelSection(QWidget):
                 spacing=4,
             )
         )
-        workspace.document.settings_changed.connect(self._show)
-        workspace.runs.changed.connect(self._show)
+        workspace.throttled.settings_changed.connect(self._show)
+        workspace.throttled.runs_changed.connect(self._show)
         workspace.display.changed.connect(self._show)
 
     def _show(self) -> None:

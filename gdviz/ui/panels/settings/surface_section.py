@@ -53,7 +53,7 @@ class SurfaceSection(QWidget):
         self.box.abandoned.connect(self._show_formula)
         self.condition.picked.connect(lambda number: self._reshape(condition=number))
         self.rotation.valueChanged.connect(lambda number: self._reshape(degrees=number))
-        workspace.document.settings_changed.connect(self._follow)
+        workspace.throttled.settings_changed.connect(self._follow)
         on_theme(self, self._restyle)
 
     @property

@@ -51,8 +51,8 @@ class TrainingSection(QWidget):
         }
         solver, *rest = self._parts.values()
         self.setLayout(column(heading("Training"), solver, self.alpha, self.beta, *rest, spacing=4))
-        workspace.document.settings_changed.connect(self._show)
-        workspace.runs.changed.connect(self._show)
+        workspace.throttled.settings_changed.connect(self._show)
+        workspace.throttled.runs_changed.connect(self._show)
         workspace.display.changed.connect(self._show)
 
     def _show(self) -> None:

@@ -39,8 +39,8 @@ class SolverChoice(DropDown):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__("Solver", lambda name: workspace.editor.change(solver=name), 12)
         self._workspace = workspace
-        workspace.document.settings_changed.connect(self.refresh)
-        workspace.runs.changed.connect(self.refresh)
+        workspace.throttled.settings_changed.connect(self.refresh)
+        workspace.throttled.runs_changed.connect(self.refresh)
 
     def refresh(self) -> None:
         name, names = solver_name(self._workspace), solvers_for(cost_kind(self._workspace))
@@ -78,8 +78,8 @@ class _SliderControl(QWidget):
         self.slider.picked.connect(self._pick)
         self.box.entered.connect(self._pick)
         self.auto.clicked.connect(self._toggle_auto)
-        workspace.document.settings_changed.connect(self.refresh)
-        workspace.runs.changed.connect(self.refresh)
+        workspace.throttled.settings_changed.connect(self.refresh)
+        workspace.throttled.runs_changed.connect(self.refresh)
         workspace.display.changed.connect(self.refresh)
 
     def refresh(self) -> None:
@@ -131,7 +131,7 @@ class AlphaControl(_LogControl):
         tip = "The learning rate: how far each step goes. Drag it, and the run follows."
         self._assemble(workspace, slim, tip, "A stable α, worked out from the cost's curvature.")
         # The verdict may have measured the fastest α.
-        workspace.trainer.judged.connect(self.refresh)
+        workspace.throttled.judged.connect(self.refresh)
 
     def refresh(self) -> None:
         settings, run = self._workspace.document.settings, self._workspace.runs.current

@@ -1,6 +1,7 @@
 """The start of a run, as a ring that can be dragged."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
@@ -33,19 +34,19 @@ class StartHandle(pg.TargetItem):  # type: ignore[misc]
         plot.add(self, 6)
         self.setPen(None)
         self.setBrush(None)
-        self.sigPositionChanged.connect(self._report)
         if movable:
             self.setCursor(Qt.CursorShape.OpenHandCursor)
             self.setToolTip("Drag to start somewhere else.")
 
     def show_at(self, point: Vector) -> None:
-        """Under a drag, the handle is at the pointer and the ring stays with the path."""
         self.setHoverPen(theme().pen(theme().colours.accent, 3))
         self.setHoverBrush(theme().colours.card)
-        if not self.moving:
-            self.setPos(*point)
+        super().setPos(*point)
         show_rings(self.ring, [point], [INK])
 
-    def _report(self) -> None:
+    def setPos(self, *place: Any) -> None:
+        """A drag only asks for a place. Painting it there before its run would hold the run up."""
         if self.moving:
-            self.dragged.emit(self.pos().x(), self.pos().y())
+            self.dragged.emit(*pg.Point(*place))
+        else:
+            super().setPos(*place)

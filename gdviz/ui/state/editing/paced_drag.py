@@ -13,6 +13,7 @@ class PacedDrag(QObject):
     def __init__(self, parent: QObject, workspace: Workspace) -> None:
         super().__init__(parent)
         self._history, self._trainer = workspace.document.history, workspace.trainer
+        self._throttled = workspace.throttled
         self._wanted: Callable[[], None] | None = None
         """The change to where the pointer is, while the drag has not yet followed it."""
         self._awaiting_run = self._moving = False
@@ -40,6 +41,7 @@ class PacedDrag(QObject):
             self._moving = moving
             self._history.set_dragging(moving)
             self._trainer.set_dragging(moving)
+            self._throttled.set_dragging(moving)
 
     def _catch_up(self) -> None:
         change, self._wanted = self._wanted, None
