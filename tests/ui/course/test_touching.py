@@ -48,8 +48,8 @@ def test_the_sidebar_keeps_up_with_a_drag_and_its_end(app):
         until(lambda: float(box.text()) == app.run.alpha, seconds=10)
         alphas.add(app.run.alpha)
 
-    drag(app, fit, (x, y), (x + 20, y), (x + 20, y + 20), each=wait_for_the_box)
-    drag(app, fit, (x + 20, y + 20), (x, y + 20), (x - 20, y + 20))
+    drag(app, fit, (x, y), (x + 6, y + 1), (x + 6, y + 2.5), each=wait_for_the_box)
+    drag(app, fit, (x + 6, y + 2.5), (x, y + 2.5), (x - 10, y + 2.5))
     assert len(alphas) == 2 and float(box.text()) == app.run.alpha not in alphas
 
 

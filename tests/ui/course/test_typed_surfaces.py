@@ -196,7 +196,10 @@ def test_runs_are_shown_with_their_own_formula_unless_ticked(app, view):
 def test_the_cost_along_a_last_step_is_a_change_well_above_rounding(app, view):
     app.menu("Himmelblau").workspace.editor.change(solver="newton")
     line = app.settle().tab("Descent").third.plot
-    at = int(line.title.text().split()[-1])
+    step, _, remark = line.title.text().partition(": ")
+    at = int(step.split()[-1])
+    assert remark == "the rest is rounding"
+    assert app.run.steps.thetas[at + 1] == approx(app.run.steps.thetas[-1], abs=1e-6)
     x, y = app.run.steps.thetas[at : at + 2].T
     (change,) = np.diff((x**2 + y - 11) ** 2 + (x + y**2 - 7) ** 2)
     assert stars(line.marks)[:, 1] == approx([0, change], rel=1e-3) and abs(change) > 1e-9
