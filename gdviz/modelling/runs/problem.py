@@ -93,13 +93,18 @@ class Problem(Objective):
         factors = zip(self.dataset.term_names, self.factors.tolist(), strict=True)
         return {name: factor for name, factor in factors if factor} if self.added else {}
 
+    @property
+    def uneven_factors(self) -> dict[str, float]:
+        """Term → what multiplies λ for it, where that is not 1."""
+        terms = np.flatnonzero(abs(self.factors - 1) > 1e-9)
+        return {self.dataset.term_names[j]: float(self.factors[j]) for j in terms}
+
     def added_weights(self, settings: Settings) -> dict[str, Any]:
         """The change to the settings with which another λ only resizes the added penalty."""
         is_theirs = settings.key(Stage.PROBLEM) == self.settings.key(Stage.PROBLEM)
         if not (self.added and is_theirs) or settings.l1_ratio:
             return {}
-        factors = zip(self.dataset.term_names, self.factors.tolist(), strict=True)
-        return {"penalties": tuple((name, x) for name, x in factors if abs(x - 1) > 1e-9)}
+        return {"penalties": tuple(self.uneven_factors.items())}
 
     @property
     def parameter_names(self) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
@@ -55,6 +56,10 @@ class Runs(QObject):
     def keepable(self) -> bool:
         run = self._trainer.result
         return run is not None and all(k.compared for k in self._document.kept if k.run is run)
+
+    def added_weights(self) -> dict[str, Any]:
+        """What must change along with λ, if it is only to resize a penalty that was added."""
+        return self.fit.problem.added_weights(self._document.settings) if self.fit else {}
 
     def listed(self) -> list[KeptRun]:
         """The kept runs, then the current one unless it is among them."""

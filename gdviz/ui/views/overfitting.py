@@ -1,7 +1,6 @@
 """Cross-validated error against λ, the degree, the features or the rows. A click picks one."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 
@@ -77,7 +76,7 @@ class OverfittingView(View):
         if search == "features":
             settings = settings.changed(features=self._pool, penalties=(), lam=None)
         elif search == "lambda":
-            settings = settings.changed(**self._added_weights())
+            settings = settings.changed(**self.workspace.runs.added_weights())
         _, work, stage = _SEARCHES[search]
         last = self._found.value if search == self._search else None
         # The last curves stand in while a point or a slider is dragged, so that nothing jumps.
@@ -130,10 +129,6 @@ class OverfittingView(View):
         values = {"degree": run.settings.degree, "features": len(problem.dataset.inputs)}
         return (values | {"lambda": None if foreign else problem.lam}).get(search)
 
-    def _added_weights(self) -> dict[str, Any]:
-        run, settings = self.workspace.runs.fit, self.workspace.document.settings
-        return run.problem.added_weights(settings) if run else {}
-
     def _named(self, value: float) -> str:
         search = self.workspace.display.views.search
         if search == "features":
@@ -149,7 +144,7 @@ class OverfittingView(View):
         if found is None:
             return
         if self._search == "lambda":
-            change(lam=rounded(value), **(self._added_weights() if value else {}))
+            change(lam=rounded(value), **(self.workspace.runs.added_weights() if value else {}))
         elif self._search == "degree":
             change(degree=int(value))
         elif self._search == "features":

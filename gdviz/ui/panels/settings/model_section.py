@@ -82,7 +82,7 @@ class ModelSection(QWidget):
         self._show_added(run.problem if run and shows("lam") else None)
 
     def _show_added(self, problem: Problem | None) -> None:
-        uneven = bool(problem and problem.lam and (abs(problem.factors - 1) > 1e-9).any())
+        uneven = bool(problem and problem.lam and problem.uneven_factors)
         self.added.setVisible(bool(problem and problem.added) or uneven)
         self.spread.setVisible(uneven)
         if problem is None:

@@ -223,7 +223,7 @@ class LambdaControl(_LogControl):
         self._title.setVisible(not mixed)
 
     def _pick(self, number: float) -> None:
-        run, settings = self._workspace.runs.fit, self._workspace.document.settings
-        weights = run.problem.added_weights(settings) if run and number else {}
+        run = self._workspace.runs.fit
+        weights = self._workspace.runs.added_weights() if number else {}
         if not (run and run.problem.added and number == run.problem.lam):
             self._workspace.editor.change(lam=number, **weights)
