@@ -132,7 +132,7 @@ def encode(model: Model) -> bytes:
 
     values, link = _lines(code(value.expression) for value in recipe.values), model.link
     return _MODULE.format(
-        task=model.family_name,
+        task=model.family.name,
         meaning=model.meaning,
         columns=pformat(recipe.names, compact=True),
         blanks=recipe.blank_numbers,

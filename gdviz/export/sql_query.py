@@ -73,7 +73,7 @@ _TERMS_PER_BRACKET = 100
 def encode(model: Model) -> bytes:
     (prediction, *others), first = model.link.outputs, _cell(model.inputs[0].name)
     common = {
-        "title": _TITLE.format(task=model.family_name),
+        "title": _TITLE.format(task=model.family.name),
         "always": _ALWAYS.format(column=first),
     }
     if others:

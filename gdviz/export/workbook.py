@@ -98,7 +98,7 @@ def _fill(expression: Expression) -> float | None:
 def _about(model: Model) -> list[Sequence[object]]:
     errors = error_table(model)
     return [
-        (f"A {model.family_name} regression, exported by gdviz", ""),
+        (f"A {model.family.name} regression, exported by gdviz", ""),
         ("predicts", model.meaning),
         ("how to use it", "Type or paste values on Predict. Copy a whole row down for more."),
         ("no prediction", "The row has an unseen level or a blank that the model does not fill."),

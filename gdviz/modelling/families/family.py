@@ -31,6 +31,7 @@ class Family(ABC):
     """As it stands, for a target of numbers, and with no standard errors."""
 
     label: str
+    has_proper_name = False
     use = ""
     """What it is for, in a few words."""
     loss: Loss
@@ -63,9 +64,14 @@ class Family(ABC):
         self.classes = classes
 
     @property
+    def name(self) -> str:
+        """Within a line of text: `linear`, but `Poisson`."""
+        return self.label if self.has_proper_name else self.label.lower()
+
+    @property
     def title(self) -> str:
-        """Within a line of text."""
-        return self.label.lower()
+        """The name, with any number that defines the loss."""
+        return self.name
 
     @property
     def has_classes(self) -> bool:

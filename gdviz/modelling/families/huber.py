@@ -17,6 +17,7 @@ class Huber(Family):
     """It has no standard errors: the usual formulas assume what outliers break."""
 
     label, use = "Huber", "numbers, with little heed to outliers"
+    has_proper_name = True
     loss: HuberLoss
     # RMSE would judge it by the very rows that it discounts.
     metrics: ClassVar[dict[str, str]] = {"mae": "MAE", "rmse": "RMSE", "r2": "R²"}
@@ -29,7 +30,7 @@ class Huber(Family):
 
     @property
     def title(self) -> str:
-        return f"Huber δ {figure(self.loss.delta)}"
+        return f"{self.name} δ {figure(self.loss.delta)}"
 
     def encode(self, column: Column) -> Encoded:
         return Encoded(self.numbers_of(column))

@@ -25,6 +25,7 @@ _OVERDISPERSED = 1.5
 
 class Poisson(Family):
     label, use = "Poisson", "counts and other amounts that cannot be negative"
+    has_proper_name = True
     loss = PoissonLoss()
     metrics: ClassVar[dict[str, str]] = {"deviance": "mean deviance", **Family.metrics}
     # A deviance is like a squared error.
@@ -32,10 +33,6 @@ class Poisson(Family):
     separation, flatness = "single out counts of zero", "Rates of very different sizes"
     least_target, has_rate_ratios = 0.0, True
     largest_score = math.log(sys.float_info.max)
-
-    @property
-    def title(self) -> str:
-        return self.label
 
     def allows(self, column: Column) -> bool:
         return column.kind == "number" and not (column.numbers < 0).any()

@@ -134,11 +134,6 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return family_of(self.task, self.classes, self.delta)
 
     @property
-    def family_name(self) -> str:
-        """Within a sentence: `linear`, but `Poisson`."""
-        return self.family.title.partition(" δ")[0]
-
-    @property
     def equations(self) -> tuple[Equation, ...]:
         """One for each score."""
         own = Equation("", self.bias, self.intercept, self.intercept_error, self.theta0, self.terms)
@@ -232,7 +227,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         """Rows × classes, in the order of `classes`. Otherwise it is like `predict`."""
         if not isinstance(self.family, Classifier):
             raise GdvizError(
-                f"A {self.family_name} model has no classes to give probabilities of. Use predict."
+                f"A {self.family.name} model has no classes to give probabilities of. Use predict."
             )
         return self.family.probabilities(self._scores_of(data, reading)).T
 

@@ -74,7 +74,7 @@ def headlines(model: Model) -> dict[str, str]:
     held = f", {model.rows_held_out:,} held out" if model.rows_held_out else ""
     delta = f" with δ = {figure(model.delta)}" if model.delta else ""
     return {
-        "predicts": f"{model.meaning}, by {model.family_name} regression{delta}",
+        "predicts": f"{model.meaning}, by {model.family.name} regression{delta}",
         "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
         "solver": SOLVERS[model.solver].label + alpha,
         "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)}{_mix(model)} and "
