@@ -52,7 +52,7 @@ def test_many_thetas_at_once_are_scored_with_one_blas_thread(visits, monkeypatch
     monkeypatch.setattr(PoissonLoss, "scores", scores)
     visits.tab("Scalings")
     visits.train().click(visits.tab("Descent").solid)
-    assert seen <= {1}
+    assert seen == {1 for _ in blas}
 
 
 def test_one_parameter_gets_a_sentence_and_no_maps(app, flats):
