@@ -91,7 +91,7 @@ def _values_by_column(
     """With their names and weights. A column's number, which enters products, comes first."""
     values: list[list[tuple[str, _Weights, Value]]] = [[] for _ in model.inputs]
     lookups: dict[int, list[tuple[_Weights, Lookup]]] = {}
-    for row, expression in model.basis.expressions.items():
+    for row, expression in model.scorer.basis.expressions.items():
         term, weights = model.terms[row - 1], term_weights[row - 1]
         (column,) = term.inputs
         if term.level is None:

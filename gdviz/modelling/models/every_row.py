@@ -29,7 +29,7 @@ def with_fills(model: Model, dataset: Dataset) -> Model:
 def score_every_row(model: Model, data: object, options: ReadOptions) -> tuple[Vector, list[str]]:
     """A row that no fill can save, such as one that overflows, gets the baseline's score."""
     model.require_usable()
-    scores, notes = model.score_data(data, options)
+    scores, notes = model.scorer.score_data(data, options)
     if (failed := np.isnan(scores)).any():
         notes.append(f"Rows that could not be scored got the training {model.family.guess}.")
         scores = np.where(failed, model.family.score_of(model.target_mean), scores)

@@ -10,11 +10,9 @@ A model with a score for each class has such a sum for each, in `class_scores`.
 from __future__ import annotations
 
 import math
-import os
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -22,9 +20,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.core.arrays import Mask, Matrix, Vector
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import two_sided_p
-from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
 from gdviz.modelling.families import Family, family_of
@@ -32,30 +29,21 @@ from gdviz.modelling.families.classifier import Classifier
 from gdviz.modelling.families.family import Baseline
 from gdviz.modelling.families.link import Link
 from gdviz.modelling.features import Input
-from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
+from gdviz.modelling.models.scorer import Scorer
 from gdviz.modelling.models.training_table import require_not_training_table
-from gdviz.modelling.models.unscored import why_unscored
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike, atomic_write, require_ending
 from gdviz.support.limits import AMPLE_ROWS_PER_TERM, MAX_DOCUMENT_BYTES
-from gdviz.support.progress import Progress, silent
-from gdviz.support.words import counted, listed
-from gdviz.tables.frames import bare_numbers, from_data
-from gdviz.tables.names import Expected, folded
+from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
-from gdviz.tables.renaming import NameClash
-from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
 
 _TERMS_AT_A_GLANCE = 20
 
-Cells = TypeVar("Cells")
 Value = TypeVar("Value")
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**15)]
 
@@ -205,15 +193,15 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return [row._replace(name=n) for row, n in zip(chain(*tables), names, strict=True)]
 
     @cached_property
-    def expected(self) -> Expected:
-        """What the table reader needs to know of each input."""
-        return {spec.name: spec.expected for spec in self.inputs}
-
-    def reading_options(self, given: ReadOptions | None = None) -> ReadOptions:
-        """The options for a table to score: those given, and the model's missing values."""
-        given = given or ReadOptions()
-        missing = tuple(dict.fromkeys(self.missing_values + given.missing_values))
-        return msgspec.structs.replace(given, missing_values=missing)
+    def scorer(self) -> Scorer:
+        return Scorer(
+            self.inputs,
+            tuple(Term(term.inputs, term.level) for term in self.terms),
+            self.weights,
+            self.family.largest_score,
+            self.missing_values,
+            self.renamed,
+        )
 
     def predict(self, data: object, **reading: Any) -> NDArray[Any]:
         """A prediction per row of a file, DataFrame or mapping. NaN where there can be none.
@@ -235,93 +223,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         self._require_not_diverged()
         if self.caution:
             warnings.warn(self.caution, stacklevel=3)
-        scores, notes = self.score_data(data, from_keywords(ReadOptions, reading))
+        scores, notes = self.scorer.score_data(data, from_keywords(ReadOptions, reading))
         for note in notes:
             warnings.warn(note, stacklevel=3)
         return scores
-
-    def score_data(self, data: object, given: ReadOptions) -> tuple[Vector, list[str]]:
-        """Like `score`, for a file or data in memory. The reader's notes come first."""
-        options = self.reading_options(given)
-        as_given = not (options.missing_values or options.rename or self.renamed)
-        if isinstance(data, str | os.PathLike):
-            from gdviz.tables.reading import read_for_scoring
-
-            table, _ = self.read(partial(read_for_scoring, data), options)
-        elif as_given and (scores := self._score_bare(data)) is not None:
-            return scores, []
-        else:
-            table, _ = self.read(lambda *how: (from_data(data, *how), None), options)
-        scores, notes = self.score(table)
-        return scores, [*table.notes, *notes]
-
-    def read(
-        self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
-    ) -> tuple[Table, Cells]:
-        """A table to score, whose columns have the training table's own names or the new ones."""
-        if self.renamed and not options.rename:
-            as_trained = msgspec.structs.replace(options, rename=tuple(self.renamed.items()))
-            with suppress(NameClash):
-                table, cells = reader(as_trained, self.expected)
-                if all(_has(table, name, self._old_name(name)) for name in self.expected):
-                    return table, cells
-        return reader(options, self.expected)
-
-    def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
-        """θᵀx for each row of a table read as `expected` says, and notes on the doubtful rows."""
-        absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
-        if absent:
-            present = listed([column.name for column in table.columns], most=20)
-            olds = {new: f"{new} (once {old})" for old, new in self.renamed.items()}
-            absent = [olds.get(name, name) for name in absent]
-            raise GdvizError(
-                f"The model needs {listed(absent, most=20)}, which {table.name} lacks. "
-                f"Its columns are {present}."
-            )
-        columns = [table.column(spec.name) for spec in self.inputs]
-        design = build_design(self.inputs, columns, self._terms)
-        scores = design.scores(self.weights, progress)
-        # Their cells are unknown, not blank, so filling them would be a guess.
-        scores[..., table.unread_rows] = np.nan
-        failed = self._failed(scores)
-        scores[..., failed] = np.nan
-        notes = [
-            f"In {counted(count, 'row')}, a level of {spec.name} that the training rows lack was "
-            "scored at their average."
-            for spec, cells in zip(self.inputs, design.columns, strict=True)
-            if isinstance(spec, CategoryInput) and spec.fill is not None
-            if (count := int(spec.unknown(cells).sum()))
-        ]
-        if failed.any():
-            notes.insert(0, why_unscored(self.inputs, design.columns, failed, table.unread_rows))
-        return scores, notes
-
-    def _score_bare(self, data: object) -> Vector | None:
-        """Bare numbers are spared the table reader, which is most of the time on a wide table."""
-        if not self._takes_bare_numbers or not (columns := bare_numbers(data, self.expected)):
-            return None
-        design = Design(columns, self.basis, np.broadcast_to(0.0, len(columns[0])))
-        scores = design.scores(self.weights)
-        return None if self._failed(scores).any() else scores
-
-    def _failed(self, scores: Matrix) -> Mask:
-        usable = np.isfinite(scores) & (scores <= self.family.largest_score)
-        return np.asarray(~np.atleast_2d(usable).all(axis=0))
-
-    @cached_property
-    def _takes_bare_numbers(self) -> bool:
-        """Whether every term holds its inputs' numbers, so that a bad one shows in the score."""
-        plain = all(isinstance(spec, NumberInput) and spec.unit != "%" for spec in self.inputs)
-        return plain and all(term.level is None for term in self.terms)
-
-    @cached_property
-    def basis(self) -> Basis:
-        """The expression of each term."""
-        return Basis(self.inputs, self._terms)
-
-    @cached_property
-    def _terms(self) -> tuple[Term, ...]:
-        return tuple(Term(term.inputs, term.level) for term in self.terms)
 
     @cached_property
     def weights(self) -> Vector:
@@ -349,11 +254,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise GdvizError("This run diverged, so its model is useless. Train with a smaller α.")
 
     def require_not_source(self, path: PathLike) -> None:
-        names = map(self._old_name, [self.target, *self.expected])
+        names = map(self.scorer.old_name, [self.target, *self.scorer.expected])
         require_not_training_table(path, self.source, names)
-
-    def _old_name(self, name: str) -> str:
-        return next((old for old, new in self.renamed.items() if new == name), name)
 
     def to_json(self) -> bytes:
         data = msgspec.json.format(msgspec.json.encode(self), indent=2) + b"\n"
@@ -372,9 +274,3 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         require_ending(path, [".json"])
         with atomic_write(path) as stream:
             stream.write(self.to_json())
-
-
-def _has(table: Table, name: str, name_in_file: str) -> bool:
-    column = table.find(name)
-    found = (column.name, column.name_in_file) if column else ()
-    return [*map(folded, found)] == [folded(name), folded(name_in_file)]

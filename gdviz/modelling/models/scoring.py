@@ -109,9 +109,9 @@ def score_file(
     from gdviz.tables.reading import read_for_scoring
 
     target: tuple[str, Kind] = (model.target, "category" if model.classes else "number")
-    options = replace_fields(model.reading_options(options), kinds=(*options.kinds, target))
-    table, cells = model.read(partial(read_for_scoring, path, progress=progress), options)
-    scores, unscored = model.score(table, progress)
+    options = replace_fields(model.scorer.reading_options(options), kinds=(*options.kinds, target))
+    table, cells = model.scorer.read(partial(read_for_scoring, path, progress=progress), options)
+    scores, unscored = model.scorer.score(table, progress)
     notes = [*unscored, *table.notes, *_about(model)]
     outputs = model.link.evaluate(scores)
     for name in [name for name in outputs if name in cells.columns]:

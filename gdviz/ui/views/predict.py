@@ -142,7 +142,8 @@ class PredictView(View):
                 values[spec.name] = [spec.levels[_levels(spec).index(text)]]
             else:
                 values[spec.name] = [typed_number(text)]
-        scores, _ = model.score(from_data(values, model.reading_options(), model.expected))
+        scorer = model.scorer
+        scores, _ = scorer.score(from_data(values, scorer.reading_options(), scorer.expected))
         return [output[0] for output in model.link.evaluate(scores).values()]
 
     def _score(self) -> None:

@@ -1,0 +1,141 @@
+"""From new rows to a model's θᵀx: reading them as its training table was read, and summing."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+
+from gdviz.core.arrays import Mask, Matrix, Vector
+from gdviz.core.rows.design import Basis, Design
+from gdviz.core.rows.terms import Term
+from gdviz.modelling.features import Input
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.number import NumberInput
+from gdviz.modelling.features.terms import build_design
+from gdviz.modelling.models.unscored import why_unscored
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress, silent
+from gdviz.support.words import counted, listed
+from gdviz.tables.frames import bare_numbers, from_data
+from gdviz.tables.names import Expected, folded
+from gdviz.tables.options import ReadOptions
+from gdviz.tables.renaming import NameClash
+from gdviz.tables.table import Table
+
+Cells = TypeVar("Cells")
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """The part of a `Model` that scoring needs."""
+
+    inputs: tuple[Input, ...]
+    terms: tuple[Term, ...]
+    weights: Vector
+    largest_score: float
+    missing_values: tuple[str, ...]
+    renamed: dict[str, str]
+
+    @cached_property
+    def expected(self) -> Expected:
+        """What the table reader needs to know of each input."""
+        return {spec.name: spec.expected for spec in self.inputs}
+
+    def reading_options(self, given: ReadOptions | None = None) -> ReadOptions:
+        """The options for a table to score: those given, and the model's missing values."""
+        given = given or ReadOptions()
+        missing = tuple(dict.fromkeys(self.missing_values + given.missing_values))
+        return msgspec.structs.replace(given, missing_values=missing)
+
+    def score_data(self, data: object, given: ReadOptions) -> tuple[Vector, list[str]]:
+        """Like `score`, for a file or data in memory. The reader's notes come first."""
+        options = self.reading_options(given)
+        as_given = not (options.missing_values or options.rename or self.renamed)
+        if isinstance(data, str | os.PathLike):
+            from gdviz.tables.reading import read_for_scoring
+
+            table, _ = self.read(partial(read_for_scoring, data), options)
+        elif as_given and (scores := self._score_bare(data)) is not None:
+            return scores, []
+        else:
+            table, _ = self.read(lambda *how: (from_data(data, *how), None), options)
+        scores, notes = self.score(table)
+        return scores, [*table.notes, *notes]
+
+    def read(
+        self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
+    ) -> tuple[Table, Cells]:
+        """A table to score, whose columns have the training table's own names or the new ones."""
+        if self.renamed and not options.rename:
+            as_trained = msgspec.structs.replace(options, rename=tuple(self.renamed.items()))
+            with suppress(NameClash):
+                table, cells = reader(as_trained, self.expected)
+                if all(_has(table, name, self.old_name(name)) for name in self.expected):
+                    return table, cells
+        return reader(options, self.expected)
+
+    def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
+        """θᵀx for each row of a table read as `expected` says, and notes on the doubtful rows."""
+        absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
+        if absent:
+            present = listed([column.name for column in table.columns], most=20)
+            olds = {new: f"{new} (once {old})" for old, new in self.renamed.items()}
+            absent = [olds.get(name, name) for name in absent]
+            raise GdvizError(
+                f"The model needs {listed(absent, most=20)}, which {table.name} lacks. "
+                f"Its columns are {present}."
+            )
+        columns = [table.column(spec.name) for spec in self.inputs]
+        design = build_design(self.inputs, columns, self.terms)
+        scores = design.scores(self.weights, progress)
+        # Their cells are unknown, not blank, so filling them would be a guess.
+        scores[..., table.unread_rows] = np.nan
+        failed = self._failed(scores)
+        scores[..., failed] = np.nan
+        notes = [
+            f"In {counted(count, 'row')}, a level of {spec.name} that the training rows lack was "
+            "scored at their average."
+            for spec, cells in zip(self.inputs, design.columns, strict=True)
+            if isinstance(spec, CategoryInput) and spec.fill is not None
+            if (count := int(spec.unknown(cells).sum()))
+        ]
+        if failed.any():
+            notes.insert(0, why_unscored(self.inputs, design.columns, failed, table.unread_rows))
+        return scores, notes
+
+    def _score_bare(self, data: object) -> Vector | None:
+        """Bare numbers are spared the table reader, which is most of the time on a wide table."""
+        if not self._takes_bare_numbers or not (columns := bare_numbers(data, self.expected)):
+            return None
+        design = Design(columns, self.basis, np.broadcast_to(0.0, len(columns[0])))
+        scores = design.scores(self.weights)
+        return None if self._failed(scores).any() else scores
+
+    def _failed(self, scores: Matrix) -> Mask:
+        usable = np.isfinite(scores) & (scores <= self.largest_score)
+        return np.asarray(~np.atleast_2d(usable).all(axis=0))
+
+    @cached_property
+    def _takes_bare_numbers(self) -> bool:
+        """Whether every term holds its inputs' numbers, so that a bad one shows in the score."""
+        plain = all(isinstance(spec, NumberInput) and spec.unit != "%" for spec in self.inputs)
+        return plain and all(term.level is None for term in self.terms)
+
+    @cached_property
+    def basis(self) -> Basis:
+        """The expression of each term."""
+        return Basis(self.inputs, self.terms)
+
+    def old_name(self, name: str) -> str:
+        return next((old for old, new in self.renamed.items() if new == name), name)
+
+
+def _has(table: Table, name: str, name_in_file: str) -> bool:
+    column = table.find(name)
+    found = (column.name, column.name_in_file) if column else ()
+    return [*map(folded, found)] == [folded(name), folded(name_in_file)]
