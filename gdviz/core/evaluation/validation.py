@@ -129,7 +129,9 @@ def _ridge_span(coordinates: Coordinates, criterion: Criterion) -> tuple[float, 
     high = np.log10(
         100 * (criterion.loss.largest_curvature or weight) * values[-1] * norms.max() ** 2
     )
-    return np.log10(weight * weakest / max(training.count, 1000)), high
+    # A curvature without a bound goes by the rate, and some rows' are far below the usual one.
+    least = weight if criterion.loss.largest_curvature else weight / 100
+    return np.log10(least * weakest / max(training.count, 1000)), high
 
 
 def optimum_path(

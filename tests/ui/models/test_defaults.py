@@ -132,3 +132,12 @@ def test_real_tables_go_from_opening_to_an_export(app, reference_data, tmp_path,
     assert (exported.outcome, exported.solver) == ("converged", "gd")
     right = exact.predict(path)
     np.testing.assert_allclose(exported.predict(path), right, atol=1e-5 * np.nanstd(right))
+
+
+def test_the_best_lambda_is_no_worse_than_the_added_one(app, zeros):
+    def deviance():
+        return float(app.tab("Model").metrics.text(1, "mean deviance"))
+
+    added = deviance()
+    app.click(app.tab("Overfitting").best)
+    assert deviance() <= added
