@@ -34,6 +34,8 @@ _SPELLINGS: dict[str, tuple[Any, ...]] = {
     "exp": ("Exp", "a"),
     "log": ("Log", "a"),
     "sqrt": ("Sqrt", "a"),
+    "sin": ("Sin", "a"),
+    "coalesce": ("Where", ("Less", ("Abs", "a"), np.inf), "a", "b"),
     "step": (
         "Where",
         ("Equal", "a", 0.0),

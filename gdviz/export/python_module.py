@@ -27,7 +27,9 @@ _SPELLINGS = {
     "exp": "math.exp({})",
     "log": "math.log({})",
     "sqrt": "math.sqrt({})",
+    "sin": "math.sin({})",
     "step": "float({0} > 0) if {0} else {1}",
+    "coalesce": "_coalesce(lambda: {}, lambda: {})",
 }
 _MODULE = '''\
 """A {task} regression, exported by gdviz. Call predict(row) with raw values by column name."""
@@ -83,6 +85,13 @@ def _finite(value):
     if value is None or not math.isfinite(value):
         raise ValueError("no value")
     return value
+
+
+def _coalesce(first, second):
+    try:
+        return first()
+    except (ArithmeticError, ValueError):
+        return second()
 
 
 def _amount(cell, table, unseen):

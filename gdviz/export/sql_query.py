@@ -59,6 +59,8 @@ _SPELLINGS = {
     "exp": "CASE WHEN {0} < -744 THEN 0e0 WHEN {0} < 709 THEN EXP({0}) END",
     "log": "CASE WHEN {0} > 0 THEN LN({0}) END",
     "sqrt": "CASE WHEN {0} >= 0 THEN SQRT({0}) END",
+    "sin": "SIN({0})",
+    "coalesce": "COALESCE({0}, {1})",
     "step": "CASE WHEN {0} < 0 THEN 0e0 WHEN {0} > 0 THEN 1e0 WHEN {0} = 0 THEN {1} END",
 }
 _SMALLEST, _LARGEST = 1e-307, 1e308

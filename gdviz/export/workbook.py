@@ -46,6 +46,8 @@ _SPELLINGS = {
     "exp": "EXP({0})",
     "log": "LN({0})",
     "sqrt": "SQRT({0})",
+    "sin": "SIN({0})",
+    "coalesce": "IFERROR({0},{1})",
     "step": "CHOOSE(SIGN({0})+2,0,{1},1)",
 }
 

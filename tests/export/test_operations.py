@@ -97,6 +97,9 @@ def nested():
 
 CASES = {f"{name} in a feature": (in_a_feature, name) for name in OPERATIONS}
 for name, operation in OPERATIONS.items():
+    if name == "coalesce":
+        # A row without a score never reaches the link.
+        continue
     for operands in [(None,)] if operation.nin == 1 else [(None, -2.5), (None, 0), (0, None)]:
         CASES[f"{name}{operands} in a link".replace("None", "score")] = (in_a_link, name, *operands)
 CASES["nested"] = (nested,)
@@ -136,6 +139,9 @@ def test_an_export_matches_numpy(tmp_path, runtime, name):
 @pytest.mark.parametrize("name", CASES)
 def test_the_workbook_matches_numpy(recalculated, name):
     _, rows, right = case(name)
+    if name.startswith("sin"):
+        # A spreadsheet refuses the sine of a huge number.
+        right = np.where([abs(row["a"] or 0) > 1e9 for row in rows], np.nan, right)
     assert_matches(runtimes.read_workbook(recalculated / f"{name}.xlsx", len(rows)), right)
 
 

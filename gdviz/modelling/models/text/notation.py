@@ -13,7 +13,9 @@ PLAIN = {
     "exp": "exp({})",
     "log": "log({})",
     "sqrt": "sqrt({})",
+    "sin": "sin({})",
     "step": "step({}, {})",
+    "coalesce": "coalesce({}, {})",
 }
 """An operand in square brackets gets round ones if it is a sum or a product."""
 LATEX = PLAIN | {
@@ -24,7 +26,9 @@ LATEX = PLAIN | {
     "exp": "e^{{{}}}",
     "log": r"\log({})",
     "sqrt": r"\sqrt{{{}}}",
+    "sin": r"\sin({})",
     "step": r"\operatorname{{step}}({}, {})",
+    "coalesce": r"\operatorname{{coalesce}}({}, {})",
 }
 
 _INFIX = ("add", "subtract", "multiply", "divide")
