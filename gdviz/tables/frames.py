@@ -269,7 +269,9 @@ def _column(
         spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
         column = columns.category_column(name, cells.astype(np.int8), spellings)
     else:
-        column = columns.number_column(name, numbers, notes, options.missing_values)
+        column = columns.number_column(
+            name, numbers, notes, options.missing_values, may_be_dates=spec.kind is None
+        )
     if spec.kind != "category":
         return column
     column = as_category(column)

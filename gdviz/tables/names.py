@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_COLUMNS
 from gdviz.support.words import listed
-from gdviz.tables.options import Kind, ReadOptions
+from gdviz.tables.options import DateOrder, Kind, ReadOptions
 
 
 class Quantity(NamedTuple):
@@ -19,7 +19,13 @@ class Quantity(NamedTuple):
     high: float
 
 
-Expected = Mapping[str, tuple[str, ...] | Quantity | None]
+class Dates(NamedTuple):
+    """A model's date input."""
+
+    order: DateOrder
+
+
+Expected = Mapping[str, tuple[str, ...] | Quantity | Dates | None]
 """A model's inputs. A category has its levels, with "" last if missing is one of them.
 
 None is a number of which nothing more is known.
@@ -41,6 +47,12 @@ class ColumnSpec(NamedTuple):
     may_be_fractions: bool = False
     """In a workbook whose formats do not tell, 0.1 may be shown as 10%."""
     unnamed: bool = False
+    date_order: DateOrder | None = None
+    is_date_input: bool = False
+    """Whether a model needs its days at once. In a training table they wait until they are used."""
+
+
+_ORDERS: dict[Kind, DateOrder] = {"day-first": "dmy", "month-first": "mdy"}
 
 
 def folded(name: str) -> str:
@@ -101,7 +113,10 @@ def column_specs(
     for name, kind in options.kinds:
         found = positions(name)
         if len(found) == 1:
-            specs[found[0]] = ColumnSpec(names[found[0]], kind)
+            order = _ORDERS.get(kind)
+            specs[found[0]] = ColumnSpec(
+                names[found[0]], "date" if order else kind, date_order=order
+            )
         elif expected is None:
             raise GdvizError(
                 f"A kind is set for “{name}”, which names no single column. "
@@ -109,11 +124,15 @@ def column_specs(
             )
     for name, known in (expected or {}).items():
         if len(found := positions(name)) == 1:
-            specs[found[0]] = _input_spec(names[found[0]], known)
+            specs[found[0]] = _input_spec(specs[found[0]], known)
     return specs
 
 
-def _input_spec(name: str, known: tuple[str, ...] | Quantity | None) -> ColumnSpec:
+def _input_spec(asked: ColumnSpec, known: tuple[str, ...] | Quantity | None) -> ColumnSpec:
+    name = asked.name
+    if isinstance(known, Dates):
+        order = asked.date_order or known.order
+        return ColumnSpec(name, "date", date_order=order, is_date_input=True)
     if known is None:
         known = Quantity(None, -math.inf, math.inf)
     if isinstance(known, Quantity):

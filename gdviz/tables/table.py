@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import listed
-from gdviz.tables.options import Kind, ReadOptions
+from gdviz.tables.options import DateOrder, Kind, ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +28,7 @@ class Column:
     left_out: str | None = None
     """Why it is no feature by default, to follow its name: `it is an identifier`."""
     numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
-    """Finite, or NaN where missing."""
+    """Finite, or NaN where missing. A date column has its days here once `read_dates` has run."""
     codes: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
     """Positions in `levels`, or -1 where missing."""
     levels: tuple[str, ...] = ()
@@ -41,6 +41,12 @@ class Column:
     """What `numbers` are in, such as `kg` or `%`. Empty for bare numbers."""
     old_name: str = ""
     """What the file calls it, if it was renamed."""
+    date_order: DateOrder | None = None
+    """None leaves it to the cells."""
+    blank_dates: tuple[str, ...] = ()
+    """The declared missing values, some of which may be dates."""
+    notes: tuple[str, ...] = ()
+    """On how its dates were read."""
 
     @property
     def name_in_file(self) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Vector
+from gdviz.core.expressions.dates import DATE_PARTS
 from gdviz.core.expressions.operations import ALL_OPERATIONS, UNBOUNDED
 
 UNKNOWN = -1
@@ -27,6 +28,7 @@ class Cells:
         # The terms of one column come one after another, so only the last is worth keeping.
         self._column, self._values = -1, columns[0]
         self._unknown: Indices | None = None
+        self._parts: dict[DatePart, Vector] = {}
 
     def values(self, column: int) -> NDArray[Any]:
         if column != self._column:
@@ -40,6 +42,15 @@ class Cells:
         if self._unknown is None:
             self._unknown = np.flatnonzero(codes == UNKNOWN)
         return self._unknown
+
+    def date_part(self, part: DatePart) -> Vector:
+        """It is kept, since a model may have a term for each month or hour."""
+        if part not in self._parts:
+            values = DATE_PARTS[part.name](self.values(part.column))
+            if part.fill is not None:
+                values[np.isnan(values)] = part.fill
+            self._parts[part] = values
+        return self._parts[part]
 
 
 class Expression(ABC):
@@ -89,7 +100,7 @@ class Variable(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Number(Expression):
-    """The cell of a numeric column."""
+    """The cell of a numeric column, or the days of a date."""
 
     column: int
     fill: float | None = None
@@ -108,6 +119,20 @@ class IsBlank(Expression):
 
     def evaluate(self, cells: Cells) -> Vector:
         return np.asarray(np.isnan(cells.values(self.column)), float)
+
+
+@dataclass(frozen=True, slots=True)
+class DatePart(Expression):
+    """The year, month, weekday or hour of the cell of a date column."""
+
+    column: int
+    name: str
+    """A key of DATE_PARTS."""
+    fill: float | None = None
+    """The part of a blank, which otherwise leaves the row without a value."""
+
+    def evaluate(self, cells: Cells) -> Vector:
+        return cells.date_part(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_CLASSES, MAX_TERMS
 from gdviz.support.words import listed
 from gdviz.tables.frames import as_category
-from gdviz.tables.kinds.columns import IDENTIFIER
+from gdviz.tables.kinds.columns import DATES, IDENTIFIER
 from gdviz.tables.names import folded
 from gdviz.tables.table import Column, Table
 
@@ -65,7 +65,11 @@ def _can_be_predicted(column: Column) -> bool:
 
 
 def default_features(table: Table, target: str) -> list[Column]:
-    return [column for column in table.columns if column.name != target and not column.left_out]
+    """The usable columns. Without any, the fullest column of dates gives a trend."""
+    others = [column for column in table.columns if column.name != target]
+    dates = [column for column in others if column.left_out == DATES]
+    usable = [column for column in others if not column.left_out]
+    return usable or sorted(dates, key=lambda column: column.missing)[:1]
 
 
 def choose_target(table: Table, settings: Settings) -> Target:
@@ -93,29 +97,45 @@ def choose_features(
     table: Table, target: str, settings: Settings, notes: list[str]
 ) -> list[Column]:
     if settings.features is None:
-        reasons: dict[str, list[str]] = {}
+        chosen, reasons = default_features(table, target), dict[str, list[str]]()
         for column in table.columns:
-            if column.left_out and column.name != target:
+            if column.left_out and column.name != target and column not in chosen:
                 reasons.setdefault(column.left_out, []).append(column.name)
         for reason, names in reasons.items():
             each = "each of " if len(names) > 1 else ""
             notes.append(f"Left out {each}{listed(names, most=100)}: {reason}.")
-        return default_features(table, target)
-    chosen = list(dict.fromkeys(table.column(name) for name in settings.features))
-    return [_as_feature(column, target) for column in chosen]
+        if chosen and chosen[0].left_out:
+            notes.append(f"No other column is usable, so {chosen[0].name} gives a trend, per day.")
+    else:
+        chosen = list(dict.fromkeys(table.column(name) for name in settings.features))
+    features = [as_feature(column, target) for column in chosen]
+    notes += [note for column in features for note in column.notes]
+    return features
 
 
-def _as_feature(column: Column, target: str) -> Column:
+def as_feature(column: Column, target: str) -> Column:
+    """A column of numbers, of levels, or of dates whose numbers are their days."""
     if column.name == target:
         raise GdvizError(f"{target} is the target, so it cannot be a feature too. Leave it out.")
-    if column.kind == "date":
-        raise GdvizError(
-            f"{column.name} holds dates, which cannot be a feature. Leave it out, or set its "
-            "kind to category."
-        )
+    if column.kind == "date" and len(column.numbers):
+        return column
+    if column.kind == "date" or column.left_out == DATES:
+        return _with_days(column)
     if column.texts is not None and (distinct := column.texts.n_unique()) > MAX_TERMS:
         raise GdvizError(
             f"{column.name} has {distinct:,} different values, and the limit is {MAX_TERMS:,} "
             "terms. Leave it out."
         )
     return column if column.kind == "number" else as_category(column)
+
+
+@once_per_object
+def _with_days(column: Column) -> Column:
+    from gdviz.tables.kinds.dates import read_dates
+
+    dates = read_dates(column)
+    if dates.missing == len(dates.numbers):
+        raise GdvizError(
+            f"No cell of {column.name} is a whole date. Write them as 2024-01-31, or leave it out."
+        )
+    return dates

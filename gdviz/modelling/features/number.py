@@ -15,7 +15,7 @@ from gdviz.core.rows.terms import Levels
 from gdviz.core.rows.training_rows import is_constant
 from gdviz.modelling.features.base import MISSING_LEVEL, BaseInput
 from gdviz.modelling.settings import Settings
-from gdviz.tables.names import Quantity
+from gdviz.tables.names import Dates, Quantity
 from gdviz.tables.table import Column
 
 BLANK = -1
@@ -77,7 +77,7 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
         return cls(column.name, _centre(mean, high - low, settings), fill, marked, column.unit)
 
     @property
-    def expected(self) -> Quantity:
+    def expected(self) -> Quantity | Dates:
         return Quantity(self.unit, self.low, self.high)
 
     def term_levels(self, keep_baseline: bool) -> Levels:

@@ -41,6 +41,7 @@ def number_column(
     notes: list[str],
     missing_values: Sequence[str],
     unnamed: bool = False,
+    may_be_dates: bool = True,
 ) -> Column:
     """Infinities and declared values become missing, in a copy. Other columns cost one pass."""
     present = numbers = without_values(numbers, missing_values)
@@ -57,8 +58,8 @@ def number_column(
         elif (last := present.item(-1)).is_integer():
             if _is_identifier(name, present, unnamed):
                 left_out = IDENTIFIER
-            elif 19_000_101 <= last <= 21_001_231 and _are_yyyymmdd_dates(present):
-                left_out = DATES
+            elif may_be_dates and 19_000_101 <= last <= 21_001_231:
+                left_out = DATES if _are_yyyymmdd_dates(present) else None
     return Column(name, "number", missing, left_out, numbers)
 
 

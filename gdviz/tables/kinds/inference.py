@@ -1,6 +1,6 @@
 """Judging what a whole column of text holds, and typing it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gdviz.support.words import listed
 from gdviz.tables.kinds import columns
+from gdviz.tables.kinds.dates import read_dates
 from gdviz.tables.kinds.number_parser import NumberParser
 from gdviz.tables.kinds.numbers import (
     OTHER_MARK,
@@ -68,7 +69,7 @@ class ColumnTyper:
         count = len(distinct) - int(distinct.is_in(missing).sum())
         sample = sample.filter(~sample.is_in(missing))
         if kind == "date" or (kind is None and present and _share(sample, DATE) >= 0.8):
-            return Column(name, "date", texts.null_count(), columns.DATES, texts=texts)
+            return self._dates(spec, texts)
         if kind is None and not (
             columns.hardly_repeats(count, present) or count > _MAX_LEVELS_AS_CATEGORY
         ):
@@ -80,6 +81,16 @@ class ColumnTyper:
         else:
             reason = f"it has {count:,} different values"
         return Column(name, "text", texts.null_count(), reason, texts=texts)
+
+    def _dates(self, spec: ColumnSpec, texts: pl.Series) -> Column:
+        column = Column(spec.name, "date", texts.null_count(), columns.DATES, texts=texts)
+        column = replace(
+            column, date_order=spec.date_order, blank_dates=self.options.missing_values
+        )
+        if spec.is_date_input:
+            column = read_dates(column)
+            self.notes += column.notes
+        return column
 
     def _category(self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series) -> Column:
         written = [cell.strip() for cell in distinct.to_list()]

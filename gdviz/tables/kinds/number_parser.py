@@ -77,7 +77,9 @@ class NumberParser:
             numbers, refused = on_one_scale(spec, numbers, written, unit, self.notes)
             self.unread_rows.update(np.flatnonzero(refused).tolist())
             declared = ()
-        column = columns.number_column(spec.name, numbers, self.notes, declared, spec.unnamed)
+        column = columns.number_column(
+            spec.name, numbers, self.notes, declared, spec.unnamed, may_be_dates=spec.kind is None
+        )
         return replace(column, unit=unit)
 
     def _blank_missing(self, cells: pl.Series) -> pl.Series:

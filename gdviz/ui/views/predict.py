@@ -13,12 +13,14 @@ from gdviz.modelling.display.labels import run_summary
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import as_fit
 from gdviz.support.words import figure
 from gdviz.tables.frames import from_data
+from gdviz.tables.kinds.dates import days_of
 from gdviz.ui.actions.scoring import ask_to_score
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -33,6 +35,7 @@ class _Doubt(Enum):
     BLANK = "needs a value, or a model that fills blanks"
     FILLED = "filled with"
     NO_NUMBER = "not a number"
+    NO_DATE = "not a date, such as 2024-01-31"
     OUTSIDE = "outside the training range"
 
 
@@ -86,11 +89,11 @@ class PredictView(View):
     def _doubt(self, spec: Input) -> _Doubt | None:
         if isinstance(spec, CategoryInput):
             return None
-        text, number = self._value(spec).strip(), typed_number(self._value(spec))
+        text, number = self._value(spec).strip(), _number(spec, self._value(spec))
         if not text or (self._model and text in self._model.missing_values):
             return _Doubt.BLANK if spec.fill is None else _Doubt.FILLED
         if not math.isfinite(number):
-            return _Doubt.NO_NUMBER
+            return _Doubt.NO_DATE if isinstance(spec, DateInput) else _Doubt.NO_NUMBER
         return None if spec.low <= number <= spec.high else _Doubt.OUTSIDE
 
     def _predict(self) -> None:
@@ -101,13 +104,14 @@ class PredictView(View):
         def remark(index: int) -> str:
             doubt, fill = doubts[index], specs[index].fill
             if doubt is _Doubt.FILLED and isinstance(fill, float):
-                return f"! {doubt.value} {figure(fill)}"
+                return f"! {doubt.value} {_shown(specs[index], fill, figure)}"
             return f"! {doubt.value}" if doubt else ""
 
         def edit(index: int, text: str) -> None:
-            # Shown as it was understood, since 1.000 can mean two things.
-            number = typed_number(text) if isinstance(specs[index], NumberInput) else math.nan
-            self._typed[specs[index].name] = f"{number:.15g}" if math.isfinite(number) else text
+            # Shown as it was understood, since 1.000 and 01/02/2024 can mean two things.
+            spec = specs[index]
+            number = _number(spec, text) if isinstance(spec, NumberInput) else math.nan
+            self._typed[spec.name] = _shown(spec, number) if math.isfinite(number) else text
             self._predict()
 
         fields = [
@@ -126,7 +130,7 @@ class PredictView(View):
         outside = _Doubt.OUTSIDE in doubts
         self.caution.setText("! A value lies outside the training range." if outside else "")
         self.meaning.setText(clipped(model.meaning, 200) if model else "")
-        usable = model and _Doubt.NO_NUMBER not in doubts
+        usable = model and not {_Doubt.NO_NUMBER, _Doubt.NO_DATE} & set(doubts)
         outputs: list[Any] = self._outputs(model) if model and usable else [None]
         value, *shares = outputs
         self.prediction.setText(_written(value))
@@ -141,7 +145,7 @@ class PredictView(View):
             if isinstance(spec, CategoryInput):
                 values[spec.name] = [spec.levels[_levels(spec).index(text)]]
             else:
-                values[spec.name] = [typed_number(text)]
+                values[spec.name] = [text if isinstance(spec, DateInput) else typed_number(text)]
         scorer = model.scorer
         scores, _ = scorer.score(from_data(values, scorer.reading_options(), scorer.expected))
         return [output[0] for output in model.link.evaluate(scores).values()]
@@ -154,6 +158,14 @@ class PredictView(View):
         font = QFont()
         font.setPointSizeF(2.6 * QApplication.font().pointSizeF())
         self.prediction.setFont(font)
+
+
+def _number(spec: NumberInput, text: str) -> float:
+    return days_of([text], spec.order).item() if isinstance(spec, DateInput) else typed_number(text)
+
+
+def _shown(spec: Input, number: float, written: Callable[[float], str] = "{:.15g}".format) -> str:
+    return spec.written(number) if isinstance(spec, DateInput) else written(number)
 
 
 def _written(prediction: float | str | None) -> str:
@@ -180,6 +192,8 @@ def _usual_values(model: Model) -> dict[str, str]:
             others = shares.get(index, [])
             pairs = zip([1 - sum(others), *others], _levels(spec), strict=False)
             usual[spec.name] = max(pairs)[1]
+        elif isinstance(spec, DateInput):
+            usual[spec.name] = spec.written(spec.usual)
         else:
             rounded = float(f"{spec.mean:.{max(4, _digits_to_resolve(spec))}g}")
             usual[spec.name] = f"{rounded:.15g}"
@@ -199,4 +213,4 @@ def _with_unit(spec: Input) -> str:
 def _seen(spec: Input) -> str:
     if isinstance(spec, CategoryInput):
         return f"{len(spec.levels):,} levels"
-    return f"{figure(spec.low, 6)} to {figure(spec.high, 6)}"
+    return " to ".join(_shown(spec, end, lambda x: figure(x, 6)) for end in (spec.low, spec.high))
