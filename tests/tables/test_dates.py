@@ -143,6 +143,12 @@ def test_an_open_order_is_refused_and_the_remedy_works(cells, cause):
     assert read(cells, "month-first").numbers[0] == days(["2024-01-02"])[0]
 
 
+def test_a_short_year_comes_first_only_where_that_suits_the_dates_better():
+    dates = pd.date_range("2023-11-01", "2024-02-15")
+    assert_array_equal(read(list(dates.strftime("%y-%m-%d"))).numbers, days(dates))
+    assert read(sorted(dates.strftime("%d-%m-%y"))).date_order == "dmy"
+
+
 def test_dates_without_a_year_are_refused():
     with pytest.raises(GdvizError, match="No cell of d is a whole date"):
         read(["5 Jan", "6 Jan", "7 Feb"])

@@ -22,7 +22,10 @@ def settle_order(
     dmy, mdy, ymd = (readings[order] for order in FIRST)
     if _is_year_first(ymd, [dmy, mdy]):
         example = quoted(cell(int(np.argmax(~np.isnan(ymd)))))
-        notes.append(f"In {name}, dates such as {example} were read with the year first.")
+        notes.append(
+            f"In {name}, {example} was read with the year first. If that is wrong, set its kind to "
+            "day-first or month-first."
+        )
         return "ymd"
     only_dmy, only_mdy = (
         np.flatnonzero(np.isnan(b) > np.isnan(a)) for a, b in [(dmy, mdy), (mdy, dmy)]
@@ -31,11 +34,14 @@ def settle_order(
         return "dmy"
     if len(only_mdy) and len(only_mdy) >= _MUCH_MORE * len(only_dmy):
         return "mdy"
-    remedy = f"Set its kind to day-first or month-first (--kind {name}=day-first)"
+    remedy = (
+        f"Set its kind to day-first or month-first (--kind {name}=day-first), or write its dates "
+        "as 2024-01-31."
+    )
     if len(only_dmy):
         raise GdvizError(
             f"{name} has the day first in {quoted(cell(only_dmy[0]))}, and the month first in "
-            f"{quoted(cell(only_mdy[0]))}. {remedy}, or write them all as in 2024-01-31."
+            f"{quoted(cell(only_mdy[0]))}. {remedy}"
         )
     doubtful = np.flatnonzero(abs(dmy - mdy) > 0)
     if not len(doubtful):
@@ -55,7 +61,7 @@ def settle_order(
             return order
     raise GdvizError(
         f"In {name}, {quoted(example)} could have the day or the month first, and no other cell "
-        f"settles it. {remedy}."
+        f"settles it. {remedy}"
     )
 
 
@@ -66,9 +72,14 @@ def _is_year_first(ymd: Numbers, others: list[Numbers]) -> bool:
         blanks, other_blanks = np.isnan(ymd).sum(), np.isnan(other).sum()
         if blanks != other_blanks:
             return bool(blanks * _MUCH_MORE < other_blanks)
-        return _is_more_even(ymd, other) and not _is_ordered(other)
+        # Any dates that were sorted as text are in order year first, but then span decades.
+        return _is_more_ordered(ymd, other) and 2 * _span(ymd) < _span(other)
 
     return all(map(beats, others))
+
+
+def _span(days: Numbers) -> float:
+    return float(np.nanmax(days) - np.nanmin(days))
 
 
 def _is_more_even(days: Numbers, other: Numbers) -> bool:
