@@ -1,4 +1,4 @@
-"""An ONNX graph in float64, of operators that runtimes have had for years."""
+"""An ONNX graph in float64. Only dates need operators that runtimes have not had for years."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from gdviz.core.expressions import (
     Constant,
+    DatePart,
     Expression,
     IsBlank,
     Lookup,
@@ -15,6 +16,8 @@ from gdviz.core.expressions import (
     Variable,
 )
 from gdviz.core.expressions.operations import UNBOUNDED
+from gdviz.export.dates import in_onnx
+from gdviz.export.dates.layouts import DateColumn, date_columns
 from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.modelling.families.link import Output
 from gdviz.modelling.models.model import Model
@@ -46,23 +49,37 @@ _SPELLINGS: dict[str, tuple[Any, ...]] = {
 
 
 class _Graph:
-    def __init__(self, recipe: Recipe, outputs: list[str]) -> None:
+    def __init__(self, recipe: Recipe, outputs: list[str], dates: dict[int, DateColumn]) -> None:
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         self.variables: list[str] = []
         """The names of the link's."""
         self._recipe, self._taken = recipe, {*outputs, *recipe.names}
         self.inputs = [unused_name(n, self._taken) if n in outputs else n for n in recipe.names]
+        self._values: dict[tuple[Expression, bool], str] = {}
+        self._codes: dict[int, str] = {}
+        self._dates = {
+            column: in_onnx.DateNodes(self.add, self.inputs[column], date)
+            for column, date in dates.items()
+        }
 
-    def add(self, operator: str, *operands: Any, **attributes: Any) -> str:
+    def add(self, operator: str, *operands: Any, spare_outputs: int = 0, **attributes: Any) -> str:
         """Apply an operator to names of values, or to constants. Returns the result's name."""
         inputs = [x if isinstance(x, str) else self._constant(x) for x in operands]
         output = unused_name(f"{operator}_{len(self.nodes)}", self._taken)
-        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        spare = [unused_name(f"{output}_{at}", self._taken) for at in range(spare_outputs)]
+        self.nodes.append(helper.make_node(operator, inputs, [output, *spare], **attributes))
         return output
 
     def value(self, expression: Expression, is_operand: bool = False) -> str:
+        if (key := (expression, is_operand)) not in self._values:
+            self._values[key] = self._new_value(*key)
+        return self._values[key]
+
+    def _new_value(self, expression: Expression, is_operand: bool) -> str:
         match expression:
+            case Number(column) | IsBlank(column) | DatePart(column) if column in self._dates:
+                return self._dates[column].leaf(expression)
             case Constant(value):
                 return self._constant(value)
             case Number(column, None) if not (is_operand or self._recipe.blank_numbers):
@@ -112,7 +129,14 @@ class _Graph:
         return known
 
     def _lookup(self, lookup: Lookup) -> str:
-        amounts, levels = zip(*self._recipe.levels(lookup), strict=True)
+        if lookup.column not in self._codes:
+            self._codes[lookup.column] = self._code(lookup.column)
+        amounts = [amount for amount, _ in self._recipe.levels(lookup)]
+        unknown = np.nan if lookup.unknown is None else lookup.unknown
+        return self.add("Gather", np.array([*amounts, unknown], float), self._codes[lookup.column])
+
+    def _code(self, column: int) -> str:
+        levels = self._recipe.spellings[column]
         # ONNX cannot trim text, so a space on either side makes a spelling of its own.
         codes = {
             padding.format(spelling): code
@@ -120,16 +144,14 @@ class _Graph:
             for code, spellings in enumerate(levels)
             for spelling in spellings
         }
-        code = self.add(
+        return self.add(
             "LabelEncoder",
-            self.inputs[lookup.column],
+            self.inputs[column],
             domain=_ML,
             keys_strings=list(codes),
             values_int64s=list(codes.values()),
             default_int64=len(levels),
         )
-        unknown = np.nan if lookup.unknown is None else lookup.unknown
-        return self.add("Gather", [*amounts, unknown], code)
 
     def _constant(self, value: Any) -> str:
         name = unused_name(f"constant_{len(self.constants)}", self._taken)
@@ -139,8 +161,8 @@ class _Graph:
 
 def encode(model: Model) -> bytes:
     recipe = recipe_of(model)
-    link = model.link
-    graph = _Graph(recipe, [output.name for output in link.outputs])
+    link, dates = model.link, date_columns(model)
+    graph = _Graph(recipe, [output.name for output in link.outputs], dates)
     scores = graph.finite_or_nan(graph.add("Add", _weighted_sum(graph, recipe), recipe.biases))
     graph.variables += [graph.add("Gather", scores, [k], axis=1) for k in range(len(recipe.biases))]
     for step in link.working:
@@ -148,15 +170,16 @@ def encode(model: Model) -> bytes:
     outputs = list(map(graph.add_output, link.outputs))
     inputs = []
     for column, name in enumerate(graph.inputs):
-        kind = TensorProto.STRING if column in recipe.spellings else TensorProto.DOUBLE
+        is_text = column in recipe.spellings or column in dates
+        kind = TensorProto.STRING if is_text else TensorProto.DOUBLE
         inputs.append(helper.make_tensor_value_info(name, kind, ["N", 1]))
-    opsets = [helper.make_opsetid("", 17)]
+    opsets = [helper.make_opsetid("", in_onnx.OPSET if dates else 17)]
     if recipe.spellings:
         opsets.append(helper.make_opsetid(_ML, 2))
     proto = helper.make_model(
         helper.make_graph(graph.nodes, "gdviz", inputs, outputs, graph.constants),
         opset_imports=opsets,
-        ir_version=8,
+        ir_version=in_onnx.IR_VERSION if dates else 8,
         producer_name="gdviz",
         doc_string=f"Predicts {model.meaning}. NaN where a row cannot be scored.",
     )

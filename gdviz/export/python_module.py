@@ -5,6 +5,7 @@ from pprint import pformat
 
 from gdviz.core.expressions import (
     Constant,
+    DatePart,
     Expression,
     IsBlank,
     Lookup,
@@ -12,6 +13,9 @@ from gdviz.core.expressions import (
     Operation,
     Variable,
 )
+from gdviz.export.dates import in_python
+from gdviz.export.dates.layouts import date_columns
+from gdviz.export.lookups import shared_codes
 from gdviz.export.recipe import recipe_of
 from gdviz.modelling.families.link import Output
 from gdviz.modelling.models.model import Model
@@ -28,14 +32,14 @@ _SPELLINGS = {
     "log": "math.log({})",
     "sqrt": "math.sqrt({})",
     "sin": "math.sin({})",
-    "step": "float({0} > 0) if {0} else {1}",
+    "step": "_step({}, lambda: {})",
     "coalesce": "_coalesce(lambda: {}, lambda: {})",
 }
 _MODULE = '''\
 """A {task} regression, exported by gdviz. Call predict(row) with raw values by column name."""
 
 import math
-from collections.abc import Mapping
+{imports}from collections.abc import Mapping
 
 PREDICTS = {meaning!r}
 COLUMNS = {columns}
@@ -62,7 +66,7 @@ def predict(row: Mapping):
 def outputs(row: Mapping) -> dict:
     """The prediction and any probabilities, under the names that gdviz predict gives them."""
     row = {{name: _cell(row, name) for name in COLUMNS}}
-    try:
+    try:{cells}
         values = [{values}]
         xs = [(weights, math.prod(values[i] for i in at)) for weights, at in TERMS]
         # The scores, and then any working.
@@ -87,6 +91,10 @@ def _finite(value):
     return value
 
 
+def _step(x, at_zero):
+    return float(x > 0) if x else at_zero()
+
+
 def _coalesce(first, second):
     try:
         return first()
@@ -101,6 +109,10 @@ def _amount(cell, table, unseen):
     return _finite(_AMOUNTS[table].get(text, other))
 
 
+def _by_code(code, amounts, unseen):
+    return _finite(unseen) if code < 0 else amounts.get(code, 0.0)
+
+
 def _number(cell, fill=None):
     try:
         number = float(cell)
@@ -110,24 +122,37 @@ def _number(cell, fill=None):
             raise ValueError("1,234 or $5 is no blank, and a guess could be wrong") from None
         number = {{"true": 1.0, "false": 0.0}}.get(text, math.nan)
     return number if math.isfinite(number) and number not in BLANKS else fill
-'''
+{dates}'''
 
 
 def encode(model: Model) -> bytes:
     recipe = recipe_of(model)
     tables: dict[Lookup, int] = {}
+    dates, codes = date_columns(model), shared_codes(recipe)
+
+    def looked_up(lookup: Lookup) -> str:
+        table = tables.setdefault(lookup, len(tables))
+        return f"_amount(row[{recipe.names[lookup.column]!r}], {table}, {lookup.unknown!r})"
 
     def code(expression: Expression) -> str:
         match expression:
             case Constant(value):
                 return repr(value)
+            case Number(column, fill) if column in dates:
+                return f"_finite(_days(date{column}) if date{column} else {fill!r})"
+            case DatePart(column, name, fill):
+                part = f"float(date{column}.{in_python.PARTS[name]})"
+                return f"_finite({part} if date{column} else {fill!r})"
+            case IsBlank(column) if column in dates:
+                return f"float(date{column} is None)"
             case Number(column, fill):
                 return f"_finite(_number(row[{recipe.names[column]!r}], {fill!r}))"
             case IsBlank(column):
                 return f"float(_number(row[{recipe.names[column]!r}]) is None)"
-            case Lookup(column, _, unknown):
-                table = tables.setdefault(expression, len(tables))
-                return f"_amount(row[{recipe.names[column]!r}], {table}, {unknown!r})"
+            case Lookup(column, amounts, unknown) if column in codes:
+                return f"_by_code(code{column}, {dict(amounts)!r}, {unknown!r})"
+            case Lookup():
+                return looked_up(expression)
             case Operation(name, operands):
                 return f"_finite({_SPELLINGS[name].format(*map(code, operands))})"
         assert isinstance(expression, Variable)
@@ -139,6 +164,8 @@ def encode(model: Model) -> bytes:
             f"{output.labels!r}[int({value})]" if output.labels else value
         )
 
+    cells = [f"date{column} = _date(row, {recipe.names[column]!r})" for column in dates]
+    cells += [f"code{column} = {looked_up(lookup)}" for column, lookup in codes.items()]
     values, link = _lines(code(value.expression) for value in recipe.values), model.link
     return _MODULE.format(
         task=model.family.name,
@@ -151,6 +178,9 @@ def encode(model: Model) -> bytes:
         no_outputs=", ".join(
             f"{x.name!r}: {None if x.labels else 'math.nan'}" for x in link.outputs
         ),
+        imports=in_python.IMPORTS if dates else "",
+        dates=in_python.source({recipe.names[at]: x for at, x in dates.items()}) if dates else "",
+        cells="".join(f"\n        {line}" for line in cells),
         values=values,
         working="".join(f"\n        h.append({code(step.expression)})" for step in link.working),
         outputs=_lines(map(entry, link.outputs)),

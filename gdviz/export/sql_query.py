@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
 from gdviz.core.expressions import (
     Constant,
+    DatePart,
     Expression,
     IsBlank,
     Lookup,
@@ -14,6 +16,9 @@ from gdviz.core.expressions import (
     Operation,
     Variable,
 )
+from gdviz.export.dates import in_sql
+from gdviz.export.dates.layouts import DateColumn, date_columns
+from gdviz.export.lookups import shared_codes
 from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.modelling.families.link import Output
 from gdviz.modelling.models.model import Model
@@ -70,6 +75,8 @@ _FINITE = "BETWEEN CAST(-1e308 AS DOUBLE PRECISION) AND CAST(1e308 AS DOUBLE PRE
 _NO_BLANK = (*"123456789", "true", "false")
 # SQLite refuses an expression more than 1,000 deep, and a plain sum is as deep as it is long.
 _TERMS_PER_BRACKET = 100
+# PostgreSQL takes 1,664 columns in one step, and SQLite 2,000.
+_MOST_COLUMNS = 1600
 
 
 def encode(model: Model) -> bytes:
@@ -81,7 +88,7 @@ def encode(model: Model) -> bytes:
     if others:
         query = _SEVERAL_OUTPUTS.format(**common, **_shared_working(model, common["always"]))
     else:
-        subquery = _subquery(recipe_of(model), prediction.expression)
+        subquery = _subquery(recipe_of(model), prediction.expression, date_columns(model))
         query = _ONE_OUTPUT.format(**common, subquery=subquery)
     if "\0" in query:
         raise GdvizError("SQL cannot hold the NUL character in a name or level. Export to Python.")
@@ -92,7 +99,10 @@ def _shared_working(model: Model, always: str) -> dict[str, object]:
     """Each operation is a column of the first step that has its operands."""
     link, subqueries = (
         model.link,
-        [_subquery(recipe_of(model, [e]), Variable()) for e in model.equations],
+        [
+            _subquery(recipe_of(model, [e]), Variable(), date_columns(model))
+            for e in model.equations
+        ],
     )
     placed: dict[Expression, tuple[str, int]] = {
         Variable(k): (f"gdviz_h{k}", 0) for k in range(len(subqueries))
@@ -137,29 +147,60 @@ def _cell(name: str) -> str:
     return "data." + _quoted(name, '"')
 
 
-def _subquery(recipe: Recipe, link: Expression) -> str:
+def _subquery(recipe: Recipe, link: Expression, dates: dict[int, DateColumn]) -> str:
     """The link of a recipe's only score, for the current row."""
-    cells = list(map(_cell, recipe.names))
-    values = [value.expression for value in recipe.values]
     names: dict[Expression, str] = defaultdict(lambda: f"x{len(names)}")
-    leaves, operations = _operations(values, names)
-    steps = [
-        [f"COALESCE(TRIM(CAST({cells[at]} AS TEXT)), '') AS t{at}" for at in recipe.spellings],
-        [f"{_leaf(leaf, cells, recipe)} AS {names[leaf]}" for leaf in leaves],
-        *operations,
-        list(_factors(recipe, [names[value] for value in values])),
-    ]
+    steps, total = _weighted_sum(recipe, dates, names)
+    if len(recipe.products) > 1 and any(len(step) > _MOST_COLUMNS for step in steps):
+        # Each half is a subquery of its own, which works out only the values that it needs.
+        middle = len(recipe.products) // 2
+        halves = (
+            recipe._replace(products=recipe.products[:middle]),
+            recipe._replace(products=recipe.products[middle:], biases=[0.0]),
+        )
+        sums = [_subquery(half, Variable(), dates) for half in halves]
+        steps = [[f"({query}) AS half{at}" for at, query in enumerate(sums)]]
+        total = _SPELLINGS["add"].format("half0", "half1")
     (score,), linking = _operations([link], names)
-    terms = list(map(_literal, recipe.biases))
-    for _, (weight,), positions in recipe.products:
-        factors = [f"f{position}_{len(positions)}" for position in positions]
-        terms.append(" * ".join(factors if weight == 1 else [_literal(weight), *factors]))
-    steps = list(filter(None, [*steps, [f"{_sum(terms)} AS {names[score]}"], *linking]))
+    steps = [*steps, [f"{total} AS {names[score]}"], *linking]
     selects = [
         _select(f"step{at + 1}", step, f"FROM step{at} " if at else "", 1)
         for at, step in enumerate(steps)
     ]
     return f"WITH {', '.join(selects)}\n  SELECT {names[link]} FROM step{len(steps)}"
+
+
+def _weighted_sum(
+    recipe: Recipe, dates: dict[int, DateColumn], names: dict[Expression, str]
+) -> tuple[list[list[str]], str]:
+    """The steps from the cells to the factors, and the sum of their products."""
+    cells, codes = list(map(_cell, recipe.names)), shared_codes(recipe)
+    used = sorted({position for product in recipe.products for position in product.factors})
+    values = {position: recipe.values[position].expression for position in used}
+    leaves, operations = _operations(list(values.values()), names)
+
+    def leaf(x: Expression) -> str:
+        if isinstance(x, Number | IsBlank | DatePart) and x.column in dates:
+            return in_sql.leaf(x)
+        return (
+            _by_code(x) if isinstance(x, Lookup) and x.column in codes else _leaf(x, cells, recipe)
+        )
+
+    dated = zip(*(in_sql.steps(at, cells[at], date) for at, date in dates.items()), strict=True)
+    texts = [f"COALESCE(TRIM(CAST({cells[at]} AS TEXT)), '') AS t{at}" for at in recipe.spellings]
+    coded = [f"{_leaf(lookup, cells, recipe)} AS c{at}" for at, lookup in codes.items()]
+    reading = filter(None, [*(list(chain(*step)) for step in dated), texts, coded])
+    steps = [
+        *(["*", *step] if at else step for at, step in enumerate(reading)),
+        [f"{leaf(x)} AS {names[x]}" for x in leaves],
+        *operations,
+        list(_factors(recipe, {position: names[x] for position, x in values.items()})),
+    ]
+    terms = list(map(_literal, recipe.biases))
+    for _, (weight,), positions in recipe.products:
+        factors = [f"f{position}_{len(positions)}" for position in positions]
+        terms.append(" * ".join(factors if weight == 1 else [_literal(weight), *factors]))
+    return list(filter(None, steps)), _sum(terms)
 
 
 def _select(name: str, step: list[str], source: str, limit: int) -> str:
@@ -192,7 +233,7 @@ def _operations(
     return leaves, [*earlier, step]
 
 
-def _factors(recipe: Recipe, names: list[str]) -> Iterable[str]:
+def _factors(recipe: Recipe, names: dict[int, str]) -> Iterable[str]:
     """Each value, for the products of one degree: 0 near underflow, and NULL near overflow."""
     sizes: dict[tuple[int, int], list[float]] = {}
     for _, (weight,), positions in recipe.products:
@@ -224,6 +265,15 @@ def _leaf(leaf: Expression, cells: list[str], recipe: Recipe) -> str:
         alike = _strings(dict.fromkeys(s.lower() for _, spellings in levels for s in spellings))
         branches.append(f"WHEN LOWER({text}) NOT IN ({alike}) THEN {_literal(leaf.unknown)}")
     # PostgreSQL takes every literal for a decimal, whose arithmetic is slow.
+    return _double(_case(branches))
+
+
+def _by_code(lookup: Lookup) -> str:
+    code = f"c{lookup.column}"
+    branches = [f"WHEN {code} = {level} THEN {_literal(x)}" for level, x in lookup.amounts]
+    branches.append(f"WHEN {code} >= 0 THEN 0e0")
+    if lookup.unknown is not None:
+        branches.append(f"WHEN {code} < 0 THEN {_literal(lookup.unknown)}")
     return _double(_case(branches))
 
 

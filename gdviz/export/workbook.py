@@ -14,6 +14,7 @@ from xlsxwriter.utility import xl_col_to_name as letter
 
 from gdviz.core.expressions import (
     Constant,
+    DatePart,
     Expression,
     IsBlank,
     Lookup,
@@ -21,9 +22,15 @@ from gdviz.core.expressions import (
     Operation,
     Variable,
 )
+from gdviz.export.dates import in_workbook
+from gdviz.export.dates.layouts import DateColumn, date_columns
+from gdviz.export.lookups import shared_codes
 from gdviz.export.recipe import Recipe, recipe_of
+from gdviz.export.workbook_numbers import constant, difference, equals
 from gdviz.modelling.families.link import Link, Output
+from gdviz.modelling.features import Input
 from gdviz.modelling.features.base import MISSING_LEVEL
+from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
@@ -32,7 +39,9 @@ from gdviz.tables.names import unused_name
 
 _MOST_ROWS = 500
 _MOST_FORMULAS = 20_000
-_EXCEL_DIGITS, _EXCEL_LARGEST = 15, 9.99999999999999e307
+# Excel takes 8,192 characters and 64 nested functions, so a long operand gets a column.
+_LONGEST_OPERAND = 250
+_MOST_AMOUNTS_IN_A_FORMULA = 8
 _FIRST_PRODUCT_ROW = 3
 """On the Model sheet, under the header and the bias."""
 _SPELLINGS = {
@@ -62,7 +71,7 @@ def encode(model: Model) -> bytes:
         _write_table(weights, _weights(model, recipe), bold)
         _write_table(about, _about(model), bold)
         about.set_column(0, 0, 26)
-        formulas = _Formulas(recipe)
+        formulas = _Formulas(recipe, date_columns(model))
         _write_predict(book, predict, model, formulas, bold)
         _write_table(levels, formulas.level_rows, bold)
     return stream.getvalue()
@@ -85,14 +94,25 @@ def _weights(model: Model, recipe: Recipe) -> list[Sequence[object]]:
         recipe.products, recipe.values, model.inputs
     ):
         numbers = (_fill(value.uncentred), value.centre) if value else ()
-        training = (spec.low, spec.high, spec.unit) if isinstance(spec, NumberInput) else ()
-        rows.append((name, *weights, *numbers, *training))
+        rows.append((name, *weights, *numbers, *_training(spec)))
     return rows
+
+
+def _training(spec: Input | None) -> tuple[object, ...]:
+    if isinstance(spec, DateInput):
+        return spec.written(spec.low), spec.written(spec.high), "days since 1970-01-01"
+    return (spec.low, spec.high, spec.unit) if isinstance(spec, NumberInput) else ()
+
+
+def _example(spec: Input) -> object:
+    if isinstance(spec, DateInput):
+        return spec.written(spec.usual)
+    return spec.mean if isinstance(spec, NumberInput) else spec.levels[0] or MISSING_LEVEL
 
 
 def _fill(expression: Expression) -> float | None:
     match expression:
-        case Number(fill=fill) | Lookup(unknown=fill):
+        case Number(fill=fill) | DatePart(fill=fill) | Lookup(unknown=fill):
             return fill
     return None
 
@@ -118,23 +138,28 @@ def _about(model: Model) -> list[Sequence[object]]:
 class _Formulas:
     """With @ for the row. Writing them collects the rows of the sheet Levels."""
 
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, dates: dict[int, DateColumn]) -> None:
         self.recipe = recipe
+        self.shared: dict[str, tuple[str, str]] = {}
+        """By its formula, the name and the cell of each column of working that others share."""
+        self._dates, self._codes = dates, shared_codes(recipe)
+        self._days: dict[int, str] = {}
         self.level_rows: list[Sequence[object]] = [("column", "spelling", "adds")]
         self.spans: dict[Lookup, tuple[int, int]] = {}
         self._fills, self._centres = (letter(len(recipe.biases) + at) for at in (1, 2))
-        self._first_variable = 0
+        self._first_variable = self._first_shared = 0
         self._rows = {v.uncentred: row for row, v in enumerate(recipe.values, _FIRST_PRODUCT_ROW)}
 
     def row(self, link: Link) -> list[str]:
         """The outputs and their working. A dash marks a missing value."""
         start, working = len(self.recipe.names) + len(link.outputs), []
+        self._first_variable = start + (count := len(self.recipe.products))
+        self._first_shared = self._first_variable + len(self.recipe.biases) + len(link.working)
         for row, (expression, centre) in enumerate(self.recipe.values, _FIRST_PRODUCT_ROW):
             formula = self._formula(expression)
             working.append(formula if centre is None else f"{formula}-Model!${self._centres}${row}")
         for product in self.recipe.products[len(working) :]:
             working.append("*".join(f"{letter(start + i)}@" for i in product.factors))
-        count, self._first_variable = len(working), start + len(working)
         terms = f"{letter(start)}@:{letter(start + count - 1)}@"
         for at in map(letter, range(1, len(self.recipe.biases) + 1)):
             weights = f"Model!${at}${_FIRST_PRODUCT_ROW}:${at}${_FIRST_PRODUCT_ROW + count - 1}"
@@ -142,24 +167,74 @@ class _Formulas:
             working.append(f"IF(COUNT({terms})={count},{score},NA())")
         working += [self._formula(step.expression) for step in link.working]
         outputs = [f'=IFERROR({self._output(output)},"")' for output in link.outputs]
-        return [*outputs, *(f'=IFERROR({formula},"-")' for formula in working)]
+        return [*outputs, *(f'=IFERROR({formula},"-")' for formula in [*working, *self.shared])]
 
     def _formula(self, expression: Expression) -> str:
         match expression:
             case Constant(value):
-                return f"{value:.{_EXCEL_DIGITS}G}"
+                return constant(value)
+            case Number(column) if column in self._dates:
+                return self._date(column, "{0}", self._filled(expression))
+            case DatePart(column, name):
+                return self._date(column, in_workbook.PARTS[name], self._filled(expression))
+            case IsBlank(column) if column in self._dates:
+                return self._date(column, "0*{0}", "1")
             case Number(column):
                 # MIN and MAX would skip a cell that holds TRUE.
                 return self._number(column, f"{letter(column)}@+0", self._filled(expression))
             case IsBlank(column):
                 return self._number(column, "0", "1")
-            case Lookup(column):
-                return _amount(column, *self._span(expression), self._filled(expression))
+            case Lookup(column, amounts) if (
+                column in self._codes and len(amounts) <= _MOST_AMOUNTS_IN_A_FORMULA
+            ):
+                name = f"the level of {self.recipe.names[column]}"
+                code = f"({self._share(name, self._looked_up(self._codes[column]))}+0)"
+                known = "+".join(f"({code}={level})*{constant(x)}" for level, x in amounts)
+                return f"IF({code}<0,{self._filled(expression)},{known})"
+            case Lookup():
+                return self._looked_up(expression)
+            case Operation("step", (Operation("subtract", (x, Constant(cut))), at_cut)):
+                above = difference(self._operand(x), cut)
+                return _SPELLINGS["step"].format(above, self._operand(at_cut))
+            case Operation("step", (Operation("subtract", (Constant(cut), x)), at_cut)):
+                above = difference(self._operand(x), cut)
+                return _SPELLINGS["step"].format(f"-{above}", self._operand(at_cut))
             case Operation(name, operands):
-                return _SPELLINGS[name].format(*map(self._formula, operands))
+                return _SPELLINGS[name].format(*map(self._operand, operands))
         assert isinstance(expression, Variable)
         # MIN and MAX would skip a dash.
         return f"({letter(self._first_variable + expression.position)}@+0)"
+
+    def _operand(self, expression: Expression) -> str:
+        formula = self._formula(expression)
+        if isinstance(expression, Number | IsBlank | DatePart | Lookup):
+            part = f"{expression.name} of " if isinstance(expression, DatePart) else ""
+            return f"({self._share(part + self.recipe.names[expression.column], formula)}+0)"
+        return (
+            f"({self._share('a part', formula)}+0)" if len(formula) > _LONGEST_OPERAND else formula
+        )
+
+    def _share(self, name: str, formula: str) -> str:
+        cell = f"{letter(self._first_shared + len(self.shared))}@"
+        return self.shared.setdefault(formula, (name, cell))[1]
+
+    def _looked_up(self, lookup: Lookup) -> str:
+        return _amount(lookup.column, *self._span(lookup), self._filled(lookup))
+
+    def _date(self, column: int, known: str, blank: str) -> str:
+        """`known` has {0} for the days."""
+        cell, date = f"{letter(column)}@", self._dates[column]
+
+        def working(name: str, formula: str) -> str:
+            return self._share(f"{self.recipe.names[column]}, {name}", formula)
+
+        if column not in self._days:
+            self._days[column] = in_workbook.days(cell, date, working)
+        days = self._days[column]
+        declared = [equals(cell, number) for number in self.recipe.blank_numbers]
+        declared += [f"{days}={constant(day)}" for day in date.blanks]
+        tests = ",".join([f"NOT({_has_digit(cell)})", *(f"IFERROR({x},FALSE)" for x in declared)])
+        return f"IF({working('is blank', f'OR({tests})')},{blank},{known.format(f'({days}+0)')})"
 
     def _output(self, output: Output) -> str:
         formula = self._formula(output.expression)
@@ -177,10 +252,9 @@ class _Formulas:
     def _number(self, column: int, known: str, blank: str) -> str:
         cell = f"{letter(column)}@"
         if blanks := self.recipe.blank_numbers:
-            known = f"IF(OR({','.join(_equals(cell, x) for x in blanks)}),{blank},{known})"
-        # Text such as 1,234 or $5 is no blank, and a guess at it could be wrong.
-        has_digit = f'SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{cell}&"")))>0'
-        return f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{known},IF({has_digit},NA(),{blank}))"
+            known = f"IF(OR({','.join(equals(cell, x) for x in blanks)}),{blank},{known})"
+        text = f"IF({_has_digit(cell)},NA(),{blank})"
+        return f"IF(OR(ISNUMBER({cell}),ISLOGICAL({cell})),{known},{text})"
 
     def _span(self, lookup: Lookup) -> tuple[int, int]:
         """Its first and last row on Levels. The usual spellings come first."""
@@ -202,10 +276,9 @@ def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bol
     names = [unused_name(name, taken) if name in outputs else name for name in recipe.names]
     working = [product.name for product in recipe.products]
     working += [*model.family.for_each_score(["score"]), *(x.name for x in model.link.working)]
+    working += [name for name, _ in formulas.shared.values()]
     header = [*names, *outputs, *(f"working: {name}" for name in working)]
-    example = [
-        s.mean if isinstance(s, NumberInput) else s.levels[0] or MISSING_LEVEL for s in model.inputs
-    ]
+    example = list(map(_example, model.inputs))
     _write_table(sheet, [header, example], bold)
     grey, text = book.add_format({"font_color": "#909090"}), book.add_format({"num_format": "@"})
     result = book.add_format({"bold": True, "bg_color": "#FFF2CC"})
@@ -225,12 +298,9 @@ def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bol
             sheet.write_formula(row, column, formula.replace("@", str(row + 1)), style, "")
 
 
-def _equals(cell: str, number: float) -> str:
-    """Excel cuts a number short after 15 digits, both in a formula and as it is typed."""
-    if abs(number) > _EXCEL_LARGEST:
-        return f"ABS({cell})>={_EXCEL_LARGEST:.{_EXCEL_DIGITS}G}"
-    written = f"{number:.{_EXCEL_DIGITS}G}"
-    return f"{cell}={written}" if float(written) == number else f"ABS({cell}/{written}-1)<2E-14"
+def _has_digit(cell: str) -> str:
+    """Text such as 1,234 or $5 is no blank, and a guess at it could be wrong."""
+    return f'SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{cell}&"")))>0'
 
 
 def _amount(index: int, first: int, last: int, filled: str) -> str:

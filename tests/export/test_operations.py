@@ -80,7 +80,7 @@ def nested():
     town = (apply("sqrt", size + x), Lookup(1, ((1, 1.0),), 0.25), Lookup(1, ((1, 3.0),), 0.5))
     inputs = [
         FurtherNumber("x", centre=10.0, fill=4.0, own=own),
-        FurtherCategory("town", ("North", "South", "East"), (0.5, 0.25, 0.25), town),
+        FurtherCategory("town", ("North", "South", "East"), (0.5, 0.25, 0.25), own=town),
     ]
     terms = [((0,), 0, 2.0), ((0,), None, 0.5), ((0,), 1, -1.0)]
     terms += [((1,), 0, 3.0), ((1,), 1, 2.0), ((1,), 2, -1.0), ((0, 0), None, 0.01)]

@@ -1,0 +1,1 @@
+"""Raw date cells as days and their parts, in each export. `layouts` says which they read."""
