@@ -89,15 +89,15 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         table = _with_every_number(from_data(dict(zip(names, columns, strict=True)), reading))
         in_x = [column.name for column in table.columns]
         unused = [c for c in table.columns if c.left_out and c.missing < table.rows]
-        for column in unused if settings.features is None else ():
-            if column.left_out != CONSTANT:
-                warnings.warn(f"Left out {column.name}: {column.left_out}.", stacklevel=3)
 
         name = y.name.strip() if isinstance(getattr(y, "name", None), str) else ""
         target = replace(target, name=unused_name(name or "y", {*names, *in_x}))
         table = replace(table, columns=(*table.columns, target))
-        run = Study(table).fit(settings.changed(target=target.name, task=task))
+        run = Study(table).fit_or_improve(settings.changed(target=target.name, task=task), validate)
         model = with_fills(model_of(run, validate=validate), run.problem.dataset)
+        for column in unused if settings.features is None else ():
+            if column.left_out != CONSTANT and column.name not in model.scorer.expected:
+                warnings.warn(f"Left out {column.name}: {column.left_out}.", stacklevel=3)
         if model.caution:
             warnings.warn(model.caution, ConvergenceWarning, stacklevel=3)
         if settings.alpha != "auto" and model.alpha is None:
@@ -248,14 +248,15 @@ def _with_every_number(table: Table) -> Table:
 
 
 def _coefficients(model: Model, columns: list[str]) -> tuple[NDArray[Any], Matrix]:
-    """Names, and scores × terms: each column's own terms in turn, then the powers and products.
+    """Names, and scores × terms: each column's own terms in turn, then formulas and products.
 
     A column without terms keeps its place with a 0, so that plain numbers line up with X.
     """
     own: dict[str, list[int]] = {name: [] for name in columns}
     products: list[int] = []
     for at, term in enumerate(model.terms):
-        (products if term.inputs[1:] else own[model.inputs[term.inputs[0]].name]).append(at)
+        is_own = len(term.inputs) == 1 and term.inputs[0] < len(model.inputs)
+        (own[model.inputs[term.inputs[0]].name] if is_own else products).append(at)
     places = [(name, at) for name, terms in own.items() for at in terms or [-1]]
     places += [("", at) for at in products]
     values = np.array([[*(term.coefficient for term in e.terms), 0.0] for e in model.equations])

@@ -130,6 +130,8 @@ def _option(name: str, setting: Setting, kind: Any, default: object) -> dict[str
     item = kinds[0]
     if get_origin(item) is tuple:
         item, option = get_args(item)[0], {"nargs": "+", "action": "extend"}
+    if name == "features":
+        option["nargs"] = "*"
     solvers = [
         key
         for key, solver in SOLVERS.items()

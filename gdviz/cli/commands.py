@@ -43,7 +43,7 @@ def fit(given: Namespace) -> int:
         require_ending(given.out, FORMATS)
     with progress_bar() as progress:
         table = read_table(given.file, _choices(ReadOptions, given), progress)
-        model = model_of(Study(table).fit(settings, progress), progress)
+        model = model_of(Study(table).fit_or_improve(settings, True, progress), progress)
     # Saved before anything is printed, since a reader of the report may hang up early.
     if given.out is not None and model.outcome != "diverged":
         if Path(given.out).suffix.lower() in FORMATS:

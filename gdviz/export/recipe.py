@@ -7,6 +7,7 @@ A value, a score or a prediction that is no finite number leaves the row without
 
 import math
 from collections.abc import Sequence
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from gdviz.core.expressions import Expression, Lookup
@@ -62,6 +63,7 @@ def recipe_of(model: Model, equations: Sequence[Equation] = ()) -> Recipe:
     term_weights = [tuple(term.weight for term in terms) for terms in in_each]
     by_column = _values_by_column(model, equations, term_weights)
     ordered = [own[0] for own in by_column] + [other for own in by_column for other in own[1:]]
+    of_factors = _add_chosen(model, term_weights, ordered)
     names, weights, values = zip(*ordered, strict=True)
     products = [Product(names[at], weights[at], (at,)) for at in range(len(values))]
     products += [
@@ -69,6 +71,7 @@ def recipe_of(model: Model, equations: Sequence[Equation] = ()) -> Recipe:
         for t, w in zip(model.terms, term_weights, strict=True)
         if len(t.inputs) > 1
     ]
+    products += of_factors
     spellings = {
         column: _spellings(spec, model.missing_values)
         for column, spec in enumerate(model.inputs)
@@ -83,6 +86,28 @@ def recipe_of(model: Model, equations: Sequence[Equation] = ()) -> Recipe:
         [e.bias for e in equations],
         products,
     )
+
+
+def _add_chosen(
+    model: Model, term_weights: list[_Weights], values: list[tuple[str, _Weights, Value]]
+) -> list[Product]:
+    """Adds the factors of the chosen terms to the values, and returns the products of them."""
+    places: dict[Expression, int] = {}
+    products, nothing = [], (0.0,) * len(term_weights[0])
+    for chosen, by_row in zip(model.chosen, model.scorer.basis.chosen_factors, strict=True):
+        parts = list(product(*(factor.names() for factor in chosen.factors)))
+        for (row, factors), names in zip_longest(by_row.items(), parts):
+            name, weights = model.terms[row - 1].name, term_weights[row - 1]
+            if len(factors) == 1:
+                places.setdefault(factors[0], len(values))
+                values.append((name, weights, Value(factors[0])))
+                continue
+            for factor, its_name in zip(factors, names, strict=True):
+                if places.setdefault(factor, len(values)) == len(values):
+                    values.append((its_name, nothing, Value(factor)))
+            if any(weights):
+                products.append(Product(name, weights, tuple(places[x] for x in factors)))
+    return products
 
 
 def _values_by_column(
@@ -108,6 +133,11 @@ def _values_by_column(
             summed = _summed(column, [(weights[score], each) for weights, each in weighted])
             only_here = tuple(float(at == score) for at in range(len(equations)))
             values[column].append((name, only_here, Value(summed)))
+    # A cell that cannot be read leaves its row without a prediction, whichever terms use it.
+    for column, spec in enumerate(model.inputs):
+        if spec.name in model.only_in_formulas:
+            cell = next(iter(spec.expressions(column).values()))
+            values[column].insert(0, (spec.name, (0.0,) * len(equations), Value(cell)))
     return values
 
 

@@ -49,7 +49,7 @@ def _chosen(settings: Settings, table: Table) -> dict[str, Any]:
         field.name: msgspec.to_builtins(value, enc_hook=lambda number: number.item())
         for choices in (settings, table.options)
         for field in msgspec.structs.fields(choices)
-        if (value := getattr(choices, field.name)) != field.default
+        if (value := getattr(choices, field.name)) != field.default and field.name != "improvement"
     }
 
 

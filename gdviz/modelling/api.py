@@ -18,7 +18,9 @@ def fit(
 ) -> Model:
     """Fit a model to a file, a polars or pandas DataFrame, or a mapping of names to arrays.
 
-    Rows and terms: features, task, degree, intercept, missing, holdout, select, after_selection.
+    Rows and terms: features, terms, reference, pool, degree, intercept, missing, holdout.
+    Target: task, log_target, limits.
+    Searches: improve, select, after_selection.
     Cost: delta (δ), scaling, lam (λ), l1_ratio, penalties, folds.
     Training: solver, alpha, alpha_changes, schedule, start, max_iter, momentum, batch_size, decay,
     cosine_steps, seed.
@@ -35,7 +37,7 @@ def fit(
         table = read_table(data, read_options)
     else:
         table = from_data(data, read_options)
-    return model_of(Study(table).fit(settings), validate=validate)
+    return model_of(Study(table).fit_or_improve(settings, validate), validate=validate)
 
 
 def from_options(

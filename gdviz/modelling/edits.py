@@ -4,6 +4,7 @@ from typing import Any
 
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.data.dataset import ModelFrame
+from gdviz.modelling.data.specs import read_specs
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 
@@ -16,8 +17,10 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     other_terms = not same_terms(old, new)
     if other_terms or new.scaling != old.scaling:
         resets |= {"start": None, "alpha_changes": ()}
+    if old.terms and frame and new.target not in (old.target, None):
+        resets["terms"] = without_column(frame, old, new.target or "")["terms"]
     if old.penalties and other_terms:
-        surviving = _surviving_terms(frame, new) if frame else set()
+        surviving = _surviving_terms(frame, new.changed(**resets | changes)) if frame else set()
         resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
     if new.generator != old.generator:
         resets["edits"] = None
@@ -26,13 +29,24 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
         # A slider left at its end is no wish to see the next target's cost fall for ever.
         resets["lam"] = old.lam or None
     if (new.target, new.task) != (old.target, old.task):
-        resets["delta"] = None
+        resets |= {"delta": None, "log_target": False, "limits": None, "improvement": None}
     resets["solver"] = able_solver(new.changed(**resets | changes))
     if changes.get("solver", resets["solver"]) != old.solver:
         resets["alpha"] = "auto"
     if "alpha" in resets | changes:
         resets["alpha_changes"] = ()
     return old.changed(**resets | changes)
+
+
+def without_column(frame: ModelFrame, settings: Settings, name: str) -> dict[str, Any]:
+    """The change that takes a column out of the features, with every formula that reads it."""
+    specs = read_specs(frame.table, settings.terms)
+    curved = [spec.curved_column for spec in specs]
+    features = (x.name for x in frame.inputs if x.name in (*frame.predictors.features, *curved))
+    return {
+        "features": tuple(feature for feature in features if feature != name),
+        "terms": tuple(spec.text for spec in specs if name not in spec.columns),
+    }
 
 
 def has_kinks(settings: Settings) -> bool:
@@ -71,10 +85,14 @@ def solved_exactly(settings: Settings) -> Settings:
 
 
 def _surviving_terms(frame: ModelFrame, settings: Settings) -> set[str]:
-    inputs = [spec.name for spec in frame.inputs]
-    allowed = set(inputs if settings.features is None else settings.features) - {settings.target}
-    return {
+    """The names, of terms and of groups of them, that other settings still have."""
+    names, features = frame.predictors.names, settings.features
+    allowed = {*(frame.predictors.features if features is None else features), *settings.terms}
+    allowed -= {settings.target}
+    firsts = {name: frame.design.terms[group[0]] for name, group in frame.term_groups.items()}
+    curved = {*frame.predictors.only_in_formulas} & {*(features or ())}
+    return curved | {
         name
-        for name, term in zip(frame.term_names, frame.design.terms, strict=True)
-        if len(term.inputs) <= settings.degree and all(inputs[i] in allowed for i in term.inputs)
+        for name, term in firsts.items()
+        if len(term.inputs) <= settings.degree and all(names[i] in allowed for i in term.inputs)
     }

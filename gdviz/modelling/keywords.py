@@ -1,6 +1,7 @@
 """Settings and reading options from keywords, as loosely as people write them in Python."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -9,13 +10,18 @@ from gdviz.support.errors import GdvizError
 
 Choices = TypeVar("Choices", bound=msgspec.Struct)
 
-_LISTS_OF_TEXT = ("features", "missing_values")
+_LISTS_OF_TEXT = ("features", "terms", "missing_values")
 
 
 def from_keywords(
     kind: type[Choices], keywords: Mapping[str, Any], function: str = "gdviz.fit"
 ) -> Choices:
     values = {name: _plain(value) for name, value in keywords.items()}
+    # The option --term is a keyword too, and a level may be given as the number that spells it.
+    if "term" in values and "terms" not in values:
+        values["terms"] = values.pop("term")
+    with suppress(KeyError, TypeError, ValueError):
+        values["reference"] = [(str(name), str(level)) for name, level in values["reference"]]
     for name in _LISTS_OF_TEXT:
         if (given := values.get(name)) is not None:
             values[name] = [str(item) for item in (given if isinstance(given, list) else [given])]

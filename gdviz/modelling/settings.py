@@ -1,6 +1,7 @@
 """Everything that a user chooses about a fit. A table and Settings determine a run."""
 
 import math
+import zlib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, get_type_hints
 
@@ -10,6 +11,7 @@ from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.improvement import Improvement
 from gdviz.modelling.setting import LARGEST, Setting, Stage
 from gdviz.modelling.table_settings import Edits, Generator
 from gdviz.support.errors import GdvizError
@@ -34,8 +36,52 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         Setting(
             DATASET,
             "Features",
-            "what to predict it from (default: every usable column)",
+            "what to predict it from (default: every usable column; with none, only the terms)",
             metavar="COL",
+        ),
+    ] = None
+    terms: Annotated[
+        tuple[str, ...],
+        Setting(
+            DATASET,
+            "Terms",
+            "add terms, such as log(area), price/area, bmi>30, bmi*smoker, spline(age) or "
+            "month(date)",
+            flag="term",
+            metavar="SPEC",
+        ),
+    ] = ()
+    reference: Annotated[
+        tuple[tuple[str, str], ...],
+        Setting(
+            DATASET,
+            "Reference level",
+            "the level that a category's others are compared with (default: the first)",
+            metavar="COL=LEVEL",
+        ),
+    ] = ()
+    pool: Annotated[
+        int,
+        Setting(
+            DATASET,
+            "Pool rare levels",
+            "levels with fewer training rows than this share one term",
+            high=10**9,
+            subject="The number of rows below which levels are pooled",
+        ),
+    ] = 0
+    log_target: Annotated[
+        bool,
+        Setting(
+            DATASET,
+            "Log target",
+            "fit the target's logarithm; predictions and errors stay in its own units",
+        ),
+    ] = False
+    limits: Annotated[
+        tuple[float, ...] | None,
+        Setting(
+            DATASET, "Limits", "keep predictions between two numbers, the lower first", metavar="X"
         ),
     ] = None
     task: Annotated[
@@ -93,6 +139,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             subject="The hold-out share",
         ),
     ] = 0.0
+    improve: Annotated[
+        bool,
+        Setting(
+            PROBLEM,
+            "Improve",
+            "choose terms, the target's transform, filling and the penalty by cross-validation",
+        ),
+    ] = False
     select: Annotated[
         str | None,
         Setting(
@@ -122,7 +176,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         Setting(
             SEARCH,
             "Penalty weight",
-            "multiply lambda by W for a term",
+            "multiply lambda by W for a term, or for all those of a category or a SPEC",
             flag="penalty",
             metavar="TERM=W",
         ),
@@ -258,6 +312,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         str | None,
         Setting(DATASET, "Formula", "f(x) or f(x, y), in place of the table", is_option=False),
     ] = None
+    improvement: Annotated[
+        Improvement | None,
+        Setting(PROBLEM, "Improvement", "how the terms were found", is_option=False),
+    ] = None
 
     def changed(self, **changes: Any) -> "Settings":
         return msgspec.structs.replace(self, **changes)
@@ -268,6 +326,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return tuple(
             [value if setting.stage_in(self) <= stage else None for value, setting in declared]
         )
+
+    @property
+    def checksum(self) -> int:
+        """Of all that the optimum depends on, to tell whether a recorded error still holds."""
+        return zlib.crc32(msgspec.json.encode(self.changed(improvement=None).key(PROBLEM)))
+
+    @property
+    def nested_metrics(self) -> dict[str, float] | None:
+        """The errors on new rows of the search that found these very settings."""
+        found = self.improvement
+        holds = found and found.cv_metrics and found.checksum == self.checksum
+        return dict(found.cv_metrics) if found and holds else None
 
     def checked(self) -> "Settings":
         """These settings, unless one of them is out of range."""
@@ -284,6 +354,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 raise GdvizError(f"The penalty weight of {term} must be from 0 up, not {weight:g}.")
         if not all(map(math.isfinite, self.start or ())):
             raise GdvizError("The start must be finite numbers, one for each θ.")
+        limits = (-LARGEST, *(self.limits or (0.0, 1.0)), LARGEST)
+        if len(limits) != 4 or not limits[0] <= limits[1] < limits[2] <= limits[3]:
+            raise GdvizError("The limits must be two numbers, the lower one first.")
         for part in (self.edits, self.generator):
             if part:
                 part.check()

@@ -61,6 +61,16 @@ class Study:
     def fit(self, settings: Settings, progress: Progress = silent) -> FitRun:
         return self.plan_fit(settings, progress).train(progress)
 
+    def fit_or_improve(
+        self, settings: Settings, validate: bool, progress: Progress = silent
+    ) -> FitRun:
+        """`validate` asks a search for its errors on new rows, which takes further searches."""
+        if settings.improve:
+            from gdviz.modelling.improving.search import improve
+
+            settings = improve(self.fitted_table(settings), settings, progress, validate=validate)
+        return self.fit(settings, progress)
+
     def plan_fit(self, settings: Settings, progress: Progress = silent) -> FitRun:
         with reporting_to(progress):
             return FitRun.plan(self.problem(settings, progress), settings)
@@ -129,12 +139,12 @@ class Study:
             notes += everything.left_out
             notes.append(
                 f"Forward selection on {counted(found.rows, 'row')} chose {len(found.chosen)} of "
-                f"{counted(len(everything.inputs), 'feature')}, in this order: "
+                f"{counted(everything.predictors.size, 'feature')}, in this order: "
                 f"{listed(found.chosen, most=200)}."
             )
             names = everything.term_names
             factors = dict(zip(names, penalty_factors(everything, settings).tolist(), strict=True))
-            settings = settings.changed(features=found.chosen)
+            settings = settings.changed(**everything.predictors.only(found.chosen))
             kept = model_frame(everything.table, settings).term_names if settings.penalties else ()
             settings = settings.changed(
                 penalties=tuple((t, factors[t]) for t in kept if factors.get(t, 1) != 1)

@@ -4,11 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.models.equation import Equation
 from gdviz.modelling.models.model import Model
 from gdviz.storage import version1
@@ -58,6 +56,10 @@ def _record_fault(model: Model) -> str | None:
         return "its scores do not match its classes"
     if shares is not None and np.shape(shares) != ((len(names),) if names[1:] else ()):
         return "its target's mean does not suit its task"
+    if model.settings.log_target != bool(model.log_factor) or (
+        model.family.has_classes and (model.log_factor or model.settings.limits)
+    ):
+        return "its logarithm or its limits do not suit its settings"
     if model.solver not in SOLVERS:
         return "its solver is unknown"
     tables = [model.cv_metrics or {}, model.baseline_metrics, model.holdout_baseline_metrics]
@@ -67,8 +69,8 @@ def _record_fault(model: Model) -> str | None:
 
 
 def _structure_fault(model: Model) -> str | None:
-    if not 0 < len(model.inputs) <= len(model.terms) <= MAX_TERMS:
-        return f"it needs an input, a term for each, and at most {MAX_TERMS:,} terms"
+    if not (model.inputs and 0 < len(model.terms) <= MAX_TERMS):
+        return f"it needs an input, and from 1 to {MAX_TERMS:,} terms"
     for named in (model.inputs, model.terms):
         if len({item.name for item in named} - {""}) < len(named):
             return "a name is blank or is used twice"
@@ -76,9 +78,15 @@ def _structure_fault(model: Model) -> str | None:
         return fault
     terms, degree = tuple((term.inputs, term.level) for term in model.terms), model.settings.degree
     # A model from version 1 has no term for any baseline, even without an intercept.
-    intercept = model.settings.intercept or all(level != 0 for _, level in terms)
-    levels = term_levels(model.inputs, intercept)
-    if count_terms(levels, degree) != len(terms) or expand(levels, degree) != terms:
+    of_inputs = (level for inputs, level in terms if inputs[:1] < (len(model.inputs),))
+    intercept = model.settings.intercept or 0 not in of_inputs
+    if fault := next(filter(None, (term.fault(model.inputs) for term in model.chosen)), None):
+        return fault
+    predictors = model.predictors
+    if (
+        predictors.count(intercept, degree) != len(terms)
+        or predictors.terms(intercept, degree) != terms
+    ):
         return "its terms do not match its inputs and degree"
     own = [(term.name, term.inputs, term.level) for term in model.terms]
     if any([(t.name, t.inputs, t.level) for t in e.terms] != own for e in model.class_scores):
@@ -89,6 +97,7 @@ def _structure_fault(model: Model) -> str | None:
 def _number_fault(model: Model, equation: Equation) -> str | None:
     """Predictions use the weights and people read the coefficients, so the two must agree."""
     numbers = [spec if isinstance(spec, NumberInput) else None for spec in model.inputs]
+    numbers += [None] * len(model.chosen)
     centred = any(spec and spec.centre for spec in numbers)
     for term in equation.terms:
         # Centring moves the coefficients of the lower powers only.
@@ -103,6 +112,8 @@ def _number_fault(model: Model, equation: Equation) -> str | None:
         for spec in (numbers[index] for index in term.inputs):
             value *= -spec.centre if spec and term.level is None else 0.0
             reach *= abs(spec.centre) + abs(spec.low) + abs(spec.high) if spec else 1.0
+        if term.inputs[0] >= len(model.inputs):
+            reach *= abs(term.shift) + term.scale
         at_zero, size = at_zero + value, size + reach
     return "its bias and intercept disagree" if _differ(at_zero, equation.intercept, size) else None
 

@@ -14,7 +14,6 @@ from gdviz.core.evaluation.validation import Curve, Fold
 from gdviz.core.exact import solve
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.loss import Loss
-from gdviz.core.rows.design import Basis
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import Summary
 from gdviz.core.rows.terms import Term
@@ -125,7 +124,7 @@ def _newton_path(
         best: tuple[RegressionReference, int, Indices] | None = None
         for source in _shortlist(loss, kept, groups, inside, weights.ravel(), watch):
             terms = np.array(sorted(inside + groups[source]))
-            coordinates = Coordinates(_with_terms(kept, terms), "standard")
+            coordinates = Coordinates(with_terms(kept, terms), "standard")
             cost = Criterion(loss).cost(coordinates, np.full(len(terms), _SLIGHT_LAMBDA))
             fit = solve(cost, watch, known[:, np.append(0, terms + 1)[-coordinates.size :]].ravel())
             if best is None or fit.optimum.value < best[0].optimum.value:
@@ -139,7 +138,7 @@ def _newton_path(
         weights[:, columns] = by_score(fit.optimum.weights)
         fitted, validation = (
             loss.error_factor * fit.cost.mean_losses(rows, fit.optimum.weights[None], progress)[0]
-            for rows in (fit.training, _with_terms(held, terms))
+            for rows in (fit.training, with_terms(held, terms))
         )
         errors.append((fitted, validation))
     return order, errors
@@ -166,7 +165,7 @@ def _shortlist(
     return sorted(nlargest(_SHORTLIST, gains, key=gains.__getitem__))
 
 
-def _with_terms(training: TrainingRows, terms: Indices) -> TrainingRows:
+def with_terms(training: TrainingRows, terms: Indices) -> TrainingRows:
     design, whole, columns = training.design, training.summary, np.append(terms, -1)
     summary = Summary(
         whole.count,
@@ -175,7 +174,5 @@ def _with_terms(training: TrainingRows, terms: Indices) -> TrainingRows:
         whole.low[columns],
         whole.high[columns],
     )
-    return TrainingRows(
-        replace(design, basis=Basis(design.basis.features, tuple(design.terms[i] for i in terms))),
-        summary,
-    )
+    basis = replace(design.basis, terms=tuple(design.terms[i] for i in terms))
+    return TrainingRows(replace(design, basis=basis), summary)

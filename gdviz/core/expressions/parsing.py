@@ -27,7 +27,7 @@ FUNCTIONS = {
 }
 """The operation that each name stands for."""
 
-_CONSTANTS = {"pi": Constant(math.pi), "π": Constant(math.pi), "e": Constant(math.e)}
+CONSTANTS = {"pi": Constant(math.pi), "π": Constant(math.pi), "e": Constant(math.e)}
 HEADING = re.compile(r"\s*[^\W\d]\w*\s*(\([\w\s,]*\)\s*)?=(?!=)")
 """Such as “f(x, y) =” or “z =”."""
 
@@ -40,27 +40,32 @@ def parse_function(text: str, variables: Sequence[str] = ("x",)) -> Expression:
 
 
 def parse(text: str, names: Mapping[str, Expression], start: int = 0) -> Expression:
+    hint = f"Use {listed(list(names))}, numbers, and functions such as sin, exp and log."
+    values = {**CONSTANTS, **names}
+    found = within_limits(text, tokens(text, start, [*values, *FUNCTIONS], hint))
+    if len(found) == 1:
+        raise found[0].mistake(f"Type a formula, such as {next(iter(names))}^2.")
+    return Parser(found, values).whole()
+
+
+def within_limits(text: str, its_tokens: Iterator[Token]) -> list[Token]:
     if len(text) > MAX_FORMULA_CHARACTERS:
         message = f"A formula has a limit of {MAX_FORMULA_CHARACTERS:,} characters. Shorten it."
         raise FormulaError(message, MAX_FORMULA_CHARACTERS, len(text))
-    hint = f"Use {listed(list(names))}, numbers, and functions such as sin, exp and log."
-    values = {**_CONSTANTS, **names}
-    found = list(tokens(text, start, [*values, *FUNCTIONS], hint))
+    found = list(its_tokens)
     if len(found) > MAX_FORMULA_TOKENS + 1:
         message = f"A formula has a limit of {MAX_FORMULA_TOKENS} numbers, names and signs."
         raise FormulaError(f"{message} Shorten it.", found[MAX_FORMULA_TOKENS].start, len(text))
-    if len(found) == 1:
-        raise found[0].mistake(f"Type a formula, such as {next(iter(names))}^2.")
-    return _Parser(found, values).whole()
+    return found
 
 
-class _Parser:
+class Parser:
     def __init__(self, found: list[Token], values: Mapping[str, Expression]) -> None:
         self._tokens, self._values, self._position = found, values, 0
         self._depth, self._in_bars = 0, False
 
     def whole(self) -> Expression:
-        expression = self._sum()
+        expression = self._formula()
         if self._next.kind != "end":
             raise self._unexpected()
         return expression
@@ -87,6 +92,9 @@ class _Parser:
         yield
         self._depth -= 1
         self._in_bars = before
+
+    def _formula(self) -> Expression:
+        return self._sum()
 
     def _sum(self) -> Expression:
         total = self._product()
@@ -139,7 +147,7 @@ class _Parser:
             return self._values[token.text] if token.text in self._values else self._call(token)
         if sign := self._accept("(", "|"):
             with self._nested(in_bars=sign == "|"):
-                inside = self._sum()
+                inside = self._formula()
             self._close(token)
             return inside if sign == "(" else apply("absolute", inside)
         if token.kind == "end":
@@ -180,9 +188,9 @@ class _Parser:
         opening = self._next
         if self._accept("("):
             with self._nested(in_bars=False):
-                arguments = [self._sum()]
+                arguments = [self._formula()]
                 while self._accept(","):
-                    arguments.append(self._sum())
+                    arguments.append(self._formula())
             self._close(opening)
             return arguments
         # Without brackets, sin 2x cos y is sin(2x)·cos(y).

@@ -11,7 +11,7 @@ _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _PLAIN_DIGITS = str.maketrans(_SUPERSCRIPTS, "0123456789-")
 _SPELLINGS = {"**": "^", "÷": "/", "[": "(", "]": ")", "{": "(", "}": ")"}
 _SPELLINGS |= dict.fromkeys("−–", "-") | dict.fromkeys("×·⋅∗", "*")
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"""(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)
     |(?P<exponent>⁻?[{_SUPERSCRIPTS[:10]}]+)
     |(?P<word>[^\W\d{_SUPERSCRIPTS}][^\W{_SUPERSCRIPTS}]*|√)
@@ -30,9 +30,9 @@ class FormulaError(GdvizError):
 
 
 class Token(NamedTuple):
-    kind: Literal["number", "exponent", "name", "sign", "end"]
+    kind: Literal["number", "exponent", "name", "sign", "end", "column", "is", "is not"]
     text: str
-    """In its plain spelling."""
+    """In its plain spelling. That of `is` and `is not` is a level of the column before."""
     start: int
     end: int
 
@@ -42,20 +42,24 @@ class Token(NamedTuple):
 
 def tokens(text: str, start: int, names: Collection[str], hint: str) -> Iterator[Token]:
     """From `start` on. The hint says which names there are."""
-    for match in _TOKEN.finditer(text, start):
-        found, span = match.group(), match.span()
-        if match["number"]:
-            yield Token("number", found, *span)
-        elif match["exponent"]:
-            yield Token("exponent", found.translate(_PLAIN_DIGITS), *span)
-        elif match["word"]:
-            yield from _names(Token("name", found, *span), names, hint)
-        elif match["sign"]:
-            yield Token("sign", _SPELLINGS.get(found, found), *span)
-        else:
-            shown = f"“{found}”" if found.isprintable() else "This character"
-            raise FormulaError(f"{shown} has no meaning in a formula. Remove it.", *span)
+    for match in TOKEN.finditer(text, start):
+        token = token_of(match)
+        yield from _names(token, names, hint) if token.kind == "name" else [token]
     yield Token("end", "", len(text), len(text))
+
+
+def token_of(match: re.Match[str]) -> Token:
+    found, span = match.group(), match.span()
+    if match["number"]:
+        return Token("number", found, *span)
+    if match["exponent"]:
+        return Token("exponent", found.translate(_PLAIN_DIGITS), *span)
+    if match["word"]:
+        return Token("name", found, *span)
+    if match["sign"]:
+        return Token("sign", _SPELLINGS.get(found, found), *span)
+    shown = f"“{found}”" if found.isprintable() else "This character"
+    raise FormulaError(f"{shown} has no meaning in a formula. Remove it.", *span)
 
 
 def _names(word: Token, names: Collection[str], hint: str) -> Iterator[Token]:

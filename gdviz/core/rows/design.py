@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gdviz.core.arrays import Indices, Matrix, Span, Vector
 from gdviz.core.expressions import Cells, Expression, Number
 from gdviz.core.numerics.parallel import blas_for, over_blocks
-from gdviz.core.rows.feature import Feature, PlainNumber
+from gdviz.core.rows.feature import Chosen, Feature, PlainNumber
 from gdviz.core.rows.terms import Recentring, Term, expand
 from gdviz.support.progress import Progress, silent
 
@@ -29,6 +29,7 @@ class Basis:
     """One for each column."""
     terms: tuple[Term, ...]
     """A product comes after the product of all but its last input."""
+    chosen: tuple[Chosen, ...] = ()
 
     @cached_property
     def centres(self) -> Vector:
@@ -45,8 +46,18 @@ class Basis:
         return {
             row: own[inputs[0]][level]
             for row, (inputs, level) in enumerate(self.terms, start=1)
-            if len(inputs) == 1
+            if len(inputs) == 1 and inputs[0] < len(own)
         }
+
+    @cached_property
+    def chosen_factors(self) -> list[dict[int, tuple[Expression, ...]]]:
+        """For each formula, the factors of its terms, by their rows in a block."""
+        products = [each.products(self.features) for each in self.chosen]
+        found: list[dict[int, tuple[Expression, ...]]] = [{} for _ in products]
+        for row, (inputs, level) in enumerate(self.terms, start=1):
+            if (index := inputs[0] - len(self.features)) >= 0:
+                found[index][row] = products[index][level or 0]
+        return found
 
     @cached_property
     def products(self) -> dict[int, tuple[int, int]]:
@@ -99,12 +110,19 @@ class Design:
         """With what its features learn, such as a mean to fill with, taken from its own rows."""
         rows, pairs = self._table_rows(), zip(self.basis.features, self.columns, strict=True)
         features = tuple(feature.refitted(column, rows) for feature, column in pairs)
-        same = features == self.basis.features
-        return self if same else replace(self, basis=Basis(features, self.terms))
+        chosen = tuple(each.refitted(features, self.cells()) for each in self.basis.chosen)
+        same = (features, chosen) == (self.basis.features, self.basis.chosen)
+        return self if same else replace(self, basis=Basis(features, self.terms, chosen))
 
     def applies_what_it_learnt(self) -> bool:
-        rows, pairs = self._table_rows(), zip(self.basis.features, self.columns, strict=True)
-        return any(feature.applies_what_it_learnt(column, rows) for feature, column in pairs)
+        rows, features = self._table_rows(), self.basis.features
+        pairs = zip(features, self.columns, strict=True)
+        return any(
+            feature.applies_what_it_learnt(column, rows) for feature, column in pairs
+        ) or any(each.applies_what_it_learnt(features, self.cells()) for each in self.basis.chosen)
+
+    def cells(self, span: Span = slice(None)) -> Cells:
+        return Cells(self.columns, self._table_rows(span))
 
     def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
         step = max(cells // (len(self.terms) + 2), least_rows)
@@ -116,7 +134,7 @@ class Design:
 
     def values(self, index: int, span: Span = slice(None)) -> NDArray[Any]:
         """One input's cells: a number's are filled but not centred, and others are as they are."""
-        cells = Cells(self.columns, self._table_rows(span))
+        cells = self.cells(span)
         number = self.basis.features[index].expressions(index).get(None)
         return cells.values(index) if number is None else number.evaluate(cells)
 
@@ -136,6 +154,11 @@ class Design:
             (source,), level = self.terms[row - 1]
             centre = basis.centres[source] if centred and level is None else 0.0
             np.subtract(expression.evaluate(cells), centre, out=block[row])
+        for by_row in basis.chosen_factors:
+            distinct = {id(factor): factor for factors in by_row.values() for factor in factors}
+            values = {key: factor.evaluate(cells) for key, factor in distinct.items()}
+            for row, factors in by_row.items():
+                block[row] = reduce(np.multiply, [values[id(factor)] for factor in factors])
         for row, (rest, last) in basis.products.items():
             np.multiply(block[rest], block[last], out=block[row])
         return block

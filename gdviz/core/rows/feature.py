@@ -1,13 +1,13 @@
 """What the core needs to know of the way from one column to its terms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Span
-from gdviz.core.expressions import Expression, Number
+from gdviz.core.expressions import Cells, Expression, Number
 
 
 class Feature(Protocol):
@@ -23,6 +23,17 @@ class Feature(Protocol):
 
     def applies_what_it_learnt(self, column: NDArray[Any], rows: Span) -> bool:
         """Whether the terms of these rows depend on the rows that it was fitted to."""
+
+
+class Chosen(Protocol):
+    """Terms that were asked for by a formula, of any of the features' columns."""
+
+    def products(self, features: Any) -> Sequence[tuple[Expression, ...]]:
+        """The factors of each of its terms, by `Term.level`. Terms share factors."""
+
+    def refitted(self, features: Any, cells: Cells) -> Self: ...
+
+    def applies_what_it_learnt(self, features: Any, cells: Cells) -> bool: ...
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,8 @@ Levels = Sequence[int | None]
 
 class Term(NamedTuple):
     inputs: tuple[int, ...]
-    """The inputs multiplied together, in order: (0, 0, 2) is x₀²·x₂."""
+    """The inputs multiplied together, in order: (0, 0, 2) is x₀²·x₂.
+    The formulas of chosen terms are counted on from the last column."""
     level: int | None = None
     """Which of its one input's own terms it is, such as the level that an indicator marks.
     None stands for an input's number, which alone enters powers and products."""
@@ -30,14 +31,14 @@ class Term(NamedTuple):
 
 def count_terms(inputs: Sequence[Levels], degree: int) -> int:
     """How many terms `expand` makes, without making them."""
-    numeric = sum(levels[0] is None for levels in inputs)
+    numeric = sum(None in levels[:1] for levels in inputs)
     return math.comb(numeric + degree, degree) - 1 + sum(map(len, inputs)) - numeric
 
 
 def expand(inputs: Sequence[Levels], degree: int) -> tuple[Term, ...]:
     """All terms, lowest degree first."""
     terms = [Term((index,), level) for index, levels in enumerate(inputs) for level in levels]
-    numeric = [index for index, levels in enumerate(inputs) if levels[0] is None]
+    numeric = [index for index, levels in enumerate(inputs) if None in levels[:1]]
     for power in range(2, degree + 1):
         terms.extend(map(Term, itertools.combinations_with_replacement(numeric, power)))
     return tuple(terms)

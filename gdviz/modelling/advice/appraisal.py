@@ -39,6 +39,8 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
         beside = {"cross-validated": validated, "training rows": training}
     elif validated is not None:
         rows, error, beside = "cross-validated", validated, {"training rows": training}
+        if problem.settings.improvement and not problem.settings.nested_metrics:
+            rows += ", which the search flatters"
     guess = "guessing"
     if family.is_judged_by_median:
         guess, baseline = "guessing the median", _errors_of_the_median(dataset)
@@ -51,7 +53,7 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
         # A small hold-out can be lucky or unlucky.
         on_new_rows = float(np.average([validated, error], weights=[count, dataset.holdout.count]))
     # A λ from cross-validation leaves the gap that predicts best, so only a wider one is a fault.
-    ratio = family.overfitted_ratio ** (2 if problem.settings.lam == "auto" else 1)
+    ratio = family.overfitted_ratio ** (2 if _is_tuned(problem) else 1)
     overfits = on_new_rows > max(ratio * training, training + _GAP_THAT_MATTERS * guessing)
     faults = ["overfits badly"] if overfits else []
     if error >= _HARDLY_BETTER * guessing:
@@ -72,15 +74,20 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
     return Appraisal(summary, " ".join(warnings), overfits, copy)
 
 
+def _is_tuned(problem: Problem) -> bool:
+    return problem.settings.lam == "auto" or problem.settings.improvement is not None
+
+
 def _errors_of_the_median(dataset: Dataset) -> Metrics:
-    median, rows = np.median(dataset.design.targets()), dataset.held_out or dataset.design
-    return dataset.family.measure_baseline(float(median), rows.targets(), rows.intercept)
+    rows, actual = dataset.held_out or dataset.design, dataset.readout.actual
+    median = float(np.median(actual(dataset.design.targets())))
+    return dataset.family.measure_baseline(median, actual(rows.targets()), rows.intercept)
 
 
 def _cure(problem: Problem, overfits: bool) -> str:
     given = problem.settings.lam
     if overfits:
-        penalty = "" if given == "auto" else "λ auto, "
+        penalty = "" if _is_tuned(problem) else "λ auto, "
         return f"Try {penalty}fewer terms or more rows."
     penalty = "a smaller λ, " if given and given != "auto" else ""
     return f"Try {penalty}other features or a higher degree."
@@ -97,6 +104,8 @@ def _copy_of_target(dataset: Dataset, least: float) -> str | None:
     explained, levels = np.zeros(len(dataset.inputs)), np.ones(len(dataset.inputs))
     indicators: dict[int, list[int]] = {}
     for position, (inputs, level) in enumerate(design.terms):
+        if inputs[0] >= len(dataset.inputs):
+            continue
         if isinstance(dataset.inputs[inputs[0]], CategoryInput):
             indicators.setdefault(inputs[0], []).extend([position] if level else [])
         elif len(inputs) == 1 and level is None:

@@ -15,7 +15,7 @@ from gdviz.modelling.advice.verdict import (
     on_noise_floor,
     scaling_is_the_cause,
 )
-from gdviz.modelling.edits import edited, solved_exactly
+from gdviz.modelling.edits import edited, solved_exactly, without_column
 from gdviz.modelling.runs.run import FitRun, rounded
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
@@ -66,8 +66,7 @@ def model_remedies(run: FitRun, appraisal: Appraisal) -> list[Remedy]:
         found.append(Remedy("Choose λ by cross-validation", settings.changed(lam="auto")))
     if appraisal.copy:
         dataset = run.problem.dataset
-        others = tuple(spec.name for spec in dataset.inputs if spec.name != appraisal.copy)
-        without = edited(settings, {"features": others}, dataset)
+        without = edited(settings, without_column(dataset, settings, appraisal.copy), dataset)
         found.append(Remedy("Leave it out", without))
     return found
 

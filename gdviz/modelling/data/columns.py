@@ -12,7 +12,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_CLASSES, MAX_TERMS
-from gdviz.support.words import listed
+from gdviz.support.words import counted, listed
 from gdviz.tables.frames import as_category
 from gdviz.tables.kinds.columns import DATES, IDENTIFIER
 from gdviz.tables.names import folded
@@ -30,6 +30,13 @@ class Target(NamedTuple):
     missing: int
     delta: float | None = None
     """Of the Huber loss, once the training rows are known."""
+    is_log: bool = False
+    """Whether the values are the column's logarithms."""
+
+    @property
+    def label(self) -> str:
+        """What the values are."""
+        return f"log({self.name})" if self.is_log else self.name
 
 
 def default_target(table: Table, features: Collection[str] = ()) -> Column:
@@ -78,7 +85,32 @@ def choose_target(table: Table, settings: Settings) -> Target:
         raise GdvizError(f"The target {column.name} has no values. Choose another column.")
     suited = (name for name, family in reversed(FAMILIES.items()) if family.suits(column))
     task = next(suited) if settings.task == "auto" else settings.task
-    return Target(column.name, task, *FAMILIES[task].encode(column), column.missing)
+    family = FAMILIES[task]
+    target = Target(column.name, task, *family.encode(column), column.missing)
+    if settings.limits and family.has_classes:
+        raise GdvizError(f"Limits are for numbers, and {column.name} holds classes. Remove them.")
+    if settings.limits and settings.limits[1] <= family.least_target:
+        raise GdvizError(f"A {family.name} prediction is above the upper limit. Raise it.")
+    if not settings.log_target:
+        return target
+    if reason := why_no_logarithm(target):
+        raise GdvizError(f"The logarithm of {column.name} cannot be fitted: {reason}")
+    return target._replace(values=np.log(target.values), is_log=True)
+
+
+def why_no_logarithm(target: Target) -> str | None:
+    family = FAMILIES[target.task]
+    if not family.allows_log_target:
+        return f"{family.name} regression has a link of its own. Fit the target as it is."
+    if not target.is_log and len(rows := np.flatnonzero(target.values <= 0)):
+        more = (
+            f", and is not above 0 in {counted(len(rows) - 1, 'more row')}" if rows[1:].size else ""
+        )
+        return (
+            f"it is {target.values[rows[0]]:.15g} in row {rows[0] + 1:,}{more}. Correct such "
+            "cells or, if zeros are real, use Poisson regression."
+        )
+    return None
 
 
 @once_per_object
@@ -94,22 +126,24 @@ def suggested_tasks(table: Table, target: Target) -> dict[str, str]:
 
 
 def choose_features(
-    table: Table, target: str, settings: Settings, notes: list[str]
+    table: Table, target: str, settings: Settings, notes: list[str], used: Collection[str] = ()
 ) -> list[Column]:
+    """`used` has the columns that formulas read, which are therefore not left out."""
     if settings.features is None:
         chosen, reasons = default_features(table, target), dict[str, list[str]]()
         for column in table.columns:
-            if column.left_out and column.name != target and column not in chosen:
+            if column.left_out and column.name not in (target, *used) and column not in chosen:
                 reasons.setdefault(column.left_out, []).append(column.name)
         for reason, names in reasons.items():
             each = "each of " if len(names) > 1 else ""
             notes.append(f"Left out {each}{listed(names, most=100)}: {reason}.")
-        if chosen and chosen[0].left_out:
+        if chosen and chosen[0].left_out and chosen[0].name not in used:
             notes.append(f"No other column is usable, so {chosen[0].name} gives a trend, per day.")
     else:
         chosen = list(dict.fromkeys(table.column(name) for name in settings.features))
     features = [as_feature(column, target) for column in chosen]
-    notes += [note for column in features for note in column.notes]
+    others = [as_feature(c, target) for c in map(table.column, used) if c.name != target]
+    notes += dict.fromkeys(note for column in (*features, *others) for note in column.notes)
     return features
 
 

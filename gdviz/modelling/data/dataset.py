@@ -9,14 +9,22 @@ import numpy as np
 from gdviz.core.arrays import Indices, Mask
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
-from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.data.columns import Target, choose_features, choose_target
 from gdviz.modelling.data.edited import require_enough_points
+from gdviz.modelling.data.specs import (
+    check_references,
+    learn_predictors,
+    read_specs,
+    with_their_columns,
+)
 from gdviz.modelling.families import Family, family_of
+from gdviz.modelling.families.family import Baseline
+from gdviz.modelling.families.readout import Readout
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.features.terms import build_design, learn_features, name_terms, term_levels
+from gdviz.modelling.features.number import BLANK
+from gdviz.modelling.features.terms import Predictors, learn_features
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS, require_memory
@@ -33,7 +41,7 @@ class ModelFrame:
 
     table: Table
     target: Target
-    inputs: tuple[Input, ...]
+    predictors: Predictors
     design: Design
     held_out: Design | None
     incomplete: int
@@ -41,14 +49,33 @@ class ModelFrame:
     notes: tuple[str, ...]
     left_out: tuple[str, ...]
     """Those of the notes that are on columns which are no features."""
+    limits: tuple[float, ...] | None
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.predictors.inputs
 
     @property
     def family(self) -> Family:
         return family_of(self.target.task, self.target.classes, self.target.delta)
 
+    @property
+    def readout(self) -> Readout:
+        """Of a log target, it is yet to be calibrated on a fit."""
+        return Readout(self.family, 1.0 if self.target.is_log else None, self.limits)
+
     @cached_property
     def term_names(self) -> tuple[str, ...]:
-        return name_terms(self.inputs, self.design.terms)
+        return self.predictors.term_names(self.design.terms)
+
+    @cached_property
+    def term_groups(self) -> dict[str, list[int]]:
+        """The positions of the terms that a name stands for: one, a category's or a formula's."""
+        groups: dict[str, list[int]] = {}
+        for position, (inputs, level) in enumerate(self.design.terms):
+            if level not in (None, BLANK):
+                groups.setdefault(self.predictors.names[inputs[0]], []).append(position)
+        return {name: [position] for position, name in enumerate(self.term_names)} | groups
 
     @cached_property
     def parameter_names(self) -> tuple[str, ...]:
@@ -75,6 +102,13 @@ class ModelFrame:
 class Dataset(ModelFrame):
     training: TrainingRows
     holdout: TrainingRows | None
+
+    @property
+    def baseline(self) -> Baseline:
+        """What guessing predicts, in the target's own units."""
+        if self.target.is_log:
+            return float(np.exp(self.design.targets()).mean())
+        return self.family.baseline(self.training)
 
 
 def prepare(table: Table, settings: Settings, progress: Progress) -> Dataset:
@@ -107,44 +141,94 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     if settings.target is None:
         notes.append(f"No target was given, so {target.name} is a guess. Choose one to be sure.")
     left_out: list[str] = []
-    columns = choose_features(table, target.name, settings, left_out)
+    specs = read_specs(table, settings.terms)
+    used = [name for spec in specs for name in spec.columns]
+    features = choose_features(table, target.name, settings, left_out, used)
+    check_references(table, settings)
     notes += left_out
     usable, held = _rows_with_target(target, settings, notes)
+    drops, outside = settings.missing == "drop", dict[str, Mask]()
 
     while True:
-        with_blanks = [column for column in columns if column.kind == "number" and column.missing]
+        columns, only_in_formulas = with_their_columns(table, target.name, features, specs)
+        with_blanks = [column for column in columns if column.kind != "category" and column.missing]
         incomplete = _incomplete(with_blanks, usable)
-        kept = _both(usable, _not(incomplete) if settings.missing == "drop" else None)
+        complete = _both(usable, _not(incomplete) if drops else None)
+        kept = _both(complete, ~np.any([*outside.values()], axis=0) if outside and drops else None)
         rows = _positions(_both(kept, _not(held)))
         _require_rows(table.rows if rows is None else len(rows), with_blanks, settings)
         described = learn_features(columns, rows, settings)
-        constant = [column for column, spec in zip(columns, described, strict=True) if not spec]
-        reasons = [f"Left out {c.name}: it is constant in the rows used." for c in constant]
+        constant = [c.name for c, spec in zip(columns, described, strict=True) if not spec]
+        inputs, columns = [*filter(None, described)], [c for c in columns if c.name not in constant]
+        predictors, flat = Predictors(()), specs
+        if inputs:
+            predictors, flat = learn_predictors(
+                inputs, columns, specs, only_in_formulas, rows, settings
+            )
+        reasons = [
+            f"Left out {name}: it is constant in the rows used."
+            for name in dict.fromkeys([*constant, *(spec.text for spec in flat)])
+        ]
         notes, left_out = notes + reasons, left_out + reasons
-        columns = [column for column in columns if column not in constant]
-        # Rows that were dropped only for the sake of a column that is now left out come back.
-        if not any(column in with_blanks for column in constant):
+        features = [column for column in features if column.name not in constant]
+        specs = [x for x in specs if x not in flat and x.plain_column not in constant]
+        before, outside = outside, _outside_domains(predictors, columns, complete)
+        # Rows that were dropped only for the sake of what is now left out come back.
+        rows_change = any(c.name in constant for c in with_blanks) or (
+            drops and before.keys() != outside.keys()
+        )
+        if not (flat or rows_change):
             break
-    inputs = tuple(spec for spec in described if spec)
-    if not inputs:
+    if not (predictors.features or predictors.chosen):
         advice = f"There is no usable feature to predict {target.name} from. Choose at least one."
         raise GdvizError(" ".join([advice, *left_out]))
 
     lacking = 0 if incomplete is None else int(incomplete.sum())
     if lacking:
         notes.append(_note_on_blanks(lacking, with_blanks, settings))
-    levels = term_levels(inputs, settings.intercept)
+    notes += [_note_on_domain(name, int(mask.sum()), settings) for name, mask in outside.items()]
+    notes += [_note_on_pooling(x) for x in inputs if isinstance(x, CategoryInput) and x.pooled]
     scores = family_of(target.task, target.classes).loss.score_count
-    _require_room(count_terms(levels, settings.degree), scores, table.rows)
-    terms = expand(levels, settings.degree)
-    design = build_design(inputs, columns, terms, target.values, settings.intercept, rows)
+    _require_room(predictors.count(settings.intercept, settings.degree), scores, table.rows)
+    terms = predictors.terms(settings.intercept, settings.degree)
+    design = predictors.design(columns, terms, target.values, settings.intercept, rows)
     held_out = None
     if held is not None:
         wanted = np.flatnonzero(held if kept is None else held & kept)
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
-        held_out = _held_out(design, inputs, wanted, notes) if len(wanted) else None
+        held_out = _held_out(design, predictors, wanted, notes) if len(wanted) else None
+    all_notes = tuple(notes), tuple(left_out)
     return ModelFrame(
-        table, target, inputs, design, held_out, lacking, tuple(notes), tuple(left_out)
+        table, target, predictors, design, held_out, lacking, *all_notes, settings.limits
+    )
+
+
+def _outside_domains(
+    predictors: Predictors, columns: Sequence[Column], usable: Mask | None
+) -> dict[str, Mask]:
+    """The rows for which a formula has no value, for each formula that has such rows."""
+    if not predictors.chosen:
+        return {}
+    cells = predictors.design(columns, ()).cells()
+    masks = {x.name: _both(x.outside(predictors.inputs, cells), usable) for x in predictors.chosen}
+    return {name: mask for name, mask in masks.items() if mask is not None and mask.any()}
+
+
+def _note_on_domain(name: str, count: int, settings: Settings) -> str:
+    done = {
+        "drop": "Such rows were dropped",
+        "mean": "It was filled with its training mean",
+        "fill": "It was filled with its training mean, and marked with a term",
+    }
+    return (
+        f"{name} has no value in {counted(count, 'row')}, like a blank. {done[settings.missing]}."
+    )
+
+
+def _note_on_pooling(spec: CategoryInput) -> str:
+    return (
+        f"In {spec.name}, {len(spec.pooled):,} levels with fewer than {spec.least_rows:,} rows "
+        f"share the term (other): {listed([*map(spec.level_name, spec.pooled)])}."
     )
 
 
@@ -197,7 +281,7 @@ def _require_room(terms: int, scores: int, rows: int) -> None:
     if terms > MAX_TERMS:
         count = f"{terms:,}" if terms < 10**15 else "over 10¹⁵"
         raise GdvizError(
-            f"These features and this degree make {count} terms, and the limit is {MAX_TERMS:,}. "
+            f"These features, terms and degree make {count} terms, and the limit is {MAX_TERMS:,}. "
             "Lower the degree, or use fewer features."
         )
     if terms * scores > MAX_TERMS:
@@ -209,12 +293,14 @@ def _require_room(terms: int, scores: int, rows: int) -> None:
     require_memory(needed, f"A model of {terms:,} terms", "Use fewer terms.")
 
 
-def _held_out(design: Design, inputs: Sequence[Input], rows: Indices, notes: list[str]) -> Design:
+def _held_out(design: Design, predictors: Predictors, rows: Indices, notes: list[str]) -> Design:
     """Every row counts, so a level that the training rows lack is scored at their average."""
     unseen = np.zeros(len(rows), bool)
-    for spec, cells in zip(inputs, design.columns, strict=True):
+    for spec, cells in zip(predictors.inputs, design.columns, strict=True):
         if isinstance(spec, CategoryInput):
             unseen |= spec.unknown(cells[rows])
+    for term in predictors.chosen:
+        unseen |= term.unseen(predictors.inputs, replace(design, rows=rows).cells())
     if unseen.any():
         notes.append(
             f"In {counted(int(unseen.sum()), 'held-out row')}, a level that no training row has "

@@ -9,7 +9,6 @@ from gdviz.core.rows.design import Design, systematic_sample
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.table_settings import Edits
 from gdviz.tables.table import Column, Table
 
@@ -72,7 +71,7 @@ class FitPreview:
         """A dataset's terms at values of the plotted inputs."""
         values = dict(zip(self.plotted, points, strict=True))
         columns = [Column(x.name, "number", 0, numbers=values[x.name]) for x in dataset.inputs]
-        return _terms(build_design(dataset.inputs, columns, dataset.design.terms))
+        return _terms(dataset.predictors.design(columns, dataset.design.terms))
 
     def terms_of_rows(self, dataset: Dataset, rows: slice) -> Matrix:
         """Another dataset's terms for some of the drawn rows."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.data.generated import sample_table, true_values
-from gdviz.modelling.features.terms import build_design
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress, portion
@@ -46,6 +45,6 @@ def resample(settings: Settings, lam: float, progress: Progress) -> Resampled:
         progress("Resampling", sample / SAMPLES)
         study = Study(sample_table(generator, sample + 1))
         problem = study.problem(settings, portion(progress, "Resampling", sample, SAMPLES))
-        design = build_design(problem.dataset.inputs, [column], problem.dataset.design.terms)
+        design = problem.dataset.predictors.design([column], problem.dataset.design.terms)
         fits.append(problem.cost.loss.link(design.scores(problem.reference.optimum.weights)))
     return Resampled(xs, true_values(generator, xs), np.array(fits))

@@ -57,6 +57,7 @@ class Family(ABC):
     least_target = -np.inf
     largest_score = np.inf
     """Above it the prediction overflows."""
+    allows_log_target = False
     has_rate_ratios = False
     """Whether e to the power of a coefficient multiplies the prediction."""
 

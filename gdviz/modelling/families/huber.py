@@ -21,7 +21,7 @@ class Huber(Family):
     loss: HuberLoss
     # RMSE would judge it by the very rows that it discounts.
     metrics: ClassVar[dict[str, str]] = {"mae": "MAE", "rmse": "RMSE", "r2": "R²"}
-    is_judged_by_median = True
+    is_judged_by_median = allows_log_target = True
     flatness = "The few rows within δ of the fit"
 
     def __init__(self, delta: float = 1.0) -> None:

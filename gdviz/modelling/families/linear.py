@@ -11,6 +11,7 @@ from gdviz.tables.table import Column
 class Linear(Family):
     label, use = "Linear", "numbers, by least squares"
     loss = SquaredLoss()
+    allows_log_target = True
 
     def suits(self, column: Column) -> bool:
         return column.kind == "number"

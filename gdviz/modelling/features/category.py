@@ -12,7 +12,13 @@ from gdviz.core.expressions import UNKNOWN, Expression, Lookup
 from gdviz.core.rows.terms import Levels
 from gdviz.modelling.features.base import MISSING_LEVEL, BaseInput
 from gdviz.modelling.settings import Settings
+from gdviz.support.errors import GdvizError
+from gdviz.support.words import listed
+from gdviz.tables.names import folded
 from gdviz.tables.table import Column
+
+POOLED = -2
+"""The level of the term that the rare levels share."""
 
 
 class CategoryInput(BaseInput, frozen=True, tag="category"):
@@ -23,6 +29,9 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
     fill: tuple[float, ...] | None = None
     """Each level's share of the training rows, which together stand in for an unseen level.
     None means that a row with one cannot be scored."""
+    pooled: tuple[int, ...] = ()
+    """The levels that share a term, for having fewer training rows than `least_rows`."""
+    least_rows: int = 0
 
     @classmethod
     def accepts(cls, column: Column) -> bool:
@@ -40,9 +49,34 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
         codes = column.codes[rows]
         blank, *counts = np.bincount(codes + 1, minlength=len(column.levels) + 1).tolist()
         pairs = zip((*column.levels, None), (*counts, blank), strict=True)
-        shares = {level: count / len(codes) for level, count in pairs if count}
-        fill = tuple(shares.values()) if settings.missing == "fill" else None
-        return cls(column.name, tuple(shares), fill) if len(shares) > 1 else None
+        sizes = {level: count for level, count in pairs if count}
+        if len(sizes) < 2:
+            return None
+        feature = cls(column.name, tuple(sizes))
+        common = (level for level, count in sizes.items() if count >= settings.pool)
+        first = next(common, max(sizes, key=sizes.__getitem__))
+        for name, level in settings.reference:
+            if folded(name) == folded(column.name):
+                first = feature.levels[feature.code_of(level)]
+        sizes = {first: sizes[first]} | sizes
+        shares = tuple(count / len(codes) for count in sizes.values())
+        feature = cls(column.name, tuple(sizes), shares if settings.missing == "fill" else None)
+        rare = _rare(list(sizes.values()), settings.pool)
+        return replace(feature, pooled=rare, least_rows=settings.pool) if rare[1:] else feature
+
+    def code_of(self, level: str) -> int:
+        """Of a level that the user typed."""
+        names = [self.level_name(code) for code in range(len(self.levels))]
+        alike = [code for code, name in enumerate(names) if folded(name) == folded(level)]
+        if level not in names and len(alike) != 1:
+            raise GdvizError(
+                f"No training row has the level “{level}” in {self.name}. Its levels are "
+                f"{listed(names, most=20)}."
+            )
+        return names.index(level) if level in names else alike[0]
+
+    def level_name(self, level: int) -> str:
+        return "(other)" if level == POOLED else self.levels[level] or MISSING_LEVEL
 
     @property
     def centre(self) -> float:
@@ -53,22 +87,28 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
         return tuple(level or "" for level in self.levels)
 
     def term_levels(self, keep_baseline: bool) -> Levels:
-        return range(0 if keep_baseline else 1, len(self.levels))
+        levels = range(0 if keep_baseline else 1, len(self.levels))
+        return (*sorted(set(levels) - set(self.pooled)), POOLED) if self.pooled else levels
 
     def term_name(self, level: int | None, escape: Callable[[str], str] = str) -> str:
-        return f"{escape(self.name)}={escape(self.levels[level or 0] or MISSING_LEVEL)}"
+        return f"{escape(self.name)}={escape(self.level_name(level or 0))}"
 
     def expressions(self, column: int) -> Mapping[int | None, Expression]:
-        if self.fill is None:
-            return {level: Lookup(column, ((level, 1.0),)) for level in range(len(self.levels))}
         # After a refit, the levels that its rows lack are unseen too.
-        unseen = [level for level, share in enumerate(self.fill) if not share]
-        return {
-            level: Lookup(
-                column, tuple(({level: 1.0} | dict.fromkeys(unseen, share)).items()), share
-            )
-            for level, share in enumerate(self.fill)
-        }
+        unseen = [level for level, share in enumerate(self.fill or ()) if not share]
+
+        def indicator(codes: Sequence[int]) -> Lookup:
+            amounts = dict.fromkeys(codes, 1.0) or {0: 0.0}
+            if self.fill is None:
+                return Lookup(column, tuple(amounts.items()))
+            share = sum(self.fill[code] for code in codes)
+            return Lookup(column, tuple((amounts | dict.fromkeys(unseen, share)).items()), share)
+
+        members = {code: [code] for code in range(len(self.levels))}
+        if self.pooled:
+            members |= {code: [] for code in self.pooled}
+            members[POOLED] = list(self.pooled)
+        return {level: indicator(codes) for level, codes in members.items()}
 
     def bind(self, column: Column) -> tuple[NDArray[Any], Self]:
         position = {level: code for code, level in enumerate(self.levels)}
@@ -81,11 +121,12 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
 
     def refitted(self, column: NDArray[Any], rows: Span) -> Self:
         counts = np.bincount(column[rows], minlength=len(self.levels))
-        return replace(self, fill=tuple((counts / counts.sum()).tolist()))
+        shares = tuple((counts / counts.sum()).tolist())
+        return replace(self, fill=shares, pooled=_rare(counts.tolist(), self.least_rows))
 
     def applies_what_it_learnt(self, column: NDArray[Any], rows: Span) -> bool:
         unseen = [level for level, share in enumerate(self.fill or ()) if not share]
-        return bool(np.isin(column[rows], [UNKNOWN, *unseen]).any())
+        return bool(self.pooled or np.isin(column[rows], [UNKNOWN, *unseen]).any())
 
     def fault(self) -> str | None:
         if len(set(self.levels) - {""}) < max(len(self.levels), 2):
@@ -93,4 +134,10 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
         shares = [share for share in self.fill or () if 0 < share < 1]
         if self.fill is not None and not len(shares) == len(self.fill) == len(self.levels):
             return f"{self.name} needs a share between 0 and 1 for each level"
+        if not set(self.pooled) <= set(range(1, len(self.levels))):
+            return f"{self.name} pools a level that it does not have"
         return None
+
+
+def _rare(counts: Sequence[int], least: int) -> tuple[int, ...]:
+    return tuple(code for code, count in enumerate(counts) if code and count < least)

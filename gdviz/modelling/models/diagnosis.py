@@ -88,8 +88,10 @@ def _roc(scores: Vector, actual: Vector) -> Roc:
 def _residuals(model: Model, scores: Vector, actual: Vector, by_deviance: bool) -> Residuals:
     from scipy.special import ndtri
 
-    predicted, loss, delta = model.link(scores), model.family.loss, model.delta
-    residuals, count = actual - predicted, len(actual)
+    loss, delta = model.family.loss, model.delta
+    beyond = int((np.abs(actual - scores) > delta).sum()) if delta else 0
+    predicted, actual = model.link(scores), model.readout.actual(actual)
+    residuals, scores, count = actual - predicted, model.readout.own_scores(scores), len(actual)
     if by_deviance:
         residuals = np.sign(residuals) * np.sqrt(loss.error_factor * loss.values(scores, actual))
     shown = systematic_sample(count, _MOST_POINTS)
@@ -101,5 +103,4 @@ def _residuals(model: Model, scores: Vector, actual: Vector, by_deviance: bool) 
         np.concatenate([tail, count - 1 - tail, systematic_sample(count, _QUANTILES)])
     )
     quantiles = ndtri((ranks + 0.5) / count), np.sort(residuals)[ranks]
-    beyond = int((np.abs(residuals) > delta).sum()) if delta else 0
     return Residuals(count, predicted[shown], actual[shown], residuals[shown], quantiles, beyond)

@@ -17,7 +17,7 @@ class Parameter(NamedTuple):
 class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     inputs: tuple[int, ...]
-    """Positions in the model's inputs, repeated for a power."""
+    """Positions in the model's inputs, repeated for a power. Its chosen terms follow those."""
     level: int | None
     """Which of its input's own terms it is: for an indicator, the position of its level."""
     weight: float

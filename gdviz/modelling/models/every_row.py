@@ -32,5 +32,5 @@ def score_every_row(model: Model, data: object, options: ReadOptions) -> tuple[V
     scores, notes = model.scorer.score_data(data, options)
     if (failed := np.isnan(scores)).any():
         notes.append(f"Rows that could not be scored got the training {model.family.guess}.")
-        scores = np.where(failed, model.family.score_of(model.target_mean), scores)
+        scores = np.where(failed, model.readout.score_of(model.target_mean or 0.0), scores)
     return scores, notes

@@ -7,6 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.evaluation.inference import where_valid
+from gdviz.core.rows.terms import Term
 from gdviz.modelling.advice.appraisal import appraise
 from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.data.dataset import Dataset
@@ -14,9 +15,10 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.equation import Equation, ModelTerm
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.runs.errors import measure_errors
+from gdviz.modelling.runs.errors import measure_errors, readout_of
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress, silent
+from gdviz.support.words import figure
 
 
 def final_theta(run: FitRun) -> Vector:
@@ -46,7 +48,9 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         notes += dataset.family.remarks(reference, weights, any(errors))
     else:
         notes.append(verdict)
-    if problem.selected:
+    if log_factor := readout_of(dataset, dataset.design, weights).log_factor:
+        notes.append(_note_on_logarithm(dataset.target.name, log_factor))
+    if problem.selected and not problem.settings.nested_metrics:
         notes.append(
             "Standard errors, p-values and cross-validated errors are optimistic after feature "
             "selection."
@@ -61,9 +65,12 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         task=dataset.target.task,
         target=dataset.target.name,
         target_unit=dataset.table.column(dataset.target.name).unit,
-        target_mean=dataset.family.baseline(dataset.training),
+        target_mean=dataset.baseline,
+        log_factor=log_factor,
         classes=dataset.target.classes,
         inputs=inputs,
+        chosen=dataset.predictors.chosen,
+        only_in_formulas=dataset.predictors.only_in_formulas,
         missing_values=dataset.table.options.missing_values,
         renamed=dict(dataset.table.options.rename),
         bias=own.bias,
@@ -94,6 +101,14 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         baseline_metrics=measured.baseline,
         holdout_baseline_metrics=measured.holdout_baseline,
         notes=tuple(notes),
+    )
+
+
+def _note_on_logarithm(target: str, factor: float) -> str:
+    corrected = f", times {figure(factor)} so that their mean is right" if factor != 1 else ""
+    return (
+        f"The coefficients and the cost are those of log({target}). Predictions are e to the fit"
+        f"{corrected}, and errors are in the units of {target}."
     )
 
 
@@ -154,8 +169,13 @@ def _with_ranges(dataset: Dataset) -> tuple[Input, ...]:
     statistics = zip(
         training.low.tolist(), training.high.tolist(), training.raw_mean.tolist(), strict=True
     )
-    for term, (low, high, mean) in zip(dataset.design.terms, statistics, strict=True):
-        spec = inputs[term.inputs[0]]
-        if len(term.inputs) == 1 and term.level is None and isinstance(spec, NumberInput):
-            inputs[term.inputs[0]] = msgspec.structs.replace(spec, low=low, high=high, mean=mean)
+    of_terms = dict(zip(dataset.design.terms, statistics, strict=True))
+    for index, spec in enumerate(inputs):
+        if isinstance(spec, NumberInput):
+            low, high, mean = of_terms.get(Term((index,))) or _range(dataset.design.values(index))
+            inputs[index] = msgspec.structs.replace(spec, low=low, high=high, mean=mean)
     return tuple(inputs)
+
+
+def _range(values: Vector) -> tuple[float, float, float]:
+    return float(values.min()), float(values.max()), float(values.mean())

@@ -28,7 +28,10 @@ from gdviz.modelling.families import Family, family_of
 from gdviz.modelling.families.classifier import Classifier
 from gdviz.modelling.families.family import Baseline
 from gdviz.modelling.families.link import Link
+from gdviz.modelling.families.readout import Readout
 from gdviz.modelling.features import Input
+from gdviz.modelling.features.chosen import ChosenTerm
+from gdviz.modelling.features.terms import Predictors
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
 from gdviz.modelling.models.scorer import Scorer
@@ -57,9 +60,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Empty for bare numbers, and None if it is not known."""
     target_mean: Baseline | None
     """Of the training rows: what the baseline always predicts. None if it is not known."""
+    log_factor: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    """For a fit of the target's logarithm, what multiplies e to the score."""
     classes: tuple[str, ...] | None
     """A logistic model predicts the probability of the second."""
     inputs: tuple[Input, ...]
+    chosen: tuple[ChosenTerm, ...] = ()
+    only_in_formulas: tuple[str, ...] = ()
+    """The inputs that are no features, and that only the chosen terms read."""
     missing_values: tuple[str, ...]
     """What the user declared to mean a blank, such as -200."""
     renamed: dict[str, str]
@@ -120,6 +128,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     @cached_property
     def family(self) -> Family:
         return family_of(self.task, self.classes, self.delta)
+
+    @property
+    def readout(self) -> Readout:
+        return Readout(self.family, self.log_factor, self.settings.limits)
 
     @property
     def equations(self) -> tuple[Equation, ...]:
@@ -193,12 +205,16 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return [row._replace(name=n) for row, n in zip(chain(*tables), names, strict=True)]
 
     @cached_property
+    def predictors(self) -> Predictors:
+        return Predictors(self.inputs, self.chosen, self.only_in_formulas)
+
+    @cached_property
     def scorer(self) -> Scorer:
         return Scorer(
-            self.inputs,
+            self.predictors,
             tuple(Term(term.inputs, term.level) for term in self.terms),
             self.weights,
-            self.family.largest_score,
+            self.readout.largest_score,
             self.missing_values,
             self.renamed,
         )
@@ -237,7 +253,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def link(self) -> Link:
-        return self.family.link
+        return self.readout.link
 
     def require_usable(self) -> None:
         """Raise unless the model may be saved or exported."""

@@ -14,13 +14,12 @@ from gdviz.core.arrays import Mask, Matrix, Vector
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.modelling.features import Input
-from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.features.terms import build_design
-from gdviz.modelling.models.unscored import why_unscored
+from gdviz.modelling.features.terms import Predictors
+from gdviz.modelling.models.unscored import what_was_filled, why_unscored
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
-from gdviz.support.words import counted, listed
+from gdviz.support.words import listed
 from gdviz.tables.frames import bare_numbers, from_data
 from gdviz.tables.names import Expected, folded
 from gdviz.tables.options import ReadOptions
@@ -34,12 +33,16 @@ Cells = TypeVar("Cells")
 class Scorer:
     """The part of a `Model` that scoring needs."""
 
-    inputs: tuple[Input, ...]
+    predictors: Predictors
     terms: tuple[Term, ...]
     weights: Vector
     largest_score: float
     missing_values: tuple[str, ...]
     renamed: dict[str, str]
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.predictors.inputs
 
     @cached_property
     def expected(self) -> Expected:
@@ -91,21 +94,17 @@ class Scorer:
                 f"Its columns are {present}."
             )
         columns = [table.column(spec.name) for spec in self.inputs]
-        design = build_design(self.inputs, columns, self.terms)
+        design = self.predictors.design(columns, self.terms)
         scores = design.scores(self.weights, progress)
         # Their cells are unknown, not blank, so filling them would be a guess.
         scores[..., table.unread_rows] = np.nan
         failed = self._failed(scores)
         scores[..., failed] = np.nan
-        notes = [
-            f"In {counted(count, 'row')}, a level of {spec.name} that the training rows lack was "
-            "scored at their average."
-            for spec, cells in zip(self.inputs, design.columns, strict=True)
-            if isinstance(spec, CategoryInput) and spec.fill is not None
-            if (count := int(spec.unknown(cells).sum()))
-        ]
+        notes = what_was_filled(self.predictors, design.columns, failed)
         if failed.any():
-            notes.insert(0, why_unscored(self.inputs, design.columns, failed, table.unread_rows))
+            notes.insert(
+                0, why_unscored(self.predictors, design.columns, failed, table.unread_rows)
+            )
         return scores, notes
 
     def _score_bare(self, data: object) -> Vector | None:
@@ -123,13 +122,13 @@ class Scorer:
     @cached_property
     def _takes_bare_numbers(self) -> bool:
         """Whether every term holds its inputs' numbers, so that a bad one shows in the score."""
-        plain = all(isinstance(spec, NumberInput) and spec.unit != "%" for spec in self.inputs)
+        plain = all(type(spec) is NumberInput and spec.unit != "%" for spec in self.inputs)
         return plain and all(term.level is None for term in self.terms)
 
     @cached_property
     def basis(self) -> Basis:
         """The expression of each term."""
-        return Basis(self.inputs, self.terms)
+        return Basis(self.inputs, self.terms, self.predictors.chosen)
 
     def old_name(self, name: str) -> str:
         return next((old for old, new in self.renamed.items() if new == name), name)

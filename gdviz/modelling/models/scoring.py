@@ -149,7 +149,7 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
         return {}, ""
     actual = actual[both]
     family, intercept = model.family, model.settings.intercept
-    metrics = family.measure(scores[..., both], actual, intercept)
+    metrics = model.readout.measure(scores[..., both], actual, intercept)
     rows = f"the {counted(len(actual), 'row')} of {table.name}"
     if not both.all():
         rows += f" with a prediction and a known {model.target}"

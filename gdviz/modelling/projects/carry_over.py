@@ -8,6 +8,8 @@ import msgspec
 from gdviz.modelling.data.dataset import model_frame
 from gdviz.modelling.data.edited import misfit
 from gdviz.modelling.data.source import Source
+from gdviz.modelling.data.specs import read_specs
+from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.runs.step import reproducing
@@ -42,14 +44,32 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
     if settings.target is not None and settings.target not in names:
         settings = settings.changed(target=None, features=None)
     features = tuple(name for name in settings.features or () if name in names)
-    settings = settings.changed(features=features or None)
+    terms = tuple(text for text in settings.terms if _fits(table, text))
+    settings = settings.changed(
+        features=None if settings.features is None or not (features or terms) else features,
+        terms=terms,
+        # Its errors were those of the rows as they were.
+        improvement=settings.improvement
+        and msgspec.structs.replace(settings.improvement, checksum=0),
+        reference=tuple(pair for pair in settings.reference if _has_level(table, *pair)),
+    )
     if settings.start or settings.penalties:
         with suppress(GdvizError):
             frame = model_frame(table, settings)
             fits = len(settings.start or ()) == len(frame.parameter_names)
-            penalties = tuple(pair for pair in settings.penalties if pair[0] in frame.term_names)
+            penalties = tuple(pair for pair in settings.penalties if pair[0] in frame.term_groups)
             return settings.changed(start=settings.start if fits else None, penalties=penalties)
     return settings
+
+
+def _fits(table: Table, formula: str) -> bool:
+    with suppress(GdvizError):
+        return bool(read_specs(table, [formula]))
+    return False
+
+
+def _has_level(table: Table, name: str, level: str) -> bool:
+    return any(c.name == name and level in (*c.levels, MISSING_LEVEL) for c in table.columns)
 
 
 def retrained(study: Study, settings: Settings, progress: Progress) -> Run | None:

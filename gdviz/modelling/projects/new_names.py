@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
+from gdviz.core.expressions.table_formulas import with_new_names
 from gdviz.modelling.data.columns import target_column
-from gdviz.modelling.data.dataset import model_frame
+from gdviz.modelling.data.dataset import ModelFrame, model_frame
+from gdviz.modelling.data.specs import formula_columns
 from gdviz.modelling.projects.lesson import Lesson, Scene
 from gdviz.modelling.projects.project import ShelvedRun, Views
 from gdviz.modelling.settings import Settings
@@ -54,6 +56,9 @@ class NewNames:
         new = settings.changed(
             target=target and names.get(target, target),
             features=features and tuple(names.get(name, name) for name in features),
+            terms=tuple(self._formula(text, names) for text in settings.terms),
+            reference=tuple((names.get(name, name), level) for name, level in settings.reference),
+            improvement=None,
             edits=settings.edits and _edits(settings.edits, names),
         )
         # A name such as "target" would change the guess.
@@ -63,11 +68,16 @@ class NewNames:
                 return new.changed(target=meant)
         return new
 
+    def _formula(self, text: str, names: dict[str, str]) -> str:
+        with suppress(GdvizError):
+            return with_new_names(text, formula_columns(self.before.table), names)
+        return text
+
     def _terms(self, settings: Settings) -> dict[str, str]:
         """Terms keep their order, whatever they are called."""
         try:
             old, new = (
-                model_frame(study.fitted_table(each), each).term_names
+                _names(model_frame(study.fitted_table(each), each))
                 for study, each in (
                     (self.before, settings),
                     (self.after, self._with_columns(settings)),
@@ -76,6 +86,10 @@ class NewNames:
         except GdvizError:
             return {}
         return dict(zip(old, new, strict=True))
+
+
+def _names(frame: ModelFrame) -> tuple[str, ...]:
+    return *frame.term_names, *frame.predictors.names
 
 
 def _edits(edits: Edits, names: dict[str, str]) -> Edits:

@@ -13,6 +13,8 @@ from gdviz.core.exact.separation import bounded, effect_factors, least_lambda
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.modelling.data.dataset import ModelFrame
+from gdviz.modelling.families.readout import Readout
 from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
 from gdviz.support.caching import once_per_object
@@ -32,17 +34,25 @@ class Errors(NamedTuple):
 
 def measure_errors(problem: Problem, weights: Vector, validate: bool, progress: Progress) -> Errors:
     dataset, family = problem.dataset, problem.dataset.family
-    guess = family.baseline(dataset.training)
+    guess, readout = dataset.baseline, readout_of(dataset, dataset.design, weights)
 
     def on(rows: Design | None) -> tuple[Metrics, Metrics]:
         if rows is None:
             return {}, {}
-        targets = rows.targets()
-        fitted = family.measure(rows.scores(weights, progress), targets, rows.intercept)
+        targets = readout.actual(rows.targets())
+        fitted = readout.measure(rows.scores(weights, progress), targets, rows.intercept)
         return fitted, family.measure_baseline(guess, targets, rows.intercept)
 
-    validated = _cross_validate(problem, progress) if validate else None
+    validated = problem.settings.nested_metrics
+    if validate and not validated:
+        validated = _cross_validate(problem, progress)
     return Errors(*on(dataset.design), *on(dataset.held_out), validated)
+
+
+def readout_of(frame: ModelFrame, training: Design, weights: Vector) -> Readout:
+    if not frame.target.is_log:
+        return frame.readout
+    return frame.readout.calibrated(training.scores(weights), training.targets())
 
 
 @once_per_object
@@ -64,8 +74,10 @@ def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
         folds, scores = make_folds(dataset.design, problem.settings, progress), []
         for index, (kept, held) in enumerate(folds):
             watch = portion(progress, "Cross-validating", index, len(folds))
-            scores.append(held.design.scores(refit(problem, kept, watch), watch))
-    targets = np.concatenate([held.design.targets() for _, held in folds])
+            weights = refit(problem, kept, watch)
+            readout = readout_of(dataset, kept.design, weights)
+            scores.append(readout.own_scores(held.design.scores(weights, watch)))
+    targets = readout.actual(np.concatenate([held.design.targets() for _, held in folds]))
     return dataset.family.measure(np.concatenate(scores, axis=-1), targets, training.intercept)
 
 

@@ -181,15 +181,17 @@ def criterion_of(frame: ModelFrame, settings: Settings) -> Criterion:
 
 def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) -> Vector:
     """Unless `strict`, the weights of terms that are not in the model are passed over."""
-    names = frame.term_names
-    factors = np.ones(len(names))
+    factors = np.ones(len(frame.design.terms))
+    if not settings.penalties:
+        return factors
+    names, groups = frame.term_names, frame.term_groups
     for term, weight in settings.penalties:
-        if term not in names and (column := frame.table.find(term)):
+        if term not in groups and (column := frame.table.find(term)):
             term = column.name
-        loosely = [i for i, name in enumerate(names) if name.casefold() == term.strip().casefold()]
-        matches = [names.index(term)] if term in names else loosely
+        loosely = [name for name in groups if name.casefold() == term.strip().casefold()]
+        matches = [term] if term in groups else loosely
         if len(matches) == 1:
-            factors[matches[0]] = weight
-        elif strict:
+            factors[groups[matches[0]]] = weight
+        elif strict and term not in frame.predictors.only_in_formulas:
             raise GdvizError(f"There is no term “{term}” to weight. The terms are {listed(names)}.")
     return factors

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Matrix
-from gdviz.core.evaluation.selection import select_forward
+from gdviz.core.evaluation.selection import select_forward, with_terms
 from gdviz.core.evaluation.validation import (
     Curve,
     Fold,
@@ -21,7 +21,6 @@ from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.terms import count_terms
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.data.dataset import Dataset, model_frame
-from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.runs.problem import criterion_of, penalty_factors
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -68,8 +67,8 @@ def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tup
 
 def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Progress) -> Curve:
     """Every degree up to the current one, and on while the terms stay few."""
-    levels = term_levels(dataset.inputs, settings.intercept)
-    if all(each[0] is not None for each in levels):
+    levels = dataset.predictors.levels(settings.intercept)
+    if not any(None in each[:1] for each in levels):
         raise GdvizError("Powers need a numeric feature. Add one to try other degrees.")
     few = [d for d in range(1, _DEGREES_TRIED + 1) if count_terms(levels, d) <= _TERMS_TRIED]
     degrees = range(1, max(settings.degree, *few, 1) + 1)
@@ -96,16 +95,21 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
 
 
 def search_features(dataset: Dataset, settings: Settings, progress: Progress) -> FeatureSearch:
-    training, most = dataset.training, _MOST_SELECTED
+    training, most, predictors = dataset.training, _MOST_SELECTED, dataset.predictors
+    if predictors.only_in_formulas:
+        # The marker of such a column's blanks comes and goes with the formulas that read it.
+        sources = [predictors.names[term.inputs[0]] for term in training.design.terms]
+        offered = [name not in predictors.only_in_formulas for name in sources]
+        training = with_terms(training, np.flatnonzero(offered))
     if not dataset.family.loss.is_quadratic:
         # Every step of every fold takes several fits.
         most = _MOST_SELECTED_BY_FITTING
         design = training.design.subset(training.design.sample_positions(_MOST_ROWS_FITTED))
         training = TrainingRows(design, summarise(design, progress))
     folds = make_folds(training.design, settings, progress)
-    most = min(most, len(dataset.inputs), max(min(kept.count for kept, _ in folds) - 2, 1))
+    most = min(most, predictors.size, max(min(kept.count for kept, _ in folds) - 2, 1))
     found = select_forward(training, folds, most, dataset.family.loss, progress)
-    order = tuple(dataset.inputs[index].name for index in found.order)
+    order = tuple(predictors.names[index] for index in found.order)
     return FeatureSearch(order, found.curve, training.count)
 
 

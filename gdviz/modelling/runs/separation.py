@@ -75,11 +75,12 @@ def separators(dataset: Dataset, optimum: RegressionOptimum) -> str:
     """`band=18-29 (1 row, all “no”)`: a level is named even if it is a baseline, without a term."""
     terms = [position - 1 for position in optimum.separating if position]
     involved = dict.fromkeys(dataset.design.terms[term].inputs[0] for term in terms)
-    for index in involved:
+    columns = [index for index in involved if index < len(dataset.inputs)]
+    for index in columns:
         if _separates_alone(dataset, index):
             return dataset.inputs[index].name
-    pure = {index: _pure_levels(dataset, index) for index in involved}
-    others = [t for t in terms if not pure[dataset.design.terms[t].inputs[0]]]
+    pure = {index: _pure_levels(dataset, index) for index in columns}
+    others = [t for t in terms if not pure.get(dataset.design.terms[t].inputs[0])]
     levels = [level for each in pure.values() for level in each]
     return listed([*levels, *(dataset.term_names[term] for term in others)], most=4)
 

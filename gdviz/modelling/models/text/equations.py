@@ -33,9 +33,7 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
     if model.class_scores:
         shares = f"P({printable(model.target)}=k) = exp(z[k]) / sum(exp(z))"
         return "\n".join([shares, *(f"z[{name}] = {score}" for name, score in scores)])
-    return (
-        f"{_predicted(model, printable)} = {written(model.family.loss.link, scores[0][1], PLAIN)}"
-    )
+    return f"{_predicted(model, printable)} = {written(model.readout.formula, scores[0][1], PLAIN)}"
 
 
 def equation_latex(
@@ -51,7 +49,7 @@ def equation_latex(
             rf"\begin{{aligned}} P({text(model.target)}=k) &= {SHARE_LATEX}{lines} \end{{aligned}}"
         )
     ((_, score),) = scores
-    predicted, link = _predicted(model, text), written(model.family.loss.link, "z", LATEX)
+    predicted, link = _predicted(model, text), written(model.readout.formula, "z", LATEX)
     return f"{predicted} = {score}" if link == "z" else rf"{predicted} = {link}, \quad z = {score}"
 
 
@@ -82,9 +80,11 @@ def cancelled_digits(model: Model, centred: bool = False) -> int:
     parts = [each.bias if centred else each.intercept for each in model.equations]
     for term in (term for each in model.equations for term in each.terms):
         size = math.prod(sizes[i] for i in term.inputs) if term.level is None else 1.0
+        if term.inputs[0] >= len(sizes):
+            size = abs(term.shift) + term.scale
         parts.append(size * (term.weight if centred else term.coefficient))
     spread = abs(model.baseline_metrics.get("rmse", 0.0)) or 1.0
-    ratio = max(map(abs, parts)) / spread
+    ratio = max(map(abs, parts)) / (1.0 if model.log_factor else spread)
     return int(math.log10(ratio)) if 10 < ratio < math.inf else 0
 
 
@@ -97,8 +97,11 @@ def _scores(
 ) -> list[tuple[str, str]]:
     """The name and the sum of each."""
     centred = _is_centred(model)
+    of_formulas = [chosen.written(text, times) for chosen in model.chosen]
 
     def factor(index: int, term: ModelTerm) -> str:
+        if index >= len(model.inputs):
+            return of_formulas[index - len(model.inputs)][term.level or 0]
         spec = model.inputs[index]
         if term.level is not None:
             return f"[{spec.term_name(term.level, text)}]"

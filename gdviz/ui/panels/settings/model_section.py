@@ -3,9 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.core.rows.terms import count_terms
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.features.terms import term_levels
 from gdviz.modelling.runs.problem import Problem
 from gdviz.support.words import counted, listed
 from gdviz.ui.bindings import bound_settings, captioned, control, controls_for
@@ -72,7 +70,7 @@ class ModelSection(QWidget):
         has_powers = True
         if run:
             inputs = run.problem.dataset.inputs
-            terms = count_terms(term_levels(inputs, settings.intercept), settings.degree)
+            terms = run.problem.dataset.predictors.count(settings.intercept, settings.degree)
             self.terms.setText(counted(terms, "term") if terms < 10**9 else "too many terms")
             has_powers = any(isinstance(each, NumberInput) for each in inputs)
         self._scaling.setVisible(shows("scaling"))

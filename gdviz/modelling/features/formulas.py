@@ -1,0 +1,119 @@
+"""From a parsed formula to an expression of a model's inputs, in operations that exports have."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+import numpy as np
+
+from gdviz.core.expressions import OPERATIONS, Constant, Expression, Lookup, Operation, apply
+from gdviz.core.expressions.table_formulas import DATE_PARTS, Columns, Named, nodes_of
+from gdviz.modelling.features import Input
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.date import DateInput
+from gdviz.support.errors import GdvizError
+
+_ONE = Constant(1.0)
+_MOST_MULTIPLIED_OUT = 16
+_MOST_NODES = 2000
+
+
+def _absolute(x: Expression) -> Expression:
+    return apply("maximum", x, -x)
+
+
+def _cosine(x: Expression) -> Expression:
+    return apply("sin", x + math.pi / 2)
+
+
+def _power(base: Expression, exponent: Expression) -> Expression:
+    general = apply("exp", exponent * apply("log", base))
+    if not isinstance(exponent, Constant):
+        return general
+    if exponent.value < 0:
+        return _ONE / _power(base, Constant(-exponent.value))
+    if exponent.value.is_integer() and 1 <= exponent.value <= _MOST_MULTIPLIED_OUT:
+        return reduce(Expression.__mul__, [base] * int(exponent.value))
+    # Zero has no logarithm, but it has every positive power.
+    return apply("coalesce", general, Constant(0.0) * apply("sqrt", -(base * base)))
+
+
+_REWRITTEN: dict[str, Callable[..., Expression]] = {
+    ">": lambda a, b: apply("step", a - b, 0),
+    ">=": lambda a, b: apply("step", a - b, 1),
+    "<": lambda a, b: apply("step", b - a, 0),
+    "<=": lambda a, b: apply("step", b - a, 1),
+    "=": lambda a, b: _ONE - apply("step", _absolute(a - b), 0),
+    "!=": lambda a, b: apply("step", _absolute(a - b), 0),
+    "absolute": _absolute,
+    "power": _power,
+    "log2": lambda x: apply("log", x) / math.log(2),
+    "log10": lambda x: apply("log", x) / math.log(10),
+    "cos": _cosine,
+    "tan": lambda x: apply("sin", x) / _cosine(x),
+    "sinh": lambda x: (apply("exp", x) - apply("exp", -x)) / 2,
+    "cosh": lambda x: (apply("exp", x) + apply("exp", -x)) / 2,
+    "tanh": lambda x: _ONE - Constant(2.0) / (apply("exp", apply("minimum", x * 2, 700)) + 1),
+}
+
+
+def columns_of(inputs: Sequence[Input]) -> Columns:
+    return {spec.name: isinstance(spec, CategoryInput) for spec in inputs}
+
+
+def position_of(name: str, inputs: Sequence[Input]) -> int:
+    return next(at for at, spec in enumerate(inputs) if spec.name == name)
+
+
+def bound(formula: Expression, inputs: Sequence[Input]) -> Expression:
+    """Its blank cells are filled wherever the inputs fill them."""
+    match formula:
+        case Named(name, level):
+            return _cell(position_of(name, inputs), inputs, level)
+        case Operation("spline"):
+            raise GdvizError("A spline can only be multiplied, as in spline(age)*smoker.")
+        case Operation(part, (date,)) if part in DATE_PARTS:
+            at = position_of(date.column, inputs) if isinstance(date, Named) else None
+            if at is None or not isinstance(spec := inputs[at], DateInput):
+                raise GdvizError(f"{part} needs a column of dates. Give it one.")
+            return spec.part(at, part)
+        case Operation(name, operands):
+            parts = [bound(operand, inputs) for operand in operands]
+            result = apply(name, *parts) if name in OPERATIONS else _REWRITTEN[name](*parts)
+            return _folded(result)
+    return formula
+
+
+def has_a_domain(expression: Expression) -> bool:
+    """Whether ordinary numbers can leave it without a value."""
+    return any(
+        node.name in ("log", "sqrt", "exp")
+        or (node.name == "divide" and not isinstance(node.operands[1], Constant))
+        for node in nodes_of(expression)
+        if isinstance(node, Operation)
+    )
+
+
+def _cell(column: int, inputs: Sequence[Input], level: str | None) -> Expression:
+    spec = inputs[column]
+    if not isinstance(spec, CategoryInput):
+        return spec.expressions(column)[None]
+    if level is None:
+        example = f"({spec.name}={spec.level_name(len(spec.levels) - 1)})"
+        raise GdvizError(
+            f"{spec.name} is a category, so it can only be multiplied, as in {spec.name}*(x/2), or "
+            f"tested, as in {example}."
+        )
+    return Lookup(column, ((spec.code_of(level), 1.0),), 0.0)
+
+
+def _folded(expression: Expression) -> Expression:
+    """With arithmetic on constants worked out."""
+    for count, _ in enumerate(nodes_of(expression)):
+        if count > _MOST_NODES:
+            raise GdvizError("It is too involved to write out. Simplify it.")
+    if not all(isinstance(node, Constant | Operation) for node in nodes_of(expression)):
+        return expression
+    if not math.isfinite(value := float(expression(np.zeros(1)))):
+        raise GdvizError("A part of it, such as 1/0, has no value. Correct it.")
+    return Constant(value)

@@ -1,0 +1,1 @@
+"""Improve: the search for a better model, whose result is ordinary settings."""
