@@ -67,6 +67,10 @@ class CrossEntropy(Loss):
         shares = softmax(scores)
         return np.asarray(shares * ((1 - np.eye(self.score_count)) @ shares))
 
+    def working_weights(self, scores: Matrix, targets: Vector) -> Matrix:
+        # All the scores move at once, so each alone would go too far.
+        return self.curvatures(scores, targets) * self.score_count / (self.score_count - 1)
+
     def gradient(self, scores: Matrix, terms: Matrix, targets: Vector) -> Vector:
         return np.asarray(self.slopes(scores, targets).dot(terms.T).ravel())
 

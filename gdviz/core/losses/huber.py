@@ -28,6 +28,9 @@ class HuberLoss(Loss):
     def curvatures(self, scores: Vector, targets: Vector) -> Vector:
         return np.where(self.down_weighted(scores, targets), 0.0, 1.0)
 
+    def working_weights(self, scores: Matrix, targets: Vector) -> Matrix:
+        return np.asarray(self.delta / np.maximum(np.abs(scores - targets), self.delta))
+
     def down_weighted(self, scores: Vector, targets: Vector) -> Mask:
         return np.abs(scores - targets) > self.delta
 

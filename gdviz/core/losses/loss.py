@@ -45,6 +45,10 @@ class Loss(ABC):
     def prediction_change(self, largest: Vector, curved: Vector, highest_target: float) -> Vector:
         """A bound on how far any prediction moves, for max |Δh| and √(Σ ℓ″·Δh²) over the rows."""
 
+    def working_weights(self, scores: Matrix, targets: Vector) -> Matrix:
+        """Of the rows, for reweighted least squares on one score at a time."""
+        return self.curvatures(scores, targets)
+
     def recession(self, targets: Vector) -> Vector:
         """Per row, the direction of the score (±1) in which the loss falls for ever, or 0."""
         return np.zeros(len(targets))

@@ -1,0 +1,216 @@
+"""Adding curves and products to a fit, one at a time, for as long as they earn their place."""
+
+import heapq
+import math
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.evaluation.grouped_ridge import GroupedRidge, Offer
+from gdviz.core.evaluation.screening import crossed, main_directions, product_scores
+from gdviz.modelling.improvement import Step
+from gdviz.modelling.improving.variables import Variable, Variables
+from gdviz.support.words import listed
+
+_PIECES = {1: (1, 2, 4, 8, 16, 32, 64), 2: (1, 2, 4, 8, 16, 24), 3: (1, 2, 4, 6)}
+"""The splines that are tried in a term of so many variables, coarsest first."""
+_STANDARD_ERRORS = {1: 1.0, 2: 1.0, 3: 3.0}
+"""By how many the leave-one-out loss must fall."""
+_LEAST_GAIN = 0.002
+_PRICE_OF_A_TERM = 2e-5
+"""Like the least gain, it is a share of the loss."""
+_FIRST_EVIDENCE = 3.5
+_ROUNDS = 6
+_SHORTLIST = 12
+_MOST_VARIABLES = 80
+_MOST_ROWS_SCREENED = 10_000
+
+Candidate = tuple[Variable, ...]
+
+
+class Found(NamedTuple):
+    variables: Candidate
+    factors: tuple[str, ...]
+    step: Step
+
+
+class Best(NamedTuple):
+    worth: float
+    """Its evidence, less the price of its terms."""
+    factors: tuple[str, ...]
+    offer: Offer
+
+
+def paired_gain(before: Vector, after: Vector) -> tuple[float, float]:
+    """The fall in the rows' mean loss: as a share of it, and in standard errors."""
+    falls = before - after
+    mean, spread = float(falls.mean()), float(falls.std()) / math.sqrt(len(falls))
+    return mean / (float(before.mean()) or 1.0), mean / (spread or 1.0)
+
+
+class TermSearch:
+    def __init__(
+        self,
+        variables: Variables,
+        fit: GroupedRidge,
+        most_terms: int,
+        absorb: Callable[[set[str]], None],
+        report: Callable[[float], None],
+    ) -> None:
+        """`absorb` takes the straight lines of curved columns out of the fit.
+
+        `report` is told the share of the search that is done, whenever the terms have changed.
+        """
+        self.found: dict[str, Found] = {}
+        self._variables, self._fit, self._most_terms = variables, fit, most_terms
+        self._absorb, self._report, self._done = absorb, report, 0.0
+        self._rows = len(fit.targets)
+        self._directions: dict[Variable, Matrix] = {}
+
+    def run(self, features: Sequence[Variable]) -> None:
+        """The features come with the most important first."""
+        features = features[:_MOST_VARIABLES]
+        singles = [*features, *self._variables.combinations(features)]
+        curves = [(x,) for x in singles if x.most_pieces > 1 or not self._is_feature(x)]
+        for number in range(_ROUNDS):
+            self._done = 1 - 0.5**number
+            if self._add(curves, len(curves)) and not number:
+                self._refit()
+            used = [each.variables[0] for each in self.found.values()]
+            pool = list(dict.fromkeys([*features, *used]))
+            if not self._add(*self._pairs(pool)) + (number and self._add(*self._triples(pool))):
+                break
+            if not number or self._rows * self._fit.width**2 < 1e9:
+                self._refit()
+        self._prune()
+
+    def _is_feature(self, variable: Variable) -> bool:
+        return variable.column in self._variables.predictors.features
+
+    def _refit(self, tunings: int = 3) -> None:
+        curves = (each.variables for each in self.found.values() if len(each.variables) == 1)
+        self._absorb({x.column for (x,) in curves if x.column and x.most_pieces})
+        self._fit.refit(tunings)
+
+    def _prune(self) -> None:
+        """Later terms can make an earlier one needless."""
+        while self.found:
+            self._refit()
+            evidence = {name: self._fit.evidence_for(name) for name in self.found}
+            weak = sorted(
+                (name for name in evidence if evidence[name] < 1), key=evidence.__getitem__
+            )
+            if not weak:
+                return
+            # Two terms may each be needless only beside the other.
+            touched: set[Variable] = set()
+            for name in weak:
+                if touched.isdisjoint(self.found[name].variables):
+                    touched.update(self.found.pop(name).variables)
+                    self._fit.remove(name)
+        self._refit(0)
+
+    def _add(self, candidates: Sequence[Candidate], tried: int) -> int:
+        """Best first. A candidate's worth mostly falls as others enter, so few need a new look."""
+        queue = [(-math.inf, at, self._ladder(each)) for at, each in enumerate(candidates)]
+        added = 0
+        while queue:
+            _, at, ladder = heapq.heappop(queue)
+            best = self._best(ladder)
+            if best is None or best.worth < self._least_evidence(tried):
+                continue
+            if queue and best.worth < -0.8 * queue[0][0]:
+                rung = ladder.index(best.factors)
+                heapq.heappush(queue, (-best.worth, at, ladder[max(rung - 1, 0) : rung + 1]))
+            else:
+                added += self._try(candidates[at], best)
+        return added
+
+    def _least_evidence(self, tried: int) -> float:
+        """The best of many gains much by chance. Once some are real, more of the rest are too."""
+        if not self.found:
+            return math.log(tried) + _FIRST_EVIDENCE
+        return 1 + 0.6 * math.log(max(tried / (1 + len(self.found)), 1))
+
+    def _ladder(self, candidate: Candidate) -> list[tuple[str, ...]]:
+        pieces = _PIECES[len(candidate)]
+        if len(candidate) == 1 and self._is_feature(candidate[0]):
+            pieces = pieces[1:]
+        return list(dict.fromkeys(tuple(x.factor(k) for x in candidate) for k in pieces))
+
+    def _best(self, ladder: Sequence[tuple[str, ...]]) -> Best | None:
+        best, price = None, 0.02 + _PRICE_OF_A_TERM * self._rows / 2
+        room = min(self._most_terms - self._fit.width, self._rows // 4)
+        for factors in ladder:
+            size = math.prod(len(self._variables.factor(factor)) for factor in factors)
+            if size > room:
+                break
+            if not size or "*".join(factors) in self._fit.groups:
+                continue
+            offer = self._fit.offer(self._variables.product(factors))
+            if best is None or offer.evidence - size * price > best.worth + 1:
+                best = Best(offer.evidence - size * price, factors, offer)
+            elif best.worth > 0 or size > 8:
+                break
+        return best
+
+    def _try(self, candidate: Candidate, best: Best) -> bool:
+        trial = self._fit.trial(best.offer)
+        gain, errors = paired_gain(self._fit.losses, trial.losses)
+        if gain < _LEAST_GAIN or errors < _STANDARD_ERRORS[len(candidate)]:
+            return False
+        # The error that people read is the root of a squared loss.
+        gain = 1 - math.sqrt(1 - gain) if self._fit.loss.is_quadratic else gain
+        formula = "*".join(best.factors)
+        step = Step("term", self._words(candidate, best), gain, formula)
+        self._fit.accept(formula, trial)
+        self.found[formula] = Found(candidate, best.factors, step)
+        self._report(self._done)
+        return True
+
+    def _words(self, candidate: Candidate, best: Best) -> str:
+        again = any(set(each.variables) == set(candidate) for each in self.found.values())
+        names = listed([variable.words for variable in candidate])
+        if len(candidate) > 1:
+            return f"more of {names} together" if again else f"{names} together"
+        if not candidate[0].most_pieces:
+            return names
+        shape = "line" if len(best.offer.terms) == 1 else "curve"
+        return f"{'a further' if again else 'a'} {shape} in {names}"
+
+    def _pairs(self, pool: Sequence[Variable]) -> tuple[list[Candidate], int]:
+        """The likeliest, and how many there are."""
+        parts = list(map(self._directions_of, pool))
+        scores = product_scores(parts, parts, self._slopes()) if pool else np.empty((0, 0))
+        pairs = sorted(combinations(range(len(pool)), 2), key=lambda at: -scores[at])
+        return [(pool[i], pool[j]) for i, j in pairs[:_SHORTLIST]], len(pairs)
+
+    def _triples(self, pool: Sequence[Variable]) -> tuple[list[Candidate], int]:
+        """Each extends one of the first pairs."""
+        pairs = [x.variables for x in self.found.values() if len(x.variables) == 2][:_SHORTLIST]
+        if not pairs:
+            return [], 0
+        products = [crossed(*(self._directions_of(x)[:3] for x in pair)) for pair in pairs]
+        scores = product_scores(products, list(map(self._directions_of, pool)), self._slopes())
+        ranked = zip(*np.unravel_index(np.argsort(-scores, axis=None), scores.shape), strict=True)
+        triples = [tuple(sorted({*pairs[i], pool[j]}, key=str)) for i, j in ranked]
+        triples = [each for each in dict.fromkeys(triples) if len(each) == 3]
+        return triples[: _SHORTLIST // 2], len(triples)
+
+    def _directions_of(self, variable: Variable) -> Matrix:
+        if variable not in self._directions:
+            pieces = 4 if self._rows < 3000 else 8
+            terms = self._variables.factor(variable.factor(pieces))[:, self._screened]
+            most = pieces if variable.most_pieces else 24
+            self._directions[variable] = main_directions(terms, most)
+        return self._directions[variable]
+
+    def _slopes(self) -> Matrix:
+        return self._fit.state.slopes[:, self._screened]
+
+    @property
+    def _screened(self) -> slice:
+        return slice(None, None, math.ceil(self._rows / _MOST_ROWS_SCREENED))
