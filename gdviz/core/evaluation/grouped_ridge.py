@@ -7,6 +7,8 @@ For a loss that is not quadratic, all of this is that of its quadratic approxima
 Terms have a row each and a column per row of the table. Scores have a row for each of the loss's.
 """
 
+from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +16,11 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.losses.loss import Loss
 from gdviz.core.numerics import triangular
-from gdviz.support.progress import Progress
 
 _RELATIVE_LAMBDAS = np.logspace(-5, 4, 37)
 _LEAST_WEIGHT = 1e-6
 _MOST_NEWTON_STEPS = 25
+_CLEAR_GAIN = 0.01
 
 
 class State(NamedTuple):
@@ -50,13 +52,19 @@ class Trial(NamedTuple):
 
 
 class GroupedRidge:
-    def __init__(self, loss: Loss, targets: Vector, has_noise_scale: bool, progress: Progress):
-        """`has_noise_scale` is False for classes, whose probabilities say how much they vary."""
+    def __init__(
+        self, loss: Loss, targets: Vector, has_noise_scale: bool, check: Callable[[], None]
+    ) -> None:
+        """`has_noise_scale` is False for classes, whose probabilities say how much they vary.
+
+        `check` is called often, and may cancel the work.
+        """
         self.loss, self.targets = loss.for_targets(lambda: targets), targets
         self.groups: dict[str, Matrix] = {}
         self.lambdas: dict[str, float] = {}
         self.coefficients: dict[str, Matrix] = {}
-        self._has_noise_scale, self._progress = has_noise_scale, progress
+        self.noise, self._refitted_loss = 1.0, 0.0
+        self._has_noise_scale, self._check = has_noise_scale, check
         self._count, score_count = len(targets), loss.score_count
         # The scores of several classes have one direction that changes nothing.
         self._free_share = 1 - 1 / score_count if score_count > 1 else 1.0
@@ -71,6 +79,11 @@ class GroupedRidge:
         return sum(map(len, self.groups.values()))
 
     @property
+    def is_quick(self) -> bool:
+        """Whether a refit is."""
+        return max(self._count, self.width) * self.width**2 < 1e9
+
+    @property
     def left_out_scores(self) -> Matrix:
         """Of each row, by the fit to all the others."""
         return self.as_the_loss_takes(self._left_out(self.state))
@@ -78,10 +91,10 @@ class GroupedRidge:
     def as_the_loss_takes(self, scores: Matrix) -> Matrix:
         return scores if len(scores) > 1 else scores[0]
 
-    def scores_of(self, groups: dict[str, Matrix]) -> Matrix:
+    def scores_of(self, groups: dict[str, Matrix], count: int) -> Matrix:
         """Of other rows, as of the last `refit`."""
         parts = (self.coefficients[name] @ terms for name, terms in groups.items())
-        return self.as_the_loss_takes(sum(parts, self.intercepts))
+        return self.as_the_loss_takes(sum(parts, self.intercepts.repeat(count, axis=1)))
 
     def put(self, name: str, terms: Matrix) -> None:
         """Add or replace a group. A `refit` must follow."""
@@ -102,7 +115,7 @@ class GroupedRidge:
         lambdas = np.array([1e-9 * self._unit, *self.lambdas.values()])
         products = None
         for step in range(tunings + _MOST_NEWTON_STEPS):
-            self._progress("", 0.0)
+            self._check()
             penalty, scores = lambdas[group_of], theta @ terms
             if products is None or not self.loss.is_quadratic:
                 weighted = self._weigh(scores, terms)
@@ -123,14 +136,32 @@ class GroupedRidge:
         self.lambdas = dict(zip(self.groups, lambdas[1:].tolist(), strict=True))
         blocks = np.split(roots, np.cumsum(sizes)[:-1], axis=2)[1:]
         self._covariance_roots = dict(zip(self.groups, blocks, strict=True))
-        self._roots = [roots @ weighted]
-        scores = theta @ terms
-        self._enter(State(scores, self._slopes(scores), _column_squares(self._roots[0])))
+        root, scores = roots @ weighted, theta @ terms
+        # Offers are most of the work, and need only a few digits.
+        self._roots = [root.astype(np.float32)]
+        self._enter(State(scores, self._slopes(scores), _column_squares(root)))
+        self._refitted_loss = float(self.losses.mean())
+
+    def rescale_lambdas(self) -> None:
+        """All by one factor, for as long as that clearly lowers the leave-one-out loss."""
+        for factor in (1 / 3, 3.0) if self.is_quick else ():
+            first = self.lambdas
+            while True:
+                other = copy(self)
+                scaled = self._allowed(factor * np.array([*self.lambdas.values()])).tolist()
+                other.lambdas = dict(zip(self.lambdas, scaled, strict=True))
+                other.refit(0)
+                if not other.losses.mean() < (1 - _CLEAR_GAIN) * self.losses.mean():
+                    break
+                vars(self).update(vars(other))
+            if self.lambdas is not first:
+                return
 
     def offer(self, terms: Matrix) -> Offer:
-        self._progress("", 0.0)
+        self._check()
         weighted = terms[None] if self.loss.is_quadratic else terms * self._root_weights[:, None]
-        overlap = np.concatenate([weighted @ root.mT for root in self._roots], axis=2)
+        rounded = weighted.astype(np.float32)
+        overlap = np.concatenate([rounded @ root.mT for root in self._roots], axis=2, dtype=float)
         values, axes = np.linalg.eigh(weighted @ weighted.mT - overlap @ overlap.mT)
         values = np.maximum(values, 0.0)
         pulls = np.einsum("kji,kj->ki", axes, -self.state.slopes @ terms.T)
@@ -150,7 +181,7 @@ class GroupedRidge:
         ends = np.cumsum([each.shape[1] for each in self._roots])[:-1]
         shares = np.split(offer.directions @ offer.overlap, ends, axis=2)
         for share, earlier in zip(shares, self._roots, strict=True):
-            root -= share @ earlier
+            root -= share.astype(np.float32) @ earlier
         moves, old = (offer.amounts[:, None] @ root)[:, 0], self.state
         state = State(
             old.scores + moves / self._root_weights,
@@ -163,8 +194,9 @@ class GroupedRidge:
         """The coefficients wait for the next `refit`."""
         self.put(name, trial.offer.terms)
         self.lambdas[name] = trial.offer.lam
-        if self.loss.is_quadratic:
-            self._roots.append(trial.root)
+        # After a small change, the quadratic approximation still serves.
+        if self.loss.is_quadratic or trial.losses.mean() > 0.98 * self._refitted_loss:
+            self._roots.append(trial.root.astype(np.float32))
             self._enter(trial.state)
         else:
             self.refit(0)
@@ -209,7 +241,6 @@ class GroupedRidge:
         return np.clip(lambdas, least * self._unit, 1e3 * self._count * self._unit)
 
     def _measure_noise(self, slopes: Matrix, freedom: float) -> None:
-        self.noise = 1.0
         if self._has_noise_scale:
             per_row = float((slopes**2).sum() / (self._root_weights**2).sum())
             unbiased = per_row * self._count / max(self._count - freedom, 1.0)

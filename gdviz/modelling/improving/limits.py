@@ -7,11 +7,10 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.families.readout import Readout
+from gdviz.modelling.improving.gains import error_gain, paired_gain
 
-# Holding at the target's own extreme must save the loss of this many usual rows.
-_ROWS_SAVED = 10
-# Shares of the target's range. Beyond the rows, an exponential is less to be trusted than a line.
-_MARGIN, _EXPONENTIAL_MARGIN = 1.0, 0.25
+_PRICE = 0.05
+"""The share of the squared error that a limit may cost, even if the model is right beyond it."""
 
 
 def own_losses(readout: Readout, scores: Matrix, actual: Vector) -> Vector:
@@ -20,26 +19,43 @@ def own_losses(readout: Readout, scores: Matrix, actual: Vector) -> Vector:
     return np.abs(own - actual) if family.is_judged_by_median else family.loss.values(own, actual)
 
 
-def choose_limits(readout: Readout, scores: Matrix, actual: Vector) -> tuple[Readout, float | None]:
-    """From the rows' leave-one-out scores. With the share of the error that the limits save."""
+def choose_limits(
+    readout: Readout, scores: Matrix, actual: Vector, has_trend: bool
+) -> tuple[Readout, float | None]:
+    """From the rows' leave-one-out scores. With the share of the error that the limits save.
+
+    A trend has to go on, so it gets the target's range again on each side.
+    """
     family = readout.family
     if family.has_classes or readout.limits:
         return readout, None
-    low, high = float(actual.min()), float(actual.max())
-    is_exponential = readout.log_factor or family.has_rate_ratios
-    margin = (high - low or 1.0) * (_EXPONENTIAL_MARGIN if is_exponential else _MARGIN)
-    digits = 1 - math.floor(math.log10(margin))
-    wide = [round(low - margin, digits), round(high + margin, digits)]
-    wide[0] = max(wide[0], 0.0) if low >= 0 else wide[0]
+    ordered, squares = np.sort(actual), float(((readout.formula(scores) - actual) ** 2).sum())
+    widest = float(ordered[-1] - ordered[0]) or 1.0
+    low, high = (
+        sign * _beyond(values, widest if has_trend else min(_margin(values, squares), widest))
+        for sign, values in ((-1, -ordered[::-1]), (1, ordered))
+    )
+    low = max(low, 0.0) if ordered[0] >= 0 else low
+    limited = replace(readout, limits=(low + 0.0, high if high > low else low + widest))
+    share, _ = paired_gain(*(own_losses(each, scores, actual) for each in (readout, limited)))
+    gain = error_gain(share, family.loss)
+    return limited, gain if 0.0005 < gain < 1 else None
 
-    def losses(limits: list[float]) -> Vector:
-        return own_losses(replace(readout, limits=tuple(limits)), scores, actual)
 
-    before, limits = losses(wide), wide.copy()
-    for side, tight in enumerate(([low, wide[1]], [wide[0], high])):
-        if low < high and (before - losses(tight)).sum() > _ROWS_SAVED * before.mean():
-            limits[side] = tight[side]
-    with np.errstate(all="ignore"):
-        ratio = losses(limits).mean() / own_losses(readout, scores, actual).mean()
-    gain = float(1 - (np.sqrt(ratio) if family.loss.is_quadratic else ratio))
-    return replace(readout, limits=tuple(limits)), gain if 0.0005 < gain < 1 else None
+def _margin(ordered: Vector, squares: float) -> float:
+    """Above the largest value, for a model with this sum of squared errors.
+
+    One new row in n sets a record. If the tail is exponential with scale s, a limit that is m
+    above the old record then costs 2s²·e^(−m/s).
+    """
+    count = min(max(len(ordered) // 20, 3), 20)
+    scale = float(ordered[-count:].mean() - ordered[-count - 1])
+    excess = 2 * scale**2 / (_PRICE * squares + 1e-300)
+    return scale * math.log(excess) if excess > 1 else 0.0
+
+
+def _beyond(ordered: Vector, margin: float) -> float:
+    """The largest value or, with a margin, a round number."""
+    if not margin:
+        return float(ordered[-1])
+    return round(float(ordered[-1]) + margin, 1 - math.floor(math.log10(margin)))

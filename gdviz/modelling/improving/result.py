@@ -8,13 +8,11 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.words import figure
 
 
-def settings_of(
-    start: Start, attempt: Attempt, gain_of_marking: float | None, gain_of_log: float | None
-) -> Settings:
-    readout, gain_of_limits = attempt.readout(attempt.fit)
-    found = {} if attempt.is_plain or not attempt.search else attempt.search.found
+def settings_of(start: Start, attempt: Attempt) -> Settings:
+    readout, gain_of_limits = attempt.readout()
+    found = attempt.search.steps if attempt.search else []
     settings = _penalised(start, attempt).changed(
-        terms=(*start.settings.terms, *found),
+        terms=(*start.settings.terms, *(step.subject for step in found)),
         log_target=bool(readout.log_factor),
         limits=readout.limits,
     )
@@ -22,11 +20,11 @@ def settings_of(
     steps = [Step("leak", f"left out {x}, which gives {target} away", None, x) for x in start.leaks]
     if start.before.missing != "fill":
         words = "blanks filled and marked" if start.dataset.incomplete else "new blanks filled"
-        steps.append(Step("fill", words, gain_of_marking))
+        steps.append(Step("fill", words, attempt.gain_of_marking))
     steps.append(Step("penalty", f"a penalty, λ = {figure(float(settings.lam or 0))}"))
     if settings.log_target and not start.before.log_target:
-        steps.append(Step("log", f"the logarithm of {target}", gain_of_log))
-    steps += [each.step for each in found.values()]
+        steps.append(Step("log", f"the logarithm of {target}", attempt.gain_of_log))
+    steps += found
     if readout.limits and not start.before.limits:
         low, high = (figure(limit, 6) for limit in readout.limits)
         steps.append(Step("limits", f"predictions kept from {low} to {high}", gain_of_limits))
@@ -37,16 +35,16 @@ def settings_of(
 def _penalised(start: Start, attempt: Attempt) -> Settings:
     """Mean normalization scales by the range, and a weight turns that into a z-score's penalty."""
     lambdas = dict(attempt.fit.lambdas)
-    if attempt.is_plain:
+    if lambdas.keys() == {EVERY_TERM}:
         return start.settings.changed(scaling="standard", lam=_rounded(lambdas[EVERY_TERM]))
-    of_numbers = lambdas.pop(NUMBERS, None)
+    of_numbers = lambdas.pop(NUMBERS, None) or lambdas.pop(EVERY_TERM, None)
     lam = _rounded(lambdas.pop(INDICATORS, of_numbers or min(lambdas.values(), default=1.0)))
     dataset, training = start.dataset, start.dataset.training
     shares = (training.deviation / or_one(training.high - training.low)) ** 2
     lines = {
         name: (of_numbers or lam) * share
         for name, term, share in zip(dataset.term_names, dataset.design.terms, shares, strict=True)
-        if term.level is None
+        if term.level is None or (term.inputs[0] < len(dataset.inputs) and not attempt.search)
     }
     weights = tuple((name, _rounded(each / lam)) for name, each in (lines | lambdas).items())
     return start.settings.changed(scaling="mean", lam=lam, penalties=weights)

@@ -3,15 +3,16 @@
 import heapq
 import math
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.grouped_ridge import GroupedRidge, Offer
 from gdviz.core.evaluation.screening import crossed, main_directions, product_scores
 from gdviz.modelling.improvement import Step
+from gdviz.modelling.improving.gains import error_gain, paired_gain
 from gdviz.modelling.improving.variables import Variable, Variables
 from gdviz.support.words import listed
 
@@ -19,10 +20,13 @@ _PIECES = {1: (1, 2, 4, 8, 16, 32, 64), 2: (1, 2, 4, 8, 16, 24), 3: (1, 2, 4, 6)
 """The splines that are tried in a term of so many variables, coarsest first."""
 _STANDARD_ERRORS = {1: 1.0, 2: 1.0, 3: 3.0}
 """By how many the leave-one-out loss must fall."""
+_ERRORS_WITHOUT_SIGNAL = 3.0
+"""Where nothing has yet beaten guessing."""
 _LEAST_GAIN = 0.002
 _PRICE_OF_A_TERM = 2e-5
 """Like the least gain, it is a share of the loss."""
 _FIRST_EVIDENCE = 3.5
+_NEW_LOOK = 0.9
 _ROUNDS = 6
 _SHORTLIST = 12
 _MOST_VARIABLES = 80
@@ -34,7 +38,7 @@ Candidate = tuple[Variable, ...]
 class Found(NamedTuple):
     variables: Candidate
     factors: tuple[str, ...]
-    step: Step
+    gain: float
 
 
 class Best(NamedTuple):
@@ -44,48 +48,60 @@ class Best(NamedTuple):
     offer: Offer
 
 
-def paired_gain(before: Vector, after: Vector) -> tuple[float, float]:
-    """The fall in the rows' mean loss: as a share of it, and in standard errors."""
-    falls = before - after
-    mean, spread = float(falls.mean()), float(falls.std()) / math.sqrt(len(falls))
-    return mean / (float(before.mean()) or 1.0), mean / (spread or 1.0)
-
-
 class TermSearch:
     def __init__(
         self,
         variables: Variables,
         fit: GroupedRidge,
         most_terms: int,
+        has_signal: bool,
         absorb: Callable[[set[str]], None],
-        report: Callable[[float], None],
+        report: Callable[[], None],
     ) -> None:
         """`absorb` takes the straight lines of curved columns out of the fit.
 
-        `report` is told the share of the search that is done, whenever the terms have changed.
+        `report` is called whenever a term has been added.
         """
         self.found: dict[str, Found] = {}
         self._variables, self._fit, self._most_terms = variables, fit, most_terms
-        self._absorb, self._report, self._done = absorb, report, 0.0
+        self._absorb, self._report, self.share_done = absorb, report, 0.0
         self._rows = len(fit.targets)
+        self._has_signal = has_signal
+        self._failed: dict[Candidate, float] = {}
         self._directions: dict[Variable, Matrix] = {}
 
     def run(self, features: Sequence[Variable]) -> None:
         """The features come with the most important first."""
         features = features[:_MOST_VARIABLES]
-        singles = [*features, *self._variables.combinations(features)]
-        curves = [(x,) for x in singles if x.most_pieces > 1 or not self._is_feature(x)]
+        # A season comes before a curve in the date, which could follow it but not forecast it.
+        # A ratio comes last, or it would take the credit for a curve in one of its columns.
+        singles = (
+            [x for x in features if not x.most_pieces and not self._is_feature(x)],
+            [x for x in features if x.most_pieces > self._is_feature(x)],
+            self._variables.combinations(features),
+        )
         for number in range(_ROUNDS):
-            self._done = 1 - 0.5**number
-            if self._add(curves, len(curves)) and not number:
+            self.share_done = 1 - 0.5**number
+            tried = sum(map(len, singles))
+            if sum(self._add([(x,) for x in each], tried) for each in singles) and not number:
                 self._refit()
             used = [each.variables[0] for each in self.found.values()]
             pool = list(dict.fromkeys([*features, *used]))
-            if not self._add(*self._pairs(pool)) + (number and self._add(*self._triples(pool))):
+            added = self._add(*self._pairs(pool))
+            added += self._add(*self._triples(pool)) if number else 0
+            if not added:
                 break
-            if not number or self._rows * self._fit.width**2 < 1e9:
+            if not number or self._fit.is_quick:
                 self._refit()
         self._prune()
+
+    @property
+    def steps(self) -> list[Step]:
+        sets = [set(each.variables) for each in self.found.values()]
+        return [
+            Step("term", self._words(formula, sets[at] in sets[:at]), each.gain, formula)
+            for at, (formula, each) in enumerate(self.found.items())
+        ]
 
     def _is_feature(self, variable: Variable) -> bool:
         return variable.column in self._variables.predictors.features
@@ -116,11 +132,12 @@ class TermSearch:
     def _add(self, candidates: Sequence[Candidate], tried: int) -> int:
         """Best first. A candidate's worth mostly falls as others enter, so few need a new look."""
         queue = [(-math.inf, at, self._ladder(each)) for at, each in enumerate(candidates)]
-        added = 0
+        queue, added = [entry for entry in queue if self._is_open(candidates[entry[1]])], 0
         while queue:
             _, at, ladder = heapq.heappop(queue)
             best = self._best(ladder)
             if best is None or best.worth < self._least_evidence(tried):
+                self._failed[candidates[at]] = float(self._fit.losses.mean())
                 continue
             if queue and best.worth < -0.8 * queue[0][0]:
                 rung = ladder.index(best.factors)
@@ -128,6 +145,10 @@ class TermSearch:
             else:
                 added += self._try(candidates[at], best)
         return added
+
+    def _is_open(self, candidate: Candidate) -> bool:
+        """One that showed nothing gets another look once the noise is clearly lower."""
+        return bool(self._fit.losses.mean() < _NEW_LOOK * self._failed.get(candidate, math.inf))
 
     def _least_evidence(self, tried: int) -> float:
         """The best of many gains much by chance. Once some are real, more of the rest are too."""
@@ -160,25 +181,24 @@ class TermSearch:
     def _try(self, candidate: Candidate, best: Best) -> bool:
         trial = self._fit.trial(best.offer)
         gain, errors = paired_gain(self._fit.losses, trial.losses)
-        if gain < _LEAST_GAIN or errors < _STANDARD_ERRORS[len(candidate)]:
+        needed = _STANDARD_ERRORS[len(candidate)] if self._has_signal else _ERRORS_WITHOUT_SIGNAL
+        if gain < _LEAST_GAIN or errors < needed:
             return False
-        # The error that people read is the root of a squared loss.
-        gain = 1 - math.sqrt(1 - gain) if self._fit.loss.is_quadratic else gain
         formula = "*".join(best.factors)
-        step = Step("term", self._words(candidate, best), gain, formula)
         self._fit.accept(formula, trial)
-        self.found[formula] = Found(candidate, best.factors, step)
-        self._report(self._done)
+        self.found[formula] = Found(candidate, best.factors, error_gain(gain, self._fit.loss))
+        self._has_signal = True
+        self._report()
         return True
 
-    def _words(self, candidate: Candidate, best: Best) -> str:
-        again = any(set(each.variables) == set(candidate) for each in self.found.values())
+    def _words(self, formula: str, again: bool) -> str:
+        candidate = self.found[formula].variables
         names = listed([variable.words for variable in candidate])
         if len(candidate) > 1:
             return f"more of {names} together" if again else f"{names} together"
         if not candidate[0].most_pieces:
             return names
-        shape = "line" if len(best.offer.terms) == 1 else "curve"
+        shape = "line" if len(self._fit.groups[formula]) == 1 else "curve"
         return f"{'a further' if again else 'a'} {shape} in {names}"
 
     def _pairs(self, pool: Sequence[Variable]) -> tuple[list[Candidate], int]:
@@ -186,7 +206,8 @@ class TermSearch:
         parts = list(map(self._directions_of, pool))
         scores = product_scores(parts, parts, self._slopes()) if pool else np.empty((0, 0))
         pairs = sorted(combinations(range(len(pool)), 2), key=lambda at: -scores[at])
-        return [(pool[i], pool[j]) for i, j in pairs[:_SHORTLIST]], len(pairs)
+        ranked = ((pool[i], pool[j]) for i, j in pairs)
+        return list(islice(filter(self._is_open, ranked), _SHORTLIST)), len(pairs)
 
     def _triples(self, pool: Sequence[Variable]) -> tuple[list[Candidate], int]:
         """Each extends one of the first pairs."""
@@ -198,7 +219,7 @@ class TermSearch:
         ranked = zip(*np.unravel_index(np.argsort(-scores, axis=None), scores.shape), strict=True)
         triples = [tuple(sorted({*pairs[i], pool[j]}, key=str)) for i, j in ranked]
         triples = [each for each in dict.fromkeys(triples) if len(each) == 3]
-        return triples[: _SHORTLIST // 2], len(triples)
+        return list(filter(self._is_open, triples))[: _SHORTLIST // 2], len(triples)
 
     def _directions_of(self, variable: Variable) -> Matrix:
         if variable not in self._directions:

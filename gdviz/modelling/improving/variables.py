@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from cachetools import LRUCache
@@ -34,7 +34,7 @@ class Variable(NamedTuple):
     most_pieces: int
     """Of a curve in it. A category has none."""
     column: str | None = None
-    """The feature that it is, unless it is worked out from columns."""
+    """The one that it is, unless it is worked out from columns."""
 
     def factor(self, pieces: int) -> str:
         if not self.most_pieces:
@@ -48,7 +48,7 @@ class Variables:
     def __init__(self, predictors: Predictors, design: Design, given: Sequence[str]) -> None:
         """`given` has the user's own formulas."""
         self.predictors, self.design, self.given = predictors, design, given
-        self.inputs: Sequence[Input] = design.basis.features  # type: ignore[assignment]
+        self.inputs = cast(Sequence[Input], design.basis.features)
         self._columns = columns_of(self.inputs)
         self._learnt: dict[str, ChosenTerm | None] = {}
         self._factors = LRUCache[str, Matrix](_CACHED_BYTES, lambda terms: terms.nbytes)
@@ -58,23 +58,22 @@ class Variables:
         """The terms of the features."""
         return self.design.block(slice(None), centred=False)[1:-1]
 
+    def own_on(self, rows: Design) -> Matrix:
+        return self.own if rows is self.design else rows.block(slice(None), centred=False)[1:-1]
+
     @cached_property
     def features(self) -> list[Variable]:
-        """With the parts of dates, and the dates that are no features."""
+        """The columns and the parts of dates that vary in these rows."""
         found = []
         for index, spec in enumerate(self.inputs):
-            name, is_date = quoted_name(spec.name), isinstance(spec, DateInput)
-            if spec.name in self.predictors.features or is_date:
-                is_category = isinstance(spec, CategoryInput)
-                pieces = 0 if is_category else len(np.unique(self.design.values(index))) - 1
-                found += [Variable(name, spec.name, pieces, spec.name)] * (
-                    is_category or pieces > 0
-                )
-            for part in CALENDAR if is_date else ():
-                found.append(Variable(f"{part}({name})", f"the {part} of {spec.name}", 0))
-        return [
-            variable for variable in found if variable.column or self.factor(variable.formula).size
-        ]
+            name, values = quoted_name(spec.name), len(np.unique(self.design.values(index)))
+            pieces = 0 if isinstance(spec, CategoryInput) else values - 1
+            if values > 1:
+                found.append(Variable(name, spec.name, pieces, spec.name))
+            for part in CALENDAR if isinstance(spec, DateInput) else ():
+                if self.factor(formula := f"{part}({name})").size:
+                    found.append(Variable(formula, f"the {part} of {spec.name}", 0))
+        return found
 
     def combinations(self, variables: Sequence[Variable]) -> list[Variable]:
         """Of columns that nearly repeat each other, a ratio or a difference tells them apart."""
