@@ -22,6 +22,7 @@ from gdviz.support.errors import GdvizError, needing_qt
 from gdviz.support.files import require_ending, require_writable
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.report import inspect_report, inspect_text
+from gdviz.tables.table import Table
 
 _NOT_CONVERGED = 3
 
@@ -43,6 +44,8 @@ def fit(given: Namespace) -> int:
         require_ending(given.out, FORMATS)
     with progress_bar() as progress:
         table = read_table(given.file, _choices(ReadOptions, given), progress)
+        references = tuple(_column_and_level(table, *pair) for pair in settings.reference)
+        settings = settings.changed(reference=references)
         model = model_of(Study(table).fit_or_improve(settings, True, progress), progress)
     # Saved before anything is printed, since a reader of the report may hang up early.
     if given.out is not None and model.outcome != "diverged":
@@ -54,6 +57,14 @@ def fit(given: Namespace) -> int:
         tell(f"The run diverged, so {given.out} was not written.")
     show(as_json(fit_facts(model)) if given.json else fit_text(model))
     return 0 if model.outcome == "converged" else _NOT_CONVERGED
+
+
+def _column_and_level(table: Table, name: str, level: str) -> tuple[str, str]:
+    """COL=LEVEL was split at its last sign, but a level such as <=50K has one of its own."""
+    while "=" in name and table.find(name) is None:
+        name, _, start = name.rpartition("=")
+        level = f"{start}={level}"
+    return name, level
 
 
 def descend(given: Namespace) -> int:

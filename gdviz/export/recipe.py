@@ -137,6 +137,8 @@ def _values_by_column(
     for column, spec in enumerate(model.inputs):
         if spec.name in model.only_in_formulas:
             cell = next(iter(spec.expressions(column).values()))
+            if spec.name in model.predictors.only_tested:
+                cell = Lookup(column, ((0, 1.0),), 0.0)
             values[column].insert(0, (spec.name, (0.0,) * len(equations), Value(cell)))
     return values
 

@@ -76,12 +76,17 @@ def _structure_fault(model: Model) -> str | None:
             return "a name is blank or is used twice"
     if fault := next(filter(None, (spec.fault() for spec in model.inputs)), None):
         return fault
+    if sum(max(term.count, 1) for term in model.chosen) > len(model.terms):
+        return "its terms do not match its formulas"
+    if fault := next(filter(None, (term.fault(model.inputs) for term in model.chosen)), None):
+        return fault
+    bare = model.only_in_formulas
+    if len({spec.name for spec in model.inputs} & {*bare}) < len(bare):
+        return "it names an input that it does not have"
     terms, degree = tuple((term.inputs, term.level) for term in model.terms), model.settings.degree
     # A model from version 1 has no term for any baseline, even without an intercept.
     of_inputs = (level for inputs, level in terms if inputs[:1] < (len(model.inputs),))
     intercept = model.settings.intercept or 0 not in of_inputs
-    if fault := next(filter(None, (term.fault(model.inputs) for term in model.chosen)), None):
-        return fault
     predictors = model.predictors
     if (
         predictors.count(intercept, degree) != len(terms)

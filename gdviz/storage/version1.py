@@ -156,10 +156,16 @@ def upgrade_model(document: Any) -> Any:
     msgspec.convert(document, _Model)
     # It gave standard errors only where the terms were independent.
     freedom = document["rows_used"] - len(document["terms"]) - document["settings"]["intercept"]
-    added = {"number": {"unit": None, "marked": False}, "category": {"fill": None}}
+    added: dict[str, dict[str, Any]] = {
+        "number": {"unit": None, "marked": False},
+        "category": {"fill": None, "pooled": [], "least_rows": 0},
+    }
     return document | {
         "inputs": [spec | added[spec["kind"]] for spec in document["inputs"]],
         "settings": _upgrade_settings(document["settings"]),
+        "chosen": [],
+        "only_in_formulas": [],
+        "log_factor": None,
         "renamed": {},
         "class_scores": [],
         "degrees_of_freedom": freedom if document["task"] == "linear" and freedom > 0 else None,
@@ -184,6 +190,13 @@ def upgrade_project(document: Any) -> Any:
 def _upgrade_settings(settings: Any) -> Any:
     """λ was always a given one, even where it is 0."""
     return settings | {
+        "terms": [],
+        "reference": [],
+        "pool": 0,
+        "log_target": False,
+        "limits": None,
+        "improve": False,
+        "improvement": None,
         "delta": None,
         "l1_ratio": 0.0,
         "schedule": None,

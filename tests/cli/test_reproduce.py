@@ -20,6 +20,11 @@ from gdviz.tables.reading import read_table
 EVERY_SETTING = Settings(
     target="-y",
     features=("--it's $x", "a=b c"),
+    terms=("-|`--it's $x`|", "spline(`--it's $x` / 2, 1)*a=b c"),
+    reference=(("a=b c", "<=1"),),
+    pool=2,
+    log_target=True,
+    limits=(-1.5, 20.0),
     task="huber",
     delta=0.7,
     degree=2,
@@ -37,7 +42,7 @@ EVERY_SETTING = Settings(
     solver="proximal",
     alpha=0.1 / 3,
     alpha_changes=((5, 0.01),),
-    start=(-1e-9, 2.0, -3.0, 0.5, 1.0),
+    start=(-1e-9, 2.0, -3.0, 0.5, 1.0, 0.0, 0.1, 0.2),
     max_iter=20,
     momentum=0.5,
     batch_size=4,
@@ -71,7 +76,9 @@ POWERSHELL_WORDS = {
 @pytest.fixture
 def table(tmp_path):
     x = np.random.default_rng(0).normal(size=60)
-    rows = [f"{value}\t{at % 3}\t{value + at % 3}" for at, value in enumerate(x)]
+    rows = [
+        f"{value}\t{['0', '<=1', '2'][at % 3]}\t{9 + value + at % 3}" for at, value in enumerate(x)
+    ]
     (path := tmp_path / "my [1] data.tsv").write_text("\n".join(["--it's $x\ta=b c\ty=0", *rows]))
     return read_table(path, EVERY_OPTION)
 
@@ -80,7 +87,8 @@ def table(tmp_path):
 def test_these_tests_set_every_field(choices):
     fields = msgspec.structs.fields(choices)
     unset = {field.name for field in fields if getattr(choices, field.name) == field.default}
-    assert not [name for name in unset if SETTINGS[name].is_option]
+    # A search is copied as the settings that it found.
+    assert not [name for name in unset - {"improve"} if SETTINGS[name].is_option]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="shlex splits as a POSIX shell does")

@@ -8,6 +8,7 @@ import gdviz
 from gdviz.core.solvers import SOLVERS
 from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.improvement import Choices, Improvement
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.modelling.table_settings import Edits, Generator
@@ -15,6 +16,7 @@ from tests.modelling.synthetic import houses, run_on, study_of, two_classes
 
 # Zeros and ones, which every family can take as its target.
 DATA = two_classes(rows=200)
+AMOUNTS = DATA | {"site": [*"aaaabbbbcd"] * 20, "y": DATA["y"] + np.exp(DATA["x1"])}
 NUDGE = 1e-5
 
 
@@ -91,9 +93,17 @@ def test_a_schedule_scales_every_step(schedule):
     assert SCHEDULES[schedule].formula in run.formula
 
 
+USUAL = Choices.of(Settings())
 OTHER_VALUES = {
     "target": "x1",
     "features": ("x1",),
+    "terms": ("x1^2",),
+    "reference": (("site", "c"),),
+    "pool": 30,
+    "log_target": True,
+    "limits": (0.2, 0.8),
+    "improve": True,
+    "improvement": Improvement(steps=(), before=USUAL, found=USUAL),
     "task": "linear",
     "delta": 0.5,
     "degree": 2,
@@ -128,10 +138,12 @@ OTHER_VALUES = {
 def test_no_setting_gets_a_stale_result(name, holdout):
     solver = "proximal" if name == "l1_ratio" else "sgd"
     before = Settings(target="y", lam="auto", solver=solver, max_iter=9, holdout=holdout)
-    after, used = before.changed(**{name: OTHER_VALUES[name]}), study_of(DATA)
+    data = AMOUNTS if name in ("reference", "pool", "log_target", "limits") else DATA
+    after, used = before.changed(**{name: OTHER_VALUES[name]}), study_of(data)
     used.run(before)
-    again, fresh = used.run(after), study_of(DATA).run(after)
+    again, fresh = used.run(after), study_of(data).run(after)
     assert np.array_equal(again.steps.thetas, fresh.steps.thetas)
+    assert again.problem.dataset.limits == fresh.problem.dataset.limits
     assert (again.problem.notes, again.problem.selected) == (
         fresh.problem.notes,
         fresh.problem.selected,

@@ -15,7 +15,9 @@ from gdviz.support.files import atomic_write
 from tests.modelling.synthetic import houses
 
 VERSION_1 = Path(__file__).with_name("model-version-1.json")
+WITH_TERMS = VERSION_1.with_name("model-version-2-terms.json")
 ROWS = {"year": [2020, -200], "town": ["North", None]}
+ROWS |= {"age": [-9, 6], "area": [9, 4], "day": ["2025-03-01", "2025-03-03"]}
 
 
 @pytest.fixture
@@ -27,8 +29,8 @@ def load(tmp_path):
     return load
 
 
-def changed(path, value):
-    node = document = json.loads(VERSION_1.read_bytes())
+def changed(path, value, original=VERSION_1):
+    node = document = json.loads(original.read_bytes())
     for key in path[:-1]:
         node = node[key]
     node[path[-1]] = value
@@ -67,7 +69,7 @@ def test_a_version_1_file_still_predicts(load, start):
         (changed(["terms", 0, "inputs"], [5]), "terms do not match"),
         (changed(["terms", 1, "level"], -1), "terms do not match"),
         (changed(["terms", 3, "coefficient"], 1), r"year\^2 disagree"),
-        (changed(["terms"], []), "a term"),
+        (changed(["terms"], []), "from 1 to"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -76,7 +78,7 @@ def test_a_bad_file_gets_a_clear_message(load, data, cause):
         load(data)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, "2-terms"])
 def test_a_file_that_lacks_any_field_is_refused(load, version):
     original = VERSION_1.with_name(f"model-version-{version}.json").read_bytes()
     # The keys of a table of errors are data, not fields.
@@ -96,6 +98,42 @@ def test_a_version_2_file_predicts():
     rows = {"weight": ["2000 g", None], "town": ["South", "East"]}
     with pytest.warns(UserWarning):
         assert model.predict(rows) == pytest.approx([17, 22])
+
+
+def test_a_version_2_file_with_terms_predicts():
+    # Its synthetic rows lie on exp(1 + |age − 5|/10 + [North]·log(area)/2 + 0.3·[Saturday]).
+    rows = ROWS | {"town": ["North", "Hull"]}
+    assert gdviz.load_model(WITH_TERMS).predict(rows) == pytest.approx(np.exp([1.7, 1.1]) * [3, 1])
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        (["chosen", 0, "factors", 0, "knots"], [9, 5, 1]),
+        (["chosen", 0, "factors", 0, "pieces"], 10**12),
+        (["chosen", 0, "factors", 0, "text"], "spline(age)"),
+        (["chosen", 0, "factors", 0, "smooth"], True),
+        (["chosen", 0, "factors"], []),
+        (["chosen", 0, "marked"], True),
+        (["chosen", 1, "factors", 0, "text"], "log(floor)"),
+        (["chosen", 1, "factors", 0, "text"], "abs(" * 30 + "area" + ")" * 30),
+        (["chosen", 1, "factors", 1, "text"], "area"),
+        (
+            ["chosen", 1, "factors"],
+            [json.loads(WITH_TERMS.read_bytes())["chosen"][0]["factors"][0]] * 99,
+        ),
+        (["chosen", 2, "factors", 0, "part"], "year"),
+        (["chosen", 2, "factors", 0, "shares"], [0, 0]),
+        (["inputs", 2, "pooled"], [0, 9]),
+        (["only_in_formulas"], ["age", "area", "town", "day", "floor"]),
+        (["log_factor"], None),
+        (["settings", "limits"], [5]),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_damaged_terms_are_refused(load, path, value):
+    with pytest.raises(gdviz.GdvizError, match="is damaged"):
+        load(changed(path, value, WITH_TERMS))
 
 
 def test_a_version_1_model_without_an_intercept_has_no_term_for_its_baseline(load):
@@ -129,15 +167,16 @@ def test_a_huge_file_is_refused(load, monkeypatch):
         load(VERSION_1.read_bytes())
 
 
-def test_any_change_gives_a_working_model_or_a_clear_error(load):
-    rng, original = random.Random(0), VERSION_1.read_bytes()
+@pytest.mark.parametrize("file", [VERSION_1, WITH_TERMS], ids=["version 1", "terms"])
+def test_any_change_gives_a_working_model_or_a_clear_error(load, file):
+    rng, original = random.Random(0), file.read_bytes()
     places, loaded = paths(json.loads(original)), 0
     values = [None, True, -1, 0, 2, 10**30, 1e308, -1e308, "", "x", "\0", "<r>", [], [0], {}]
     for turn in range(int(os.environ.get("GDVIZ_FUZZ_ROUNDS", "150")) * 2):
         at = rng.randrange(len(original))
         data = original[:at] + rng.randbytes(rng.randrange(2)) + original[at + 1 :]
         if turn % 3:
-            data = changed(rng.choice(places), rng.choice(values))
+            data = changed(rng.choice(places), rng.choice(values), file)
         try:
             model = load(data)
             for form in (equation_text, equation_latex, coefficient_table):

@@ -64,6 +64,9 @@ def test_version_2_opens_whole():
     )
     assert (opened.settings, opened.views, opened.playhead) == (made.settings, made.views, 7)
     assert [(kept.colour, kept.label) for kept in opened.kept] == [(3, "good")]
+    (curved,) = opened.shelved
+    dataset = opened.study.run(curved.settings).problem.dataset
+    assert dataset.target.is_log and dataset.term_names[-1] == "area/bedrooms"
     (scene,) = opened.lesson.scenes
     assert (scene.text, scene.settings, scene.playhead) == (r"Raise $\alpha$.", made.settings, 2)
     assert (scene.views.controls, scene.views.hidden) == (("alpha",), ("auto",))

@@ -1,16 +1,19 @@
 """Reads a formula of a table's columns. It has comparisons, levels and names with any letters.
 
 formula = sum, [("<" | "<=" | ">" | ">=" | "=" | "!="), sum]
-atom    = as in `parsing` | column | category, ("=" | "!="), level
+atom    = as in `parsing` | column | date | category, ("=" | "!="), level
 """
 
 import difflib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from gdviz.core.arrays import Vector
+from gdviz.core.expressions.dates import EPOCH, MILLISECONDS_PER_DAY
 from gdviz.core.expressions.nodes import Cells, Constant, Expression, Operation, apply
 from gdviz.core.expressions.parsing import CONSTANTS, FUNCTIONS, Parser, within_limits
 from gdviz.core.expressions.tokens import TOKEN, FormulaError, Token, token_of
@@ -20,10 +23,34 @@ DATE_PARTS = ("year", "month", "weekday", "hour")
 TABLE_FUNCTIONS = ("spline", *DATE_PARTS, *(f for f, x in FUNCTIONS.items() if x[:3] != "arc"))
 COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 
+_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
+CALENDAR = {
+    "month": dict(enumerate(_MONTHS.split(), 1)),
+    "weekday": dict(enumerate(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])),
+    "hour": {hour: str(hour) for hour in range(24)},
+}
+"""The parts of a date that are categories, with the name of each value."""
+
 _SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", ":": "*"}
 _SIGN = re.compile(r"[<>!=]=|<>|[<>=≠≤≥:]")
 _BACKTICKS = re.compile(r"`((?:[^`]|``)+)`")
+# Any other order would be taken for arithmetic, so it is matched too, to be refused.
+_DATE = re.compile(
+    r"""(["']?)(\d{4}([-/])\d\d?\3\d\d?(?:[ T]\d\d?:\d\d(?::\d\d)?)?"""
+    r"|\d\d?([-/.])\d\d?\4\d{4})\1(?![\d.])"
+)
 _LEVEL = re.compile(r"""\s*(==?|!=|<>|≠)\s*(?:"([^"]*)"|'([^']*)'|(\(missing\)|[^*:(),]+))""")
+_HINTS = {
+    "`": "Put a backtick on both sides of a column's name.",
+    "~": "Give the target apart, and each term by itself.",
+    **dict.fromkeys(["&", "and"], "Multiply the conditions, as in (a>1)*(b>2)."),
+    "or": "Take the larger of the conditions, as in max(a>1, b>2).",
+    **dict.fromkeys("\"'", "Quotes are for a category's level. Put a column's name in backticks."),
+    "c(": "To treat a column as a category, set its kind.",
+    **dict.fromkeys(["i(", "np."], "Write the formula without it."),
+    **dict.fromkeys(["bs(", "ns(", "cr(", "poly("], "For a curve, write spline(x)."),
+}
+"""For what people bring from other formula languages."""
 
 Columns = Mapping[str, bool]
 """Whether each is a category."""
@@ -67,12 +94,23 @@ def parse_formula(text: str, columns: Columns) -> Parsed:
 
 def parse_factors(text: str, columns: Columns) -> list[Parsed]:
     """What a formula is the product of. A sum or a comparison is a single factor."""
-    whole, signs = parse_formula(text, columns), [x for d, x in _signs(text, columns) if not d]
-    if any(sign.text in ("+", "-", *COMPARISONS) for sign in signs):
-        return [whole]
-    cuts = [sign for sign in signs if sign.text == "*"]
-    starts, ends = [0, *(cut.end for cut in cuts)], [*(cut.start for cut in cuts), len(text)]
-    return [parse_formula(text[a:b], columns) for a, b in zip(starts, ends, strict=True)]
+    whole, found = parse_formula(text, columns), list(_with_depths(text, columns))
+    cuts = []
+    for (_, before), (depth, token) in pairwise(found):
+        if token.kind != "sign" or depth:
+            continue
+        joins = before.kind != "sign" or before.text in (")", "|")
+        if token.text in COMPARISONS or (token.text in ("+", "-") and joins):
+            return [whole]
+        cuts += [token] if token.text == "*" else []
+    if cuts:
+        spans = zip([0, *(x.end for x in cuts)], [*(x.start for x in cuts), None], strict=True)
+        return [x for start, end in spans for x in parse_factors(text[start:end], columns)]
+    (_, first), *inside, (_, last), _ = found if len(found) > 2 else [found[0], *found]
+    if first[:2] == ("sign", "(") and all(depth for depth, _ in inside):
+        factors = parse_factors(text[first.end : last.start], columns)
+        return factors if factors[1:] else [whole]
+    return [whole]
 
 
 def first_argument(call: str, columns: Columns) -> str:
@@ -81,7 +119,8 @@ def first_argument(call: str, columns: Columns) -> str:
     rest = call[name.end :].strip()
     if not rest.startswith("("):
         raise name.mistake(f"Put its argument in brackets, as in {name.text}(x).")
-    ends = (x for depth, x in _signs(rest, columns) if (depth, x.text) in ((1, ","), (0, ")")))
+    signs = ((depth, x) for depth, x in _with_depths(rest, columns) if x.kind == "sign")
+    ends = (sign for depth, sign in signs if (depth, sign.text) in ((1, ","), (0, ")")))
     return rest[1 : next(ends).start].strip()
 
 
@@ -99,22 +138,26 @@ def with_new_names(text: str, columns: Columns, names: Mapping[str, str]) -> str
     return text
 
 
-def _signs(text: str, columns: Columns) -> Iterator[tuple[int, Token]]:
-    """Each with the number of brackets and bars that are open after it."""
+def _with_depths(text: str, columns: Columns) -> Iterator[tuple[int, Token]]:
+    """Each token, with the number of brackets and bars that are open after it."""
     depth, in_bars = 0, False
     for token in _tokens(text, columns):
         if token.kind == "sign":
             depth += (token.text == "(") - (token.text == ")")
             in_bars ^= token.text == "|"
-            yield depth + in_bars, token
+        yield depth + in_bars, token
 
 
 def _tokens(text: str, columns: Columns) -> Iterator[Token]:
-    at = 0
+    at, compared, calendar = 0, False, dict[str, int]()
     while (usual := TOKEN.search(text, at)) is not None:
-        token = _column(text, usual, columns) or _other(text, usual, columns)
-        yield token
-        at = token.end
+        token = _column(text, usual, columns) or _date(text, usual.start())
+        if not token and compared and usual[0].lower() in calendar:
+            token = Token("number", str(calendar[usual[0].lower()]), *usual.span())
+        yield (token := token or _other(text, usual, columns))
+        at, compared = token.end, token.kind == "sign" and token.text in COMPARISONS
+        if token.kind == "name" and token.text in CALENDAR:
+            calendar = {name.lower(): value for value, name in CALENDAR[token.text].items()}
         if token.kind == "column" and columns[token.text] and (test := _LEVEL.match(text, at)):
             level = next(level for level in test.groups()[1:] if level is not None)
             yield Token("is" if test[1][0] == "=" else "is not", level.strip(), *test.span())
@@ -145,10 +188,25 @@ def _column(text: str, usual: re.Match[str], columns: Columns) -> Token | None:
     return Token("column", alike[0], start, end)
 
 
+def _date(text: str, start: int) -> Token | None:
+    """As its number of days, which is to the last bit that of a cell with the same date."""
+    if not (found := _DATE.match(text, start)):
+        return None
+    try:
+        moment = datetime(*map(int, re.findall(r"\d+", found[2])))  # type: ignore[arg-type]
+    except ValueError:
+        message = f"“{found[2]}” looks like a date. Write a date as 2024-01-31."
+        raise FormulaError(message, *found.span()) from None
+    days = (moment - EPOCH) // timedelta(milliseconds=1) / MILLISECONDS_PER_DAY
+    return Token("number", repr(days), *found.span())
+
+
 def _other(text: str, usual: re.Match[str], columns: Columns) -> Token:
     start = usual.start()
     if sign := _SIGN.match(text, start):
         return Token("sign", _SIGNS.get(sign[0], sign[0]), *sign.span())
+    if hint := _HINTS.get(usual[0].lower()) or _HINTS.get(text[start : usual.end() + 1].lower()):
+        raise FormulaError(f"“{usual[0]}” has no meaning here. {hint}", *usual.span())
     if not usual["word"]:
         return token_of(usual)
     if (word := usual[0].lower()) in (*TABLE_FUNCTIONS, *CONSTANTS):
@@ -178,6 +236,8 @@ class _TableParser(Parser):
     def _factor_follows(self) -> bool:
         """Two names with a space between them are more likely one that is misspelt."""
         before = self._tokens[self._position - 1]
+        if before.kind == "column":
+            return False
         return super()._factor_follows() or (self._next.kind, before.kind) == ("column", "number")
 
     def _atom(self) -> Expression:
@@ -198,6 +258,9 @@ class _TableParser(Parser):
         return apply(name.text, *arguments)
 
     def _unexpected(self) -> FormulaError:
-        if self._next.kind == "column":
-            return self._next.mistake(f"A sign must come before {self._next.text}, such as *.")
+        token = self._next
+        if token.kind in ("column", "name") or token.text in ("(", "|"):
+            return token.mistake(f"A sign must come before “{token.text}”, such as *.")
+        if token.text == ",":
+            return token.mistake("Give each term by itself, and write decimals with a point.")
         return super()._unexpected()

@@ -1,5 +1,6 @@
 """Which columns are the target and the features, and how the target becomes numbers."""
 
+import re
 from collections.abc import Collection
 from itertools import chain
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.data.specs import columns_read
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
@@ -61,7 +63,13 @@ def default_target(table: Table, features: Collection[str] = ()) -> Column:
 
 def target_column(table: Table, settings: Settings) -> Column:
     if settings.target is None:
-        return default_target(table, settings.features or ())
+        in_terms = [name for text in settings.terms for name in columns_read(table, text)]
+        return default_target(table, [*(settings.features or ()), *in_terms])
+    if table.find(settings.target) is None and re.match(r"(?i)(log|ln)\(", settings.target):
+        raise GdvizError(
+            f"{table.name} has no column “{settings.target}”. To fit a logarithm, name the column "
+            "itself and choose a log target (--log-target)."
+        )
     return table.column(settings.target)
 
 
@@ -140,11 +148,17 @@ def choose_features(
         if chosen and chosen[0].left_out and chosen[0].name not in used:
             notes.append(f"No other column is usable, so {chosen[0].name} gives a trend, per day.")
     else:
-        chosen = list(dict.fromkeys(table.column(name) for name in settings.features))
+        chosen = list(dict.fromkeys(_named_feature(table, name) for name in settings.features))
     features = [as_feature(column, target) for column in chosen]
     others = [as_feature(c, target) for c in map(table.column, used) if c.name != target]
     notes += dict.fromkeys(note for column in (*features, *others) for note in column.notes)
     return features
+
+
+def _named_feature(table: Table, name: str) -> Column:
+    if table.find(name) is None and columns_read(table, name):
+        raise GdvizError(f"{table.name} has no column “{name}”. Give a formula as a term (--term).")
+    return table.column(name)
 
 
 def as_feature(column: Column, target: str) -> Column:

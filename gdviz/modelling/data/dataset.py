@@ -1,30 +1,26 @@
 """From a table to the rows and terms that are trained on, with a note for whatever is dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Mask
+from gdviz.core.arrays import Indices
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.data.columns import Target, choose_features, choose_target
 from gdviz.modelling.data.edited import require_enough_points
-from gdviz.modelling.data.specs import (
-    check_references,
-    learn_predictors,
-    read_specs,
-    with_their_columns,
-)
+from gdviz.modelling.data.learning import Learnt, Rows, learn_terms, with_blanks
+from gdviz.modelling.data.specs import read_specs, with_exact_references
 from gdviz.modelling.families import Family, family_of
 from gdviz.modelling.families.family import Baseline
 from gdviz.modelling.families.readout import Readout
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import BLANK
-from gdviz.modelling.features.terms import Predictors, learn_features
+from gdviz.modelling.features.terms import Predictors
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS, require_memory
@@ -144,85 +140,52 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     specs = read_specs(table, settings.terms)
     used = [name for spec in specs for name in spec.columns]
     features = choose_features(table, target.name, settings, left_out, used)
-    check_references(table, settings)
+    settings = with_exact_references(table, target.name, settings)
     notes += left_out
-    usable, held = _rows_with_target(target, settings, notes)
-    drops, outside = settings.missing == "drop", dict[str, Mask]()
-
-    while True:
-        columns, only_in_formulas = with_their_columns(table, target.name, features, specs)
-        with_blanks = [column for column in columns if column.kind != "category" and column.missing]
-        incomplete = _incomplete(with_blanks, usable)
-        complete = _both(usable, _not(incomplete) if drops else None)
-        kept = _both(complete, ~np.any([*outside.values()], axis=0) if outside and drops else None)
-        rows = _positions(_both(kept, _not(held)))
-        _require_rows(table.rows if rows is None else len(rows), with_blanks, settings)
-        described = learn_features(columns, rows, settings)
-        constant = [c.name for c, spec in zip(columns, described, strict=True) if not spec]
-        inputs, columns = [*filter(None, described)], [c for c in columns if c.name not in constant]
-        predictors, flat = Predictors(()), specs
-        if inputs:
-            predictors, flat = learn_predictors(
-                inputs, columns, specs, only_in_formulas, rows, settings
-            )
-        reasons = [
-            f"Left out {name}: it is constant in the rows used."
-            for name in dict.fromkeys([*constant, *(spec.text for spec in flat)])
-        ]
-        notes, left_out = notes + reasons, left_out + reasons
-        features = [column for column in features if column.name not in constant]
-        specs = [x for x in specs if x not in flat and x.plain_column not in constant]
-        before, outside = outside, _outside_domains(predictors, columns, complete)
-        # Rows that were dropped only for the sake of what is now left out come back.
-        rows_change = any(c.name in constant for c in with_blanks) or (
-            drops and before.keys() != outside.keys()
-        )
-        if not (flat or rows_change):
-            break
-    if not (predictors.features or predictors.chosen):
+    with_target = _rows_with_target(target, settings, notes)
+    learnt = learn_terms(table, target.name, features, specs, with_target, settings)
+    predictors, rows = learnt.predictors, learnt.rows
+    reasons = [f"Left out {name}: {reason}." for name, reason in learnt.left_out.items()]
+    left_out += reasons
+    if not predictors.size:
         advice = f"There is no usable feature to predict {target.name} from. Choose at least one."
         raise GdvizError(" ".join([advice, *left_out]))
+    notes += [*reasons, *_notes_on(learnt, settings)]
 
-    lacking = 0 if incomplete is None else int(incomplete.sum())
-    if lacking:
-        notes.append(_note_on_blanks(lacking, with_blanks, settings))
-    notes += [_note_on_domain(name, int(mask.sum()), settings) for name, mask in outside.items()]
-    notes += [_note_on_pooling(x) for x in inputs if isinstance(x, CategoryInput) and x.pooled]
     scores = family_of(target.task, target.classes).loss.score_count
     _require_room(predictors.count(settings.intercept, settings.degree), scores, table.rows)
     terms = predictors.terms(settings.intercept, settings.degree)
-    design = predictors.design(columns, terms, target.values, settings.intercept, rows)
+    design = predictors.design(
+        learnt.columns, terms, target.values, settings.intercept, rows.training
+    )
     held_out = None
-    if held is not None:
-        wanted = np.flatnonzero(held if kept is None else held & kept)
+    if rows.held is not None:
+        wanted = np.flatnonzero(rows.among(rows.held))
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
         held_out = _held_out(design, predictors, wanted, notes) if len(wanted) else None
     all_notes = tuple(notes), tuple(left_out)
     return ModelFrame(
-        table, target, predictors, design, held_out, lacking, *all_notes, settings.limits
+        table, target, predictors, design, held_out, learnt.incomplete, *all_notes, settings.limits
     )
 
 
-def _outside_domains(
-    predictors: Predictors, columns: Sequence[Column], usable: Mask | None
-) -> dict[str, Mask]:
-    """The rows for which a formula has no value, for each formula that has such rows."""
-    if not predictors.chosen:
-        return {}
-    cells = predictors.design(columns, ()).cells()
-    masks = {x.name: _both(x.outside(predictors.inputs, cells), usable) for x in predictors.chosen}
-    return {name: mask for name, mask in masks.items() if mask is not None and mask.any()}
+def _notes_on(learnt: Learnt, settings: Settings) -> Iterator[str]:
+    if learnt.incomplete:
+        yield _note_on_blanks(learnt.incomplete, with_blanks(learnt.columns), settings)
+    for name, count in learnt.outside.items():
+        yield _note_on_domain(name, count, settings)
+    for spec in learnt.predictors.inputs:
+        if isinstance(spec, CategoryInput) and spec.pooled:
+            yield _note_on_pooling(spec)
 
 
 def _note_on_domain(name: str, count: int, settings: Settings) -> str:
     done = {
-        "drop": "Such rows were dropped",
+        "drop": "Such rows were dropped; fill the missing values to keep them",
         "mean": "It was filled with its training mean",
         "fill": "It was filled with its training mean, and marked with a term",
     }
-    return (
-        f"{name} has no value in {counted(count, 'row')}, like a blank. {done[settings.missing]}."
-    )
+    return f"{name} has no value in {counted(count, 'row')}. {done[settings.missing]}."
 
 
 def _note_on_pooling(spec: CategoryInput) -> str:
@@ -232,49 +195,26 @@ def _note_on_pooling(spec: CategoryInput) -> str:
     )
 
 
-def _note_on_blanks(count: int, with_blanks: Sequence[Column], settings: Settings) -> str:
-    rows, names = counted(count, "row"), listed([column.name for column in with_blanks])
+def _note_on_blanks(count: int, columns: Sequence[Column], settings: Settings) -> str:
+    rows, names = counted(count, "row"), listed([column.name for column in columns])
     if settings.missing == "drop":
         return f"Dropped {rows} with a missing value in {names}."
     marked = ", and marked them with a term for each" if settings.missing == "fill" else ""
     return f"Filled the blanks of {rows} with the training mean of {names}{marked}."
 
 
-def _rows_with_target(
-    target: Target, settings: Settings, notes: list[str]
-) -> tuple[Mask | None, Mask | None]:
-    """Those rows (None for all), and the ones among them to hold out (None for none)."""
+def _rows_with_target(target: Target, settings: Settings, notes: list[str]) -> Rows:
     usable = ~np.isnan(target.values) if target.missing else None
     if target.missing:
         notes.append(f"Dropped {counted(target.missing, 'row')} with no {target.name}.")
     if not settings.holdout:
-        return usable, None
+        return Rows(len(target.values), usable, None)
     # The split ignores the features, so that models with different ones face the same test.
     candidates = np.arange(len(target.values)) if usable is None else np.flatnonzero(usable)
     count = max(round(settings.holdout * len(candidates)), 1)
     held = np.zeros(len(target.values), bool)
     held[np.random.default_rng(settings.seed).permutation(candidates)[:count]] = True
-    return usable, held
-
-
-def _incomplete(with_blanks: Sequence[Column], usable: Mask | None) -> Mask | None:
-    if not with_blanks:
-        return None
-    blank = np.zeros(len(with_blanks[0].numbers), bool)
-    for column in with_blanks:
-        blank |= np.isnan(column.numbers)
-    return _both(blank, usable)
-
-
-def _require_rows(count: int, with_blanks: Sequence[Column], settings: Settings) -> None:
-    if count >= 2:
-        return
-    remedy = "Hold out fewer." if settings.holdout else "Add more rows."
-    if with_blanks and settings.missing == "drop":
-        worst = sorted(with_blanks, key=lambda column: -column.missing)
-        names = listed([column.name for column in worst], most=4)
-        remedy = f"Fill the missing values, or leave out {names}."
-    raise GdvizError(f"Training needs at least 2 rows, and {count} can be used. {remedy}")
+    return Rows(len(target.values), usable, held)
 
 
 def _require_room(terms: int, scores: int, rows: int) -> None:
@@ -282,7 +222,7 @@ def _require_room(terms: int, scores: int, rows: int) -> None:
         count = f"{terms:,}" if terms < 10**15 else "over 10¹⁵"
         raise GdvizError(
             f"These features, terms and degree make {count} terms, and the limit is {MAX_TERMS:,}. "
-            "Lower the degree, or use fewer features."
+            "Lower the degree, or use fewer features or terms."
         )
     if terms * scores > MAX_TERMS:
         raise GdvizError(
@@ -297,7 +237,7 @@ def _held_out(design: Design, predictors: Predictors, rows: Indices, notes: list
     """Every row counts, so a level that the training rows lack is scored at their average."""
     unseen = np.zeros(len(rows), bool)
     for spec, cells in zip(predictors.inputs, design.columns, strict=True):
-        if isinstance(spec, CategoryInput):
+        if isinstance(spec, CategoryInput) and spec.name not in predictors.only_tested:
             unseen |= spec.unknown(cells[rows])
     for term in predictors.chosen:
         unseen |= term.unseen(predictors.inputs, replace(design, rows=rows).cells())
@@ -307,18 +247,3 @@ def _held_out(design: Design, predictors: Predictors, rows: Indices, notes: list
             "is scored at the training average."
         )
     return replace(design.refitted() if unseen.any() else design, rows=rows)
-
-
-def _both(first: Mask | None, second: Mask | None) -> Mask | None:
-    """Masks of rows, where None stands for no restriction."""
-    if first is None or second is None:
-        return second if first is None else first
-    return first & second
-
-
-def _not(mask: Mask | None) -> Mask | None:
-    return None if mask is None else ~mask
-
-
-def _positions(mask: Mask | None) -> Indices | None:
-    return None if mask is None or mask.all() else np.flatnonzero(mask)

@@ -56,7 +56,7 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
         common = (level for level, count in sizes.items() if count >= settings.pool)
         first = next(common, max(sizes, key=sizes.__getitem__))
         for name, level in settings.reference:
-            if folded(name) == folded(column.name):
+            if name == column.name:
                 first = feature.levels[feature.code_of(level)]
         sizes = {first: sizes[first]} | sizes
         shares = tuple(count / len(codes) for count in sizes.values())

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from gdviz.core.arrays import Mask
 from gdviz.core.expressions import Cells, Constant, Expression, Operation, apply
 from gdviz.core.expressions.table_formulas import (
+    CALENDAR,
     Columns,
     Named,
     Parsed,
@@ -25,7 +26,6 @@ from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.factors import (
-    CALENDAR,
     DateLevels,
     Escape,
     Factor,
@@ -80,6 +80,16 @@ class Spec(NamedTuple):
                 return column
         return None
 
+    def has_a_value(self, inputs: Inputs, cells: Cells) -> bool:
+        """Whether each of its numbers has one in some row."""
+        columns, texts = columns_of(inputs), []
+        for text, formula in self.factors:
+            if isinstance(formula, Operation) and formula.name == "spline":
+                texts.append(first_argument(text, columns))
+            elif not _has_several_terms(formula, columns):
+                texts.append(text)
+        return not any(Formula(text=text).unknown(inputs, cells).all() for text in texts)
+
 
 class ChosenTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A term for each way of taking one from every factor. It is the core's `Chosen`."""
@@ -98,11 +108,22 @@ class ChosenTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if not all(factors):
             return None
         term = cls(spec.text, tuple(filter(None, factors)))
+        if term.count > MAX_TERMS:
+            raise GdvizError(
+                f"The term “{spec.text[:80]}” makes over {MAX_TERMS:,} terms, which is the limit. "
+                "Use fewer pieces, or pool rare levels."
+            )
         return replace(term, marked=missing == "fill" and bool(term.outside(inputs, cells).any()))
 
     @property
     def count(self) -> int:
-        return math.prod(len(factor.names()) for factor in self.factors) + self.marked
+        return math.prod(factor.count for factor in self.factors) + self.marked
+
+    @property
+    def is_per_day(self) -> bool:
+        """Whether it is a curve in a date, whose coefficients are trends."""
+        first, *others = self.factors
+        return isinstance(first, Spline) and bool(first.dates) and not others
 
     def term_names(self) -> list[str]:
         names = ["*".join(parts) for parts in product(*(x.names() for x in self.factors))]
@@ -119,6 +140,11 @@ class ChosenTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             zeros = [x.unfilled(features) * 0 for x in self._with_domains(features)]
             terms.append((apply("coalesce", sum(zeros[1:], zeros[0]), 1),))
         return terms
+
+    def with_fills(self, inputs: Inputs, cells: Cells) -> Self:
+        """The same term, with a value wherever its inputs have one. The cells are training rows."""
+        filled = [x.with_fill(inputs, cells) for x in self.factors]
+        return replace(self, factors=tuple(filled))
 
     def outside(self, inputs: Inputs, cells: Cells) -> Mask:
         """The rows for which a formula has no value."""
@@ -137,11 +163,11 @@ class ChosenTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return any(factor.applies_what_it_learnt(features, cells) for factor in self.factors)
 
     def fault(self, inputs: Inputs) -> str | None:
-        """What is wrong with it, as it was read from a file."""
+        """What is wrong with it, as it was read from a file. Its count must be within reason."""
         try:
-            whole = self.factors and self.count <= MAX_TERMS
-            whole = whole and 0 < len(self.products(inputs)) == len(self.term_names())
-        except (GdvizError, LookupError, ValueError, OverflowError, AssertionError):
+            whole = self.factors and all(factor.is_sound() for factor in self.factors)
+            whole = whole and len(self.products(inputs)) == len(self.term_names())
+        except (GdvizError, LookupError, ValueError, OverflowError):
             whole = False
         return None if whole else f"the term {self.name} does not fit its inputs"
 
@@ -186,7 +212,7 @@ def _learn_factor(parsed: Parsed, inputs: Inputs, cells: Cells, missing: str) ->
             values = Formula(text=text).values(inputs, cells)
             seen = np.unique(values[~np.isnan(values)]).astype(int).tolist()
             levels = DateLevels(text=text, part=part, levels=tuple(seen))
-            levels = levels.refitted(inputs, cells) if missing == "fill" else levels
+            levels = levels.with_fill(inputs, cells) if missing == "fill" else levels
             return levels if len(seen) > 1 else None
         case Operation("spline"):
             return _learn_spline(text, formula, inputs, cells, missing)
@@ -198,9 +224,7 @@ def _learn_factor(parsed: Parsed, inputs: Inputs, cells: Cells, missing: str) ->
 
 def _filled(text: str, inputs: Inputs, cells: Cells, missing: str) -> Formula:
     number = Formula(text=text)
-    if missing == "drop" or not has_a_domain(number.unfilled(inputs)):
-        return number
-    return replace(number, fill=0.0).refitted(inputs, cells)
+    return number if missing == "drop" else number.with_fill(inputs, cells)
 
 
 def _learn_spline(
@@ -214,12 +238,15 @@ def _learn_spline(
     if given:
         pieces = int(given[0].value) if isinstance(given[0], Constant) else 0
         if given != [Constant(pieces)] or not 1 <= pieces <= MAX_SPLINE_PIECES:
-            raise GdvizError(f"A spline has a whole number of pieces, 1 to {MAX_SPLINE_PIECES}.")
+            raise GdvizError(
+                f"A spline has a whole number of pieces, from 1 to {MAX_SPLINE_PIECES}, as in "
+                f"spline({number.text}, 4)."
+            )
     knots, median = quantile_knots(values, pieces)
-    is_date = isinstance(argument, Named) and isinstance(
-        inputs[position_of(argument.column, inputs)], DateInput
-    )
-    spline = Spline(text=number.text, fill=number.fill, knots=knots, median=median, is_date=is_date)
+    spline = Spline(text=number.text, fill=number.fill, pieces=pieces, knots=knots, median=median)
+    if isinstance(argument, Named):
+        column = inputs[position_of(argument.column, inputs)]
+        spline = replace(spline, dates=column.order) if isinstance(column, DateInput) else spline
     return spline if len(knots) > 1 else None
 
 

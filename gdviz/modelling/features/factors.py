@@ -1,8 +1,8 @@
 """What a chosen term is a product of: a formula's number, a spline, or indicators of levels."""
 
+import re
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from typing import Self
 
 import msgspec
@@ -11,28 +11,41 @@ from msgspec.structs import replace
 
 from gdviz.core.arrays import Mask, Vector
 from gdviz.core.expressions import Cells, Constant, Expression, apply
-from gdviz.core.expressions.table_formulas import Named, parse_formula
+from gdviz.core.expressions.table_formulas import CALENDAR, parse_formula
 from gdviz.modelling.features import Input
-from gdviz.modelling.features.formulas import bound, columns_of, position_of
+from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.features.formulas import bound, columns_of, has_a_domain, position_of
+from gdviz.support.limits import MAX_SPLINE_PIECES
+from gdviz.tables.options import DateOrder
 
 Inputs = Sequence[Input]
 Escape = Callable[[str], str]
 
-_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
-CALENDAR = {
-    "month": dict(enumerate(_MONTHS.split(), 1)),
-    "weekday": dict(enumerate(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])),
-    "hour": {hour: str(hour) for hour in range(24)},
-}
-"""The parts of a date that are categories, with the name of each value."""
+_KNOT_DIGITS = 6
 
 
-class Formula(msgspec.Struct, frozen=True, tag_field="kind", tag="formula", kw_only=True):
+class Formula(
+    msgspec.Struct,
+    frozen=True,
+    kw_only=True,
+    forbid_unknown_fields=True,
+    tag_field="kind",
+    tag="formula",
+):
     """One number for each row. The other factors extend it."""
 
     text: str
     fill: float | None = None
     """Stands in for a value outside its domain. None leaves such a row without a prediction."""
+
+    @property
+    def count(self) -> int:
+        """Of its terms."""
+        return 1
+
+    def is_sound(self) -> bool:
+        """Whether its fields agree, as they were read from a file."""
+        return True
 
     def unfilled(self, inputs: Inputs) -> Expression:
         return bound(parse_formula(self.text, columns_of(inputs)).expression, inputs)
@@ -47,10 +60,7 @@ class Formula(msgspec.Struct, frozen=True, tag_field="kind", tag="formula", kw_o
 
     def written(self, escape: Escape) -> list[str]:
         """As a factor in an equation."""
-        is_call = self.text.endswith(")") and self.text.count("(") == 1
-        is_whole = self.text.partition("(")[0].isidentifier() or self.text[0] == "("
-        bare = self.text.isidentifier() or (is_call and is_whole)
-        return [escape(self.text) if bare else f"({escape(self.text)})"]
+        return [escape(self.text) if _is_one_piece(self.text) else f"({escape(self.text)})"]
 
     def values(self, inputs: Inputs, cells: Cells) -> Vector:
         """Of the formula, with NaN where it has none."""
@@ -62,9 +72,14 @@ class Formula(msgspec.Struct, frozen=True, tag_field="kind", tag="formula", kw_o
         """The rows that have a value only if it fills them."""
         return np.asarray(~np.isfinite(self.values(inputs, cells)))
 
+    def with_fill(self, inputs: Inputs, cells: Cells) -> Self:
+        needs_one = self.fill is None and has_a_domain(self.unfilled(inputs))
+        return self._filled_from(inputs, cells) if needs_one else self
+
     def refitted(self, inputs: Inputs, cells: Cells) -> Self:
-        if self.fill is None:
-            return self
+        return self if self.fill is None else self._filled_from(inputs, cells)
+
+    def _filled_from(self, inputs: Inputs, cells: Cells) -> Self:
         known = _finite(self.values(inputs, cells))
         return replace(self, fill=float(known.mean()) if len(known) else 0.0)
 
@@ -75,10 +90,21 @@ class Formula(msgspec.Struct, frozen=True, tag_field="kind", tag="formula", kw_o
 class Spline(Formula, frozen=True, tag="spline", kw_only=True):
     """Straight between its knots, and flat beyond them. A term's coefficient is a slope."""
 
+    pieces: int
+    """How many were asked for. Repeated values can leave fewer."""
     knots: tuple[float, ...]
     median: float = 0.0
     """Where every term is 0, so that a product with it adds nothing in the middle of the data."""
-    is_date: bool = False
+    dates: DateOrder | None = None
+    """For a curve in a column of dates, its order."""
+
+    @property
+    def count(self) -> int:
+        return len(self.knots) - 1
+
+    def is_sound(self) -> bool:
+        rising = all(low < high for low, high in pairwise(self.knots))
+        return rising and 1 <= self.count <= self.pieces <= MAX_SPLINE_PIECES
 
     def expressions(self, inputs: Inputs) -> list[Expression]:
         (x,) = super().expressions(inputs)
@@ -88,21 +114,27 @@ class Spline(Formula, frozen=True, tag="spline", kw_only=True):
         ]
 
     def names(self, escape: Escape = str) -> list[str]:
-        spans = pairwise(map(_date if self.is_date else _number, self.knots))
-        return [escape(f"{self.text}[{low} to {high}]") for low, high in spans]
+        knots = _short(self.knots)
+        if self.dates:
+            knots = list(map(DateInput(self.text, order=self.dates).written, self.knots))
+        return [escape(f"{self.text}[{low} to {high}]") for low, high in pairwise(knots)]
 
     def written(self, escape: Escape) -> list[str]:
         def term(low: float, high: float) -> str:
             zero = min(max(self.median, low), high)
             clipped = f"{escape('clip')}({escape(self.text)}, {_number(low)}, {_number(high)})"
-            return f"({clipped} {'+' if zero < 0 else '-'} {_number(abs(zero))})"
+            shifted = f"({clipped} {'+' if zero < 0 else '-'} {_number(abs(zero))})"
+            return shifted if zero else clipped
 
         return [term(*span) for span in pairwise(self.knots)]
 
     def refitted(self, inputs: Inputs, cells: Cells) -> Self:
-        """Rows with too few distinct values repeat the last knot, which keeps the terms."""
+        """It keeps its number of terms, with fewer pieces or by repeating the last knot."""
         values = _finite(self.values(inputs, cells))
-        knots, median = quantile_knots(values, len(self.knots) - 1)
+        for pieces in range(self.pieces, 0, -1):
+            knots, median = quantile_knots(values, pieces)
+            if len(knots) <= len(self.knots):
+                break
         knots += knots[-1:] * (len(self.knots) - len(knots))
         return replace(super().refitted(inputs, cells), knots=knots, median=median)
 
@@ -116,10 +148,22 @@ class Levels(Formula, frozen=True, tag="levels", kw_only=True):
     levels: tuple[tuple[int, str], ...]
     """Each of the category's terms, by `Term.level`, and its name."""
 
+    @property
+    def count(self) -> int:
+        return len(self.levels)
+
+    def is_sound(self) -> bool:
+        return bool(self.levels) and self.fill is None
+
+    def with_fill(self, inputs: Inputs, cells: Cells) -> Self:
+        return self
+
+    def category(self, inputs: Inputs) -> str:
+        (name,) = parse_formula(self.text, columns_of(inputs)).columns
+        return name
+
     def expressions(self, inputs: Inputs) -> list[Expression]:
-        named = parse_formula(self.text, columns_of(inputs)).expression
-        assert isinstance(named, Named)
-        column = position_of(named.column, inputs)
+        column = position_of(self.category(inputs), inputs)
         own = inputs[column].expressions(column)
         return [own[level] for level, _ in self.levels]
 
@@ -141,6 +185,19 @@ class DateLevels(Formula, frozen=True, tag="date levels", kw_only=True):
     levels: tuple[int, ...]
     shares: tuple[float, ...] | None = None
     """Of the training rows. They stand in for an unseen level, as a category's do."""
+
+    @property
+    def count(self) -> int:
+        return len(self.levels) - 1
+
+    def is_sound(self) -> bool:
+        known = sorted(set(self.levels) & set(CALENDAR.get(self.part, ())))
+        has_shares = self.shares is None or len(self.shares) == len(known)
+        shares_fit = has_shares and all(0 < share < 1 for share in self.shares or ())
+        return len(known) > 1 and list(self.levels) == known and shares_fit
+
+    def with_fill(self, inputs: Inputs, cells: Cells) -> Self:
+        return self.refitted(inputs, cells)
 
     def expressions(self, inputs: Inputs) -> list[Expression]:
         value = self.unfilled(inputs)
@@ -207,6 +264,16 @@ def _number(value: float) -> str:
     return f"{value:.15g}"
 
 
-def _date(days: float) -> str:
-    moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))
-    return str(moment).removesuffix(" 00:00:00")
+def _short(knots: Sequence[float]) -> list[str]:
+    """With as few digits as tell them apart, but with every one before the point."""
+    for digits in range(max(_KNOT_DIGITS, len(f"{max(map(abs, knots)):.0f}")), 17):
+        if len(set(texts := [f"{knot:.{digits}g}" for knot in knots])) == len(set(knots)):
+            return texts
+    return list(map(repr, knots))
+
+
+def _is_one_piece(text: str) -> bool:
+    """Whether it is a word, a call or in brackets, and so needs none around it."""
+    word, _, inside = text.partition("(")
+    depths = accumulate((sign == "(") - (sign == ")") for sign in inside[:-1])
+    return bool(re.fullmatch(r"\w*", word)) and min(depths, default=0) >= 0

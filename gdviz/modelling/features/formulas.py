@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from gdviz.core.expressions import OPERATIONS, Constant, Expression, Lookup, Operation, apply
-from gdviz.core.expressions.table_formulas import DATE_PARTS, Columns, Named, nodes_of
+from gdviz.core.expressions.table_formulas import DATE_PARTS, Columns, Named, nodes_of, quoted_name
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
@@ -27,15 +27,27 @@ def _cosine(x: Expression) -> Expression:
 
 
 def _power(base: Expression, exponent: Expression) -> Expression:
-    general = apply("exp", exponent * apply("log", base))
+    """A negative base has only the whole powers that are written as numbers."""
     if not isinstance(exponent, Constant):
-        return general
+        return _power_from_zero_up(base, exponent)
     if exponent.value < 0:
         return _ONE / _power(base, Constant(-exponent.value))
-    if exponent.value.is_integer() and 1 <= exponent.value <= _MOST_MULTIPLIED_OUT:
+    if not exponent.value:
+        return base * 0 + 1
+    if not exponent.value.is_integer():
+        return _power_from_zero_up(base, exponent)
+    if exponent.value <= _MOST_MULTIPLIED_OUT:
         return reduce(Expression.__mul__, [base] * int(exponent.value))
-    # Zero has no logarithm, but it has every positive power.
-    return apply("coalesce", general, Constant(0.0) * apply("sqrt", -(base * base)))
+    size = _power_from_zero_up(_absolute(base), exponent)
+    return size * (apply("step", base, 1) * 2 - 1) if exponent.value % 2 else size
+
+
+def _power_from_zero_up(base: Expression, exponent: Expression) -> Expression:
+    # Zero has no logarithm, but it has every positive power. Elsewhere this has no value.
+    of_zero = apply("sqrt", -_absolute(base))
+    if not isinstance(exponent, Constant):
+        of_zero = of_zero * apply("log", exponent)
+    return apply("coalesce", apply("exp", exponent * apply("log", base)), of_zero)
 
 
 _REWRITTEN: dict[str, Callable[..., Expression]] = {
@@ -75,7 +87,9 @@ def bound(formula: Expression, inputs: Sequence[Input]) -> Expression:
         case Operation(part, (date,)) if part in DATE_PARTS:
             at = position_of(date.column, inputs) if isinstance(date, Named) else None
             if at is None or not isinstance(spec := inputs[at], DateInput):
-                raise GdvizError(f"{part} needs a column of dates. Give it one.")
+                raise GdvizError(
+                    f"{part} takes a column of dates. Name one, or set its kind to date."
+                )
             return spec.part(at, part)
         case Operation(name, operands):
             parts = [bound(operand, inputs) for operand in operands]
@@ -99,10 +113,10 @@ def _cell(column: int, inputs: Sequence[Input], level: str | None) -> Expression
     if not isinstance(spec, CategoryInput):
         return spec.expressions(column)[None]
     if level is None:
-        example = f"({spec.name}={spec.level_name(len(spec.levels) - 1)})"
+        name, last = quoted_name(spec.name), spec.level_name(len(spec.levels) - 1)
         raise GdvizError(
-            f"{spec.name} is a category, so it can only be multiplied, as in {spec.name}*(x/2), or "
-            f"tested, as in {example}."
+            f"{spec.name} is a category, so it can only be multiplied, as in {name}*(x/2) or "
+            f"{name}*(x>2), or tested, as in ({name}={last})."
         )
     return Lookup(column, ((spec.code_of(level), 1.0),), 0.0)
 

@@ -11,7 +11,8 @@ import numpy as np
 from gdviz.core.arrays import Indices, Vector
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Levels, Term, count_terms, expand
-from gdviz.modelling.features import FEATURES, Input
+from gdviz.modelling.features import FEATURES, Input, factors
+from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.chosen import ChosenTerm
 from gdviz.modelling.features.number import BLANK, NumberInput
 from gdviz.modelling.settings import Settings
@@ -45,6 +46,13 @@ class Predictors:
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(spec.name for spec in self.inputs if spec.name not in self.only_in_formulas)
+
+    @cached_property
+    def only_tested(self) -> set[str]:
+        """The categories that only tests such as `town=North` read. An unseen level fails those."""
+        whole = (x for term in self.chosen for x in term.factors if isinstance(x, factors.Levels))
+        categories = {spec.name for spec in self.inputs if isinstance(spec, CategoryInput)}
+        return categories - {*self.features, *(x.category(self.inputs) for x in whole)}
 
     @property
     def size(self) -> int:

@@ -12,7 +12,7 @@ from gdviz.tables.options import ReadOptions
 
 
 def with_fills(model: Model, dataset: Dataset) -> Model:
-    """The same fit, which scores blanks and unseen levels at the average of its training rows."""
+    """The same fit, which scores whatever is unknown at the average of its training rows."""
     design = dataset.design
     rows = slice(None) if design.rows is None else design.rows
 
@@ -23,7 +23,9 @@ def with_fills(model: Model, dataset: Dataset) -> Model:
             return replace(spec, fill=spec.mean)
         return spec.refitted(cells, rows)
 
-    return replace(model, inputs=tuple(map(filled, model.inputs, design.columns)))
+    inputs = tuple(map(filled, model.inputs, design.columns))
+    chosen = tuple(term.with_fills(inputs, design.cells()) for term in model.chosen)
+    return replace(model, inputs=inputs, chosen=chosen)
 
 
 def score_every_row(model: Model, data: object, options: ReadOptions) -> tuple[Vector, list[str]]:

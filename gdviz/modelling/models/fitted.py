@@ -105,7 +105,8 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
 
 
 def _note_on_logarithm(target: str, factor: float) -> str:
-    corrected = f", times {figure(factor)} so that their mean is right" if factor != 1 else ""
+    times = figure(factor)
+    corrected = "" if times == "1" else f", times {times} so that their mean is right"
     return (
         f"The coefficients and the cost are those of log({target}). Predictions are e to the fit"
         f"{corrected}, and errors are in the units of {target}."

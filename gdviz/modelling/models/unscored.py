@@ -21,7 +21,7 @@ def what_was_filled(
     found = [
         (unseen.format(spec.name), "their average", spec.unknown(cells))
         for spec, cells in zip(inputs, columns, strict=True)
-        if isinstance(spec, CategoryInput) and spec.fill is not None
+        if isinstance(spec, CategoryInput) and spec.fill and spec.name not in predictors.only_tested
     ]
     for term in predictors.chosen:
         outside = f"a value outside the domain of {term.name}"
@@ -43,7 +43,7 @@ def why_unscored(
     inputs = predictors.inputs
     for spec, cells in zip(inputs, columns, strict=True):
         unknown = spec.unknown(cells[doubtful]) & (spec.fill is None)
-        if unknown.any():
+        if unknown.any() and spec.name not in predictors.only_tested:
             fillable |= unknown
             lacking.setdefault(spec.unknown_cell, []).append(spec.name)
     explained = fillable.copy()

@@ -184,14 +184,20 @@ def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) 
     factors = np.ones(len(frame.design.terms))
     if not settings.penalties:
         return factors
-    names, groups = frame.term_names, frame.term_groups
+    groups = frame.term_groups
     for term, weight in settings.penalties:
         if term not in groups and (column := frame.table.find(term)):
             term = column.name
-        loosely = [name for name in groups if name.casefold() == term.strip().casefold()]
+        loosely = [name for name in groups if _squeezed(name) == _squeezed(term)]
         matches = [term] if term in groups else loosely
         if len(matches) == 1:
             factors[groups[matches[0]]] = weight
         elif strict and term not in frame.predictors.only_in_formulas:
+            formulas = (chosen.name for chosen in frame.predictors.chosen)
+            names = list(dict.fromkeys([*formulas, *frame.term_names]))
             raise GdvizError(f"There is no term “{term}” to weight. The terms are {listed(names)}.")
     return factors
+
+
+def _squeezed(name: str) -> str:
+    return "".join(name.casefold().split())

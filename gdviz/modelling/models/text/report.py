@@ -1,10 +1,13 @@
 """The report on a fit, for people and for programs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.features.number import BLANK
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.models.text.equations import FLOAT_DIGITS, cancelled_digits, equation_text
@@ -100,7 +103,10 @@ def error_grid(model: Model) -> Grid:
 def coefficient_grid(model: Model) -> Grid:
     names, coefficients, errors, thetas = zip(*model.parameters, strict=True)
     digits = _digits(model)
-    columns = [["term", *names], ["coefficient", *(figure(x, digits) for x in coefficients)]]
+    columns = [
+        ["term", *_with_units(model, names)],
+        ["coefficient", *(figure(x, digits) for x in coefficients)],
+    ]
     if any(error is not None for error in errors):
         chances = model.p_values_of(model.parameters)
         columns.append(["std. error", *("" if x is None else figure(x) for x in errors)])
@@ -117,6 +123,17 @@ def coefficient_grid(model: Model) -> Grid:
         remarks.append("These powers cancel beyond the digits of a float. To predict, use")
         remarks += equation_text(model).splitlines()
     return Grid([list(row) for row in zip(*columns, strict=True)], remarks)
+
+
+def _with_units(model: Model, names: Sequence[str]) -> list[str]:
+    """Nothing else says that the slope of a date, or of a curve in one, is per day."""
+    per_day = [isinstance(spec, DateInput) for spec in model.inputs]
+    per_day += [term.is_per_day for term in model.chosen]
+    marks = [False] * model.settings.intercept + [
+        len(term.inputs) == 1 and term.level != BLANK and per_day[term.inputs[0]]
+        for term in model.terms
+    ]
+    return [f"{name} (per day)" if mark else name for name, mark in zip(names, cycle(marks))]
 
 
 def _digits(model: Model) -> int:
