@@ -1,12 +1,20 @@
 """Changing some settings, and resetting those that only made sense before."""
 
+from contextlib import suppress
 from typing import Any
 
+from msgspec import structs
+
 from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.data.columns import default_features
 from gdviz.modelling.data.dataset import ModelFrame
 from gdviz.modelling.data.specs import read_specs
+from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.number import BLANK
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
+from gdviz.support.errors import GdvizError
 
 _NEWTON_STEPS = 200
 
@@ -17,19 +25,24 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     other_terms = not same_terms(old, new)
     if other_terms or new.scaling != old.scaling:
         resets |= {"start": None, "alpha_changes": ()}
+    if new.target != old.target:
+        resets |= _without_search(old)
     if old.terms and frame and new.target not in (old.target, None):
-        resets["terms"] = without_column(frame, old, new.target or "")["terms"]
-    if old.penalties and other_terms:
-        surviving = _surviving_terms(frame, new.changed(**resets | changes)) if frame else set()
-        resets["penalties"] = tuple(pair for pair in old.penalties if pair[0] in surviving)
+        resets["terms"] = without_column(frame, old.changed(**resets), new.target or "")["terms"]
     if new.generator != old.generator:
         resets["edits"] = None
     if new.target != old.target:
         resets |= {"after_selection": False, "task": "auto"}
         # A slider left at its end is no wish to see the next target's cost fall for ever.
-        resets["lam"] = old.lam or None
-    if (new.target, new.task) != (old.target, old.task):
-        resets |= {"delta": None, "log_target": False, "limits": None, "improvement": None}
+        resets["lam"] = resets.get("lam", old.lam) or None
+    if (new.target, new.task, new.log_target) != (old.target, old.task, old.log_target):
+        resets["delta"] = None
+    alike = new.task == old.task or (new.task in FAMILIES and FAMILIES[new.task].allows_log_target)
+    if new.target != old.target or not alike:
+        resets |= {"log_target": False, "limits": None, "improvement": None}
+    if other_terms and (frame or "penalties" not in changes):
+        surviving = _surviving_penalties(old, old.changed(**resets | changes), frame)
+        changes = changes | {"penalties": surviving}
     resets["solver"] = able_solver(new.changed(**resets | changes))
     if changes.get("solver", resets["solver"]) != old.solver:
         resets["alpha"] = "auto"
@@ -84,15 +97,48 @@ def solved_exactly(settings: Settings) -> Settings:
     return settings.changed(solver=None, start=None, alpha_changes=(), max_iter=steps)
 
 
-def _surviving_terms(frame: ModelFrame, settings: Settings) -> set[str]:
-    """The names, of terms and of groups of them, that other settings still have."""
-    names, features = frame.predictors.names, settings.features
-    allowed = {*(frame.predictors.features if features is None else features), *settings.terms}
-    allowed -= {settings.target}
-    firsts = {name: frame.design.terms[group[0]] for name, group in frame.term_groups.items()}
-    curved = {*frame.predictors.only_in_formulas} & {*(features or ())}
-    return curved | {
+def with_target_named(settings: Settings, target: str) -> Settings:
+    """With the guess confirmed. It is the same model, so a search's errors still hold."""
+    named, found = settings.changed(target=target), settings.improvement
+    if found and found.checksum == settings.checksum:
+        return named.changed(improvement=structs.replace(found, checksum=named.checksum))
+    return named
+
+
+def _without_search(settings: Settings) -> dict[str, Any]:
+    """The changes that take back what Improve decided. What the user has changed since stays."""
+    if (last := settings.improvement) is None:
+        return {}
+    found, before = last.found.changes(), last.before.changes()
+    added = {step.subject for step in last.steps if step.kind == "term"}
+    undone = {name: before[name] for name in found if getattr(settings, name) == found[name]}
+    return undone | {"terms": tuple(term for term in settings.terms if term not in added)}
+
+
+def _surviving_penalties(
+    old: Settings, new: Settings, frame: ModelFrame | None
+) -> tuple[tuple[str, float], ...]:
+    """Those of terms, and of groups of them, that the new settings still have."""
+    # Whole features and formulas go by name, since the frame may be a moment behind.
+    whole = {*(new.features or ()), *new.terms} - {new.target}
+    if frame is None or not new.penalties:
+        return tuple(pair for pair in new.penalties if pair[0] in whole)
+    if new.features is None:
+        whole |= {c.name for c in default_features(frame.table, new.target or frame.target.name)}
+    names, inputs = frame.predictors.names, frame.inputs
+    with_own_terms: set[str | None] = set(whole)
+    with suppress(GdvizError):
+        with_own_terms -= {spec.curved_column for spec in read_specs(frame.table, new.terms)}
+    if (new.reference, new.pool) != (old.reference, old.pool):
+        with_own_terms -= {*new.terms, *(x.name for x in inputs if isinstance(x, CategoryInput))}
+    if (new.missing, new.holdout, new.seed) != (old.missing, old.holdout, old.seed):
+        # The pieces of a curve are named by knots, which move with the rows.
+        with_own_terms -= {*new.terms}
+    single = {
         name
-        for name, term in firsts.items()
-        if len(term.inputs) <= settings.degree and all(names[i] in allowed for i in term.inputs)
+        for name, term in zip(frame.term_names, frame.design.terms, strict=True)
+        if len(term.inputs) <= new.degree and all(names[i] in with_own_terms for i in term.inputs)
+        if term.level != BLANK or new.missing == "fill"
     }
+    surviving = whole | single
+    return tuple(pair for pair in new.penalties if pair[0] in surviving)

@@ -72,6 +72,8 @@ class Menus:
         self._workspace.document.table_changed.connect(self._enable)
         self._workspace.throttled.settings_changed.connect(self._enable)
         self._workspace.lesson.changed.connect(self._enable)
+        self._workspace.improver.changed.connect(self._offer_improving)
+        self._workspace.display.changed.connect(self._offer_improving)
         self._enable()
 
     def _file(self, menu: QMenu) -> None:
@@ -131,6 +133,7 @@ class Menus:
     def _run(self, menu: QMenu) -> None:
         workspace, playback, key = self._workspace, self._workspace.playback, Qt.Key
         self._add(menu, "&Train", self._commands.train, "Ctrl+R")
+        self._improve = self._always(menu, "&Improve", workspace.improver.toggle, "Ctrl+I")
         self._add(menu, "&Stop", workspace.controls.stop, "Ctrl+.")
         self._add(menu, "&Keep the Run", workspace.runs.keep, "Ctrl+K")
         menu.addMenu(self.comparisons)
@@ -168,6 +171,9 @@ class Menus:
         )
         self._add(
             menu, "Step in &Numbers", partial(workspace.display.toggle_drawer, "numbers"), "Ctrl+8"
+        )
+        self._improvements = self._always(
+            menu, "&Improvements", self._toggle_improvements, "Ctrl+9"
         )
         self._add(menu, "Show or Hide the &Settings", commands.toggle_sidebar, "Ctrl+B")
         menu.addSeparator()
@@ -213,6 +219,18 @@ class Menus:
             action.setEnabled(False)
         for action in self._absent_on_a_surface:
             action.setVisible(self._workspace.document.settings.formula is None)
+        self._offer_improving()
+
+    def _offer_improving(self) -> None:
+        improver, settings = self._workspace.improver, self._workspace.document.settings
+        self._improve.setText("Stop &Improving" if improver.job else "&Improve")
+        self._improve.setVisible(settings.formula is None)
+        self._improve.setEnabled(improver.applies)
+        self._improvements.setVisible(bool(improver.job or settings.improvement))
+
+    def _toggle_improvements(self) -> None:
+        display = self._workspace.display
+        display.show(improvements=not display.views.improvements)
 
     def _list_recent(self, menu: QMenu) -> None:
         menu.clear()

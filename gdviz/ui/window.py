@@ -20,6 +20,7 @@ from gdviz.ui.menus import Commands, Menus
 from gdviz.ui.panels.drawer import Drawer
 from gdviz.ui.panels.footer import Footer
 from gdviz.ui.panels.guide.welcome import Welcome
+from gdviz.ui.panels.improvements import ImprovementsPanel
 from gdviz.ui.panels.lesson.panel import LessonPanel
 from gdviz.ui.panels.settings.sidebar import Sidebar
 from gdviz.ui.panels.stage import Stage, StageBar
@@ -34,7 +35,7 @@ from gdviz.ui.views.overfitting import OverfittingView
 from gdviz.ui.views.predict import PredictView
 from gdviz.ui.views.scalings import ScalingsView
 from gdviz.ui.views.tabs import Tabs
-from gdviz.ui.widgets.basics import boxed, column, split
+from gdviz.ui.widgets.basics import boxed, column, row, split
 from gdviz.ui.widgets.number_box import NumberBox
 
 # What a desktop may draw around a window.
@@ -75,7 +76,8 @@ class MainWindow(QMainWindow):
         )
         self.menus = Menus(self, workspace, commands, self.tabs.names)
         self.sidebar = Sidebar(workspace, self.train, self.menus.comparisons, self.exporter.export)
-        self.drawer = Drawer(workspace)
+        self.drawer, self.improvements = Drawer(workspace), ImprovementsPanel(workspace)
+        self.tabs.setCornerWidget(self.improvements.bring_back)
         self.welcome = Welcome(opener.ask, opener.example, opener.lesson)
         for text, make, tip in opener.new_tables:
             self.welcome.add_start(text.capitalize(), make, tip)
@@ -90,7 +92,8 @@ class MainWindow(QMainWindow):
         """By whether the stage is on."""
         self.stage_bar: StageBar | None = None
 
-        self._work = split("drawer", Qt.Orientation.Vertical, (self.tabs, 3), (self.drawer, 1))
+        plots = split("drawer", Qt.Orientation.Vertical, (self.tabs, 3), (self.drawer, 1))
+        self._work = boxed(row((plots, 3), (self.improvements, 1)))
         main = column((self._work, 1), (self.welcome, 1), self.footer, spacing=3)
         parts = (self.sidebar, 0), (boxed(main), 1)
         sides = split("sidebar", Qt.Orientation.Horizontal, *parts)

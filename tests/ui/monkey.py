@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QSlider,
 )
 
+from gdviz.core.expressions.table_formulas import quoted_name
 from gdviz.support.errors import GdvizError
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.plots.plot import Plot
@@ -29,6 +30,10 @@ from tests.ui.driver import LEFT, Driver, isolate, pixel
 
 # These wait for an answer in an event loop of their own.
 _BLOCKING = ("About gdviz",)
+_FORMULAS = [
+    *("log({})", "sqrt({})", "spline({})", "spline({}, 3)*{}", "{}/{}", "{}*{}", "{}>0", "{}^9"),
+    *("month({})", "{}-{}", "1/({}-1)", "log({}", "<b>", ""),
+]
 _TYPED = ["0", "-1", "1e-300", "1e90", "0.3", "1,5", "1000", "x", "", "nan", "category", "number"]
 
 
@@ -51,6 +56,15 @@ def write_tables(folder):
         f"{a:.2f},{b:.2f},{'xyz'[int(a + c > 0) + int(b > 0)]}\n" for a, b, c, _ in numbers[:90]
     )
     (folder / "species.csv").write_text(f"a,b,label\n{species}")
+    days = np.datetime64("2023-01-01") + 5 * np.arange(120)
+    sales = np.exp(3 + np.sin(np.arange(120) / 12) + numbers[:120, 0] / 9)
+    dated = "".join(f"{day},{sale:.2f}\n" for day, sale in zip(days, sales, strict=True))
+    (folder / "dated.csv").write_text(f"day,sales\n{dated}")
+    towns = "".join(
+        f"{abs(a):.2f},T&{int(3 * b)},{np.exp(abs(a) + c / 5):.3f}\n"
+        for a, b, c, _ in numbers[:150]
+    )
+    (folder / "towns.csv").write_text(f"floor area,town,price\n{towns}")
     (folder / "empty.csv").touch()
 
 
@@ -72,6 +86,10 @@ class Monkey:
                 self._check: 6,
                 self._touch: 5,
                 self._scene: 4,
+                self._feature_menu: 5,
+                self._term: 4,
+                self._improve: 3,
+                self._step: 4,
             },
         }
         pick, self._saved = self.random.choice, self._saved + 1
@@ -177,10 +195,45 @@ class Monkey:
                 grid.selectRow(row)
                 if field.check:
                     field.check(row, self.random.random() < 0.6)
+                elif field.press:
+                    field.press(row)
                 elif field.edit:
                     field.edit(
                         row, self.random.choice((field.options and field.options(row)) or _TYPED)
                     )
+
+    def _feature_menu(self):
+        data = self.app.sidebar.data
+        if data.features.isVisible() and (rows := data.features.cells.rows):
+            data.features.cells.fields[1].press(self.random.randrange(rows))
+            menu = data.menu
+            actions = [a for m in (menu, *menu.findChildren(QMenu)) for a in m.actions()]
+            menu.close()
+            self.random.choice([a for a in actions if a.text() and not a.menu()]).trigger()
+
+    def _term(self):
+        terms = self.app.sidebar.data.terms
+        if terms.add.isVisible():
+            terms.add.click()
+        if (box := terms.typing.box).isVisible():
+            names = [quoted_name(self.random.choice(box.columns or ["x"])) for _ in range(2)]
+            box.selectAll()
+            text = self.random.choice(_FORMULAS).format(*names)
+            QTest.keyClicks(box, text.encode("ascii", "ignore").decode())
+            for _ in range(2):
+                QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def _improve(self):
+        if self.app.sidebar.improve.isVisible():
+            self.app.sidebar.improve.click()
+            if self.random.random() < 0.5:
+                self._check()
+
+    def _step(self):
+        steps = self.app.window.improvements.steps
+        if steps.isVisible() and steps.count():
+            steps.setCurrentRow(self.random.randrange(steps.count()))
+            QTest.keyClick(steps, Qt.Key.Key_Space)
 
     def _key(self):
         QTest.keyClick(

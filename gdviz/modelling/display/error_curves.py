@@ -44,7 +44,8 @@ class ErrorCurves:
     @property
     def error_name(self) -> str:
         loss = self.dataset.family.loss
-        return "RMSE" if loss.is_quadratic else loss.error_name
+        name, target = "RMSE" if loss.is_quadratic else loss.error_name, self.dataset.target
+        return f"{name} of {target.label}" if target.is_log else name
 
     def band(self, errors: Matrix, held: bool) -> Matrix:
         """The error of all the folds' rows together, then a standard error below and above it."""

@@ -8,6 +8,7 @@ from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.rows.design import Design, systematic_sample
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.data.dataset import Dataset
+from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.table_settings import Edits
 from gdviz.tables.table import Column, Table
@@ -31,6 +32,7 @@ class FitPreview:
     terms: Matrix
     """Weights times this gives the scores."""
     targets: Vector
+    """As they are fitted: logarithms, for a log target."""
     table_rows: Indices
     positions: Indices
     """Of the drawn training rows among all the training rows, as batches count them."""
@@ -39,6 +41,25 @@ class FitPreview:
     def held(self) -> np.ndarray:
         """Which of the rows are held out."""
         return np.arange(len(self.targets)) >= len(self.positions)
+
+    @property
+    def is_log(self) -> bool:
+        return bool(self.dataset and self.dataset.target.is_log)
+
+    @property
+    def target_label(self) -> str:
+        return self.dataset.target.label if self.dataset else self.target
+
+    @property
+    def dates(self) -> dict[int, DateInput]:
+        """The plotted inputs that are dates, by their axis."""
+        inputs = self.dataset.inputs if self.dataset and self.plotted else ()
+        return {axis: spec for axis, spec in enumerate(inputs) if isinstance(spec, DateInput)}
+
+    @property
+    def editable(self) -> bool:
+        """A place on a date axis is a number of days, which is no cell of the table."""
+        return bool(self.plotted) and not self.dates
 
     @property
     def score_count(self) -> int:
@@ -59,7 +80,7 @@ class FitPreview:
 
     def can_show(self, other: Dataset) -> bool:
         """Whether a fit of that dataset can be drawn on the same axes."""
-        if (other.target.name, other.target.classes) != (self.target, self.classes):
+        if (other.target.label, other.target.classes) != (self.target_label, self.classes):
             return False
         if other.family.loss.score_count != self.score_count:
             return False
@@ -68,10 +89,15 @@ class FitPreview:
         return self.dataset is not None and other.table is self.dataset.table
 
     def terms_at(self, dataset: Dataset, points: Matrix) -> Matrix:
-        """A dataset's terms at values of the plotted inputs."""
+        """A dataset's terms at values of the plotted inputs. They are NaN outside any domain."""
         values = dict(zip(self.plotted, points, strict=True))
         columns = [Column(x.name, "number", 0, numbers=values[x.name]) for x in dataset.inputs]
-        return _terms(dataset.predictors.design(columns, dataset.design.terms))
+        design = dataset.predictors.design(columns, dataset.design.terms)
+        terms = _terms(design)
+        # What fills in for a value there is no part of the curve.
+        for term in dataset.predictors.chosen:
+            terms[:, term.outside(dataset.inputs, design.cells())] = np.nan
+        return terms
 
     def terms_of_rows(self, dataset: Dataset, rows: slice) -> Matrix:
         """Another dataset's terms for some of the drawn rows."""
@@ -84,12 +110,24 @@ class FitPreview:
         """
         assert self.dataset
         terms = np.hstack([self.terms, self.terms_at(self.dataset, at[:, None])])
+        if not np.isfinite(terms).all():
+            return theta
         rows = (coordinates.weights(np.eye(len(theta))) @ terms).T
         norms, only_last = or_one(column_norms(rows)), np.arange(len(rows)) == len(rows) - 1
         # (XᵀX)⁻¹x, for the last row x of X.
         direction = np.linalg.lstsq(rows / norms, only_last, rcond=None)[0] / norms
         reach = rows[-1] @ direction
         return theta + direction * (score - rows[-1] @ theta) / reach if reach > 0 else theta
+
+
+def drawn_predictions(dataset: Dataset, scores: Matrix) -> Matrix:
+    """In the units of the targets as they are fitted, and within any limits."""
+    predictions, limits = dataset.family.loss.link(scores), dataset.limits
+    if limits is None:
+        return predictions
+    with np.errstate(divide="ignore"):
+        low, high = np.log(np.maximum(limits, 0)) if dataset.target.is_log else limits
+    return np.asarray(np.clip(predictions, low, high))
 
 
 def plotted_inputs(dataset: Dataset) -> tuple[str, ...]:

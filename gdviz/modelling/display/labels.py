@@ -9,7 +9,7 @@ from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.surfaces.surface import as_surface
-from gdviz.support.words import counted, figure
+from gdviz.support.words import counted, figure, listed
 
 OUTCOMES = {
     None: "training",
@@ -19,6 +19,7 @@ OUTCOMES = {
     "stalled": "stalled",
     "stopped": "stopped",
 }
+_LONGEST_TERMS = 40
 
 
 def run_name(run: Run) -> str:
@@ -62,6 +63,17 @@ def row_traits(settings: Settings) -> tuple[str, ...]:
     return edited, f"y = {made.function}", noise, rows, f"seed {made.seed}"
 
 
+def term_traits(settings: Settings) -> tuple[str, ...]:
+    """What the model has besides its features. A part that does not apply is empty."""
+    terms, limits = settings.terms, [figure(limit) for limit in settings.limits or ()]
+    named = f"with {listed(terms)}" if terms else ""
+    return (
+        named if len(named) <= _LONGEST_TERMS else f"with {counted(len(terms), 'formula')}",
+        f"levels under {counted(settings.pool, 'row')} pooled" if settings.pool else "",
+        f"limits {' to '.join(limits)}" if limits else "",
+    )
+
+
 def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
     """A short name for each run, of only what differs between them."""
     all_solvers_differ = len({kept.run.solver_name for kept in runs}) == len(runs)
@@ -71,6 +83,8 @@ def telling_apart(runs: Sequence[KeptRun]) -> list[str]:
             f"α {figure(kept.run.alpha)}" if kept.run.alpha and not all_solvers_differ else "",
             kept.label,
             *row_traits(kept.run.settings),
+            *term_traits(kept.run.settings),
+            "log target" if kept.run.settings.log_target else "",
             *kept.run.problem.traits,
         ]
         for kept in runs

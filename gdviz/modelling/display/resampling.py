@@ -6,8 +6,10 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.data.generated import sample_table, true_values
+from gdviz.modelling.runs.errors import readout_of
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
+from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, portion
 from gdviz.tables.table import Column
 
@@ -22,7 +24,7 @@ class Resampled:
     """The middles of equal stretches of the generator's range, which the numbers are means over."""
     truth: Vector
     fits: Matrix
-    """A row for each sample."""
+    """A row for each sample, in the target's own units."""
 
     @property
     def squared_bias(self) -> float:
@@ -45,6 +47,13 @@ def resample(settings: Settings, lam: float, progress: Progress) -> Resampled:
         progress("Resampling", sample / SAMPLES)
         study = Study(sample_table(generator, sample + 1))
         problem = study.problem(settings, portion(progress, "Resampling", sample, SAMPLES))
-        design = problem.dataset.predictors.design([column], problem.dataset.design.terms)
-        fits.append(problem.cost.loss.link(design.scores(problem.reference.optimum.weights)))
-    return Resampled(xs, true_values(generator, xs), np.array(fits))
+        dataset, weights = problem.dataset, problem.reference.optimum.weights
+        design = dataset.predictors.design([column], dataset.design.terms)
+        with np.errstate(all="ignore"):
+            fits.append(
+                readout_of(dataset, dataset.design, weights).formula(design.scores(weights))
+            )
+    # Outside a term's domain there is no fit.
+    if not (known := np.isfinite(fits).all(axis=0)).any():
+        raise GdvizError("There is no x at which every sample's fit has a value.")
+    return Resampled(xs[known], true_values(generator, xs[known]), np.array(fits)[:, known])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.modelling.display.labels import run_name
+from gdviz.modelling.display.labels import run_name, term_traits
 from gdviz.modelling.runs.run import Run, as_fit
 from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.support.words import counted, figure
@@ -39,10 +39,11 @@ def _facts(run: Run) -> list[str]:
     edited = ", edited by hand" if fit.settings.edits and fit.settings.edits.count else ""
     return [
         f"{dataset.table.name} ({rows}{held_out}{edited})",
-        f"target {dataset.target.name}",
+        f"target {dataset.target.label}",
         dataset.family.title,
         *training,
         problem.penalty_text,
         SCALINGS[problem.scaling].label.lower(),
         f"degree {fit.settings.degree}",
+        *filter(None, term_traits(fit.settings)),
     ]

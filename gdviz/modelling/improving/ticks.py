@@ -35,10 +35,15 @@ def ticking(step: Step, on: bool, settings: Settings) -> dict[str, Any]:
     else:
         changes = (found if on else before).changes(*_DECIDED[step.kind])
     new = settings.changed(**changes)
-    if (new.lam, new.scaling) != (found.lam, found.scaling):
-        return changes | ({"penalties": ()} if step.kind == "penalty" else {})
+    if step.kind == "penalty" and not on:
+        return changes | {"penalties": ()}
+    # Another λ resizes the search's weights, but without them the user has a penalty of their own.
+    if new.scaling != found.scaling or not (settings.penalties or new.lam == found.lam):
+        return changes
     weights = dict(found.penalties) | dict(settings.penalties)
-    gone = {*found.terms, *(found.features or ())} - {*new.terms, *(new.features or ())}
+    gone = {*found.terms, *settings.terms} - {*new.terms}
+    if new.features is not None:
+        gone |= {*(found.features or ()), *(settings.features or ())} - {*new.features}
     return changes | {"penalties": tuple(pair for pair in weights.items() if pair[0] not in gone)}
 
 

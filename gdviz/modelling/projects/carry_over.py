@@ -42,7 +42,9 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
         settings = settings.changed(edits=None)
     names = {column.name for column in table.columns}
     if settings.target is not None and settings.target not in names:
-        settings = settings.changed(target=None, features=None)
+        settings = settings.changed(
+            target=None, features=None, log_target=False, limits=None, improvement=None
+        )
     features = tuple(name for name in settings.features or () if name in names)
     terms = tuple(text for text in settings.terms if _fits(table, text))
     settings = settings.changed(
@@ -57,7 +59,8 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
         with suppress(GdvizError):
             frame = model_frame(table, settings)
             fits = len(settings.start or ()) == len(frame.parameter_names)
-            penalties = tuple(pair for pair in settings.penalties if pair[0] in frame.term_groups)
+            known = {*frame.term_groups, *frame.predictors.only_in_formulas}
+            penalties = tuple(pair for pair in settings.penalties if pair[0] in known)
             return settings.changed(start=settings.start if fits else None, penalties=penalties)
     return settings
 

@@ -1,7 +1,7 @@
 """The controls that a scene can show or leave out."""
 
 CONTROLS = {
-    "data": "Target and features",
+    "data": "Target, features and terms",
     "surface": "Surface",
     "generator": "Generator",
     "task": "Kind of model",
@@ -17,6 +17,7 @@ CONTROLS = {
     "momentum": "Momentum β",
     "options": "The solver's other settings",
     "start": "Start and schedule",
+    "improve": "Improve, and its steps",
     "compare": "Keep, Compare and Export",
 }
 """Their labels, by the names that `Views.controls` holds."""

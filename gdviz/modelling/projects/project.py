@@ -29,6 +29,8 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     solid: bool = False
     """Whether the cost is a 3-D surface rather than contours."""
     drawer: Literal["", "runs", "numbers"] = ""
+    improvements: bool = True
+    """Whether the steps that Improve found are listed, where there are any."""
     plane: PlaneKind = "path"
     pair: tuple[str, str] | None = None
     """The names of two parameters. None means the two that matter most."""

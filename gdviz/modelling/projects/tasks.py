@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gdviz.modelling.edits import edited, generic
+from gdviz.modelling.improvement import Choices
 from gdviz.modelling.projects.controls import CONTROLS
 from gdviz.modelling.projects.lesson import Goal, Scene, Task
 from gdviz.modelling.runs.errors import measure_errors
@@ -14,7 +15,11 @@ from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 
 _ALSO_CHANGED = {
-    "data": ("target", "features", "missing", "penalties", "after_selection", "edits"),
+    "data": (
+        *("target", "features", "missing", "penalties", "after_selection", "edits"),
+        *("terms", "reference", "pool", "log_target", "limits"),
+    ),
+    "improve": (*Choices.__struct_fields__, "improvement", "solver", "start", "max_iter"),
     "surface": ("formula",),
     "alpha": ("alpha_changes",),
     "lam": ("penalties",),

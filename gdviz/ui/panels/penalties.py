@@ -32,8 +32,12 @@ def penalty_field(workspace: Workspace, run: FitRun) -> Field:
             message = f"A penalty weight cannot be “{clipped(text)}”. Type a number, such as 2."
             workspace.messages.complain(GdvizError(message))
             return
-        weights = dict(shown) | {terms[term(row)]: typed_number(text)}
-        penalties = tuple((term, weight) for term, weight in weights.items() if weight != 1)
+        name, weights, groups = terms[term(row)], dict(shown), problem.dataset.term_groups
+        # A term's own weight comes after its group's, which even a 1 must then override.
+        weights.pop(name, None)
+        weights[name] = typed_number(text)
+        grouped = {terms[at] for x in weights for at in groups.get(x, ()) if terms[at] != x}
+        penalties = tuple(pair for pair in weights.items() if pair[1] != 1 or pair[0] in grouped)
         # A weight multiplies λ, so at λ = 0 nothing would happen.
         workspace.editor.change(penalties=penalties, lam=settings.lam or problem.lam or 1.0)
 

@@ -4,7 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QTableView
 
-from gdviz.modelling.display.labels import OUTCOMES, in_symbols_of, row_traits, run_name
+from gdviz.modelling.display.labels import (
+    OUTCOMES,
+    in_symbols_of,
+    row_traits,
+    run_name,
+    term_traits,
+)
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, Run
 from gdviz.support.words import figure
@@ -76,7 +82,8 @@ class RunsPanel(View):
         other = current is not None and not problem.same_cost(current.problem)
         parts = [*problem.traits, *filter(None, row_traits(run.settings))]
         if isinstance(run, FitRun):
-            parts.append(f"for {run.problem.dataset.target.name}")
+            parts += filter(None, term_traits(run.settings))
+            parts.append(f"for {run.problem.dataset.target.label}")
         return ("≠ " if other else "") + ", ".join(parts)
 
     def _selected(self) -> list[Run]:

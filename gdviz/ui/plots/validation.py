@@ -190,6 +190,8 @@ class ValidationPlot(_Tunable):
             self.choices.setData(xs[chosen], heights[1, 0, chosen], **marks)
             keys += [Key("best", colours.text, "star"), Key("1 SE", colours.text, "d")]
         setting, tip = _SETTINGS[self._search]
+        if self._search == "features" and curves.dataset.predictors.chosen:
+            setting = "number of features and terms"
         self.name_axes(setting, curves.error_name, (tip, "Of all the folds' rows, on a log scale."))
         self.title.setText("Learning curve" if self._search == "rows" else self.name)
         self.say(self._caption(curves, floor if bands[:, 0].min() < floor else None))
@@ -203,6 +205,10 @@ class ValidationPlot(_Tunable):
             remarks.append("At λ = 0, some folds have no optimum.")
         if self._search == "rows" and curves.dataset.family.has_classes and not curves.settings.lam:
             remarks.append("Where a few rows separate the classes, a penalty is added.")
+        if curves.dataset.target.is_log:
+            remarks.append("These are errors of the logarithm, unlike the verdict's.")
+        if curves.dataset.limits:
+            remarks.append("The limits are not applied.")
         if floor:
             remarks.append(f"Errors below {figure(floor, 2)} are drawn at that height.")
         return " ".join(remarks)

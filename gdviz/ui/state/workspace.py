@@ -6,6 +6,7 @@ from gdviz.ui.state.controls import TrainingControls
 from gdviz.ui.state.display import Display
 from gdviz.ui.state.document import Document
 from gdviz.ui.state.editing.editor import SettingsEditor
+from gdviz.ui.state.improver import Improver
 from gdviz.ui.state.jobs.cancelling import Cancelling
 from gdviz.ui.state.jobs.worker import Worker
 from gdviz.ui.state.lesson.author import LessonAuthor
@@ -37,6 +38,7 @@ class Workspace(QObject):
         self.trainer, self.display, self.runs = trainer, display, runs
         self.editor = SettingsEditor(document, trainer, playback, display, messages)
         self.controls = TrainingControls(document, self.editor, trainer, playback)
+        self.improver = Improver(self, document, self.editor, trainer, display, worker, messages)
         self.project = OpenProject(
             self, document, display, runs, trainer, playback, cancelling, messages
         )
@@ -47,6 +49,7 @@ class Workspace(QObject):
         runs.unlisted_changed.connect(playback.moved)
         document.settings_edited.connect(self._follow_settings)
         cancelling.requested.connect(self._stop_training)
+        cancelling.carried_out.connect(self.improver.stop)
 
     def close(self) -> None:
         self.playback.close()

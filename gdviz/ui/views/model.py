@@ -132,6 +132,11 @@ class ModelView(View):
     def _show_equation(self, text: str, model: Model | None = None) -> None:
         # By its terms, and not by its numbers, so that it keeps its form as the run plays.
         length = sum(len(term.name) + _DIGITS + 5 for term in model.terms) if model else 0
+        if model and model.chosen and length <= _LONGEST_TYPESET:
+            length += sum(
+                len("".join(x.written(str, "*"))) - len("".join(x.term_names()))
+                for x in model.chosen
+            )
         typeset = model is not None and length + len(model.target) <= _LONGEST_TYPESET
         latex = equation_latex(model, _DIGITS, latex_text) if model and typeset else ""
         if model and model.class_scores:
@@ -174,7 +179,7 @@ class ModelView(View):
                 )
 
             def inferred(title: str, text: Callable[[int], str], letters: int) -> Field:
-                title += "*" if run.problem.selected else ""
+                title += "*" if run.problem.selected and not run.settings.nested_metrics else ""
                 return Field(title, lambda i: "" if errors[i] is None else text(i), letters, True)
 
             fields += [
@@ -205,6 +210,8 @@ class ModelView(View):
             remarks.append("Penalty × puts the added λ on a term's whole effect, however rare.")
         if model.rate_ratios:
             remarks.append("One more unit of a term multiplies the prediction by its rate ratio.")
+        if model.log_factor and model.delta:
+            remarks.append("δ applies to the logarithm, so the residuals here have no band for it.")
         if model.delta:
             remarks.append("A Huber fit has no standard errors: outliers break their formula.")
         elif any(parameter.standard_error is None for parameter in model.parameters):
@@ -268,7 +275,8 @@ def _figures(diagnosis: Diagnosis) -> list[Figure]:
             (0, 0),
             caption=worst,
             band=(model.delta, f"{diagnosis.residuals[0].beyond:,} down-weighted")
-            if model.delta
+            # With a log target δ is a difference of logarithms, and these residuals are not.
+            if model.delta and not model.log_factor
             else None,
         ),
         Figure(

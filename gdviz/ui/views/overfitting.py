@@ -9,6 +9,7 @@ from gdviz.modelling.display.error_curves import ErrorCurves
 from gdviz.modelling.edits import same_terms
 from gdviz.modelling.runs.run import rounded
 from gdviz.modelling.setting import Stage
+from gdviz.modelling.settings import Settings
 from gdviz.support.words import counted, figure
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.fit import FitPlot
@@ -34,8 +35,8 @@ class OverfittingView(View):
         super().__init__(workspace)
         self._found = self.derived(ErrorCurves, "Cross-validating")
         self._search = ""
-        self._pool: tuple[str, ...] | None = None
-        """The features that selection chooses from. Applying its choice must not shrink them."""
+        self._pool = Settings()
+        """Has the features and terms to select from. Applying a choice must not shrink them."""
         labels = {name: text for name, (text, _, _) in _SEARCHES.items()}
         self.search = bound_views(workspace, self).choice("search", "What to vary", labels, 16)
         self.search.setToolTip("What the error is plotted against")
@@ -71,10 +72,11 @@ class OverfittingView(View):
         )
         if study is None:
             return
-        if not settings.after_selection:
-            self._pool = settings.features
+        if not _is_selected_from(settings, self._pool):
+            self._pool = settings
         if search == "features":
-            settings = settings.changed(features=self._pool, penalties=(), lam=None)
+            features, terms = self._pool.features, self._pool.terms
+            settings = settings.changed(features=features, terms=terms, penalties=(), lam=None)
         elif search == "lambda":
             settings = settings.changed(**self.workspace.runs.added_weights())
         _, work, stage = _SEARCHES[search]
@@ -94,7 +96,7 @@ class OverfittingView(View):
         self.fit.follow()
 
     def clear(self) -> None:
-        self._pool = self.errors.curves = self.paths.curves = None
+        self._pool, self.errors.curves, self.paths.curves = Settings(), None, None
         self.fit.forget()
 
     def _show(self, found: ErrorCurves | None, search: str) -> None:
@@ -115,7 +117,11 @@ class OverfittingView(View):
         if search == "features":
             errors = found.band(curve.validation, held=True)[0]
             fields = [
-                Field("Feature added", found.names.__getitem__, 22),
+                Field(
+                    "Term added" if self._pool.terms else "Feature added",
+                    found.names.__getitem__,
+                    22,
+                ),
                 Field(f"Validation {found.error_name}", lambda i: figure(errors[i]), numeric=True),
             ]
             self.order.fill(fields, len(found.names))
@@ -126,13 +132,13 @@ class OverfittingView(View):
         problem = run.problem
         # An added λ is ridge, and so no point of a lasso's curve.
         foreign = problem.added and problem.settings.l1_ratio
-        values = {"degree": run.settings.degree, "features": len(problem.dataset.inputs)}
+        values = {"degree": run.settings.degree, "features": problem.dataset.predictors.size}
         return (values | {"lambda": None if foreign else problem.lam}).get(search)
 
     def _named(self, value: float) -> str:
         search = self.workspace.display.views.search
         if search == "features":
-            return counted(int(value), "feature")
+            return counted(int(value), "term" if self._pool.terms else "feature")
         return f"λ = {figure(rounded(value))}" if search == "lambda" else f"degree {value:.0f}"
 
     def _use(self, choice: str) -> None:
@@ -148,4 +154,11 @@ class OverfittingView(View):
         elif self._search == "degree":
             change(degree=int(value))
         elif self._search == "features":
-            change(features=found.names[: int(value)], after_selection=True)
+            change(**found.dataset.predictors.only(found.names[: int(value)]), after_selection=True)
+
+
+def _is_selected_from(settings: Settings, pool: Settings) -> bool:
+    same_search = settings.improvement == pool.improvement
+    same_target = pool.target in (None, settings.target)
+    within = set(settings.terms) <= set(pool.terms)
+    return settings.after_selection and same_search and same_target and within

@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QApplication
 from gdviz.modelling.display.labels import run_summary
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.base import MISSING_LEVEL
-from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.category import POOLED, CategoryInput
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import as_fit
-from gdviz.support.words import figure
+from gdviz.support.words import figure, listed
 from gdviz.tables.frames import from_data
 from gdviz.tables.kinds.dates import days_of
 from gdviz.ui.actions.scoring import ask_to_score
@@ -128,17 +128,26 @@ class PredictView(View):
         ]
         self.inputs.fill(fields, len(specs))
         outside = _Doubt.OUTSIDE in doubts
-        self.caution.setText("! A value lies outside the training range." if outside else "")
         self.meaning.setText(clipped(model.meaning, 200) if model else "")
         usable = model and not {_Doubt.NO_NUMBER, _Doubt.NO_DATE} & set(doubts)
-        outputs: list[Any] = self._outputs(model) if model and usable else [None]
+        outputs, lacking = self._outputs(model) if model and usable else (list[Any]([None]), [])
         value, *shares = outputs
+        cautions = ["A value lies outside the training range."] if outside else []
+        if lacking:
+            filled = "" if _written(value) == "–" else " The training mean stands in."
+            cautions.append(
+                f"{listed([clipped(x) for x in lacking], 3)} has no value here.{filled}"
+            )
+        if model and value in (model.settings.limits or ()):
+            cautions.append("The prediction is held at a limit.")
+        self.caution.setText(f"! {' '.join(cautions)}" if cautions else "")
         self.prediction.setText(_written(value))
         self.shares.setVisible(bool(model and model.class_scores))
         classes = model.classes if model and value is not None and shares else None
         self.shares.fill(probability_fields(classes, shares) if classes else [], len(classes or ()))
 
-    def _outputs(self, model: Model) -> list[Any]:
+    def _outputs(self, model: Model) -> tuple[list[Any], list[str]]:
+        """With the terms whose domain the values are outside."""
         values: dict[str, list[object]] = {}
         for spec in model.inputs:
             text = self._value(spec)
@@ -147,8 +156,12 @@ class PredictView(View):
             else:
                 values[spec.name] = [text if isinstance(spec, DateInput) else typed_number(text)]
         scorer = model.scorer
-        scores, _ = scorer.score(from_data(values, scorer.reading_options(), scorer.expected))
-        return [output[0] for output in model.link.evaluate(scores).values()]
+        table = from_data(values, scorer.reading_options(), scorer.expected)
+        outputs = [output[0] for output in model.link.evaluate(scorer.score(table)[0]).values()]
+        if not model.chosen or _Doubt.BLANK in map(self._doubt, model.inputs):
+            return outputs, []
+        cells = model.predictors.design([table.column(x.name) for x in model.inputs], ()).cells()
+        return outputs, [x.name for x in model.chosen if x.outside(model.inputs, cells).any()]
 
     def _score(self) -> None:
         assert self._model is not None
@@ -182,16 +195,20 @@ def _levels(spec: Input) -> list[str]:
 
 def _usual_values(model: Model) -> dict[str, str]:
     """The mean of each number, and the commonest level as far as the scaling recorded it."""
-    shares: dict[int, list[float]] = {}
+    shares: dict[int, dict[int, float]] = {}
     for term in model.terms:
         if term.level:
-            shares.setdefault(term.inputs[0], []).append(term.shift)
+            shares.setdefault(term.inputs[0], {})[term.level] = term.shift
     usual = {}
     for index, spec in enumerate(model.inputs):
         if isinstance(spec, CategoryInput):
-            others = shares.get(index, [])
-            pairs = zip([1 - sum(others), *others], _levels(spec), strict=False)
-            usual[spec.name] = max(pairs)[1]
+            others = shares.get(index, {})
+            known = (
+                dict(enumerate(spec.fill)) if spec.fill else {0: 1 - sum(others.values()), **others}
+            )
+            usual[spec.name] = max(
+                (x, spec.level_name(k)) for k, x in known.items() if k != POOLED
+            )[1]
         elif isinstance(spec, DateInput):
             usual[spec.name] = spec.written(spec.usual)
         else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHeaderView,
@@ -43,6 +43,10 @@ class Field:
     edit: Callable[[int, str], None] | None = None
     options: Callable[[int], Sequence[str]] | None = None
     """What an edit may choose from. Where there is nothing, it is typed."""
+    press: Callable[[int], None] | None = None
+    """For a click on the cell, or Enter."""
+    tip: str = ""
+    """In place of the cell's whole text."""
 
 
 def letters_for(texts: Iterable[str], most: int) -> int:
@@ -110,7 +114,7 @@ def _alignment(field: Field) -> Qt.AlignmentFlag:
 _ANSWERS: dict[int, Callable[[Field, int], Any]] = {
     Role.DisplayRole: lambda field, row: clipped(field.text(row), 300),
     Role.EditRole: lambda field, row: field.text(row),
-    Role.ToolTipRole: lambda field, row: rich(clipped(field.text(row), 1000)),
+    Role.ToolTipRole: lambda field, row: rich(field.tip or clipped(field.text(row), 1000)),
     Role.TextAlignmentRole: lambda field, _: _alignment(field),
     Role.DecorationRole: lambda field, row: field.icon and field.icon(row),
     Role.ForegroundRole: lambda field, row: field.colour and field.colour(row),
@@ -197,10 +201,23 @@ class LazyTable(QTableView):
         with gui_first():
             super().paintEvent(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        enters = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not (enters and self._press(self.currentIndex())):
+            super().keyPressEvent(event)
+
+    def _press(self, index: QModelIndex) -> bool:
+        press = self.cells.fields[index.column()].press if index.isValid() else None
+        if press:
+            press(index.row())
+        return press is not None
+
     def _edit_at_once(self, index: QModelIndex) -> None:
         editing = self.state() == QTableView.State.EditingState
         if index.isValid() and self.cells.fields[index.column()].edit and not editing:
             self.edit(index)
+        else:
+            self._press(index)
 
     def _fit(self) -> None:
         metrics = theme().metrics

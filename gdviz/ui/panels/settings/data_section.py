@@ -1,20 +1,27 @@
-"""The table's name and size, the target, and the features."""
+"""The table's name and size, the target, the features and the terms."""
 
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QToolButton, QWidget
 
 from gdviz.modelling.data.columns import default_features, target_column
+from gdviz.modelling.display.terms.changes import TermList
+from gdviz.modelling.display.terms.offers import role_of
+from gdviz.modelling.edits import with_target_named
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.tables.table import Column, Table
 from gdviz.ui.panels.settings.edits import EditsRow
+from gdviz.ui.panels.terms.menu import FeatureMenu
+from gdviz.ui.panels.terms.section import TermsSection
 from gdviz.ui.state.trainer import State
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import boxed, clipped, column, label, named, rich, row, tool
 from gdviz.ui.widgets.bound import DropDown
 from gdviz.ui.widgets.form import Form, heading
-from gdviz.ui.widgets.lazy_table import Field, LazyTable
+from gdviz.ui.widgets.lazy_table import Field
+from gdviz.ui.widgets.short_list import ShortList
 
 _FILL = (
     "Score every row: blank numbers are filled with the training mean and marked, and levels that "
@@ -52,12 +59,12 @@ class DataSection(QWidget):
         self.search.setToolTip("List only the features whose names hold this text.")
         self.search.setClearButtonEnabled(True)
         self.search.textChanged.connect(self._show_columns)
-        self.features = LazyTable("Features")
-        self.features.horizontalHeader().hide()
-        self.features.setAlternatingRowColors(False)
-        self.features.setShowGrid(False)
+        self.features = ShortList("Features")
         self.features.setToolTip("The columns to predict from.")
-        self.features.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.features.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.features.customContextMenuRequested.connect(self._right_click)
+        self.menu: FeatureMenu | None = None
+        self.terms = TermsSection(workspace)
         self.all, self.none = self._ticker("All", True), self._ticker("None", False)
         self._finder = boxed(row(self.search, self.all, self.none, spacing=2))
         self.setLayout(
@@ -70,15 +77,18 @@ class DataSection(QWidget):
                 self.guess,
                 self._finder,
                 self.features,
+                self.terms,
                 spacing=4,
             )
         )
         workspace.document.table_changed.connect(self.search.clear)
         workspace.throttled.settings_changed.connect(self._show_columns)
         workspace.throttled.judged.connect(self._show_rows)
+        workspace.document.settings_changed.connect(self._drop_menu)
 
     def allow_rows(self, most: int) -> None:
         self._most_rows = most
+        self.terms.allow_rows(max(most // 2, 2))
         self._fit_list()
 
     @property
@@ -95,8 +105,7 @@ class DataSection(QWidget):
         self._finder.setVisible(count > _FEW)
         # The search takes a row's room, and half a row shows that the list goes on.
         rows = count if count <= min(self._most_rows + 2, _FEW) else self._most_rows + 0.5
-        height = max(min(rows, count), 1) * self.features.verticalHeader().defaultSectionSize()
-        self.features.setFixedHeight(round(height) + 2 * self.features.frameWidth())
+        self.features.show_rows(max(min(rows, count), 1))
 
     def _ticker(self, text: str, on: bool) -> QToolButton:
         return tool(
@@ -144,19 +153,47 @@ class DataSection(QWidget):
         self._listed, faint = listed, QColor(theme().colours.faint)
         field = Field(
             "Feature",
-            lambda i: listed[i].name + (f" ({listed[i].left_out})" if listed[i].left_out else ""),
-            colour=lambda i: faint if listed[i].left_out else None,
+            lambda i: _with_remark(listed[i]),
+            colour=lambda i: faint if listed[i].left_out and role_of(listed[i]) != "date" else None,
             checked=lambda i: listed[i].name in self._chosen,
             check=lambda i, on: self._tick([listed[i]], on),
         )
-        self.features.fill([field], len(listed))
+        more = Field(
+            "",
+            lambda _: "⋯",
+            letters=1,
+            press=lambda i: self._offer_terms(i, self.features.below_button(i)),
+            tip="Terms of this column, such as a curve or a product",
+        )
+        self.features.fill([field, more], len(listed))
         self._fit_list()
+
+    def _right_click(self, at: QPoint) -> None:
+        if (row := self.features.rowAt(at.y())) >= 0:
+            self._offer_terms(row, self.features.viewport().mapToGlobal(at))
+
+    def _offer_terms(self, row: int, at: QPoint) -> None:
+        self._drop_menu()
+        subject = self._table, self._listed[row], self._target_name(), self._chosen
+        self.menu = FeatureMenu(self, self._workspace, self.terms.typing, *subject)
+        self.menu.popup(at)
+
+    def _drop_menu(self) -> None:
+        if self.menu:
+            self.menu.setEnabled(False)
+            self.menu.close()
+            self.menu.deleteLater()
+        self.menu = None
 
     def _tick(self, columns: list[Column], on: bool) -> None:
         names = {column.name for column in columns}
         chosen = self._chosen | names if on else self._chosen - names
         in_order = (column.name for column in self._table.columns)
-        self._workspace.editor.change(features=tuple(name for name in in_order if name in chosen))
+        terms = TermList(self._table, self._workspace.document.settings.terms)
+        self._workspace.editor.change(
+            features=tuple(name for name in in_order if name in chosen),
+            terms=terms.without(terms.standing_for(() if on else names)),
+        )
 
     def _target_name(self) -> str:
         try:
@@ -167,10 +204,15 @@ class DataSection(QWidget):
     def _confirm_target(self) -> None:
         settings = self._workspace.document.settings
         if settings.target is None:
-            chosen = settings.changed(target=self._target_name())
+            chosen = with_target_named(settings, self._target_name())
             self._workspace.editor.apply(chosen, "choice of target")
 
     def _choose_target(self, target: str) -> None:
         features = self._workspace.document.settings.features
         others = tuple(name for name in features or () if name != target)
         self._workspace.editor.change(target=target, features=others or None, task="auto")
+
+
+def _with_remark(column: Column) -> str:
+    remark = "dates" if role_of(column) == "date" else column.left_out
+    return f"{column.name} ({remark})" if remark else column.name

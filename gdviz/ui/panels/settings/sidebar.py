@@ -21,12 +21,17 @@ from gdviz.ui.widgets.basics import (
     digits_wide,
     on_theme,
     primary,
+    rich,
     row,
 )
 from gdviz.ui.widgets.input_guard import InputGuard
 
 # In lines of text: what all but the feature list need, and where there is room for every formula.
-_TAKEN, _ROOMY = 46, 54
+_TAKEN, _ROOMY = 48, 56
+_IMPROVE = (
+    "Search for curves, pairs, a transform of the target and a penalty that lower the error on new "
+    "rows."
+)
 
 
 class Sidebar(QWidget):
@@ -38,7 +43,7 @@ class Sidebar(QWidget):
         export: Callable[[], None],
     ) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._guessing = workspace, False
         self.data = DataSection(workspace)
         self.surface = SurfaceSection(workspace, train)
         self.generator = GeneratorSection(workspace)
@@ -57,6 +62,7 @@ class Sidebar(QWidget):
         scroller.setWidget(contents)
 
         self.train = primary(button("Train", train, "Train from the start, and play the run."))
+        self.improve = button("Improve", workspace.improver.toggle, _IMPROVE)
         self.stop = button("Stop", workspace.controls.stop, "End the run where it is.")
         self.keep = button(
             "Keep run", workspace.runs.keep, "Keep this run, to compare others with."
@@ -67,10 +73,11 @@ class Sidebar(QWidget):
             "Export…", export, "Save the model as JSON, ONNX, Python, SQL or Excel."
         )
         self._after = boxed(row(self.keep, self.compare, self.export, spacing=4))
+        self._buttons = row((self.train, 1), (self.improve, 1), (self.stop, 1), spacing=4)
         self.setLayout(
             column(
                 (scroller, 1),
-                row((self.train, 2), (self.stop, 1), spacing=4),
+                self._buttons,
                 self._after,
                 spacing=4,
             )
@@ -83,6 +90,7 @@ class Sidebar(QWidget):
         workspace.throttled.runs_changed.connect(self._enable)
         workspace.throttled.settings_changed.connect(self._arrange)
         workspace.display.changed.connect(self._arrange)
+        workspace.improver.changed.connect(self._show_search)
         on_theme(self, self._fit)
         InputGuard(self)
 
@@ -103,6 +111,23 @@ class Sidebar(QWidget):
         )
         self.training.setVisible(shows("solver", "alpha", "momentum", "options", "start"))
         self._after.setVisible(shows("compare"))
+        self._show_search()
+        # The question about the target may have pushed the top out of view.
+        guessing = self._workspace.document.settings.target is None
+        if self._guessing and not guessing:
+            self._laid_out.start()
+        self._guessing = guessing
+
+    def _show_search(self) -> None:
+        """While it searches, its button stops it, and takes the place of the run's Stop."""
+        improver = self._workspace.improver
+        searching = improver.job is not None
+        self.improve.setVisible(improver.applies or searching)
+        self.improve.setText("Stop improving" if searching else "Improve")
+        self.improve.setToolTip(rich("Keep the best so far (Esc)." if searching else _IMPROVE))
+        self.stop.setVisible(not searching)
+        self._buttons.setStretchFactor(self.improve, 2 if searching else 1)
+        self._buttons.setStretchFactor(self.train, 2 if self.improve.isHidden() else 1)
 
     def _enable(self) -> None:
         self.stop.setEnabled(self._workspace.trainer.stoppable)
@@ -111,7 +136,7 @@ class Sidebar(QWidget):
     def _fit(self) -> None:
         line = theme().metrics.height()
         self.setMinimumWidth(digits_wide(36))
-        for widget in (self.train, self.stop):
+        for widget in (self.train, self.improve, self.stop):
             widget.setMinimumHeight(2 * line)
         lines = self.height() / line
         self.data.allow_rows(max(int((lines - _TAKEN) / 2), 0) + 3)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.data.dataset import Dataset
-from gdviz.modelling.display.fit_preview import FitPreview
+from gdviz.modelling.display.fit_preview import FitPreview, drawn_predictions
 
 Points = tuple[Vector, Vector]
 Box = list[list[float]]
@@ -20,6 +20,7 @@ _MOST_DOTS_OF_A_KEPT_RUN = 200
 # How many heights of the view away a wild prediction is still drawn where it is.
 _REACH = 1e3
 _OWN_UNITS = "In the table's own units, whatever the scaling."
+_LOGARITHM = "The natural logarithm, which is what is fitted. The Model tab has the table's units."
 
 
 class Axes(ABC):
@@ -71,11 +72,13 @@ class Axes(ABC):
     @abstractmethod
     def _terms_of(self, dataset: Dataset) -> Matrix: ...
 
-    def _predict(self, scores: Vector) -> Vector:
-        assert self.preview.dataset
+    def _predict(self, scores: Vector, dataset: Dataset | None = None) -> Vector:
+        """By the model of the rows on show, unless another dataset is given."""
+        dataset = dataset or self.preview.dataset
+        assert dataset
         low, high = self.box[1]
         reach = _REACH * (high - low)
-        return np.clip(self.preview.dataset.family.loss.link(scores), low - reach, high + reach)
+        return np.clip(drawn_predictions(dataset, scores), low - reach, high + reach)
 
     def _ticks(self, axis: int, count: int) -> Vector:
         low, high = self.box[axis]
@@ -88,6 +91,8 @@ class Curve(Axes):
     def __init__(self, preview: FitPreview, box: Box) -> None:
         super().__init__(preview, box)
         self.names = preview.plotted[0], _predicted(preview)
+        if preview.is_log:
+            self.tips = _OWN_UNITS, _LOGARITHM
 
     def extent(self) -> tuple[Any, Any]:
         return self.preview.inputs[0], self.preview.targets
@@ -96,7 +101,7 @@ class Curve(Axes):
         return self.preview.inputs[0], self.preview.targets
 
     def model(self, dataset: Dataset, weights: Vector) -> Points:
-        return self._ticks(0, _CURVE_POINTS), self._predict(self._scores(dataset, weights))
+        return self._ticks(0, _CURVE_POINTS), self._predict(self._scores(dataset, weights), dataset)
 
     def feet(self, scores: Vector) -> Vector:
         return self._predict(scores)
@@ -177,7 +182,13 @@ class Predictions(OfRows):
 
     def __init__(self, preview: FitPreview, box: Box) -> None:
         super().__init__(preview, box)
-        self.names = f"actual {preview.target}", "predicted"
+        self.names = f"actual {preview.target_label}", "predicted"
+        if preview.is_log:
+            self.names, self.tips = (self.names[0], "predicted log"), (_LOGARITHM, self.tips[1])
+
+    def model(self, dataset: Dataset, weights: Vector) -> Points:
+        scores = self._scores(dataset, weights)
+        return self.preview.targets[self._few], self._predict(scores, dataset)
 
     def extent(self) -> tuple[Any, Any]:
         ends = self.guide()[0]
@@ -227,4 +238,5 @@ def with_zero(values: Vector) -> Vector:
 
 
 def _predicted(preview: FitPreview) -> str:
-    return f"P({preview.target} = {preview.classes[1]})" if preview.classes else preview.target
+    classes = preview.classes
+    return f"P({preview.target} = {classes[1]})" if classes else preview.target_label

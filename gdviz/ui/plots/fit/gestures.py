@@ -52,18 +52,18 @@ class Gestures(QObject):
         self.added_class.setToolTip("The class of the points that a click adds")
         plot.header.insertWidget(1, self.edit)
         plot.canvas.viewport().installEventFilter(self)
-        self._origin: object = id(workspace.document.study), workspace.document.settings.generator
+        self._origin = self._rows_and_units()
         workspace.document.settings_changed.connect(self._follow_rows)
 
     @property
     def editing(self) -> bool:
         preview = self._plot.preview
-        return bool(preview and preview.plotted and self._workspace.display.views.editing)
+        return bool(preview and preview.editable and self._workspace.display.views.editing)
 
     def offer(self) -> str:
         """Show the controls that apply. Returns the instructions for them."""
         preview = self._plot.preview
-        self.edit.setVisible(bool(preview and preview.plotted))
+        self.edit.setVisible(bool(preview and preview.editable))
         self.edit.setChecked(self.editing)
         classes = preview.classes if preview and not preview.height_tells_class else None
         self.added_class.setVisible(bool(classes) and self.editing)
@@ -125,14 +125,13 @@ class Gestures(QObject):
         self._pressed, self._drag = None, None
         if self._moving:
             self._set_moving(False)
-        elif at is not None and self._adds and preview and self.editing:
+        elif at is not None and self._adds and preview and self.editing and self._is_current():
             self._points.add(preview, *self._value_at(at))
         return taken
 
     def _follow_rows(self) -> None:
         """A drag ends if other rows take the place of those that it began on."""
-        document = self._workspace.document
-        origin = id(document.study), document.settings.generator
+        origin = self._rows_and_units()
         if origin == self._origin:
             return
         self._origin = origin
@@ -140,6 +139,10 @@ class Gestures(QObject):
         self._pressed, self._drag = None, None
         if self._moving:
             self._set_moving(False)
+
+    def _rows_and_units(self) -> object:
+        document = self._workspace.document
+        return id(document.study), document.settings.generator, document.settings.log_target
 
     def _set_moving(self, moving: bool) -> None:
         self._moving = moving

@@ -138,6 +138,8 @@ class FitPlot(Plot):
         self._frame(self.axes)
         axes = self.axes = axes_for(self.axes.preview, self.view.viewRange())
         self.name_axes(*axes.names, axes.tips)
+        for index, side in enumerate(("bottom", "left")):
+            self.plot.getAxis(side).show_dates(axes.preview.dates.get(index))
         colours, views = theme().colours, self._workspace.display.views
         guide = axes.guide() or _NOTHING
         self.guide.setData(*guide, pen=theme().pen(colours.faint, 1.2, Qt.PenStyle.DashLine))
@@ -248,7 +250,8 @@ class FitPlot(Plot):
         elif isinstance(axes, Curve):
             # Descent starts by predicting zero, and with no intercept the line turns on the origin.
             xs, ys = extent
-            extent = [xs if self.settings.intercept else with_zero(xs), with_zero(ys)]
+            on_origin = not (self.settings.intercept or axes.preview.dates)
+            extent = [with_zero(xs) if on_origin else xs, with_zero(ys)]
         self.frame(extent[0], extent[1], margin=0.08)
 
 

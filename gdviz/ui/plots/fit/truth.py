@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGraphicsItem
 
+from gdviz.core.arrays import Matrix
 from gdviz.modelling.data.generated import true_values
 from gdviz.modelling.display.resampling import SAMPLES, Resampled, resample
 from gdviz.modelling.runs.run import FitRun
@@ -42,23 +43,31 @@ class TruthMarks:
             return []
         colours, xs = theme().colours, np.linspace(generator.low, generator.high, _CURVE_POINTS)
         pen = theme().pen(colours.text, 1.6, Qt.PenStyle.DashLine)
-        self.curve.setData(xs, true_values(generator, xs), pen=pen, connect="finite")
+        self.curve.setData(
+            xs, _heights(axes, true_values(generator, xs)), pen=pen, connect="finite"
+        )
         keys, found = [Key("true curve", colours.text, "dashed")], None
         if resampling:
             key = run.settings.changed(edits=None).key(Stage.PROBLEM), run.problem.lam
             work = partial(resample, run.settings, run.problem.lam)
             found = self._resampled.want(key, work, keep=True)
+            rows = (
+                f"new rows, in {axes.preview.target} itself" if axes.preview.is_log else "new rows"
+            )
             self.caption = (
-                _numbers(found, generator.noise) if found else self._resampled.placeholder
+                f"On {rows}: {_numbers(found, generator.noise)}"
+                if found
+                else self._resampled.placeholder
             )
         self.fits.setVisible(found is not None)
         self.mean.setVisible(found is not None)
         if found is None:
             return keys
-        if (look := (found, axes.box, colours, theme().scale)) != self._drawn:
+        if (look := (found, axes.box, axes.names, colours, theme().scale)) != self._drawn:
             self._drawn = look
             low, high = axes.box[1]
-            fits = np.vstack([found.fits, found.fits.mean(axis=0)])
+            fits = _heights(axes, np.vstack([found.fits, found.fits.mean(axis=0)]))
+            fits = np.nan_to_num(fits, nan=-np.inf)
             fits = fits.clip(low - 10 * (high - low), high + 10 * (high - low))
             pen = theme().pen(faded(colours.good, 0.22))
             ends = np.arange(1, found.fits.size + 1) % len(found.xs) > 0
@@ -72,8 +81,14 @@ class TruthMarks:
         return [*keys, fresh, Key("their mean", colours.good)]
 
 
+def _heights(axes: Axes, values: Matrix) -> Matrix:
+    """Of values in the target's own units."""
+    with np.errstate(all="ignore"):
+        return np.log(values) if axes.preview.is_log else values
+
+
 def _numbers(found: Resampled, noise: float) -> str:
     parts = {"bias²": found.squared_bias, "variance": found.variance, "noise²": noise**2}
     terms = " + ".join(f"{name} {figure(value, 3)}" for name, value in parts.items())
     total = sum(parts.values())
-    return f"On new rows: {terms} = {figure(total, 3)}, an RMSE of {figure(total**0.5, 3)}."
+    return f"{terms} = {figure(total, 3)}, an RMSE of {figure(total**0.5, 3)}."

@@ -1,5 +1,6 @@
 """Changing the table's rows by hand, at places in the fit plot."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -10,6 +11,8 @@ from gdviz.modelling.display.fit_preview import FitPreview
 from gdviz.modelling.table_settings import Cells, Edits
 from gdviz.tables.table import Table
 from gdviz.ui.state.workspace import Workspace
+
+_LARGEST_EXPONENT = 200.0
 
 
 class PointEditor:
@@ -60,7 +63,16 @@ class PointEditor:
 
 def _cells(preview: FitPreview, x: float, y: float) -> Cells:
     """A point's class is not changed by moving it."""
-    if preview.dataset:
+    if preview.is_log:
+        y = _from_logarithm(y)
+    elif preview.dataset:
         y = max(y, preview.dataset.family.least_target)
     names = preview.plotted if preview.classes else (*preview.plotted, preview.target)
     return tuple(zip(names, (x, y), strict=False))
+
+
+def _from_logarithm(height: float) -> float:
+    """With about as many digits as the height has."""
+    decimals = len(f"{height:.12f}".rstrip("0").partition(".")[2])
+    value = math.exp(min(max(height, -_LARGEST_EXPONENT), _LARGEST_EXPONENT))
+    return float(f"{value:.{max(decimals + 1, 3)}g}")

@@ -12,6 +12,8 @@ _OPENING = {"load", "model"}
 class Cancelling(QObject):
     requested = Signal()
     """The user has cancelled. It comes before the jobs end, so that their owners can say so."""
+    carried_out = Signal()
+    """It comes after they have ended, so that jobs which it starts go on."""
 
     def __init__(self, parent: QObject, worker: Worker) -> None:
         super().__init__(parent)
@@ -24,6 +26,7 @@ class Cancelling(QObject):
     def by_user(self) -> None:
         self.requested.emit()
         self._worker.cancel(*self.watched_jobs())
+        self.carried_out.emit()
 
     def for_new_settings(self) -> None:
         self._worker.cancel(*_OF_THE_SETTINGS)

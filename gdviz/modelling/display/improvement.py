@@ -1,0 +1,35 @@
+"""What is said above the steps of an improvement."""
+
+from typing import NamedTuple
+
+from gdviz.modelling.families import FAMILIES
+from gdviz.modelling.settings import Settings
+from gdviz.support.words import counted, figure
+
+_METRICS = {key: name for family in FAMILIES.values() for key, name in family.metrics.items()}
+
+
+class Heading(NamedTuple):
+    errors: str
+    """Empty unless they hold for the settings."""
+    remark: str
+
+
+def heading_of(settings: Settings, metric: str | None) -> Heading:
+    """`metric` is the key of the error that the family is judged by, once that is known."""
+    found, errors = settings.improvement, settings.nested_metrics
+    assert found
+    plain = dict(found.plain_metrics)
+    if errors and metric in errors and metric in plain:
+        new, old = figure(errors[metric]), figure(plain[metric])
+        change = errors[metric] / plain[metric] - 1 if plain[metric] else 0.0
+        gain = f" ({change:+.0%})".replace("-", "−") if abs(change) >= 0.005 else ""
+        return Heading(
+            f"{_METRICS[metric]} on new rows: {new}{gain}\nThe plain model's: {old}",
+            f"Of {counted(found.cv_rows, 'row')}, each scored by a search that never saw it.",
+        )
+    if not found.finished:
+        return Heading("", "Stopped early. This is the best that it had found.")
+    if found.checksum != settings.checksum:
+        return Heading("", "The model has changed since. The verdict has its error now.")
+    return Heading("", "" if errors else "The search was not tested on new rows.")
