@@ -7,10 +7,10 @@ A value, a score or a prediction that is no finite number leaves the row without
 
 import math
 from collections.abc import Sequence
-from itertools import product, zip_longest
+from itertools import product
 from typing import NamedTuple
 
-from gdviz.core.expressions import Expression, Lookup
+from gdviz.core.expressions import Constant, Expression, Lookup
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.models.equation import Equation
 from gdviz.modelling.models.model import Model
@@ -95,19 +95,32 @@ def _add_chosen(
     places: dict[Expression, int] = {}
     products, nothing = [], (0.0,) * len(term_weights[0])
     for chosen, by_row in zip(model.chosen, model.scorer.basis.chosen_factors, strict=True):
-        parts = list(product(*(factor.names() for factor in chosen.factors)))
-        for (row, factors), names in zip_longest(by_row.items(), parts):
+        # The last term may mark the rows outside a domain, and is then a single factor.
+        parts = [*product(*(factor.names() for factor in chosen.factors)), ("",)]
+        for (row, factors), names in zip(by_row.items(), parts, strict=False):
             name, weights = model.terms[row - 1].name, term_weights[row - 1]
-            if len(factors) == 1:
-                places.setdefault(factors[0], len(values))
-                values.append((name, weights, Value(factors[0])))
+            named = _without_constants(factors, names)
+            if len(named) == 1:
+                places.setdefault(named[0][0], len(values))
+                values.append((name, weights, Value(named[0][0])))
                 continue
-            for factor, its_name in zip(factors, names, strict=True):
+            for factor, its_name in named:
                 if places.setdefault(factor, len(values)) == len(values):
                     values.append((its_name, nothing, Value(factor)))
             if any(weights):
-                products.append(Product(name, weights, tuple(places[x] for x in factors)))
+                products.append(Product(name, weights, tuple(places[x] for x, _ in named)))
     return products
+
+
+def _without_constants(
+    factors: Sequence[Expression], names: Sequence[str]
+) -> list[tuple[Expression, str]]:
+    """Exporters need a value to depend on the row, so the 2 of `2*town` joins another factor."""
+    constant = math.prod(x.value for x in factors if isinstance(x, Constant))
+    named = [pair for pair in zip(factors, names, strict=True) if not isinstance(pair[0], Constant)]
+    if constant != 1:
+        named[0] = (named[0][0] * constant, f"{constant:g}*{named[0][1]}")
+    return named
 
 
 def _values_by_column(

@@ -34,7 +34,8 @@ ROWS = [
         (1.0, 1.0, "z"),
     ]
 ]
-LABELS = {"hostile": NASTY, "fifty": [f"c{code}" for code in range(50)]}
+LABELS = {"hostile": NASTY, "fifty": [f"c{code}" for code in range(50)], "terms": [*"uvw"]}
+TERMS = ["spline(x1, 3)*town", "sqrt(p_class+9)", "x1>0"]
 each_model = pytest.mark.parametrize("kind", LABELS)
 
 
@@ -43,7 +44,8 @@ def model_of(kind):
     labels = LABELS[kind]
     x1, x2, y = several_classes(1500, 2, len(labels), labels=labels).values()
     data = {"x1": x1, "p_class": x2, "town": np.resize([*"abc"], 1500), "y": y}
-    return gdviz.fit(data, "y", lam=1.0, degree=2 if kind == "hostile" else 1)
+    options = {"hostile": {"degree": 2}, "terms": {"terms": TERMS}}.get(kind, {})
+    return gdviz.fit(data, "y", lam=1.0, **options)
 
 
 def assert_matches(model, names, rows):

@@ -1,12 +1,13 @@
 """Every function of the language in every export, from raw columns."""
 
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from gdviz.export import export
+from gdviz.export import export, workbook
 from tests.export import runtimes
 from tests.export.cases import NASTY
 from tests.export.test_predictions import RUNTIMES
@@ -16,7 +17,7 @@ from tests.modelling.terms.trips import fit, trips
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 GROUPS = ["spline(log(area), 3)*smoker", "spline(pickup, 2)", "x*town", "weekday(pickup)*smoker"]
-GROUPS += ["month(dropoff)", "spline(x, 2)*spline(bmi, 2)"]
+GROUPS += ["month(dropoff)", "spline(x, 2)*spline(bmi, 2)", "2*smoker", "smoker*0.5*x*3"]
 PAIRS = {"features": ["town", "bmi"], "pool": 5, "reference": {"town": "North"}}
 CASES = {
     "functions": (MEANINGS, {}),
@@ -60,7 +61,9 @@ def recalculated(tmp_path_factory):
     typed, done = tmp_path_factory.mktemp("typed"), tmp_path_factory.mktemp("recalculated")
     for name in CASES:
         model, rows, _ = case(name)
-        export(model, typed / f"{name}.xlsx")
+        # Further rows would only make LibreOffice slow.
+        with patch.object(workbook, "_MOST_ROWS", len(rows)):
+            export(model, typed / f"{name}.xlsx")
         runtimes.type_into_workbook(typed / f"{name}.xlsx", list(rows[0]), rows)
     runtimes.recalculate(list(typed.iterdir()), done)
     return done

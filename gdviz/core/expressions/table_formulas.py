@@ -174,7 +174,8 @@ def _column(text: str, usual: re.Match[str], columns: Columns) -> Token | None:
         rest = text[start:].lower()
         ends = [start + len(name) for name in columns if rest.startswith(name.lower())]
         end = max(
-            (e for e in ends if not re.fullmatch(r"\w[^\W²³]", text[e - 1 : e + 1])), default=0
+            (e for e in ends if not re.fullmatch(r"\w[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]", text[e - 1 : e + 1])),
+            default=0,
         )
         name = text[start:end]
         is_call = name.lower() in TABLE_FUNCTIONS and text[end:].lstrip().startswith("(")

@@ -115,8 +115,8 @@ def _cell(column: int, inputs: Sequence[Input], level: str | None) -> Expression
     if level is None:
         name, last = quoted_name(spec.name), spec.level_name(len(spec.levels) - 1)
         raise GdvizError(
-            f"{spec.name} is a category, so it can only be multiplied, as in {name}*(x/2) or "
-            f"{name}*(x>2), or tested, as in ({name}={last})."
+            f"{spec.name} is a category, so it can only be multiplied, as in {name}*(a/b), or "
+            f"tested, as in ({name}={last}). If it holds numbers, set its kind to number."
         )
     return Lookup(column, ((spec.code_of(level), 1.0),), 0.0)
 

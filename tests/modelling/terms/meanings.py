@@ -18,7 +18,7 @@ MEANINGS = {
     "|x-1|": lambda t: abs(t.x - 1),
     "min(x, 1, bmi/40)": lambda t: np.minimum(t.x.clip(upper=1), t.bmi / 40),
     "max(x, 0)": lambda t: t.x.clip(0),
-    "-x²": lambda t: -(t.x**2),
+    "-x⁴": lambda t: -(t.x**4),
     "1/x": lambda t: 1 / t.x,
     "x^-2": lambda t: t.x**-2,
     "x**1.5": lambda t: t.x**1.5,

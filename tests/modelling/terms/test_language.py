@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import gdviz
-from gdviz.core.expressions.table_formulas import quoted_name
+from gdviz.core.expressions.table_formulas import quoted_name, with_new_names
 from gdviz.modelling.models.text.equations import equation_latex, equation_text
 from tests.modelling.terms.meanings import MEANINGS
 from tests.modelling.terms.trips import fit, least_squares, trips
@@ -56,6 +56,13 @@ def test_any_name_can_be_written(tmp_path, name):
         model.save(tmp_path / "m.json")
         right = fit(DATA, "spline(area, 3)*smoker", "area*smoker").predict(DATA)
         assert gdviz.load_model(tmp_path / "m.json").predict(levels) == approx(right)
+
+
+def test_renaming_leaves_levels_and_functions_alone():
+    columns = {"log": False, "a b": False, "town": True}
+    names = {"log": "a b", "a b": "2020", "town": "year"}
+    renamed = with_new_names("log(log)*`a b`/A B*(town=town)", columns, names)
+    assert renamed == "log(a b)*`2020`/`2020`*(`year`=town)"
 
 
 def test_names_that_differ_only_by_case_must_be_exact():
