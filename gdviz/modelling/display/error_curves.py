@@ -24,6 +24,8 @@ _SIZES = 12
 _FEWEST_TRAINING_ROWS = 3
 # Unless the cost is quadratic, each fit reads its rows many times.
 _MOST_ROWS_FITTED = 100_000
+# So many pieces of curves are of no use without a penalty, and fitting them doubles the wait.
+_MOST_PIECES_UNPENALISED = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class ErrorCurves:
     rows: int
     """In all the folds together."""
     unpenalised: Curve | None = None
-    """At λ = 0, unless there is no optimum there."""
+    """At λ = 0, unless there is no optimum there, or it is not `tried_unpenalised`."""
     slopes: Matrix | None = None
     """For each λ, and last for λ = 0. NaN where there is no optimum."""
     names: tuple[str, ...] = ()
@@ -56,6 +58,10 @@ class ErrorCurves:
         return np.sqrt(band) if self.dataset.family.loss.is_quadratic else band
 
 
+def tried_unpenalised(dataset: Dataset) -> bool:
+    return sum(term.count for term in dataset.predictors.chosen) <= _MOST_PIECES_UNPENALISED
+
+
 def against_lambda(study: Study, settings: Settings, progress: Progress) -> ErrorCurves:
     dataset, curve = study.dataset(settings, progress), study.lambda_search(settings, progress)
     thetas = study.lambda_path(settings, progress)[1]
@@ -65,7 +71,9 @@ def against_lambda(study: Study, settings: Settings, progress: Progress) -> Erro
         return _unpenalised(Coordinates(copy(rows), settings.scaling), criterion, factors, progress)
 
     with dataset.design.blas():
-        theta, unpenalised = fit(dataset.training, progress)[0], None
+        theta, unpenalised = np.full(thetas.shape[1], np.nan), None
+        if tried_unpenalised(dataset):
+            theta = fit(dataset.training, progress)[0]
         if np.isfinite(theta).all():
             folds = make_folds(dataset.design, settings, progress)
             weights = [fit(kept, progress)[1] for kept, _ in folds]

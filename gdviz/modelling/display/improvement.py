@@ -21,15 +21,15 @@ def heading_of(settings: Settings, metric: str | None) -> Heading:
     assert found
     plain = dict(found.plain_metrics)
     if errors and metric in errors and metric in plain:
-        new, old = figure(errors[metric]), figure(plain[metric])
+        name, new, old = _METRICS[metric], figure(errors[metric]), figure(plain[metric])
         change = errors[metric] / plain[metric] - 1 if plain[metric] else 0.0
         gain = f" ({change:+.0%})".replace("-", "−") if abs(change) >= 0.005 else ""
         return Heading(
-            f"{_METRICS[metric]} on new rows: {new}{gain}\nThe plain model's: {old}",
+            f"{name[0].upper()}{name[1:]} on new rows\nimproved: {new}{gain}\nplain: {old}",
             f"Of {counted(found.cv_rows, 'row')}, each scored by a search that never saw it.",
         )
     if not found.finished:
         return Heading("", "Stopped early. This is the best that it had found.")
     if found.checksum != settings.checksum:
-        return Heading("", "The model has changed since. The verdict has its error now.")
+        return Heading("", "The model has changed since, so the search's errors no longer hold.")
     return Heading("", "" if errors else "The search was not tested on new rows.")

@@ -10,6 +10,7 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.basics import (
     STRETCH,
     Card,
+    boxed,
     clipped,
     column,
     digits_wide,
@@ -42,6 +43,8 @@ class ImprovementsPanel(Card):
         self.progress.setFixedHeight(8)
         self.steps = named(QListWidget(), "Improvements", _TIP)
         self.steps.setWordWrap(True)
+        self.steps.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.steps.viewport().setAutoFillBackground(False)
         self.steps.setSpacing(1)
         self.steps.setAlternatingRowColors(True)
         self.steps.setResizeMode(QListWidget.ResizeMode.Adjust)
@@ -50,8 +53,8 @@ class ImprovementsPanel(Card):
         self.steps.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.steps.itemChanged.connect(self._tick)
         title = row(heading("Improvements"), STRETCH, self.put_away)
-        parts = title, self.errors, self.progress, self.remark, (self.steps, 1)
-        self.setLayout(column(*parts, margin=8, spacing=4))
+        self._head = boxed(column(self.errors, self.progress, self.remark, STRETCH, spacing=4))
+        self.setLayout(column(title, self._head, (self.steps, 1), margin=8, spacing=4))
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self._show_progress)
         for signal in (
@@ -77,10 +80,9 @@ class ImprovementsPanel(Card):
         self.setVisible(exists and workspace.display.views.improvements)
         self.bring_back.setVisible(exists and not workspace.display.views.improvements)
         self.progress.setVisible(searching)
-        if not searching:
-            self._poll.stop()
-        elif not self._poll.isActive():
-            self._poll.start()
+        if searching != self._poll.isActive():
+            (self._poll.start if searching else self._poll.stop)()
+            self.steps.scrollToTop()
         shown = improver.so_far if searching else settings
         self._list(shown.improvement.steps if shown and shown.improvement else (), searching)
         if searching:
@@ -109,6 +111,7 @@ class ImprovementsPanel(Card):
             if steps != self._steps:
                 self._steps = steps
                 self.steps.clear()
+                self._head.setMinimumHeight(0)
                 for step in steps:
                     item = QListWidgetItem(_written(step), self.steps)
                     item.setToolTip(
@@ -125,6 +128,8 @@ class ImprovementsPanel(Card):
     def _tick(self, item: QListWidgetItem) -> None:
         step, on = self._steps[self.steps.row(item)], item.checkState() == Qt.CheckState.Checked
         settings = self._workspace.document.settings
+        # The list must not move from under the pointer when the errors go.
+        self._head.setMinimumHeight(self._head.height())
         if settings.improvement and not self._workspace.improver.job:
             self._workspace.editor.change(**ticking(step, on, settings))
         self._show()

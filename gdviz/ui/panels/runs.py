@@ -64,7 +64,7 @@ class RunsPanel(View):
             of(
                 in_symbols_of(current, "∇J count"), lambda run: figure(run.steps.evaluations[-1]), 6
             ),
-            of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 4),
+            of("ms", lambda run: figure(1000 * run.steps.seconds[-1], 2), 5),
             of(in_symbols_of(current, "Final J"), lambda run: figure(run.final_cost, 7), 10),
         ]
         if "verdict" in workspace.display.views.hidden:

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.modelling.display.error_curves import ErrorCurves
+from gdviz.modelling.display.error_curves import ErrorCurves, tried_unpenalised
 from gdviz.support.words import figure, power_of_ten
 from gdviz.ui.plots.axis import Axis
 from gdviz.ui.plots.legend import Key
@@ -201,7 +201,9 @@ class ValidationPlot(_Tunable):
         remarks = [f"{len(curves.curve.validation)} folds. Bands: one standard error."]
         if curves.rows < curves.dataset.training.count:
             remarks.append(f"From a sample of {curves.rows:,} rows.")
-        if self._search == "lambda" and not curves.unpenalised:
+        if self._search == "lambda" and not tried_unpenalised(curves.dataset):
+            remarks.append("With so many terms, λ = 0 was not tried.")
+        elif self._search == "lambda" and not curves.unpenalised:
             remarks.append("At λ = 0, some folds have no optimum.")
         if self._search == "rows" and curves.dataset.family.has_classes and not curves.settings.lam:
             remarks.append("Where a few rows separate the classes, a penalty is added.")

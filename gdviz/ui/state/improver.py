@@ -48,9 +48,10 @@ class Improver(QObject):
         self._document, self._editor, self._trainer = document, editor, trainer
         self._display, self._worker, self._messages = display, worker, messages
         self._search: _Search | None = None
+        self._searching = False
+        worker.busy_changed.connect(self._follow_job)
         document.table_changed.connect(self._end)
         document.settings_changed.connect(self._follow_settings)
-        worker.busy_changed.connect(self.changed)
 
     @property
     def job(self) -> Job | None:
@@ -120,7 +121,12 @@ class Improver(QObject):
     def _end(self) -> None:
         self._search = None
         self._worker.cancel(_CHANNEL)
-        self.changed.emit()
+
+    def _follow_job(self) -> None:
+        """However it ends. Other jobs come and go at every frame of a drag."""
+        if self._searching != (self.job is not None):
+            self._searching ^= True
+            self.changed.emit()
 
     def _follow_settings(self) -> None:
         """The search goes on through changes to how the model is trained, and through no other."""

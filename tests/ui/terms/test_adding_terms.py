@@ -110,8 +110,9 @@ def test_a_term_is_typed_with_completion_then_edited_and_removed(app, homes):
         QTest.keyClick(box.choices, key)
     assert enter(app, ")").terms == ("spline(`<b>age`)",)
     assert terms.list.text(0, "Term") == "spline(`<b>age`)" and not box.isVisible()
+    app.workspace.editor.change(penalties=(("spline(`<b>age`)", 3.0),))
     press(app, terms.list, 0, 0)
-    assert enter(app, "*town").terms == ("spline(`<b>age`)*town",)
+    assert enter(app, "*town").penalties == (("spline(`<b>age`)*town", 3.0),)
     assert press(app, terms.list, 0, 1).run.settings.terms == ()
     assert app.menu("Undo change of terms").run.settings.terms == ("spline(`<b>age`)*town",)
 

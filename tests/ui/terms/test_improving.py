@@ -75,8 +75,10 @@ def test_improving_is_one_edit_that_is_trained_exactly(app, homes):
 
 def test_each_step_can_be_taken_out_and_put_back(improved):
     found, panel = settings_of(improved), improved.window.improvements
+    top = panel.steps.y()
     for index in range(len(found.improvement.steps)):
         assert not tick(improved, index) and not panel.errors.isVisible()
+        assert panel.steps.y() == top
         assert tick(improved, index) and panel.errors.isVisible()
         assert settings_of(improved) == found
 

@@ -109,6 +109,12 @@ def test_forward_selection_chooses_among_terms_and_keeps_them_on_offer(app, home
     assert view.order.cells.rows == 4 and view.errors.marker.value() == 2
 
 
+def test_hundreds_of_pieces_are_not_cross_validated_without_a_penalty(app, homes):
+    fitted(app, homes, terms=("spline(floor area, 18)*spline(`<b>age`, 18)",), lam=10.0)
+    plot = app.tab("Overfitting").errors
+    assert plot.curves.unpenalised is None and "λ = 0 was not tried" in plot.caption.text()
+
+
 def test_a_piece_of_a_curve_can_be_weighted_apart_from_the_rest(app, growth):
     fitted(app, growth[0], terms=("spline(x, 3)",), lam=1.0, penalties=(("spline(x, 3)", 5.0),))
     app.edit(app.tab("Model").coefficients, 2, "Penalty × ✎", "1")

@@ -27,7 +27,7 @@ _FILL = (
     "Score every row: blank numbers are filled with the training mean and marked, and levels that "
     "training lacks count as average."
 )
-_FEW = 8
+_FEWEST, _FEW = 3, 8
 
 
 class DataSection(QWidget):
@@ -88,7 +88,7 @@ class DataSection(QWidget):
 
     def allow_rows(self, most: int) -> None:
         self._most_rows = most
-        self.terms.allow_rows(max(most // 2, 2))
+        self.terms.allow_rows(max(most // 3, 2))
         self._fit_list()
 
     @property
@@ -103,8 +103,9 @@ class DataSection(QWidget):
         study = self._workspace.document.study
         count = len(self._table.columns) - 1 if study else 0
         self._finder.setVisible(count > _FEW)
+        most = max(self._most_rows - self.terms.rows_taken, _FEWEST)
         # The search takes a row's room, and half a row shows that the list goes on.
-        rows = count if count <= min(self._most_rows + 2, _FEW) else self._most_rows + 0.5
+        rows = count if count <= min(most + 2, _FEW) else most + 0.5
         self.features.show_rows(max(min(rows, count), 1))
 
     def _ticker(self, text: str, on: bool) -> QToolButton:

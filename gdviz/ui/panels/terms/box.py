@@ -108,7 +108,10 @@ class TermBox(QWidget):
                 self._say("It is constant in the rows used, so it would add nothing.", "bad")
             else:
                 self.put_away()
-                self._workspace.editor.change(terms=terms)
+                # A term that is edited keeps its penalty weight.
+                weights = document.settings.penalties
+                kept = ((text.strip() if x == self._replaced else x, w) for x, w in weights)
+                self._workspace.editor.change(terms=terms, penalties=tuple(kept))
 
         # Only the rows can tell of a level that none has, or of a date that is none.
         work = partial(study.dataset, settings.changed(terms=terms))

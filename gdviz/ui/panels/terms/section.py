@@ -33,12 +33,24 @@ class TermsSection(QWidget):
         self._adding = boxed(row(self.add, STRETCH, self.log_target))
         self._limits = boxed(row((self.limits, 1), self.unlimit))
         self.setLayout(column(self.list, self.typing, self._adding, self._limits, spacing=2))
-        self.typing.toggled.connect(lambda: self._adding.setVisible(self.typing.isHidden()))
+        self.typing.toggled.connect(self._follow_typing)
         workspace.throttled.settings_changed.connect(self._show)
+
+    @property
+    def rows_taken(self) -> int:
+        """About as many of the feature list's as its own list and the limits are tall."""
+        settings = self._workspace.document.settings
+        return min(len(settings.terms), self._most_rows + 1) + (settings.limits is not None)
 
     def allow_rows(self, most: int) -> None:
         self._most_rows = most
         self._fit_list()
+
+    def _follow_typing(self) -> None:
+        reappears = self._adding.isHidden() and self.typing.isHidden()
+        self._adding.setVisible(self.typing.isHidden())
+        if reappears:
+            self.add.setFocus()
 
     def _fit_list(self) -> None:
         count = self.list.cells.rows

@@ -17,6 +17,8 @@ class CompletingBox(FormulaBox):
 
     def __init__(self) -> None:
         super().__init__()
+        # What is typed here is no step of the window's until it is entered.
+        self.setUndoRedoEnabled(True)
         self.columns: Sequence[str] = ()
         self._names = QStringListModel(self)
         self._completer = QCompleter(self._names, self)

@@ -34,7 +34,8 @@ class FormulaBox(QPlainTextEdit):
 
     def event(self, event: QEvent) -> bool:
         # Undo and Redo are the window's, as every formula that was drawn is one of its steps.
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+        overrides = event.type() == QEvent.Type.ShortcutOverride
+        if overrides and isinstance(event, QKeyEvent) and not self.isUndoRedoEnabled():
             undoes = event.matches(QKeySequence.StandardKey.Undo) and not self._mistake
             if undoes or event.matches(QKeySequence.StandardKey.Redo):
                 event.ignore()
@@ -44,7 +45,7 @@ class FormulaBox(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.entered.emit()
-        elif event.matches(QKeySequence.StandardKey.Undo):
+        elif event.matches(QKeySequence.StandardKey.Undo) and not self.isUndoRedoEnabled():
             self.abandoned.emit()
         else:
             super().keyPressEvent(event)
