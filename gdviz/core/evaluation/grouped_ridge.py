@@ -62,7 +62,8 @@ class GroupedRidge:
         self.loss, self.targets = loss.for_targets(lambda: targets), targets
         self.groups: dict[str, Matrix] = {}
         self.lambdas: dict[str, float] = {}
-        self.coefficients: dict[str, Matrix] = {}
+        self._thetas: dict[str, Matrix] = {}
+        self._axes: dict[str, Matrix] = {}
         self.noise, self._refitted_loss = 1.0, 0.0
         self._has_noise_scale, self._check = has_noise_scale, check
         self._count, score_count = len(targets), loss.score_count
@@ -91,27 +92,36 @@ class GroupedRidge:
     def as_the_loss_takes(self, scores: Matrix) -> Matrix:
         return scores if len(scores) > 1 else scores[0]
 
+    def coefficients(self, name: str) -> Matrix:
+        """Of a group, as of the last `refit`."""
+        theta = self._thetas[name]
+        return theta @ self._axes[name].T if name in self._axes else theta
+
     def scores_of(self, groups: dict[str, Matrix], count: int) -> Matrix:
         """Of other rows, as of the last `refit`."""
-        parts = (self.coefficients[name] @ terms for name, terms in groups.items())
+        parts = (self.coefficients(name) @ terms for name, terms in groups.items())
         return self.as_the_loss_takes(sum(parts, self.intercepts.repeat(count, axis=1)))
 
     def put(self, name: str, terms: Matrix) -> None:
         """Add or replace a group. A `refit` must follow."""
+        self.lambdas.setdefault(name, max(len(terms), 10) * self._unit)
+        self._axes.pop(name, None)
+        if len(terms) > self._count:
+            # The fit lies in the span of the rows, where the penalty is the same.
+            self._axes[name], terms = np.linalg.qr(terms)
         self.groups[name] = terms
-        self.lambdas.setdefault(name, 10 * self._unit)
-        self.coefficients[name] = np.zeros((len(self.intercepts), len(terms)))
+        self._thetas[name] = np.zeros((len(self.intercepts), len(terms)))
 
     def remove(self, name: str) -> None:
         """A `refit` must follow."""
-        del self.groups[name], self.lambdas[name], self.coefficients[name]
+        del self.groups[name], self.lambdas[name], self._thetas[name]
 
     def refit(self, tunings: int) -> None:
         """Fit all the groups together, and update their λs so many times by MacKay's rule."""
         sizes = [1, *map(len, self.groups.values())]
         group_of = np.repeat(np.arange(len(sizes)), sizes)
         terms = np.vstack([np.ones(self._count), *self.groups.values()])
-        theta = np.hstack([self.intercepts, *self.coefficients.values()])
+        theta = np.hstack([self.intercepts, *self._thetas.values()])
         lambdas = np.array([1e-9 * self._unit, *self.lambdas.values()])
         products = None
         for step in range(tunings + _MOST_NEWTON_STEPS):
@@ -132,7 +142,7 @@ class GroupedRidge:
                 lambdas[1:] = self._allowed(self.noise * self._free_share * freedom / squares)[1:]
 
         self.intercepts, *parts = np.split(theta, np.cumsum(sizes)[:-1], axis=1)
-        self.coefficients = dict(zip(self.groups, parts, strict=True))
+        self._thetas = dict(zip(self.groups, parts, strict=True))
         self.lambdas = dict(zip(self.groups, lambdas[1:].tolist(), strict=True))
         blocks = np.split(roots, np.cumsum(sizes)[:-1], axis=2)[1:]
         self._covariance_roots = dict(zip(self.groups, blocks, strict=True))
@@ -203,7 +213,7 @@ class GroupedRidge:
 
     def evidence_for(self, name: str) -> float:
         """Of a group, given all the others, as of the last `refit`."""
-        root, theta = self._covariance_roots[name], self.coefficients[name][:, :, None]
+        root, theta = self._covariance_roots[name], self._thetas[name][:, :, None]
         covariance = root.mT @ root
         fitted = float((theta * np.linalg.solve(covariance, theta)).sum()) / self.noise
         volume = float(np.linalg.slogdet(self.lambdas[name] * covariance)[1].sum())
@@ -238,7 +248,7 @@ class GroupedRidge:
     def _allowed(self, lambdas: Vector) -> Vector:
         """A far smaller λ would leave dependent terms hard to solve for, and gain nothing."""
         least = 1e-7 * self._count if self._has_noise_scale else 1e-3
-        return np.clip(lambdas, least * self._unit, 1e3 * self._count * self._unit)
+        return np.clip(lambdas, least * self._unit, 30 * self._count * self._unit)
 
     def _measure_noise(self, slopes: Matrix, freedom: float) -> None:
         if self._has_noise_scale:

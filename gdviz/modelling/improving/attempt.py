@@ -67,7 +67,8 @@ class Attempt:
         unmarked = [term.level != BLANK for term in self.variables.design.terms]
         if all(unmarked):
             return None
-        groups = self._plain.groups | {EVERY_TERM: self._plain.groups[EVERY_TERM][unmarked]}
+        terms = self._standardised(self.variables.own)[unmarked]
+        groups = self._with_given({EVERY_TERM: terms}, self.variables.design)
         share, _ = paired_gain(self._fitted(groups).losses, self._plain.losses)
         return error_gain(share, self.fit.loss)
 
@@ -116,7 +117,7 @@ class Attempt:
         return self._with_given({NUMBERS: numbers, INDICATORS: own[~self._is_number]}, rows)
 
     def _with_given(self, groups: dict[str, Matrix], rows: Design) -> dict[str, Matrix]:
-        groups |= {x: self.variables.product_on([x], rows) for x in self.variables.given}
+        groups |= {x.formula: self.variables.product_on([x], rows) for x in self.variables.given}
         return {name: terms for name, terms in groups.items() if len(terms)}
 
     def _standardised(self, own: Matrix) -> Matrix:
@@ -134,7 +135,7 @@ class Attempt:
     def _by_importance(self) -> list[Variable]:
         """By the size of their coefficients in the plain model. What it lacks comes first."""
         sizes: dict[str | None, float] = {}
-        slopes = self._plain.coefficients.get(EVERY_TERM, np.empty((1, 0)))
+        slopes = self._plain.coefficients(EVERY_TERM) if self._sources else np.empty((1, 0))
         for source, square in zip(self._sources, (slopes**2).sum(axis=0).tolist(), strict=True):
             sizes[source] = sizes.get(source, 0.0) + square
-        return sorted(self.variables.features, key=lambda x: -sizes.get(x.column, math.inf))
+        return sorted(self.variables.features, key=lambda x: -sizes.get(x.name, math.inf))

@@ -53,5 +53,5 @@ def _explained(terms: Matrix, targets: Matrix) -> float:
 def _has_the_same_order(values: Vector, actual: Vector) -> bool:
     """As the target's logarithm or rank has, or their reverse."""
     steps = np.diff(actual[np.argsort(values, kind="stable")])
-    is_fine = min(len(np.unique(values)), np.count_nonzero(steps)) >= _FEWEST_ROWS
+    is_fine = min(len(np.unique(values)), int(np.count_nonzero(steps))) >= _FEWEST_ROWS
     return bool(is_fine and ((steps >= 0).all() or (steps <= 0).all()))

@@ -30,13 +30,15 @@ def choose_limits(
     if family.has_classes or readout.limits:
         return readout, None
     ordered, squares = np.sort(actual), float(((readout.formula(scores) - actual) ** 2).sum())
-    widest = float(ordered[-1] - ordered[0]) or 1.0
-    low, high = (
-        sign * _beyond(values, widest if has_trend else min(_margin(values, squares), widest))
-        for sign, values in ((-1, -ordered[::-1]), (1, ordered))
-    )
+    width = float(ordered[-1] - ordered[0]) or 1.0
+
+    def highest(values: Vector) -> float:
+        margin = width if has_trend else min(_margin(values, squares), width)
+        return _rounded_up(float(values[-1]), margin, width)
+
+    low, high = -highest(-ordered[::-1]), highest(ordered)
     low = max(low, 0.0) if ordered[0] >= 0 else low
-    limited = replace(readout, limits=(low + 0.0, high if high > low else low + widest))
+    limited = replace(readout, limits=(low + 0.0, high if high > low else low + width))
     share, _ = paired_gain(*(own_losses(each, scores, actual) for each in (readout, limited)))
     gain = error_gain(share, family.loss)
     return limited, gain if 0.0005 < gain < 1 else None
@@ -54,8 +56,9 @@ def _margin(ordered: Vector, squares: float) -> float:
     return scale * math.log(excess) if excess > 1 else 0.0
 
 
-def _beyond(ordered: Vector, margin: float) -> float:
-    """The largest value or, with a margin, a round number."""
-    if not margin:
-        return float(ordered[-1])
-    return round(float(ordered[-1]) + margin, 1 - math.floor(math.log10(margin)))
+def _rounded_up(value: float, margin: float, width: float) -> float:
+    """A round number beyond the value, unless there is no margin and it is one already."""
+    if not margin and float(f"{value:.7g}") == value:
+        return value
+    digits = 1 - math.floor(math.log10(max(margin, width / 100)))
+    return round(math.ceil((value + margin) * 10.0**digits) / 10.0**digits, digits)

@@ -1,5 +1,7 @@
 """From a search's fit to the ordinary settings that give the same model."""
 
+from statistics import median
+
 from gdviz.core.arrays import or_one
 from gdviz.modelling.improvement import Choices, Improvement, Step
 from gdviz.modelling.improving.attempt import EVERY_TERM, INDICATORS, NUMBERS, Attempt
@@ -21,12 +23,15 @@ def settings_of(start: Start, attempt: Attempt) -> Settings:
     if start.before.missing != "fill":
         words = "blanks filled and marked" if start.dataset.incomplete else "new blanks filled"
         steps.append(Step("fill", words, attempt.gain_of_marking))
-    steps.append(Step("penalty", f"a penalty, λ = {figure(float(settings.lam or 0))}"))
+    size = (
+        "sized for each term" if settings.penalties else f"λ = {figure(float(settings.lam or 0))}"
+    )
+    steps.append(Step("penalty", f"a penalty, {size}"))
     if settings.log_target and not start.before.log_target:
         steps.append(Step("log", f"the logarithm of {target}", attempt.gain_of_log))
     steps += found
     if readout.limits and not start.before.limits:
-        low, high = (figure(limit, 6) for limit in readout.limits)
+        low, high = (figure(limit, 12) for limit in readout.limits)
         steps.append(Step("limits", f"predictions kept from {low} to {high}", gain_of_limits))
     record = Improvement(steps=tuple(steps), before=start.before, found=Choices.of(settings))
     return settings.changed(improvement=record)
@@ -38,15 +43,17 @@ def _penalised(start: Start, attempt: Attempt) -> Settings:
     if lambdas.keys() == {EVERY_TERM}:
         return start.settings.changed(scaling="standard", lam=_rounded(lambdas[EVERY_TERM]))
     of_numbers = lambdas.pop(NUMBERS, None) or lambdas.pop(EVERY_TERM, None)
-    lam = _rounded(lambdas.pop(INDICATORS, of_numbers or min(lambdas.values(), default=1.0)))
+    of_indicators = lambdas.pop(INDICATORS, None)
     dataset, training = start.dataset, start.dataset.training
     shares = (training.deviation / or_one(training.high - training.low)) ** 2
     lines = {
-        name: (of_numbers or lam) * share
+        name: (of_numbers or 1.0) * share
         for name, term, share in zip(dataset.term_names, dataset.design.terms, shares, strict=True)
         if term.level is None or (term.inputs[0] < len(dataset.inputs) and not attempt.search)
     }
-    weights = tuple((name, _rounded(each / lam)) for name, each in (lines | lambdas).items())
+    lambdas = lines | lambdas
+    lam = _rounded(of_indicators or median(lambdas.values()))
+    weights = tuple((name, _rounded(each / lam)) for name, each in lambdas.items())
     return start.settings.changed(scaling="mean", lam=lam, penalties=weights)
 
 

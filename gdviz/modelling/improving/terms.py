@@ -13,7 +13,7 @@ from gdviz.core.evaluation.grouped_ridge import GroupedRidge, Offer
 from gdviz.core.evaluation.screening import crossed, main_directions, product_scores
 from gdviz.modelling.improvement import Step
 from gdviz.modelling.improving.gains import error_gain, paired_gain
-from gdviz.modelling.improving.variables import Variable, Variables
+from gdviz.modelling.improving.variables import Factor, Variable, Variables
 from gdviz.support.words import listed
 
 _PIECES = {1: (1, 2, 4, 8, 16, 32, 64), 2: (1, 2, 4, 8, 16, 24), 3: (1, 2, 4, 6)}
@@ -37,15 +37,19 @@ Candidate = tuple[Variable, ...]
 
 class Found(NamedTuple):
     variables: Candidate
-    factors: tuple[str, ...]
+    factors: tuple[Factor, ...]
     gain: float
 
 
 class Best(NamedTuple):
     worth: float
     """Its evidence, less the price of its terms."""
-    factors: tuple[str, ...]
+    factors: tuple[Factor, ...]
     offer: Offer
+
+
+def _formula(factors: Sequence[Factor]) -> str:
+    return "*".join(factor.formula for factor in factors)
 
 
 class TermSearch:
@@ -104,11 +108,11 @@ class TermSearch:
         ]
 
     def _is_feature(self, variable: Variable) -> bool:
-        return variable.column in self._variables.predictors.features
+        return variable.name in self._variables.predictors.features
 
     def _refit(self, tunings: int = 3) -> None:
         curves = (each.variables for each in self.found.values() if len(each.variables) == 1)
-        self._absorb({x.column for (x,) in curves if x.column and x.most_pieces})
+        self._absorb({x.name for (x,) in curves if x.name and x.most_pieces})
         self._fit.refit(tunings)
 
     def _prune(self) -> None:
@@ -156,20 +160,20 @@ class TermSearch:
             return math.log(tried) + _FIRST_EVIDENCE
         return 1 + 0.6 * math.log(max(tried / (1 + len(self.found)), 1))
 
-    def _ladder(self, candidate: Candidate) -> list[tuple[str, ...]]:
+    def _ladder(self, candidate: Candidate) -> list[tuple[Factor, ...]]:
         pieces = _PIECES[len(candidate)]
         if len(candidate) == 1 and self._is_feature(candidate[0]):
             pieces = pieces[1:]
         return list(dict.fromkeys(tuple(x.factor(k) for x in candidate) for k in pieces))
 
-    def _best(self, ladder: Sequence[tuple[str, ...]]) -> Best | None:
+    def _best(self, ladder: Sequence[tuple[Factor, ...]]) -> Best | None:
         best, price = None, 0.02 + _PRICE_OF_A_TERM * self._rows / 2
         room = min(self._most_terms - self._fit.width, self._rows // 4)
         for factors in ladder:
-            size = math.prod(len(self._variables.factor(factor)) for factor in factors)
+            size = math.prod(len(self._variables.terms(factor)) for factor in factors)
             if size > room:
                 break
-            if not size or "*".join(factors) in self._fit.groups:
+            if not size or _formula(factors) in self._fit.groups:
                 continue
             offer = self._fit.offer(self._variables.product(factors))
             if best is None or offer.evidence - size * price > best.worth + 1:
@@ -184,7 +188,7 @@ class TermSearch:
         needed = _STANDARD_ERRORS[len(candidate)] if self._has_signal else _ERRORS_WITHOUT_SIGNAL
         if gain < _LEAST_GAIN or errors < needed:
             return False
-        formula = "*".join(best.factors)
+        formula = _formula(best.factors)
         self._fit.accept(formula, trial)
         self.found[formula] = Found(candidate, best.factors, error_gain(gain, self._fit.loss))
         self._has_signal = True
@@ -224,7 +228,7 @@ class TermSearch:
     def _directions_of(self, variable: Variable) -> Matrix:
         if variable not in self._directions:
             pieces = 4 if self._rows < 3000 else 8
-            terms = self._variables.factor(variable.factor(pieces))[:, self._screened]
+            terms = self._variables.terms(variable.factor(pieces))[:, self._screened]
             most = pieces if variable.most_pieces else 24
             self._directions[variable] = main_directions(terms, most)
         return self._directions[variable]

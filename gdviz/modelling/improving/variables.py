@@ -11,14 +11,13 @@ from cachetools import LRUCache
 
 from gdviz.core.arrays import Matrix, or_one
 from gdviz.core.evaluation.screening import crossed
-from gdviz.core.expressions.table_formulas import quoted_name
+from gdviz.core.expressions.table_formulas import CALENDAR, quoted_name
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.chosen import ChosenTerm, Spec
 from gdviz.modelling.features.date import DateInput
-from gdviz.modelling.features.factors import CALENDAR
 from gdviz.modelling.features.formulas import columns_of
 from gdviz.modelling.features.terms import Predictors
 
@@ -28,18 +27,24 @@ _CORRELATED = 0.7
 _FEWEST_VALUES_TO_COMBINE = 20
 
 
+class Factor(NamedTuple):
+    formula: str
+    columns: tuple[int, ...]
+    """The positions of the inputs that it reads."""
+
+
 class Variable(NamedTuple):
     formula: str
     words: str
+    columns: tuple[int, ...]
     most_pieces: int
     """Of a curve in it. A category has none."""
-    column: str | None = None
-    """The one that it is, unless it is worked out from columns."""
+    name: str | None = None
+    """Of the column that it is, unless it is worked out from columns."""
 
-    def factor(self, pieces: int) -> str:
-        if not self.most_pieces:
-            return self.formula
-        return f"spline({self.formula}, {min(pieces, self.most_pieces)})"
+    def factor(self, pieces: int) -> Factor:
+        curve = f"spline({self.formula}, {min(pieces, self.most_pieces)})"
+        return Factor(curve if self.most_pieces else self.formula, self.columns)
 
 
 class Variables:
@@ -47,11 +52,11 @@ class Variables:
 
     def __init__(self, predictors: Predictors, design: Design, given: Sequence[str]) -> None:
         """`given` has the user's own formulas."""
-        self.predictors, self.design, self.given = predictors, design, given
+        self.predictors, self.design = predictors, design
+        self.given = [Factor(formula, tuple(range(len(design.columns)))) for formula in given]
         self.inputs = cast(Sequence[Input], design.basis.features)
-        self._columns = columns_of(self.inputs)
-        self._learnt: dict[str, ChosenTerm | None] = {}
-        self._factors = LRUCache[str, Matrix](_CACHED_BYTES, lambda terms: terms.nbytes)
+        self._learnt: dict[Factor, ChosenTerm | None] = {}
+        self._terms = LRUCache[Factor, Matrix](_CACHED_BYTES, lambda terms: terms.nbytes)
 
     @cached_property
     def own(self) -> Matrix:
@@ -69,64 +74,71 @@ class Variables:
             name, values = quoted_name(spec.name), len(np.unique(self.design.values(index)))
             pieces = 0 if isinstance(spec, CategoryInput) else values - 1
             if values > 1:
-                found.append(Variable(name, spec.name, pieces, spec.name))
+                found.append(Variable(name, spec.name, (index,), pieces, spec.name))
             for part in CALENDAR if isinstance(spec, DateInput) else ():
-                if self.factor(formula := f"{part}({name})").size:
-                    found.append(Variable(formula, f"the {part} of {spec.name}", 0))
+                season = Variable(f"{part}({name})", f"the {part} of {spec.name}", (index,), 0)
+                found += [season] if self.terms(season.factor(0)).size else []
         return found
 
     def combinations(self, variables: Sequence[Variable]) -> list[Variable]:
         """Of columns that nearly repeat each other, a ratio or a difference tells them apart."""
-        fine = [x for x in variables if x.column and x.most_pieces >= _FEWEST_VALUES_TO_COMBINE]
-        places = [self.predictors.names.index(x.column or "") for x in fine]
-        values = np.array([self.design.values(at) for at in places])
-        correlations = np.corrcoef(values) if fine[1:] else np.empty((0, 0))
+        fine = [x for x in variables if x.name and x.most_pieces >= _FEWEST_VALUES_TO_COMBINE]
+        if len(fine) < 2:
+            return []
+        correlations = np.corrcoef([self.design.values(*x.columns) for x in fine])
         pairs = sorted(combinations(range(len(fine)), 2), key=lambda at: -abs(correlations[at]))
-        found = []
-        for i, j in (at for at in pairs[:_MOST_COMBINED] if abs(correlations[at]) > _CORRELATED):
-            # The larger one comes first, as in rooms per household.
-            i, j = (i, j) if values[i].mean() >= values[j].mean() else (j, i)
-            dates = sum(isinstance(self.inputs[places[at]], DateInput) for at in (i, j))
-            sign = "-" if correlations[i, j] > 0 else "+"
-            if not dates and sign == "-" and max(values[i].min(), values[j].min()) > 0:
-                i, j = (i, j) if values[j].min() > 0 else (j, i)
-                sign = "/" if values[i].min() >= 0 else sign
-            if sign == "/" or (dates != 1 and 0.5 < values[i].std() / values[j].std() < 2):
-                formula = f"{fine[i].formula} {sign} {fine[j].formula}"
-                words = f"{fine[i].words} {sign.replace('-', '−')} {fine[j].words}"
-                found.append(Variable(formula, words, max(x.most_pieces for x in fine)))
-        return found
+        close = (at for at in pairs[:_MOST_COMBINED] if abs(correlations[at]) > _CORRELATED)
+        found = (self._combined(fine[i], fine[j], correlations[i, j] > 0) for i, j in close)
+        return list(filter(None, found))
 
-    def factor(self, formula: str) -> Matrix:
-        """Its terms, which are none if it is constant."""
-        if (terms := self._factors.get(formula)) is None:
-            terms = self._evaluate(formula, self.design)
+    def _combined(self, first: Variable, second: Variable, agree: bool) -> Variable | None:
+        values = {x: self.design.values(*x.columns) for x in (first, second)}
+        dates = sum(isinstance(self.inputs[x.columns[0]], DateInput) for x in values)
+        # The larger comes first, as in rooms per household, unless only it can be divided by.
+        first, second = sorted(values, key=lambda x: (values[x].min() > 0, -values[x].mean()))
+        if agree and not dates and values[first].min() >= 0 and values[second].min() > 0:
+            sign = "/"
+        elif dates != 1 and 0.5 < values[first].std() / values[second].std() < 2:
+            sign = "-" if agree else "+"
+        else:
+            return None
+        return Variable(
+            f"{first.formula} {sign} {second.formula}",
+            f"{first.words} {sign.replace('-', '−')} {second.words}",
+            first.columns + second.columns,
+            max(first.most_pieces, second.most_pieces),
+        )
+
+    def terms(self, factor: Factor) -> Matrix:
+        """None at all, if it is constant."""
+        if (terms := self._terms.get(factor)) is None:
+            terms = self._evaluate(factor, self.design)
             terms /= _ranges(terms)
             if terms.nbytes < _CACHED_BYTES:
-                self._factors[formula] = terms
+                self._terms[factor] = terms
         return terms
 
-    def product(self, factors: Sequence[str]) -> Matrix:
-        return reduce(crossed, map(self.factor, factors))
+    def product(self, factors: Sequence[Factor]) -> Matrix:
+        return reduce(crossed, map(self.terms, factors))
 
-    def product_on(self, factors: Sequence[str], rows: Design) -> Matrix:
+    def product_on(self, factors: Sequence[Factor], rows: Design) -> Matrix:
         """The same terms, of other rows of the table."""
-        parts = [
-            self._evaluate(formula, rows) / _ranges(self._evaluate(formula, self.design))
-            for formula in factors
-        ]
+        parts = [self._evaluate(x, rows) / _ranges(self._evaluate(x, self.design)) for x in factors]
         return reduce(crossed, parts)
 
-    def _evaluate(self, formula: str, rows: Design) -> Matrix:
-        if formula not in self._learnt:
-            spec, cells = Spec.parse(formula, self._columns), self.design.cells()
-            self._learnt[formula] = ChosenTerm.learn(spec, self.inputs, cells, "fill")
-        if (term := self._learnt[formula]) is None:
+    def _evaluate(self, factor: Factor, rows: Design) -> Matrix:
+        """On its own columns alone, so that a wide table costs no more."""
+        inputs = tuple(self.inputs[at] for at in factor.columns)
+        columns = tuple(rows.columns[at] for at in factor.columns)
+        if factor not in self._learnt:
+            spec = Spec.parse(factor.formula, columns_of(inputs))
+            cells = replace(self.design, columns=columns).cells()
+            self._learnt[factor] = ChosenTerm.learn(spec, inputs, cells, "fill")
+        if (term := self._learnt[factor]) is None:
             return np.empty((0, rows.count))
-        terms = tuple(Term((len(self.inputs),), level) for level in range(term.count))
-        basis = Basis(self.design.basis.features, terms, (term,))
-        with np.errstate(all="ignore"):
-            return replace(rows, basis=basis).block(slice(None))[1:-1]
+        terms = tuple(Term((len(inputs),), level) for level in range(term.count))
+        basis = Basis(inputs, terms, (term,))
+        return replace(rows, columns=columns, basis=basis).block(slice(None))[1:-1]
 
 
 def _ranges(terms: Matrix) -> Matrix:
