@@ -356,7 +356,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             raise GdvizError("The start must be finite numbers, one for each θ.")
         limits = (-LARGEST, *(self.limits or (0.0, 1.0)), LARGEST)
         if len(limits) != 4 or not limits[0] <= limits[1] < limits[2] <= limits[3]:
-            raise GdvizError("The limits must be two numbers, the lower one first.")
+            raise GdvizError("The limits must be two finite numbers, the lower one first.")
         for part in (self.edits, self.generator):
             if part:
                 part.check()

@@ -28,6 +28,10 @@ class Feature(Protocol):
 class Chosen(Protocol):
     """Terms that were asked for by a formula, of any of the features' columns."""
 
+    @property
+    def ranges(self) -> Sequence[float]:
+        """Of each term, if the rows had every mix of its factors' values. 0 if it is not known."""
+
     def products(self, features: Any) -> Sequence[tuple[Expression, ...]]:
         """The factors of each of its terms, by `Term.level`. Terms share factors."""
 

@@ -23,10 +23,10 @@ class Scaling(NamedTuple):
 SCALINGS = {
     "none": Scaling("No scaling", "x", lambda s: (np.zeros(s.width), np.ones(s.width))),
     "minmax": Scaling(
-        "Rescaling (min-max)", "(x − min) / (max − min)", lambda s: (s.low, s.high - s.low)
+        "Rescaling (min-max)", "(x − min) / (max − min)", lambda s: (s.low, s.ranges)
     ),
     "mean": Scaling(
-        "Mean normalization", "(x − mean) / (max − min)", lambda s: (s.raw_mean, s.high - s.low)
+        "Mean normalization", "(x − mean) / (max − min)", lambda s: (s.raw_mean, s.ranges)
     ),
     "standard": Scaling("Standardization", "(x − mean) / σ", lambda s: (s.raw_mean, s.deviation)),
 }

@@ -47,6 +47,16 @@ class TrainingRows:
             self.target_factor = np.append(factor[:, -1], root_count * mean[-1])
 
     @cached_property
+    def ranges(self) -> Vector:
+        """max − min. A product that the rows barely reach counts whole, or it would be blown up."""
+        basis, ranges = self.design.basis, self.high - self.low
+        for chosen, rows in zip(basis.chosen, basis.chosen_factors, strict=True):
+            whole = chosen.ranges
+            for row in rows:
+                ranges[row - 1] = max(ranges[row - 1], whole[basis.terms[row - 1].level or 0])
+        return ranges
+
+    @cached_property
     def noise(self) -> Vector:
         """Each term's rounding error relative to its spread: large for x near 1e12 ± 1."""
         spread = column_norms(self.raw_factor) / np.sqrt(self.count)

@@ -83,8 +83,8 @@ def _with_their_columns(
 ) -> tuple[list[Column], set[str]]:
     """All the columns in use, and the names of those that have no term of their own."""
     columns = {column.name: column for column in features}
-    own = {*columns, *(spec.plain_column for spec in specs)}
-    own -= {spec.curved_column for spec in specs}
+    own = {*columns} - {spec.curved_column for spec in specs}
+    own |= {spec.plain_column for spec in specs if spec.plain_column}
     for spec in specs:
         with naming(spec.text):
             new = (table.column(name) for name in spec.columns if name not in columns)

@@ -120,6 +120,10 @@ class ChosenTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return math.prod(factor.count for factor in self.factors) + self.marked
 
     @property
+    def ranges(self) -> list[float]:
+        return [*map(math.prod, product(*(x.ranges for x in self.factors))), *[0.0] * self.marked]
+
+    @property
     def is_per_day(self) -> bool:
         """Whether it is a curve in a date, whose coefficients are trends."""
         first, *others = self.factors

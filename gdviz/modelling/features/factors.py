@@ -43,6 +43,11 @@ class Formula(
         """Of its terms."""
         return 1
 
+    @property
+    def ranges(self) -> Sequence[float]:
+        """Of each term, where that is known without the rows, and otherwise 0."""
+        return [0.0]
+
     def is_sound(self) -> bool:
         """Whether its fields agree, as they were read from a file."""
         return True
@@ -102,6 +107,10 @@ class Spline(Formula, frozen=True, tag="spline", kw_only=True):
     def count(self) -> int:
         return len(self.knots) - 1
 
+    @property
+    def ranges(self) -> Sequence[float]:
+        return [high - low for low, high in pairwise(self.knots)]
+
     def is_sound(self) -> bool:
         rising = all(low < high for low, high in pairwise(self.knots))
         return rising and 1 <= self.count <= self.pieces <= MAX_SPLINE_PIECES
@@ -152,6 +161,10 @@ class Levels(Formula, frozen=True, tag="levels", kw_only=True):
     def count(self) -> int:
         return len(self.levels)
 
+    @property
+    def ranges(self) -> Sequence[float]:
+        return [1.0] * self.count
+
     def is_sound(self) -> bool:
         return bool(self.levels) and self.fill is None
 
@@ -189,6 +202,10 @@ class DateLevels(Formula, frozen=True, tag="date levels", kw_only=True):
     @property
     def count(self) -> int:
         return len(self.levels) - 1
+
+    @property
+    def ranges(self) -> Sequence[float]:
+        return [1.0] * self.count
 
     def is_sound(self) -> bool:
         known = sorted(set(self.levels) & set(CALENDAR.get(self.part, ())))

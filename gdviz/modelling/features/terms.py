@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Indices, Vector
+from gdviz.core.expressions.table_formulas import quoted_name
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Levels, Term, count_terms, expand
 from gdviz.modelling.features import FEATURES, Input, factors
 from gdviz.modelling.features.category import CategoryInput
-from gdviz.modelling.features.chosen import ChosenTerm
+from gdviz.modelling.features.chosen import ChosenTerm, Spec
+from gdviz.modelling.features.formulas import columns_of
 from gdviz.modelling.features.number import BLANK, NumberInput
 from gdviz.modelling.settings import Settings
 from gdviz.tables.table import Column
@@ -53,6 +55,14 @@ class Predictors:
         whole = (x for term in self.chosen for x in term.factors if isinstance(x, factors.Levels))
         categories = {spec.name for spec in self.inputs if isinstance(spec, CategoryInput)}
         return categories - {*self.features, *(x.category(self.inputs) for x in whole)}
+
+    @property
+    def specs(self) -> list[str]:
+        """The formulas, with any feature that keeps its line beside a curve in it."""
+        columns = columns_of(self.inputs) if self.chosen else {}
+        curved = {Spec.parse(term.name, columns).curved_column for term in self.chosen}
+        lines = [quoted_name(name) for name in self.features if name in curved]
+        return [*(term.name for term in self.chosen), *lines]
 
     @property
     def size(self) -> int:

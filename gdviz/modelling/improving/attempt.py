@@ -10,7 +10,6 @@ from gdviz.core.arrays import Mask, Matrix, Vector, or_one
 from gdviz.core.evaluation.grouped_ridge import GroupedRidge
 from gdviz.core.rows.design import Design
 from gdviz.modelling.families.readout import Readout
-from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import BLANK
 from gdviz.modelling.improving.gains import error_gain, paired_gain
 from gdviz.modelling.improving.limits import choose_limits, own_losses
@@ -74,10 +73,8 @@ class Attempt:
 
     def readout(self) -> tuple[Readout, float | None]:
         """With its limits, and their gain."""
-        fit, predictors = self.fit, self.variables.predictors
+        fit, has_trend = self.fit, bool(self.variables.trends)
         readout = self.transform.calibrated(fit.as_the_loss_takes(fit.state.scores), fit.targets)
-        dates = {spec.name for spec in predictors.inputs if isinstance(spec, DateInput)}
-        has_trend = not dates.isdisjoint(predictors.features)
         return choose_limits(readout, fit.left_out_scores, self._actual, has_trend)
 
     def own_losses(self) -> Vector:

@@ -9,8 +9,8 @@ from gdviz.modelling.features.terms import Predictors
 
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 30
-_COPIED, _COPIED_CLASSES = 0.995, 0.9
-_EXPLAINED_BY_OTHERS = 0.1
+# Shares of the variance: what a leak explains alone, and what the other features do without it.
+_FOR_NUMBERS, _FOR_CLASSES = (0.995, 0.1), (0.98, 0.02)
 
 
 def leaking_features(predictors: Predictors, design: Design, family: Family) -> list[str]:
@@ -25,7 +25,7 @@ def leaking_features(predictors: Predictors, design: Design, family: Family) -> 
     terms = np.array(own).reshape(-1, rows.count)
     targets = actual == np.unique(actual)[:, None] if family.has_classes else actual[None]
     sources = np.array([term.inputs[0] for term in rows.terms], int)
-    least = _COPIED_CLASSES if family.has_classes else _COPIED
+    least, by_others = _FOR_CLASSES if family.has_classes else _FOR_NUMBERS
     leaks = [
         source
         for source in np.unique(sources).tolist()
@@ -33,7 +33,7 @@ def leaking_features(predictors: Predictors, design: Design, family: Family) -> 
         or _has_the_same_order(terms[sources == source][0], actual)
     ]
     others = terms[~np.isin(sources, leaks)]
-    if not leaks or _explained(others, targets) < _EXPLAINED_BY_OTHERS:
+    if not leaks or _explained(others, targets) < by_others:
         return []
     return [name for at in leaks if (name := predictors.names[at]) in predictors.features]
 

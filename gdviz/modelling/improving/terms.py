@@ -11,6 +11,7 @@ import numpy as np
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.grouped_ridge import GroupedRidge, Offer
 from gdviz.core.evaluation.screening import crossed, main_directions, product_scores
+from gdviz.core.expressions.table_formulas import quoted_name
 from gdviz.modelling.improvement import Step
 from gdviz.modelling.improving.gains import error_gain, paired_gain
 from gdviz.modelling.improving.variables import Factor, Variable, Variables
@@ -102,17 +103,26 @@ class TermSearch:
     @property
     def steps(self) -> list[Step]:
         sets = [set(each.variables) for each in self.found.values()]
-        return [
+        steps = [
             Step("term", self._words(formula, sets[at] in sets[:at]), each.gain, formula)
             for at, (formula, each) in enumerate(self.found.items())
         ]
+        # A curve is flat beyond its last knot, so a date keeps its line beside it.
+        return steps + [
+            Step("term", f"the trend in {name}, which goes on", None, quoted_name(name))
+            for name in sorted(self._curved & self._variables.trends)
+        ]
+
+    @property
+    def _curved(self) -> set[str]:
+        singles = (each.variables for each in self.found.values() if len(each.variables) == 1)
+        return {x.name for (x,) in singles if x.name and x.most_pieces}
 
     def _is_feature(self, variable: Variable) -> bool:
         return variable.name in self._variables.predictors.features
 
     def _refit(self, tunings: int = 3) -> None:
-        curves = (each.variables for each in self.found.values() if len(each.variables) == 1)
-        self._absorb({x.name for (x,) in curves if x.name and x.most_pieces})
+        self._absorb(self._curved - self._variables.trends)
         self._fit.refit(tunings)
 
     def _prune(self) -> None:

@@ -63,6 +63,12 @@ class Variables:
         """The terms of the features."""
         return self.design.block(slice(None), centred=False)[1:-1]
 
+    @cached_property
+    def trends(self) -> set[str]:
+        """The features that are dates."""
+        dates = {spec.name for spec in self.inputs if isinstance(spec, DateInput)}
+        return dates.intersection(self.predictors.features)
+
     def own_on(self, rows: Design) -> Matrix:
         return self.own if rows is self.design else rows.block(slice(None), centred=False)[1:-1]
 
@@ -85,14 +91,14 @@ class Variables:
         fine = [x for x in variables if x.name and x.most_pieces >= _FEWEST_VALUES_TO_COMBINE]
         if len(fine) < 2:
             return []
-        correlations = np.corrcoef([self.design.values(*x.columns) for x in fine])
+        correlations = np.corrcoef([self.design.values(x.columns[0]) for x in fine])
         pairs = sorted(combinations(range(len(fine)), 2), key=lambda at: -abs(correlations[at]))
         close = (at for at in pairs[:_MOST_COMBINED] if abs(correlations[at]) > _CORRELATED)
         found = (self._combined(fine[i], fine[j], correlations[i, j] > 0) for i, j in close)
         return list(filter(None, found))
 
     def _combined(self, first: Variable, second: Variable, agree: bool) -> Variable | None:
-        values = {x: self.design.values(*x.columns) for x in (first, second)}
+        values = {x: self.design.values(x.columns[0]) for x in (first, second)}
         dates = sum(isinstance(self.inputs[x.columns[0]], DateInput) for x in values)
         # The larger comes first, as in rooms per household, unless only it can be divided by.
         first, second = sorted(values, key=lambda x: (values[x].min() > 0, -values[x].mean()))

@@ -50,6 +50,16 @@ def _remarks(model: Model) -> list[str]:
         remarks.append(f"Guessing always predicts the {model.family.guess} of the training rows.")
     if model.baseline_metrics and model.family.is_judged_by_median:
         remarks.append("The verdict's baseline is the median, whose MAE is harder to beat.")
+    if (
+        model.settings.nested_metrics
+        and (found := model.settings.improvement)
+        and found.plain_metrics
+    ):
+        key, plain = found.plain_metrics[0]
+        remarks.append(
+            f"The cross-validated errors are of {found.cv_rows:,} rows, each scored by a whole "
+            f"search that never saw it. There plain ridge has {metrics_text(model, {key: plain})}."
+        )
     if model.cv_metrics and model.outcome != "converged":
         remarks.append("The cross-validated errors are those of a run that is trained to its end.")
     if not (model.cv_metrics or model.holdout_metrics):

@@ -10,6 +10,7 @@ from gdviz.modelling.models.text.report import (
     error_grid,
     fit_text,
     headlines,
+    improvement_steps,
     other_notes,
 )
 from gdviz.support.printing import printable
@@ -42,7 +43,7 @@ def fit_html(model: Model, most_terms: int | None = None) -> str:
             _table(error_grid(model)),
             _table(_shortened(coefficient_grid(model), most_terms)),
         ]
-    if notes := other_notes(model):
+    if notes := [*(f"Improved by {x}" for x in improvement_steps(model)), *other_notes(model)]:
         parts.append(f"<ul>{''.join(_cell('li', note) for note in notes)}</ul>")
     # Without these classes, Jupyter typesets whatever lies between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -8,6 +8,7 @@ from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import BLANK
+from gdviz.modelling.improving.ticks import is_ticked
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.models.text.equations import FLOAT_DIGITS, cancelled_digits, equation_text
@@ -32,13 +33,17 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "target": model.target,
         "classes": model.classes,
         "features": model.predictors.features,
-        "terms": [term.name for term in model.chosen],
+        "terms": model.predictors.specs,
+        "log_target": model.settings.log_target,
+        "limits": model.settings.limits,
+        "steps": improvement_steps(model),
         "solver": model.solver,
         "scaling": model.settings.scaling,
         "alpha": model.alpha,
         "lambda": model.lam,
         "l1_ratio": model.l1_ratio,
         "delta": model.delta,
+        "penalties": dict(model.settings.penalties),
         "added_penalty": model.added_penalty,
         "outcome": model.outcome,
         "verdict": model.verdict,
@@ -68,6 +73,8 @@ def fit_text(model: Model) -> str:
     lines = [line for key, text in headlines(model).items() for line in wrapped(f"{key:<10}", text)]
     if model.outcome != "diverged":
         lines += ["", *_errors(model), "", *_coefficients(model)]
+    if steps := improvement_steps(model):
+        lines += ["", "Improved by", *(line for step in steps for line in wrapped("- ", step))]
     if notes := other_notes(model):
         lines += ["", "Notes", *(line for note in notes for line in wrapped("- ", note))]
     return "\n".join(lines)
@@ -85,6 +92,12 @@ def headlines(model: Model) -> dict[str, str]:
         + SCALINGS[model.settings.scaling].label.lower(),
         "outcome": model.verdict,
     }
+
+
+def improvement_steps(model: Model) -> list[str]:
+    """Those that the model has."""
+    steps = model.settings.improvement.steps if model.settings.improvement else ()
+    return [step.text for step in steps if is_ticked(step, model.settings)]
 
 
 def other_notes(model: Model) -> list[str]:
