@@ -40,9 +40,11 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     alike = new.task == old.task or (new.task in FAMILIES and FAMILIES[new.task].allows_log_target)
     if new.target != old.target or not alike:
         resets |= {"log_target": False, "limits": None, "improvement": None}
-    if other_terms and (frame or "penalties" not in changes):
-        surviving = _surviving_penalties(old, old.changed(**resets | changes), frame)
-        changes = changes | {"penalties": surviving}
+    if other_terms and old.penalties and (frame or "penalties" not in changes):
+        new = old.changed(**resets | changes)
+        # A weight that comes with the change is meant for the new terms.
+        gone = dict(old.penalties).keys() - _surviving_terms(old, new, frame)
+        changes = changes | {"penalties": tuple(x for x in new.penalties if x[0] not in gone)}
     resets["solver"] = able_solver(new.changed(**resets | changes))
     if changes.get("solver", resets["solver"]) != old.solver:
         resets["alpha"] = "auto"
@@ -115,14 +117,12 @@ def _without_search(settings: Settings) -> dict[str, Any]:
     return undone | {"terms": tuple(term for term in settings.terms if term not in added)}
 
 
-def _surviving_penalties(
-    old: Settings, new: Settings, frame: ModelFrame | None
-) -> tuple[tuple[str, float], ...]:
-    """Those of terms, and of groups of them, that the new settings still have."""
+def _surviving_terms(old: Settings, new: Settings, frame: ModelFrame | None) -> set[str]:
+    """The names, of terms and of groups of them, that the new settings still have."""
     # Whole features and formulas go by name, since the frame may be a moment behind.
-    whole = {*(new.features or ()), *new.terms} - {new.target}
-    if frame is None or not new.penalties:
-        return tuple(pair for pair in new.penalties if pair[0] in whole)
+    whole = {name for name in (*(new.features or ()), *new.terms) if name != new.target}
+    if frame is None:
+        return whole
     if new.features is None:
         whole |= {c.name for c in default_features(frame.table, new.target or frame.target.name)}
     names, inputs = frame.predictors.names, frame.inputs
@@ -134,11 +134,9 @@ def _surviving_penalties(
     if (new.missing, new.holdout, new.seed) != (old.missing, old.holdout, old.seed):
         # The pieces of a curve are named by knots, which move with the rows.
         with_own_terms -= {*new.terms}
-    single = {
+    return whole | {
         name
         for name, term in zip(frame.term_names, frame.design.terms, strict=True)
         if len(term.inputs) <= new.degree and all(names[i] in with_own_terms for i in term.inputs)
         if term.level != BLANK or new.missing == "fill"
     }
-    surviving = whole | single
-    return tuple(pair for pair in new.penalties if pair[0] in surviving)

@@ -79,6 +79,9 @@ def _not_offered(scene: Scene, settings: Settings) -> list[str]:
     """The settings that differ from the scene's, though it has no control that changes them."""
     given, used = generic(scene.settings.checked()), generic(settings)
     controls = scene.views.controls
+    if controls and used.improvement == given.improvement:
+        # It answers for other settings only once it has been used.
+        controls = tuple(name for name in controls if name != "improve")
     offered = set(SETTINGS) if controls is None else {n for c in controls for n in _changed_by(c)}
     changes = {name: getattr(used, name) for name in offered}
     # One change can reset another, as a new solver does α.

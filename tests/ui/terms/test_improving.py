@@ -8,7 +8,11 @@ from PySide6.QtWidgets import QApplication
 
 from gdviz.cli.main import main
 from gdviz.modelling.improving import search
+from gdviz.modelling.projects.lesson import Scene, Task
+from gdviz.modelling.projects.project import Views
+from gdviz.modelling.projects.tasks import assess
 from gdviz.storage.model_file import load_model
+from gdviz.support.progress import silent
 from gdviz.support.words import figure
 from tests.ui.driver import LEFT, says, until
 
@@ -159,6 +163,14 @@ def test_the_copied_command_repeats_the_model(improved, tmp_path):
     path = tmp_path / "model.json"
     assert not main([*shlex.split(QApplication.clipboard().text())[1:], "--out", str(path)])
     assert load_model(path).weights == pytest.approx(improved.run.reference.optimum.weights)
+
+
+def test_a_task_accepts_an_improved_run_only_where_improve_is_offered(app, homes):
+    given, task = settings_of(app.open(homes)), Task(goal="converge", limit=5)
+    run = app.click(app.sidebar.improve).run
+    for controls, passes in ((("improve",), True), (("data",), False)):
+        scene = Scene(settings=given, views=Views(controls=controls), task=task)
+        assert assess(scene, run, silent).passed == passes
 
 
 def test_a_lesson_can_leave_improve_out(improved):
