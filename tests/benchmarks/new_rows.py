@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -116,9 +117,31 @@ def measure(frame, target, classes, timed):
     return row | ({"EBM, s": seconds(by_peer(ebm, classes), *split)} if timed else {})
 
 
+def million_rows():
+    """Synthetic: twenty columns with curves and pairs, and a target for each family."""
+    random = np.random.default_rng(0)
+    x = random.normal(size=(20, 1_000_000))
+    score = np.sin(2 * x[0]) + x[1] ** 2 / 2 + x[2] * x[3] + np.abs(x[4]) * (x[5] > 0)
+    score += np.tanh(2 * x[6:]).sum(axis=0) / 2
+    noisy = score + random.logistic(size=len(score))
+    targets = {
+        "linear": noisy,
+        "huber": noisy,
+        "logistic": 1 * (noisy > 1),
+        "softmax": np.digitize(noisy, [-1, 1, 3]),
+        "poisson": random.poisson(np.exp(score / 4)),
+    }
+    for task, y in targets.items():
+        data = {f"x{at}": column for at, column in enumerate(x)} | {"y": y}
+        fit = partial(gdviz.fit, data, "y", task=task, improve=True, validate=True)
+        print(f"A million rows by 20, {task}: {seconds(fit):.1f} s", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks.new_rows", description=__doc__)
-    parser.add_argument("--timed", action="store_true", help="time the EBM at its defaults too")
+    parser.add_argument(
+        "--timed", action="store_true", help="time the default EBM, and a million rows"
+    )
     timed, ratios = parser.parse_args().timed, []
     warnings.simplefilter("ignore")
     for name in TABLES:
@@ -128,6 +151,8 @@ def main():
         print(f"| {name} | {' | '.join(map(figure, row.values()))} |", flush=True)
         ratios.append(row["ratio"])
     print(f"\nThe geometric mean of the ratios is {np.exp(np.log(ratios).mean()):.3f}.")
+    if timed:
+        million_rows()
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ _LEAST_GAIN = 0.002
 _PRICE_OF_A_TERM = 2e-5
 """Like the least gain, it is a share of the loss."""
 _FIRST_EVIDENCE = 3.5
+_ROWS_PER_PIECE = 20
 _NEW_LOOK = 0.9
 _ROUNDS = 6
 _SHORTLIST = 12
@@ -172,8 +173,9 @@ class TermSearch:
 
     def _ladder(self, candidate: Candidate) -> list[tuple[Factor, ...]]:
         pieces = _PIECES[len(candidate)]
-        if len(candidate) == 1 and self._is_feature(candidate[0]):
-            pieces = pieces[1:]
+        if len(candidate) == 1:
+            most = max(self._rows // _ROWS_PER_PIECE, 8)
+            pieces = tuple(k for k in pieces if self._is_feature(candidate[0]) < k <= most)
         return list(dict.fromkeys(tuple(x.factor(k) for x in candidate) for k in pieces))
 
     def _best(self, ladder: Sequence[tuple[Factor, ...]]) -> Best | None:
