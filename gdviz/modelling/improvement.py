@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
+_LEAST_SHOWN = 0.0005
+
 
 class Choices(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The settings that the search decides."""
@@ -42,10 +44,9 @@ class Step(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def text(self) -> str:
         """`a curve in age: −6%`."""
-        if self.gain is None:
+        if self.gain is None or self.gain < _LEAST_SHOWN:
             return self.words
-        size = f"{abs(self.gain):.0%}" if abs(self.gain) >= 0.0095 else f"{abs(self.gain):.1%}"
-        return f"{self.words}: {'−' if self.gain >= 0 else '+'}{size}"
+        return f"{self.words}: −{self.gain:.{0 if 0.0095 <= self.gain < 0.995 else 1}%}"
 
 
 class Improvement(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

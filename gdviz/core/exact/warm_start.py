@@ -15,6 +15,7 @@ from gdviz.support.progress import Progress
 # Up to this many, a pass for the Hessian takes about three for the gradient.
 _FEW_TERMS = 40
 _ROWS_PER_SAMPLED_ROW = 20
+_MANY_ROWS_EACH = 500
 _STEPS_ON_THE_SAMPLE = 6
 # Of a class's loss in its own score, where least squares has 1.
 _USUAL_CURVATURE = 0.03
@@ -22,7 +23,9 @@ _USUAL_CURVATURE = 0.03
 
 def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
-    if cost.size > _FEW_TERMS:
+    # Working out formulas is most of any pass, so a few Hessians beat many gradients.
+    dear_passes = cost.training.design.basis.chosen and cost.count > _MANY_ROWS_EACH * cost.size
+    if cost.size > _FEW_TERMS and not dear_passes:
         # The budget is about the price of the Hessians that the passes replace.
         passes = 12 + min(cost.size // 6, 50)
         return _by_quasi_newton(cost, ridge, cost.usual_start, passes, progress)[0]

@@ -41,7 +41,7 @@ def choose_limits(
     limited = replace(readout, limits=(low + 0.0, high if high > low else low + width))
     share, _ = paired_gain(*(own_losses(each, scores, actual) for each in (readout, limited)))
     gain = error_gain(share, family.loss)
-    return limited, gain if 0.0005 < gain < 1 else None
+    return limited, gain if math.isfinite(gain) else None
 
 
 def _margin(ordered: Vector, squares: float) -> float:

@@ -26,7 +26,8 @@ def improve(
     validate: bool = True,
 ) -> Settings:
     """`found` is given the best settings so far, for a caller that may cancel."""
-    start = start_from(table, settings.checked(), progress)
+    with np.errstate(all="ignore"):
+        start = start_from(table, settings.checked(), progress)
 
     def report(attempt: Attempt) -> None:
         found(settings_of(start, attempt))

@@ -70,7 +70,7 @@ class TermSearch:
         """
         self.found: dict[str, Found] = {}
         self._variables, self._fit, self._most_terms = variables, fit, most_terms
-        self._absorb, self._report, self.share_done = absorb, report, 0.0
+        self._absorb, self._report, self._offers = absorb, report, 0
         self._rows = len(fit.targets)
         self._has_signal = has_signal
         self._failed: dict[Candidate, float] = {}
@@ -87,7 +87,6 @@ class TermSearch:
             self._variables.combinations(features),
         )
         for number in range(_ROUNDS):
-            self.share_done = 1 - 0.5**number
             tried = sum(map(len, singles))
             if sum(self._add([(x,) for x in each], tried) for each in singles) and not number:
                 self._refit()
@@ -100,6 +99,12 @@ class TermSearch:
             if not number or self._fit.is_quick:
                 self._refit()
         self._prune()
+
+    @property
+    def share_done(self) -> float:
+        """An estimate, since how long it goes on depends on what it finds."""
+        usual = 4 * min(len(self._variables.features), _MOST_VARIABLES) + 20 * _SHORTLIST
+        return 1 - math.exp(-self._offers / usual)
 
     @property
     def steps(self) -> list[Step]:
@@ -187,6 +192,7 @@ class TermSearch:
                 break
             if not size or _formula(factors) in self._fit.groups:
                 continue
+            self._offers += 1
             offer = self._fit.offer(self._variables.product(factors))
             if best is None or offer.evidence - size * price > best.worth + 1:
                 best = Best(offer.evidence - size * price, factors, offer)

@@ -79,5 +79,5 @@ def _most_terms(start: Start, rows_searched: int) -> int:
     loss = start.dataset.family.loss
     passes, scores = 1 if loss.is_quadratic else _PASSES, loss.score_count
     searched = _SEARCH_WORK / (rows_searched * passes * scores)
-    fitted = _FIT_WORK / (start.design.count * passes * scores**2)
+    fitted = _FIT_WORK / (start.design.count * passes * scores**1.5)
     return min(int(math.sqrt(min(searched, fitted))), MAX_TERMS // (4 * scores))

@@ -4,8 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
+from gdviz.core.expressions import Expression
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.equation import Equation, ModelTerm
 from gdviz.modelling.models.model import Model
@@ -33,7 +35,7 @@ def equation_text(model: Model, digits: int = _DIGITS) -> str:
     if model.class_scores:
         shares = f"P({printable(model.target)}=k) = exp(z[k]) / sum(exp(z))"
         return "\n".join([shares, *(f"z[{name}] = {score}" for name, score in scores)])
-    return f"{_predicted(model, printable)} = {written(model.readout.formula, scores[0][1], PLAIN)}"
+    return f"{_predicted(model, printable)} = {written(_link(model, digits), scores[0][1], PLAIN)}"
 
 
 def equation_latex(
@@ -49,8 +51,13 @@ def equation_latex(
             rf"\begin{{aligned}} P({text(model.target)}=k) &= {SHARE_LATEX}{lines} \end{{aligned}}"
         )
     ((_, score),) = scores
-    predicted, link = _predicted(model, text), written(model.readout.formula, "z", LATEX)
+    predicted, link = _predicted(model, text), written(_link(model, digits), "z", LATEX)
     return f"{predicted} = {score}" if link == "z" else rf"{predicted} = {link}, \quad z = {score}"
+
+
+def _link(model: Model, digits: int) -> Expression:
+    factor = model.log_factor and float(f"{model.log_factor:.{digits}g}")
+    return replace(model.readout, log_factor=factor).formula
 
 
 def _predicted(model: Model, text: Callable[[str], str]) -> str:

@@ -55,4 +55,6 @@ def written(expression: Expression, variable: str, notation: dict[str, str]) -> 
 
 
 def _is_compound(operand: Expression, text: str) -> bool:
+    if isinstance(operand, Constant):
+        return operand.value < 0
     return operand.name in _INFIX if isinstance(operand, Operation) else not text.isalnum()
