@@ -12,6 +12,7 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.grouped_ridge import GroupedRidge, Offer
 from gdviz.core.evaluation.screening import crossed, main_directions, product_scores
 from gdviz.core.expressions.table_formulas import quoted_name
+from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.improvement import Step
 from gdviz.modelling.improving.gains import error_gain, paired_gain
 from gdviz.modelling.improving.variables import Factor, Variable, Variables
@@ -72,6 +73,7 @@ class TermSearch:
         self._variables, self._fit, self._most_terms = variables, fit, most_terms
         self._absorb, self._report, self._offers = absorb, report, 0
         self._rows = len(fit.targets)
+        self._screened = systematic_sample(self._rows, _MOST_ROWS_SCREENED)
         self._has_signal = has_signal
         self._failed: dict[Candidate, float] = {}
         self._directions: dict[Variable, Matrix] = {}
@@ -253,7 +255,3 @@ class TermSearch:
 
     def _slopes(self) -> Matrix:
         return self._fit.state.slopes[:, self._screened]
-
-    @property
-    def _screened(self) -> slice:
-        return slice(None, None, math.ceil(self._rows / _MOST_ROWS_SCREENED))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.improvement import Step
 from gdviz.modelling.settings import Settings
 
@@ -42,6 +43,8 @@ def ticking(step: Step, on: bool, settings: Settings) -> dict[str, Any]:
         return changes
     weights = dict(found.penalties) | dict(settings.penalties)
     gone = {*found.terms, *settings.terms} - {*new.terms}
+    if new.missing != "fill":
+        gone |= {name for name in weights if name.endswith(f"={MISSING_LEVEL}")}
     if new.features is not None:
         gone |= {*(found.features or ()), *(settings.features or ())} - {*new.features}
     return changes | {"penalties": tuple(pair for pair in weights.items() if pair[0] not in gone)}

@@ -18,8 +18,9 @@ _MOST_CELLS = 20_000_000
 _ROWS_TO_CHOOSE_ON = 3000
 # The logarithm must save this share of the loss, and the loss of so many usual rows.
 _LEAST_GAIN, _ROWS_SAVED = 0.01, 10
-# Rows times the square of the terms, for least squares. Other losses take several such passes.
-_SEARCH_WORK, _FIT_WORK, _PASSES = 1.2e10, 1e11, 4
+# Rows times the square of the terms, for least squares. Other losses take several such passes,
+# and one with kinks takes the most.
+_SEARCH_WORK, _FIT_WORK, _PASSES, _PASSES_FOR_HUBER = 1.2e10, 8e10, 4, 10
 
 Report = Callable[[Attempt], None]
 
@@ -79,5 +80,6 @@ def _most_terms(start: Start, rows_searched: int) -> int:
     loss = start.dataset.family.loss
     passes, scores = 1 if loss.is_quadratic else _PASSES, loss.score_count
     searched = _SEARCH_WORK / (rows_searched * passes * scores)
+    passes = _PASSES_FOR_HUBER if start.dataset.target.delta else passes
     fitted = _FIT_WORK / (start.design.count * passes * scores**1.5)
     return min(int(math.sqrt(min(searched, fitted))), MAX_TERMS // (4 * scores))
