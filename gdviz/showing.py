@@ -7,7 +7,8 @@ from typing import Any
 
 from gdviz.modelling.api import from_options
 from gdviz.modelling.data.source import Source
-from gdviz.modelling.edits import able_solver, generic
+from gdviz.modelling.edits import able_solver, generic, solved_exactly
+from gdviz.modelling.improving.search import improve
 from gdviz.modelling.projects.project import Project
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError, needing_qt
@@ -49,6 +50,9 @@ def _project(data: object, target: str | None, options: dict[str, Any]) -> Proje
         target=settings.target and table.column(settings.target).name,
         features=settings.features and tuple(table.column(n).name for n in settings.features),
     )
+    if settings.improve:
+        settings = improve(table, settings)
+        settings = settings if "solver" in options else solved_exactly(settings)
     return Project(source, Study(table), generic(settings))
 
 

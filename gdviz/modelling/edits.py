@@ -12,6 +12,7 @@ from gdviz.modelling.data.specs import read_specs
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.number import BLANK
+from gdviz.modelling.improvement import Choices
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -25,8 +26,8 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     other_terms = not same_terms(old, new)
     if other_terms or new.scaling != old.scaling:
         resets |= {"start": None, "alpha_changes": ()}
-    if new.target != old.target:
-        resets |= _without_search(old)
+    if new.target != old.target and old.improvement:
+        resets |= old.improvement.undoing(Choices.of(old))
     if old.terms and frame and new.target not in (old.target, None):
         resets["terms"] = without_column(frame, old.changed(**resets), new.target or "")["terms"]
     if new.generator != old.generator:
@@ -105,16 +106,6 @@ def with_target_named(settings: Settings, target: str) -> Settings:
     if found and found.checksum == settings.checksum:
         return named.changed(improvement=structs.replace(found, checksum=named.checksum))
     return named
-
-
-def _without_search(settings: Settings) -> dict[str, Any]:
-    """The changes that take back what Improve decided. What the user has changed since stays."""
-    if (last := settings.improvement) is None:
-        return {}
-    found, before = last.found.changes(), last.before.changes()
-    added = {step.subject for step in last.steps if step.kind == "term"}
-    undone = {name: before[name] for name in found if getattr(settings, name) == found[name]}
-    return undone | {"terms": tuple(term for term in settings.terms if term not in added)}
 
 
 def _surviving_terms(old: Settings, new: Settings, frame: ModelFrame | None) -> set[str]:

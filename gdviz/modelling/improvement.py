@@ -61,3 +61,10 @@ class Improvement(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     cv_rows: int = 0
     checksum: int = 0
     """Of the settings that the metrics hold for."""
+
+    def undoing(self, now: Choices) -> dict[str, Any]:
+        """The changes that take back what it decided. What the user has changed since stays."""
+        found, before = self.found.changes(), self.before.changes()
+        undone = {name: before[name] for name in found if getattr(now, name) == found[name]}
+        added = {step.subject for step in self.steps if step.kind == "term"}
+        return undone | {"terms": tuple(term for term in now.terms if term not in added)}

@@ -40,7 +40,8 @@ class Start:
 
 
 def start_from(table: Table, given: Settings, progress: Progress) -> Start:
-    given = _without_last_search(given)
+    if given.improvement:
+        given = given.changed(**given.improvement.undoing(Choices.of(given)), improvement=None)
     if not given.intercept:
         raise GdvizError("Improve needs an intercept. Allow one, or add terms by hand.")
     settings = given.changed(
@@ -70,17 +71,6 @@ def start_from(table: Table, given: Settings, progress: Progress) -> Start:
     design = predictors.design([*columns, *usable], terms, values, rows=rows)
     readouts = _readouts(dataset, settings, given.log_target, progress)
     return Start(Choices.of(given), settings, dataset, predictors, design, readouts, leaks)
-
-
-def _without_last_search(settings: Settings) -> Settings:
-    """What it decided is decided again. What the user has changed since then stays."""
-    if (last := settings.improvement) is None:
-        return settings
-    found = last.found.changes()
-    undone = {k: v for k, v in last.before.changes().items() if getattr(settings, k) == found[k]}
-    added = {step.subject for step in last.steps if step.kind == "term"}
-    terms = tuple(term for term in settings.terms if term not in added)
-    return settings.changed(**undone | {"terms": terms, "improvement": None})
 
 
 def _features(dataset: Dataset, settings: Settings) -> set[str]:

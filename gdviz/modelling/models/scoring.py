@@ -17,7 +17,7 @@ from gdviz.modelling.models.errors_table import metrics_text
 from gdviz.modelling.models.model import Model
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
-from gdviz.support.words import counted
+from gdviz.support.words import counted, figure
 from gdviz.tables.frames import NO_OPTIONS, as_text
 from gdviz.tables.kinds.spellings import level_spellings
 from gdviz.tables.kinds.units import convert, convertible
@@ -112,7 +112,7 @@ def score_file(
     options = replace_fields(model.scorer.reading_options(options), kinds=(*options.kinds, target))
     table, cells = model.scorer.read(partial(read_for_scoring, path, progress=progress), options)
     scores, unscored = model.scorer.score(table, progress)
-    notes = [*unscored, *table.notes, *_about(model)]
+    notes = [*unscored, *_held_at_limits(model, scores), *table.notes, *_about(model)]
     outputs = model.link.evaluate(scores)
     for name in [name for name in outputs if name in cells.columns]:
         renamed = unused_name(name, {*cells.columns})
@@ -121,6 +121,17 @@ def score_file(
     metrics, errors = _errors(model, table, scores)
     read_as = table.decided if table.decided.separator or table.decided.sheet else None
     return Scored(model, outputs, tuple(notes), metrics, errors, cells, read_as)
+
+
+def _held_at_limits(model: Model, scores: Vector) -> list[str]:
+    if not (limits := model.settings.limits):
+        return []
+    predictions = model.link(scores)
+    return [
+        f"{counted(count, 'prediction')} stopped at the model's {side} limit, {figure(limit, 12)}."
+        for side, limit in zip(("lower", "upper"), limits, strict=True)
+        if (count := int((predictions == limit).sum()))
+    ]
 
 
 def _about(model: Model) -> list[str]:

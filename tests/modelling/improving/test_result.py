@@ -17,6 +17,7 @@ from gdviz.modelling.improving.start import start_from
 from gdviz.modelling.improving.ticks import is_ticked, ticking
 from gdviz.modelling.improving.transforms import best_attempt
 from gdviz.modelling.models.fitted import model_of
+from gdviz.modelling.models.scoring import score_file
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.sklearn import Regressor
@@ -72,6 +73,15 @@ def test_the_copied_command_repeats_the_model(tmp_path, capsys):
     assert first["terms"] == second["terms"] != []
     assert first["coefficients"] == second["coefficients"]
     assert [any("optimistic" in x for x in each["notes"]) for each in (first, second)] == [0, 1]
+
+
+def test_scoring_a_file_says_how_many_predictions_stopped_at_a_limit(tmp_path):
+    model = gdviz.fit({"x": [0, 1, 2], "y": [0, 1, 2]}, "y", task="linear", limits=(-5, 5))
+    (path := tmp_path / "new.csv").write_text("x\n-9\n1\n7\n8\n")
+    assert score_file(model, path).notes == (
+        "1 prediction stopped at the model's lower limit, -5.",
+        "2 predictions stopped at the model's upper limit, 5.",
+    )
 
 
 def test_the_report_lists_the_steps_and_a_saved_model_keeps_them(tmp_path):
