@@ -117,13 +117,13 @@ def test_options_reach_the_window_and_its_project_opens_again(show, tmp_path):
     assert show(lambda app: model_of(app.run), path).coefficients == model.coefficients
 
 
-@pytest.mark.parametrize("collecting", [True, False])
 def test_the_window_opens_on_the_model_that_improve_finds(show):
     data = curved(0, 400)
     model = show(lambda app: model_of(app.train().run), data, "y", improve=True)
     assert model.predict(data) == approx(gdviz.fit(data, "y", improve=True).predict(data))
 
 
+@pytest.mark.parametrize("collecting", [True, False])
 def test_the_program_goes_on_as_it_was(show, flats, qapp, collecting):
     def state():
         names = qapp.applicationName(), qapp.organizationName(), qapp.desktopFileName()

@@ -70,8 +70,9 @@ class GroupedRidge:
         # The scores of several classes have one direction that changes nothing.
         self._free_share = 1 - 1 / score_count if score_count > 1 else 1.0
         mean, deviation = float(targets.mean()), float(targets.std())
-        self._unit = loss.usual_curvature(mean, deviation)
-        self._least_noise = 1e-12 * deviation**2 / max(self._unit, 1.0)
+        self.unit = loss.usual_curvature(mean, deviation)
+        """The size of a λ that counts as one row."""
+        self._least_noise = 1e-12 * deviation**2 / max(self.unit, 1.0)
         start = loss.first_score(mean) or (mean if has_noise_scale and deviation else 0.0)
         self.intercepts = np.full((score_count, 1), start)
 
@@ -104,7 +105,7 @@ class GroupedRidge:
 
     def put(self, name: str, terms: Matrix) -> None:
         """Add or replace a group. A `refit` must follow."""
-        self.lambdas.setdefault(name, max(len(terms), 10) * self._unit)
+        self.lambdas.setdefault(name, max(len(terms), 10) * self.unit)
         self._axes.pop(name, None)
         if len(terms) > self._count:
             # The fit lies in the span of the rows, where the penalty is the same.
@@ -122,7 +123,7 @@ class GroupedRidge:
         group_of = np.repeat(np.arange(len(sizes)), sizes)
         terms = np.vstack([np.ones(self._count), *self.groups.values()])
         theta = np.hstack([self.intercepts, *self._thetas.values()])
-        lambdas = np.array([1e-9 * self._unit, *self.lambdas.values()])
+        lambdas = np.array([1e-9 * self.unit, *self.lambdas.values()])
         products = None
         for step in range(tunings + _MOST_NEWTON_STEPS):
             self._check()
@@ -239,7 +240,7 @@ class GroupedRidge:
 
     def _weigh(self, scores: Matrix, terms: Matrix) -> Matrix:
         weights = self.loss.working_weights(self.as_the_loss_takes(scores), self.targets)
-        self._root_weights = np.sqrt(np.atleast_2d(weights).clip(_LEAST_WEIGHT * self._unit))
+        self._root_weights = np.sqrt(np.atleast_2d(weights).clip(_LEAST_WEIGHT * self.unit))
         return terms[None] if self.loss.is_quadratic else terms * self._root_weights[:, None]
 
     def _slopes(self, scores: Matrix) -> Matrix:
@@ -248,7 +249,7 @@ class GroupedRidge:
     def _allowed(self, lambdas: Vector) -> Vector:
         """A far smaller λ would leave dependent terms hard to solve for, and gain nothing."""
         least = 1e-7 * self._count if self._has_noise_scale else 1e-3
-        return np.clip(lambdas, least * self._unit, 30 * self._count * self._unit)
+        return np.clip(lambdas, least * self.unit, 3 * self._count * self.unit)
 
     def _measure_noise(self, slopes: Matrix, freedom: float) -> None:
         if self._has_noise_scale:

@@ -32,6 +32,8 @@ class Attempt:
     ) -> None:
         self.variables, self.transform = variables, transform
         self.search: TermSearch | None = None
+        self.has_signal = False
+        """Whether the features alone beat guessing."""
         self.gain_of_log: float | None = None
         self._most_terms, self._progress = most_terms, progress
         self._actual = variables.design.targets()
@@ -45,11 +47,12 @@ class Attempt:
 
     def improve(self, report: Callable[["Attempt"], None]) -> None:
         fit = self.fit = self._fitted(self._groups(self.variables.design))
+        self.has_signal = paired_gain(self._fitted({}).losses, fit.losses)[1] > _ERRORS_OF_A_SIGNAL
         self.search = TermSearch(
             self.variables,
             fit,
             max(self._most_terms, fit.width + self._most_terms // 4),
-            paired_gain(self._fitted({}).losses, fit.losses)[1] > _ERRORS_OF_A_SIGNAL,
+            self.has_signal,
             self._absorb,
             lambda: report(self),
         )
@@ -80,6 +83,12 @@ class Attempt:
     def own_losses(self) -> Vector:
         """Of each row when it is left out, in the target's own units."""
         return own_losses(self.readout()[0], self.fit.left_out_scores, self._actual)
+
+    @property
+    def surprise(self) -> float:
+        """Minus the log-likelihood of the rows when left out, as Box and Cox compare transforms."""
+        stretch = float(self.fit.targets.sum()) if self.transform.log_factor else 0.0
+        return len(self._actual) * math.log(self.fit.losses.mean() + 1e-300) / 2 + stretch
 
     def predict(self, rows: Design) -> Matrix:
         """Scores for the family's own link."""

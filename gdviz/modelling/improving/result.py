@@ -3,11 +3,15 @@
 from statistics import median
 
 from gdviz.core.arrays import or_one
+from gdviz.modelling.data.dataset import Dataset
+from gdviz.modelling.features.number import BLANK
 from gdviz.modelling.improvement import Choices, Improvement, Step
 from gdviz.modelling.improving.attempt import EVERY_TERM, INDICATORS, NUMBERS, Attempt
 from gdviz.modelling.improving.start import Start
 from gdviz.modelling.settings import Settings
 from gdviz.support.words import figure
+
+_MOST_ROWS_OF_PENALTY = 20
 
 
 def settings_of(start: Start, attempt: Attempt) -> Settings:
@@ -31,7 +35,7 @@ def settings_of(start: Start, attempt: Attempt) -> Settings:
         steps.append(Step("log", f"the logarithm of {target}", attempt.gain_of_log))
     steps += found
     if readout.limits and not start.before.limits:
-        low, high = (figure(limit, 12) for limit in readout.limits)
+        low, high = (f"{limit:,.12g}" for limit in readout.limits)
         steps.append(Step("limits", f"predictions kept from {low} to {high}", gain_of_limits))
     record = Improvement(steps=tuple(steps), before=start.before, found=Choices.of(settings))
     return settings.changed(improvement=record)
@@ -44,6 +48,8 @@ def _penalised(start: Start, attempt: Attempt) -> Settings:
         return start.settings.changed(scaling="standard", lam=_rounded(lambdas[EVERY_TERM]))
     of_numbers = lambdas.pop(NUMBERS, None) or lambdas.pop(EVERY_TERM, None)
     of_indicators = lambdas.pop(INDICATORS, None)
+    # A term that is added later has λ itself, which must not crush it.
+    most = _MOST_ROWS_OF_PENALTY * attempt.fit.unit
     dataset, training = start.dataset, start.dataset.training
     shares = (training.deviation / or_one(training.high - training.low)) ** 2
     lines = {
@@ -52,9 +58,20 @@ def _penalised(start: Start, attempt: Attempt) -> Settings:
         if term.level is None or (term.inputs[0] < len(dataset.inputs) and not attempt.search)
     }
     lambdas = lines | lambdas
-    lam = _rounded(of_indicators or median(lambdas.values()))
+    if of_indicators and of_indicators > most:
+        lambdas |= dict.fromkeys(_indicators(dataset), of_indicators)
+    lam = _rounded(min(of_indicators or median(lambdas.values()), most))
     weights = tuple((name, _rounded(each / lam)) for name, each in lambdas.items())
     return start.settings.changed(scaling="mean", lam=lam, penalties=weights)
+
+
+def _indicators(dataset: Dataset) -> list[str]:
+    """The names of the categories, and of the terms that mark blanks."""
+    return [
+        name if level == BLANK else dataset.inputs[inputs[0]].name
+        for name, (inputs, level) in zip(dataset.term_names, dataset.design.terms, strict=True)
+        if level is not None and inputs[0] < len(dataset.inputs)
+    ]
 
 
 def _rounded(value: float) -> float:

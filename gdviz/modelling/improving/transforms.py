@@ -18,6 +18,7 @@ _MOST_CELLS = 20_000_000
 _ROWS_TO_CHOOSE_ON = 3000
 # The logarithm must save this share of the loss, and the loss of so many usual rows.
 _LEAST_GAIN, _ROWS_SAVED = 0.01, 10
+_CLEARLY_LIKELIER = 20.0
 # Rows times the square of the terms, for least squares. Other losses take several such passes,
 # and one with kinks takes the most.
 _SEARCH_WORK, _FIT_WORK, _PASSES, _PASSES_FOR_HUBER = 1.2e10, 8e10, 4, 10
@@ -50,8 +51,12 @@ def best_attempt(
     for stage, readout in enumerate(others, 1):
         other = attempt(few, readout, portion(progress, "Trying the logarithm", stage, stages))
         other.improve(unreported)
-        share, _ = paired_gain(best.own_losses(), other.own_losses())
-        if share > max(_LEAST_GAIN, _ROWS_SAVED / few.design.count):
+        share, errors = paired_gain(best.own_losses(), other.own_losses())
+        # Errors that grow with the target make that comparison noisy, so a tie goes by likelihood.
+        is_likelier = other.surprise < best.surprise - _CLEARLY_LIKELIER
+        suits = is_likelier and best.has_signal and other.has_signal
+        is_better = share > max(_LEAST_GAIN, _ROWS_SAVED / few.design.count)
+        if is_better or (suits and errors > -1):
             other.gain_of_log, best = error_gain(share, plain.family.loss), other
             report(best)
     if not has_last_stage:

@@ -107,6 +107,26 @@ def test_it_takes_the_logarithm_of_a_target_whose_effects_multiply():
     assert model.coefficients["age"] == pytest.approx(1, abs=0.01)
 
 
+def test_it_takes_the_logarithm_where_errors_grow_with_the_target():
+    logs = 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        x = random.uniform(0, 10, 120)
+        y = np.exp(0.4 * x + np.sin(x) / 2 + 0.15 * random.normal(size=120))
+        logs += improved({"x": x, "y": y}).settings.log_target
+    assert logs >= 9
+
+
+def test_a_term_that_is_added_later_is_not_crushed_by_the_penalty_of_a_useless_category():
+    random, data = features(0, 3000)
+    data["y"] = np.sin(2 * data.age) + 0.2 * (data.spare > 1) + random.normal(size=3000) / 2
+    found = improved(data, features=["age", "dose", "group"]).settings
+    assert dict(found.penalties)["group"] > 1
+    kept = {name: getattr(found, name) for name in ("features", "scaling", "lam", "penalties")}
+    model = gdviz.fit(data, "y", terms=[*found.terms, "spare>1"], **kept)
+    assert model.coefficients["spare>1"] == pytest.approx(0.2, abs=0.05)
+
+
 def test_it_finds_a_ratio_and_a_duration():
     random, data = features(0, 1500)
     homes = random.lognormal(5, 1, 1500)
