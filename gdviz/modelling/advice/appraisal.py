@@ -39,8 +39,11 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
         beside = {"cross-validated": validated, "training rows": training}
     elif validated is not None:
         rows, error, beside = "cross-validated", validated, {"training rows": training}
-        if problem.settings.improvement and not problem.settings.nested_metrics:
-            rows += ", which the search flatters"
+        found = problem.settings.improvement
+        if found and not problem.settings.nested_metrics:
+            rows += ", which the search may flatter"
+        elif found and found.cv_rows < dataset.training.count:
+            rows += f" on {found.cv_rows:,} rows"
     guess = "guessing"
     if family.is_judged_by_median:
         guess, baseline = "guessing the median", _errors_of_the_median(dataset)

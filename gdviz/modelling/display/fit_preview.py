@@ -9,12 +9,14 @@ from gdviz.core.rows.design import Design, systematic_sample
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.features.factors import DateLevels
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.table_settings import Edits
 from gdviz.tables.table import Column, Table
 
 _MOST_ROWS = 800
 _MOST_CELLS = 400_000
+_DAYS = {"month": 28.0, "weekday": 1.0, "hour": 1 / 24}
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,6 +130,12 @@ def drawn_predictions(dataset: Dataset, scores: Matrix) -> Matrix:
     with np.errstate(divide="ignore"):
         low, high = np.log(np.maximum(limits, 0)) if dataset.target.is_log else limits
     return np.asarray(np.clip(predictions, low, high))
+
+
+def shortest_season(dataset: Dataset) -> float:
+    """In days, of the months, weekdays and hours that have terms. Infinite if there are none."""
+    factors = (factor for term in dataset.predictors.chosen for factor in term.factors)
+    return min((_DAYS[x.part] for x in factors if isinstance(x, DateLevels)), default=np.inf)
 
 
 def plotted_inputs(dataset: Dataset) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from gdviz.modelling.models.errors_table import metrics_text
 from gdviz.modelling.models.model import Model
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
-from gdviz.support.words import counted, figure
+from gdviz.support.words import counted
 from gdviz.tables.frames import NO_OPTIONS, as_text
 from gdviz.tables.kinds.spellings import level_spellings
 from gdviz.tables.kinds.units import convert, convertible
@@ -128,7 +128,7 @@ def _held_at_limits(model: Model, scores: Vector) -> list[str]:
         return []
     predictions = model.link(scores)
     return [
-        f"{counted(count, 'prediction')} stopped at the model's {side} limit, {figure(limit, 12)}."
+        f"{counted(count, 'prediction')} stopped at the model's {side} limit, {limit:,.12g}."
         for side, limit in zip(("lower", "upper"), limits, strict=True)
         if (count := int((predictions == limit).sum()))
     ]

@@ -28,6 +28,7 @@ _SEARCHES = {
 """Each one's label, its work, and the last stage whose settings it depends on."""
 _HINT = "Click the plot to choose. 1 SE is the simplest model within a standard error of the best."
 _ROWS_HINT = "More rows can close the gap between the two errors, but not lower where they meet."
+_IMPROVED_HINT = "Improve chose these terms on these rows, so their errors here may be too low."
 
 
 class OverfittingView(View):
@@ -86,6 +87,8 @@ class OverfittingView(View):
         key, self._search = (search, settings.key(stage)), search
         found = self._found.want(key, partial(work, study, settings), keep=similar)
         hint = _ROWS_HINT if search == "rows" else _HINT
+        if settings.improvement:
+            hint = _IMPROVED_HINT
         self.hint.setText(hint if found else self._found.placeholder)
         self.paths.setVisible(search == "lambda")
         self.order.setVisible(search == "features")

@@ -14,6 +14,7 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import POOLED, CategoryInput
 from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.features.factors import Spline
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
@@ -133,6 +134,12 @@ class PredictView(View):
         outputs, lacking = self._outputs(model) if model and usable else (list[Any]([None]), [])
         value, *shares = outputs
         cautions = ["A value lies outside the training range."] if outside else []
+        if (
+            outside
+            and model
+            and any(isinstance(x, Spline) for t in model.chosen for x in t.factors)
+        ):
+            cautions.append("Curves are flat there.")
         if lacking:
             filled = "" if _written(value) == "–" else " The training mean stands in."
             cautions.append(

@@ -11,6 +11,7 @@ import gdviz
 from gdviz.cli.main import main
 from gdviz.export import export
 from gdviz.export.reproduce import fit_command
+from gdviz.modelling.advice.appraisal import appraise
 from gdviz.modelling.improving.result import settings_of
 from gdviz.modelling.improving.search import improve
 from gdviz.modelling.improving.start import start_from
@@ -18,11 +19,13 @@ from gdviz.modelling.improving.ticks import is_ticked, ticking
 from gdviz.modelling.improving.transforms import best_attempt
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.scoring import score_file
+from gdviz.modelling.runs.errors import errors_of_optimum
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.sklearn import Regressor
 from gdviz.support.errors import Cancelled
 from gdviz.support.progress import silent
+from gdviz.support.words import figure
 from gdviz.tables.frames import from_data
 from gdviz.tables.reading import read_table
 from tests.export.test_predictions import RUNTIMES
@@ -156,3 +159,12 @@ def test_the_estimator_improves():
         for on in (False, True)
     ]
     assert scores[0] < 0.4 < 0.75 < scores[1]
+
+
+def test_the_verdict_says_which_rows_its_error_is_of_and_when_it_may_be_flattered():
+    study = Study(from_data(curved(0, 5000)))
+    settings = improve(study.table, ASKED)
+    problems = [study.problem(each) for each in (settings, settings.changed(limits=None))]
+    nested, edited = (appraise(x, errors_of_optimum(x, silent)).summary for x in problems)
+    assert f"RMSE {figure(settings.nested_metrics['rmse'])} cross-validated on 2,000 rows" in nested
+    assert "cross-validated, which the search may flatter" in edited

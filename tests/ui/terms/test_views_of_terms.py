@@ -134,3 +134,13 @@ def test_predict_takes_what_only_a_formula_reads(app, growth):
     assert view.prediction.text() == "0" and "held at a limit" in view.caution.text()
     app.edit(view.inputs, 0, "Value ✎", "-1")
     assert view.prediction.text() == "–" and "log(x) has no value here" in view.caution.text()
+
+
+def test_a_weekly_pattern_is_drawn_with_the_same_swing_in_every_week(app, tmp_path):
+    days = np.datetime64("2022-01-03") + np.arange(730)
+    lines = "".join(f"{day},{10 + 50 * (at % 7 == 5)}\n" for at, day in enumerate(days))
+    (path := tmp_path / "daily.csv").write_text(f"day,sales\n{lines}")
+    plot = fitted(app, path, task="linear", terms=("weekday(day)",))
+    xs, ys = plot.axes.model(app.run.problem.dataset, app.run.reference.optimum.weights)
+    weeks = (xs - days[0].astype(int)) // 7
+    assert [np.ptp(ys[weeks == week]) for week in range(104)] == pytest.approx([50] * 104)

@@ -82,6 +82,7 @@ class Sidebar(QWidget):
                 spacing=4,
             )
         )
+        self._solver: str | None = None
         self._laid_out = QTimer(self, singleShot=True, interval=0)
         self._laid_out.timeout.connect(self._reveal_alpha)
         workspace.document.table_changed.connect(self._laid_out.start)
@@ -112,11 +113,13 @@ class Sidebar(QWidget):
         self.training.setVisible(shows("solver", "alpha", "momentum", "options", "start"))
         self._after.setVisible(shows("compare"))
         self._show_search()
-        # The question about the target may have pushed the top out of view.
+        # The question about the target may have pushed the top out of view, and the exact
+        # solver has no α.
         guessing = self._workspace.document.settings.target is None
-        if self._guessing and not guessing:
+        solver = self._workspace.document.settings.solver
+        if (self._guessing and not guessing) or (solver and not self._solver):
             self._laid_out.start()
-        self._guessing = guessing
+        self._guessing, self._solver = guessing, solver
 
     def _show_search(self) -> None:
         """While it searches, its button stops it, and takes the place of the run's Stop."""

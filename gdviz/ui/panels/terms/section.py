@@ -4,7 +4,6 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gdviz.modelling.display.terms.offers import offers_log_target
-from gdviz.support.words import figure
 from gdviz.ui.panels.terms.box import TermBox
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
@@ -83,4 +82,4 @@ class TermsSection(QWidget):
         self.log_target.setVisible(settings.log_target or offers_log_target(table, settings))
         self.log_target.setChecked(settings.log_target)
         self._limits.setVisible(settings.limits is not None)
-        self.limits.setText("Limits: " + " to ".join(figure(x, 6) for x in settings.limits or ()))
+        self.limits.setText("Limits: " + " to ".join(f"{x:,.12g}" for x in settings.limits or ()))

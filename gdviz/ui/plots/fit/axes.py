@@ -7,13 +7,13 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.data.dataset import Dataset
-from gdviz.modelling.display.fit_preview import FitPreview, drawn_predictions
+from gdviz.modelling.display.fit_preview import FitPreview, drawn_predictions, shortest_season
 
 Points = tuple[Vector, Vector]
 Box = list[list[float]]
 """The ranges across and up."""
 
-_CURVE_POINTS = 240
+_CURVE_POINTS, _MOST_CURVE_POINTS = 240, 20_000
 _GRID_SIDE = 64
 _SCORES_SHOWN = 8.0
 _MOST_DOTS_OF_A_KEPT_RUN = 200
@@ -101,7 +101,7 @@ class Curve(Axes):
         return self.preview.inputs[0], self.preview.targets
 
     def model(self, dataset: Dataset, weights: Vector) -> Points:
-        return self._ticks(0, _CURVE_POINTS), self._predict(self._scores(dataset, weights), dataset)
+        return self._across(dataset), self._predict(self._scores(dataset, weights), dataset)
 
     def feet(self, scores: Vector) -> Vector:
         return self._predict(scores)
@@ -111,7 +111,13 @@ class Curve(Axes):
         return self.model(self.preview.dataset, weights)[1][:, None]
 
     def _terms_of(self, dataset: Dataset) -> Matrix:
-        return self.preview.terms_at(dataset, self._ticks(0, _CURVE_POINTS)[None])
+        return self.preview.terms_at(dataset, self._across(dataset)[None])
+
+    def _across(self, dataset: Dataset) -> Vector:
+        """Points that skip weekdays or hours would draw slow waves that the model does not have."""
+        low, high = self.box[0]
+        steps = (high - low) / shortest_season(dataset)
+        return self._ticks(0, int(np.clip(2 * steps, _CURVE_POINTS, _MOST_CURVE_POINTS)))
 
 
 class Boundary(Axes):
