@@ -131,7 +131,8 @@ def _use_alpha(settings: Settings, alpha: float) -> Remedy:
 def _proposals(run: FitRun, settings: Settings, progress: Progress) -> Iterator[Remedy]:
     if run.solver.is_noisy:
         return
-    if scaling_is_the_cause(run):
+    # The penalty weights that Improve chose are for its own scaling.
+    if scaling_is_the_cause(run) and not (settings.improvement and settings.penalties):
         yield Remedy("Standardize", settings.changed(scaling="standard", alpha="auto", start=None))
     if run.is_plain:
         if (faster := _faster_alpha(run, progress)) or run.outcome == "diverged":
