@@ -40,6 +40,6 @@ MEANINGS = {
         (t.pickup - pd.Timestamp(2021, 3, 4, 6)) / pd.Timedelta("1D")
     ),
     "month(pickup)=Mar": lambda t: t.pickup.dt.month == 3,
-    "weekday(pickup)>=sat": lambda t: t.pickup.dt.weekday >= 5,
+    "weekday(pickup)>=sat": lambda t: t.pickup.dt.day_of_week >= 5,
     "sin(hour(pickup)/4)": lambda t: np.sin(t.pickup.dt.hour / 4),
 }

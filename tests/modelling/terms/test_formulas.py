@@ -26,7 +26,7 @@ FORMULAS = {
     "town=New York": "I(1.0 * (town == 'New York'))",
     "year(pickup)": "pickup.dt.year",
     "month(pickup)": "C(pickup.dt.month, levels=range(1, 13))",
-    "weekday(pickup)": "C(pickup.dt.weekday, levels=range(7))",
+    "weekday(pickup)": "C(pickup.dt.day_of_week, levels=range(7))",
     "hour(pickup)": "C(pickup.dt.hour, levels=range(24))",
     "dropoff - pickup": f"I({DAYS})",
 }
