@@ -1,11 +1,15 @@
 """Features that give the target away, and so cannot be known before it is."""
 
+from collections.abc import Sequence
+from itertools import permutations
+
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, or_one
 from gdviz.core.rows.design import Design
 from gdviz.modelling.families import Family
 from gdviz.modelling.features.terms import Predictors
+from gdviz.tables.table import Column
 
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 30
@@ -36,6 +40,19 @@ def leaking_features(predictors: Predictors, design: Design, family: Family) -> 
     if not leaks or _explained(others, targets) < by_others:
         return []
     return [name for at in leaks if (name := predictors.names[at]) in predictors.features]
+
+
+def leaking_dates(dates: Sequence[Column], design: Design) -> set[Column]:
+    """Those from which another date, taken away, all but leaves the target: a trip's end."""
+    rows = design.subset(design.sample_positions(_MOST_ROWS))
+    leaks = set()
+    for start, end in permutations(dates, 2):
+        days = end.numbers[rows.rows] - start.numbers[rows.rows]
+        days, targets = days[known := ~np.isnan(days)], rows.targets()[known]
+        is_later = len(days) >= _FEWEST_ROWS and days.mean() > 0
+        if is_later and _explained(days[None], targets[None]) > _FOR_NUMBERS[0]:
+            leaks.add(end)
+    return leaks
 
 
 def _explained(terms: Matrix, targets: Matrix) -> float:

@@ -13,7 +13,7 @@ from gdviz.modelling.families.readout import Readout
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.terms import Predictors, learn_features
 from gdviz.modelling.improvement import Choices
-from gdviz.modelling.improving.leaks import leaking_features
+from gdviz.modelling.improving.leaks import leaking_dates, leaking_features
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
@@ -52,14 +52,15 @@ def start_from(table: Table, given: Settings, progress: Progress) -> Start:
     if dataset.training.count < _FEWEST_ROWS:
         raise GdvizError(f"Improve needs at least {_FEWEST_ROWS} rows to train on. Add more.")
     leaks = leaking_features(dataset.predictors, dataset.design, dataset.family)
-    named = [x.name for x in dataset.inputs if x.name in _features(dataset, settings)]
-    features = tuple(name for name in named if name not in leaks) if leaks else settings.features
+    features = _features_without(leaks, dataset, settings) if leaks else settings.features
     settings = settings.changed(features=features, reference=_references(dataset, settings))
     if leaks or settings.reference != given.reference:
         dataset = prepare(table, settings, progress)
 
     columns = [as_feature(table.column(x.name), dataset.target.name) for x in dataset.inputs]
     dates = _unused_dates(dataset) if given.features is None else []
+    late = leaking_dates([c for c in (*columns, *dates) if c.kind == "date"], dataset.design)
+    dates = [column for column in dates if column not in late]
     learnt = zip(dates, learn_features(dates, dataset.design.rows, settings), strict=True)
     usable = {column: spec for column, spec in learnt if spec}
     predictors = Predictors(
@@ -73,10 +74,11 @@ def start_from(table: Table, given: Settings, progress: Progress) -> Start:
     return Start(Choices.of(given), settings, dataset, predictors, design, readouts, leaks)
 
 
-def _features(dataset: Dataset, settings: Settings) -> set[str]:
+def _features_without(leaks: list[str], dataset: Dataset, settings: Settings) -> tuple[str, ...]:
     """With those whose place a curve has taken."""
     curved = (spec.curved_column for spec in read_specs(dataset.table, settings.terms))
-    return {*dataset.predictors.features, *filter(None, curved)}
+    kept = {*dataset.predictors.features, *curved} - {*leaks}
+    return tuple(spec.name for spec in dataset.inputs if spec.name in kept)
 
 
 def _references(dataset: Dataset, settings: Settings) -> tuple[tuple[str, str], ...]:

@@ -160,6 +160,15 @@ def test_it_leaves_out_a_column_that_gives_the_target_away(leak):
     assert model.settings.improvement.steps[0].words == "left out copy, which gives y away"
 
 
+@pytest.mark.parametrize("others", [[], ["age"]])
+def test_it_does_not_take_the_end_of_a_trip_to_predict_its_length(others):
+    random, data = features(0, 600)
+    start = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.uniform(0, 9, 600), "D")
+    minutes = 60 + 10 * data.age + random.normal(0, 5, 600)
+    trips = data[others].assign(start=start, end=start + pd.to_timedelta(minutes, "m"), y=minutes)
+    assert "end" not in [spec.name for spec in improved(trips).inputs]
+
+
 def test_it_keeps_the_one_true_cause_and_takes_no_identifier():
     random, data = features(0, 400)
     data = data.assign(y=data.age + random.normal(size=400) / 100).sort_values("y")
