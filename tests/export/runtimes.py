@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
+from unittest.mock import patch
 
 import duckdb
 import numpy as np
@@ -14,6 +15,8 @@ import onnxruntime
 import openpyxl
 import psycopg
 import pytest
+
+from gdviz.export import export, workbook
 
 
 def run_onnx(path, names, rows):
@@ -99,3 +102,15 @@ def read_workbook(path, count):
     header, *rows = openpyxl.load_workbook(path, data_only=True)["Predict"].values
     cells = [row[header.index("prediction")] for row in rows[:count]]
     return np.array([None if cell == "" else cell for cell in cells], float)
+
+
+def recalculated_workbooks(tmp_path_factory, cases):
+    """The folder of each case's workbook, with its rows typed in. `cases` has them by name."""
+    typed, done = tmp_path_factory.mktemp("typed"), tmp_path_factory.mktemp("recalculated")
+    for name, (model, rows, _) in cases.items():
+        # Further rows would only make LibreOffice slow.
+        with patch.object(workbook, "_MOST_ROWS", len(rows)):
+            export(model, typed / f"{name}.xlsx")
+        type_into_workbook(typed / f"{name}.xlsx", list(rows[0]), rows)
+    recalculate(list(typed.iterdir()), done)
+    return done

@@ -1,13 +1,12 @@
 """Every function of the language in every export, from raw columns."""
 
 from functools import cache
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from gdviz.export import export, workbook
+from gdviz.export import export
 from tests.export import runtimes
 from tests.export.cases import NASTY
 from tests.export.test_predictions import RUNTIMES
@@ -58,15 +57,7 @@ def case(name):
 
 @pytest.fixture(scope="module")
 def recalculated(tmp_path_factory):
-    typed, done = tmp_path_factory.mktemp("typed"), tmp_path_factory.mktemp("recalculated")
-    for name in CASES:
-        model, rows, _ = case(name)
-        # Further rows would only make LibreOffice slow.
-        with patch.object(workbook, "_MOST_ROWS", len(rows)):
-            export(model, typed / f"{name}.xlsx")
-        runtimes.type_into_workbook(typed / f"{name}.xlsx", list(rows[0]), rows)
-    runtimes.recalculate(list(typed.iterdir()), done)
-    return done
+    return runtimes.recalculated_workbooks(tmp_path_factory, {name: case(name) for name in CASES})
 
 
 @pytest.mark.parametrize("name", CASES)

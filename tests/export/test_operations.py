@@ -119,13 +119,7 @@ def assert_matches(predictions, right):
 
 @pytest.fixture(scope="module")
 def recalculated(tmp_path_factory):
-    typed, done = tmp_path_factory.mktemp("typed"), tmp_path_factory.mktemp("recalculated")
-    for name in CASES:
-        model, rows, _ = case(name)
-        export(model, typed / f"{name}.xlsx")
-        runtimes.type_into_workbook(typed / f"{name}.xlsx", list(rows[0]), rows)
-    runtimes.recalculate(list(typed.iterdir()), done)
-    return done
+    return runtimes.recalculated_workbooks(tmp_path_factory, {name: case(name) for name in CASES})
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -129,11 +129,12 @@ class GroupedRidge:
             self._check()
             penalty, scores = lambdas[group_of], theta @ terms
             if products is None or not self.loss.is_quadratic:
-                weighted = self._weigh(scores, terms)
+                self._weigh_rows(scores)
+                weighted = self._weighted(terms)
                 products = weighted @ weighted.mT
             roots = np.array([_inverse_root(each + np.diag(penalty)) for each in products])
             theta, settled = self._newton_step(theta, scores, terms, penalty, roots)
-            variances = np.einsum("kji,kji->ki", roots, roots)
+            variances = _column_squares(roots)
             freedom = np.bincount(group_of, (1 - penalty * variances).sum(axis=0))
             if step >= tunings and settled:
                 break
@@ -170,7 +171,7 @@ class GroupedRidge:
 
     def offer(self, terms: Matrix) -> Offer:
         self._check()
-        weighted = terms[None] if self.loss.is_quadratic else terms * self._root_weights[:, None]
+        weighted = self._weighted(terms)
         rounded = weighted.astype(np.float32)
         overlap = np.concatenate([rounded @ root.mT for root in self._roots], axis=2, dtype=float)
         values, axes = np.linalg.eigh(weighted @ weighted.mT - overlap @ overlap.mT)
@@ -238,9 +239,11 @@ class GroupedRidge:
         share = next((s for s in 0.5 ** np.arange(20) if cost(s) <= before), 0.0)
         return theta + share * step, before - cost(share) <= before / self._count
 
-    def _weigh(self, scores: Matrix, terms: Matrix) -> Matrix:
+    def _weigh_rows(self, scores: Matrix) -> None:
         weights = self.loss.working_weights(self.as_the_loss_takes(scores), self.targets)
         self._root_weights = np.sqrt(np.atleast_2d(weights).clip(_LEAST_WEIGHT * self.unit))
+
+    def _weighted(self, terms: Matrix) -> Matrix:
         return terms[None] if self.loss.is_quadratic else terms * self._root_weights[:, None]
 
     def _slopes(self, scores: Matrix) -> Matrix:

@@ -91,8 +91,7 @@ def choose_target(table: Table, settings: Settings) -> Target:
     column = target_column(table, settings)
     if column.missing == table.rows:
         raise GdvizError(f"The target {column.name} has no values. Choose another column.")
-    suited = (name for name, family in reversed(FAMILIES.items()) if family.suits(column))
-    task = next(suited) if settings.task == "auto" else settings.task
+    task = usual_task(column) if settings.task == "auto" else settings.task
     family = FAMILIES[task]
     target = Target(column.name, task, *family.encode(column), column.missing)
     if settings.limits and family.has_classes:
@@ -104,6 +103,12 @@ def choose_target(table: Table, settings: Settings) -> Target:
     if reason := why_no_logarithm(target):
         raise GdvizError(f"The logarithm of {column.name} cannot be fitted: {reason}")
     return target._replace(values=np.log(target.values), is_log=True)
+
+
+@once_per_object
+def usual_task(column: Column) -> str:
+    """For a target whose task is not given."""
+    return next(name for name, family in reversed(FAMILIES.items()) if family.suits(column))
 
 
 def why_no_logarithm(target: Target) -> str | None:

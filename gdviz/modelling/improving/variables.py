@@ -128,7 +128,9 @@ class Variables:
         return reduce(crossed, map(self.terms, factors))
 
     def product_on(self, factors: Sequence[Factor], rows: Design) -> Matrix:
-        """The same terms, of other rows of the table."""
+        """The same terms, of any rows of the table."""
+        if rows is self.design:
+            return self.product(factors)
         parts = [self._evaluate(x, rows) / _ranges(self._evaluate(x, self.design)) for x in factors]
         return reduce(crossed, parts)
 

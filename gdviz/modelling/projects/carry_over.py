@@ -8,7 +8,7 @@ import msgspec
 from gdviz.modelling.data.dataset import model_frame
 from gdviz.modelling.data.edited import misfit
 from gdviz.modelling.data.source import Source
-from gdviz.modelling.data.specs import read_specs
+from gdviz.modelling.data.specs import columns_read
 from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.runs.run import Run
@@ -46,7 +46,7 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
             target=None, features=None, log_target=False, limits=None, improvement=None
         )
     features = tuple(name for name in settings.features or () if name in names)
-    terms = tuple(text for text in settings.terms if _fits(table, text))
+    terms = tuple(text for text in settings.terms if columns_read(table, text))
     settings = settings.changed(
         features=None if settings.features is None or not (features or terms) else features,
         terms=terms,
@@ -63,12 +63,6 @@ def fitted_to(table: Table, settings: Settings) -> Settings:
             penalties = tuple(pair for pair in settings.penalties if pair[0] in known)
             return settings.changed(start=settings.start if fits else None, penalties=penalties)
     return settings
-
-
-def _fits(table: Table, formula: str) -> bool:
-    with suppress(GdvizError):
-        return bool(read_specs(table, [formula]))
-    return False
 
 
 def _has_level(table: Table, name: str, level: str) -> bool:

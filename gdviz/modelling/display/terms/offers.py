@@ -10,7 +10,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.expressions.dates import DATE_PARTS
 from gdviz.core.expressions.table_formulas import quoted_name
-from gdviz.modelling.data.columns import as_feature, target_column
+from gdviz.modelling.data.columns import as_feature, target_column, usual_task
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
@@ -112,12 +112,7 @@ def offers_log_target(table: Table, settings: Settings) -> bool:
 def _has_a_logarithm(column: Column, task: str) -> bool:
     if not _is_positive(column):
         return False
-    return FAMILIES[_usual_task(column) if task == "auto" else task].allows_log_target
-
-
-@once_per_object
-def _usual_task(column: Column) -> str:
-    return next(name for name, family in reversed(FAMILIES.items()) if family.suits(column))
+    return FAMILIES[usual_task(column) if task == "auto" else task].allows_log_target
 
 
 @once_per_object
