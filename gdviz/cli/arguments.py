@@ -91,9 +91,11 @@ def _fit(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help=_TABLE)
     parser.add_argument("--out", metavar="MODEL.json", help="save the model")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
-    parser.set_defaults(run=commands.fit, out=None, json=False)
+    parser.add_argument("--report", metavar="PAGE", help="save a report with plots: .html or .pdf")
+    parser.set_defaults(run=commands.fit, out=None, json=False, report=None)
 
     titles = {Stage.DATASET: "rows and terms", Stage.SEARCH: "cost", Stage.RUN: "training"}
+    titles[Stage.MODEL] = "the fitted model"
     groups = {stage: parser.add_argument_group(title) for stage, title in titles.items()}
     defaults = Settings()
     for name, kind in get_type_hints(Settings).items():
@@ -168,7 +170,11 @@ def _predict(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL.json", help=_MODEL)
     parser.add_argument("file", metavar="FILE", help=_TABLE)
     parser.add_argument("--out", metavar="OUT", help="write a .csv, .xlsx or .parquet file instead")
-    parser.set_defaults(run=commands.predict, out=None)
+    share = "add lower and upper, which hold this share of new rows, such as 0.9"
+    parser.add_argument("--interval", metavar="SHARE", type=_number, help=share)
+    why = "add what each column adds to the prediction, beside that of an average row"
+    parser.add_argument("--contributions", action="store_true", help=why)
+    parser.set_defaults(run=commands.predict, out=None, interval=None, contributions=False)
     _reading(parser)
 
 
@@ -187,6 +193,7 @@ def _reading(parser: ArgumentParser) -> None:
     add("header_row", "N", "the line of names, counted from 1; 0 for none", int)
     add("decimal", "MARK", "the decimal mark: . or ,", choices=get_args(Mark))
     add("missing_values", "TEXT", "more spellings of a blank, such as -200", many=True)
+    add("keep_values", "NUMBER", "numbers such as 9999 that are real, and no blanks", many=True)
     add("kinds", "COL=KIND", f"read as {', '.join(get_args(Kind))}", _pair(_text, _kind), many=True)
     add("sheet", "NAME", "a workbook's sheet")
     renaming = "give columns new names, which the other options then use"

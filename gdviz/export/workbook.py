@@ -22,6 +22,7 @@ from gdviz.core.expressions import (
     Operation,
     Variable,
 )
+from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.export.dates import in_workbook
 from gdviz.export.dates.layouts import DateColumn, date_columns
 from gdviz.export.lookups import shared_codes
@@ -29,7 +30,6 @@ from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.export.workbook_numbers import constant, difference, equals
 from gdviz.modelling.families.link import Link, Output
 from gdviz.modelling.features import Input
-from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table

@@ -18,17 +18,20 @@ def fit(
 ) -> Model:
     """Fit a model to a file, a polars or pandas DataFrame, or a mapping of names to arrays.
 
-    Rows and terms: features, terms, reference, pool, degree, intercept, missing, holdout.
-    Target: task, log_target, limits.
+    Rows: where, exclude_rows, missing, holdout.
+    Terms: features, terms, reference, pool, degree, intercept.
+    Target: task, positive, log_target, limits.
     Searches: improve, select, after_selection.
     Cost: delta (δ), scaling, lam (λ), l1_ratio, penalties, folds.
     Training: solver, alpha, alpha_changes, schedule, start, max_iter, momentum, batch_size, decay,
     cosine_steps, seed.
-    Reading: encoding, separator, header_row, decimal, missing_values, kinds, sheet, rename.
+    The model: threshold, robust_errors.
+    Reading: encoding, separator, header_row, decimal, missing_values, keep_values, kinds, sheet,
+    rename.
 
-    They mean what `gdviz fit --help` says. `validate` fills the model's `cv_metrics`, which takes
-    a fit for each fold. Bad input raises `GdvizError`. A run that does not
-    converge is returned: check its `outcome`.
+    They mean what `gdviz fit --help` says. `validate` fills the model's `cv_metrics` and lets it
+    give intervals, which takes a fit for each fold. Bad input raises `GdvizError`. A run that does
+    not converge is returned: check its `outcome`.
     """
     settings, read_options = from_options(options, "gdviz.fit", target)
     if isinstance(data, str | os.PathLike):

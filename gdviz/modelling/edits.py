@@ -18,6 +18,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 
 _NEWTON_STEPS = 200
+_OF_THE_VALUES = ("edits", "generator", "positive", "delta")
 
 
 def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> Settings:
@@ -31,13 +32,16 @@ def edited(old: Settings, changes: dict[str, Any], frame: ModelFrame | None) -> 
     if old.terms and frame and new.target not in (old.target, None):
         resets["terms"] = without_column(frame, old.changed(**resets), new.target or "")["terms"]
     if new.generator != old.generator:
-        resets["edits"] = None
+        resets |= {"edits": None, "exclude_rows": ()}
     if new.target != old.target:
         resets |= {"after_selection": False, "task": "auto"}
         # A slider left at its end is no wish to see the next target's cost fall for ever.
         resets["lam"] = resets.get("lam", old.lam) or None
     if (new.target, new.task, new.log_target) != (old.target, old.task, old.log_target):
-        resets["delta"] = None
+        resets |= {"delta": None, "positive": None, "threshold": None}
+    if new.positive != old.positive and old.threshold is not None:
+        # The same boundary, seen from the other class.
+        resets["threshold"] = round(1 - old.threshold, 12)
     alike = new.task == old.task or (new.task in FAMILIES and FAMILIES[new.task].allows_log_target)
     if new.target != old.target or not alike:
         resets |= {"log_target": False, "limits": None, "improvement": None}
@@ -82,8 +86,8 @@ def able_solver(settings: Settings) -> str | None:
 
 
 def same_terms(first: Settings, second: Settings) -> bool:
-    """Whether they make the same dataset, but for the values of its rows and δ."""
-    like_second = first.changed(edits=second.edits, generator=second.generator, delta=second.delta)
+    """Whether they make the same dataset, but for its values, its positive class and δ."""
+    like_second = first.changed(**{name: getattr(second, name) for name in _OF_THE_VALUES})
     return like_second.key(Stage.DATASET) == second.key(Stage.DATASET)
 
 
@@ -122,6 +126,9 @@ def _surviving_terms(old: Settings, new: Settings, frame: ModelFrame | None) -> 
         with_own_terms -= {spec.curved_column for spec in read_specs(frame.table, new.terms)}
     if (new.reference, new.pool) != (old.reference, old.pool):
         with_own_terms -= {*new.terms, *(x.name for x in inputs if isinstance(x, CategoryInput))}
+    if (new.where, new.exclude_rows) != (old.where, old.exclude_rows):
+        # A level or a column may be left with no rows.
+        return whole
     if (new.missing, new.holdout, new.seed) != (old.missing, old.holdout, old.seed):
         # The pieces of a curve are named by knots, which move with the rows.
         with_own_terms -= {*new.terms}

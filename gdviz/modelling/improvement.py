@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from gdviz.core.evaluation.intervals import ErrorQuantiles
+
 _LEAST_SHOWN = 0.0005
 
 
@@ -59,6 +61,8 @@ class Improvement(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     plain_metrics: tuple[tuple[str, float], ...] = ()
     """Of the same rows, by ridge regression on the features alone."""
     cv_rows: int = 0
+    error_quantiles: ErrorQuantiles | None = None
+    """Of those rows' errors, for intervals."""
     checksum: int = 0
     """Of the settings that the metrics hold for."""
 

@@ -10,7 +10,7 @@ from gdviz.support.errors import GdvizError
 
 Choices = TypeVar("Choices", bound=msgspec.Struct)
 
-_LISTS_OF_TEXT = ("features", "terms", "missing_values")
+_LISTS_OF_TEXT = ("features", "terms", "where", "missing_values", "keep_values")
 
 
 def from_keywords(
@@ -22,6 +22,10 @@ def from_keywords(
         values["terms"] = values.pop("term")
     with suppress(KeyError, TypeError, ValueError):
         values["reference"] = [(str(name), str(level)) for name, level in values["reference"]]
+    if isinstance(row := values.get("exclude_rows"), int):
+        values["exclude_rows"] = [row]
+    if (label := values.get("positive")) is not None:
+        values["positive"] = str(label)
     for name in _LISTS_OF_TEXT:
         if (given := values.get(name)) is not None:
             values[name] = [str(item) for item in (given if isinstance(given, list) else [given])]

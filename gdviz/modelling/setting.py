@@ -18,6 +18,8 @@ class Stage(IntEnum):
     """Cross-validation of λ, the degree or the features."""
     PROBLEM = 2
     RUN = 3
+    MODEL = 4
+    """How a run that has ended is reported and used."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from gdviz.support.limits import MAX_DEGREE, MAX_FOLDS, MAX_ITERATIONS
 USUAL_STEPS = 10_000
 
 _MISSING = {"drop": "Drop the row", "mean": "Use the mean", "fill": "Fill and mark"}
-DATASET, SEARCH, PROBLEM, RUN = Stage
+DATASET, SEARCH, PROBLEM, RUN, MODEL = Stage
 
 
 def _labels(registry: Mapping[str, Any]) -> dict[str, str]:
@@ -40,6 +40,26 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             metavar="COL",
         ),
     ] = None
+    where: Annotated[
+        tuple[str, ...],
+        Setting(
+            DATASET,
+            "Conditions on the rows",
+            'use only the rows that meet these, such as "price < 500001 and town != North"',
+            metavar="CONDITION",
+        ),
+    ] = ()
+    exclude_rows: Annotated[
+        tuple[int, ...],
+        Setting(
+            DATASET,
+            "Excluded rows",
+            "leave out these rows, counted from 1 below the header",
+            low=1,
+            high=10**15,
+            subject="The number of an excluded row",
+        ),
+    ] = ()
     terms: Annotated[
         tuple[str, ...],
         Setting(
@@ -93,6 +113,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             {"auto": "By the target", **_labels(FAMILIES)},
         ),
     ] = "auto"
+    positive: Annotated[
+        str | None,
+        Setting(
+            DATASET,
+            "Positive class",
+            "of two classes, the one whose probability is predicted (default: the second)",
+            metavar="LABEL",
+        ),
+    ] = None
     delta: Annotated[
         float | None,
         Setting(
@@ -300,6 +329,27 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         ),
     ] = 0
 
+    threshold: Annotated[
+        float | None,
+        Setting(
+            MODEL,
+            "Threshold",
+            "also predict a class: the positive one, from this probability up",
+            high=1,
+            includes_high=True,
+            step=0.01,
+            metavar="P",
+        ),
+    ] = None
+    robust_errors: Annotated[
+        bool,
+        Setting(
+            MODEL,
+            "Robust errors",
+            "standard errors that hold where the spread varies from row to row (HC3)",
+        ),
+    ] = False
+
     edits: Annotated[
         Edits | None,
         Setting(DATASET, "Edits", "rows moved, added and deleted by hand", is_option=False),
@@ -330,14 +380,19 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     @property
     def checksum(self) -> int:
         """Of all that the optimum depends on, to tell whether a recorded error still holds."""
-        return zlib.crc32(msgspec.json.encode(self.changed(improvement=None).key(PROBLEM)))
+        bare = self.changed(improvement=None, positive=None)
+        return zlib.crc32(msgspec.json.encode(bare.key(PROBLEM)))
 
     @property
     def nested_metrics(self) -> dict[str, float] | None:
         """The errors on new rows of the search that found these very settings."""
         found = self.improvement
         holds = found and found.cv_metrics and found.checksum == self.checksum
-        return dict(found.cv_metrics) if found and holds else None
+        if not (found and holds):
+            return None
+        # The search counted its mistakes at a probability of a half.
+        halved = self.threshold in (None, 0.5)
+        return {key: x for key, x in found.cv_metrics if halved or key != "accuracy"}
 
     def checked(self) -> "Settings":
         """These settings, unless one of them is out of range."""
@@ -349,6 +404,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 SETTINGS[name].check(value)
         for step, _ in self.alpha_changes:
             SETTINGS["alpha_changes"].check(step)
+        for end in (min, max):
+            SETTINGS["exclude_rows"].check(end(self.exclude_rows, default=1))
         for term, weight in self.penalties:
             if not 0 <= weight < LARGEST:
                 raise GdvizError(f"The penalty weight of {term} must be from 0 up, not {weight:g}.")

@@ -7,6 +7,7 @@ import numpy as np
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.number import NumberInput
+from gdviz.modelling.models.background import Background
 from gdviz.modelling.models.equation import Equation
 from gdviz.modelling.models.model import Model
 from gdviz.storage import version1
@@ -60,6 +61,10 @@ def _record_fault(model: Model) -> str | None:
         model.family.has_classes and (model.log_factor or model.settings.limits)
     ):
         return "its logarithm or its limits do not suit its settings"
+    if model.settings.threshold is not None and "roc" not in model.family.diagnostics:
+        return "its threshold does not suit its task"
+    if model.error_quantiles and (model.classes or not model.error_quantiles.is_sound()):
+        return "the quantiles of its errors do not fit together"
     if model.solver not in SOLVERS:
         return "its solver is unknown"
     tables = [model.cv_metrics or {}, model.baseline_metrics, model.holdout_baseline_metrics]
@@ -96,7 +101,16 @@ def _structure_fault(model: Model) -> str | None:
     own = [(term.name, term.inputs, term.level) for term in model.terms]
     if any([(t.name, t.inputs, t.level) for t in e.terms] != own for e in model.class_scores):
         return "a class has other terms than the model"
+    if model.background and not _fits(model.background, model):
+        return "its background does not match its terms"
     return None
+
+
+def _fits(background: Background, model: Model) -> bool:
+    try:
+        return background.fits(model.predictors, model.scorer.terms)
+    except GdvizError:
+        return False
 
 
 def _number_fault(model: Model, equation: Equation) -> str | None:

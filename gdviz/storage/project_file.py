@@ -228,14 +228,14 @@ def _opened(
 
 def _carried_over(document: _Document, source: Source, progress: Progress) -> Project:
     study = Study(read_changed(source, document.reading, progress))
-    settings = fitted_to(study.table, document.settings.checked())
+    settings = fitted_to(study.table, document.settings.checked(), same_rows=False)
     stored = (run.shelved() for run in (*document.kept, *document.shelved))
     kept, shelved = unshelved(study, stored, progress)
     current = next((each.run for each in kept if each.run.settings == settings), None)
     if current is None and document.current is not None:
         current = retrained(study, settings, progress)
     views, playhead = document.views, document.playhead
-    dropped = document.settings.edits is not None and settings.edits is None
+    dropped = document.settings.edits != settings.edits or bool(document.settings.exclude_rows)
     return Project(
         source, study, settings, current, kept, views, playhead, shelved, document.lesson, dropped
     )

@@ -174,6 +174,8 @@ def upgrade_model(document: Any) -> Any:
         "added_penalty": {},
         "delta": None,
         "cv_metrics": None,
+        "error_quantiles": None,
+        "background": None,
         "baseline_metrics": {},
         "holdout_baseline_metrics": {},
     }
@@ -184,12 +186,20 @@ def upgrade_project(document: Any) -> Any:
     runs = [run for run in (document["current"], *document["kept"]) if isinstance(run, dict)]
     for holder in (document, *runs):
         holder["settings"] = _upgrade_settings(holder["settings"])
-    return document | {"reading": document["reading"] | {"rename": []}, "shelved": []}
+    return document | {
+        "reading": document["reading"] | {"rename": [], "keep_values": []},
+        "shelved": [],
+    }
 
 
 def _upgrade_settings(settings: Any) -> Any:
     """λ was always a given one, even where it is 0."""
     return settings | {
+        "where": [],
+        "exclude_rows": [],
+        "positive": None,
+        "threshold": None,
+        "robust_errors": False,
         "terms": [],
         "reference": [],
         "pool": 0,

@@ -28,6 +28,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     decimal: Mark | None = None
     missing_values: tuple[str, ...] = ()
     """Spellings of a missing value besides the usual ones, such as -200."""
+    keep_values: tuple[str, ...] = ()
+    """Numbers that look like codes for a missing value, such as 9999, and are not."""
     kinds: tuple[tuple[str, Kind], ...] = ()
     """Pairs of a column's name and the kind to read it as."""
     sheet: str | None = None

@@ -21,6 +21,9 @@ EVERY_SETTING = Settings(
     target="-y",
     features=("--it's $x", "a=b c"),
     terms=("-|`--it's $x`|", "spline(`--it's $x` / 2, 1)*a=b c"),
+    where=("-`--it's $x` < 2 or a=b c = <=1", "`-y` > 7"),
+    exclude_rows=(3, 60),
+    robust_errors=True,
     reference=(("a=b c", "<=1"),),
     pool=2,
     log_target=True,
@@ -42,7 +45,7 @@ EVERY_SETTING = Settings(
     solver="proximal",
     alpha=0.1 / 3,
     alpha_changes=((5, 0.01),),
-    start=(-1e-9, 2.0, -3.0, 0.5, 1.0, 0.0, 0.1, 0.2),
+    start=(-1e-9, 2.0, -3.0, 0.5, 1.0, 0.0, 0.1),
     max_iter=20,
     momentum=0.5,
     batch_size=4,
@@ -50,12 +53,14 @@ EVERY_SETTING = Settings(
     cosine_steps=9,
     seed=7,
 )
+OF_CLASSES = Settings(target="a=b c", where=("a=b c != 2",), positive="0", threshold=0.3)
 EVERY_OPTION = ReadOptions(
     encoding="utf-8",
     separator="\t",
     header_row=1,
     decimal=".",
     missing_values=("-200", "no idea"),
+    keep_values=("9999",),
     kinds=(("a=b c", "category"),),
     sheet="ignored",
     rename=(("y=0", "-y"),),
@@ -87,19 +92,21 @@ def table(tmp_path):
 def test_these_tests_set_every_field(choices):
     fields = msgspec.structs.fields(choices)
     unset = {field.name for field in fields if getattr(choices, field.name) == field.default}
-    # A search is copied as the settings that it found.
-    assert not [name for name in unset - {"improve"} if SETTINGS[name].is_option]
+    # A search is copied as the settings that it found, and OF_CLASSES has the other two.
+    assert not [
+        name for name in unset - {"improve", "positive", "threshold"} if SETTINGS[name].is_option
+    ]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="shlex splits as a POSIX shell does")
-@pytest.mark.parametrize("settings", [Settings(), EVERY_SETTING])
+@pytest.mark.parametrize("settings", [Settings(), EVERY_SETTING, OF_CLASSES])
 def test_the_command_gives_the_same_model(command, table, settings):
     program, *arguments = shlex.split(fit_command(settings, table))
     assert (program, command(*arguments, "--out", "m.json").err) == ("gdviz", "")
     assert gdviz.load_model("m.json") == model_of(Study(table).run(settings))
 
 
-@pytest.mark.parametrize("settings", [Settings(lam=np.float64(2)), EVERY_SETTING])
+@pytest.mark.parametrize("settings", [Settings(lam=np.float64(2)), EVERY_SETTING, OF_CLASSES])
 def test_the_python_call_gives_the_same_model(table, settings):
     exec(python_call(settings, table), names := {})
     assert names["model"] == model_of(Study(table).run(settings))

@@ -97,6 +97,11 @@ USUAL = Choices.of(Settings())
 OTHER_VALUES = {
     "target": "x1",
     "features": ("x1",),
+    "where": ("x1 > 0",),
+    "exclude_rows": (1, 5),
+    "positive": "0",
+    "threshold": 0.3,
+    "robust_errors": True,
     "terms": ("x1^2",),
     "reference": (("site", "c"),),
     "pool": 30,
@@ -148,5 +153,5 @@ def test_no_setting_gets_a_stale_result(name, holdout):
         fresh.problem.notes,
         fresh.problem.selected,
     )
-    if SETTINGS[name].stage is Stage.RUN:
+    if SETTINGS[name].stage in (Stage.RUN, Stage.MODEL):
         assert again.problem is used.problem(before)

@@ -1,38 +1,95 @@
 """Standard errors, confidence intervals and p-values of an unpenalised optimum."""
 
 from collections.abc import Collection
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Vector, column_norms, row_squares
+from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.regression import RegressionReference
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.support.progress import Progress
+
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**19, 256
+_ALONE = 1e-8
+"""A row whose leverage is this near to 1 decides some coefficient by itself."""
 
 
-def least_squares_errors(reference: RegressionReference) -> Vector | None:
-    """From s²(XᵀX)⁻¹."""
+class Covariance(NamedTuple):
+    """As roots R, with a row for each coefficient: RRᵀ·dispersion is the covariance."""
+
+    root: Matrix
+    """Of the weights of (1, centred terms)."""
+    raw_root: Matrix
+    """Of the coefficients of (1, raw terms). A row is NaN where nothing can be said."""
+    dispersion: float = 1.0
+
+    @property
+    def standard_errors(self) -> Vector:
+        return np.sqrt(row_squares(self.raw_root) * self.dispersion)
+
+
+def least_squares_covariance(reference: RegressionReference) -> Covariance | None:
+    """s²(XᵀX)⁻¹."""
     fit, freedom = reference.ridge.unpenalised, residual_freedom(reference)
     return (
-        np.sqrt(row_squares(fit.raw_root) * fit.squares / freedom) if fit and freedom > 0 else None
+        Covariance(fit.root, fit.raw_root, fit.squares / freedom) if fit and freedom > 0 else None
     )
 
 
-def likelihood_errors(reference: RegressionReference) -> Vector:
-    """From the inverse Hessian, for a loss that is a negative log-likelihood."""
+def likelihood_covariance(reference: RegressionReference) -> Covariance:
+    """The inverse Hessian, for a loss that is a negative log-likelihood."""
     assert isinstance(reference, NewtonReference)
-    return column_norms(reference.coordinates.coefficients(reference.covariance_root))
+    coordinates, root = reference.coordinates, reference.covariance_root
+    return Covariance(coordinates.weights(root).T, coordinates.coefficients(root).T)
+
+
+def robust(classical: Covariance, reference: RegressionReference, progress: Progress) -> Covariance:
+    """HC3: the sum of squares of what one Newton step moves when each row in turn is left out.
+
+    For one score that is the sandwich with each row's slope divided by 1 − its leverage.
+    """
+    design, loss, weights = (
+        reference.training.design,
+        reference.cost.loss,
+        reference.optimum.weights,
+    )
+    count = loss.score_count
+    by_score = classical.root.reshape(count, -1, classical.root.shape[1])
+
+    def sums(span: slice) -> Matrix:
+        block = design.block(span)
+        terms, targets, scores = block[:-1], block[-1], loss.scores(weights, block[:-1])
+        # rows × scores × directions, in which the Hessian of all the rows is the identity.
+        whitened = (terms.T @ by_score).transpose(1, 0, 2)
+        roots = loss.hessian_root(scores, np.ones_like(terms[:1]), targets)
+        roots = roots.reshape(count, count, -1).transpose(2, 0, 1)
+        hat = roots @ roots.mT @ (whitened @ whitened.mT)
+        rest = np.eye(count) - hat
+        alone = np.abs(np.linalg.det(rest)) < _ALONE
+        rest[alone] = np.eye(count)
+        slopes = np.atleast_2d(loss.slopes(scores, targets)).T * ~alone[:, None]
+        moves = (np.linalg.solve(rest, slopes[..., None]).mT @ whitened)[:, 0]
+        decided = whitened[alone].reshape(-1, whitened.shape[2])
+        return np.array([moves.T @ moves, decided.T @ decided])
+
+    spans = design.spans(_BLOCK_CELLS // count**2, _LEAST_BLOCK_ROWS)
+    meat, decided = reduce(np.add, over_blocks(sums, spans, progress))
+    values, axes = np.linalg.eigh(meat)
+    root, raw = axes * np.sqrt(np.maximum(values, 0)), classical.raw_root
+    unknown = ((raw @ decided) * raw).sum(axis=1) > _ALONE * row_squares(raw)
+    return Covariance(classical.root @ root, np.where(unknown[:, None], np.nan, raw @ root))
 
 
 def where_valid(
-    errors: Vector | None, reference: RegressionReference, unbounded: Collection[int] = ()
+    errors: Vector, reference: RegressionReference, unbounded: Collection[int] = ()
 ) -> list[float | None]:
     """Standard errors of (intercept, raw terms), with None where their formula does not hold.
 
-    It allows a penalty only on `unbounded` coefficients, which have no standard error anyway.
+    `unbounded` coefficients are those that only a penalty keeps finite.
     """
-    penalised = (np.flatnonzero(reference.cost.lambdas) + 1).tolist()
-    if errors is None or set(penalised) - set(unbounded):
-        return [None] * len(reference.optimum.weights)
     valid = np.isfinite(errors)
     valid.reshape(-1, reference.training.width + 1)[:, [*unbounded, *_undetermined(reference)]] = (
         False

@@ -1,59 +1,32 @@
 """Reads a formula of a table's columns. It has comparisons, levels and names with any letters.
 
-formula = sum, [("<" | "<=" | ">" | ">=" | "=" | "!="), sum]
-atom    = as in `parsing` | column | date | category, ("=" | "!="), level
+formula    = both, {"or", both}
+both       = negation, {"and", negation}
+negation   = "not", negation | comparison
+comparison = sum, {("<" | "<=" | ">" | ">=" | "=" | "!="), sum}
+atom       = as in `parsing` | column | date | category, ("=" | "!="), level
+
+A condition is 1 or 0, so `and` is the minimum of two, and `or` their maximum.
 """
 
-import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from functools import partial, reduce
 from itertools import pairwise
 from typing import NamedTuple
 
 from gdviz.core.arrays import Vector
-from gdviz.core.expressions.dates import EPOCH, MILLISECONDS_PER_DAY
 from gdviz.core.expressions.nodes import Cells, Constant, Expression, Operation, apply
 from gdviz.core.expressions.parsing import CONSTANTS, FUNCTIONS, Parser, within_limits
-from gdviz.core.expressions.tokens import TOKEN, FormulaError, Token, token_of
-from gdviz.support.words import listed
-
-DATE_PARTS = ("year", "month", "weekday", "hour")
-TABLE_FUNCTIONS = ("spline", *DATE_PARTS, *(f for f, x in FUNCTIONS.items() if x[:3] != "arc"))
-COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
-
-_MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
-CALENDAR = {
-    "month": dict(enumerate(_MONTHS.split(), 1)),
-    "weekday": dict(enumerate(["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])),
-    "hour": {hour: str(hour) for hour in range(24)},
-}
-"""The parts of a date that are categories, with the name of each value."""
-
-_SIGNS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">=", ":": "*"}
-_SIGN = re.compile(r"[<>!=]=|<>|[<>=≠≤≥:]")
-_BACKTICKS = re.compile(r"`((?:[^`]|``)+)`")
-# Any other order would be taken for arithmetic, so it is matched too, to be refused.
-_DATE = re.compile(
-    r"""(["']?)(\d{4}([-/])\d\d?\3\d\d?(?:[ T]\d\d?:\d\d(?::\d\d)?)?"""
-    r"|\d\d?([-/.])\d\d?\4\d{4})\1(?![\d.])"
+from gdviz.core.expressions.table_tokens import (
+    COMPARISONS,
+    LOGIC,
+    TABLE_FUNCTIONS,
+    Columns,
+    table_tokens,
 )
-_LEVEL = re.compile(r"""\s*(==?|!=|<>|≠)\s*(?:"([^"]*)"|'([^']*)'|(\(missing\)|[^*:(),]+))""")
-_HINTS = {
-    "`": "Put a backtick on both sides of a column's name.",
-    "~": "Give the target apart, and each term by itself.",
-    **dict.fromkeys(["&", "and"], "Multiply the conditions, as in (a>1)*(b>2)."),
-    "or": "Take the larger of the conditions, as in max(a>1, b>2).",
-    **dict.fromkeys("\"'", "Quotes are for a category's level. Put a column's name in backticks."),
-    "c(": "To treat a column as a category, set its kind.",
-    **dict.fromkeys(["i(", "np."], "Write the formula without it."),
-    **dict.fromkeys(["bs(", "ns(", "cr(", "poly("], "For a curve, write spline(x)."),
-}
-"""For what people bring from other formula languages."""
-
-Columns = Mapping[str, bool]
-"""Whether each is a category."""
+from gdviz.core.expressions.tokens import FormulaError, Token
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +56,21 @@ def nodes_of(expression: Expression) -> Iterator[Expression]:
             yield from nodes_of(operand)
 
 
+def is_condition(formula: Expression) -> bool:
+    """Whether it can only be 1 or 0."""
+    match formula:
+        case Named(_, level):
+            return level is not None
+        case Operation("minimum" | "maximum" | "multiply", operands):
+            return all(map(is_condition, operands))
+        case Operation("subtract", (Constant(1.0), negated)):
+            return is_condition(negated)
+    return isinstance(formula, Operation) and formula.name in COMPARISONS
+
+
 def parse_formula(text: str, columns: Columns) -> Parsed:
     """Besides the usual operations, it may hold COMPARISONS, DATE_PARTS and `spline`."""
-    found = within_limits(text, _tokens(text, columns))
+    found = within_limits(text, table_tokens(text, columns))
     if len(found) == 1:
         example = quoted_name(next(iter(columns), "x"))
         raise found[0].mistake(f"Type a formula, such as log({example}).")
@@ -95,6 +80,8 @@ def parse_formula(text: str, columns: Columns) -> Parsed:
 def parse_factors(text: str, columns: Columns) -> list[Parsed]:
     """What a formula is the product of. A sum or a comparison is a single factor."""
     whole, found = parse_formula(text, columns), list(_with_depths(text, columns))
+    if any(token.kind == "sign" and token.text in LOGIC and not depth for depth, token in found):
+        return [whole]
     cuts = []
     for (_, before), (depth, token) in pairwise(found):
         if token.kind != "sign" or depth:
@@ -115,7 +102,7 @@ def parse_factors(text: str, columns: Columns) -> list[Parsed]:
 
 def first_argument(call: str, columns: Columns) -> str:
     """The `log(x)` of `spline(log(x), 4)`."""
-    name = next(token for token in _tokens(call, columns) if token.kind == "name")
+    name = next(token for token in table_tokens(call, columns) if token.kind == "name")
     rest = call[name.end :].strip()
     if not rest.startswith("("):
         raise name.mistake(f"Put its argument in brackets, as in {name.text}(x).")
@@ -126,13 +113,20 @@ def first_argument(call: str, columns: Columns) -> str:
 
 def quoted_name(name: str) -> str:
     """A column as a formula writes it: in backticks unless it is plainly a name."""
-    plain = re.fullmatch(r"[^\W\d][\w.]*(?: [\w.]+)*", name) and name not in TABLE_FUNCTIONS
-    return name if plain else "`" + name.replace("`", "``") + "`"
+    plain = re.fullmatch(r"[^\W\d][\w.]*(?: [\w.]+)*", name)
+    taken = name in (*TABLE_FUNCTIONS, *LOGIC)
+    return name if plain and not taken else "`" + name.replace("`", "``") + "`"
+
+
+def quoted_level(level: str) -> str:
+    """A level as a formula writes it after = or !=."""
+    plain = re.fullmatch(r"\w[\w./-]*", level)
+    return level if plain else '"' + level.replace('"', '""') + '"'
 
 
 def with_new_names(text: str, columns: Columns, names: Mapping[str, str]) -> str:
     """The same formula, of columns that were renamed."""
-    for token in reversed(list(_tokens(text, columns))):
+    for token in reversed(list(table_tokens(text, columns))):
         if token.kind == "column" and (new := names.get(token.text, token.text)) != token.text:
             text = text[: token.start] + quoted_name(new) + text[token.end :]
     return text
@@ -141,98 +135,42 @@ def with_new_names(text: str, columns: Columns, names: Mapping[str, str]) -> str
 def _with_depths(text: str, columns: Columns) -> Iterator[tuple[int, Token]]:
     """Each token, with the number of brackets and bars that are open after it."""
     depth, in_bars = 0, False
-    for token in _tokens(text, columns):
+    for token in table_tokens(text, columns):
         if token.kind == "sign":
             depth += (token.text == "(") - (token.text == ")")
             in_bars ^= token.text == "|"
         yield depth + in_bars, token
 
 
-def _tokens(text: str, columns: Columns) -> Iterator[Token]:
-    at, compared, calendar = 0, False, dict[str, int]()
-    while (usual := TOKEN.search(text, at)) is not None:
-        token = _column(text, usual, columns) or _date(text, usual.start())
-        if not token and compared and usual[0].lower() in calendar:
-            token = Token("number", str(calendar[usual[0].lower()]), *usual.span())
-        yield (token := token or _other(text, usual, columns))
-        at, compared = token.end, token.kind == "sign" and token.text in COMPARISONS
-        if token.kind == "name" and token.text in CALENDAR:
-            calendar = {name.lower(): value for value, name in CALENDAR[token.text].items()}
-        if token.kind == "column" and columns[token.text] and (test := _LEVEL.match(text, at)):
-            level = next(level for level in test.groups()[1:] if level is not None)
-            yield Token("is" if test[1][0] == "=" else "is not", level.strip(), *test.span())
-            at = test.end()
-    yield Token("end", "", len(text), len(text))
-
-
-def _column(text: str, usual: re.Match[str], columns: Columns) -> Token | None:
-    """The longest name that is written here, unless that is a number or a function."""
-    start = usual.start()
-    if quoted := _BACKTICKS.match(text, start):
-        name, end = quoted[1].replace("``", "`"), quoted.end()
-    else:
-        rest = text[start:].lower()
-        ends = [start + len(name) for name in columns if rest.startswith(name.lower())]
-        end = max(
-            (e for e in ends if not re.fullmatch(r"\w[^\W⁰¹²³⁴⁵⁶⁷⁸⁹]", text[e - 1 : e + 1])),
-            default=0,
-        )
-        name = text[start:end]
-        is_call = name.lower() in TABLE_FUNCTIONS and text[end:].lstrip().startswith("(")
-        if not name or is_call or (end <= usual.end() and not usual["word"] and not usual["other"]):
-            return None
-    alike = [name] if name in columns else [c for c in columns if c.lower() == name.lower()]
-    if len(alike) > 1:
-        raise FormulaError(f"“{name}” could mean {listed(alike)}. Write it exactly.", start, end)
-    if not alike:
-        raise _unknown(name, start, end, columns)
-    return Token("column", alike[0], start, end)
-
-
-def _date(text: str, start: int) -> Token | None:
-    """As its number of days, which is to the last bit that of a cell with the same date."""
-    if not (found := _DATE.match(text, start)):
-        return None
-    try:
-        moment = datetime(*map(int, re.findall(r"\d+", found[2])))  # type: ignore[arg-type]
-    except ValueError:
-        message = f"“{found[2]}” looks like a date. Write a date as 2024-01-31."
-        raise FormulaError(message, *found.span()) from None
-    days = (moment - EPOCH) // timedelta(milliseconds=1) / MILLISECONDS_PER_DAY
-    return Token("number", repr(days), *found.span())
-
-
-def _other(text: str, usual: re.Match[str], columns: Columns) -> Token:
-    start = usual.start()
-    if sign := _SIGN.match(text, start):
-        return Token("sign", _SIGNS.get(sign[0], sign[0]), *sign.span())
-    if hint := _HINTS.get(usual[0].lower()) or _HINTS.get(text[start : usual.end() + 1].lower()):
-        raise FormulaError(f"“{usual[0]}” has no meaning here. {hint}", *usual.span())
-    if not usual["word"]:
-        return token_of(usual)
-    if (word := usual[0].lower()) in (*TABLE_FUNCTIONS, *CONSTANTS):
-        return Token("name", word, *usual.span())
-    raise _unknown(usual[0], *usual.span(), columns)
-
-
-def _unknown(word: str, start: int, end: int, columns: Columns) -> FormulaError:
-    known = {name.lower(): name for name in (*TABLE_FUNCTIONS, *columns)}
-    close = difflib.get_close_matches(word.lower(), known, 1, 0.7)
-    remedy = f"The columns are {listed(list(columns), most=20)}."
-    if close:
-        remedy = f"Did you mean {known[close[0]]}?"
-    return FormulaError(f"“{word}” is no column or function. {remedy}", start, end)
+def _condition(formula: Expression, word: Token) -> Expression:
+    if not is_condition(formula):
+        raise word.mistake(f"“{word.text}” takes whole conditions, as in x>1 and not x>5.")
+    return formula
 
 
 class _TableParser(Parser):
     def _formula(self) -> Expression:
-        left = self._sum()
-        if not (sign := self._accept(*COMPARISONS)):
-            return left
-        right, after = self._sum(), self._next
-        if self._accept(*COMPARISONS):
-            raise after.mistake("Compare two values at a time, as in (1<x)*(x<5).")
-        return apply(sign, left, right)
+        return self._joined("or", "maximum", lambda: self._joined("and", "minimum", self._negation))
+
+    def _joined(self, word: str, operation: str, part: Callable[[], Expression]) -> Expression:
+        whole = part()
+        while (joint := self._next) and self._accept(word):
+            whole = apply(operation, _condition(whole, joint), _condition(part(), joint))
+        return whole
+
+    def _negation(self) -> Expression:
+        word = self._next
+        if not self._accept("not"):
+            return self._comparison()
+        with self._nested(self._in_bars):
+            return Constant(1.0) - _condition(self._negation(), word)
+
+    def _comparison(self) -> Expression:
+        """1 < x < 5 is 1 < x and x < 5."""
+        left, tests = self._sum(), []
+        while sign := self._accept(*COMPARISONS):
+            tests.append(apply(sign, left, left := self._sum()))
+        return reduce(partial(apply, "minimum"), tests) if tests else left
 
     def _factor_follows(self) -> bool:
         """Two names with a space between them are more likely one that is misspelt."""

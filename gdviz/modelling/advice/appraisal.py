@@ -84,7 +84,7 @@ def _is_tuned(problem: Problem) -> bool:
 def _errors_of_the_median(dataset: Dataset) -> Metrics:
     rows, actual = dataset.held_out or dataset.design, dataset.readout.actual
     median = float(np.median(actual(dataset.design.targets())))
-    return dataset.family.measure_baseline(median, actual(rows.targets()), rows.intercept)
+    return dataset.readout.measure_baseline(median, actual(rows.targets()), rows.intercept)
 
 
 def _cure(problem: Problem, overfits: bool) -> str:

@@ -50,7 +50,7 @@ def _other_families(run: FitRun) -> tuple[list[str], list[Remedy]]:
     """Why each may suit the target better, and the way to it. A task that was chosen stands."""
     dataset, settings = run.problem.dataset, generic(run.settings)
     is_open = settings.task == "auto" and not (settings.improvement or settings.log_target)
-    tasks = suggested_tasks(dataset.table, dataset.target) if is_open else {}
+    tasks = suggested_tasks(dataset.target) if is_open else {}
     return list(tasks.values()), [
         Remedy(
             f"Use {FAMILIES[task].label}",

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.data.dates import holds_dates, with_days
+from gdviz.modelling.data.kept_rows import kept_rows
 from gdviz.modelling.data.specs import columns_read
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
@@ -17,6 +19,7 @@ from gdviz.support.limits import MAX_CLASSES, MAX_TERMS
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import as_category
 from gdviz.tables.kinds.columns import DATES, IDENTIFIER
+from gdviz.tables.kinds.spellings import level_spellings
 from gdviz.tables.names import folded
 from gdviz.tables.table import Column, Table
 
@@ -24,16 +27,20 @@ _TARGET_NAMES = ("target", "label", "outcome")
 
 
 class Target(NamedTuple):
-    name: str
+    column: Column
+    """Blank in the rows that the settings leave out."""
     task: str
     values: Vector
     """NaN where missing. For classes, their positions."""
     classes: tuple[str, ...] | None
-    missing: int
     delta: float | None = None
     """Of the Huber loss, once the training rows are known."""
     is_log: bool = False
     """Whether the values are the column's logarithms."""
+
+    @property
+    def name(self) -> str:
+        return self.column.name
 
     @property
     def label(self) -> str:
@@ -88,12 +95,16 @@ def default_features(table: Table, target: str) -> list[Column]:
 
 
 def choose_target(table: Table, settings: Settings) -> Target:
-    column = target_column(table, settings)
+    kept = kept_rows(table, settings)
+    column = kept.blanked(target_column(table, settings))
     if column.missing == table.rows:
-        raise GdvizError(f"The target {column.name} has no values. Choose another column.")
+        there = " in the rows that are kept" if kept.left_out else ""
+        raise GdvizError(f"The target {column.name} has no values{there}. Choose another column.")
     task = usual_task(column) if settings.task == "auto" else settings.task
     family = FAMILIES[task]
-    target = Target(column.name, task, *family.encode(column), column.missing)
+    target = Target(column, task, *family.encode(column))
+    if settings.positive is not None:
+        target = _with_positive_class(target, settings.positive)
     if settings.limits and family.has_classes:
         raise GdvizError(f"Limits are for numbers, and {column.name} holds classes. Remove them.")
     if settings.limits and settings.limits[1] <= family.least_target:
@@ -103,6 +114,26 @@ def choose_target(table: Table, settings: Settings) -> Target:
     if reason := why_no_logarithm(target):
         raise GdvizError(f"The logarithm of {column.name} cannot be fitted: {reason}")
     return target._replace(values=np.log(target.values), is_log=True)
+
+
+def require_two_classes(target: Target, what: str) -> None:
+    if "roc" not in FAMILIES[target.task].diagnostics:
+        raise GdvizError(
+            f"{what} is for logistic regression on two classes, and this is "
+            f"{FAMILIES[target.task].name} regression of {target.name}. Remove it."
+        )
+
+
+def _with_positive_class(target: Target, label: str) -> Target:
+    """It becomes the second."""
+    require_two_classes(target, "A positive class")
+    classes = target.classes or ()
+    (meant,) = [label] if label in classes else level_spellings([label], (), classes)
+    if meant not in classes:
+        raise GdvizError(f"{target.name} has no class “{label}”. Choose {' or '.join(classes)}.")
+    if meant == classes[1]:
+        return target
+    return target._replace(values=1 - target.values, classes=classes[::-1])
 
 
 @once_per_object
@@ -131,11 +162,10 @@ def allowed_tasks(column: Column) -> list[str]:
     return [task for task, family in FAMILIES.items() if family.allows(column)]
 
 
-def suggested_tasks(table: Table, target: Target) -> dict[str, str]:
+def suggested_tasks(target: Target) -> dict[str, str]:
     """Other families that may suit the target better, each with its reason."""
-    column = table.column(target.name)
     others = (task for task in FAMILIES if task != target.task)
-    return {task: why for task in others if (why := FAMILIES[task].suggestion(column))}
+    return {task: why for task in others if (why := FAMILIES[task].suggestion(target.column))}
 
 
 def choose_features(
@@ -170,25 +200,11 @@ def as_feature(column: Column, target: str) -> Column:
     """A column of numbers, of levels, or of dates whose numbers are their days."""
     if column.name == target:
         raise GdvizError(f"{target} is the target, so it cannot be a feature too. Leave it out.")
-    if column.kind == "date" and len(column.numbers):
-        return column
-    if column.kind == "date" or column.left_out == DATES:
-        return _with_days(column)
+    if holds_dates(column):
+        return with_days(column)
     if column.texts is not None and (distinct := column.texts.n_unique()) > MAX_TERMS:
         raise GdvizError(
             f"{column.name} has {distinct:,} different values, and the limit is {MAX_TERMS:,} "
             "terms. Leave it out."
         )
     return column if column.kind == "number" else as_category(column)
-
-
-@once_per_object
-def _with_days(column: Column) -> Column:
-    from gdviz.tables.kinds.dates import read_dates
-
-    dates = read_dates(column)
-    if dates.missing == len(dates.numbers):
-        raise GdvizError(
-            f"No cell of {column.name} is a whole date. Write them as 2024-01-31, or leave it out."
-        )
-    return dates

@@ -12,6 +12,7 @@ from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.data.columns import Target, choose_features, choose_target
 from gdviz.modelling.data.edited import require_enough_points
+from gdviz.modelling.data.kept_rows import KeptRows, kept_rows
 from gdviz.modelling.data.learning import Learnt, Rows, learn_terms, with_blanks
 from gdviz.modelling.data.specs import read_specs, with_exact_references
 from gdviz.modelling.families import Family, family_of
@@ -45,6 +46,8 @@ class ModelFrame:
     notes: tuple[str, ...]
     left_out: tuple[str, ...]
     """Those of the notes that are on columns which are no features."""
+    useless: frozenset[str]
+    """The features and formulas that were asked for, and that these rows leave constant."""
     limits: tuple[float, ...] | None
 
     @property
@@ -142,7 +145,7 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     features = choose_features(table, target.name, settings, left_out, used)
     settings = with_exact_references(table, target.name, settings)
     notes += left_out
-    with_target = _rows_with_target(target, settings, notes)
+    with_target = _rows_with_target(target, kept_rows(table, settings), settings, notes)
     learnt = learn_terms(table, target.name, features, specs, with_target, settings)
     predictors, rows = learnt.predictors, learnt.rows
     reasons = [f"Left out {name}: {reason}." for name, reason in learnt.left_out.items()]
@@ -163,7 +166,7 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
         wanted = np.flatnonzero(rows.among(rows.held))
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
         held_out = _held_out(design, predictors, wanted, notes) if len(wanted) else None
-    all_notes = tuple(notes), tuple(left_out)
+    all_notes = tuple(notes), tuple(left_out), frozenset(learnt.left_out)
     return ModelFrame(
         table, target, predictors, design, held_out, learnt.incomplete, *all_notes, settings.limits
     )
@@ -203,10 +206,11 @@ def _note_on_blanks(count: int, columns: Sequence[Column], settings: Settings) -
     return f"Filled the blanks of {rows} with the training mean of {names}{marked}."
 
 
-def _rows_with_target(target: Target, settings: Settings, notes: list[str]) -> Rows:
-    usable = ~np.isnan(target.values) if target.missing else None
-    if target.missing:
-        notes.append(f"Dropped {counted(target.missing, 'row')} with no {target.name}.")
+def _rows_with_target(target: Target, kept: KeptRows, settings: Settings, notes: list[str]) -> Rows:
+    usable = ~np.isnan(target.values) if target.column.missing else None
+    notes += kept.notes
+    if blank := target.column.missing - kept.left_out:
+        notes.append(f"Dropped {counted(blank, 'row')} with no {target.name}.")
     if not settings.holdout:
         return Rows(len(target.values), usable, None)
     # The split ignores the features, so that models with different ones face the same test.

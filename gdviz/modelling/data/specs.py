@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from gdviz.core.arrays import Indices
-from gdviz.core.expressions.table_formulas import Columns
+from gdviz.core.expressions.table_tokens import Columns
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.chosen import ChosenTerm, Spec
 from gdviz.modelling.features.terms import Predictors

@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.evaluation.inference import likelihood_errors
+from gdviz.core.evaluation.inference import Covariance, likelihood_covariance
 from gdviz.core.evaluation.metrics import auc, likeliest
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.modelling.families.family import Family
@@ -43,8 +43,8 @@ class Classifier(Family):
         """Of the second of two classes."""
         return np.asarray(scores[1] - scores[0]) if scores.ndim > 1 else scores
 
-    def standard_errors(self, reference: RegressionReference) -> Vector:
-        return likelihood_errors(reference)
+    def covariance(self, reference: RegressionReference) -> Covariance:
+        return likelihood_covariance(reference)
 
     def _metrics(self, scores: Matrix, targets: Vector, intercept: bool) -> dict[str, float]:
         return {

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Indices, Vector
+from gdviz.core.evaluation.inference import Covariance
+from gdviz.core.evaluation.intervals import Scale
 from gdviz.core.evaluation.metrics import numeric_errors
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.loss import Loss
@@ -60,6 +62,8 @@ class Family(ABC):
     allows_log_target = False
     has_rate_ratios = False
     """Whether e to the power of a coefficient multiplies the prediction."""
+    error_scale: Scale = "plain"
+    """The one on which its errors are about as large for any prediction."""
 
     def __init__(self, classes: tuple[str, ...] = ()) -> None:
         self.classes = classes
@@ -142,14 +146,6 @@ class Family(ABC):
             metrics = self._metrics(scores, targets, intercept)
         return {name: float(value) for name, value in metrics.items() if np.isfinite(value)}
 
-    def measure_baseline(
-        self, guess: Baseline, targets: Vector, intercept: bool
-    ) -> dict[str, float]:
-        scores = np.asarray(self.score_of(guess))
-        return self.measure(
-            np.broadcast_to(scores, (*scores.shape[:-1], len(targets))), targets, intercept
-        )
-
     def cost_of_a_perfect_fit(self, training: TrainingRows) -> float:
         """The constant that its `Loss` leaves out, so as never to be negative."""
         return 0.0
@@ -158,8 +154,8 @@ class Family(ABC):
         """On a fit that has converged. `errors` is whether it has standard errors."""
         return []
 
-    def standard_errors(self, reference: RegressionReference) -> Vector | None:
-        """Of (intercept, raw terms) at the optimum, if it has a formula for them."""
+    def covariance(self, reference: RegressionReference) -> Covariance | None:
+        """Of the coefficients at the optimum, if it has a formula for that."""
         return None
 
     def degrees_of_freedom(self, reference: RegressionReference) -> int | None:

@@ -1,7 +1,6 @@
 """Least squares."""
 
-from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.inference import least_squares_errors, residual_freedom
+from gdviz.core.evaluation.inference import Covariance, least_squares_covariance, residual_freedom
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.squared import SquaredLoss
 from gdviz.modelling.families.family import Encoded, Family
@@ -22,8 +21,8 @@ class Linear(Family):
     def score_of(self, prediction: float) -> float:
         return prediction
 
-    def standard_errors(self, reference: RegressionReference) -> Vector | None:
-        return least_squares_errors(reference)
+    def covariance(self, reference: RegressionReference) -> Covariance | None:
+        return least_squares_covariance(reference)
 
     def degrees_of_freedom(self, reference: RegressionReference) -> int:
         return residual_freedom(reference)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.expressions import Expression
 
-PREDICTION = "prediction"
+PREDICTION, PREDICTED_CLASS = "prediction", "predicted_class"
 
 
 class Output(NamedTuple):

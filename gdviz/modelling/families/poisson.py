@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.inference import likelihood_errors, residual_freedom
+from gdviz.core.evaluation.inference import Covariance, likelihood_covariance, residual_freedom
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.poisson import PoissonLoss
 from gdviz.core.rows.training_rows import TrainingRows
@@ -31,7 +31,7 @@ class Poisson(Family):
     # A deviance is like a squared error.
     overfitted_ratio = Family.overfitted_ratio**2
     separation, flatness = "single out counts of zero", "Rates of very different sizes"
-    least_target, has_rate_ratios = 0.0, True
+    least_target, has_rate_ratios, error_scale = 0.0, True, "root"
     largest_score = math.log(sys.float_info.max)
 
     def allows(self, column: Column) -> bool:
@@ -71,8 +71,8 @@ class Poisson(Family):
         counts = counts[counts > 0]
         return float(np.einsum("i,i", counts, 1 - np.log(counts))) / training.count
 
-    def standard_errors(self, reference: RegressionReference) -> Vector:
-        return likelihood_errors(reference)
+    def covariance(self, reference: RegressionReference) -> Covariance:
+        return likelihood_covariance(reference)
 
     def remarks(self, reference: RegressionReference, weights: Vector, errors: bool) -> list[str]:
         freedom = residual_freedom(reference)
@@ -89,7 +89,7 @@ class Poisson(Family):
             "The target varies more than Poisson counts do: the deviance is "
             f"{figure(dispersion, 3)} per degree of freedom, not 1. So the p-values are too small, "
             "and the standard errors should be multiplied by about "
-            f"{figure(math.sqrt(dispersion), 2)}."
+            f"{figure(math.sqrt(dispersion), 2)}. Robust errors allow for that."
         ]
 
     def _metrics(self, scores: Vector, targets: Vector, intercept: bool) -> dict[str, float]:

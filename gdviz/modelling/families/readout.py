@@ -1,4 +1,4 @@
-"""From scores to predictions in the target's own units, through any logarithm and limits."""
+"""From scores to predictions in the target's units, through any logarithm, limits or threshold."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.evaluation.intervals import ErrorQuantiles
 from gdviz.core.expressions import Expression, Variable, apply
 from gdviz.modelling.families.family import Baseline, Family
-from gdviz.modelling.families.link import PREDICTION, Link, Output
+from gdviz.modelling.families.link import PREDICTED_CLASS, PREDICTION, Link, Output
 
 # e to a higher power overflows.
 _LARGEST_EXPONENT = 700.0
@@ -21,6 +22,8 @@ class Readout:
     """For a fit of the target's logarithm, what multiplies e to the score."""
     limits: tuple[float, ...] | None = None
     """The lowest and the highest prediction."""
+    threshold: float | None = None
+    """For two classes, the least probability at which the second is predicted."""
 
     @property
     def formula(self) -> Expression:
@@ -38,6 +41,10 @@ class Readout:
 
     @property
     def link(self) -> Link:
+        if self.threshold is not None:
+            chosen = apply("step", self.formula - self.threshold, 1)
+            label = Output(PREDICTED_CLASS, chosen, self.family.classes)
+            return Link((Output(PREDICTION, self.formula), label))
         is_plain = not (self.log_factor or self.limits)
         return self.family.link if is_plain else Link((Output(PREDICTION, self.formula),))
 
@@ -73,7 +80,29 @@ class Readout:
         return np.asarray(np.clip(scores, low, high))
 
     def measure(self, scores: Matrix, actual: Vector, intercept: bool) -> dict[str, float]:
-        return self.family.measure(self.own_scores(scores), actual, intercept)
+        return self.measure_own(self.own_scores(scores), actual, intercept)
+
+    def measure_own(self, scores: Matrix, actual: Vector, intercept: bool) -> dict[str, float]:
+        """Of `own_scores`."""
+        metrics = self.family.measure(scores, actual, intercept)
+        if self.threshold is None:
+            return metrics
+        chosen = self.formula(scores) >= self.threshold
+        return metrics | {"accuracy": float(np.mean(chosen == actual))}
+
+    def measure_baseline(
+        self, guess: Baseline, actual: Vector, intercept: bool
+    ) -> dict[str, float]:
+        scores = np.asarray(self.family.score_of(guess))
+        every_row = np.broadcast_to(scores, (*scores.shape[:-1], len(actual)))
+        return self.measure_own(every_row, actual, intercept)
+
+    def error_quantiles(self, own_scores: Matrix, actual: Vector) -> ErrorQuantiles | None:
+        """For intervals, which only a number has."""
+        if self.family.has_classes:
+            return None
+        scale = "log" if self.log_factor else self.family.error_scale
+        return ErrorQuantiles.of(self.family.loss.link(own_scores), actual, scale)
 
     def score_of(self, prediction: Baseline) -> Any:
         score = self.family.score_of(prediction)

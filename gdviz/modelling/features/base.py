@@ -12,8 +12,6 @@ from gdviz.modelling.settings import Settings
 from gdviz.tables.names import Quantity
 from gdviz.tables.table import Column
 
-MISSING_LEVEL = "(missing)"
-
 
 class BaseInput(msgspec.Struct, frozen=True, tag_field="kind", forbid_unknown_fields=True):
     """With the methods of the core's `Feature`."""

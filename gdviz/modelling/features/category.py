@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Mask, Span
 from gdviz.core.expressions import UNKNOWN, Expression, Lookup
+from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.core.rows.terms import Levels
-from gdviz.modelling.features.base import MISSING_LEVEL, BaseInput
+from gdviz.modelling.features.base import BaseInput
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import listed

@@ -13,16 +13,14 @@ from msgspec.structs import replace
 from gdviz.core.arrays import Mask
 from gdviz.core.expressions import Cells, Constant, Expression, Operation, apply
 from gdviz.core.expressions.table_formulas import (
-    CALENDAR,
-    Columns,
     Named,
     Parsed,
     first_argument,
     parse_factors,
     parse_formula,
 )
+from gdviz.core.expressions.table_tokens import CALENDAR, MISSING_LEVEL, Columns
 from gdviz.core.rows.training_rows import is_constant
-from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.factors import (

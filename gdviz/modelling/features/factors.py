@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from gdviz.core.arrays import Mask, Vector
 from gdviz.core.expressions import Cells, Constant, Expression, apply
-from gdviz.core.expressions.table_formulas import CALENDAR, parse_formula
+from gdviz.core.expressions.table_formulas import parse_formula
+from gdviz.core.expressions.table_tokens import CALENDAR
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.formulas import bound, columns_of, has_a_domain, position_of

@@ -7,7 +7,8 @@ from functools import reduce
 import numpy as np
 
 from gdviz.core.expressions import OPERATIONS, Constant, Expression, Lookup, Operation, apply
-from gdviz.core.expressions.table_formulas import DATE_PARTS, Columns, Named, nodes_of, quoted_name
+from gdviz.core.expressions.table_formulas import Named, nodes_of, quoted_name
+from gdviz.core.expressions.table_tokens import DATE_PARTS, Columns
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
@@ -111,6 +112,8 @@ def has_a_domain(expression: Expression) -> bool:
 def _cell(column: int, inputs: Sequence[Input], level: str | None) -> Expression:
     spec = inputs[column]
     if not isinstance(spec, CategoryInput):
+        if level is not None:
+            raise GdvizError("To give blanks a term, fill the missing values (--missing fill).")
         return spec.expressions(column)[None]
     if level is None:
         name, last = quoted_name(spec.name), spec.level_name(len(spec.levels) - 1)

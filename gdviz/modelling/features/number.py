@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Mask, Span
 from gdviz.core.expressions import Expression, IsBlank, Number
+from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.core.rows.design import systematic_sample
 from gdviz.core.rows.terms import Levels
 from gdviz.core.rows.training_rows import is_constant
-from gdviz.modelling.features.base import MISSING_LEVEL, BaseInput
+from gdviz.modelling.features.base import BaseInput
 from gdviz.modelling.settings import Settings
 from gdviz.tables.names import Dates, Quantity
 from gdviz.tables.table import Column

@@ -4,9 +4,12 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from gdviz.core.arrays import Matrix
 from gdviz.core.evaluation.validation import assign_folds
+from gdviz.modelling.families.readout import Readout
+from gdviz.modelling.improvement import Improvement
 from gdviz.modelling.improving.attempt import Attempt
 from gdviz.modelling.improving.start import Start
 from gdviz.modelling.improving.transforms import MOST_ROWS_SEARCHED, best_attempt
@@ -24,8 +27,10 @@ def is_worth_validating(start: Start, best: Attempt) -> bool:
     return start.design.count < max(AMPLE_ROWS_PER_TERM * parameters, 10 * MOST_ROWS_SEARCHED)
 
 
-def nested_errors(start: Start, progress: Progress) -> tuple[Metrics, Metrics, int]:
-    """Of the search and of plain ridge regression, on enough folds, with their number of rows."""
+def with_nested_errors(
+    record: Improvement, start: Start, readout: Readout, progress: Progress
+) -> Improvement:
+    """Of the search and of plain ridge regression, on enough folds. `readout` is the one found."""
     design, settings, dataset = start.design, start.settings, start.dataset
     folds = min(settings.folds, design.count)
     fold_of = assign_folds(design.count, folds, settings.seed)
@@ -45,4 +50,10 @@ def nested_errors(start: Start, progress: Progress) -> tuple[Metrics, Metrics, i
         measured = dataset.family.measure(np.concatenate(scores, -1), np.hstack(actual), True)
         return tuple(measured.items())
 
-    return metrics(improved), metrics(plain), sum(map(len, actual))
+    return structs.replace(
+        record,
+        cv_metrics=metrics(improved),
+        plain_metrics=metrics(plain),
+        cv_rows=sum(map(len, actual)),
+        error_quantiles=readout.error_quantiles(np.concatenate(improved, -1), np.hstack(actual)),
+    )

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gdviz.core.numerics.parallel import blas_for, reporting_to
 from gdviz.modelling.improving.attempt import Attempt
-from gdviz.modelling.improving.nested import is_worth_validating, nested_errors
+from gdviz.modelling.improving.nested import is_worth_validating, with_nested_errors
 from gdviz.modelling.improving.result import settings_of
 from gdviz.modelling.improving.start import start_from
 from gdviz.modelling.improving.transforms import best_attempt
@@ -40,6 +40,5 @@ def improve(
         record = replace(result.improvement, finished=True, checksum=result.checksum)
         found(result.changed(improvement=record))
         if validate and is_worth_validating(start, best):
-            errors, plain, rows = nested_errors(start, progress)
-            record = replace(record, cv_metrics=errors, plain_metrics=plain, cv_rows=rows)
+            record = with_nested_errors(record, start, best.transform, progress)
     return result.changed(improvement=record)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gdviz.modelling.features.base import MISSING_LEVEL
+from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.improvement import Step
 from gdviz.modelling.settings import Settings
 

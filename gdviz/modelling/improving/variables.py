@@ -11,7 +11,8 @@ from cachetools import LRUCache
 
 from gdviz.core.arrays import Matrix, or_one
 from gdviz.core.evaluation.screening import crossed
-from gdviz.core.expressions.table_formulas import CALENDAR, quoted_name
+from gdviz.core.expressions.table_formulas import quoted_name
+from gdviz.core.expressions.table_tokens import CALENDAR
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.modelling.features import Input

@@ -6,19 +6,27 @@ import msgspec
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.evaluation.inference import where_valid
+from gdviz.core.evaluation.inference import Covariance, robust, where_valid
 from gdviz.core.rows.terms import Term
 from gdviz.modelling.advice.appraisal import appraise
 from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
+from gdviz.modelling.models.background import Background
 from gdviz.modelling.models.equation import Equation, ModelTerm
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.runs.errors import measure_errors, readout_of
+from gdviz.modelling.runs.errors import error_quantiles, measure_errors, readout_of
+from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.runs.run import FitRun
+from gdviz.support.caching import once_per_object
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import figure
+
+_ROBUST = "The standard errors are robust (HC3): they allow the spread to vary from row to row."
+_NOTHING_TO_MAKE_ROBUST = (
+    "There are no standard errors, robust or not: they need λ = 0, and a task other than huber."
+)
 
 
 def final_theta(run: FitRun) -> Vector:
@@ -26,6 +34,25 @@ def final_theta(run: FitRun) -> Vector:
     if np.array_equal(theta, run.reference.optimum.theta) or run.outcome != "converged":
         return theta
     return run.reference.reported(theta)
+
+
+def covariance_of(run: FitRun, progress: Progress) -> Covariance | None:
+    """None unless the run has reached an optimum that no given λ has moved."""
+    problem = run.problem
+    penalised = set((np.flatnonzero(run.cost.lambdas) + 1).tolist())
+    unbounded = problem.added.unbounded if problem.added else frozenset()
+    if run.outcome != "converged" or not run.cost.is_smooth or penalised - unbounded:
+        return None
+    if run.settings.robust_errors:
+        return _robust_covariance(problem, progress)
+    return problem.dataset.family.covariance(run.reference)
+
+
+@once_per_object
+def _robust_covariance(problem: Problem, progress: Progress) -> Covariance | None:
+    with problem.blas():
+        classical = problem.dataset.family.covariance(problem.reference)
+        return classical and robust(classical, problem.reference, progress)
 
 
 def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) -> Model:
@@ -36,16 +63,22 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
     exact = np.array_equal(theta, optimum.theta)
     weights = reference.weights(theta)
     coefficients = optimum.coefficients if exact else coordinates.coefficients(theta)
-    measured = measure_errors(problem, weights, validate and run.outcome != "diverged", progress)
+    validate &= run.outcome != "diverged"
+    measured = measure_errors(problem, weights, validate, progress, run.settings.threshold)
+    converged = run.outcome == "converged"
+    quantiles = error_quantiles(problem, weights, converged, progress) if validate else None
 
     verdict, notes = explain(run), list(problem.notes)
     errors: list[float | None] = [None] * len(weights)
-    if run.outcome == "converged":
+    if converged:
         verdict = f"{verdict} {appraise(problem, measured).warning}".strip()
         unbounded = problem.added.unbounded if problem.added else ()
-        if run.cost.is_smooth:
-            errors = where_valid(dataset.family.standard_errors(reference), reference, unbounded)
-        notes += dataset.family.remarks(reference, weights, any(errors))
+        if covariance := covariance_of(run, progress):
+            errors = where_valid(covariance.standard_errors, reference, unbounded)
+        is_robust = run.settings.robust_errors
+        notes += dataset.family.remarks(reference, weights, any(errors) and not is_robust)
+        if is_robust:
+            notes.append(_ROBUST if any(errors) else _NOTHING_TO_MAKE_ROBUST)
     else:
         notes.append(verdict)
     if log_factor := readout_of(dataset, dataset.design, weights).log_factor:
@@ -57,8 +90,10 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         )
 
     inferred, inputs = any(error is not None for error in errors), _with_ranges(dataset)
+    term_means = dataset.training.summary.mean[:-1]
     if not run.cost.is_smooth and _centres_hide_zeros(run, weights, coefficients):
         weights, inputs = coefficients, tuple(map(_uncentred, inputs))
+        term_means = dataset.training.raw_mean
     equations = _equations(run, theta, weights, coefficients, errors)
     own, class_scores = (_zeroed(equations[0]), equations) if equations[1:] else (equations[0], ())
     return Model(
@@ -100,6 +135,8 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         cv_metrics=measured.cross_validated,
         baseline_metrics=measured.baseline,
         holdout_baseline_metrics=measured.holdout_baseline,
+        error_quantiles=quantiles,
+        background=Background.of(dataset.predictors, dataset.design, term_means),
         notes=tuple(notes),
     )
 

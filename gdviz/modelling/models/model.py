@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import two_sided_p
+from gdviz.core.evaluation.intervals import ErrorQuantiles
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
 from gdviz.modelling.families import Family, family_of
@@ -33,6 +34,7 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.chosen import ChosenTerm
 from gdviz.modelling.features.terms import Predictors
 from gdviz.modelling.keywords import from_keywords
+from gdviz.modelling.models.background import Background
 from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
 from gdviz.modelling.models.scorer import Scorer
 from gdviz.modelling.models.training_table import require_not_training_table
@@ -108,6 +110,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     baseline_metrics: dict[str, float]
     """Of always predicting `target_mean`."""
     holdout_baseline_metrics: dict[str, float]
+    error_quantiles: ErrorQuantiles | None
+    """For intervals. None for classes, and if the model was not validated."""
+    background: Background | None
+    """For contributions. None if it is not known."""
     notes: tuple[str, ...]
 
     def __repr__(self) -> str:
@@ -131,7 +137,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     @property
     def readout(self) -> Readout:
-        return Readout(self.family, self.log_factor, self.settings.limits)
+        return Readout(self.family, self.log_factor, self.settings.limits, self.settings.threshold)
 
     @property
     def equations(self) -> tuple[Equation, ...]:

@@ -166,6 +166,6 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
         rows += f" with a prediction and a known {model.target}"
     errors = f"Errors on {rows}: {metrics_text(model, metrics)}."
     if (mean := model.target_mean) is not None:
-        baseline = metrics_text(model, family.measure_baseline(mean, actual, intercept))
+        baseline = metrics_text(model, model.readout.measure_baseline(mean, actual, intercept))
         errors += f" Guessing the training {family.guess} gives {baseline}."
     return metrics, errors

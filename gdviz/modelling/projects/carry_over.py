@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import msgspec
 
+from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.data.dataset import model_frame
 from gdviz.modelling.data.edited import misfit
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.data.specs import columns_read
-from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.projects.project import KeptRun, ShelvedRun
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.runs.step import reproducing
@@ -34,22 +34,26 @@ def read_changed(source: Source, options: ReadOptions, progress: Progress) -> Ta
     return source.read(msgspec.structs.replace(table.options, kinds=kinds), progress)
 
 
-def fitted_to(table: Table, settings: Settings) -> Settings:
-    """The settings, without what names columns that are gone. With no target, one is guessed."""
+def fitted_to(table: Table, settings: Settings, same_rows: bool = True) -> Settings:
+    """The settings, without what names columns that are gone. With no target, one is guessed.
+
+    Without `same_rows`, a row's number may now be another row's, so none stays excluded.
+    """
     if settings.formula or settings.generator or (settings.edits and settings.edits.drawing):
         return settings
     if settings.edits and misfit(table, settings.edits):
         settings = settings.changed(edits=None)
     names = {column.name for column in table.columns}
     if settings.target is not None and settings.target not in names:
-        settings = settings.changed(
-            target=None, features=None, log_target=False, limits=None, improvement=None
-        )
+        of_target = ("target", "features", "positive", "threshold", "limits", "improvement")
+        settings = settings.changed(**dict.fromkeys(of_target), log_target=False)
     features = tuple(name for name in settings.features or () if name in names)
     terms = tuple(text for text in settings.terms if columns_read(table, text))
     settings = settings.changed(
         features=None if settings.features is None or not (features or terms) else features,
         terms=terms,
+        where=tuple(text for text in settings.where if columns_read(table, text)),
+        exclude_rows=settings.exclude_rows if same_rows else (),
         # Its errors were those of the rows as they were.
         improvement=settings.improvement
         and msgspec.structs.replace(settings.improvement, checksum=0),

@@ -57,6 +57,7 @@ class NewNames:
             target=target and names.get(target, target),
             features=features and tuple(names.get(name, name) for name in features),
             terms=tuple(self._formula(text, names) for text in settings.terms),
+            where=tuple(self._formula(text, names) for text in settings.where),
             reference=tuple((names.get(name, name), level) for name, level in settings.reference),
             improvement=None,
             edits=settings.edits and _edits(settings.edits, names),

@@ -14,6 +14,8 @@ from gdviz.modelling.study import Study
 if TYPE_CHECKING:
     from gdviz.modelling.projects.lesson import Lesson
 
+Tab = Literal["Data", "Explore", "Descent", "Scalings", "Overfitting", "Model", "Predict"]
+_Cost = Annotated[float, msgspec.Meta(gt=0, le=1e15)]
 PlaneKind = Literal["pair", "path", "curvature"]
 
 ORDERED = 1000
@@ -23,7 +25,15 @@ ORDERED = 1000
 class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What is on show. None of it changes a result."""
 
-    tab: Literal["Descent", "Scalings", "Overfitting", "Model", "Predict", "Data"] = "Descent"
+    tab: Tab = "Descent"
+    page: Literal["effects", "coefficients", "errors", "classes"] = "effects"
+    """Of the Model tab."""
+    effect: str = ""
+    """The column whose effect is on show. Empty means the one that matters most."""
+    cross_validated: bool = False
+    """Whether the classes are judged by cross-validation, and not on held-out or training rows."""
+    costs: tuple[_Cost, _Cost] = (1.0, 1.0)
+    """Of a false positive and of a false negative, for suggesting a threshold."""
     filled: str = ""
     """The name of the plot that fills this tab, if any."""
     solid: bool = False
@@ -108,7 +118,7 @@ class Project:
     """Kept runs that do not fit the table as it now is. Each new reading tries them again."""
     lesson: "Lesson | None" = None
     dropped_edits: bool = False
-    """Whether it was opened on a changed table, which its edits of rows no longer fit."""
+    """Whether it was opened on a changed table, which its edits or exclusions no longer fit."""
 
     def same_work(self, other: "Project") -> bool:
         """Whether the two differ only in what is on show, or in what Train would bring back."""

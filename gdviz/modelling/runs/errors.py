@@ -1,11 +1,13 @@
 """A fit's errors: on its training rows, on rows that it has not seen, and beside guessing."""
 
 from copy import copy
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Vector
+from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.evaluation.intervals import ErrorQuantiles
 from gdviz.core.evaluation.validation import optimum_path
 from gdviz.core.exact import solve
 from gdviz.core.exact.by_newton import NewtonReference
@@ -16,12 +18,14 @@ from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.data.dataset import ModelFrame
 from gdviz.modelling.families.readout import Readout
 from gdviz.modelling.runs.problem import Problem
-from gdviz.modelling.runs.searches import FEWEST_ROWS, make_folds
+from gdviz.modelling.runs.searches import FEWEST_ROWS, fold_of, make_folds
 from gdviz.support.caching import once_per_object
 from gdviz.support.limits import AMPLE_ROWS_PER_TERM
 from gdviz.support.progress import Progress, portion
 
 Metrics = dict[str, float]
+
+_ENOUGH_ROWS = 50_000
 
 
 class Errors(NamedTuple):
@@ -32,21 +36,70 @@ class Errors(NamedTuple):
     cross_validated: Metrics | None
 
 
-def measure_errors(problem: Problem, weights: Vector, validate: bool, progress: Progress) -> Errors:
-    dataset, family = problem.dataset, problem.dataset.family
+class OutOfFold(NamedTuple):
+    """Each training row, as the optimum of the other folds scores it."""
+
+    own_scores: Matrix
+    actual: Vector
+    positions: Indices
+    """Among the training rows."""
+
+
+def measure_errors(
+    problem: Problem,
+    weights: Vector,
+    validate: bool,
+    progress: Progress,
+    threshold: float | None = None,
+) -> Errors:
+    dataset, settings = problem.dataset, problem.settings.changed(threshold=threshold)
     guess, readout = dataset.baseline, readout_of(dataset, dataset.design, weights)
+    readout = replace(readout, threshold=threshold)
 
     def on(rows: Design | None) -> tuple[Metrics, Metrics]:
         if rows is None:
             return {}, {}
         targets = readout.actual(rows.targets())
         fitted = readout.measure(rows.scores(weights, progress), targets, rows.intercept)
-        return fitted, family.measure_baseline(guess, targets, rows.intercept)
+        return fitted, readout.measure_baseline(guess, targets, rows.intercept)
 
-    validated = problem.settings.nested_metrics
-    if validate and not validated:
-        validated = _cross_validate(problem, progress)
+    validated = settings.nested_metrics
+    if validate and not validated and (rows := out_of_fold(problem, progress)):
+        validated = readout.measure_own(rows.own_scores, rows.actual, settings.intercept)
     return Errors(*on(dataset.design), *on(dataset.held_out), validated)
+
+
+def error_quantiles(
+    problem: Problem, weights: Vector, is_optimum: bool, progress: Progress
+) -> ErrorQuantiles | None:
+    """Of the errors that these weights can be expected to make on new rows."""
+    dataset, found = problem.dataset, problem.settings.improvement
+    if dataset.family.has_classes:
+        return None
+    design, optimum = dataset.design, problem.reference.optimum.weights
+    if found and problem.settings.nested_metrics:
+        return found.error_quantiles if is_optimum else None
+    if has_ample_rows(problem):
+        readout, rows = readout_of(dataset, design, weights), design.sample_positions(_ENOUGH_ROWS)
+        scores, actual = design.subset(rows).scores(weights), readout.actual(design.targets(rows))
+        return readout.error_quantiles(readout.own_scores(scores), actual)
+    if (left_out := out_of_fold(problem, progress)) is None:
+        return None
+    scores = left_out.own_scores
+    if not is_optimum:
+        # The folds tell how new rows differ from training rows, and that is added to this fit.
+        own, best = (
+            readout_of(dataset, design, each).own_scores(design.scores(each, progress))
+            for each in (weights, optimum)
+        )
+        best, own = best[left_out.positions], own[left_out.positions]
+        scores = scores * own / best if dataset.target.is_log else scores + own - best
+    return dataset.readout.error_quantiles(scores, left_out.actual)
+
+
+def has_ample_rows(problem: Problem) -> bool:
+    training, scores = problem.dataset.training, problem.cost.loss.score_count
+    return training.count >= AMPLE_ROWS_PER_TERM * training.width * scores
 
 
 def readout_of(frame: ModelFrame, training: Design, weights: Vector) -> Readout:
@@ -61,14 +114,10 @@ def errors_of_optimum(problem: Problem, progress: Progress) -> Errors:
 
 
 @once_per_object
-def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
-    """The errors of all the training rows together, each scored by the other folds' optimum."""
-    dataset, training = problem.dataset, problem.dataset.training
-    if (
-        not FEWEST_ROWS
-        <= training.count
-        < AMPLE_ROWS_PER_TERM * training.width * problem.cost.loss.score_count
-    ):
+def out_of_fold(problem: Problem, progress: Progress) -> OutOfFold | None:
+    """None if the rows are too few for it, or too many to need it."""
+    dataset = problem.dataset
+    if dataset.training.count < FEWEST_ROWS or has_ample_rows(problem):
         return None
     with dataset.design.blas():
         folds, scores = make_folds(dataset.design, problem.settings, progress), []
@@ -78,7 +127,8 @@ def _cross_validate(problem: Problem, progress: Progress) -> Metrics | None:
             readout = readout_of(dataset, kept.design, weights)
             scores.append(readout.own_scores(held.design.scores(weights, watch)))
     targets = readout.actual(np.concatenate([held.design.targets() for _, held in folds]))
-    return dataset.family.measure(np.concatenate(scores, axis=-1), targets, training.intercept)
+    positions = np.argsort(fold_of(dataset.design, problem.settings), kind="stable")
+    return OutOfFold(np.concatenate(scores, axis=-1), targets, positions)
 
 
 def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:

@@ -192,7 +192,7 @@ def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) 
         matches = [term] if term in groups else loosely
         if len(matches) == 1:
             factors[groups[matches[0]]] = weight
-        elif strict and term not in frame.predictors.only_in_formulas:
+        elif strict and term not in (*frame.predictors.only_in_formulas, *frame.useless):
             formulas = (chosen.name for chosen in frame.predictors.chosen)
             names = list(dict.fromkeys([*formulas, *frame.term_names]))
             raise GdvizError(f"There is no term “{term}” to weight. The terms are {listed(names)}.")

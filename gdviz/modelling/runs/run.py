@@ -17,6 +17,7 @@ from gdviz.core.solvers.schedules import SCHEDULES
 from gdviz.core.solvers.solver import Setup, Solver, SolverOptions
 from gdviz.core.training.loop import Outcome, train
 from gdviz.core.training.trace import Steps, Trace
+from gdviz.modelling.data.columns import require_two_classes
 from gdviz.modelling.runs.objective import Objective
 from gdviz.modelling.runs.problem import Problem
 from gdviz.modelling.settings import USUAL_STEPS, Settings
@@ -158,6 +159,13 @@ class FitRun(Run):
     """A run that fits a model to a table."""
 
     problem: Problem
+
+    @classmethod
+    def plan(cls, problem: Objective, settings: Settings) -> Self:
+        assert isinstance(problem, Problem)
+        if settings.threshold is not None:
+            require_two_classes(problem.dataset.target, "A threshold")
+        return super().plan(problem, settings)
 
     @property
     def cost(self) -> RegressionCost:

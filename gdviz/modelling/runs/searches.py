@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix
+from gdviz.core.arrays import Indices, Matrix
 from gdviz.core.evaluation.selection import select_forward, with_terms
 from gdviz.core.evaluation.validation import (
     Curve,
@@ -116,5 +116,8 @@ def search_features(dataset: Dataset, settings: Settings, progress: Progress) ->
 def make_folds(design: Design, settings: Settings, progress: Progress) -> list[Fold]:
     if design.count < FEWEST_ROWS:
         raise GdvizError("Cross-validation needs at least 4 rows. Choose the setting by hand.")
-    folds = min(settings.folds, design.count)
-    return split(design, assign_folds(design.count, folds, settings.seed), progress)
+    return split(design, fold_of(design, settings), progress)
+
+
+def fold_of(design: Design, settings: Settings) -> Indices:
+    return assign_folds(design.count, min(settings.folds, design.count), settings.seed)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from gdviz.export import FORMATS, export
 from gdviz.export.table_file import reading_back, table_csv
 from gdviz.modelling.data.columns import default_features, target_column
+from gdviz.modelling.data.kept_rows import excluded_positions
 from gdviz.modelling.display.labels import run_summary, trace_csv
 from gdviz.modelling.edits import solved_exactly
 from gdviz.modelling.models.fitted import model_of
@@ -90,6 +91,8 @@ class Exporter:
         target = target_column(table, settings).name
         features = settings.features or tuple(c.name for c in default_features(table, target))
         plain = settings.changed(target=target, features=features, edits=None, generator=None)
+        excluded = excluded_positions(study.fitted_table(settings), settings)
+        plain = plain.changed(exclude_rows=tuple((excluded + 1).tolist()))
         saved = Table(path.name, 0, (), path=path, options=reading_back(table))
         self._to_clipboard(f"the {what}, which reads {path.name}", write(plain, saved))
 

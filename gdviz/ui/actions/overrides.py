@@ -111,7 +111,7 @@ class Overrides:
         names = NewNames(document.study, Study(table))
 
         def work(job: Job) -> tuple[_Reading, Views]:
-            reading = _carried_over(source, names.after, wanted(names), job.progress)
+            reading = _carried_over(source, names.after, wanted(names), True, job.progress)
             return reading, names.views(views, settings)
 
         def arrived(found: tuple[_Reading, Views]) -> None:
@@ -171,22 +171,34 @@ class Overrides:
             [kept.run for kept in self._workspace.document.kept],
         )
 
+        stamp = source.stamp if (source := self._workspace.document.source) else None
+
         def work(job: Job) -> _Reading:
             source, study = read(job.progress)
-            return _carried_over(
-                source, study, wanted, job.progress, runs if study is present else ()
-            )
+            same_rows = source.stamp == stamp and bool(present and _same_rows(present, study))
+            known = runs if study is present else ()
+            return _carried_over(source, study, wanted, same_rows, job.progress, known)
 
         self._workspace.worker.submit(channel, "Reading", work, done)
 
 
+def _same_rows(before: Study, after: Study) -> bool:
+    first, second = before.table, after.table
+    return (first.rows, first.decided.sheet) == (second.rows, second.decided.sheet)
+
+
 def _carried_over(
-    source: Source, study: Study, wanted: State, progress: Progress, known: Iterable[Run] = ()
+    source: Source,
+    study: Study,
+    wanted: State,
+    same_rows: bool,
+    progress: Progress,
+    known: Iterable[Run] = (),
 ) -> _Reading:
     kept, shelved = unshelved(study, wanted.shelved, progress, known)
     for each in kept:
         ready_to_draw(each.run)
-    settings = fitted_to(study.table, wanted.settings)
+    settings = fitted_to(study.table, wanted.settings, same_rows)
     state = wanted._replace(settings=settings, kept=kept, shelved=shelved)
     return _Reading(source, study, state._replace(reading=study.table.options))
 
@@ -204,7 +216,10 @@ def _what_does_not_fit(wanted: State, got: State) -> str:
     parts = []
     if got.settings.edits != wanted.settings.edits:
         parts.append("the edits of rows")
-    if got.settings != wanted.settings.changed(edits=got.settings.edits):
+    if got.settings.exclude_rows != wanted.settings.exclude_rows:
+        parts.append("the excluded rows")
+    of_rows = {"edits": got.settings.edits, "exclude_rows": got.settings.exclude_rows}
+    if got.settings != wanted.settings.changed(**of_rows):
         parts.append("some of the settings")
     if got.shelved:
         parts.append(counted(len(got.shelved), "kept run"))

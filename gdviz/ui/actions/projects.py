@@ -180,8 +180,8 @@ def _what_did_not_fit(project: Project) -> str:
     parts = []
     if project.dropped_edits:
         parts.append(
-            "The edits of rows do not fit the changed table, and are left out. They stay in the "
-            "project's file until you save over it."
+            "The edits and exclusions of rows do not fit the changed table, and are left out. They "
+            "stay in the project's file until you save over it."
         )
     if project.shelved:
         runs = counted(len(project.shelved), "kept run")

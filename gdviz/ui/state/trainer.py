@@ -1,6 +1,7 @@
 """Keeps the current run in step with the settings."""
 
 import time
+from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from itertools import islice
@@ -43,6 +44,10 @@ def ready_to_draw(run: Run) -> Run:
     """With the slow facts that plots ask for worked out here, and not on the GUI thread."""
     _ = run.reference.curvature, run.reference.steepest, run.problem.parameter_names
     return run
+
+
+def _same_training(first: Settings, second: Settings) -> bool:
+    return first.key(Stage.RUN) == second.key(Stage.RUN)
 
 
 class Trainer(QObject):
@@ -123,7 +128,10 @@ class Trainer(QObject):
         self._playback.seek(END)
 
     def follow(self, settings: Settings) -> None:
-        before, self._settings = self._settings, settings
+        run, before, self._settings = self._of_the_settings, self._settings, settings
+        if run and run.outcome and not self.busy and _same_training(before, settings):
+            self._finished(replace(run, settings=settings.changed(solver=run.settings.solver)))
+            return
         self.trained |= settings.key(Stage.DATASET) == before.key(Stage.DATASET)
         forks = bool(settings.alpha_changes) and settings.alpha_changes != before.alpha_changes
         self._request()

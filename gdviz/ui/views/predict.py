@@ -9,9 +9,9 @@ from typing import Any
 from PySide6.QtGui import QColor, QFont
 from PySide6.QtWidgets import QApplication
 
+from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.display.labels import run_summary
 from gdviz.modelling.features import Input
-from gdviz.modelling.features.base import MISSING_LEVEL
 from gdviz.modelling.features.category import POOLED, CategoryInput
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.factors import Spline

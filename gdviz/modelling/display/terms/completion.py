@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gdviz.core.expressions.table_formulas import TABLE_FUNCTIONS, quoted_name
+from gdviz.core.expressions.table_formulas import quoted_name
+from gdviz.core.expressions.table_tokens import TABLE_FUNCTIONS
 
 _SINCE_A_SIGN = re.compile(r"[^-+*/^(),:<>=!|`]*\Z")
 _MOST = 100

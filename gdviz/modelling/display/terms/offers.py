@@ -11,6 +11,7 @@ from gdviz.core.arrays import Vector
 from gdviz.core.expressions.dates import DATE_PARTS
 from gdviz.core.expressions.table_formulas import quoted_name
 from gdviz.modelling.data.columns import as_feature, target_column, usual_task
+from gdviz.modelling.data.kept_rows import kept_rows
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
@@ -105,7 +106,8 @@ def poolings(counts: Collection[int]) -> dict[int, int]:
 
 def offers_log_target(table: Table, settings: Settings) -> bool:
     with suppress(GdvizError):
-        return _has_a_logarithm(target_column(table, settings), settings.task)
+        target = kept_rows(table, settings).blanked(target_column(table, settings))
+        return _has_a_logarithm(target, settings.task)
     return False
 
 

@@ -30,7 +30,10 @@ class FamilyChoice(DropDown):
                 table = (
                     run.problem.dataset.table if run else document.study.unedited_table(settings)
                 )
-                tasks = allowed_tasks(target_column(table, settings))
+                column = target_column(table, settings)
+                if run and run.problem.dataset.target.name == column.name:
+                    column = run.problem.dataset.target.column
+                tasks = allowed_tasks(column)
         task = run.problem.dataset.target.task if run and settings.task == "auto" else settings.task
         offered = {name: each for name, each in FAMILIES.items() if name in (task, *tasks)}
         self.offer({name: f"{each.label} regression" for name, each in offered.items()}, task)

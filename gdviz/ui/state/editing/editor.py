@@ -13,7 +13,7 @@ from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.playback import Playback
 from gdviz.ui.state.trainer import Trainer
 
-_DRAGGED = {"alpha", "alpha_changes", "delta", "lam", "momentum", "start"}
+_DRAGGED = {"alpha", "alpha_changes", "delta", "lam", "momentum", "start", "threshold"}
 
 
 @dataclass(eq=False)

@@ -1,0 +1,69 @@
+"""What a model keeps of its training rows, to say how one row differs from the average."""
+
+import msgspec
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.terms import Term
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.features.terms import Predictors
+
+_MOST_ROWS, _MOST_VALUES = 20_000, 24
+
+
+class Marginal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The distribution of one input, as a few values with their shares."""
+
+    input: int
+    values: tuple[float, ...]
+    """For a category, the positions of its commonest levels."""
+    shares: tuple[float, ...]
+
+
+class Background(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    term_means: tuple[float, ...]
+    """Of the terms as the weights multiply them."""
+    marginals: tuple[Marginal, ...]
+    """Of each input that shares a term with another."""
+
+    @classmethod
+    def of(cls, predictors: Predictors, design: Design, term_means: Vector) -> "Background":
+        shared = _sharing(predictors, design.terms)
+        rows = design.subset(design.sample_positions(_MOST_ROWS)) if shared else design
+        marginals = (_marginal(predictors, at, rows.cells().values(at)) for at in shared)
+        return cls(tuple(term_means.tolist()), tuple(marginals))
+
+    def fits(self, predictors: Predictors, terms: tuple[Term, ...]) -> bool:
+        """As it was read from a file."""
+        if [each.input for each in self.marginals] != _sharing(predictors, terms):
+            return False
+        for each in self.marginals:
+            spec = predictors.inputs[each.input]
+            codes = range(len(spec.levels)) if isinstance(spec, CategoryInput) else each.values
+            sized = 0 < len(each.values) == len(each.shares) <= _MOST_VALUES
+            if not (sized and {*each.values} <= {*codes} and min(each.shares) > 0):
+                return False
+        return len(self.term_means) == len(terms)
+
+
+def _sharing(predictors: Predictors, terms: tuple[Term, ...]) -> list[int]:
+    if not predictors.chosen and len(terms[-1].inputs) == 1:
+        return []
+    return sorted({at for read in predictors.inputs_read(terms) if read[1:] for at in read})
+
+
+def _marginal(predictors: Predictors, at: int, cells: Vector) -> Marginal:
+    spec = predictors.inputs[at]
+    known = np.sort(cells[~np.isnan(cells)]) if np.isfinite(cells).any() else np.zeros(1)
+    values, counts = np.unique(known, return_counts=True)
+    if isinstance(spec, CategoryInput):
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_VALUES])
+        values, counts = values[commonest], counts[commonest]
+    elif len(values) > _MOST_VALUES:
+        # Means of equal parts keep the column's mean. A date must keep a real hour and weekday.
+        parts, is_date = np.array_split(known, _MOST_VALUES), isinstance(spec, DateInput)
+        values = np.array([part[len(part) // 2] if is_date else part.mean() for part in parts])
+        counts = np.array([len(part) for part in parts])
+    return Marginal(at, tuple(map(float, values)), tuple((counts / counts.sum()).tolist()))
