@@ -14,10 +14,12 @@ import polars as pl
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
+from gdviz.tables.formats.arff import arff_frame, is_arff
 from gdviz.tables.formats.parquet import read_parquet
 from gdviz.tables.formats.readers import CellReader, TextReader
-from gdviz.tables.formats.sources import ByteSource
-from gdviz.tables.frames import NO_OPTIONS
+from gdviz.tables.formats.sources import ByteSource, TextStream
+from gdviz.tables.formats.statistical import is_statistical, statistical_frame
+from gdviz.tables.frames import NO_OPTIONS, from_data
 from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.renaming import in_file_names, renamed
@@ -30,7 +32,7 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def read_table(
     path: PathLike, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Table:
-    """Read text (packed with gzip or not), a workbook or Parquet, whatever the file is called."""
+    """Read a table in any of the formats, which are told apart by content and not by name."""
     return _read_file(path, options, None, progress)[0]
 
 
@@ -59,7 +61,10 @@ def first_rows(path: PathLike) -> list[list[str]]:
         if _is_parquet(source):
             with source.open() as stream:
                 return [list(pl.read_parquet_schema(stream))]
-        return [record.cells for record in _cell_reader(source, NO_OPTIONS, [], silent).head]
+        opened = _opened(source, NO_OPTIONS, None, [], silent)
+        if isinstance(opened, pl.DataFrame):
+            return [opened.columns]
+        return [record.cells for record in opened.head]
     except (GdvizError, OSError, pl.exceptions.PolarsError):
         return []
 
@@ -112,8 +117,15 @@ def _read(
         table, cells = read_parquet(source, options, expected, progress)
     else:
         notes: list[str] = []
-        reader = _cell_reader(source, options, notes, progress)
-        table, cells = assemble(reader, source.name, options, expected, notes, progress)
+        opened = _opened(source, options, expected, notes, progress)
+        if not isinstance(opened, pl.DataFrame):
+            table, cells = assemble(opened, source.name, options, expected, notes, progress)
+        elif opened.is_empty():
+            raise GdvizError(f"{source.name} has no rows. Choose a table with rows of data.")
+        else:
+            table, cells = from_data(opened, options, expected, progress), opened
+            table = replace(table, name=source.name, notes=(*notes, *table.notes))
+            cells.columns = [column.name for column in table.columns]
     return renamed(table, rename, strict=expected is None), cells
 
 
@@ -122,11 +134,20 @@ def _is_parquet(source: ByteSource) -> bool:
     return start.startswith(b"PAR1") and not start.decode("latin-1").isprintable()
 
 
-def _cell_reader(
-    source: ByteSource, options: ReadOptions, notes: list[str], progress: Progress
-) -> CellReader:
-    if source.start(8).startswith(_WORKBOOK_STARTS):
+def _opened(
+    source: ByteSource,
+    options: ReadOptions,
+    expected: Expected | None,
+    notes: list[str],
+    progress: Progress,
+) -> CellReader | pl.DataFrame:
+    """A frame where the format declares its columns, and otherwise cells yet to be laid out."""
+    start = source.start(16)
+    if start.startswith(_WORKBOOK_STARTS):
         from gdviz.tables.formats.workbooks import SheetReader
 
         return SheetReader(source, options, notes, progress)
-    return TextReader(source, options, notes, progress)
+    if is_statistical(start):
+        return statistical_frame(source, options, expected, notes, progress)
+    text = TextStream(source, options.encoding, progress)
+    return arff_frame(text, notes, progress) if is_arff(text) else TextReader(text, options, notes)

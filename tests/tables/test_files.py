@@ -188,6 +188,22 @@ def test_limit_on_unpacked_size(read, monkeypatch):
             read(data)
 
 
+@pytest.mark.parametrize("name", ["x", "é"])
+def test_a_packed_file_is_counted_and_not_judged_by_its_start(read, monkeypatch, name):
+    noise = "".join(f"{os.urandom(500).hex()},1\n" for _ in range(8_000))
+    text = (f"{name},y\n" + ("0" * 100 + ",0\n") * 100_000 + noise).encode()
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", len(text))
+    monkeypatch.setattr(limits, "_free_memory", lambda: 320 * 2**20)
+    assert read(gzip.compress(text, 1)).rows == 108_000
+
+
+def test_limit_on_packing(read, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES_AT_ANY_PACKING", 2**12)
+    assert read(gzip.compress(LONG.encode())).rows == 2_000
+    with pytest.raises(GdvizError, match="limit of 200 to 1"):
+        read(gzip.compress(b"0,0\n" * 2**18))
+
+
 @pytest.mark.usefixtures("small_blocks")
 def test_too_big_for_memory(read, monkeypatch):
     monkeypatch.setattr(limits, "_free_memory", lambda: 2**20)
@@ -222,6 +238,6 @@ def test_clean_input_imports_only_what_it_needs():
         "import sys; from gdviz.tables.frames import from_data\n"
         "from_data({'a': [1, 2.5, None]}); assert 'polars' not in sys.modules\n"
         "from gdviz.tables.reading import read_bytes; read_bytes(b'a,b\\n1,x\\n2,y\\n', 't')\n"
-        "assert not {'fastexcel', 'psutil'} & set(sys.modules)"
+        "assert not {'fastexcel', 'psutil', 'pyreadstat'} & set(sys.modules)"
     )
     assert result.returncode == 0, result.stderr

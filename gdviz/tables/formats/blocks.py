@@ -1,7 +1,7 @@
 """A block of lines to a frame of cells. Clean blocks cost one call of polars."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -9,6 +9,8 @@ import polars as pl
 
 from gdviz.tables.formats.records import ANY_GAP, Dialect, records, split_lines
 from gdviz.tables.formats.sources import count_bytes
+from gdviz.tables.kinds.spellings import NO_NUMBER
+from gdviz.tables.kinds.units import UNITS
 from gdviz.tables.options import Mark
 
 FAULT = "fault"
@@ -23,10 +25,12 @@ class Fault(IntEnum):
     NONE = 0
     EMPTY_LINE = 1
     STRAY_QUOTE = 2
-    SHORT = 3
-    UNPLACED = 4
+    REMARK = 3
+    """Words follow the last column."""
+    SHORT = 4
+    UNPLACED = 5
     """Too many cells, or too few to tell which is which."""
-    CUT = 5
+    CUT = 6
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class ParsePlan:
     mark: Mark
     plain: Mapping[str, str]
     """The columns that seem to hold bare numbers, each with its usual word for missing."""
+    numeric: Collection[str]
+    """The columns whose first rows hold numbers, bare or not, or else nothing."""
 
     @property
     def keys(self) -> list[str]:
@@ -140,6 +146,8 @@ def _uneven_rows(block: bytes, dialect: Dialect, plan: ParsePlan) -> pl.DataFram
     frame = frame.unnest("line")
     count, last = pl.col("count"), pl.col(plan.keys[-1])
     long = pl.col("rest").str.strip_chars(delimiter + " ").fill_null("") != ""
+    remark = _is_remark(plan, delimiter)
+    long &= ~remark
     short = (count < width) & ~pl.col("empty")
     several = short & (count > 1)
     is_last = pl.int_range(pl.len()) == pl.len() - 1
@@ -148,6 +156,7 @@ def _uneven_rows(block: bytes, dialect: Dialect, plan: ParsePlan) -> pl.DataFram
     for condition, found in (
         (pl.col("empty"), Fault.EMPTY_LINE),
         (pl.col("stray"), Fault.STRAY_QUOTE),
+        (remark, Fault.REMARK),
         (short, Fault.SHORT),
         (long | (several & (dialect.separator == " ")), Fault.UNPLACED),
         (cut, Fault.CUT),
@@ -156,6 +165,17 @@ def _uneven_rows(block: bytes, dialect: Dialect, plan: ParsePlan) -> pl.DataFram
     rest = pl.col("rest").str.replace_all(delimiter, dialect.separator, literal=True)
     whole_last = pl.when(long).then(last + dialect.separator + rest).otherwise(last)
     return frame.select(*plan.keys[:-1], whole_last, fault.alias(FAULT))
+
+
+def _is_remark(plan: ParsePlan, delimiter: str) -> pl.Expr:
+    """Whether the extra cells are words after a number, and no word has shifted among numbers."""
+    if plan.keys[-1] not in plan.numeric:
+        return pl.lit(False)
+    rest = pl.col("rest").str.strip_chars(delimiter + " ")
+    words = rest.str.contains(r"^[(\[*#]*(?:\p{L}|$)") & ~rest.str.contains(NO_NUMBER)
+    cells = pl.col(plan.numeric).str.strip_chars()
+    in_place = pl.all_horizontal(cells.str.contains(rf"^\P{{L}}*(?:\d|$)|{NO_NUMBER}"))
+    return (words & ~rest.is_in(list(UNITS)) & in_place).fill_null(False)
 
 
 def _joined_lines(text: str, dialect: Dialect) -> tuple[pl.DataFrame, str]:

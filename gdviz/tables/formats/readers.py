@@ -10,11 +10,10 @@ from typing import Protocol
 import polars as pl
 
 from gdviz.support.errors import GdvizError
-from gdviz.support.progress import Progress
 from gdviz.tables.formats.blocks import ParsePlan, parse_block
 from gdviz.tables.formats.records import Record, records
 from gdviz.tables.formats.sniffing import sniff
-from gdviz.tables.formats.sources import ByteSource, TextStream
+from gdviz.tables.formats.sources import TextStream
 from gdviz.tables.options import ReadOptions
 
 HEAD_LINES = 250
@@ -33,23 +32,24 @@ class CellReader(Protocol):
     head: list[Record]
     sheets: tuple[str, ...]
 
+    def start_at(self, line: int, notes: list[str]) -> None:
+        """Say, once, where the data starts."""
+
     def shows_percentages(self, column: int) -> bool | None:
         """Whether the column stores as 0.1 what it shows as 10%. None if that is unknown."""
 
     def decided(self) -> ReadOptions:
         """The encoding, separator and sheet, as far as they apply."""
 
-    def frames(self, first_line: int, plan: ParsePlan, as_text: bool) -> Frames:
-        """The rows from a line on."""
+    def frames(self, plan: ParsePlan, as_text: bool) -> Frames:
+        """The rows of data."""
 
 
 class TextReader:
     sheets: tuple[str, ...] = ()
 
-    def __init__(
-        self, source: ByteSource, options: ReadOptions, notes: list[str], progress: Progress
-    ) -> None:
-        self._text = TextStream(source, options.encoding, progress)
+    def __init__(self, text: TextStream, options: ReadOptions, notes: list[str]) -> None:
+        self._text, source = text, text.source
         skipped = max((options.header_row or 0) - 1, 0)
         lines = list(self._first_lines(skipped))
         if not any(line.strip() for line in lines):
@@ -57,7 +57,13 @@ class TextReader:
         if _DOCUMENT.match("".join(lines[:3])):
             raise GdvizError(f"{source.name} holds JSON, XML or a web page. Save its table as CSV.")
         self._dialect = sniff(lines[skipped:] or lines, options.separator, notes)
-        self.head = list(records(lines, self._dialect))
+        self.head = [
+            record._replace(as_prose=self._dialect.is_prose(lines[record.line]))
+            for record in records(lines, self._dialect)
+        ]
+
+    def start_at(self, line: int, notes: list[str]) -> None:
+        self._first_line = line
 
     def shows_percentages(self, column: int) -> bool | None:
         return False
@@ -65,14 +71,14 @@ class TextReader:
     def decided(self) -> ReadOptions:
         return ReadOptions(encoding=self._text.encoding, separator=self._dialect.separator)
 
-    def frames(self, first_line: int, plan: ParsePlan, as_text: bool) -> Frames:
+    def frames(self, plan: ParsePlan, as_text: bool) -> Frames:
         def parsed(block: bytes, share: float) -> tuple[pl.DataFrame, float]:
             return parse_block(block, self._dialect, plan, as_text), share
 
         # The next blocks are parsed while the caller stores this one.
         with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
             waiting: deque[Future[tuple[pl.DataFrame, float]]] = deque()
-            for block, share in self._blocks_from(first_line):
+            for block, share in self._blocks_from(self._first_line):
                 waiting.append(pool.submit(parsed, block, share))
                 if len(waiting) > _BLOCKS_AHEAD:
                     yield waiting.popleft().result()

@@ -16,6 +16,7 @@ ANY_GAP = r"[ \t]+"
 WIDE_GAP = r"[ \t]{2,}|\t"
 
 _COMMENT = re.compile(r"#(?![\w/]+[!?]?$)|//|% ")
+_NUMERAL = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?[%*#]?\s*")
 
 
 class Record(NamedTuple):
@@ -23,6 +24,8 @@ class Record(NamedTuple):
     """Where it starts, counted from 0."""
     cells: list[str]
     stray_quote: bool = False
+    as_prose: bool = False
+    """Whether it is spaced like a sentence. Known only in the head of a text file."""
 
     @property
     def is_comment(self) -> bool:
@@ -35,6 +38,13 @@ class Dialect:
     quote: str = '"'
     gap: str = ANY_GAP
     """What parts the cells where the separator is a space."""
+
+    def is_prose(self, line: str) -> bool:
+        """Whether it is not aligned in columns, and has a space after some separator."""
+        if self.separator == " ":
+            return not re.search(WIDE_GAP, line.strip())
+        spaced = f"{self.separator} "
+        return spaced in line and f"{spaced} " not in line and self.quote not in line
 
 
 def split_lines(text: str) -> list[str]:
@@ -104,11 +114,35 @@ def usual_width(rows: Sequence[Record]) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows that have it."""
     filled = [row for row in rows if any(row.cells)]
     filled = [row for row in filled if not row.is_comment] or filled
+    widths = [len(row.cells) for row in filled]
+    if len(set(widths)) > 1:
+        widths = _widths_less_remarks(without_legend(filled))
     # Titles and metadata come first, so later rows count for more.
     votes: Counter[int] = Counter()
-    for position, row in enumerate(filled):
-        votes[len(row.cells)] += 2 if 2 * position >= len(filled) - 1 else 1
+    for position, count in enumerate(widths):
+        votes[count] += 2 if 2 * position >= len(widths) - 1 else 1
     if not votes:
         return 1, 0.0
     width = max(votes, key=lambda count: (votes[count], count))
     return width, votes[width] / votes.total()
+
+
+def without_legend(rows: Sequence[Record]) -> Sequence[Record]:
+    """Less the lines of words below a short table of numbers, which could outvote it."""
+    for end in range(len(rows), max(len(rows) // 3, 2), -1):
+        if any(map(_NUMERAL.fullmatch, rows[end - 1].cells)):
+            return rows[:end]
+    return rows
+
+
+def _widths_less_remarks(rows: Sequence[Record]) -> list[int]:
+    """Words that trail some rows are no column, if the names end where the other rows do."""
+    named = {len(row.cells) for row in rows if not any(map(_NUMERAL.fullmatch, row.cells))}
+    whole = named & {len(row.cells) for row in rows if _NUMERAL.fullmatch(row.cells[-1])}
+
+    def width(cells: list[str]) -> int:
+        ends = (at for at in range(len(cells), 0, -1) if not cells[at - 1][:1].isalpha())
+        bare = next(ends, 0)
+        return bare if bare in whole and len(cells) not in named else len(cells)
+
+    return [width(row.cells) for row in rows]

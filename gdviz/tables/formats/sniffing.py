@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from gdviz.support.errors import GdvizError
 from gdviz.tables.formats.records import ANY_GAP, WIDE_GAP, Dialect, records, usual_width
 from gdviz.tables.kinds.spellings import CURRENCY, is_measure, is_number, shape
+from gdviz.tables.kinds.units import convertible
 
 _SEPARATORS = "\t;|,"
 _NAMES = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _CLOSE = 0.05
+_DIGIT_FIRST = re.compile(r"[-+−]?\.?\d")
+_WITH_WORDS = re.compile(
+    r"[-+−]?[\d.,]+(?: \d{3})*(?:[eE][-+]?\d+)? (?P<unit>(?:[^\W\d]|[°%])\D*\d?)"
+)
 _SPACED_NUMBERS = re.compile(r"\d {2,}-?\d")
 
 
@@ -59,7 +65,8 @@ def sniff(lines: Sequence[str], separator: str | None, notes: list[str]) -> Dial
     best = _best(candidates) if candidates else None
     if " " in text and (best is None or best.values < 0.9):
         aligned = _aligned(lines)
-        if aligned.evenness > 0.6 and _is_better_aligned(aligned, best, text):
+        spaced = aligned.evenness > 0.6 and _is_better_aligned(aligned, best, text)
+        if spaced and not _is_one_spaced_column(lines):
             return aligned.dialect
     return best.dialect if best else Dialect(min(",;\t|", key=text.count))
 
@@ -76,6 +83,27 @@ def _is_better_aligned(aligned: _Candidate, best: _Candidate | None, text: str) 
         return aligned.values > best.values
     decimal_commas = best.dialect.separator == "," and aligned.values == 1
     return decimal_commas or aligned.values > (0.4 + best.values if best.values else 0.2)
+
+
+def _is_one_spaced_column(lines: Sequence[str]) -> bool:
+    """Cells such as `4000 m` or `31 Jan 2024`, under a name that does not split as they do."""
+    rows = [line.strip() for line in lines if line.strip()]
+    lower = [row for row in rows[len(rows) // 2 :] if " " in row]
+    if any(re.search(WIDE_GAP, row) for row in lower) or not lower:
+        return False
+    names = [row.split() for row in takewhile(lambda row: not _DIGIT_FIRST.match(row), rows)]
+    if not names or len(names) == len(rows):
+        return False
+    if all(shape(row) == "date" for row in lower):
+        return all(len(name) != len(lower[0].split()) for name in names)
+    found = [_WITH_WORDS.fullmatch(row) for row in lower]
+    units = [cell["unit"] for cell in found if cell]
+    if len(units) < 0.9 * len(lower):
+        return False
+    if len(names[-1]) != 2:
+        return len(names[-1]) == 1 or all(map(is_measure, units))
+    alike = all(is_measure(unit) and convertible(unit, units[0]) for unit in units)
+    return alike and not names[-1][1].lower().startswith("unit")
 
 
 def _is_quoted_line(line: str) -> bool:

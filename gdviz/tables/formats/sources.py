@@ -43,12 +43,26 @@ def require_small_unpacked(name: str, size: float) -> None:
         )
 
 
+def _require_usual_packing(name: str, unpacked: int, packed: int) -> None:
+    """Stops a decompression bomb long before the limit on size would."""
+    if unpacked > max(limits.MAX_BYTES_AT_ANY_PACKING, limits.MAX_PACKING_RATIO * packed):
+        raise GdvizError(
+            f"{name} unpacks to more than {limits.MAX_BYTES_AT_ANY_PACKING / 2**30:g} GB, at more "
+            f"than the limit of {limits.MAX_PACKING_RATIO} to 1. If you trust it, unpack it first."
+        )
+
+
 class TextStream:
     """A text file, packed or not, that can be read through more than once."""
 
     def __init__(self, source: ByteSource, encoding: str | None, progress: Progress) -> None:
         self.source = source
-        self.encoding = self._detected_encoding(progress) if encoding is None else encoding
+        self._packed = source.start(2) == b"\x1f\x8b"
+        self._size, sample = self._survey(encoding is None, progress)
+        self.encoding = self._detected_encoding(sample) if encoding is None else encoding
+
+    def start(self) -> bytes:
+        return next(self._decoded(), (b"", 0))[0]
 
     def blocks(self) -> Iterator[tuple[bytes, float]]:
         """Blocks that end where a record ends, each with the share of the file read so far."""
@@ -58,7 +72,7 @@ class TextStream:
             text, share = b"".join([pending, *(chunk for chunk, _ in batch)]), batch[-1][1]
             if b"\0" in text:
                 raise GdvizError(
-                    f"{self.source.name} is not a table in text, a workbook or Parquet: it holds "
+                    f"{self.source.name} is not a table in a format that gdviz reads: it holds "
                     "NUL bytes. If it is text in UTF-16, set the encoding to utf-16-le."
                 )
             # Yield one block behind, so that the last one can include an unfinished line.
@@ -70,18 +84,27 @@ class TextStream:
                 raise long_cell_error()
         yield (ready[0] + pending if ready else pending), 1.0
 
-    def _detected_encoding(self, progress: Progress) -> str:
-        # Only letters beyond ASCII tell the encodings apart, however late the first one comes.
-        sample = b""
-        for chunk, _ in self._unpacked():
+    def _survey(self, sampled: bool, progress: Progress) -> tuple[int, bytes]:
+        """The unpacked size and, if `sampled`, the first chunk with letters beyond ASCII.
+
+        Only such letters tell the encodings apart, however late the first one comes.
+        """
+        size, sample = self.source.size, b""
+        for chunk, total in self._unpacked():
             progress("Reading", 0.0)
-            if not chunk.isascii():
+            if sampled and not sample and not chunk.isascii():
                 sample = chunk
+            if self._packed:
+                size = total
+            elif sample or not sampled:
                 break
+        return size, sample
+
+    def _detected_encoding(self, sample: bytes) -> str:
         found = chardet.detect(sample, max_bytes=BLOCK_BYTES, include_encodings=_ENCODINGS)
         if found["encoding"] is None:
             raise GdvizError(
-                f"{self.source.name} is binary, and not a workbook or Parquet. "
+                f"{self.source.name} is binary, and not a workbook, Parquet, SPSS or Stata file. "
                 "If it is text, set the encoding that it was saved in."
             )
         return found["encoding"].lower()
@@ -89,31 +112,30 @@ class TextStream:
     def _decoded(self) -> Iterator[tuple[bytes, float]]:
         decoder = _decoder(self.encoding)
         try:
-            for chunk, share in chain(self._unpacked(), [(b"", 1.0)]):
+            for chunk, total in chain(self._unpacked(), [(b"", self._size)]):
                 # Files that were joined end to end have byte-order marks in the middle.
                 if text := decoder.decode(chunk, final=not chunk).replace("\ufeff", ""):
-                    yield text.encode(), share
+                    yield text.encode(), total / max(self._size, 1)
         except UnicodeError as error:
             raise GdvizError(
                 f"{self.source.name} is binary, or is not all {self.encoding} text. If it is a "
                 "table, set the encoding that it was saved in, or save it again as UTF-8."
             ) from error
 
-    def _unpacked(self) -> Iterator[tuple[bytes, float]]:
+    def _unpacked(self) -> Iterator[tuple[bytes, int]]:
+        """Each chunk, and the count of bytes up to its end."""
         name, total, size = self.source.name, 0, BLOCK_BYTES // _CHUNKS_PER_BLOCK
-        packed = self.source.start(2) == b"\x1f\x8b"
         with self.source.open() as raw:
-            stream: BinaryIO | io.BufferedIOBase = gzip.GzipFile(fileobj=raw) if packed else raw
+            stream: BinaryIO | io.BufferedIOBase
+            stream = gzip.GzipFile(fileobj=raw) if self._packed else raw
             try:
                 # A chunk runs on to its line's end, so that the detector sees whole letters.
                 while chunk := stream.read(size) + stream.readline(size):
                     total += len(chunk)
-                    share = min(raw.tell() / max(self.source.size, 1), 1.0)
-                    if packed:
-                        require_small_unpacked(
-                            name, total / share if total > BLOCK_BYTES else total
-                        )
-                    yield chunk, share
+                    if self._packed:
+                        require_small_unpacked(name, total)
+                        _require_usual_packing(name, total, raw.tell())
+                    yield chunk, total
             except (EOFError, zlib.error, gzip.BadGzipFile) as error:
                 raise GdvizError(f"{name} is damaged or cut short. Get a whole copy.") from error
 

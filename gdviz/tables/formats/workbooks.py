@@ -3,18 +3,22 @@
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable
 
 import fastexcel
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import require_memory
 from gdviz.support.progress import Progress
-from gdviz.support.words import listed
+from gdviz.support.words import counted, listed
 from gdviz.tables.formats.blocks import ParsePlan
-from gdviz.tables.formats.percent_styles import column_number, percent_cells
+from gdviz.tables.formats.percentages import reconciled
 from gdviz.tables.formats.readers import HEAD_LINES, Frames
 from gdviz.tables.formats.records import Record
+from gdviz.tables.formats.sheet_xml import SheetXml, column_number, with_classic_errors
 from gdviz.tables.formats.sources import ByteSource, require_small_unpacked
 from gdviz.tables.names import folded, require_few_columns
 from gdviz.tables.options import ReadOptions
@@ -33,15 +37,27 @@ _LIBRARY_ERRORS = (
 
 
 class SheetReader:
+    sheets: tuple[str, ...]
+    _sheet: str
+    _cells: pl.DataFrame
+
     def __init__(
         self, source: ByteSource, options: ReadOptions, notes: list[str], progress: Progress
     ) -> None:
         try:
             _require_memory_for(source)
-            book = fastexcel.read_excel(source.start(-1))
-            self.sheets = tuple(book.sheet_names)
-            self._sheet, self._cells = self._chosen(book, options.sheet, progress)
-            self._percentages = _percent_shares(source, self._sheet, self._cells)
+            data = source.start(-1)
+            try:
+                book = self._open(data, options.sheet, progress)
+            except fastexcel.CalamineError as error:
+                # The library knows only the seven oldest error values.
+                if "cell error value" not in str(error):
+                    raise
+                book = self._open(with_classic_errors(data), options.sheet, progress)
+            xml = SheetXml(data, self._sheet)
+            self._percent_rows = xml.percent_rows()
+            has_blanks = any(cells.has_nulls() for cells in self._cells)
+            self._merged = list(xml.merged_rows()) if has_blanks else []
             self._mark = options.decimal
             if self._mark is None and any(
                 c.str.contains(_DECIMAL_COMMA).any() for c in self._cells
@@ -62,17 +78,32 @@ class SheetReader:
         top = self._cells.head(max(options.header_row or 0, 0) + HEAD_LINES).fill_null("")
         self.head = [Record(line, list(cells)) for line, cells in enumerate(top.iter_rows())]
 
+    def start_at(self, line: int, notes: list[str]) -> None:
+        columns, self._fractions = [], []
+        for at, cells in enumerate(self._cells.slice(line)):
+            formatted = None
+            if self._percent_rows is not None:
+                formatted = [row - line for row in self._percent_rows.get(at, ()) if row >= line]
+            column, fractions = reconciled(cells, formatted)
+            columns.append(column)
+            self._fractions.append(fractions)
+        merged = [(at, range(rows.start - line, rows.stop - line)) for at, rows in self._merged]
+        self._cells = _filled_down(pl.DataFrame(columns), merged, notes)
+
     def shows_percentages(self, column: int) -> bool | None:
-        if self._percentages is None:
-            return None
-        share = self._percentages.get(column, 0)
-        return None if 0 < share < 0.5 else share > 0
+        return self._fractions[column]
 
     def decided(self) -> ReadOptions:
         return ReadOptions(sheet=self._sheet, decimal=self._mark)
 
-    def frames(self, first_line: int, plan: ParsePlan, as_text: bool) -> Frames:
-        yield self._cells.slice(first_line), 1.0
+    def frames(self, plan: ParsePlan, as_text: bool) -> Frames:
+        yield self._cells, 1.0
+
+    def _open(self, data: bytes, sheet: str | None, progress: Progress) -> fastexcel.ExcelReader:
+        book = fastexcel.read_excel(data)
+        self.sheets = tuple(book.sheet_names)
+        self._sheet, self._cells = self._chosen(book, sheet, progress)
+        return book
 
     def _chosen(
         self, book: fastexcel.ExcelReader, wanted: str | None, progress: Progress
@@ -110,19 +141,26 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fas
     return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
 
-def _percent_shares(source: ByteSource, sheet: str, cells: pl.DataFrame) -> dict[int, float] | None:
-    """For columns that have any, the share of their numbers that are shown as percentages."""
-    if source.start(2) != b"PK":
-        return None
-    with source.open() as stream, zipfile.ZipFile(stream) as archive:
-        counts = percent_cells(archive, sheet)
-    if counts is None:
-        return None
-    return {
-        at: count / max(cells[:, at].cast(pl.Float64, strict=False).count(), 1)
-        for at, count in counts.items()
-        if at < cells.width
-    }
+def _filled_down(
+    cells: pl.DataFrame, merged: Iterable[tuple[int, range]], notes: list[str]
+) -> pl.DataFrame:
+    """A merged cell is stored in its top row, and stands for every row beside it."""
+    sources: dict[int, NDArray[np.intp]] = {}
+    for at, rows in merged:
+        if len(rows) > 1 and rows.start in range(cells.height) and at in range(cells.width):
+            if at not in sources:
+                sources[at] = np.arange(cells.height)
+            sources[at][rows.start : rows.stop] = rows.start
+    if not sources:
+        return cells
+    # A row with nothing of its own only makes the one above it taller.
+    has_own = pl.any_horizontal(pl.all().is_not_null())
+    filled = cells.with_columns(
+        pl.when(has_own).then(pl.nth(at).gather(rows)) for at, rows in sources.items()
+    )
+    if count := sum(filled.count().row(0)) - sum(cells.count().row(0)):
+        notes.append(f"Merged cells were filled down into {counted(count, 'blank')}.")
+    return filled
 
 
 def _with_decimal_commas(cells: pl.DataFrame, truths: pl.DataFrame) -> pl.DataFrame:

@@ -33,6 +33,7 @@ _SAMPLE_CELLS = 3_000
 _BARE = r"[-+]?(?!0\d{{3}})(?:[0-9]+[{0}]?[0-9]*|[{0}][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _FAULTS = {
     Fault.STRAY_QUOTE: "A quote that does not close was kept as text in",
+    Fault.REMARK: "A remark after the last column was skipped in",
     Fault.SHORT: "There are fewer cells than columns, so the last ones were read as missing, in",
     Fault.UNPLACED: "The cells do not match the columns, so all were read as missing, in",
     Fault.CUT: "The file seems cut short, so all cells were read as missing in",
@@ -50,18 +51,19 @@ def assemble(
     """The table and, if it is read for scoring, its cells as they were written."""
     separator, scoring = reader.decided().separator, expected is not None
     header = find_header(reader.head, options.header_row, expected or (), separator == " ", notes)
+    reader.start_at(header.first_line, notes)
     names = distinct_names([" ".join(name.splitlines()) for name in header.names], notes)
     specs = _with_declared(column_specs(names, options, expected), header, reader)
     samples = _samples(header)
     shapes = [_usual_shape(cells) for cells in samples]
     numeric = [cells for cells, found in zip(samples, shapes, strict=True) if found == "number"]
     mark = options.decimal or reader.decided().decimal or agreed_mark(map(written_mark, numeric))
-    plan = _plan(samples, specs, mark or ".")
+    plan = _plan(samples, shapes, specs, mark or ".")
     settled = mark is not None or separator in (",", " ", None)
     while True:
         found = list(notes)
         collector = RowCollector(header, plan, scoring)
-        with closing(reader.frames(header.first_line, plan, scoring)) as frames:
+        with closing(reader.frames(plan, scoring)) as frames:
             cells = collector.read(frames, progress)
         if not collector.rows:
             raise GdvizError(
@@ -150,7 +152,12 @@ def _usual_shape(cells: Sequence[str]) -> Shape:
     return max(dict.fromkeys(shapes), key=shapes.count, default="blank")
 
 
-def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: Mark) -> ParsePlan:
+def _plan(
+    samples: Sequence[Sequence[str]],
+    shapes: Sequence[Shape],
+    specs: Sequence[ColumnSpec],
+    mark: Mark,
+) -> ParsePlan:
     bare = re.compile(_BARE.format(mark))
     plain = {}
     for at, (cells, spec) in enumerate(zip(samples, specs, strict=True)):
@@ -167,7 +174,9 @@ def _plan(samples: Sequence[Sequence[str]], specs: Sequence[ColumnSpec], mark: M
             plain[str(at)] = spelled[0][0] if spelled else ""
     # A column with no missing cell in the sample is given the other columns' spelling of one.
     usual = next(filter(None, plain.values()), "")
-    return ParsePlan(len(samples), mark, {key: word or usual for key, word in plain.items()})
+    plain = {key: word or usual for key, word in plain.items()}
+    numeric = [str(at) for at, found in enumerate(shapes) if found in ("number", "blank")]
+    return ParsePlan(len(samples), mark, plain, numeric)
 
 
 def _needs_no_reread(

@@ -127,8 +127,10 @@ class RowCollector:
             )
         tests = [("empty row", empty)]
         tests += [("repeated header row", joined == "".join(row)) for row in self._header.repeats]
+        if "0" in self._plan.plain:
+            tests.append(("comment line", cells[0].str.contains("^#(?: |$)")))
         if len(cells) > 1:
-            comment = cells[0].str.contains("^(?:#(?:[^A-Z0-9]|[A-Z][a-z])|//)")
+            comment = cells[0].str.contains("^(?:#(?:[^A-Z0-9]|[A-Z][a-z]|$)|//)")
             ruler = joined.str.contains(r"^[-=_:+]*$")
             ruler &= pl.all_horizontal(cell.str.contains("[-=_]{3}|^$") for cell in cells)
             tests += [

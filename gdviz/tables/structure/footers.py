@@ -27,7 +27,11 @@ _NOTE_WORD = (
     r"(?:(?:data )?sources?|notes?|quelle|exported|generated|created|printed|downloaded|page"
     r"|copyright|end of|last updated|data from)\b"
 )
-_NOTE = re.compile(rf"(?i)[*†‡#©(\[]|{_NOTE_WORD}|\d+ (?:rows?|records?)\b|[^:]+:(?: |$)")
+_NOTE = re.compile(rf"(?i)[*†‡#©(\[]|{_NOTE_WORD}|\d+ (?:rows?|records?)\b|[^:]+:(?: |$)|\S+ = ")
+
+_LEGEND_HEADING = re.compile(
+    r"(?i)(?:legende?|key|(?:foot)?notes?|codes|flags|symbols|abbreviations)\s*(?::|$)"
+)
 
 
 class Footers:
@@ -51,6 +55,7 @@ class Footers:
             return
         if not scoring:
             self._drop_second_table(notes)
+        self._drop_legend(scoring, notes)
         dropped: dict[str, list[str]] = {"footnote": [], "totals row": []}
         row = len(self.keep)
         for cells, uneven in islice(_last_rows(self._written), row - 1):
@@ -88,6 +93,36 @@ class Footers:
                     )
                     return
 
+    def _drop_legend(self, scoring: bool, notes: list[str]) -> None:
+        """Below the last number, a heading or a gap and then notes: the rest explains the table."""
+        # The codes that a legend explains may be numbers too.
+        columns, rows = [at for at in self._numeric if at], len(self.keep)
+        if not columns or any(shape(self._cells[at].text(rows - 1)) == "number" for at in columns):
+            return
+        present = [np.flatnonzero(np.isfinite(self._values(at))) for at in columns]
+        end = max(found.max(initial=0) for found in present)
+        # Rows to be scored may well lack every number, as may those of a sparse table.
+        unlike_data = not scoring and max(map(len, present)) > 0.9 * end
+        below = range(end + 1, min(end + 1 + TAIL_ROWS, rows))
+        lines = [[column.text(row) for column in self._cells[:20]] for row in below]
+        texts = [" ".join(filter(None, cells)) for cells in lines]
+        for at, row in enumerate(below):
+            noted = row in self._gaps and any(
+                self._explains(cells, unlike_data) for cells in lines[at : at + 3]
+            )
+            if self.keep[row] and (noted or _LEGEND_HEADING.match(texts[at])):
+                self.keep[row:] = False
+                start = next(filter(None, texts[at:]), "")
+                notes.append(
+                    f"Skipped {counted(rows - row, 'footnote')} below the table: {quoted(start)}."
+                )
+                return
+
+    def _explains(self, cells: list[str], anywhere: bool) -> bool:
+        """Whether there are words, in any column or else in one of numbers."""
+        words = {at for at, cell in enumerate(cells) if shape(cell) == "word"}
+        return bool(words if anywhere else words & set(self._numeric))
+
     def _is_footnote(self, cells: list[str], uneven: bool) -> bool:
         filled = [(at, cell) for at, cell in enumerate(cells) if shape(cell) != "blank"]
         if not filled or shape(filled[0][1]) != "word":
@@ -104,7 +139,9 @@ class Footers:
         if len(filled) == 1:
             sentence = len(first.split()) > 3 and not self._is_like_its_column(at, first)
             return uneven or out_of_place or announced or sentence
-        return (announced or (out_of_place and " " in first)) and (uneven or bool(self._numeric))
+        return (announced or (out_of_place and (uneven or " " in first))) and (
+            uneven or bool(self._numeric)
+        )
 
     def _has_values(self, cells: list[str]) -> bool:
         return any(

@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.tables.formats.records import Record
 from gdviz.tables.kinds.spellings import UNIT, is_measure, quoted, shape
 from gdviz.tables.names import folded
-from gdviz.tables.structure.body import BodySample, is_numbered_header
+from gdviz.tables.structure.body import BodySample
+from gdviz.tables.structure.numbered import ENOUGH_SIGNS, are_more_names, signs_of_names
 
 _METADATA = re.compile(
     r"(?i).*[:=]$|sep=|(?:source|exported|generated|created|author|title|report|version)\b"
@@ -61,6 +62,11 @@ def find_header(
     if at is None:
         start = next((i for i, row in enumerate(rows) if not _is_preamble(row, body)), 0)
         _note_skipped(rows[:start], "above the data", notes)
+        if header_row is None and signs_of_names(rows[start], rows[start + 1 :]):
+            notes.append(
+                f"Line {rows[start].line + 1:,} was read as data, but its numbers may be names. "
+                f"If they are, set the header row to {rows[start].line + 1}."
+            )
         sample = [row.cells for row in rows[start:]]
         return Header([""] * body.width, 0, rows[start].line, [], sample)
     name_row, start = rows[at], at + 1
@@ -69,22 +75,32 @@ def find_header(
             f"Line {name_row.line + 1:,} was read as names, although it holds numbers or dates. "
             "If it is data, set the header row to 0."
         )
-    names, above = _uncommented(name_row, aligned), rows[:at]
-    if above and above[-1].line == name_row.line - 1 and _needs_groups(names, above[-1]):
-        names = _joined(above.pop().cells, names, notes)
-    _note_skipped(above, "above the header", notes)
+    names = _uncommented(name_row, aligned)
+    top = at
+    while top and _needs_groups(names, rows[top], rows[top - 1]):
+        top -= 1
+        names = _joined(rows[top].cells, names)
+    _note_skipped(rows[:top], "above the header", notes)
+    joined = at - top
     units: dict[int, str] = {}
-    while start < min(len(rows) - 1, at + 4) and _is_subheading(rows[start], body):
-        below = rows[start].cells
-        nameless = any(cell and not name for name, cell in zip(names[1:], below[1:], strict=False))
-        if nameless and len(below) == len(names):
-            names = _joined(names, rows[start].cells, notes)
+    while start < min(len(rows) - 1, at + 5):
+        row, below = rows[start], _uncommented(rows[start], aligned)
+        if joined and _names_the_index(row, rows[start - 1], body):
+            names = [label or name for label, name in zip_longest(below, names, fillvalue="")]
+        elif not _is_subheading(rows, start, names, body):
+            break
+        elif len(below) == len(names) and (
+            _fills_gaps(below, names) or (_has_repeats(names) and not _are_units(row))
+        ):
+            names, joined = _joined(names, below), joined + 1
         else:
-            _note_skipped([rows[start]], "of units or labels under the header", notes)
-            if _are_units(rows[start]):
+            _note_skipped([row], "of units or labels under the header", notes)
+            if _are_units(row):
                 labels = enumerate(cell.strip("()[] ") for cell in below)
                 units |= {column: label for column, label in labels if is_measure(label)}
         start += 1
+    if joined:
+        notes.append(f"The {joined + 1} header rows were joined into one row of names.")
     sample = [row.cells for row in rows[start:]]
     names = _padded_names(names, sample, body, header_row is not None, notes)
     first_line = next((row.line for row in head if row.line > rows[start - 1].line), None)
@@ -116,9 +132,13 @@ def _likeliest_header(rows: Sequence[Record], body: BodySample, aligned: bool) -
     if (later := _header_under_metadata(rows, data, body)) is not None:
         return later
     candidates = [at for at in range(data) if _could_name(rows[at], body, aligned)]
-    numbered = data < len(rows) - 1 and is_numbered_header(rows[data], rows[data + 1])
-    if numbered and all(_filled(rows[at]) < _filled(rows[data]) for at in candidates):
-        return data
+    if data < len(rows) and len(signs_of_names(rows[data], rows[data + 1 :])) >= ENOUGH_SIGNS:
+        count = sum(map(bool, rows[data].cells[1:]))
+        rivals = [rows[at] for at in candidates if rows[at].as_prose <= rows[data].as_prose]
+        if all(len(set(row.cells[1:]) - {""}) < count for row in rivals):
+            return data
+    last = [rows[at] for at in candidates[-3:]]
+    candidates = [at for at in candidates if not any(_is_title(rows[at], x, body) for x in last)]
     plain = [at for at in candidates if not rows[at].is_comment]
 
     def rank(at: int) -> tuple[float, bool]:
@@ -144,7 +164,26 @@ def _likeliest_header(rows: Sequence[Record], body: BodySample, aligned: bool) -
         )
         return 0 if units else min(names, body.width), not title
 
-    return max(plain, key=rank) if plain else max(candidates, default=None)
+    if plain:
+        return max(plain, key=rank)
+    # Of commented lines, the last holds the names, unless it holds their units.
+    names = [at for at in candidates if not (at - 1 in candidates and _are_units(rows[at]))]
+    return max(names, default=None)
+
+
+def _is_title(row: Record, later: Record, body: BodySample) -> bool:
+    """Whether a line only happens to hold separators, as a later one names every column."""
+    if later.line <= row.line or body.width == 1 or body.repeated_words(later):
+        return False
+    matches, mismatches = body.count_matches(later)
+    if matches or not mismatches or not (all(later.cells[1:]) and len(later.cells) == body.width):
+        return False
+    if all(UNIT.fullmatch(cell[:100]) for cell in later.cells if cell):
+        return False
+    if _filled(row) > body.width or (row.as_prose and not later.as_prose):
+        return True
+    words = [max(len(cell.split()) for cell in line.cells) for line in (row, later)]
+    return words[0] > 3 and words[1] == 1 and mismatches > 1 and not _are_units(later)
 
 
 def _could_name(row: Record, body: BodySample, aligned: bool) -> bool:
@@ -193,16 +232,47 @@ def _is_preamble(row: Record, body: BodySample) -> bool:
     )
 
 
-def _is_subheading(row: Record, body: BodySample) -> bool:
+def _is_subheading(rows: Sequence[Record], at: int, names: list[str], body: BodySample) -> bool:
+    row = rows[at]
     matches, mismatches = body.count_matches(row)
-    dashes = {cell for at, cell in enumerate(row.cells) if cell and at in body.typed} == {"-"}
-    if matches or not (mismatches or dashes) or body.repeated_words(row) or row.is_comment:
+    if matches:
+        grouped = _has_repeats(names) or _fills_gaps(row.cells, names)
+        return are_more_names(row, rows[at - 1], rows[at + 1 :], grouped)
+    if row.is_comment:
+        return mismatches > 1 and _are_units(row)
+    words = [cell for cell in row.cells if shape(cell) == "word"]
+    # A survey puts its options, or “Response”, under the questions and nothing under the ids.
+    if body.typed and not row.cells[0] and _fills_gaps(row.cells, names):
+        return bool(words)
+    if body.repeated_words(row):
         return False
-    return (
-        _are_units(row)
-        or set(row.cells) == {"", "-"}
-        or (mismatches > 1 and len(set(row.cells)) > 2)
-    )
+    if mismatches:
+        # Unlike labels, the words for missing in a row of data are all the same.
+        labels = {cell for column, cell in enumerate(row.cells) if column in body.typed} & {*words}
+        varied = len(labels) + body.new_levels(row) > 1 or (
+            mismatches > 1 and len({*row.cells}) > 2
+        )
+        return varied or _are_units(row) or (not row.cells[0] and len(body.typed) > mismatches)
+    dashes = {cell for at, cell in enumerate(row.cells) if cell and at in body.typed} == {"-"}
+    if dashes:
+        return _are_units(row) or set(row.cells) == {"", "-"}
+    return 0 in body.typed and not row.cells[0] and _has_repeats(words)
+
+
+def _names_the_index(row: Record, above: Record, body: BodySample) -> bool:
+    """Under several rows of names, pandas gives those of the index a row of their own."""
+    count = _filled(row)
+    leading = all(shape(cell) == "word" for cell in row.cells[:count])
+    unnamed = not any(above.cells[1:count]) and all(above.cells[count:])
+    return leading and unnamed and count < len(row.cells) and not body.repeated_words(row)
+
+
+def _fills_gaps(cells: Sequence[str], names: Sequence[str]) -> bool:
+    return any(cell and not name for name, cell in zip(names[1:], cells[1:], strict=False))
+
+
+def _has_repeats(names: Sequence[str]) -> bool:
+    return len(set(names) - {""}) < sum(map(bool, names))
 
 
 def _are_units(row: Record) -> bool:
@@ -222,26 +292,31 @@ def _uncommented(row: Record, aligned: bool) -> list[str]:
     return [re.sub(r"^(?:#|//|%) +(?!of )", "", first), *others]
 
 
-def _needs_groups(names: Sequence[str], above: Record) -> bool:
-    unclear = len(set(names)) < len(names) or not all(names)
-    return (
-        unclear and _filled(above) > 1 and not above.is_comment and len(above.cells) == len(names)
-    )
+def _needs_groups(names: Sequence[str], row: Record, above: Record) -> bool:
+    unclear = _has_repeats(names) or not all(names)
+    labels = _filled(above) > 1 and not above.is_comment and above.as_prose <= row.as_prose
+    return unclear and labels and above.line == row.line - 1 and len(above.cells) == len(names)
 
 
 def _forward_fill(last: str, label: str) -> str:
     return label or last
 
 
-def _joined(upper: Sequence[str], lower: Sequence[str], notes: list[str]) -> list[str]:
-    """One row of names out of two. A group's label stands above its first column only."""
-    notes.append("The two header rows were joined into one row of names.")
-    counts = Counter(lower)
+def _joined(upper: Sequence[str], lower: Sequence[str]) -> list[str]:
+    """One row of names out of two. A group's label may stand above its first column only."""
+    uppers, lowers = Counter(upper), Counter(lower)
     groups = list(accumulate(upper, _forward_fill))
-    return [
-        (name if counts[name] == 1 else f"{group} {name}".strip()) if name else label
-        for label, group, name in zip(upper, groups, lower, strict=False)
-    ]
+    spans = Counter(groups)
+    # Where some columns have a label alone, the labels are names and not only those of groups.
+    upper_names = any(label and not name for label, name in zip(upper, lower, strict=True))
+
+    def joined(label: str, group: str, name: str) -> str:
+        if not name or (upper_names and label and spans[label] == 1):
+            return label
+        grouped = lowers[name] > 1 or (label and uppers[label] > 1)
+        return f"{group} {name}".strip() if grouped else name
+
+    return list(map(joined, upper, groups, lower))
 
 
 def _padded_names(

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from gdviz.ui.widgets.basics import rich
 
-TABLES = "*.csv *.tsv *.txt *.data *.dat *.gz *.xlsx *.parquet"
+TABLES = "*.csv *.tsv *.txt *.data *.dat *.gz *.xlsx *.parquet *.arff *.sav *.zsav *.dta"
 
 _MOST_RECENT = 10
 
