@@ -7,8 +7,8 @@ import numpy as np
 from gdviz.core.solvers import SOLVERS
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.models.background import Background
 from gdviz.modelling.models.equation import Equation
+from gdviz.modelling.models.explaining.background import Background
 from gdviz.modelling.models.model import Model
 from gdviz.storage import version1
 from gdviz.storage.documents import damaged, decode

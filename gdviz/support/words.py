@@ -1,5 +1,6 @@
 """Counts, lists and numbers as they are written in messages."""
 
+import math
 from collections.abc import Sequence
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -22,6 +23,14 @@ def figure(value: float, digits: int = 4) -> str:
     if 10**digits <= abs(round(value, 0)) < 1e9:
         return f"{value:,.0f}"
     return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+def readable(value: float, resolution: float) -> str:
+    """With thousands set off, and without digits that are finer than `resolution`."""
+    if not (1e-9 < resolution < math.inf and abs(value) < 1e15):
+        return figure(value, 7)
+    decimals = max(-math.floor(math.log10(resolution)), 0)
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}"
 
 
 def chance(p: float) -> str:

@@ -12,6 +12,7 @@ from gdviz.modelling.models.text.equations import equation_text
 from tests.export.runtimes import run_onnx, run_python, run_sqlite
 from tests.ui.conftest import app, launch  # noqa: F401
 from tests.ui.driver import says
+from tests.ui.pages import coefficients
 
 RANDOM = np.random.default_rng(0)
 X, BENT = RANDOM.normal(size=(2, 200))
@@ -89,4 +90,4 @@ def test_the_window_has_them(app, tmp_path):  # noqa: F811
     assert "Converged" in says(app.window.verdict)
     for tab in app.window.tabs.names:
         app.tab(tab)
-    assert app.tab("Model").coefficients.text(2, "Term") == "hinge(bent)"
+    assert coefficients(app).text(2, "Term") == "hinge(bent)"

@@ -56,7 +56,7 @@ CONDITIONS = {
     f"land = {quoted_level(LANDS[3])}": D.land == LANDS[3],
     "land != (missing)": D.land.notna(),
     'name != "firm 7 ltd"': D.name != "firm 7 ltd",
-    "day >= 2024-03-01 and weekday(day) != Sun": (DAY >= "2024-03-01") & (DAY.dt.weekday != 6),
+    "day >= 2024-03-01 and weekday(day) != Sun": (DAY >= "2024-03-01") & (DAY.dt.day_of_week != 6),
 }
 
 

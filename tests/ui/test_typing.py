@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractSpinBox, QDialog, QLabel
 from gdviz.ui.widgets.number_box import typed_number
 from gdviz.ui.widgets.reading_form import ReadingForm
 from tests.ui.driver import says
+from tests.ui.pages import coefficients
 
 
 @pytest.fixture(params=["de_DE", "en_US"])
@@ -72,7 +73,7 @@ def test_what_a_box_cannot_take_is_refused_as_typed(unfolded):
 
 
 def test_a_penalty_weight_is_refused_as_typed(trained):
-    trained.edit(trained.tab("Model").coefficients, 1, "Penalty × ✎", "lots")
+    trained.edit(coefficients(trained), 1, "Penalty × ✎", "lots")
     assert "“lots”" in says(trained.window.notice) and not trained.workspace.project.unsaved
 
 

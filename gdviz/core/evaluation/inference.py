@@ -113,14 +113,11 @@ def _undetermined(reference: RegressionReference) -> list[int]:
     return np.flatnonzero(np.append(free_intercept, flat.any(axis=1))).tolist()
 
 
-def significance(
-    coefficients: Vector, errors: Vector, freedom: int | None
-) -> tuple[Vector, Vector]:
-    """The half-widths of 95% intervals, and two-sided p-values: Student's, or normal for None."""
+def quantile_95(freedom: int | None) -> float:
+    """How many standard errors a 95% interval reaches each way: Student's, or normal for None."""
     from scipy.special import stdtrit
 
-    quantile = float(stdtrit(float(freedom or np.inf), 0.975))
-    return quantile * errors, two_sided_p(coefficients, errors, freedom)
+    return float(stdtrit(float(freedom or np.inf), 0.975))
 
 
 def two_sided_p(coefficients: Vector, errors: Vector, freedom: int | None) -> Vector:

@@ -62,6 +62,8 @@ class Family(ABC):
     allows_log_target = False
     has_rate_ratios = False
     """Whether e to the power of a coefficient multiplies the prediction."""
+    ratio_name = ""
+    """Of e to the power of a coefficient, where that has one."""
     error_scale: Scale = "plain"
     """The one on which its errors are about as large for any prediction."""
 

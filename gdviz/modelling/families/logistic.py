@@ -19,6 +19,7 @@ class Logistic(Classifier):
     loss = LogLoss()
     class_counts = range(2, 3)
     diagnostics = frozenset({"roc", "confusion"})
+    ratio_name = "Odds ratio"
     # One wrong label among a hundred already costs 4% of the variance.
     copied_share = 0.9
 

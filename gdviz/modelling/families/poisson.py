@@ -32,6 +32,7 @@ class Poisson(Family):
     overfitted_ratio = Family.overfitted_ratio**2
     separation, flatness = "single out counts of zero", "Rates of very different sizes"
     least_target, has_rate_ratios, error_scale = 0.0, True, "root"
+    ratio_name = "Rate ratio"
     largest_score = math.log(sys.float_info.max)
 
     def allows(self, column: Column) -> bool:

@@ -49,6 +49,15 @@ class Readout:
         return self.family.link if is_plain else Link((Output(PREDICTION, self.formula),))
 
     @property
+    def unlimited(self) -> Self:
+        return replace(self, limits=None)
+
+    @property
+    def is_straight(self) -> bool:
+        """Whether the prediction is the score itself."""
+        return self.formula == Variable()
+
+    @property
     def largest_score(self) -> float:
         """Above it the prediction overflows."""
         if self.limits:

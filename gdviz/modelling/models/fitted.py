@@ -13,8 +13,8 @@ from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
-from gdviz.modelling.models.background import Background
 from gdviz.modelling.models.equation import Equation, ModelTerm
+from gdviz.modelling.models.explaining.background import Background
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.errors import error_quantiles, measure_errors, readout_of
 from gdviz.modelling.runs.problem import Problem

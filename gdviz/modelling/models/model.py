@@ -34,8 +34,8 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.chosen import ChosenTerm
 from gdviz.modelling.features.terms import Predictors
 from gdviz.modelling.keywords import from_keywords
-from gdviz.modelling.models.background import Background
 from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
+from gdviz.modelling.models.explaining.background import Background
 from gdviz.modelling.models.scorer import Scorer
 from gdviz.modelling.models.training_table import require_not_training_table
 from gdviz.modelling.settings import Settings
@@ -178,6 +178,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self.by_class(lambda e: {p.name: p.standard_error for p in e.parameters})
 
     @property
+    def has_standard_errors(self) -> bool:
+        return any(row.standard_error is not None for e in self.equations for row in e.parameters)
+
+    @property
     def p_values(self) -> dict[str, Any]:
         """Term → the two-sided p-value of its being 0, or None where it has no standard error."""
 
@@ -194,8 +198,20 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     @property
     def rate_ratios(self) -> dict[str, float] | None:
         """For Poisson: term → what one more unit of it multiplies the prediction by."""
-        if not self.family.has_rate_ratios:
-            return None
+        return self._ratios if self.family.has_rate_ratios else None
+
+    @property
+    def odds_ratios(self) -> dict[str, float] | None:
+        """For logistic: term → what one more unit of it multiplies the odds by."""
+        return self._ratios if self.classes and self.ratio_name else None
+
+    @property
+    def ratio_name(self) -> str:
+        """Of e to the power of a coefficient, if that means anything."""
+        return "Factor" if self.log_factor else self.family.ratio_name
+
+    @property
+    def _ratios(self) -> dict[str, float]:
         with np.errstate(over="ignore"):
             return {term.name: float(np.exp(term.coefficient)) for term in self.terms}
 

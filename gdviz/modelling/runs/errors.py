@@ -97,6 +97,11 @@ def error_quantiles(
     return dataset.readout.error_quantiles(scores, left_out.actual)
 
 
+def can_cross_validate(problem: Problem) -> bool:
+    """Not if the rows are too few for it, or too many to need it."""
+    return problem.dataset.training.count >= FEWEST_ROWS and not has_ample_rows(problem)
+
+
 def has_ample_rows(problem: Problem) -> bool:
     training, scores = problem.dataset.training, problem.cost.loss.score_count
     return training.count >= AMPLE_ROWS_PER_TERM * training.width * scores
@@ -115,9 +120,8 @@ def errors_of_optimum(problem: Problem, progress: Progress) -> Errors:
 
 @once_per_object
 def out_of_fold(problem: Problem, progress: Progress) -> OutOfFold | None:
-    """None if the rows are too few for it, or too many to need it."""
     dataset = problem.dataset
-    if dataset.training.count < FEWEST_ROWS or has_ample_rows(problem):
+    if not can_cross_validate(problem):
         return None
     with dataset.design.blas():
         folds, scores = make_folds(dataset.design, problem.settings, progress), []

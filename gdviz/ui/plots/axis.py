@@ -10,8 +10,9 @@ from PySide6.QtGui import QPainter
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.display.date_ticks import date_ticks
+from gdviz.modelling.display.ticks import multiples, round_ticks, tick_labels
 from gdviz.modelling.features.date import DateInput
-from gdviz.support.words import figure, power_of_ten
+from gdviz.support.words import power_of_ten
 from gdviz.ui.theme import theme
 
 
@@ -50,7 +51,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             if self.orientation != "left" and _crowded(ticks, size / ((high - low) or 1.0)):
                 ticks = ticks[::2]
         elif high - low > 2 or abs(high) > 300:
-            ticks = _multiples(low, high, math.ceil((high - low) * share))
+            ticks = multiples(low, high, math.ceil((high - low) * share))
         elif high - low > 0.8:
             ticks = np.add.outer(np.arange(math.floor(low), high), np.log10([1, 3])).ravel()
         else:
@@ -72,22 +73,3 @@ def _crowded(ticks: Vector, pixels_per_unit: float) -> bool:
         return False
     widest = max(map(theme().metrics.horizontalAdvance, tick_labels(ticks.tolist())))
     return bool((ticks[1] - ticks[0]) * pixels_per_unit < widest + 4)
-
-
-def tick_labels(numbers: Sequence[float]) -> list[str]:
-    for digits in range(2, 17):
-        if all(math.isclose(float(f"{x:.{digits}g}"), x, rel_tol=1e-13) for x in numbers):
-            break
-    return [figure(number, max(digits, 3)) for number in numbers]
-
-
-def round_ticks(low: float, high: float, least: float) -> Vector:
-    unit = 10.0 ** math.floor(math.log10(max(least, 1e-300)))
-    spacing = next(unit * step for step in (1, 2, 5, 10, 20) if unit * step >= least * 0.999)
-    return _multiples(low, high, spacing)
-
-
-def _multiples(low: float, high: float, spacing: float) -> Vector:
-    first = math.ceil(low / spacing)
-    count = min(math.floor(high / spacing) - first + 1, 50)
-    return (float(first) + np.arange(count, dtype=float)) * spacing

@@ -130,7 +130,9 @@ class Trainer(QObject):
     def follow(self, settings: Settings) -> None:
         run, before, self._settings = self._of_the_settings, self._settings, settings
         if run and run.outcome and not self.busy and _same_training(before, settings):
-            self._finished(replace(run, settings=settings.changed(solver=run.settings.solver)))
+            self.run = replace(run, settings=settings.changed(solver=run.settings.solver))
+            self.run_changed.emit()
+            self._judge(self.judgement._replace(remedies=()))
             return
         self.trained |= settings.key(Stage.DATASET) == before.key(Stage.DATASET)
         forks = bool(settings.alpha_changes) and settings.alpha_changes != before.alpha_changes
@@ -245,14 +247,14 @@ class Trainer(QObject):
         self.run_changed.emit()
         self.judged.emit()
 
-    def _judge(self) -> None:
+    def _judge(self, meanwhile: Judgement | None = None) -> None:
         run, study = self.run, self._study
 
         def say(judgement: Judgement) -> None:
             self.judgement = judgement
             self.judged.emit()
 
-        say(Judgement())
+        say(meanwhile or Judgement())
         if not (run and study and self.trained) or self._pending:
             return
 

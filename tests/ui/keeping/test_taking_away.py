@@ -11,6 +11,7 @@ import gdviz
 from gdviz.cli.main import main
 from gdviz.export import FORMATS, export
 from tests.ui.driver import says
+from tests.ui.pages import page
 
 
 @pytest.mark.parametrize("ending", FORMATS)
@@ -93,5 +94,5 @@ def test_predicting_with_categories_from_the_current_run(app):
     assert view.inputs.text(0, "Value ✎") == "Adelie"
     before = float(view.prediction.text())
     app.edit(view.inputs, 0, "Value ✎", "Gentoo")
-    gentoo = app.tab("Model").coefficients.text(2, "Coefficient")
+    gentoo = page(app, "Coefficients").table.text(4, "Coefficient")
     assert float(view.prediction.text()) - before == pytest.approx(float(gentoo), 1e-4)

@@ -11,6 +11,7 @@ from tests.modelling.synthetic import counts, with_outliers
 from tests.ui.by_hand import drawn
 from tests.ui.course.test_touching import drag, keys
 from tests.ui.driver import says
+from tests.ui.pages import coefficients, page
 
 
 @pytest.fixture
@@ -66,7 +67,7 @@ def test_poisson_is_suggested_and_shows_rate_ratios(app, opened):
     assert ys == approx(oracle.predict(sm.add_constant(xs)), rel=1e-4)
     for tab in app.window.tabs.names:
         app.tab(tab)
-    table = app.tab("Model").coefficients
+    table = coefficients(app)
     assert float(table.text(1, "Rate ratio")) == approx(np.exp(oracle.params[1]), rel=1e-4)
     assert float(table.text(1, "Std. error")) == approx(oracle.bse[1], rel=1e-3)
 
@@ -93,7 +94,7 @@ def test_dragging_an_outlier_moves_least_squares_and_not_huber(app, opened):
     beyond = np.abs(np.polyval(line, x) - y) > 2
     assert keys(fit) == ["least squares", f"down-weighted: {beyond.sum()} of 40"]
     assert drawn(fit.robust.rings) == approx(np.column_stack([x, y])[beyond])
-    residuals = app.tab("Model").plots[1]
+    residuals = page(app, "Errors").residuals.plots[1]
     assert keys(residuals)[-1] == f"{beyond.sum()} down-weighted"
     assert len(residuals.rings.data) == beyond.sum()
 
@@ -130,7 +131,7 @@ def test_poisson_plots_deviance_residuals(app, opened):
     data = counts(rate=3, width=1)
     opened(data)
     app.workspace.editor.change(task="poisson", solver=None)
-    plots = app.settle().tab("Model").plots
+    plots = page(app.settle(), "Errors").residuals.plots
     peer = sm.GLM(data["y"], sm.add_constant(data["x1"]), sm.families.Poisson()).fit()
     residuals, quantiles = (plot.figure for plot in plots[1:])
     assert residuals.axes[1] == quantiles.axes[1] == "deviance residual"
@@ -143,6 +144,6 @@ def test_the_model_table_shows_terms_whole(app, opened, task):
     name = "Dew point temperature(°C)"
     opened({name: np.cos(np.arange(60)), "y": np.arange(60) % 4})
     app.workspace.editor.change(task=task, solver=None)
-    grid = app.settle().tab("Model").coefficients
+    grid = coefficients(app.settle())
     term = [field.title for field in grid.cells.fields].index("Term")
     assert grid.text(1, "Term") == name and grid.columnWidth(term) >= grid.sizeHintForColumn(term)

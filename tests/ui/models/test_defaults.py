@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 import gdviz
 from tests.modelling.synthetic import counts, regression, two_classes
 from tests.ui.driver import says
+from tests.ui.pages import page
 
 
 def saved(columns, path):
@@ -96,9 +97,9 @@ def test_the_verdict_gives_the_error_on_new_rows_beside_guessing(trained, flats)
 def test_overfitting_is_cured_with_a_click(app, tmp_path):
     app.open(saved(regression(rows=40, width=28, noise=4), tmp_path / "a.csv")).train()
     assert says(app.window.verdict).startswith("!") and "overfits" in says(app.window.verdict)
-    before = float(app.tab("Model").metrics.text(1, "RMSE"))
+    before = float(page(app, "Errors").metrics.text(1, "RMSE"))
     app.press(app.window.verdict, "Choose λ").playback.seek(np.inf)
-    assert float(app.settle().tab("Model").metrics.text(1, "RMSE")) < 0.8 * before
+    assert float(page(app.settle(), "Errors").metrics.text(1, "RMSE")) < 0.8 * before
 
 
 def test_a_copy_of_the_target_is_left_out_with_a_click(app, tmp_path):
@@ -136,7 +137,7 @@ def test_real_tables_go_from_opening_to_an_export(app, reference_data, tmp_path,
 
 def test_the_best_lambda_is_no_worse_than_the_added_one(app, zeros):
     def deviance():
-        return float(app.tab("Model").metrics.text(1, "mean deviance"))
+        return float(page(app, "Errors").metrics.text(1, "mean deviance"))
 
     added = deviance()
     app.click(app.tab("Overfitting").best)

@@ -8,6 +8,7 @@ from pytest import approx
 from gdviz.ui.panels.numbers import NumbersPanel
 from tests.ui.by_hand import cost, drawn, standardized
 from tests.ui.driver import says
+from tests.ui.pages import coefficients
 from tests.ui.pictures.test_contours import contour_costs
 
 LAMBDA = 1500
@@ -86,7 +87,7 @@ def test_the_circle_or_diamond_touches_a_contour_of_the_fit(lasso, flats, kind, 
 
 
 def test_zeros_are_greyed_and_there_are_no_standard_errors(lasso):
-    grid = lasso.type(lasso.sidebar.model.lam.box, "4500").tab("Model").coefficients
+    grid = coefficients(lasso.type(lasso.sidebar.model.lam.box, "4500"))
     cells, ink = grid.model(), Qt.ItemDataRole.ForegroundRole
     assert [grid.text(row, "Coefficient") == "0" for row in range(3)] == [False, False, True]
     assert [cells.index(row, 0).data(ink) is not None for row in range(3)] == [False, False, True]

@@ -14,6 +14,7 @@ from gdviz.ui.theme import theme
 from tests.modelling.softmax.classes import several_classes
 from tests.ui.by_hand import drawn
 from tests.ui.driver import says
+from tests.ui.pages import coefficients, page
 
 LABELS = ["<b>ash", "birch", "cedar"]
 
@@ -81,10 +82,10 @@ def test_more_features_show_each_rows_class_against_its_rival(app, trees):
 
 def test_the_model_and_predict_views_list_the_classes(app, trees):
     x, y, peer = trees(2)
-    view = app.tab("Model")
-    assert column(view.coefficients, "Class")[::3] == LABELS
-    assert column(view.coefficients, "Term")[3:6] == ["(intercept)", "x1", "x2"]
-    scaled = np.array(column(view.coefficients, "θ (scaled)"), float).reshape(3, 3)
+    grid, view = coefficients(app), page(app, "Errors")
+    assert column(grid, "Class")[::3] == LABELS
+    assert column(grid, "Term")[3:6] == ["(intercept)", "x1", "x2"]
+    scaled = np.array(column(grid, "θ (scaled)"), float).reshape(3, 3)
     assert scaled[:, 1:] == approx(peer[-1].coef_, rel=1e-4)
     counts = np.array([column(view.confusion, name) for name in LABELS], int).T
     assert (counts == confusion_matrix(y, peer.predict(x))).all()
@@ -98,7 +99,7 @@ def test_the_model_and_predict_views_list_the_classes(app, trees):
     assert {name: float(share) for name, share in shares} == approx(expected, rel=1e-3)
     assert predict.prediction.text() == peer.predict([[2, -1]])[0]
 
-    app.edit(app.tab("Model").coefficients, 8, "Penalty × ✎", "3")
+    app.edit(coefficients(app), 8, "Penalty × ✎", "3")
     assert app.run.settings.penalties == (("x2", 3.0),)
 
 

@@ -6,6 +6,7 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from tests.ui.by_hand import drawn
 from tests.ui.driver import says
+from tests.ui.pages import coefficients, page
 
 
 def numbers(grid, title):
@@ -35,7 +36,7 @@ def test_training_and_held_out_error_share_a_plot(trained):
     trained.workspace.editor.change(holdout=0.25)
     error = trained.settle().tab("Descent").error
     assert trained.sidebar.data.rows.text() == "45 of 60 rows used\n15 held out"
-    metrics = trained.tab("Model").metrics
+    metrics = page(trained, "Errors").metrics
     rmse = {metrics.text(row, "Errors"): x for row, x in enumerate(numbers(metrics, "RMSE"))}
     curves = {"training rows": error.curves.used[0], "held-out rows": error.parts["held out"]}
     for rows, item in curves.items():
@@ -69,34 +70,35 @@ def test_forward_selection_is_applied_with_a_click(app, tmp_path):
     app.choose(view.search, "Forward selection").click(view.simplest)
     assert app.run.problem.dataset.term_names == ("col6", "col2")
     assert view.order.cells.rows == 8
-    model = app.tab("Model")
-    assert model.coefficients.text(1, "p*") and "optimistic" in model.notes.toPlainText()
+    assert coefficients(app).text(1, "p*")
+    assert "optimistic" in page(app, "Errors").notes.toPlainText()
 
 
 def test_the_model_view_agrees_with_statsmodels(trained, flats):
     _, x, y = flats
-    fitted, view = sm.OLS(y, sm.add_constant(x)).fit(), trained.tab("Model")
-    np.testing.assert_allclose(numbers(view.coefficients, "Coefficient"), fitted.params, 1e-4)
-    np.testing.assert_allclose(numbers(view.coefficients, "Std. error"), fitted.bse, 1e-3)
-    np.testing.assert_allclose(numbers(view.coefficients, "p"), fitted.pvalues, 0.05)
-    trained.window.resize(1280, 720)
-    halves = numbers(trained.settle() and view.coefficients, "± (95%)")
+    fitted, grid = sm.OLS(y, sm.add_constant(x)).fit(), coefficients(trained)
+    np.testing.assert_allclose(numbers(grid, "Coefficient"), fitted.params, 1e-4)
+    np.testing.assert_allclose(numbers(grid, "Std. error"), fitted.bse, 1e-3)
+    np.testing.assert_allclose(numbers(grid, "p"), fitted.pvalues, 0.05)
+    trained.window.resize(1000, 720)
+    halves = numbers(trained.settle() and grid, "± (95%)")
     np.testing.assert_allclose(halves, np.ptp(fitted.conf_int(), axis=1) / 2, 1e-3)
     trained.window.resize(1900, 1000)
-    interval = trained.settle() and view.coefficients.text(1, "95% interval").split(" to ")
+    interval = trained.settle() and grid.text(1, "95% interval").split(" to ")
     np.testing.assert_allclose(list(map(float, interval)), fitted.conf_int()[1], 1e-3)
-    assert numbers(view.metrics, "R²")[0] == pytest.approx(fitted.rsquared, 1e-4)
-    np.testing.assert_allclose(drawn(view.plots[1].points)[:, 1], fitted.resid, atol=1e-3)
-    np.testing.assert_allclose(drawn(view.plots[2].points)[:, 1], np.sort(fitted.resid), atol=1e-3)
+    errors = page(trained, "Errors")
+    _, residuals, quantiles = errors.residuals.plots
+    assert numbers(errors.metrics, "R²")[0] == pytest.approx(fitted.rsquared, 1e-4)
+    np.testing.assert_allclose(drawn(residuals.points)[:, 1], fitted.resid, atol=1e-3)
+    np.testing.assert_allclose(drawn(quantiles.points)[:, 1], np.sort(fitted.resid), atol=1e-3)
 
     trained.playback.seek(0)
-    trained.settle()
-    assert numbers(view.coefficients, "Coefficient") == [0, 0, 0]
-    assert "Std. error" not in [field.title for field in view.coefficients.cells.fields]
+    assert numbers(coefficients(trained), "Coefficient") == [0, 0, 0]
+    assert "Std. error" not in [field.title for field in grid.cells.fields]
 
 
 def test_punishing_one_term_shrinks_it(trained):
-    grid = trained.tab("Model").coefficients
+    grid = coefficients(trained)
     before = numbers(grid, "Coefficient")
     trained.edit(grid, 2, "Penalty × ✎", "1000")
     after = numbers(grid, "Coefficient")
@@ -109,10 +111,10 @@ def test_logistic_boundary_roc_and_confusion(app):
     x, y = np.column_stack([column.numbers for column in features]), passed.codes
     peer = LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000).fit(x, y)
     np.testing.assert_allclose(peer.decision_function(drawn(fit.line)), 0, atol=1e-3)
-    view = app.tab("Model")
+    view = page(app, "Threshold")
     counts = [numbers(view.confusion, f"Predicted {name}") for name in ("no", "yes")]
     assert np.transpose(counts).tolist() == confusion_matrix(y, peer.predict(x)).tolist()
-    false, true = drawn(view.plots[0].line).T
+    false, true = view.roc.chart.shapes[1].parts[0].T
     assert np.trapezoid(true, false) == pytest.approx(roc_auc_score(y, peer.decision_function(x)))
 
 

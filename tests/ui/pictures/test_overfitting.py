@@ -17,6 +17,7 @@ from gdviz.support.progress import silent
 from tests.modelling.synthetic import study_of
 from tests.ui.by_hand import drawn
 from tests.ui.driver import says, until
+from tests.ui.pages import coefficients, page
 
 
 def in_view(plot, *items):
@@ -103,7 +104,7 @@ def test_the_learning_curve_is_scikit_learns(lam, peer, scoring):
 
 def test_residual_plots_show_the_held_out_rows_and_say_so(trained, flats):
     _, x, y = flats
-    view = trained.tab("Model")
+    view = page(trained, "Errors").residuals
     assert keys(view.plots[1]) == ["60 training rows"]
     trained.workspace.editor.change(holdout=0.25, solver=None)
     dataset = trained.settle().run.problem.dataset
@@ -118,8 +119,8 @@ def test_residual_plots_show_the_held_out_rows_and_say_so(trained, flats):
 def test_the_model_view_fits_a_small_screen(app, example):
     app.window.resize(1280, 720)
     app.menu(example).workspace.editor.change(holdout=0.2, solver=None)
-    view = app.tab("Model")
-    assert view.coefficients.text(1, "Std. error")
-    assert [g.horizontalScrollBar().maximum() for g in (view.coefficients, view.metrics)] == [0, 0]
-    assert view.formula.isVisible() == (example != "Palmer penguins") != view.equation.isVisible()
+    grid, view = coefficients(app), app.tab("Model").heading
+    assert grid.text(0, "Std. error") and not grid.horizontalScrollBar().maximum()
+    assert not page(app, "Errors").metrics.horizontalScrollBar().maximum()
+    assert view.formula.isVisible() == (example != "Palmer penguins") != view.text.isVisible()
     until(lambda: view.formula.drawing or not view.formula.isVisible())

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from gdviz.modelling.display.terms.completion import completions
 from tests.ui.driver import LEFT
+from tests.ui.pages import coefficients
 
 AREA, AGE, TOWN = range(3)
 
@@ -90,7 +91,7 @@ def test_dates_give_a_trend_their_parts_and_durations(app, trips):
     pick(app, 0, "The Trend")
     app.tick(app.sidebar.data.features, 1)
     assert pick(app, 1, "A Duration From", "start").features == ()
-    assert app.train().tab("Model").coefficients.text(1, "Coefficient") == "720"
+    assert coefficients(app.train()).text(1, "Coefficient") == "720"
 
 
 def test_a_cut_off_begins_at_a_middling_value(app, homes):

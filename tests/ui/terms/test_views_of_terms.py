@@ -7,6 +7,7 @@ from gdviz.modelling.display.settings_line import settings_line
 from gdviz.modelling.table_settings import Generator
 from tests.ui.by_hand import drawn
 from tests.ui.driver import LEFT, pixel
+from tests.ui.pages import coefficients
 
 
 def fitted(app, path, **settings):
@@ -117,7 +118,7 @@ def test_hundreds_of_pieces_are_not_cross_validated_without_a_penalty(app, homes
 
 def test_a_piece_of_a_curve_can_be_weighted_apart_from_the_rest(app, growth):
     fitted(app, growth[0], terms=("spline(x, 3)",), lam=1.0, penalties=(("spline(x, 3)", 5.0),))
-    app.edit(app.tab("Model").coefficients, 2, "Penalty × ✎", "1")
+    app.edit(coefficients(app), 3, "Penalty × ✎", "1")
     assert app.run.problem.factors.tolist() == [5, 1, 5]
     app.workspace.editor.change(holdout=0.3)
     assert app.settle().run.problem.factors.tolist() == [5, 5, 5] and not app.trainer.error

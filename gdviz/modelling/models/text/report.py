@@ -32,6 +32,8 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "task": model.task,
         "target": model.target,
         "classes": model.classes,
+        "threshold": model.settings.threshold,
+        "where": model.settings.where,
         "features": model.predictors.features,
         "terms": model.predictors.specs,
         "log_target": model.settings.log_target,
@@ -55,6 +57,8 @@ def fit_facts(model: Model) -> dict[str, Any]:
         "intercept": model.by_class(lambda equation: equation.intercept),
         "coefficients": model.coefficients,
         "rate_ratios": model.rate_ratios,
+        "odds_ratios": model.odds_ratios,
+        "robust_errors": model.settings.robust_errors,
         "standard_errors": model.standard_errors,
         "p_values": model.p_values,
         "theta": model.by_class(
@@ -85,7 +89,7 @@ def headlines(model: Model) -> dict[str, str]:
     held = f", {model.rows_held_out:,} held out" if model.rows_held_out else ""
     delta = f" with δ = {figure(model.delta)}" if model.delta else ""
     return {
-        "predicts": f"{model.meaning}, by {model.family.name} regression{delta}",
+        "predicts": f"{model.meaning}, by {model.family.name} regression{delta}{_rule(model)}",
         "data": f"{model.source}: {counted(model.rows_used, 'row')} used{held}",
         "solver": SOLVERS[model.solver].label + alpha,
         "cost": f"J = {figure(model.cost, 6)}, with λ = {figure(model.lam)}{_mix(model)} and "
@@ -187,6 +191,11 @@ def _under_classes(classes: list[str], rows: list[list[str]]) -> Iterator[list[s
         yield [f"{label}:"]
         for name, *cells in rows[index * each : (index + 1) * each]:
             yield [" " + name.removeprefix(f"{label}:"), *cells]
+
+
+def _rule(model: Model) -> str:
+    threshold, classes = model.settings.threshold, model.classes or ()
+    return "" if threshold is None else f", and {classes[1]} from {threshold:.12g} up"
 
 
 def _mix(model: Model) -> str:

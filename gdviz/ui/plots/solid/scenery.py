@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.display.maps.relief import Relief
-from gdviz.ui.plots.axis import round_ticks, tick_labels
+from gdviz.modelling.display.ticks import round_ticks, tick_labels
 from gdviz.ui.plots.contours.bands import band_colour
 from gdviz.ui.plots.layer import polygon
 from gdviz.ui.plots.solid.camera import CORNERS, FLOOR, at_height

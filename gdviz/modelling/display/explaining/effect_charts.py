@@ -1,0 +1,219 @@
+"""Which columns matter, and the effect of each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdviz.core.arrays import Vector
+from gdviz.core.evaluation.inference import Covariance
+from gdviz.core.rows.design import Design
+from gdviz.modelling.data.columns import as_feature
+from gdviz.modelling.display.explaining.chart import (
+    Chart,
+    Ink,
+    Shape,
+    Text,
+    boxes,
+    path,
+    segments,
+    span_of,
+)
+from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.models.explaining.contributions import importance
+from gdviz.modelling.models.explaining.effects import Effect, effects_of
+from gdviz.modelling.models.fitted import covariance_of
+from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.run import FitRun
+from gdviz.support.progress import Progress
+from gdviz.support.words import counted, figure, readable
+
+_MOST_CLASSES = 8
+_BAND = "95% confidence"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    model: Model
+    design: Design
+    """Of the training rows."""
+    covariance: Covariance | None
+    sizes: Vector
+    """For each input."""
+    rows: int
+
+    @property
+    def names(self) -> list[str]:
+        """The one that matters most comes first."""
+        return [self.model.inputs[at].name for at in np.argsort(-self.sizes, kind="stable")]
+
+
+def training_design(model: Model, run: FitRun) -> Design:
+    """With the model's own terms, which a lasso may have left uncentred."""
+    dataset = run.problem.dataset
+    columns = [as_feature(dataset.table.column(spec.name), model.target) for spec in model.inputs]
+    return model.predictors.design(columns, model.scorer.terms, rows=dataset.design.rows)
+
+
+def rank_columns(model: Model, run: FitRun, progress: Progress) -> Ranking:
+    design = training_design(model, run)
+    return Ranking(
+        model, design, covariance_of(run, progress), *importance(model, design, progress)
+    )
+
+
+def predicted_name(model: Model) -> str:
+    if model.class_scores:
+        return "probability"
+    if model.classes:
+        return f"P({model.target} = {model.classes[1]})"
+    return f"{model.target} ({model.target_unit})" if model.target_unit else model.target
+
+
+def importance_chart(ranking: Ranking, chosen: str = "") -> Chart:
+    names, sizes, model = ranking.names, -np.sort(-ranking.sizes), ranking.model
+    ys, marked = -np.arange(len(names)), np.array([name == chosen for name in names])
+    bars = boxes(0, sizes, ys - 0.36, ys + 0.36)
+    of = "that of each row's likeliest class" if model.class_scores else "the prediction"
+    return Chart(
+        "Which columns matter",
+        (f"mean change in {predicted_name(model)}", ""),
+        [Shape("area", bars[~marked], weight=0.5 if chosen else 0.9), Shape("area", bars[marked])],
+        span_of([0, *sizes], 0, 0.3) if sizes.any() else (0.0, 1.0),
+        rows=names,
+        texts=[Text(x, y, figure(x, 3)) for x, y in zip(sizes.tolist(), ys.tolist(), strict=True)],
+        caption=f"How far each moves {of}, up or down, over {_rows(ranking.rows, model)}.",
+        tip="The mean size of a column's contribution, as Predict shows it for one row.",
+        readings=[(y, name) for y, name in zip(ys.tolist(), names, strict=True)],
+    )
+
+
+def effect_charts(ranking: Ranking, name: str, progress: Progress) -> list[Chart]:
+    model = ranking.model
+    at = [spec.name for spec in model.inputs].index(name)
+    effects = effects_of(model, ranking.design, at, ranking.covariance, progress)
+    return [(_bars if effect.labels else _curve)(model, effect, at) for effect in effects]
+
+
+def _curve(model: Model, effect: Effect, at: int) -> Chart:
+    spec, xs, shapes = model.inputs[at], effect.values, list[Shape]()
+    dates = spec if isinstance(spec, DateInput) else None
+    ends = _ends(model, effect)
+    if ends is not None:
+        outline = path(np.append(xs, xs[::-1]), np.append(ends[0], ends[1][::-1]))
+        shapes.append(Shape("area", outline, "main", _BAND, 0.22))
+    for ink, name, means in _series(model, effect):
+        shapes.append(Shape("line", path(xs, means), ink, name, 2.2))
+        if not len(effect.edges):
+            shapes.append(Shape("dots", path(xs, means), ink, weight=7))
+    heights = effect.counts / max(effect.counts.max(), 1)
+    lefts, rights = effect.edges[:-1], effect.edges[1:]
+    if not len(effect.edges):
+        half = min(np.diff(xs).min(initial=np.inf) / 3, (np.ptp(xs) or 1.0) / 60)
+        lefts, rights = xs - half, xs + half
+    # A single row must still show.
+    heights = np.where(heights > 0, np.maximum(heights, 0.04), 0)
+    shapes.append(Shape("density", boxes(lefts, rights, 0, heights), "faint", "rows", 0.45))
+    written = dates.written if dates else lambda x: readable(x, np.ptp(xs) / 1000)
+    unit = "" if isinstance(spec, CategoryInput) or not spec.unit else f" ({spec.unit})"
+    return Chart(
+        f"Effect of {effect.name}",
+        (effect.name + unit, predicted_name(model)),
+        shapes,
+        span_of(xs, 0.03, 0.03),
+        span_of(np.append(effect.means, [] if ends is None else ends)),
+        caption=_caption(model, effect, "value"),
+        tip=_TIP,
+        dates=dates,
+        readings=[(x, _reading(model, effect, i, written(x))) for i, x in enumerate(xs.tolist())],
+    )
+
+
+def _bars(model: Model, effect: Effect, at: int) -> Chart:
+    spec, order = model.inputs[at], np.arange(len(effect.values))
+    if isinstance(spec, CategoryInput) and not model.class_scores:
+        order = np.argsort(-effect.means[0], kind="stable")
+    ys, average, shapes = -np.arange(len(order)), effect.average[0], list[Shape]()
+    ends, texts = _ends(model, effect), list[Text]()
+    if model.class_scores:
+        for ink, name, means in _series(model, effect):
+            shapes.append(Shape("dots", path(means[order], ys), ink, name, 9))
+    else:
+        means = effect.means[0, order]
+        shapes.append(Shape("area", boxes(average, means, ys - 0.33, ys + 0.33), weight=0.7))
+        line = path(average, [0.6, 0.4 - len(ys)])
+        shapes.append(Shape("dashed", line, "faint", "all rows as they are"))
+        rights = np.maximum(means if ends is None else ends[1][order], average)
+        texts = [
+            Text(x, y, readable(mean, np.ptp(means) / 100))
+            for x, y, mean in zip(rights.tolist(), ys.tolist(), means.tolist(), strict=True)
+        ]
+    if ends is not None:
+        whiskers = segments(ends[0][order], ys, ends[1][order], ys)
+        shapes.append(Shape("line", whiskers, "text", _BAND, 1.4))
+    caption = _caption(model, effect, "level") + " Its own rows are counted in brackets."
+    if isinstance(spec, CategoryInput) and len(order) < len(spec.levels):
+        caption += f" These are the commonest {len(order)} of {len(spec.levels):,} levels."
+    reach = [*effect.means.ravel(), *effect.average, *([] if ends is None else ends.ravel())]
+    return Chart(
+        f"Effect of {effect.name}",
+        (predicted_name(model), ""),
+        shapes,
+        span_of(reach, 0.05, 0.25 if texts else 0.05),
+        rows=[f"{effect.labels[i]} ({effect.counts[i]:,.0f})" for i in order],
+        texts=texts,
+        caption=caption,
+        tip=_TIP,
+        readings=[
+            (-y, _reading(model, effect, i, effect.labels[i])) for y, i in enumerate(order.tolist())
+        ],
+    )
+
+
+_TIP = (
+    "What the model does with this column, which need not be what it causes. The model may never "
+    "have seen some of these values beside the other columns' values."
+)
+
+
+def _series(model: Model, effect: Effect) -> Iterator[tuple[Ink, str, Vector]]:
+    """Of many classes, those that change most."""
+    if not (model.class_scores and model.classes):
+        yield "main", "", effect.means[0]
+        return
+    for code in sorted(np.argsort(-np.ptp(effect.means, axis=1))[:_MOST_CLASSES].tolist()):
+        yield code, model.classes[code], effect.means[code]
+
+
+def _ends(model: Model, effect: Effect) -> Vector | None:
+    if effect.half_widths is None:
+        return None
+    ends = effect.means[0] + np.outer([-1, 1], effect.half_widths)
+    return np.asarray(np.clip(ends, 0, 1) if model.classes else ends)
+
+
+def _caption(model: Model, effect: Effect, noun: str) -> str:
+    caption = f"The mean prediction if {_rows(effect.rows, model)} all had this {noun}."
+    if len(model.class_scores) > _MOST_CLASSES:
+        caption += f" These {_MOST_CLASSES} classes change most."
+    if effect.half_widths is None and model.lam and not model.added_penalty:
+        caption += " A penalised fit has no valid confidence band."
+    elif effect.half_widths is None and model.has_standard_errors and not model.class_scores:
+        caption += " It has no confidence band, as one of its terms has no standard error."
+    return caption
+
+
+def _rows(count: int, model: Model) -> str:
+    sampled = f"{count:,} of " if count < model.rows_used else ""
+    return f"{sampled}the {counted(model.rows_used, 'training row')}"
+
+
+def _reading(model: Model, effect: Effect, index: int, value: str) -> str:
+    resolution, ends = float(np.nan_to_num(np.ptp(effect.means))) / 300, _ends(model, effect)
+    said = [
+        f"{name} {readable(means[index], resolution)}".strip()
+        for _, name, means in _series(model, effect)
+    ]
+    within = "" if ends is None else " to ".join(readable(x, resolution) for x in ends[:, index])
+    return f"{effect.name} = {value}: {', '.join(said)}" + (f" ({within})" if within else "")

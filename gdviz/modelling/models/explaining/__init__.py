@@ -1,0 +1,1 @@
+"""Why a model predicts what it does: by row, by column, and at each threshold."""

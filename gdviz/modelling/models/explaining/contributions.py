@@ -1,0 +1,130 @@
+"""What each column adds to a prediction, beside the prediction for an average row.
+
+A term adds its weight times its distance from its training mean. Where columns share a term, each
+gets what it alone changes, and they split the rest evenly. For two, that is the Shapley value.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.losses.cross_entropy import softmax
+from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.rows.design import Design
+from gdviz.modelling.models.explaining.varying import Varied
+from gdviz.support.errors import GdvizError
+from gdviz.support.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from gdviz.modelling.models.model import Model
+
+_BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**18, 64
+_MOST_ROWS_RANKED, _MOST_CELLS_RANKED, _FEWEST_ROWS_RANKED = 20_000, 4e7, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Contributions:
+    """In the prediction's units. For softmax, the probability of each row's likeliest class.
+
+    For each row, average + Σ columns + limit is the prediction.
+    """
+
+    average: Vector
+    columns: Matrix
+    """Inputs × rows."""
+    limit: Vector
+    """What the model's limits take off or add."""
+
+
+def contributions(model: Model, design: Design, progress: Progress = silent) -> Contributions:
+    """NaN for a row that cannot be scored."""
+    if model.background is None:
+        raise GdvizError(
+            "This model's file is of version 1, which did not record the average row. Train the "
+            "model again to see what each column contributes."
+        )
+    weights = model.weights.reshape(len(model.equations), -1)
+    start = (weights @ np.append(1.0, model.background.term_means))[:, None]
+    with np.errstate(all="ignore"):
+        parts = _of_scores(model, design, progress)
+        if model.class_scores:
+            return _of_likeliest_class(start, parts)
+        return _of_prediction(model, start[0], parts[0])
+
+
+def importance(model: Model, design: Design, progress: Progress = silent) -> tuple[Vector, int]:
+    """The mean size of each input's contribution, and the number of rows that it is of."""
+    marginals = model.background.marginals if model.background else ()
+    passes = 1 + 2 * max((len(each.values) for each in marginals), default=0)
+    most = _MOST_CELLS_RANKED / (passes * len(model.terms) * len(model.equations))
+    rows = design.sample_positions(int(np.clip(most, _FEWEST_ROWS_RANKED, _MOST_ROWS_RANKED)))
+    sizes = np.abs(contributions(model, design.subset(rows), progress).columns)
+    sizes = sizes[:, np.isfinite(sizes).all(axis=0)]
+    return sizes.sum(axis=1) / max(sizes.shape[1], 1), sizes.shape[1]
+
+
+def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
+    """Scores × inputs × rows."""
+    from scipy.sparse import csr_array
+
+    assert model.background
+    read, means = model.predictors.inputs_read(design.terms), np.array(model.background.term_means)
+    slopes = model.weights.reshape(len(model.equations), -1)[:, 1:]
+    shares, inputs, terms = zip(
+        *((1 / len(each), at, term) for term, each in enumerate(read) for at in each), strict=True
+    )
+    evenly = csr_array((shares, (inputs, terms)), (len(model.inputs), len(read)))
+    varied = [(each, Varied(design, read, each.input)) for each in model.background.marginals]
+
+    def of_block(span: slice) -> Matrix:
+        rows, values = (
+            design.subset(np.arange(*span.indices(design.count))),
+            design.block(span)[1:-1],
+        )
+        parts, left = (
+            np.zeros((len(slopes), len(model.inputs), rows.count)),
+            values - means[:, None],
+        )
+        for marginal, alone in varied:
+            cells = np.repeat(marginal.values, rows.count).reshape(-1, rows.count)
+            others = alone.values(rows, cells)
+            # A mixture of two rows may be outside a formula's domain.
+            own = np.nan_to_num(values[alone.terms][:, None] - others, nan=0.0)
+            own = np.average(own, 1, marginal.shares)
+            parts[:, marginal.input] += slopes[:, alone.terms].dot(own)
+            left[alone.terms] -= own
+        parts += [evenly @ (each[:, None] * left) for each in slopes]
+        return parts
+
+    spans = design.spans(_BLOCK_CELLS, _LEAST_BLOCK_ROWS)
+    blocks = over_blocks(of_block, spans, progress, "Explaining the predictions")
+    parts = np.concatenate([np.empty((len(slopes), len(model.inputs), 0)), *blocks], axis=-1)
+    return np.where(np.isfinite(parts).all(axis=(0, 1)), parts, np.nan)
+
+
+def _of_prediction(model: Model, start: Vector, parts: Matrix) -> Contributions:
+    """A curved link stretches all of a row's parts alike."""
+    unlimited, change = model.readout.unlimited.formula, parts.sum(axis=0)
+    average, end = unlimited(start), unlimited(start + change)
+    stretch = np.ones(1)
+    if not model.readout.unlimited.is_straight:
+        step = np.where(np.abs(change) < 1e-8, 1e-8, change)
+        stretch = (unlimited(start + step) - average) / step
+    limit = model.readout.formula(start + change) - end
+    return Contributions(np.broadcast_to(average, end.shape), parts * stretch, limit)
+
+
+def _of_likeliest_class(start: Matrix, parts: Matrix) -> Contributions:
+    """Δp = L·Δlog p, with L the logarithmic mean of the two p. So the split is exact."""
+    change, rows = parts.sum(axis=1), np.arange(parts.shape[-1])
+    before, after = softmax(start), softmax(start + change)
+    log_ratio = np.log(after) - np.log(before)
+    means = np.where(np.abs(log_ratio) > 1e-8, (after - before) / log_ratio, before)
+    likeliest = np.nan_to_num(after).argmax(axis=0)
+    of_the_sum = np.einsum("kr,kir->ir", means / means.sum(axis=0), parts)
+    columns = (parts[likeliest, :, rows].T - of_the_sum) * means[likeliest, rows]
+    return Contributions(before[likeliest, 0], columns, 0 * change[0])
