@@ -22,6 +22,7 @@ from gdviz.ui.panels.footer import Footer
 from gdviz.ui.panels.guide.welcome import Welcome
 from gdviz.ui.panels.improvements import ImprovementsPanel
 from gdviz.ui.panels.lesson.panel import LessonPanel
+from gdviz.ui.panels.rows.bar import RowsBar
 from gdviz.ui.panels.settings.sidebar import Sidebar
 from gdviz.ui.panels.stage import Stage, StageBar
 from gdviz.ui.panels.status import StatusBar
@@ -30,6 +31,7 @@ from gdviz.ui.theme import theme
 from gdviz.ui.view import View
 from gdviz.ui.views.data import DataView
 from gdviz.ui.views.descent import DescentView
+from gdviz.ui.views.explore import ExploreView
 from gdviz.ui.views.model import ModelView
 from gdviz.ui.views.overfitting import OverfittingView
 from gdviz.ui.views.predict import PredictView
@@ -57,6 +59,7 @@ class MainWindow(QMainWindow):
 
         views: dict[str, Callable[[], View]] = {
             "Data": partial(DataView, workspace, self.overrides),
+            "Explore": partial(ExploreView, workspace),
             "Descent": partial(DescentView, workspace),
             "Scalings": partial(ScalingsView, workspace),
             "Overfitting": partial(OverfittingView, workspace),
@@ -94,7 +97,8 @@ class MainWindow(QMainWindow):
 
         plots = split("drawer", Qt.Orientation.Vertical, (self.tabs, 3), (self.drawer, 1))
         self._work = boxed(row((plots, 3), (self.improvements, 1)))
-        main = column((self._work, 1), (self.welcome, 1), self.footer, spacing=3)
+        self.rows = RowsBar(workspace)
+        main = column((self._work, 1), (self.welcome, 1), self.rows, self.footer, spacing=3)
         parts = (self.sidebar, 0), (boxed(main), 1)
         sides = split("sidebar", Qt.Orientation.Horizontal, *parts)
         self._whole = column(self.lesson, (sides, 1), spacing=2)
@@ -143,7 +147,10 @@ class MainWindow(QMainWindow):
         self._arrange()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.stage.on and self.status.progress.isHidden():
+        escapes = event.key() == Qt.Key.Key_Escape and self.status.progress.isHidden()
+        if escapes and self.workspace.selection.count:
+            self.workspace.selection.clear()
+        elif escapes and self.stage.on:
             self.stage.leave()
         elif action := self.menus.plain_keys.get(event.key()):
             action.trigger()
@@ -185,7 +192,7 @@ class MainWindow(QMainWindow):
         working = loaded or workspace.display.model_file is not None
         self.welcome.setVisible(not working)
         self._work.setVisible(working)
-        self.transport.setVisible(loaded and tab not in ("Data", "Predict"))
+        self.transport.setVisible(loaded and tab not in ("Data", "Explore", "Predict"))
         self.sidebar.setEnabled(loaded)
         staged = self.stage.on
         has_controls = workspace.display.views.controls != ()

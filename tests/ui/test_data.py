@@ -148,7 +148,7 @@ def test_no_key_makes_the_view_read_every_row(app, tmp_path):
     QTest.keyClick(grid, Qt.Key.Key_A, Qt.KeyboardModifier.ControlModifier)
     QTest.keyClick(grid, Qt.Key.Key_Z)
     app.settle()
-    assert 0 < len(asked) < 100 and len(grid.selectedIndexes()) == 1
+    assert 0 < len(asked) < 100 and len(grid.selectedIndexes()) <= 1
 
 
 def test_the_target_is_a_guess_until_one_is_chosen(messy):

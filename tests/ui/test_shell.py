@@ -221,7 +221,7 @@ def test_keys_work_on_the_stage_and_leaving_restores_the_window(trained, key):
     before = window.geometry(), place(window.tabs)
     assert trained.key(Qt.Key.Key_F5).window.isFullScreen() and trained.key(Qt.Key.Key_Home)
     assert trained.key(Qt.Key.Key_Right).playback.iteration == 1
-    QTest.keyClick(window, Qt.Key.Key_5, Qt.KeyboardModifier.ControlModifier)
+    QTest.keyClick(window, Qt.Key.Key_6, Qt.KeyboardModifier.ControlModifier)
     assert trained.settle().window.stage_bar.tab.currentText() == "Model"
     trained.choose(window.stage_bar.tab, "Descent").key(key)
     assert (window.geometry(), place(window.tabs)) == before and not window.isFullScreen()

@@ -1,12 +1,17 @@
 """A column at a glance: its range, its shape, and how it relates to the target."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Vector
+from gdviz.core.arrays import Indices, Mask, Vector
+from gdviz.core.expressions.dates import moment
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.data.columns import Target
+from gdviz.modelling.data.dates import holds_dates, with_days
+from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 from gdviz.tables.table import Column, Table
@@ -17,9 +22,11 @@ _MOST_ROWS = 50_000
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """`values` is of the whole column. The rest comes from up to 50,000 rows spread over it."""
+    """Of the rows that are kept. The pictures and `relation` come from up to 50,000 of them."""
 
+    missing: int | None = None
     values: str = ""
+    quartiles: tuple[str, ...] = ("", "", "")
     counts: Vector | None = None
     """Per bin, or per level."""
     target_means: Vector | None = None
@@ -27,15 +34,18 @@ class Profile:
     relation: str = ""
 
 
-def profile_columns(table: Table, target: Target | None, progress: Progress) -> list[Profile]:
-    rows = systematic_sample(table.rows, _MOST_ROWS)
+def profile_columns(
+    table: Table, target: Target | None, kept: Mask | None, progress: Progress
+) -> list[Profile]:
+    every = np.arange(table.rows) if kept is None else np.flatnonzero(kept)
+    rows = every[systematic_sample(len(every), _MOST_ROWS)]
     targets = np.full(len(rows), np.nan) if target is None else target.values[rows]
     unordered = target is not None and not has_mean(target)
     profiles = []
     for index, column in enumerate(table.columns):
         progress("Profiling the columns", index / len(table.columns))
         with np.errstate(all="ignore"):
-            profiles.append(_profile(column, rows, targets, unordered))
+            profiles.append(_profile(_with_any_days(column), every, rows, targets, unordered))
     return profiles
 
 
@@ -44,24 +54,50 @@ def has_mean(target: Target) -> bool:
     return len(target.classes or ()) <= 2
 
 
-def _profile(column: Column, rows: Indices, targets: Vector, unordered: bool) -> Profile:
-    if column.texts is not None or column.missing == len(column.numbers) + len(column.codes):
-        return Profile()
-    if column.kind == "number":
-        low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
-        values, numbers = f"{figure(low)} to {figure(high)}", column.numbers[rows]
+def written_date(days: float, only_time: bool = False) -> str:
+    """In ISO, to the second, and without a time at midnight."""
+    day, time = moment(days).isoformat(" ", "seconds").split()
+    return time if only_time else day if time == "00:00:00" else f"{day} {time}"
+
+
+def _with_any_days(column: Column) -> Column:
+    with suppress(GdvizError):
+        return with_days(column) if holds_dates(column) else column
+    return column
+
+
+def _profile(
+    column: Column, every: Indices, rows: Indices, targets: Vector, unordered: bool
+) -> Profile:
+    is_numeric = column.kind == "number" or bool(len(column.numbers))
+    if column.texts is not None and not is_numeric:
+        return Profile(int(column.texts.is_null().to_numpy()[every].sum()))
+    cells = (column.numbers if is_numeric else column.codes)[every]
+    known = cells[~np.isnan(cells) if is_numeric else cells >= 0]
+    profile = Profile(len(cells) - len(known))
+    if not len(known):
+        return profile
+    if is_numeric:
+        # A date that lies between two of the table's would come with a time of day.
+        method: Any = "lower" if column.kind == "date" else "linear"
+        low, *_, high = five = np.quantile(np.sort(known), [0, 0.25, 0.5, 0.75, 1], method=method)
+        first, *quartiles, last = (_written(column, value) for value in five)
+        profile = replace(profile, values=f"{first} to {last}", quartiles=tuple(quartiles))
+        numbers = column.numbers[rows]
         shares = np.nan_to_num((numbers - low) / ((high - low) or 1.0), nan=-1.0, posinf=1.0)
         bins, size = np.minimum(shares * _BINS, _BINS - 1).astype(int), _BINS
     else:
-        size = len(column.levels)
-        values, bins = f"{counted(size, 'level')}: {listed(column.levels, 4)}", column.codes[rows]
+        size, bins = len(column.levels), column.codes[rows]
+        levels = [column.levels[code] for code in np.flatnonzero(np.bincount(known))]
+        profile = replace(profile, values=f"{counted(len(levels), 'level')}: {listed(levels, 4)}")
     counts = np.bincount(bins[bins >= 0], minlength=size).astype(float)
+    profile = replace(profile, counts=counts[: 2 * _BINS])
     both = (bins >= 0) & ~np.isnan(targets)
     if both.sum() < 3:
-        return Profile(values, counts[: 2 * _BINS])
+        return profile
     bins, targets = bins[both], targets[both]
     means = None if unordered else _means(bins, targets, size)[: 2 * _BINS]
-    match column.kind == "number", unordered:
+    match is_numeric, unordered:
         case True, False:
             symbol, strength = "r", np.corrcoef(numbers[both], targets)[0, 1]
         case False, False:
@@ -71,7 +107,13 @@ def _profile(column: Column, rows: Indices, targets: Vector, unordered: bool) ->
         case _:
             symbol, strength = "V", _cramers_v(bins, targets.astype(int))
     relation = f"{symbol} = {strength:.2f}" if np.isfinite(strength) else ""
-    return Profile(values, counts[: 2 * _BINS], means, relation)
+    return replace(profile, target_means=means, relation=relation)
+
+
+def _written(column: Column, value: float) -> str:
+    if column.kind != "date":
+        return figure(value)
+    return written_date(value, column.date_order == "time")
 
 
 def _means(groups: Indices, values: Vector, size: int = 0) -> Vector:

@@ -29,6 +29,13 @@ class NewNames:
 
     def views(self, views: Views, settings: Settings) -> Views:
         """`settings` are those under the old names."""
+        names = self._columns(settings)
+        columns = {field: getattr(views, field) for field in ("across", "up", "colour", "effect")}
+        views = structs.replace(
+            views,
+            sort=views.sort and (names.get(views.sort[0], views.sort[0]), views.sort[1]),
+            **{field: names.get(name, name) for field, name in columns.items()},
+        )
         if views.pair is None:
             return views
         terms = self._terms(settings)
@@ -47,11 +54,16 @@ class NewNames:
             compared=tuple(r.changed(settings=self.settings(r.settings)) for r in scene.compared),
         )
 
-    def _with_columns(self, settings: Settings) -> Settings:
+    def _columns(self, settings: Settings) -> dict[str, str]:
+        """The new names by the old, or none if the settings are of another table."""
         if self.before.unedited_table(settings) is not self.before.table:
-            return settings
+            return {}
         columns = zip(self.before.table.columns, self.after.table.columns, strict=True)
-        names = {old.name: new.name for old, new in columns}
+        return {old.name: new.name for old, new in columns}
+
+    def _with_columns(self, settings: Settings) -> Settings:
+        if not (names := self._columns(settings)):
+            return settings
         features, target = settings.features, settings.target
         new = settings.changed(
             target=target and names.get(target, target),

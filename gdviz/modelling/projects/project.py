@@ -34,6 +34,16 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """Whether the classes are judged by cross-validation, and not on held-out or training rows."""
     costs: tuple[_Cost, _Cost] = (1.0, 1.0)
     """Of a false positive and of a false negative, for suggesting a threshold."""
+    explore: Literal["gallery", "plot", "correlations"] = "gallery"
+    across: str = ""
+    """The column across Explore's plot. Empty means the target against the strongest column."""
+    up: str = ""
+    """Empty means the count of rows."""
+    colour: str = ""
+    log_across: bool = False
+    log_up: bool = False
+    sort: tuple[str, bool] | None = None
+    """The column that orders the Data table's rows, and whether the highest come first."""
     filled: str = ""
     """The name of the plot that fills this tab, if any."""
     solid: bool = False

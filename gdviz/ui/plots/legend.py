@@ -22,7 +22,7 @@ class Key(NamedTuple):
     text: str
     colour: QColor | str
     mark: str = "line"
-    """One of LINES, "ring", or a pyqtgraph symbol such as "o", "s" or "star"."""
+    """One of LINES, "ring", "none", or a pyqtgraph symbol such as "o", "s" or "star"."""
 
 
 class Legend(QWidget):
@@ -64,7 +64,8 @@ class Legend(QWidget):
         painter.restore()
 
     def _mark_width(self, key: Key) -> float:
-        return self.fontMetrics().height() * (1.2 if key.mark in LINES else 0.9)
+        share = 1.2 if key.mark in LINES else 0 if key.mark == "none" else 0.9
+        return self.fontMetrics().height() * share
 
     def _places(self, width: float) -> Iterator[QRectF]:
         line, x, y = self.fontMetrics().height(), 0.0, 0.0
@@ -85,7 +86,7 @@ def _draw_mark(painter: QPainter, key: Key, box: QRectF) -> None:
         painter.setPen(QPen(colour, size / 5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(QPointF(centre), 0.45 * size, 0.45 * size)
-    else:
+    elif key.mark != "none":
         size *= 1.45 if key.mark == "star" else 1
         placed = QTransform(size, 0, 0, size, centre.x(), centre.y())
         painter.fillPath(placed.map(Symbols[key.mark]), colour)

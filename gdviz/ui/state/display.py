@@ -10,7 +10,7 @@ from gdviz.modelling.models.model import Model
 from gdviz.modelling.projects.project import Views
 from gdviz.ui.state.trainer import Trainer
 
-_SHOWN_UNTRAINED = {"Descent", "Data"}
+_SHOWN_UNTRAINED = {"Descent", "Data", "Explore"}
 
 
 class Display(QObject):

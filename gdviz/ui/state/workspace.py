@@ -15,6 +15,7 @@ from gdviz.ui.state.messages.signals import Messages
 from gdviz.ui.state.open_project import OpenProject
 from gdviz.ui.state.playback import Playback
 from gdviz.ui.state.runs import Runs
+from gdviz.ui.state.selection import Selection
 from gdviz.ui.state.throttled import Throttled
 from gdviz.ui.state.trainer import Trainer
 
@@ -24,6 +25,7 @@ class Workspace(QObject):
         super().__init__(parent)
         messages = self.messages = Messages(self)
         document = self.document = Document(self)
+        self.selection = Selection(self, document)
         worker = self.worker = Worker(self)
         cancelling = self.cancelling = Cancelling(self, worker)
         playback = self.playback = Playback(

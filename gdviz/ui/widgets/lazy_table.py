@@ -61,6 +61,8 @@ class _Cells(QAbstractTableModel):
         super().__init__(parent)
         self.fields: Sequence[Field] = ()
         self.rows = 0
+        self.label: Callable[[int], str] = lambda row: f"{row + 1:,}"
+        self.background: Callable[[int], QColor | None] = lambda _: None
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return self.rows
@@ -70,7 +72,7 @@ class _Cells(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if orientation == Qt.Orientation.Vertical:
-            return f"{section + 1:,}" if role == Role.DisplayRole else None
+            return self.label(section) if role == Role.DisplayRole and section < self.rows else None
         if section >= len(self.fields):
             return None
         field = self.fields[section]
@@ -79,6 +81,8 @@ class _Cells(QAbstractTableModel):
         return clipped(field.title) if role == Role.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
+        if role == Role.BackgroundRole:
+            return self.background(index.row())
         answer = _ANSWERS.get(role)
         return answer(self.fields[index.column()], index.row()) if answer else None
 

@@ -11,6 +11,7 @@ from gdviz.modelling.edits import with_target_named
 from gdviz.support.errors import GdvizError
 from gdviz.support.words import counted
 from gdviz.tables.table import Column, Table
+from gdviz.ui.panels.rows.left_out import LeftOut
 from gdviz.ui.panels.settings.edits import EditsRow
 from gdviz.ui.panels.terms.menu import FeatureMenu
 from gdviz.ui.panels.terms.section import TermsSection
@@ -42,7 +43,7 @@ class DataSection(QWidget):
         self.notes = tool(
             "", "Show the notes on the table", lambda: workspace.display.show(tab="Data")
         )
-        self.edits = EditsRow(workspace)
+        self.edits, self.left_out = EditsRow(workspace), LeftOut(workspace)
         self.fill = named(QCheckBox(), "Fill blanks", _FILL)
         self.fill.clicked.connect(
             lambda on: workspace.editor.change(missing="fill" if on else "drop")
@@ -72,6 +73,7 @@ class DataSection(QWidget):
                 row(heading("Data"), (self.name, 1)),
                 row((self.rows, 1), self.notes),
                 self.edits,
+                self.left_out,
                 self.fill,
                 Form(("Target", self.target)),
                 self.guess,

@@ -1,0 +1,1 @@
+"""Plots of every row, in which rows are pointed at and selected."""
