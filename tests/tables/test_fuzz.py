@@ -40,6 +40,8 @@ SEEDS = [
     b"Title\n\nx;y\nm;kg\n1,5;2\n3;1.234,5\n4;5\n",
     b'1  2.5 "a b"\n3  4.5 "c"\n5  6 "d"\n',
     b"x\n1\n2\n3\n",
+    b",a,,b\ntown,2020,2021,2022\nN,1.5,2,3\nS,4,5.5,6,late\nE,7,8,9\n\nKey\nN = north\n",
+    b"@relation r\n@attribute x real\n@attribute town {'North',b}\n@data\n1,b\n?,b\n{0 2}\n",
 ]
 OPTIONS = [
     {},

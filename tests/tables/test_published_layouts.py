@@ -99,6 +99,11 @@ def test_titles_and_further_header_rows(read, top, names):
     assert not any(column.missing for column in table.columns)
 
 
+def test_a_second_header_row_may_hold_a_level(read):
+    text = "a,,b,,check\nX,Y,X,Y,ok\n" + body(4, labelled=False).replace("\n", ",ok\n")
+    assert read(text).rows == 8
+
+
 def test_a_first_row_of_words_for_missing_stays_data(read):
     assert read("town,a,b\nKiln,unknown,unknown\n" + body(2)).rows == 9
 
@@ -180,7 +185,7 @@ def test_one_column_of_measures(read, contents, title, name):
     ("text", "names"),
     [
         ("value unit\n4 m\n5 m\n7 m\n", "value,unit"),
-        ("age sex\n4 m\n5 f\n7 m\n", "age,sex"),
+        ("age sex\n4 f\n5 m\n7 m\n", "age,sex"),
         ("when\n2024-01-01 10:00\n2024-01-02 11:30\n2024-01-03 09:15\n", "when"),
     ],
 )

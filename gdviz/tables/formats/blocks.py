@@ -25,9 +25,9 @@ class Fault(IntEnum):
     NONE = 0
     EMPTY_LINE = 1
     STRAY_QUOTE = 2
-    REMARK = 3
+    SHORT = 3
+    REMARK = 4
     """Words follow the last column."""
-    SHORT = 4
     UNPLACED = 5
     """Too many cells, or too few to tell which is which."""
     CUT = 6

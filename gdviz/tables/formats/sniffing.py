@@ -88,17 +88,14 @@ def _is_better_aligned(aligned: _Candidate, best: _Candidate | None, text: str) 
 def _is_one_spaced_column(lines: Sequence[str]) -> bool:
     """Cells such as `4000 m` or `31 Jan 2024`, under a name that does not split as they do."""
     rows = [line.strip() for line in lines if line.strip()]
-    lower = [row for row in rows[len(rows) // 2 :] if " " in row]
-    if any(re.search(WIDE_GAP, row) for row in lower) or not lower:
-        return False
     names = [row.split() for row in takewhile(lambda row: not _DIGIT_FIRST.match(row), rows)]
-    if not names or len(names) == len(rows):
+    cells = [row for row in rows[len(names) :] if " " in row]
+    if not (names and cells) or any(re.search(WIDE_GAP, cell) for cell in cells):
         return False
-    if all(shape(row) == "date" for row in lower):
-        return all(len(name) != len(lower[0].split()) for name in names)
-    found = [_WITH_WORDS.fullmatch(row) for row in lower]
-    units = [cell["unit"] for cell in found if cell]
-    if len(units) < 0.9 * len(lower):
+    if all(shape(cell) == "date" for cell in cells):
+        return all(len(name) != len(cells[0].split()) for name in names)
+    units = [found["unit"] for found in map(_WITH_WORDS.fullmatch, cells) if found]
+    if len(units) < 0.9 * len(cells):
         return False
     if len(names[-1]) != 2:
         return len(names[-1]) == 1 or all(map(is_measure, units))

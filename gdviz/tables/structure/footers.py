@@ -28,7 +28,6 @@ _NOTE_WORD = (
     r"|copyright|end of|last updated|data from)\b"
 )
 _NOTE = re.compile(rf"(?i)[*†‡#©(\[]|{_NOTE_WORD}|\d+ (?:rows?|records?)\b|[^:]+:(?: |$)|\S+ = ")
-
 _LEGEND_HEADING = re.compile(
     r"(?i)(?:legende?|key|(?:foot)?notes?|codes|flags|symbols|abbreviations)\s*(?::|$)"
 )
@@ -139,9 +138,8 @@ class Footers:
         if len(filled) == 1:
             sentence = len(first.split()) > 3 and not self._is_like_its_column(at, first)
             return uneven or out_of_place or announced or sentence
-        return (announced or (out_of_place and (uneven or " " in first))) and (
-            uneven or bool(self._numeric)
-        )
+        phrase = out_of_place and (uneven or " " in first)
+        return (announced or phrase) and (uneven or bool(self._numeric))
 
     def _has_values(self, cells: list[str]) -> bool:
         return any(

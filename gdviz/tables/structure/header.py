@@ -242,16 +242,16 @@ def _is_subheading(rows: Sequence[Record], at: int, names: list[str], body: Body
         return mismatches > 1 and _are_units(row)
     words = [cell for cell in row.cells if shape(cell) == "word"]
     # A survey puts its options, or “Response”, under the questions and nothing under the ids.
-    if body.typed and not row.cells[0] and _fills_gaps(row.cells, names):
+    if body.typed and (mismatches > 1 or not row.cells[0]) and _fills_gaps(row.cells, names):
         return bool(words)
     if body.repeated_words(row):
         return False
     if mismatches:
         # Unlike labels, the words for missing in a row of data are all the same.
-        labels = {cell for column, cell in enumerate(row.cells) if column in body.typed} & {*words}
-        varied = len(labels) + body.new_levels(row) > 1 or (
-            mismatches > 1 and len({*row.cells}) > 2
-        )
+        cells = {cell for column, cell in enumerate(row.cells) if column in body.typed}
+        labels = [word for word in cells.intersection(words) if not re.match(r"\W*\d", word)]
+        varied = len(labels) + body.new_levels(row) > 1
+        varied |= mismatches > 1 and len({*row.cells}) > 2
         return varied or _are_units(row) or (not row.cells[0] and len(body.typed) > mismatches)
     dashes = {cell for at, cell in enumerate(row.cells) if cell and at in body.typed} == {"-"}
     if dashes:
