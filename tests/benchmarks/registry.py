@@ -1,6 +1,6 @@
 """The jobs. A line here puts one in the table and in --help."""
 
-from tests.benchmarks import commands, dragging, fitting, scale, surfaces, window
+from tests.benchmarks import commands, dragging, exploring, fitting, scale, surfaces, window
 from tests.benchmarks.job import Job, faster, within
 
 USUAL = dict.fromkeys(["small", "tall", "wide", "very-wide", "messy"], faster(2))
@@ -33,6 +33,7 @@ JOBS = {
     "frame": Job("window", window.frame_while_training, {"tall": within(1.5)}),
     "scrub": Job("window", window.scrub, {"tall": within(1)}),
     "twenty-runs": Job("window", window.twenty_runs, {"tall": within(1)}),
+    "explore": Job("window", exploring.redraw, {"tall": within(1.5)}),
     "comparisons": Job("window", window.comparisons, {"tall": within(1.5)}),
     "project": Job("window", window.project, {"tall": within(2)}),
     "stop": Job("window", window.stop, {"tall": within(1)}),

@@ -162,6 +162,14 @@ class Driver:
         QTest.mouseClick(plot.canvas.viewport(), LEFT, pos=pixel(plot, x, y))
         return self.settle()
 
+    def drag_plot(self, plot, start, end, keys=Qt.KeyboardModifier.NoModifier):
+        """Between two places in a plot's own units."""
+        canvas, start, end = plot.canvas.viewport(), pixel(plot, *start), pixel(plot, *end)
+        QTest.mousePress(canvas, LEFT, keys, start)
+        QTest.mouseMove(canvas, end)
+        QTest.mouseRelease(canvas, LEFT, keys, end)
+        return self.settle()
+
 
 def pixel(plot, x, y):
     return plot.canvas.mapFromScene(plot.view.mapViewToScene(QPointF(x, y)))

@@ -1,10 +1,11 @@
-"""A few rows, ready to be scored at every frame of a run."""
+"""The fit plot's rows: a few that are scored at every frame of a run, or all of them."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.arrays import Indices, Mask, Matrix, Vector, column_norms, or_one
+from gdviz.core.evaluation.metrics import likeliest
 from gdviz.core.rows.design import Design, systematic_sample
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.modelling.data.dataset import Dataset
@@ -12,6 +13,7 @@ from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.factors import DateLevels
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.table_settings import Edits
+from gdviz.support.progress import Progress, silent
 from gdviz.tables.table import Column, Table
 
 _MOST_ROWS = 800
@@ -31,8 +33,8 @@ class FitPreview:
     classes: tuple[str, ...] | None
     inputs: Matrix
     """A row per plotted input."""
-    terms: Matrix
-    """Weights times this gives the scores."""
+    terms: Matrix | None
+    """Weights times this gives the scores. None in a `whole`, where it would be too large."""
     targets: Vector
     """As they are fitted: logarithms, for a log target."""
     table_rows: Indices
@@ -43,6 +45,22 @@ class FitPreview:
     def held(self) -> np.ndarray:
         """Which of the rows are held out."""
         return np.arange(len(self.targets)) >= len(self.positions)
+
+    @property
+    def is_sample(self) -> bool:
+        dataset, held = self.dataset, len(self.targets) - len(self.positions)
+        if dataset is None:
+            return False
+        lacks_held = dataset.held_out is not None and 0 < held < dataset.held_out.count
+        return len(self.positions) < dataset.training.count or lacks_held
+
+    @property
+    def target_range(self) -> Vector:
+        """Of all the training rows, and of the held-out ones that are drawn."""
+        assert self.dataset
+        summary = self.dataset.training.summary
+        ends = np.append(self.targets, [summary.low[-1], summary.high[-1]])
+        return np.array([ends.min(), ends.max()])
 
     @property
     def is_log(self) -> bool:
@@ -72,13 +90,36 @@ class FitPreview:
         """As it does on one input and one score, where the rows lie at 0 and at 1."""
         return len(self.plotted) == self.score_count == 1
 
-    def scores(self, weights: Vector) -> Matrix:
+    def whole(self) -> "FitPreview":
+        """With every row that this is a sample of."""
+        assert self.dataset
+        rows = np.concatenate([table_rows_of(design) for design in self._designs])
+        return _preview(self.dataset, rows, np.arange(self.dataset.design.count), with_terms=False)
+
+    def same_rows(self, other: "FitPreview") -> bool:
+        """Whether the two are of the same rows, or are samples of them."""
+        return self._designs == other._designs
+
+    @property
+    def _designs(self) -> list[Design]:
+        assert self.dataset
+        held = self.dataset.held_out if len(self.targets) > len(self.positions) else None
+        return [design for design in (self.dataset.design, held) if design]
+
+    def scores(self, weights: Vector, progress: Progress = silent) -> Matrix:
         """Of the drawn rows. They are finite, even where the run has diverged."""
         assert self.dataset
         with np.errstate(all="ignore"):
-            return np.nan_to_num(self.dataset.family.loss.scores(weights, self.terms)).clip(
-                -1e300, 1e300
-            )
+            if self.terms is None:
+                scores = np.hstack([design.scores(weights, progress) for design in self._designs])
+            else:
+                scores = self.dataset.family.loss.scores(weights, self.terms)
+            return np.nan_to_num(scores).clip(-1e300, 1e300)
+
+    def mistaken(self, scores: Matrix, threshold: float | None) -> Mask:
+        """Which rows are put in the wrong class."""
+        chosen = likeliest(scores) if threshold is None else scores >= score_at(threshold)
+        return np.asarray(chosen != self.targets)
 
     def can_show(self, other: Dataset) -> bool:
         """Whether a fit of that dataset can be drawn on the same axes."""
@@ -110,7 +151,7 @@ class FitPreview:
 
         So a line that is pulled in the middle shifts, and one that is pulled at an end tilts.
         """
-        assert self.dataset
+        assert self.dataset and self.terms is not None
         terms = np.hstack([self.terms, self.terms_at(self.dataset, at[:, None])])
         if not np.isfinite(terms).all():
             return theta
@@ -120,6 +161,14 @@ class FitPreview:
         direction = np.linalg.lstsq(rows / norms, only_last, rcond=None)[0] / norms
         reach = rows[-1] @ direction
         return theta + direction * (score - rows[-1] @ theta) / reach if reach > 0 else theta
+
+
+def score_at(threshold: float | None) -> float:
+    """Where the boundary between two classes is: the log-odds of any threshold."""
+    if threshold is None:
+        return 0.0
+    with np.errstate(divide="ignore"):
+        return float(np.clip(np.log(threshold) - np.log1p(-threshold), -1e6, 1e6))
 
 
 def drawn_predictions(dataset: Dataset, scores: Matrix) -> Matrix:
@@ -148,9 +197,9 @@ def fit_preview(dataset: Dataset, edits: Edits | None, held_out: bool = True) ->
     edits = edits or Edits()
     most = max(min(_MOST_ROWS, _MOST_CELLS // dataset.training.width), 100)
     positions = _sample(dataset.design, edits, most)
-    rows = _table_rows(dataset.design)[positions]
+    rows = table_rows_of(dataset.design)[positions]
     if held_out and (held := dataset.held_out):
-        rows = np.append(rows, _table_rows(held)[_sample(held, edits, most // 3)])
+        rows = np.append(rows, table_rows_of(held)[_sample(held, edits, most // 3)])
     return _preview(dataset, rows, positions)
 
 
@@ -160,14 +209,17 @@ def preview_of_rows(dataset: Dataset, positions: Indices) -> FitPreview:
     return _preview(dataset, positions if rows is None else rows[positions], positions)
 
 
-def _preview(dataset: Dataset, rows: Indices, positions: Indices) -> FitPreview:
+def _preview(
+    dataset: Dataset, rows: Indices, positions: Indices, with_terms: bool = True
+) -> FitPreview:
     plotted = plotted_inputs(dataset)
     # The held-out rows' design can score a level that the training rows lack.
     design = replace(dataset.held_out or dataset.design, rows=rows)
     inputs = np.array([design.values(index) for index in range(len(plotted))])
     name, classes = dataset.target.name, dataset.target.classes
+    terms = _terms(design) if with_terms else None
     return FitPreview(
-        dataset, plotted, name, classes, inputs, _terms(design), design.targets(), rows, positions
+        dataset, plotted, name, classes, inputs, terms, design.targets(), rows, positions
     )
 
 
@@ -185,7 +237,7 @@ def _terms(design: Design) -> Matrix:
         return design.block(slice(None))[:-1]
 
 
-def _table_rows(design: Design) -> Indices:
+def table_rows_of(design: Design) -> Indices:
     return np.arange(design.count) if design.rows is None else design.rows
 
 
@@ -199,6 +251,6 @@ def _sample(design: Design, edits: Edits, most: int) -> Indices:
     edited = [*dict(edits.moved), *range(original, original + len(edits.added))]
     wanted = np.setdiff1d(np.append(sampled, np.array(edited, np.intp)), deleted)
     wanted -= np.searchsorted(deleted, wanted)
-    rows = _table_rows(design)
+    rows = table_rows_of(design)
     positions = np.searchsorted(rows, wanted).clip(max=len(rows) - 1)
     return np.asarray(positions[rows[positions] == wanted])

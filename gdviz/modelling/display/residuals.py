@@ -1,68 +1,97 @@
-"""A model's residuals, reduced to a size that does not depend on the number of rows."""
+"""The diagnostic charts of a model of numbers, with every row that it was fitted or tested on."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from gdviz.core.arrays import Vector
-from gdviz.core.rows.design import systematic_sample
+from gdviz.modelling.display.exploring.chart import Line, RowChart
+from gdviz.modelling.display.exploring.cloud import FINEST, Points, span
+from gdviz.modelling.display.exploring.scales import Colouring, Scale
+from gdviz.modelling.display.exploring.variables import LARGEST, Variable, variable_of
+from gdviz.modelling.display.fit_preview import table_rows_of
 from gdviz.modelling.models.fitted import final_theta
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress
-
-_MOST_POINTS = 2000
-_EXTREMES = 40
-_QUANTILES = 300
+from gdviz.support.words import counted
 
 
-@dataclass(frozen=True, eq=False)
-class Residuals:
-    """Of the training rows, or of the held-out ones."""
+def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowChart]:
+    """Predicted against actual, residuals against predicted, and their normal quantiles."""
+    dataset, weights = run.problem.dataset, run.reference.weights(final_theta(run))
+    designs = [design for design in (dataset.design, dataset.held_out) if design]
+    rows = np.concatenate([table_rows_of(design) for design in designs])
+    scores = np.concatenate([design.scores(weights, progress) for design in designs])
+    targets = dataset.design.target[rows]
+    predicted, actual = _drawable(model.link(scores)), _drawable(model.readout.actual(targets))
+    residuals, name, meaning = actual - predicted, "residual", "actual − predicted"
+    spread, spread_name = model.metrics.get("rmse", 0.0), "RMSE"
+    if "deviance" in model.family.metrics:
+        # Their spread does not grow with the prediction.
+        loss = model.family.loss
+        deviances = loss.error_factor * loss.values(model.readout.own_scores(scores), actual)
+        residuals = _drawable(np.sign(residuals) * np.sqrt(deviances))
+        name, meaning = "deviance residual", "the signed root of a row's deviance"
+        spread, spread_name = model.metrics.get("deviance", 0.0) ** 0.5, "mean deviance"
 
-    count: int
-    predicted: Vector
-    """Of a sample that includes the worst-fitted rows."""
-    actual: Vector
-    residuals: Vector
-    quantiles: tuple[Vector, Vector]
-    """Of the normal distribution, and of all the residuals."""
-    beyond: int
-    """How many of them are further from zero than the model's δ, if it has one."""
+    counts = [design.count for design in designs]
+    held = np.repeat(np.arange(len(counts), dtype=np.int8), counts)
+    labels = tuple(map(counted, counts, ("training row", "held-out row")))
+    variables = [variable_of(dataset.target.column)]
+    for label, values in (("predicted", predicted), (name, residuals)):
+        by_row = np.full(dataset.table.rows, np.nan)
+        by_row[rows] = values
+        variables.append(Variable(label, "number", by_row, of_the_run=True))
 
+    def chart(title: str, axes: dict[str, Vector], slope: float, tip: str) -> RowChart:
+        progress("", 1.0)
+        (across, xs), (up, ys) = axes.items()
+        points, ends = Points(xs, ys, rows, held, FINEST // 2), np.array(span(xs))
+        guide = Line(np.column_stack([ends, _drawable(slope * ends)]), dashed=True)
+        scales, colouring = (Scale(across), Scale(up)), Colouring(labels=labels)
+        return RowChart(
+            title, *scales, points.box, points, tuple(variables), colouring, (guide,), tip=tip
+        )
 
-def residuals_of(model: Model, run: FitRun, progress: Progress) -> tuple[Residuals, ...]:
-    """Of the training rows, then of any held-out ones."""
-    dataset = run.problem.dataset
-    weights = run.reference.weights(final_theta(run))
-    return tuple(
-        _residuals(model, design.scores(weights, progress), design.targets())
-        for design in (dataset.design, dataset.held_out)
-        if design
+    fit = chart(
+        "Predicted vs actual",
+        {"actual": actual, "predicted": predicted},
+        1,
+        "A perfect model's points lie on the dashed line.",
     )
+    errors = chart(
+        "Residuals",
+        {"predicted": predicted, name: residuals},
+        0,
+        f"A {name} is {meaning}. A curve or a funnel is something the model misses.",
+    )
+    parts = np.split(residuals, counts[:1])
+    normal = chart(
+        "Q-Q",
+        {"normal quantile": np.concatenate([*map(_normal_quantiles, parts)]), name: residuals},
+        spread,
+        f"Normal residuals with the training {spread_name} would follow the dashed line.",
+    )
+    # With a log target δ is a difference of logarithms, and these residuals are not.
+    if model.delta and not model.log_factor:
+        beyond = np.count_nonzero((np.abs(targets - scores) > model.delta) & (held == 0))
+        label, ends = f"±δ: {beyond:,} down-weighted", errors.box[0]
+        band = (np.column_stack([ends, [side * model.delta] * 2]) for side in (-1, 1))
+        errors = replace(
+            errors, lines=(*errors.lines, *(Line(x, label, dashed=True) for x in band))
+        )
+    return [fit, errors, normal]
 
 
-def is_by_deviance(model: Model) -> bool:
-    """Deviance residuals have a spread that does not grow with the prediction."""
-    return "deviance" in model.family.metrics
+def _drawable(values: Vector) -> Vector:
+    return np.nan_to_num(values).clip(-LARGEST, LARGEST)
 
 
-def _residuals(model: Model, scores: Vector, actual: Vector) -> Residuals:
+def _normal_quantiles(values: Vector) -> Vector:
+    """For each value, where one of its rank is expected among as many normal ones."""
     from scipy.special import ndtri
 
-    loss, delta = model.family.loss, model.delta
-    beyond = int((np.abs(actual - scores) > delta).sum()) if delta else 0
-    predicted, actual = model.link(scores), model.readout.actual(actual)
-    residuals, scores, count = actual - predicted, model.readout.own_scores(scores), len(actual)
-    if is_by_deviance(model):
-        residuals = np.sign(residuals) * np.sqrt(loss.error_factor * loss.values(scores, actual))
-    shown = systematic_sample(count, _MOST_POINTS)
-    if count > _MOST_POINTS:
-        shown = np.union1d(shown, np.argpartition(np.abs(residuals), -_EXTREMES)[-_EXTREMES:])
-    # Ranks crowd toward both tails, where a Q-Q plot has most to say.
-    tail = np.geomspace(1, count, _QUANTILES).astype(int) - 1
-    ranks = np.unique(
-        np.concatenate([tail, count - 1 - tail, systematic_sample(count, _QUANTILES)])
-    )
-    quantiles = ndtri((ranks + 0.5) / count), np.sort(residuals)[ranks]
-    return Residuals(count, predicted[shown], actual[shown], residuals[shown], quantiles, beyond)
+    quantiles = np.empty(len(values))
+    quantiles[np.argsort(values)] = ndtri((np.arange(len(values)) + 0.5) / len(values))
+    return quantiles

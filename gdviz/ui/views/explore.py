@@ -75,7 +75,7 @@ class ExploreView(View):
         if study is None:
             return
         variables = Variables(study.fitted_table(settings), settings)
-        key = variables, settings.target, settings.task
+        key = variables, variables.target, settings.task
         ranking = self._ranking.want(key, partial(rank_columns, variables), keep=True)
         if page == "plot":
             self._show_plot(variables, ranking)

@@ -211,4 +211,4 @@ def test_nothing_gives_an_answer_away_until_it_is_revealed_or_found(app, take, h
     app.click(panel.reset)
     assert offered() == (2, 1, 0)
     app.click(panel.leave)
-    assert offered() == (6, 4, 3)
+    assert offered() == (7, 4, 3)

@@ -95,8 +95,8 @@ def test_dragging_an_outlier_moves_least_squares_and_not_huber(app, opened):
     assert keys(fit) == ["least squares", f"down-weighted: {beyond.sum()} of 40"]
     assert drawn(fit.robust.rings) == approx(np.column_stack([x, y])[beyond])
     residuals = page(app, "Errors").residuals.plots[1]
-    assert keys(residuals)[-1] == f"{beyond.sum()} down-weighted"
-    assert len(residuals.rings.data) == beyond.sum()
+    assert keys(residuals)[-1] == f"±δ: {beyond.sum()} down-weighted"
+    assert [line.points[0, 1] for line in residuals.chart.lines] == [0, -2, 2]
 
     app.tab("Descent")
     app.workspace.display.show(editing=True)
@@ -133,10 +133,11 @@ def test_poisson_plots_deviance_residuals(app, opened):
     app.workspace.editor.change(task="poisson", solver=None)
     plots = page(app.settle(), "Errors").residuals.plots
     peer = sm.GLM(data["y"], sm.add_constant(data["x1"]), sm.families.Poisson()).fit()
-    residuals, quantiles = (plot.figure for plot in plots[1:])
-    assert residuals.axes[1] == quantiles.axes[1] == "deviance residual"
-    assert residuals.series[0].ys == approx(peer.resid_deviance, abs=1e-6)
-    assert quantiles.series[0].ys[[0, -1]] == approx(np.sort(peer.resid_deviance)[[0, -1]])
+    residuals, quantiles = (plot.chart for plot in plots[1:])
+    assert residuals.up.name == quantiles.up.name == "deviance residual"
+    assert residuals.rows.ys == approx(peer.resid_deviance, abs=1e-6)
+    ordered = quantiles.rows.ys[np.argsort(quantiles.rows.xs)]
+    assert ordered == approx(np.sort(peer.resid_deviance), abs=1e-6)
 
 
 @pytest.mark.parametrize("task", ["linear", "poisson", "softmax"])

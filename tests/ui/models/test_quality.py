@@ -89,8 +89,9 @@ def test_the_model_view_agrees_with_statsmodels(trained, flats):
     errors = page(trained, "Errors")
     _, residuals, quantiles = errors.residuals.plots
     assert numbers(errors.metrics, "R²")[0] == pytest.approx(fitted.rsquared, 1e-4)
-    np.testing.assert_allclose(drawn(residuals.points)[:, 1], fitted.resid, atol=1e-3)
-    np.testing.assert_allclose(drawn(quantiles.points)[:, 1], np.sort(fitted.resid), atol=1e-3)
+    np.testing.assert_allclose(residuals.layer.drawn.dots[:, 1], fitted.resid, atol=1e-3)
+    normal, errors = quantiles.layer.drawn.dots.T
+    np.testing.assert_allclose(errors[np.argsort(normal)], np.sort(fitted.resid), atol=1e-3)
 
     trained.playback.seek(0)
     assert numbers(coefficients(trained), "Coefficient") == [0, 0, 0]

@@ -110,8 +110,8 @@ def test_residual_plots_show_the_held_out_rows_and_say_so(trained, flats):
     dataset = trained.settle().run.problem.dataset
     kept, held = dataset.design.rows, dataset.held_out.rows
     residuals = y[held] - LinearRegression().fit(x[kept], y[kept]).predict(x[held])
-    assert drawn(view.plots[1].held_out)[:, 1] == approx(residuals)
-    assert drawn(view.plots[2].held_out)[:, 1] == approx(np.sort(residuals))
+    for cloud in (plot.layer.drawn for plot in view.plots[1:]):
+        assert cloud.dots[cloud.groups == 1, 1] == approx(residuals)
     assert all(keys(plot) == ["45 training rows", "15 held-out rows"] for plot in view.plots)
 
 

@@ -74,16 +74,17 @@ class Bars:
         return bar, group if self._colours > 1 and y > 0 and group < self._colours else None
 
     def rows_of(self, bar: int, group: int | None) -> Indices:
-        wanted = self._bars == bar
-        return self.rows[wanted if group is None else wanted & (self._groups == group)]
+        wanted: Mask = self._bars == bar
+        if group is not None:
+            wanted &= self._groups == group
+        return self.rows[wanted]
 
     def _counted(self, some: slice | Mask) -> Indices:
         slots = self._bars[some]
         if self._groups is not None:
             slots = slots * self._colours + self._groups[some]
         shape = len(self.lows), self._colours
-        counts: Indices = np.bincount(slots, minlength=math.prod(shape)).reshape(shape)
-        return counts
+        return np.bincount(slots, minlength=math.prod(shape)).reshape(shape)
 
     def _blocks(self, counts: Indices) -> Blocks:
         feet = self._tops - self.counts * self._unit

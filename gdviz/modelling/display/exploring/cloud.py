@@ -97,6 +97,10 @@ def span(values: Vector) -> Range:
     return low - room, high + room
 
 
+def holds(outer: Box, inner: Box) -> bool:
+    return all(a[0] <= b[0] and b[1] <= a[1] for a, b in zip(outer, inner, strict=True))
+
+
 def cells_of(values: Vector, limits: Range, count: int) -> NDArray[Any]:
     """Which of `count` equal parts of the range each value is in."""
     low, high = limits

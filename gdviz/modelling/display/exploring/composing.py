@@ -140,12 +140,14 @@ def _points(
 def _lines(chart: RowChart, xs: Vector, ys: Vector, groups: Groups | None) -> Iterator[Line]:
     period = period_for(chart.box[0]) if chart.across.kind in ("date", "time") else ""
     mean = "geometric mean" if chart.up.kind == "log" else "mean"
+    if len(chart.up.levels) == 2:
+        mean = f"share of {chart.up.levels[1]}"
     for group in [None] if groups is None else range(int(groups.max()) + 1):
         some = slice(None) if group is None else np.flatnonzero(groups == group)
         if period:
             yield Line(period_means(xs[some], ys[some], period), f"{mean} by {period}", group)
         elif len(points := trend(xs[some], ys[some], chart.box[0])):
-            yield Line(points, "trend", group)
+            yield Line(points, f"trend in the {mean}" if chart.up.levels else "trend", group)
 
 
 def _extent(scale: Scale, limits: Range) -> Range:

@@ -62,7 +62,7 @@ def rank_columns(variables: Variables, progress: Progress) -> Ranking:
         f"alone, curves included (adjusted R²{sample})."
     )
     if skipped:
-        caption += f" Not shown, as text, identifiers or constant: {listed(skipped, 4)}."
+        caption += f" Not shown (text, identifiers, constant or blank): {listed(skipped, 4)}."
     return Ranking(target.name, dict(sorted(strengths.items(), key=lambda x: -x[1])), caption)
 
 

@@ -8,6 +8,7 @@ from gdviz.modelling.display.exploring.cloud import Range, cells_of
 TREND_SHARE = 0.3
 """Of the rows, how many each point of the trend is fitted to."""
 _BINS, _TREND_POINTS, _FEWEST_ROWS = 2048, 80, 8
+_MOST_STEPS, _LEAST_ROWS_PER_STEP = 32, 100
 _MOST_PERIODS = 750
 _PERIODS = {"second": 1 / 86_400, "minute": 1 / 1440, "hour": 1 / 24, "day": 1.0, "week": 7.0}
 _PERIODS |= {"4 weeks": 28.0, "year": 365.25, "20 years": 7305.0}
@@ -18,11 +19,14 @@ _MONDAY = 4.0
 def trend(xs: Vector, ys: Vector, across: Range) -> Matrix:
     """LOWESS, without its robust passes, on the means of narrow bins. A row of x and y per point.
 
-    It stops short of the last two rows at each end, which would only drag it about.
+    It stops short of the last few rows at each end, which would only drag it about. Where x has
+    few values and each has many rows, as hours do, it joins their means.
     """
     if len(xs) < _FEWEST_ROWS:
         return np.empty((0, 2))
     counts, at, means = _means(cells_of(xs, across, _BINS), xs, ys)
+    if 1 < len(counts) <= min(_MOST_STEPS, len(xs) / _LEAST_ROWS_PER_STEP):
+        return np.column_stack([at, means])
     total, spared = counts.cumsum(), 2 + len(xs) // 500 if len(xs) > 50 else 0
     first, last = np.searchsorted(total, [spared + 1, len(xs) - spared])
     if first == last:

@@ -8,9 +8,11 @@ import numpy as np
 from gdviz.core.arrays import Mask, Vector
 from gdviz.core.evaluation.metrics import likeliest
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
+from gdviz.modelling.data.columns import target_column
 from gdviz.modelling.data.dates import holds_dates, with_days
 from gdviz.modelling.data.kept_rows import kept_rows
 from gdviz.modelling.data.profile import written_date
+from gdviz.modelling.models.fitted import final_theta
 from gdviz.modelling.runs.errors import readout_of
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.settings import Settings
@@ -68,6 +70,14 @@ class Variables:
         return kept_rows(self.table, self.settings).mask
 
     @property
+    def target(self) -> str:
+        """Empty if none can be found."""
+        try:
+            return target_column(self.table, self.settings).name
+        except GdvizError:
+            return ""
+
+    @property
     def names(self) -> list[str]:
         own = [column.name for column in self.table.columns]
         if self.run is None:
@@ -108,7 +118,7 @@ def run_variables(run: FitRun, progress: Progress) -> dict[str, Variable]:
     predicted, actual = np.full((2, dataset.table.rows), np.nan)
     classes = dataset.target.classes if dataset.family.loss.score_count > 1 else None
     with np.errstate(all="ignore"):
-        weights = run.reference.weights(run.steps.thetas[-1])
+        weights = run.reference.weights(final_theta(run))
         readout = readout_of(dataset, dataset.design, weights)
         for design in filter(None, (dataset.design, dataset.held_out)):
             rows = slice(None) if design.rows is None else design.rows

@@ -153,11 +153,11 @@ class DataSection(QWidget):
         self.fill.setChecked(settings.missing != "drop")
         self.target.offer({c.name: clipped(c.name, 60) for c in table.columns}, target)
         listed = [c for c in table.columns if c.name != target and wanted in c.name.casefold()]
-        self._listed, faint = listed, QColor(theme().colours.faint)
+        self._listed = listed
         field = Field(
             "Feature",
             lambda i: _with_remark(listed[i]),
-            colour=lambda i: faint if listed[i].left_out and role_of(listed[i]) != "date" else None,
+            colour=lambda i: _ink(listed[i]),
             checked=lambda i: listed[i].name in self._chosen,
             check=lambda i, on: self._tick([listed[i]], on),
         )
@@ -214,6 +214,10 @@ class DataSection(QWidget):
         features = self._workspace.document.settings.features
         others = tuple(name for name in features or () if name != target)
         self._workspace.editor.change(target=target, features=others or None, task="auto")
+
+
+def _ink(column: Column) -> QColor | None:
+    return QColor(theme().colours.faint) if column.left_out and role_of(column) != "date" else None
 
 
 def _with_remark(column: Column) -> str:

@@ -151,6 +151,8 @@ def _paint_thumbnail(painter: QPainter, made: Thumbnail, area: QRectF) -> None:
     frame = area.adjusted(margin, 0, 0, -line)
     inner = frame.adjusted(4, 3, -4, 0 if chart.up.kind in ("count", "share") else -4)
     (left, right), (bottom, top) = chart.box
+    labelled = QRectF(inner)
+    inner.setTop(inner.top() + line * bool(chart.spikes))
 
     def pixels(points: Matrix) -> Matrix:
         shares = (points - [left, top]) / [right - left, bottom - top]
@@ -158,17 +160,17 @@ def _paint_thumbnail(painter: QPainter, made: Thumbnail, area: QRectF) -> None:
 
     painter.setPen(QColor(colours.line))
     painter.drawPolyline([frame.topLeft(), frame.bottomLeft(), frame.bottomRight()])
-    size = 0.55 if area.width() < digits_wide(45) else 0.8
+    size = 0.6 if area.width() < digits_wide(38) else 0.85
     paint_rows(painter, pixels, inks_of(chart.colouring), made.drawn, made.selected, size)
     paint_summaries(painter, pixels, chart, size + 0.1)
-    paint_spike_labels(painter, pixels, chart, inner)
+    paint_spike_labels(painter, pixels, chart, labelled)
     for place, text, ink in ups:
         y = min(
             max(pixels(np.array([[left, place]]))[0, 1], inner.top() + line / 3),
             frame.bottom() - line / 3,
         )
         draw_text(painter, QRectF(area.left(), y - line / 2, margin - 4, line), text, ink, _RIGHT)
-    below = QRectF(inner.left(), frame.bottom(), inner.width(), line)
+    below = QRectF(inner.left(), frame.bottom() + 1, inner.width(), line)
     for text, room, side in _across_labels(chart, below, metrics.horizontalAdvance):
         draw_text(painter, room, text, colours.faint, side)
 

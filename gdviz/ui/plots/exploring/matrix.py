@@ -75,7 +75,9 @@ class CorrelationMatrix(Panel):
             return
         painter.fillRect(area.adjusted(0, 0, -1, -1), ink := _ink(r))
         painter.save()
-        _fit_type(painter, min(area.height(), area.width() / 2.1))
+        metrics = theme().metrics
+        fitting = (area.width() - 5) * metrics.height() / metrics.horizontalAdvance("−0.00")
+        _fit_type(painter, min(area.height(), fitting))
         contrast = QColor("white" if ink.lightnessF() < 0.5 else "black")
         text = f"{round(r, 2) + 0.0:.2f}".replace("-", "−")
         draw_text(painter, area, text, contrast, Qt.AlignmentFlag.AlignHCenter)

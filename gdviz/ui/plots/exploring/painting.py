@@ -17,7 +17,7 @@ from gdviz.ui.theme import along, blend, faded, theme
 Pixels = Callable[[Matrix], Matrix]
 """From rows of x and y to where they are painted."""
 
-_UNSELECTED = 0.35
+_UNSELECTED = 0.4
 _MOST_RINGED = 150
 _SPIKE_WIDTH = 5
 
@@ -34,7 +34,7 @@ def inks_of(colouring: Colouring) -> list[QColor]:
 
 
 def selected_ink() -> QColor:
-    return theme().run_colour(0)
+    return theme().run_colour(3)
 
 
 def line_ink(line: Line, inks: Sequence[QColor]) -> QColor:
@@ -50,6 +50,8 @@ def paint_rows(
     size: float = 1.0,
 ) -> None:
     """Selected rows keep a colour that means something, and the others fade."""
+    total = next((part.total for part in (drawn, selected) if isinstance(part, Cloud)), 0)
+    width = (7.0 if total <= 200 else 5.0 if total <= 2000 else 3.6) * size * theme().scale
     painter.save()
     painter.setOpacity(1.0 if selected is None else _UNSELECTED)
     for part, its_inks in ((drawn, inks), (selected, inks if inks[1:] else [selected_ink()])):
@@ -57,7 +59,7 @@ def paint_rows(
             _paint_blocks(painter, pixels, its_inks, part)
         elif part is not None:
             _paint_density(painter, pixels, its_inks, part)
-            _paint_dots(painter, pixels, its_inks, part, size, part is selected)
+            _paint_dots(painter, pixels, its_inks, part, width, part is selected)
         painter.setOpacity(1.0)
     painter.restore()
 
@@ -66,6 +68,17 @@ def paint_summaries(painter: QPainter, pixels: Pixels, chart: RowChart, size: fl
     colours, inks, width = theme().colours, inks_of(chart.colouring), size * theme().scale
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
+    way = slice(None) if chart.across.levels else slice(None, None, -1)
+    for at, _, low, lower, median, upper, high in chart.boxes:
+        left, right = at - HALF_BOX, at + HALF_BOX
+        places = [(left, lower), (right, upper), (left, median), (right, median)]
+        places += [(at, low), (at, lower), (at, upper), (at, high)]
+        points = [QPointF(*place) for place in pixels(np.array(places)[:, way])]
+        painter.setPen(QPen(QColor(colours.text), 1.1 * width))
+        painter.drawRect(QRectF(*points[:2]).normalized())
+        painter.drawLines([QLineF(*points[4:6]), QLineF(*points[6:])])
+        painter.setPen(QPen(QColor(colours.text), 2.4 * width, c=Qt.PenCapStyle.FlatCap))
+        painter.drawLine(*points[2:4])
     for line in chart.lines:
         path = pixels(line.points)
         if line.dashed:
@@ -79,33 +92,22 @@ def paint_summaries(painter: QPainter, pixels: Pixels, chart: RowChart, size: fl
             painter.setPen(_round_pen(ink, wide * width))
             if segments:
                 painter.drawLines(segments)
-    way = slice(None) if chart.across.levels else slice(None, None, -1)
-    for at, _, low, lower, median, upper, high in chart.boxes:
-        left, right = at - HALF_BOX, at + HALF_BOX
-        places = [(left, lower), (right, upper), (left, median), (right, median)]
-        places += [(at, low), (at, lower), (at, upper), (at, high)]
-        points = [QPointF(*place) for place in pixels(np.array(places)[:, way])]
-        painter.setPen(QPen(QColor(colours.text), 1.1 * width))
-        painter.setBrush(faded(colours.card, 0.3))
-        painter.drawRect(QRectF(*points[:2]).normalized())
-        painter.drawLines([QLineF(*points[4:6]), QLineF(*points[6:])])
-        painter.setPen(QPen(QColor(colours.text), 2.4 * width, c=Qt.PenCapStyle.FlatCap))
-        painter.drawLine(*points[2:4])
 
 
 def paint_spike_labels(painter: QPainter, pixels: Pixels, chart: RowChart, room: QRectF) -> None:
-    """Beside the top of each, on the side that has more room."""
-    metrics, taken = painter.fontMetrics(), list[QRectF]()
-    painter.setPen(QColor(theme().colours.text))
+    """Above the bars, on the side that has more room, with a line down to the spike."""
+    metrics, colours, taken = painter.fontMetrics(), theme().colours, list[QRectF]()
     for place, count in chart.spikes:
         text, ((x, y),) = chart.spike_label(place, count), pixels(np.array([[place, count]]))
         width, gap = metrics.horizontalAdvance(text) + 4, _SPIKE_WIDTH * theme().scale
         left = x + gap if x < room.center().x() else x - gap - width
-        area = QRectF(left, max(y - metrics.height() / 2, room.top()), width, metrics.height())
+        area = QRectF(left, room.top(), width, metrics.height())
         while any(area.intersects(other) for other in taken):
             area.translate(0, metrics.height())
         taken.append(area)
-        painter.fillRect(area, faded(theme().colours.card, 0.8))
+        painter.fillRect(area, faded(colours.card, 0.8))
+        painter.setPen(QPen(QColor(colours.text), 1, Qt.PenStyle.DotLine))
+        painter.drawLine(QLineF(x, min(area.center().y(), y), x, y))
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
 
 
@@ -131,23 +133,27 @@ def _paint_density(painter: QPainter, pixels: Pixels, inks: Sequence[QColor], of
     if len(inks) == 1:
         rgb += (np.array(QColor(theme().colours.text).getRgb())[:3] - rgb) * 0.55 * depth**3
     alpha = 255 * (totals > 0) * (0.3 + 0.7 * depth).clip(max=1)
-    cells = np.ascontiguousarray(np.concatenate([rgb, alpha], axis=2)[::-1], np.uint8)
+    ups, acrosses, _ = np.nonzero(totals)
+    first, last = np.array([acrosses.min(), ups.min()]), np.array([acrosses.max(), ups.max()]) + 1
+    cells = np.concatenate([rgb, alpha], axis=2)[first[1] : last[1], first[0] : last[0]]
+    cells = np.ascontiguousarray(cells[::-1], np.uint8)
     image = QImage(cells.data, cells.shape[1], cells.shape[0], QImage.Format.Format_RGBA8888)
-    (left, right), (bottom, top) = of.box
-    corners = pixels(np.array([[left, top], [right, bottom]]))
+    lows, highs = np.transpose(of.box)
+    corners = pixels(lows + np.array([first, last]) / totals.shape[1::-1] * (highs - lows))
+    # Rows that all have one value lie in a single line of cells, which may be thinner than a pixel.
+    middle, half = corners.mean(axis=0), np.maximum(np.ptp(corners, axis=0) / 2, 2)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(QRectF(QPointF(*corners[0]), QPointF(*corners[1])), image.copy())
+    painter.drawImage(QRectF(QPointF(*(middle - half)), QPointF(*(middle + half))), image.copy())
 
 
 def _paint_dots(
-    painter: QPainter, pixels: Pixels, inks: Sequence[QColor], of: Cloud, size: float, bold: bool
+    painter: QPainter, pixels: Pixels, inks: Sequence[QColor], of: Cloud, width: float, bold: bool
 ) -> None:
     total, places = of.total, pixels(of.dots)
-    width = (7.0 if total <= 200 else 5.0 if total <= 2000 else 3.6) * size * theme().scale
     opacity = 0.9 if bold else 0.8 if total <= 200 else 0.55
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if bold and 0 < total <= _MOST_RINGED:
-        painter.setPen(_round_pen(QColor(theme().colours.text), width + 2.5))
+        painter.setPen(_round_pen(QColor(theme().colours.text), width + 2))
         painter.drawPoints(polygon(places))
     # The rarer a colour, the later it is painted, so that none is buried.
     counts = np.bincount(of.groups)

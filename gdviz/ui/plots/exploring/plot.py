@@ -70,7 +70,9 @@ class RowsPlot(Plot):
             self.plot.getAxis(side).show_scale(scale)
         self.frame(*chart.box, margin=_MARGIN)
         if isinstance(chart.rows, Bars) and not self.zoomed:
-            self.view.setYRange(0, chart.box[1][1] * (1 + _MARGIN), padding=0)
+            self.view.setYRange(
+                0, chart.box[1][1] * (1 + _MARGIN * (3 if chart.spikes else 1)), padding=0
+            )
         self.layer.show_rows(chart.rows, inks_of(chart.colouring))
         self.say(chart.caption)
 
@@ -88,7 +90,7 @@ class RowsPlot(Plot):
         whole = chart.rows and chart.rows.whole
         if isinstance(whole, Cloud) and whole.counts is not None:
             ink = theme().colours.faint if colouring.labels else inks[0]
-            keys += [Key("density of rows", ink, "s"), Key("single row", ink, "o")]
+            keys.append(Key("density of rows", ink, "s"))
         for name, line in {line.name: line for line in chart.lines if line.name}.items():
             ink = line_ink(line if line.dashed else line._replace(group=None), inks)
             keys.append(Key(name, ink, "dashed" if line.dashed else "line"))

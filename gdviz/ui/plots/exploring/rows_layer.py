@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from gdviz.modelling.display.exploring.bars import Bars, Blocks
-from gdviz.modelling.display.exploring.cloud import Cloud, Points
+from gdviz.modelling.display.exploring.cloud import Box, Cloud, Points, holds
 from gdviz.ui.plots.exploring.painting import paint_rows
 from gdviz.ui.plots.layer import Layer
 from gdviz.ui.plots.plot import Plot
@@ -30,6 +30,7 @@ class RowsLayer(Layer):
         self.selected: Cloud | Blocks | None = None
         self._inks: Sequence[QColor] = ()
         self._only_selected = False
+        self._key: object = None
         self._picture: tuple[object, QPixmap] | None = None
         plot.view.sigRangeChangedManually.connect(lambda: self.refresh())
         workspace.selection.changed.connect(self._follow_selection)
@@ -39,25 +40,30 @@ class RowsLayer(Layer):
     ) -> None:
         """There is an ink for each group."""
         self.rows, self._inks, self._only_selected = rows, inks, only_selected
+        self._picture = self._picture if rows else None
         self.refresh()
 
     def refresh(self) -> None:
-        rows, mask, found = self.rows, self._selection.mask, None
+        rows, mask = self.rows, self._selection.mask
         across, up = self._view.viewRange()
-        box = (tuple(across), tuple(up)) if self._plot.zoomed else None
+        box: Box | None = tuple(across), tuple(up)
+        if isinstance(rows, Bars) or (rows and holds((across, up), rows.box)):
+            box = None
 
         def reduce(rows: Points | Bars) -> Reduced:
             drawn = rows.reduced(box) if box else rows.whole
             return rows, drawn, None if mask is None else rows.reduced(box, mask)
 
+        key = rows, box, self._selection.serial
         if rows and len(rows.rows) > _MOST_REDUCED_AT_ONCE and (box or mask is not None):
-            key = rows, box, self._selection.serial
             found = self._reduced.want(key, lambda _: reduce(rows), keep=True)
-            found = found if found and found[0] is rows else (rows, rows.whole, None)
-        else:
+            _, self.drawn, self.selected = (
+                found if found and found[0] is rows else (rows, rows.whole, None)
+            )
+        elif key != self._key:
             self._reduced.clear()
-            found = reduce(rows) if rows else None
-        self.drawn, self.selected = found[1:] if found else (None, None)
+            _, self.drawn, self.selected = reduce(rows) if rows else (None, None, None)
+        self._key = key
         self.update()
 
     def paint(self, painter: QPainter, _: Any, widget: Any = None) -> None:

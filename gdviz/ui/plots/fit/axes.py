@@ -7,9 +7,14 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.data.dataset import Dataset
-from gdviz.modelling.display.fit_preview import FitPreview, drawn_predictions, shortest_season
+from gdviz.modelling.display.fit_preview import (
+    FitPreview,
+    drawn_predictions,
+    score_at,
+    shortest_season,
+)
 
-Points = tuple[Vector, Vector]
+Places = tuple[Vector, Vector]
 Box = list[list[float]]
 """The ranges across and up."""
 
@@ -29,6 +34,8 @@ class Axes(ABC):
     tips: tuple[str, str] = (_OWN_UNITS, _OWN_UNITS)
     draws_lines = True
     """Whether each model is a line of its own. If not, it is its own set of dots."""
+    moves_rows = False
+    """Whether the rows' places depend on θ."""
     has_residuals = False
 
     def __init__(self, preview: FitPreview, box: Box) -> None:
@@ -40,14 +47,22 @@ class Axes(ABC):
         """The values that must be in view."""
 
     @abstractmethod
-    def places(self, scores: Vector) -> Points:
+    def places(self, scores: Vector) -> Places:
         """Of the rows."""
 
     @abstractmethod
-    def model(self, dataset: Dataset, weights: Vector) -> Points:
+    def model(self, dataset: Dataset, weights: Vector) -> Places:
         """A line with NaN in its breaks, or dots."""
 
-    def guide(self) -> Points | None:
+    def model_at(self, dataset: Dataset, weights: Vector, threshold: float | None) -> Places:
+        """Only a boundary depends on the threshold."""
+        return self.model(dataset, weights)
+
+    def threshold_line(self, threshold: float) -> Places | None:
+        """Where the height is a probability, the level from which the second class is predicted."""
+        return np.array(self.box[0]), np.full(2, threshold)
+
+    def guide(self) -> Places | None:
         """A line that is the same for every model."""
         return None
 
@@ -55,7 +70,7 @@ class Axes(ABC):
         """The heights at which the rows' residuals end, if they can be drawn."""
         return None
 
-    def class_curves(self, dataset: Dataset, weights: Vector) -> list[Points]:
+    def class_curves(self, dataset: Dataset, weights: Vector) -> list[Places]:
         """If it has them, they are drawn in place of the current model's line."""
         return []
 
@@ -97,10 +112,10 @@ class Curve(Axes):
     def extent(self) -> tuple[Any, Any]:
         return self.preview.inputs[0], self.preview.targets
 
-    def places(self, scores: Vector) -> Points:
+    def places(self, scores: Vector) -> Places:
         return self.preview.inputs[0], self.preview.targets
 
-    def model(self, dataset: Dataset, weights: Vector) -> Points:
+    def model(self, dataset: Dataset, weights: Vector) -> Places:
         return self._across(dataset), self._predict(self._scores(dataset, weights), dataset)
 
     def feet(self, scores: Vector) -> Vector:
@@ -130,13 +145,21 @@ class Boundary(Axes):
     def extent(self) -> tuple[Any, Any]:
         return self.preview.inputs[0], self.preview.inputs[1]
 
-    def places(self, scores: Vector) -> Points:
+    def places(self, scores: Vector) -> Places:
         return self.preview.inputs[0], self.preview.inputs[1]
 
-    def model(self, dataset: Dataset, weights: Vector) -> Points:
+    def model(self, dataset: Dataset, weights: Vector) -> Places:
         return self._zero_line(self._scores(dataset, weights))
 
-    def _zero_line(self, values: Vector) -> Points:
+    def model_at(self, dataset: Dataset, weights: Vector, threshold: float | None) -> Places:
+        if threshold is None:
+            return self.model(dataset, weights)
+        return self._zero_line(self._scores(dataset, weights) - score_at(threshold))
+
+    def threshold_line(self, threshold: float) -> None:
+        return None
+
+    def _zero_line(self, values: Vector) -> Places:
         import contourpy
 
         scores = values.reshape(_GRID_SIDE, _GRID_SIDE)
@@ -163,16 +186,16 @@ class Boundary(Axes):
 class OfRows(Axes):
     """For more inputs than a plot has room for. The rows themselves move with θ."""
 
-    draws_lines = False
+    draws_lines, moves_rows = False, True
 
-    def model(self, dataset: Dataset, weights: Vector) -> Points:
+    def model(self, dataset: Dataset, weights: Vector) -> Places:
         return self._places(self._scores(dataset, weights), self._few)
 
-    def places(self, scores: Vector) -> Points:
+    def places(self, scores: Vector) -> Places:
         return self._places(scores, slice(None))
 
     @abstractmethod
-    def _places(self, scores: Vector, rows: slice) -> Points: ...
+    def _places(self, scores: Vector, rows: slice) -> Places: ...
 
     @property
     def _few(self) -> slice:
@@ -192,7 +215,7 @@ class Predictions(OfRows):
         if preview.is_log:
             self.names, self.tips = (self.names[0], "predicted log"), (_LOGARITHM, self.tips[1])
 
-    def model(self, dataset: Dataset, weights: Vector) -> Points:
+    def model(self, dataset: Dataset, weights: Vector) -> Places:
         scores = self._scores(dataset, weights)
         return self.preview.targets[self._few], self._predict(scores, dataset)
 
@@ -201,14 +224,13 @@ class Predictions(OfRows):
         # Descent starts by predicting zero.
         return ends, with_zero(ends)
 
-    def guide(self) -> Points:
-        ends = np.array([self.preview.targets.min(), self.preview.targets.max()])
-        return ends, ends
+    def guide(self) -> Places:
+        return self.preview.target_range, self.preview.target_range
 
     def feet(self, scores: Vector) -> Vector:
         return self.preview.targets
 
-    def _places(self, scores: Vector, rows: slice) -> Points:
+    def _places(self, scores: Vector, rows: slice) -> Places:
         return self.preview.targets[rows], self._predict(scores)
 
 
@@ -226,14 +248,14 @@ class Scores(OfRows):
     def extent(self) -> tuple[Any, Any]:
         return [-_SCORES_SHOWN, _SCORES_SHOWN], [0.0, 1.0]
 
-    def guide(self) -> Points:
+    def guide(self) -> Places:
         scores = self._ticks(0, _CURVE_POINTS)
         return scores, self._predict(scores)
 
     def probabilities(self, weights: Vector) -> Matrix:
         return self.guide()[1][:, None]
 
-    def _places(self, scores: Vector, rows: slice) -> Points:
+    def _places(self, scores: Vector, rows: slice) -> Places:
         jitter = 0.12 * (np.arange(len(self.preview.targets)) * 0.618 % 1 - 0.5)
         return np.clip(scores, -_SCORES_SHOWN, _SCORES_SHOWN), (self.preview.targets + jitter)[rows]
 

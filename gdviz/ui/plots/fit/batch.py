@@ -6,7 +6,7 @@ from gdviz.core.arrays import Indices, Vector
 from gdviz.modelling.display.fit_preview import preview_of_rows
 from gdviz.modelling.runs.replay import batch_rows
 from gdviz.modelling.runs.run import FitRun
-from gdviz.ui.plots.fit.axes import Axes, Points
+from gdviz.ui.plots.fit.axes import Axes, Places
 from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
@@ -27,7 +27,7 @@ class BatchMarks:
         self._option.triggered.connect(lambda on: workspace.display.show(batch=on))
 
     def show(
-        self, axes: Axes, run: FitRun | None, weights: Vector | None, drawn: Points
+        self, axes: Axes, run: FitRun | None, weights: Vector | None, drawn: Places
     ) -> list[Key]:
         """`drawn` holds the places of the plot's own rows."""
         self._option.setVisible(run is not None and run.solver.is_noisy)
@@ -46,7 +46,7 @@ class BatchMarks:
         return [Key(text, colour, "o")]
 
 
-def _places(axes: Axes, run: FitRun, weights: Vector, drawn: Points, rows: Indices) -> Points:
+def _places(axes: Axes, run: FitRun, weights: Vector, drawn: Places, rows: Indices) -> Places:
     if len(axes.preview.positions) == run.cost.count:
         return drawn[0][rows], drawn[1][rows]
     # A sample holds few of a batch's rows, so they are drawn for themselves.

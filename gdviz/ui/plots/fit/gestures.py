@@ -12,6 +12,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QMouseEvent
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.display.fit_preview import score_at
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.setting import Stage
 from gdviz.ui.state.editing.paced_drag import PacedDrag
@@ -163,7 +164,7 @@ class Gestures(QObject):
     def _pull(self, run: FitRun, theta: Vector, x: float, y: float) -> None:
         if (preview := self._plot.preview) is None or preview.dataset is not run.problem.dataset:
             return
-        at, score = np.array([x, y]), 0.0
+        at, score = np.array([x, y]), score_at(run.settings.threshold)
         if len(preview.plotted) == 1:
             if preview.classes:
                 y = min(max(y, _LEAST_PROBABILITY), 1 - _LEAST_PROBABILITY)
@@ -205,8 +206,15 @@ class Gestures(QObject):
         current = plot.settings.edits == settings.edits and self._is_current()
         if not (preview and self.editing and current and len(preview.targets)):
             return None
-        index, pixels = plot.nearest(*self._value_at(at), *plot.rows.places)
-        return int(preview.table_rows[index]) if pixels < _PIXELS_TO_TOUCH * theme().scale else None
+        (xs, ys), rows = plot.rows.places, preview.table_rows
+        if whole := plot.every_row.dots_of(preview):
+            xs, ys, rows = (
+                np.append(xs, whole[0]),
+                np.append(ys, whole[1]),
+                np.append(rows, whole[2]),
+            )
+        index, pixels = plot.nearest(*self._value_at(at), xs, ys)
+        return int(rows[index]) if pixels < _PIXELS_TO_TOUCH * theme().scale else None
 
     def _run_at(self, at: QPoint) -> FitRun | None:
         """The current run, if its line passes there."""

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPainter
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.display.exploring.cloud import Box, Points
 from gdviz.modelling.display.fit_preview import (
     FitPreview,
     drawing_preview,
@@ -21,13 +22,15 @@ from gdviz.modelling.settings import Settings
 from gdviz.ui.plots.fit.axes import Axes, Curve, with_zero
 from gdviz.ui.plots.fit.batch import BatchMarks
 from gdviz.ui.plots.fit.choosing import axes_for
+from gdviz.ui.plots.fit.every_row import EveryRow, Scored
 from gdviz.ui.plots.fit.gestures import Gestures
 from gdviz.ui.plots.fit.robust import RobustMarks
-from gdviz.ui.plots.fit.rows import RowMarks, move
+from gdviz.ui.plots.fit.rows import RowMarks, move, row_keys
 from gdviz.ui.plots.fit.truth import TruthMarks
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.state.jobs.derived import Derived
+from gdviz.ui.state.playback import END
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import row, tool
@@ -52,11 +55,13 @@ class FitPlot(Plot):
         self._shows_held_out = True
         self._overlaid: list[tuple[FitRun, int]] = []
         self._keys: list[Key] = []
+        self._row_keys: list[Key] = []
         self._mistakes: list[Key] = []
         self._moment: object = None
         """What was last drawn, which need not be drawn again."""
         self._pointed: Vector | None = None
         self.rows, self.truth = RowMarks(self), TruthMarks(self, workspace.worker, self.refresh)
+        self.every_row = EveryRow(self, workspace, self._follow_rows)
         self.guide, self.line, self.pointed_line = self.curve(0), self.curve(4), self.curve(5)
         for dashed in (self.guide, self.pointed_line, self.truth.curve):
             dashed.setSegmentedLineMode("off")
@@ -78,6 +83,7 @@ class FitPlot(Plot):
         self.body.addLayout(row((self.caption, 1), self.gestures.added_class, self.resample))
         self.batch = BatchMarks(self, workspace, self.follow)
         self.view.sigRangeChangedManually.connect(self.redraw)
+        workspace.selection.changed.connect(self._follow_rows)
         self.finish()
 
     @property
@@ -116,6 +122,7 @@ class FitPlot(Plot):
     def forget(self) -> None:
         self._sampled.clear()
         self.truth.forget()
+        self.every_row.forget()
         self.axes, self._subject, self._moment, self._overlaid = None, None, None, []
         self.redraw()
 
@@ -133,6 +140,7 @@ class FitPlot(Plot):
         self.resample.setVisible(self.axes is not None and self.settings.generator is not None)
         if self.axes is None:
             self.legend.show_keys([])
+            self.every_row.layer.show_rows(None)
             self.gestures.offer()
             return
         self._frame(self.axes)
@@ -146,7 +154,8 @@ class FitPlot(Plot):
         self._residuals.setVisible(axes.has_residuals)
         self.resample.setChecked(views.resample)
         self._residuals.setChecked(views.residuals)
-        keys = self.rows.style(axes.preview, views.residuals and axes.has_residuals)
+        self.rows.style(axes.preview, residuals := views.residuals and axes.has_residuals)
+        keys = [Key("residual", colours.faint)] if residuals else []
         keys += self._style_runs(axes)
         keys += self.truth.show(axes, self.run, views.resample)
         self._keys = keys
@@ -158,22 +167,48 @@ class FitPlot(Plot):
         if axes is None or (run is None and axes.preview.dataset):
             return
         weights, runs = self._weights(run) if run else None, [run, *dict(self._overlaid)]
-        moment = axes, [self.theta_of(each).tobytes() for each in runs if each]
-        if moment != self._moment:
+        points, scored = self.every_row.at(axes, weights)
+        thetas = [self.theta_of(each).tobytes() for each in runs if each]
+        if (moment := (axes, thetas, points, scored is None)) != self._moment:
             self._moment = moment
+            self._draw_rows(axes, run, weights, points, scored)
             self._draw_models(axes, run, weights)
         batch = self.batch.show(axes, run, weights, self.rows.places)
-        self.legend.show_keys([*self._keys, *self._mistakes, *batch])
+        self.legend.show_keys([*self._row_keys, *self._keys, *self._mistakes, *batch])
+
+    def _follow_rows(self) -> None:
+        if self.isVisible():
+            self.redraw()
+
+    def _draw_rows(
+        self,
+        axes: Axes,
+        run: FitRun | None,
+        weights: Vector | None,
+        points: Points | None,
+        scored: Scored | None,
+    ) -> None:
+        """`points` and `scored` are of every row, where the preview is only a sample."""
+        scores = np.empty(0) if weights is None else axes.preview.scores(weights)
+        sample = Scored(axes, scores, axes.places(scores))
+        marked, threshold = scored or sample, run.settings.threshold if run else None
+        self.every_row.show(points, sample)
+        # A point that is being moved must not wait for all the others to be placed.
+        self.rows.show(sample, marked, with_dots=points is None or self.gestures.editing)
+        self._row_keys = row_keys(axes.preview, of_all=points is not None)
+        self._mistakes = self.rows.show_classes(axes, weights, marked, threshold)
+        self._mistakes += self.robust.show(axes, run, marked)
 
     def _draw_models(self, axes: Axes, run: FitRun | None, weights: Vector | None) -> None:
-        self._mistakes, line = self.rows.show(axes, weights), _NOTHING
-        self._mistakes += self.robust.show(axes, run, weights, self.rows.places)
+        line = _NOTHING
         if run and weights is not None and axes.draws_lines and not self.rows.curves.used:
-            line = axes.model(run.problem.dataset, weights)
+            line = axes.model_at(run.problem.dataset, weights, run.settings.threshold)
         self.line.setData(*line, connect="finite")
         items = self.kept_lines.used or self.kept_dots.used
         for item, (other, _) in zip(items, self._overlaid, strict=True):
-            points = axes.model(other.problem.dataset, self._weights(other))
+            points = axes.model_at(
+                other.problem.dataset, self._weights(other), other.settings.threshold
+            )
             if axes.draws_lines:
                 item.setData(*points, connect="finite")
             else:
@@ -214,7 +249,8 @@ class FitPlot(Plot):
         self.pointed_dots.hide()
         if axes and run and theta is not None and len(theta) == run.cost.size:
             with np.errstate(all="ignore"):
-                points = axes.model(run.problem.dataset, run.reference.coordinates.weights(theta))
+                weights = run.reference.coordinates.weights(theta)
+                points = axes.model_at(run.problem.dataset, weights, run.settings.threshold)
             ink = theme().colours.text
             if axes.draws_lines:
                 pen = theme().pen(ink, 1.8, Qt.PenStyle.DotLine)
@@ -235,6 +271,8 @@ class FitPlot(Plot):
             axes.draws_lines or axes.preview.dataset,
         )
         extent = list(axes.extent())
+        if reach := self._reach_of_all(axes):
+            extent = [np.append(values, ends) for values, ends in zip(extent, reach, strict=True)]
         inside = all(
             not ((np.asarray(values) < low) | (np.asarray(values) > high)).any()
             for values, (low, high) in zip(extent, self.view.viewRange(), strict=True)
@@ -253,6 +291,13 @@ class FitPlot(Plot):
             on_origin = not (self.settings.intercept or axes.preview.dates)
             extent = [with_zero(xs) if on_origin else xs, with_zero(ys)]
         self.frame(extent[0], extent[1], margin=0.08)
+
+    def _reach_of_all(self, axes: Axes) -> Box | None:
+        """Rows that move with θ count only where a run that has converged leaves them."""
+        run = self.run
+        points, _ = self.every_row.at(axes, self._weights(run) if run else None)
+        arrived = run and run.outcome == "converged" and self._workspace.playback.position == END
+        return points.box if points and (arrived or not axes.moves_rows) else None
 
 
 def _can_show(axes: Axes, kept: KeptRun) -> bool:

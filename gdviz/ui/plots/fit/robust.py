@@ -4,10 +4,10 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from gdviz.core.arrays import Vector
 from gdviz.modelling.runs.run import FitRun
-from gdviz.ui.plots.fit.axes import Axes, Points
-from gdviz.ui.plots.fit.rows import count_of, move
+from gdviz.ui.plots.fit.axes import Axes
+from gdviz.ui.plots.fit.every_row import Scored
+from gdviz.ui.plots.fit.rows import count_of, ring
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot
 from gdviz.ui.theme import theme
@@ -19,18 +19,16 @@ class RobustMarks:
         self.least_squares.setSegmentedLineMode("off")
         self._look: object = None
 
-    def show(
-        self, axes: Axes, run: FitRun | None, weights: Vector | None, places: Points
-    ) -> list[Key]:
+    def show(self, axes: Axes, run: FitRun | None, scored: Scored) -> list[Key]:
         delta = run.problem.dataset.target.delta if run else None
         self.rings.setVisible(delta is not None)
         self.least_squares.setVisible(delta is not None and axes.draws_lines)
-        if run is None or delta is None or weights is None:
+        if run is None or delta is None:
             return []
-        preview, colours = axes.preview, theme().colours
+        preview, colours = scored.axes.preview, theme().colours
         self._style(many=len(preview.targets) > 200)
-        beyond = (np.abs(preview.scores(weights) - preview.targets) > delta) & ~preview.held
-        move(self.rings, places[0][beyond], places[1][beyond])
+        beyond = (np.abs(scored.scores - preview.targets) > delta) & ~preview.held
+        ring(self.rings, scored, beyond)
         keys = [Key(f"down-weighted: {count_of(preview, beyond)}", colours.warning, "ring")]
         if not axes.draws_lines:
             return keys

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Mask, Matrix, Vector
-from gdviz.core.evaluation.metrics import likeliest
 from gdviz.modelling.display.fit_preview import FitPreview
-from gdviz.ui.plots.fit.axes import Axes, Points
+from gdviz.ui.plots.fit.axes import Axes, Places
+from gdviz.ui.plots.fit.every_row import Scored
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.plot import Plot, Pool
 from gdviz.ui.theme import faded, theme
@@ -28,15 +28,17 @@ class RowMarks:
     def __init__(self, plot: Plot) -> None:
         self.shading = plot.add(pg.ImageItem(axisOrder="col-major"), -2)
         self.residuals, self.mistakes = plot.curve(0), plot.dots(2)
+        self.threshold = plot.curve(0)
+        self.threshold.setSegmentedLineMode("off")
         self.training, self.held_out = Pool(partial(plot.dots, 1)), Pool(partial(plot.dots, 1))
         """Dots for each class, or for all the rows."""
         self.curves = Pool(partial(plot.curve, 0.5))
-        self.places: Points = np.empty(0), np.empty(0)
+        self.places: Places = np.empty(0), np.empty(0)
         """Of every row of the preview."""
         self._groups: list[tuple[Any, Mask]] = []
         self._look: object = None
 
-    def style(self, preview: FitPreview, residuals: bool) -> list[Key]:
+    def style(self, preview: FitPreview, residuals: bool) -> None:
         colours, held, many = theme().colours, preview.held, len(preview.targets) > 200
         count, styles = len(preview.classes or [None]), []
         pairs = zip(self.training.take(count), self.held_out.take(count), strict=True)
@@ -58,31 +60,48 @@ class RowMarks:
             self.residuals.setPen(theme().pen(faded(colours.faint, 0.6)))
             self.shading.setLookupTable(_shades())
         self.residuals.setVisible(residuals)
-        return [*_keys(preview), *([Key("residual", colours.faint)] if residuals else [])]
 
-    def show(self, axes: Axes, weights: Vector | None) -> list[Key]:
-        """With no weights, only the rows. Returns the key that counts the mistakes, if any."""
-        preview = axes.preview
-        scores = np.empty(0) if weights is None else preview.scores(weights)
-        xs, ys = self.places = axes.places(scores)
+    def show(self, sample: Scored, marked: Scored, with_dots: bool) -> None:
+        """`marked` has the rows whose residuals are drawn: the sample again, or all of them."""
+        xs, ys = self.places = sample.places
         for item, rows in self._groups:
+            item.setVisible(with_dots)
             move(item, xs[rows], ys[rows])
-        feet = axes.feet(scores) if weights is not None and self.residuals.isVisible() else None
-        ends = ([], []) if feet is None else (np.repeat(xs, 2), np.column_stack([ys, feet]).ravel())
+        shown = marked.scores.size and self.residuals.isVisible()
+        feet, ends = marked.axes.feet(marked.scores) if shown else None, [np.empty(0)] * 2
+        if feet is not None:
+            xs, ys, feet = (values[marked.dots] for values in (*marked.places, feet))
+            ends = [np.repeat(xs, 2), np.column_stack([ys, feet]).ravel()]
         self.residuals.setData(*ends, connect="pairs")
+
+    def show_classes(
+        self, axes: Axes, weights: Vector | None, marked: Scored, threshold: float | None
+    ) -> list[Key]:
+        """The shading, the threshold and the mistakes, with their keys."""
+        preview, colours = marked.axes.preview, theme().colours
         classified = weights is not None and bool(preview.classes)
         self.mistakes.setVisible(classified)
-        self._show_probabilities(axes, weights if classified else None)
+        self._show_probabilities(axes, weights if classified else None, threshold)
+        line = axes.threshold_line(threshold) if classified and threshold is not None else None
+        self.threshold.setVisible(line is not None)
         if not classified:
             return []
-        wrong = likeliest(scores) != preview.targets
-        move(self.mistakes, xs[wrong], ys[wrong])
+        wrong = preview.mistaken(marked.scores, threshold)
+        ring(self.mistakes, marked, wrong)
         # A crowd of rings would hide the rows.
-        self.mistakes.setOpacity(min(_MOST_BOLD_RINGS / max(wrong.sum(), 1), 1.0) ** 0.7)
-        return [Key(_mistakes(preview, wrong), theme().colours.bad, "ring")]
+        self.mistakes.setOpacity(min(_MOST_BOLD_RINGS / max(len(self.mistakes.data), 1), 1) ** 0.7)
+        keys = [Key(_mistakes(preview, wrong), colours.bad, "ring")]
+        if line is not None:
+            self.threshold.setData(*line, pen=theme().pen(colours.text, 1.2, Qt.PenStyle.DotLine))
+            keys.append(Key(f"threshold {threshold:.3g}", colours.text, "dotted"))
+        elif threshold is not None:
+            keys.append(Key(f"boundary at probability {threshold:.3g}", colours.text, "none"))
+        return keys
 
-    def _show_probabilities(self, axes: Axes, weights: Vector | None) -> None:
-        dataset, shares, curves = axes.preview.dataset, None, list[Points]()
+    def _show_probabilities(
+        self, axes: Axes, weights: Vector | None, threshold: float | None
+    ) -> None:
+        dataset, shares, curves = axes.preview.dataset, None, list[Places]()
         if dataset and weights is not None:
             with np.errstate(all="ignore"):
                 shares, curves = axes.probabilities(weights), axes.class_curves(dataset, weights)
@@ -96,7 +115,9 @@ class RowMarks:
         if shares.ndim > 2:
             self.shading.setImage(_regions(np.nan_to_num(shares)), levels=(0, 255))
         else:
-            self.shading.setImage(np.nan_to_num(shares, nan=0.5), levels=(0, 1))
+            # The colours meet where the predicted class changes.
+            leans = np.interp(shares, [0, 0.5 if threshold is None else threshold, 1], [0, 0.5, 1])
+            self.shading.setImage(np.nan_to_num(leans, nan=0.5), levels=(0, 1))
         (left, right), (bottom, top) = axes.box
         self.shading.setRect(QRectF(left, bottom, right - left, top - bottom))
 
@@ -111,26 +132,37 @@ def move(dots: Any, xs: Vector, ys: Vector) -> None:
         dots.invalidate()
 
 
-def _keys(preview: FitPreview) -> list[Key]:
+def ring(rings: Any, scored: Scored, marked: Mask) -> None:
+    """Those of the marked rows that are dots."""
+    xs, ys = (values[scored.dots][marked[scored.dots]] for values in scored.places)
+    move(rings, xs, ys)
+
+
+def row_keys(preview: FitPreview, of_all: bool) -> list[Key]:
+    """`of_all` says that every row is drawn in place of the sample, and all as round dots."""
     colours, dataset, drawn = theme().colours, preview.dataset, len(preview.positions)
     sampled = dataset is not None and drawn < dataset.training.count
     text = f"{drawn:,} of {dataset.training.count:,} rows" if dataset and sampled else "training"
+    if dataset and of_all:
+        text = f"all {dataset.training.count:,} {'training ' * bool(dataset.held_out)}rows"
     keys = [Key(text, colours.points, "o")] if sampled or preview.held.any() else []
     if classes := preview.classes:
         of = f"{clipped(preview.target, 16)} = " if len(classes) == 2 else ""
         keys = [
-            Key(of + clipped(name, 16), theme().class_colour(code), _symbol(code))
+            Key(of + clipped(name, 16), theme().class_colour(code), _symbol(0 if of_all else code))
             for code, name in enumerate(classes[:_MOST_KEYS])
         ]
         if len(classes) > _MOST_KEYS:
             keys.append(Key(f"and {len(classes) - _MOST_KEYS} more", "transparent", "o"))
-    return [*keys, Key("held out", colours.text, "x")] if preview.held.any() else keys
+    if preview.held.any() and not (of_all and classes):
+        keys.append(Key("held out", colours.text, "o" if of_all else "x"))
+    return keys
 
 
 def count_of(preview: FitPreview, marked: Mask) -> str:
-    """`3 of 20`, of the training rows that are drawn."""
+    """`3 of 20`, of the preview's training rows."""
     assert preview.dataset
-    drawn = " drawn" if len(preview.positions) < preview.dataset.training.count else ""
+    drawn = " sampled" if len(preview.positions) < preview.dataset.training.count else ""
     return _share(marked[~preview.held]) + drawn
 
 
@@ -141,8 +173,8 @@ def _mistakes(preview: FitPreview, wrong: Mask) -> str:
 
 def _share(rows: Mask) -> str:
     # Padded, so that the legend keeps its shape and the plot its size as the count changes.
-    total = str(len(rows))
-    return str(rows.sum()).rjust(len(total), "\N{FIGURE SPACE}") + f" of {total}"
+    total = f"{len(rows):,}"
+    return f"{np.count_nonzero(rows):,}".rjust(len(total), "\N{FIGURE SPACE}") + f" of {total}"
 
 
 def _symbol(code: int) -> str:
