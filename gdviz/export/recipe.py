@@ -7,11 +7,14 @@ A value, a score or a prediction that is no finite number leaves the row without
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from itertools import product
+from operator import mul
 from typing import NamedTuple
 
-from gdviz.core.expressions import Constant, Expression, Lookup
+from gdviz.core.expressions import Constant, Expression, IsBlank, Lookup, Number, Operation, apply
 from gdviz.modelling.features.category import CategoryInput
+from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.equation import Equation
 from gdviz.modelling.models.model import Model
 from gdviz.tables.kinds.columns import spell, to_float
@@ -82,10 +85,31 @@ def recipe_of(model: Model, equations: Sequence[Equation] = ()) -> Recipe:
         [spec.name for spec in model.inputs],
         spellings,
         blanks,
-        list(values),
+        [Value(_without_codes(value.uncentred, model), value.centre) for value in values],
         [e.bias for e in equations],
         products,
     )
+
+
+def _without_codes(expression: Expression, model: Model) -> Expression:
+    """With each column's own missing codes as blanks, which the table reader sees to in gdviz."""
+    if isinstance(expression, Operation):
+        return apply(expression.name, *(_without_codes(x, model) for x in expression.operands))
+    if not isinstance(expression, Number | IsBlank):
+        return expression
+    spec = model.inputs[expression.column]
+    if not (isinstance(spec, NumberInput) and spec.missing_codes):
+        return expression
+    cell = expression if isinstance(expression, Number) else Number(expression.column, 0.0)
+    differs = [
+        apply("step", cell - code, 0) + apply("step", Constant(code) - cell, 0)
+        for code in spec.missing_codes
+    ]
+    known = reduce(mul, differs)
+    if isinstance(expression, IsBlank):
+        return expression + (Constant(1.0) - known)
+    # Dividing by 0 leaves the row without a value.
+    return cell / known if cell.fill is None else cell * known + (Constant(1.0) - known) * cell.fill
 
 
 def _add_chosen(

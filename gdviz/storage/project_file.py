@@ -190,14 +190,33 @@ def _opened(
         source = Source(document.table, data=members["table"])
     else:
         raise damaged(path.name, "project", "its table is missing")
-    study = Study(source.read(document.reading, progress))
+    if version > 1:
+        study = Study(source.read(document.reading, progress))
+        return _restored(document, members, path, source, study, progress)
+    try:
+        study = Study(older_runs.read_as_before(source, document.reading, progress))
+        document.reading = study.table.options
+        return _restored(document, members, path, source, study, progress, is_older=True)
+    except GdvizError:
+        # Its table is no longer read as it was, and so is like one that has changed.
+        return _carried_over(document, source, progress)
 
+
+def _restored(
+    document: _Document,
+    members: dict[str, bytes],
+    path: Path,
+    source: Source,
+    study: Study,
+    progress: Progress,
+    is_older: bool = False,
+) -> Project:
     def current_form(settings: Settings) -> Settings:
-        return older_runs.with_whole_start(study.table, settings) if version == 1 else settings
+        return older_runs.with_whole_start(study.table, settings) if is_older else settings
 
     def restored(name: str, stored: _Run) -> Run:
         plan = study.plan(current_form(stored.settings), progress)
-        older = as_fit(plan) if version == 1 else None
+        older = as_fit(plan) if is_older else None
         if older and older_runs.has_a_new_term(older):
             return older.train(progress)
         record = _steps(members.get(f"{name}.f64", b""), plan, path), stored.outcome

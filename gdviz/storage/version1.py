@@ -157,7 +157,7 @@ def upgrade_model(document: Any) -> Any:
     # It gave standard errors only where the terms were independent.
     freedom = document["rows_used"] - len(document["terms"]) - document["settings"]["intercept"]
     added: dict[str, dict[str, Any]] = {
-        "number": {"unit": None, "marked": False},
+        "number": {"unit": None, "marked": False, "missing_codes": []},
         "category": {"fill": None, "pooled": [], "least_rows": 0},
     }
     return document | {

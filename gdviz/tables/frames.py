@@ -5,6 +5,8 @@ from __future__ import annotations
 import sys
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from datetime import timedelta
+from functools import cache, partial
 from numbers import Number
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,9 @@ from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted, listed
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import in_percent
+from gdviz.tables.kinds.missing_codes import notes_on_codes
 from gdviz.tables.kinds.spellings import PANDAS_BLANKS, level_spellings, quoted
+from gdviz.tables.kinds.units import convert, convertible, unit_of_seconds
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names, folded
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.renaming import in_file_names, renamed
@@ -54,13 +58,18 @@ def from_data(
     unread: set[int] = set()
     holders = data.values() if isinstance(data, Mapping) else [data] * len(cells)
     specs = column_specs(names, options, expected)
+    all_text = cache(partial(_was_read_as_text, specs, cells))
     for spec, values, holder in zip(specs, cells, holders, strict=True):
         progress("Typing columns", len(typed) / len(names))
         if expected is not None and spec.kind is None:
             typed.append(columns.unread_column(spec.name))
             continue
+        if spec.kind is None and _are_digits_as_text(values) and not all_text():
+            notes.append(columns.note_on_digits(spec.name))
+            spec = spec._replace(kind="category")
         column = _column(spec, values, options, notes, unread)
-        through_pandas, quantity = via_pandas or _is_pandas(holder), spec.quantity
+        through_pandas = expected is not None and (via_pandas or _is_pandas(holder))
+        quantity = spec.quantity
         if through_pandas and spec.levels and column.missing:
             column = _with_blanked_level(column, values, spec.levels, notes, unread)
         if through_pandas and quantity and quantity.unit == "%" and _numbers(values) is not None:
@@ -71,7 +80,7 @@ def from_data(
         "the data",
         rows,
         columns.settle_identifiers(typed),
-        tuple(notes),
+        (*notes, *notes_on_codes(typed)),
         options=options,
         decided=options,
         unread_rows=np.array(sorted(unread), np.intp),
@@ -132,6 +141,34 @@ def _is(data: object, library: str, class_name: str) -> bool:
 
 def _is_pandas(data: object) -> bool:
     return any(_is(data, "pandas", name) for name in ("DataFrame", "Series", "Categorical"))
+
+
+def _are_digits_as_text(cells: Cells) -> bool:
+    """Nothing kept these from being stored as numbers, so they are codes unless they vary."""
+    if _holds_numbers(cells):
+        return False
+    import polars as pl
+
+    if isinstance(cells, np.ndarray):
+        first = next(filter(None, map(_spelled, cells)), "")
+        cells = _series(cells if first.isdigit() else cells[:0])
+    if cells.dtype != pl.String or (texts := cells.drop_nulls()).is_empty():
+        return False
+    if not all(part.str.contains("^[0-9]+$").all() for part in (texts.head(20), texts)):
+        return False
+    one_width = texts.str.len_bytes().n_unique() == 1
+    if one_width and texts.str.contains(r"^(?:19|20)\d\d[01]\d[0-3]\d$").all():
+        return False
+    return one_width or not columns.hardly_repeats(texts.n_unique(), len(texts))
+
+
+def _was_read_as_text(specs: list[ColumnSpec], cells: list[Cells]) -> bool:
+    """As by the csv module, in which case the types say nothing."""
+    from gdviz.tables.kinds.inference import may_be_numbers
+
+    if any(map(_holds_numbers, cells)):
+        return False
+    return sum(map(may_be_numbers, specs, (as_text(_series(each)) for each in cells))) > 1
 
 
 def _with_blanked_level(
@@ -216,20 +253,23 @@ def _polars_cells(series: pl.Series) -> Cells:
 
 
 def _pandas_cells(series: Any) -> Cells:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubM":
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiubMm":
         return np.asarray(series.to_numpy())
     if series.dtype.kind in "fiu":
         return np.asarray(series.to_numpy(_FLOAT, na_value=np.nan))
     import polars as pl
 
-    if series.dtype.kind == "M":
+    if series.dtype.kind == "M" and not series.dtype.name.startswith(("date32", "date64")):
         return np.asarray(series.dt.tz_localize(None).to_numpy("datetime64[us]"))
-    if series.dtype.name in ("str", "string") and series.dtype.storage == "pyarrow":
-        return pl.Series(series)
+    if getattr(series.dtype, "storage", None) == "pyarrow":
+        return _polars_cells(pl.Series(series))
     try:
         codes, distinct = series.factorize()
     except TypeError:
         codes, distinct = series.map(str, na_action="ignore").factorize()
+    values = np.fromiter([*distinct, None], object) if series.dtype == object else None
+    if values is not None and (numbers := _numbers(values)) is not None:
+        return np.asarray(numbers[codes])
     spellings = pl.Series([*map(_spelled, distinct.tolist()), None], dtype=pl.String)
     texts = spellings.gather(codes)
     return texts.cast(pl.Categorical) if series.dtype.name == "category" else texts
@@ -263,15 +303,24 @@ def _column(
 ) -> Column:
     name = spec.name
     numbers = None if spec.kind in ("date", "text") else _numbers(cells)
+    if spec.kind in (None, "number") and (seconds := _seconds(cells)) is not None:
+        unit = spec.quantity.unit if spec.quantity else unit_of_seconds(seconds)
+        if unit and convertible(unit, "s"):
+            if not spec.quantity:
+                notes.append(
+                    f"{name} holds durations, read in {'seconds' if unit == 's' else 'minutes'}."
+                )
+            return replace(
+                columns.number_column(name, convert(seconds, "s", unit), notes, ()), unit=unit
+            )
     if numbers is None:
         return _text_column(spec, _series(cells), options, notes, unread)
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and spec.kind != "number":
         spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
         column = columns.category_column(name, cells.astype(np.int8), spellings)
     else:
-        column = columns.number_column(
-            name, numbers, notes, options.missing_values, may_be_dates=spec.kind is None
-        )
+        numbers = columns.without_values(numbers, columns.known_blanks(spec, options))
+        column = columns.column_of_numbers(spec, numbers, options, notes)
     if spec.kind != "category":
         return column
     column = as_category(column)
@@ -280,12 +329,29 @@ def _column(
     )
 
 
+def _holds_numbers(cells: Cells) -> bool:
+    if isinstance(cells, np.ndarray):
+        return cells.dtype.kind in "fiub" or _numbers(cells) is not None
+    return cells.dtype.is_numeric()
+
+
+def _seconds(cells: Cells) -> NDArray[np.float64] | None:
+    """The cells in seconds, if they are held as durations."""
+    if not isinstance(cells, np.ndarray):
+        if cells.dtype.to_python() is not timedelta:
+            return None
+        cells = cells.to_numpy()
+    return cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else None
+
+
 def _numbers(cells: Cells) -> NDArray[np.float64] | None:
     """The cells as floats, if they are held as numbers."""
     if not isinstance(cells, np.ndarray):
         return cells.cast(float).to_numpy() if cells.dtype.is_numeric() else None
     if cells.dtype.kind == "O":
         kinds = set(map(type, cells)) - {type(None)}
+        if (blank := type(getattr(sys.modules.get("pandas"), "NA", None))) in kinds:
+            return _numbers(np.array([None if type(x) is blank else x for x in cells], object))
         if kinds & {bool, complex} or not all(issubclass(kind, Number) for kind in kinds):
             return None
     elif cells.dtype.kind not in "fiub":
@@ -317,6 +383,8 @@ def _series(cells: Cells) -> pl.Series:
 
     if not isinstance(cells, np.ndarray):
         return cells
+    if cells.dtype.kind == "m":
+        return pl.Series(cells.astype("m8[us]"))
     if cells.dtype.kind == "M":
         return pl.Series(cells.astype("M8[D]" if cells.dtype == "M8[D]" else "M8[us]"))
     return pl.Series([_spelled(value) for value in cells.tolist()], dtype=pl.String)

@@ -17,6 +17,7 @@ class Quantity(NamedTuple):
     """Empty for bare numbers. None if the model did not record it."""
     low: float
     high: float
+    missing_codes: tuple[float, ...] = ()
 
 
 class Dates(NamedTuple):
@@ -52,7 +53,7 @@ class ColumnSpec(NamedTuple):
     """Whether a model needs its days at once. In a training table they wait until they are used."""
 
 
-_ORDERS: dict[Kind, DateOrder] = {"day-first": "dmy", "month-first": "mdy"}
+_ORDERS: dict[Kind, DateOrder] = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 
 
 def folded(name: str) -> str:

@@ -6,8 +6,8 @@ import msgspec
 
 from gdviz.support.errors import GdvizError
 
-Kind = Literal["number", "category", "date", "text", "day-first", "month-first"]
-"""The last two can only be asked for. They give a date column, and settle what 01/02/2024 means."""
+Kind = Literal["number", "category", "date", "text", "day-first", "month-first", "year-first"]
+"""The last three can only be asked for. They give a date column, and settle what 01/02/24 means."""
 DateOrder = Literal["iso", "dmy", "mdy", "ymd", "time"]
 """How to read 01/02/24: `iso` does not say, and `time` is for times of day without dates."""
 Mark = Literal[".", ","]

@@ -39,6 +39,10 @@ class Column:
     """The cells of a date or text column, null where missing. None if it was not read."""
     unit: str = ""
     """What `numbers` are in, such as `kg` or `%`. Empty for bare numbers."""
+    missing_codes: tuple[float, ...] = ()
+    """Numbers such as -9999 that were found to stand for a blank, and were read as one."""
+    doubtful_codes: tuple[float, ...] = ()
+    """Numbers such as -200 that may stand for a blank, and were kept."""
     old_name: str = ""
     """What the file calls it, if it was renamed."""
     date_order: DateOrder | None = None

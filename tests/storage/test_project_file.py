@@ -23,6 +23,8 @@ from gdviz.tables.options import ReadOptions
 
 VERSION_1 = Path(__file__).with_name("project-version-1.gdviz")
 
+VERSION_2 = VERSION_1.with_name("project-version-2.gdviz")
+
 
 def make_project(origin=None):
     origin = origin or EXAMPLES["houses"].source("houses")
@@ -33,8 +35,8 @@ def make_project(origin=None):
     return Project(origin, study, settings, study.run(settings), (kept,), views, 7)
 
 
-def rewritten(path, change):
-    with zipfile.ZipFile(VERSION_1) as archive:
+def rewritten(path, change, original=VERSION_1):
+    with zipfile.ZipFile(original) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     change(members)
     with zipfile.ZipFile(path, "w") as archive:
@@ -58,10 +60,7 @@ def test_version_1_opens_whole():
 
 
 def test_version_2_opens_whole():
-    opened, made = (
-        open_project(VERSION_1.with_name("project-version-2.gdviz"), silent),
-        make_project(),
-    )
+    opened, made = open_project(VERSION_2, silent), make_project()
     assert (opened.settings, opened.views, opened.playhead) == (made.settings, made.views, 7)
     assert [(kept.colour, kept.label) for kept in opened.kept] == [(3, "good")]
     (curved,) = opened.shelved
@@ -85,6 +84,45 @@ def test_version_1_runs_that_older_rules_got_wrong_are_put_right():
     np.testing.assert_allclose(held_out.steps.holdout, again.steps.holdout)
 
 
+def version_1_with(tmp_path, edit):
+    """`edit` changes the lines of its table."""
+
+    def change(members):
+        members["table"] = "\n".join(edit(members["table"].decode().splitlines())).encode()
+
+    return open_project(rewritten(tmp_path / "p.gdviz", change), silent)
+
+
+def test_version_1_leaves_out_the_columns_that_it_left_out(tmp_path):
+    def widened(lines):
+        more = [
+            f"{n}.5k,1:{n // 2:02}:{n % 59:02}" if n % 2 else f"{n},2:{n // 2:02}:07"
+            for n in range(len(lines))
+        ]
+        return map(",".join, zip(lines, ["income,lap", *more[1:]], strict=True))
+
+    opened = version_1_with(tmp_path, widened)
+    assert opened.study.table.options.kinds == (("income", "text"), ("lap", "date"))
+    assert np.array_equal(
+        opened.current.steps.seconds, open_project(VERSION_1, silent).current.steps.seconds
+    )
+
+
+def test_version_1_keeps_its_codes_postcodes_and_stray_cells(tmp_path):
+    def widened(lines):
+        cells = [
+            f"{9999 if n == 5 else n},{3000 + n % 3},{n}.5{'*' * (n == 2)}"
+            for n in range(len(lines))
+        ]
+        return map(",".join, zip(lines, ["age,zip,sun", *cells[1:]], strict=True))
+
+    opened = version_1_with(tmp_path, widened)
+    age, postcode, sun = opened.study.table.columns[-3:]
+    assert (age.numbers.max(), postcode.kind, sun.missing) == (9999, "number", 1)
+    # The stored runs lack these columns, as after any other change in how a table is read.
+    assert "zip" in opened.kept[0].run.problem.dataset.term_names and opened.current
+
+
 def test_a_project_and_its_linked_table_move_together(tmp_path, monkeypatch):
     monkeypatch.setattr(source, "LARGEST_EMBEDDED", 10)
     (tmp_path / "here").mkdir()
@@ -100,7 +138,7 @@ def test_a_project_and_its_linked_table_move_together(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("member", "edit", "message"),
     [
-        ("project.json", lambda data: data.replace(b'"version": 1', b'"version": 3'), "newer"),
+        ("project.json", lambda data: data.replace(b'"version": 2', b'"version": 3'), "newer"),
         ("project.json", lambda data: b"[" * 100_000, "nest"),
         ("project.json", lambda data: data[:200], "damaged"),
         ("current.f64", lambda data: data[:-8], "damaged"),
@@ -108,7 +146,7 @@ def test_a_project_and_its_linked_table_move_together(tmp_path, monkeypatch):
     ],
 )
 def test_a_bad_project_gets_a_clear_message(tmp_path, member, edit, message):
-    path = rewritten(tmp_path / "p.gdviz", lambda m: m.update({member: edit(m[member])}))
+    path = rewritten(tmp_path / "p.gdviz", lambda m: m.update({member: edit(m[member])}), VERSION_2)
     with pytest.raises(GdvizError, match=message):
         open_project(path, silent)
 

@@ -149,6 +149,20 @@ def test_a_short_year_comes_first_only_where_that_suits_the_dates_better():
     assert read(sorted(dates.strftime("%d-%m-%y"))).date_order == "dmy"
 
 
+def test_short_years_in_shuffled_rows():
+    dates = pd.DatetimeIndex(np.random.default_rng(0).permutation(pd.date_range("2024", "2025")))
+    for layout in ("%y-%m-%d", "%d-%m-%y"):
+        column = read(list(dates.strftime(layout)))
+        assert_array_equal(column.numbers, days(dates))
+        assert len(column.notes) == layout.startswith("%y")
+
+
+def test_a_short_year_that_no_cell_settles_is_noted():
+    cells = ["24-01-31", "03-05-12", "15-11-02", "09-07-25"]
+    assert "set its kind to year-first" in read(cells).notes[0]
+    assert_array_equal(read(cells, "year-first").numbers, days(["20" + cell for cell in cells]))
+
+
 def test_dates_without_a_year_are_refused():
     with pytest.raises(GdvizError, match="No cell of d is a whole date"):
         read(["5 Jan", "6 Jan", "7 Feb"])

@@ -81,7 +81,7 @@ def test_factors(source, target, factor):
         ("m", ["5 mm", "5 m", "5 m2", "5 min"], [0.005, 5, None, None], "“m2” and “min”"),
         ("°C", ["212 °F", "-40°F", "273.15 K"], [100, -40, 0], "“°F” became “°C”"),
         ("kW", ["2 MW", "2 mW", "2 mw"], [2000, 2e-6, None], "“mw”, which cannot"),
-        ("$", ["$5", "€5", "A$5", "$5k", "5"], [5, None, None, None, 5], "the model's “$”"),
+        ("$", ["$5", "€5", "A$5", "$5k", "5"], [5, None, None, 5000, 5], "the model's “$”"),
         ("cm", ["5 ft 3 in", "tall"], [None, "blank"], "the model's “cm”"),
         ("bushels", ["2 bushels", "2 pecks"], [2, None], "“pecks”"),
         ("fraction", ["10%", "0.25"], [0.1, 0.25], "“%” became “fraction”"),

@@ -40,6 +40,8 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
     """The training range, with `high`."""
     high: float = 0.0
     mean: float = 0.0
+    missing_codes: tuple[float, ...] = ()
+    """Numbers such as -9999 that stood for a blank in this column, and so do in new rows."""
 
     @classmethod
     def accepts(cls, column: Column) -> bool:
@@ -56,7 +58,7 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
         lows, highs = np.fmin.reduce(seen, axis=1).tolist(), np.fmax.reduce(seen, axis=1).tolist()
         needs_the_mean = settings.missing != "drop" or settings.degree > 1
         return [
-            cls(column.name, _centre((low + high) / 2, high - low, settings), unit=column.unit)
+            cls._of(column, _centre((low + high) / 2, high - low, settings))
             if not needs_the_mean and high - low > 1e-12 * max(-low, high)
             else cls._from_every_row(column, slice(None) if rows is None else rows, settings)
             for column, low, high in zip(columns, lows, highs, strict=True)
@@ -75,11 +77,18 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
             return None
         fill = None if settings.missing == "drop" else mean
         marked = settings.missing == "fill" and len(known) < len(values)
-        return cls(column.name, _centre(mean, high - low, settings), fill, marked, column.unit)
+        return cls._of(column, _centre(mean, high - low, settings), fill, marked)
+
+    @classmethod
+    def _of(
+        cls, column: Column, centre: float, fill: float | None = None, marked: bool = False
+    ) -> Self:
+        codes = column.missing_codes if column.kind == "number" else ()
+        return cls(column.name, centre, fill, marked, column.unit, missing_codes=codes)
 
     @property
     def expected(self) -> Quantity | Dates:
-        return Quantity(self.unit, self.low, self.high)
+        return Quantity(self.unit, self.low, self.high, self.missing_codes)
 
     def term_levels(self, keep_baseline: bool) -> Levels:
         return (None, BLANK) if self.marked else (None,)

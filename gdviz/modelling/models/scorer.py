@@ -122,7 +122,10 @@ class Scorer:
     @cached_property
     def _takes_bare_numbers(self) -> bool:
         """Whether every term holds its inputs' numbers, so that a bad one shows in the score."""
-        plain = all(type(spec) is NumberInput and spec.unit != "%" for spec in self.inputs)
+        plain = all(
+            type(spec) is NumberInput and spec.unit != "%" and not spec.missing_codes
+            for spec in self.inputs
+        )
         return plain and all(term.level is None for term in self.terms)
 
     @cached_property

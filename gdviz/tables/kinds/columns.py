@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.support.words import counted
+from gdviz.tables.kinds.missing_codes import find_codes
+from gdviz.tables.names import ColumnSpec
+from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Column
 
 MAX_LEVELS = 100
@@ -32,7 +35,36 @@ _REFERENCE_NAME = re.compile(
 )
 _INDEX_NAME = re.compile(r"Unnamed: ?0.*|\.\.\.1|level_0")
 _PANDAS_INDEX_NAME = re.compile(r"__index_level_\d+__")
+_POSTCODE_NAME = re.compile(
+    r"(?:zip|fips|plz|zcta|postleitzahl|postal)(?<!by.zip)(?<!per.zip)(?<!in.zip)(?:[\W_]?code)?5?$"
+    r"|(?:post|pin)[\W_]?code$"
+)
 _SAMPLE = 10_000
+_BLOCK = 2**16
+
+
+def column_of_numbers(
+    spec: ColumnSpec, numbers: NDArray[np.float64], options: ReadOptions, notes: list[str]
+) -> Column:
+    """`numbers` have lost their `known_blanks`. No code is guessed from a model's new rows."""
+    if spec.kind is None and _are_postcodes(spec.name, numbers):
+        notes.append(note_on_digits(spec.name))
+        return numbers_as_category(spec.name, numbers)
+    guess = spec.kind != "category" and not spec.quantity
+    kept = [*map(to_float, options.keep_values)] if guess else None
+    return number_column(spec.name, numbers, notes, (), spec.unnamed, spec.kind is None, kept)
+
+
+def known_blanks(spec: ColumnSpec, options: ReadOptions) -> Sequence[str]:
+    """The declared missing values, and the codes that a model was trained with."""
+    if not (spec.quantity and spec.quantity.missing_codes):
+        return options.missing_values
+    codes = set(spec.quantity.missing_codes).difference(map(to_float, options.keep_values))
+    return (*options.missing_values, *map(repr, codes))
+
+
+def note_on_digits(name: str) -> str:
+    return f"The digits of {name} were read as codes. If they are amounts, set its kind to number."
 
 
 def number_column(
@@ -42,25 +74,37 @@ def number_column(
     missing_values: Sequence[str],
     unnamed: bool = False,
     may_be_dates: bool = True,
+    kept: Sequence[float] | None = None,
 ) -> Column:
-    """Infinities and declared values become missing, in a copy. Other columns cost one pass."""
+    """Infinities and declared values become missing, in a copy. Other columns are not copied.
+
+    With `kept`, so do any other values that are codes for a blank.
+    """
     present = numbers = without_values(numbers, missing_values)
-    if not (finite := np.isfinite(numbers)).all():
-        present = numbers[finite]
+    low, high = _extremes(numbers)
+    if not (math.isfinite(low) and math.isfinite(high)):
+        present = numbers[finite := np.isfinite(numbers)]
+        low, high = _extremes(present)
         if infinite := int(np.isinf(numbers).sum()):
             notes.append(f"{name} has {counted(infinite, 'infinite value')}, read as missing.")
             numbers = np.where(finite, numbers, np.nan)
+    codes, doubtful = ((), ()) if kept is None else find_codes(present, low, high, kept)
+    if codes:
+        numbers = np.where(np.isin(numbers, codes), np.nan, numbers)
+        low, high = _extremes(present := numbers[~np.isnan(numbers)])
     missing = len(numbers) - len(present)
     left_out = empty_reason(missing, len(numbers))
     if left_out is None:
-        if _is_constant(present):
+        if high - low <= _ROUNDING * abs(high):
             left_out = CONSTANT
         elif (last := present.item(-1)).is_integer():
             if _is_identifier(name, present, unnamed):
                 left_out = IDENTIFIER
             elif may_be_dates and 19_000_101 <= last <= 21_001_231:
                 left_out = DATES if _are_yyyymmdd_dates(present) else None
-    return Column(name, "number", missing, left_out, numbers)
+    return Column(
+        name, "number", missing, left_out, numbers, missing_codes=codes, doubtful_codes=doubtful
+    )
 
 
 def without_values(numbers: NDArray[np.float64], declared: Sequence[str]) -> NDArray[np.float64]:
@@ -152,14 +196,22 @@ def _level_exclusion(levels: int, rows: int, missing: int) -> str | None:
     return f"it has {levels:,} different values" if levels > MAX_LEVELS else None
 
 
-def _is_constant(present: NDArray[np.float64]) -> bool:
-    first = present.item(0)
-    tolerance = _ROUNDING * abs(first)
-    if abs(present.item(-1) - first) > tolerance:
+def _extremes(numbers: NDArray[np.float64]) -> tuple[float, float]:
+    """NaN if any number is. Memory is read once, since a block stays in the cache."""
+    if len(numbers) > _BLOCK:
+        blocks = (numbers[at : at + _BLOCK] for at in range(0, len(numbers), _BLOCK))
+        numbers = np.ravel([(block.min(), block.max()) for block in blocks])
+    if not len(numbers):
+        return 0.0, 0.0
+    # On few numbers, this is quicker than min and max.
+    return numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
+
+
+def _are_postcodes(name: str, numbers: NDArray[np.float64]) -> bool:
+    """Only the name tells them from amounts, and has_zip is neither."""
+    if not _POSTCODE_NAME.search(name.lower()):
         return False
-    return all(
-        float(part.max()) - float(part.min()) <= tolerance for part in (present[:256], present)
-    )
+    return bool((numbers > 1).any() and not (np.modf(numbers)[0] > 0).any())
 
 
 def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bool:

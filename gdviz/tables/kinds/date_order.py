@@ -20,13 +20,27 @@ def settle_order(
 ) -> DateOrder:
     """`readings` has each row's days under each order in FIRST, and `cell` gives a row's text."""
     dmy, mdy, ymd = (readings[order] for order in FIRST)
-    if _is_year_first(ymd, [dmy, mdy]):
-        example = quoted(cell(int(np.argmax(~np.isnan(ymd)))))
+    example = cell(int(np.argmax(~np.isnan(ymd))))
+    if _is_year_first(ymd, [dmy, mdy], "-" in example[:3]):
         notes.append(
-            f"In {name}, {example} was read with the year first. If that is wrong, set its kind to "
-            "day-first or month-first."
+            f"In {name}, {quoted(example)} was read with the year first. If that is wrong, set its "
+            "kind to day-first or month-first."
         )
         return "ymd"
+    order = _day_or_month_first(name, dmy, mdy, cell, notes)
+    days = readings.get(order, dmy)
+    could_be_years = np.isnan(ymd).sum() <= np.isnan(days).sum() and (abs(ymd - days) > 0).any()
+    if could_be_years and not (_is_more_ordered(days, ymd) or 2 * _span(days) < _span(ymd)):
+        notes.append(
+            f"In {name}, {quoted(example)} was read with the year last, but no cell settles that. "
+            "If the year comes first, set its kind to year-first."
+        )
+    return order
+
+
+def _day_or_month_first(
+    name: str, dmy: Numbers, mdy: Numbers, cell: Callable[[int], str], notes: list[str]
+) -> DateOrder:
     only_dmy, only_mdy = (
         np.flatnonzero(np.isnan(b) > np.isnan(a)) for a, b in [(dmy, mdy), (mdy, dmy)]
     )
@@ -65,13 +79,16 @@ def settle_order(
     )
 
 
-def _is_year_first(ymd: Numbers, others: list[Numbers]) -> bool:
+def _is_year_first(ymd: Numbers, others: list[Numbers], dashes: bool) -> bool:
     """24-01-31 is rare, and so has to beat both of the usual orders."""
 
     def beats(other: Numbers) -> bool:
         blanks, other_blanks = np.isnan(ymd).sum(), np.isnan(other).sum()
         if blanks != other_blanks:
             return bool(blanks * _MUCH_MORE < other_blanks)
+        # Days that are read as years scatter the dates over decades.
+        if dashes and _MUCH_MORE * _span(ymd) < 2 * _span(other):
+            return not (_is_more_ordered(other, ymd) or _is_more_even(other, ymd))
         # Any dates that were sorted as text are in order year first, but then span decades.
         return _is_more_ordered(ymd, other) and 2 * _span(ymd) < _span(other)
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from gdviz.support.words import listed
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.dates import read_dates
+from gdviz.tables.kinds.durations import read_durations
+from gdviz.tables.kinds.marks import without_marks
 from gdviz.tables.kinds.number_parser import NumberParser
 from gdviz.tables.kinds.numbers import (
     OTHER_MARK,
@@ -50,7 +52,7 @@ class ColumnTyper:
         if cells.str.starts_with('="').any():
             # Exporters write ="007" to stop a spreadsheet from changing the cell.
             cells = cells.str.replace('^="(.*)"$', "$1")
-        numeric = spec.kind == "number" or (spec.kind is None and may_be_numbers(cells))
+        numeric = spec.kind == "number" or (spec.kind is None and may_be_numbers(spec, cells))
         if numeric and (column := self.numbers.parse(spec, cells)):
             return column
         distinct = cells.drop_nulls().unique()
@@ -131,7 +133,8 @@ def _few_words(texts: pl.Series) -> pl.Series | None:
         return None
     words = [cell for cell in map(str.strip, distinct.to_list()) if shape(cell) != "blank"]
     lettered = all(word[0].isalpha() and shape(word) == "word" for word in words)
-    return distinct if words and lettered else None
+    # PT15M is a duration.
+    return distinct if words and lettered and not words[0].startswith("PT") else None
 
 
 def _random_sample(cells: pl.Series) -> pl.Series:
@@ -143,7 +146,7 @@ def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
     return cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
-def may_be_numbers(cells: pl.Series) -> bool:
+def may_be_numbers(spec: ColumnSpec, cells: pl.Series) -> bool:
     """A quick test on a sample, so that columns of words are not parsed as numbers."""
     filled = _random_sample(cells.drop_nulls())
     filled = filled.filter(~filled.str.contains(NO_NUMBER))
@@ -151,9 +154,9 @@ def may_be_numbers(cells: pl.Series) -> bool:
         return bool(cells.str.contains(r"\d").any() or cells.is_in(list(MISSING)).all())
     if not filled.str.contains(r"\d").any():
         return False
-    if len(cells) > _SAMPLE:
-        found = numerals(filled)
-        if max(found.values(mark).count() for mark in OTHER_MARK) < len(filled) / 4:
+    if len(cells) > _SAMPLE and not read_durations(spec, filled):
+        found = numerals(without_marks(spec, filled, []))
+        if max(found.values(mark).count() for mark in OTHER_MARK) < found.cells.count() / 4:
             return False
     padded = cells.str.contains(r"^0\d{3,}$").any()
     # Equal widths with leading zeros are codes, such as postal codes.

@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from gdviz.support.words import counted, listed
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import Mask, note_refused, on_one_scale
+from gdviz.tables.kinds.durations import read_durations
+from gdviz.tables.kinds.marks import are_codes, without_marks
 from gdviz.tables.kinds.numbers import (
     OTHER_MARK,
     NumberCells,
+    are_choices,
     likelier_mark,
     numerals,
     written_units,
@@ -70,17 +73,14 @@ class NumberParser:
     def _number_column(
         self, spec: ColumnSpec, numbers: NDArray[np.float64], written: dict[str, Mask], unit: str
     ) -> Column:
-        declared = self.options.missing_values
+        # A code such as -200 means missing as it is written, and not once it is converted.
+        numbers = columns.without_values(numbers, columns.known_blanks(spec, self.options))
         if written or spec.unit or spec.may_be_fractions:
-            # A code such as -200 means missing as it is written, and not once it is converted.
-            numbers = columns.without_values(numbers, declared)
             numbers, refused = on_one_scale(spec, numbers, written, unit, self.notes)
             self.unread_rows.update(np.flatnonzero(refused).tolist())
-            declared = ()
-        column = columns.number_column(
-            spec.name, numbers, self.notes, declared, spec.unnamed, may_be_dates=spec.kind is None
+        return replace(
+            columns.column_of_numbers(spec, numbers, self.options, self.notes), unit=unit
         )
-        return replace(column, unit=unit)
 
     def _blank_missing(self, cells: pl.Series) -> pl.Series:
         """Null wherever a cell among numbers says that there is none."""
@@ -131,20 +131,44 @@ class NumberParser:
         note_refused(spec.name, len(rows), others, target, self.notes)
         return stray.clone().scatter(rows, False)
 
+    def _are_choices(self, name: str, cells: pl.Series) -> bool:
+        some = cells.head(_SAMPLE).drop_nulls().to_list()
+        # A DataFrame has neither a mark nor a separator, and its numbers print with points.
+        among_points = self.mark == "." or not (self.mark or self.separator)
+        if self.options.decimal == "," or not are_choices(some, among_points):
+            return False
+        example = quoted(next(cell for cell in some if "," in cell))
+        self.notes.append(
+            f"In {name}, {example} was read as a list of choices. If it is a number, set its kind "
+            "to number."
+        )
+        return True
+
     def parse(self, spec: ColumnSpec, written: pl.Series) -> Column | None:
         """None if the column is not one of numbers, unless its kind is set."""
         name, forced = spec.name, spec.kind == "number"
         cells = self._blank_missing(written)
+        blank, remarks = cells.is_null(), list[str]()
         if forced:
             cells = cells.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
-        found = numerals(cells, _model_unit(spec))
+        elif self._are_choices(name, cells):
+            return None
+        lengths, unit = read_durations(spec, cells) or (None, _model_unit(spec))
+        if lengths is None:
+            cells = without_marks(spec, cells, remarks)
+        else:
+            if not spec.quantity:
+                remarks.append(_note_on_durations(name, cells, lengths, unit))
+            cells = cells.set(lengths.is_not_null(), None)
+        found = numerals(cells, unit)
+        if not forced and are_codes(cells, found.unit):
+            return None
         if spec.unit and not _model_unit(spec) and convertible(found.unit or spec.unit, spec.unit):
             found = numerals(cells, spec.unit)
         proven = self.options.decimal or found.mark() or self.mark
         # With no proof either way, both marks leave the same cells unread.
         mark = proven or "."
         values = found.values(mark)
-        remarks: list[str] = []
         if values.null_count() > cells.null_count() and not self.options.decimal:
             other = found.values(OTHER_MARK[mark])
             if (values.is_null() & other.is_not_null()).any():
@@ -153,11 +177,13 @@ class NumberParser:
                     f"{name} has both decimal points and decimal commas. Both were read."
                 )
         stray = values.is_null() & cells.is_not_null()
-        if not forced and not is_numeric(values.drop_nulls(), cells.filter(stray)):
+        values = values if lengths is None else values.fill_null(lengths)
+        some = values.count() or blank.all()
+        if not (forced or (some and is_numeric(values.drop_nulls(), cells.filter(stray)))):
             return None
         if not proven and (cell := found.doubtful()):
             proven = likelier_mark(name, cell, self.separator, remarks)
-            values = found.values(proven)
+            values = found.values(proven).fill_null(values)
         if proven:
             self.marks_used.add(proven)
         self.notes += remarks
@@ -169,13 +195,22 @@ class NumberParser:
         self._note_unit(name, found, values.count(), rescaled)
         if spec.quantity:
             stray = self._refuse_other_units(spec, cells, stray)
-        self._note_missing(written.filter(cells.is_null()))
+        self._note_missing(written.filter(blank))
         self._note_strays(name, stray.arg_true().to_numpy(), cells.filter(stray))
         return column
 
 
 def _model_unit(spec: ColumnSpec) -> str:
     return (spec.quantity and spec.quantity.unit) or ""
+
+
+def _note_on_durations(name: str, cells: pl.Series, lengths: pl.Series, unit: str) -> str:
+    at = lengths.is_not_null().arg_true()[0]
+    return (
+        f"{name} holds durations, read in {'seconds' if unit == 's' else 'minutes'}, so "
+        f"{quoted(cells[at])} is {lengths[at]:,.12g}. If they are times of day, set its kind "
+        "to date."
+    )
 
 
 def is_numeric(numbers: pl.Series, strays: pl.Series) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from gdviz.tables.kinds.spellings import CURRENCY, GAPS, NUMBER_WITH_UNIT, UNIT
+from gdviz.tables.kinds.spellings import CURRENCY, GAPS, NUMBER_WITH_UNIT, UNIT, shape
 from gdviz.tables.kinds.units import UNITS, convertible
 from gdviz.tables.options import AmbiguousNumbers, Mark
 
@@ -18,6 +18,8 @@ MARK_NAMES = {".": "point", ",": "comma"}
 AMBIGUOUS = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 
 _SAMPLE = 200
+_MOST_CHOICES = 20
+_CHOICES = re.compile(r"[1-9][0-9]?(?:, ?[1-9][0-9]?)*|0")
 _DIGITS = rf"[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*(?:[eE][-+]?\d+)?"
 
 
@@ -128,11 +130,41 @@ def _common_unit(cells: pl.Series) -> str:
 
 
 def proven_mark(texts: pl.Series) -> Mark | None:
+    if are_choices(texts.head(_SAMPLE).drop_nulls().to_list()):
+        return None
     return numerals(texts.str.strip_chars()).mark()
+
+
+def are_choices(cells: Sequence[str], among_points: bool = False) -> bool:
+    """Whether cells such as `1,3` list the answers to a multiple-choice question.
+
+    `among_points` says that the table's numbers have decimal points, so that less proof will do.
+    """
+    if "," not in "".join(cells):
+        return False
+    answers = {cell.strip() for cell in cells if shape(cell) != "blank"}
+    if not all(map(_CHOICES.fullmatch, answers)):
+        return False
+    lists = [[*map(int, answer.split(","))] for answer in answers if "," in answer]
+    options = {option for each in lists for option in each}
+    if not lists or len(options) > _MOST_CHOICES or any(len({*each}) < len(each) for each in lists):
+        return False
+    if max(map(len, lists)) > 2:
+        return True
+    # Halves, as in 1,5 and 2,5, all end alike.
+    endings = {each[-1] for each in lists}
+    if among_points:
+        return endings != {5} and max(options) <= _MOST_CHOICES and len(lists) < len(answers)
+    alone = (
+        4 * len(answers & {*map(str, options)}) >= 3 * len(options) and str(max(options)) in answers
+    )
+    return alone and len(lists) > 2 and len(endings) > 1 and all(a < b for a, b in lists)
 
 
 def written_mark(cells: Sequence[str]) -> Mark | None:
     """The decimal mark that a few cells prove. Much quicker than polars on so few."""
+    if are_choices(cells, among_points=True):
+        return None
     digits = [
         re.sub(r"^[^\d.,]+|\D+$", "", cell[:100]) for cell in cells if "." in cell or "," in cell
     ]

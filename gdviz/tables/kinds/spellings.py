@@ -22,7 +22,7 @@ PANDAS_BLANKS = frozenset(
 
 NO_NUMBER = (
     r"(?i)^(?:n[./]?[ad]\.?|nan|<na>|null|none|nil|missing|\\n|[+-]?(?:inf|infinity|∞)|[-–—.?*:…]*"
-    r"|###+|#[a-z/0]+[!?]|#n/?[av]|-?1\.#(?:ind|inf|qnan))$"
+    r"|###+|#[a-z/0]+[!?]|#n/?[av]|: [a-z]{1,3}|\[[cuxz]\]|-?1\.#(?:ind|inf|qnan))$"
 )
 """Missing among numbers. In a category, `None` and `-` are levels."""
 

@@ -59,6 +59,11 @@ def convertible(source: str, target: str) -> bool:
     return source == target or (known and UNITS[source].dimension == UNITS[target].dimension)
 
 
+def unit_of_seconds(seconds: NDArray[np.float64]) -> str:
+    """Durations are in minutes if all of them are whole ones."""
+    return "s" if (seconds % 60 > 0).any() else "min"
+
+
 def convert(values: NDArray[np.float64], source: str, target: str) -> NDArray[np.float64]:
     if source == target:
         return values

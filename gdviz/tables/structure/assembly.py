@@ -18,6 +18,7 @@ from gdviz.tables.formats.blocks import FAULT, Fault, ParsePlan
 from gdviz.tables.formats.readers import CellReader
 from gdviz.tables.kinds.columns import settle_identifiers, unread_column
 from gdviz.tables.kinds.inference import ColumnTyper
+from gdviz.tables.kinds.missing_codes import notes_on_codes
 from gdviz.tables.kinds.number_parser import NumberParser
 from gdviz.tables.kinds.numbers import agreed_mark, proven_mark, written_mark
 from gdviz.tables.kinds.spellings import Shape, quoted, shape
@@ -105,6 +106,7 @@ def assemble(
     )
     if options.encoding is None and decided.encoding == "windows-1252":
         found.append("The text was read as Windows-1252. If letters look wrong, set the encoding.")
+    found += notes_on_codes(columns.values())
     rows = int(keep.sum())
     table = Table(
         name,

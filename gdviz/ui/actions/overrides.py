@@ -5,6 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
+from PySide6.QtCore import QTimer
+
 from gdviz.modelling.data.source import Source
 from gdviz.modelling.projects.carry_over import fitted_to, read_changed, unshelved
 from gdviz.modelling.projects.new_names import NewNames
@@ -17,6 +20,7 @@ from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.renaming import NameClash, Pairs, in_file_names, renamed
 from gdviz.tables.table import Table
+from gdviz.ui.actions.rereading import questions_on_codes
 from gdviz.ui.state.editing.history import OVERRIDE, State
 from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.messages.notice import Choice, Notice
@@ -39,6 +43,10 @@ class Overrides:
         workspace.document.history.rereading_wanted.connect(self._go_to)
         # An edit calls off an Undo that is still reading.
         workspace.document.history.changed.connect(lambda: workspace.worker.cancel("undo"))
+        # Afterwards, since a new table takes the choices off every notice.
+        workspace.document.table_changed.connect(
+            lambda: QTimer.singleShot(0, workspace, self._ask_about_codes)
+        )
 
     def read_again(self, options: ReadOptions) -> None:
         """Kept runs are trained again on what the table then holds."""
@@ -69,6 +77,17 @@ class Overrides:
                 swapped = tuple((names | {old: new, other.name_in_file: name}).items())
                 choices = [("Swap the names", partial(self._swap, swapped))]
             workspace.messages.notice.emit(Notice(str(error), "bad", choices))
+
+    def _ask_about_codes(self) -> None:
+        if study := self._workspace.document.study:
+            for notice in questions_on_codes(study.table, self._add_value):
+                self._workspace.messages.notice.emit(notice)
+
+    def _add_value(self, option: str, value: str) -> None:
+        """To the options as they are now, since a notice may be older."""
+        options = self._workspace.document.state.reading
+        values = tuple(dict.fromkeys((*getattr(options, option), value)))
+        self.read_again(structs.replace(options, **{option: values}))
 
     def _swap(self, names: Pairs) -> None:
         assert self._workspace.document.study

@@ -1,4 +1,4 @@
-"""What to offer when a file cannot be read."""
+"""What to offer when a file cannot be read, or may have been read wrongly."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import CannotWrite
+from gdviz.tables.kinds.missing_codes import certainties, doubts
 from gdviz.tables.options import AmbiguousNumbers, ReadOptions
-from gdviz.ui.state.messages.notice import Choice
+from gdviz.tables.table import Table
+from gdviz.ui.state.messages.notice import Choice, Notice
 from gdviz.ui.widgets.basics import column, label
 from gdviz.ui.widgets.reading_form import ReadingForm
 
@@ -27,6 +29,19 @@ def ways_to_read(
             for text, mark in (("Decimal point", "."), ("Decimal comma", ","))
         ]
     return [("Reading options…", partial(_ask, window, options, retry))]
+
+
+def questions_on_codes(table: Table, add: Callable[[str, str], None]) -> list[Notice]:
+    """`add` is called with a reading option and the value to add to it."""
+    notices = [
+        Notice(text, "plain", [(f"Keep {code} as a number", partial(add, "keep_values", code))])
+        for code, text in certainties(table.columns).items()
+    ]
+    for code, text in doubts(table.columns).items():
+        ways = ("Read as missing", "missing_values"), ("Keep", "keep_values")
+        choices = [(way, partial(add, option, code)) for way, option in ways]
+        notices.append(Notice(f"{text} Does it stand for a blank?", "warning", choices))
+    return notices
 
 
 def _ask(window: QWidget, options: ReadOptions, retry: Retry) -> None:

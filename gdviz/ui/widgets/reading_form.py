@@ -54,11 +54,15 @@ class ReadingForm(QWidget):
         self.header.entered.connect(self._enter_header)
         self.missing = named(QLineEdit(), "Also missing")
         self.missing.setToolTip("More spellings of a missing value, with ; between: -200; unknown")
-        self.missing.editingFinished.connect(self._enter_missing)
+        self.missing.editingFinished.connect(partial(self._enter, "missing_values", self.missing))
+        self.kept = named(QLineEdit(placeholderText="such as 9999"), "Not missing")
+        self.kept.setToolTip("Numbers that look like codes for a blank but are real: 999; -99")
+        self.kept.editingFinished.connect(partial(self._enter, "keep_values", self.kept))
         grid, self._captions = QGridLayout(self), {}
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(1)
-        for index, control in enumerate((*self.choices.values(), self.header, self.missing)):
+        controls = (*self.choices.values(), self.header, self.missing, self.kept)
+        for index, control in enumerate(controls):
             self._captions[control] = label(control.accessibleName(), faint=True)
             grid.addWidget(self._captions[control], 0, index)
             grid.addWidget(control, 1, index)
@@ -80,6 +84,7 @@ class ReadingForm(QWidget):
         if given.header_row is None:
             self.header.show_text("Auto" if row is None else f"Auto: {row or 'none'}")
         self.missing.setText("; ".join(given.missing_values))
+        self.kept.setText("; ".join(given.keep_values))
         found = "; ".join(decided.missing_values)
         self.missing.setPlaceholderText(f"Found: {found}" if found else "such as -200")
 
@@ -100,7 +105,7 @@ class ReadingForm(QWidget):
             self.header.show_number(row)
         self._set("header_row", row)
 
-    def _enter_missing(self) -> None:
-        spellings = tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
-        if spellings != self.options.missing_values:
-            self._set("missing_values", spellings)
+    def _enter(self, field: str, box: QLineEdit) -> None:
+        spellings = tuple(filter(None, map(str.strip, box.text().split(";"))))
+        if spellings != getattr(self.options, field):
+            self._set(field, spellings)

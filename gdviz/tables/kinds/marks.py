@@ -1,0 +1,136 @@
+"""Marks on a number besides its unit: a flag (50.3#), a limit (<0.05) or a multiplier (2k)."""
+
+import re
+
+import polars as pl
+
+from gdviz.support.words import counted, listed
+from gdviz.tables.kinds.spellings import CURRENCY, is_measure, quoted
+from gdviz.tables.names import ColumnSpec
+
+_POWERS = {"k": 3, "thousand": 3, "mn": 6, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
+_POWERS |= {word.title(): power for word, power in _POWERS.items() if word != "k"}
+# These are also kelvins, moles and the letters of codes.
+_CAPITALS = {"K": 3, "M": 6, "B": 9}
+_OF_MONEY = _CAPITALS | {"m": 6, "MM": 6, "b": 9, "T": 12, "tn": 12}
+_SUFFIX = rf"^(.*\d)\s?([A-Za-z]+)(\s?{CURRENCY}|\))?$"
+_LIMIT = r"^[<>≤≥]=?\s?(?:[-+−$€£]?[.,]?\d|(?i:lo[dq]|[mr]?[dr]l)$)"
+_SIGN_FLAG = r"(\d.*?)\s?([*#†‡]{1,3}|\[(?:[a-z]|\d\d?)\]|\([bepru]\))$"
+# Those of Eurostat and of NOAA. On a whole number, a letter with no space is part of a code.
+_LETTER_FLAG = r"(\d |[.,]\d+)([bcdefinprsuz]{1,3}|[A-IPR])$"
+_KELVIN_OR_MOLAR = r"\d K|\d{4}K|^0[.,]\d+ M"
+_KELVIN_OR_MOLAR_NAME = re.compile(r"(?i)(?:\b|_)(?:temp|kelvin|conc(?:en|\b|_)|molar)|^t$")
+_MAY_HAVE_MARKS = r"[0-9][^0-9]*[A-Za-z*#†‡][^0-9]*$|^[<>≤≥]|\]$"
+
+
+def without_marks(spec: ColumnSpec, cells: pl.Series, notes: list[str]) -> pl.Series:
+    """Flags are taken off, multipliers become exponents, and limits become null."""
+    # A model that recorded no unit was trained before marks were read.
+    if (spec.quantity and spec.quantity.unit is None) or not cells.str.contains(
+        _MAY_HAVE_MARKS
+    ).any():
+        return cells
+    limits = cells.str.contains(_LIMIT).fill_null(False)
+    measured = cells.set(limits, None)
+    if spec.kind != "number" and are_labels(measured):
+        return _multiplied(spec, cells, notes)
+    if limits.any():
+        notes.append(
+            f"{spec.name} has a limit in place of a number in "
+            f"{counted(int(limits.sum()), 'cell')}, read as missing: {_some(cells.filter(limits))}."
+        )
+    cells = _multiplied(spec, _unflagged(spec, measured, _SIGN_FLAG, notes), notes)
+    return (
+        _unflagged(spec, cells, _LETTER_FLAG, notes) if _letters_are_flags(spec, cells) else cells
+    )
+
+
+def are_labels(cells: pl.Series) -> bool:
+    """A few whole numbers that repeat, such as the grades 1, 2 and 2*, or the classes 3A and 3B."""
+    few = cells.drop_nulls().n_unique() <= min(10, cells.count() / 2)
+    return few and not cells.str.contains(r"\d[.,]\d").any()
+
+
+def are_codes(cells: pl.Series, unit: str) -> bool:
+    """Whether a capital that looks like a unit is part of a code, as in 13T and 3D."""
+    if not re.fullmatch("[A-Z]{1,2}", unit) or cells.str.contains(r"\d[.,\s]").any():
+        return False
+    letters = cells.str.extract(r"^\d+([A-Z]+)$").drop_nulls()
+    if len(unit) == 1 and (letters.filter(letters != unit).str.len_chars() == 1).any():
+        return True
+    return unit not in "ACFJKLNVW" and len(unit) == 1 and cells.n_unique() <= 20
+
+
+def _letters_are_flags(spec: ColumnSpec, cells: pl.Series) -> bool:
+    """If all of them can be, and not all of them can be units."""
+    flags = cells.str.extract(_LETTER_FLAG, 2).drop_nulls()
+    if len(flags) < cells.str.contains(r"\d\s?[A-Za-z]+$").sum():
+        return False
+    # Among bare numbers, s is the flag of an estimate.
+    estimates = _is_unitless(spec) and 2 * len(flags) <= cells.count()
+    return any(
+        estimates if flag == "s" else flag in "GH" or not is_measure(flag)
+        for flag in flags.unique()
+    )
+
+
+def _unflagged(spec: ColumnSpec, cells: pl.Series, pattern: str, notes: list[str]) -> pl.Series:
+    flags = cells.str.extract(pattern, 2).drop_nulls()
+    if flags.is_empty():
+        return cells
+    notes.append(
+        f"In {spec.name}, flags were taken off {counted(len(flags), 'number')}: {_some(flags)}."
+    )
+    return cells.str.replace(pattern, "${1}").str.strip_chars_end()
+
+
+def _multiplied(spec: ColumnSpec, cells: pl.Series, notes: list[str]) -> pl.Series:
+    suffixes = cells.str.extract(_SUFFIX, 2)
+    if not suffixes.count():
+        return cells
+    money = cells.str.contains(CURRENCY).fill_null(False)
+    powers = _powers(suffixes, _POWERS).fill_null(_powers(suffixes.set(~money, None), _OF_MONEY))
+    if _is_unitless(spec) and (capitals := _powers(suffixes, _CAPITALS)).count():
+        powers = powers.fill_null(_where_multipliers(spec, cells, suffixes, capitals))
+    if not powers.count():
+        return cells
+    meanings = pl.DataFrame({"power": powers, "suffix": suffixes}).drop_nulls().unique().rows()
+    shown = listed([f"{quoted(suffix)} as {10**power:,}" for power, suffix in sorted(meanings)])
+    notes.append(f"In {spec.name}, numbers were multiplied out, with {shown}.")
+    # An exponent, unlike a product, leaves the number correctly rounded.
+    plain = cells.str.extract(_SUFFIX, 1) + "e" + powers.cast(pl.String)
+    return (plain + cells.str.extract(_SUFFIX, 3).fill_null("")).fill_null(cells)
+
+
+def _where_multipliers(
+    spec: ColumnSpec, cells: pl.Series, suffixes: pl.Series, powers: pl.Series
+) -> pl.Series:
+    """The `powers` of capitals, with null where one is a unit or part of a code."""
+    if spec.quantity:
+        # Whichever reading is nearer to the training values, by ratio.
+        size = cells.str.extract(r"(\d+)").cast(pl.Float64, strict=False).clip(0.1)
+        largest = max(-spec.quantity.low, spec.quantity.high)
+        return powers.set((size * 10.0 ** (powers / 2) > largest).fill_null(False), None)
+    found = set(suffixes.drop_nulls().unique())
+    if len(found) > 1:
+        multiplies = found <= {*_CAPITALS, *_POWERS}
+    elif _KELVIN_OR_MOLAR_NAME.search(spec.name) or cells.str.contains(_KELVIN_OR_MOLAR).any():
+        multiplies = False
+    else:
+        varied = found == {"M"} and not are_labels(cells)
+        multiplies = found == {"K"} or varied or cells.str.contains("[.,]").any()
+    return powers if multiplies else powers.clear(len(powers))
+
+
+def _powers(suffixes: pl.Series, known: dict[str, int]) -> pl.Series:
+    return suffixes.replace_strict(known, default=None, return_dtype=pl.Int64)
+
+
+def _is_unitless(spec: ColumnSpec) -> bool:
+    """Unless a model's number is in a physical unit, which a letter may then be too."""
+    unit = (spec.quantity and spec.quantity.unit) or ""
+    return bool(re.fullmatch(f"{CURRENCY}|%|", unit))
+
+
+def _some(cells: pl.Series) -> str:
+    return listed([*map(quoted, cells.unique(maintain_order=True))], most=4)
