@@ -18,6 +18,8 @@ from gdviz.tables.table import Column, Table
 
 _BINS = 20
 _MOST_ROWS = 50_000
+# Of the years 1 to 9999. A bin's edge may lie beyond them.
+_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ def has_mean(target: Target) -> bool:
 
 def written_date(days: float, only_time: bool = False) -> str:
     """In ISO, to the second, and without a time at midnight."""
-    day, time = moment(days).isoformat(" ", "seconds").split()
+    day, time = moment(min(max(days, _FIRST_DAY), _LAST_DAY)).isoformat(" ", "seconds").split()
     return time if only_time else day if time == "00:00:00" else f"{day} {time}"
 
 

@@ -37,7 +37,7 @@ def test_a_cap_is_found_and_excluded_with_the_mouse_alone(app, frame):
     view, bar, capped = app.tab("Explore"), app.window.rows, (frame.price == CAP).sum()
     assert view.gallery.names[:2] == ["price", "area"]
     open_cell(app, view.gallery, 0).click_plot(view.plot, CAP, 20)
-    assert (bar.count.text(), bar.remark.text()) == (f"{capped} rows selected", "price >= 500001")
+    assert (bar.count.text(), bar.remark.text()) == (f"{capped} rows selected", "price = 500001")
     app.click(bar.exclude)
     assert app.workspace.document.settings.where == ("price < 500001",)
     assert not (app.trainer.trained or view.plot.chart.spikes or app.workspace.selection.count)

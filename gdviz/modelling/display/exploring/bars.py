@@ -123,7 +123,7 @@ def spikes_of(values: Vector) -> Vector:
     if len(distinct) == 1:
         return distinct
     least, found = max(_LEAST_SPIKE_ROWS, _LEAST_SPIKE_SHARE * len(sample)), []
-    half_bin = np.ptp(distinct) / (2 * _MOST_BINS)
+    half_bin = np.ptp(distinct) / (2 * _bin_count(len(values)))
     for index in np.argsort(-counts)[:_MOST_SPIKES]:
         near = counts[max(index - _NEIGHBOURS, 0) : index + _NEIGHBOURS + 1]
         around = counts[np.abs(distinct - distinct[index]) <= half_bin].sum()
@@ -132,10 +132,14 @@ def spikes_of(values: Vector) -> Vector:
     return np.sort(np.array(found, float))
 
 
+def _bin_count(rows: int) -> float:
+    """The most that there may be. A round width gives fewer."""
+    return min(max(1.2 * math.sqrt(rows), _FEWEST_BINS), _MOST_BINS)
+
+
 def _edges(values: Vector) -> Vector:
     low, high = span(values)
-    bins = np.clip(1.2 * math.sqrt(len(values)), _FEWEST_BINS, _MOST_BINS)
-    least = max((high - low) / bins, 1e-13 * max(abs(low), abs(high)))
+    least = max((high - low) / _bin_count(len(values)), 1e-13 * max(abs(low), abs(high)))
     sample = values[systematic_sample(len(values), _SAMPLE)]
     if least <= 1 and (sample == sample.round()).all():
         return np.arange(round(low) - 0.5, round(high) + 1, dtype=np.float64)

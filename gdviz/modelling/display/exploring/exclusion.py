@@ -24,7 +24,7 @@ from gdviz.tables.table import Column, Table
 MAX_NUMBERED_ROWS = 5_000
 """The most that the window excludes by number, so that the copied command fits in a shell."""
 _MOST_LEVELS, _MOST_PICKS = 12, 6
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class Condition(NamedTuple):
@@ -114,7 +114,7 @@ def _region(table: Table, names: Sequence[str], picked: Mask, kept: Mask) -> Con
             tests = [each for each in tests if each is not test]
     for index, test in enumerate(tests):
         tests[index] = _loosened(test, strays(test), picked)
-    return _worded(tests, kept) if tests else None
+    return _worded(tests, picked, kept) if tests else None
 
 
 def _sides(column: Column, picked: Mask, kept: Mask) -> Iterator[_Test]:
@@ -165,7 +165,7 @@ def _roundest(low: float, high: float, dated: bool) -> float:
     return high
 
 
-def _worded(tests: list[_Test], kept: Mask) -> Condition:
+def _worded(tests: list[_Test], picked: Mask, kept: Mask) -> Condition:
     parts = []
     for column in dict.fromkeys(test.column for test in tests):
         first, *rest = (test for test in tests if test.column is column)
@@ -176,22 +176,23 @@ def _worded(tests: list[_Test], kept: Mask) -> Condition:
             parts.append(any_of if first.sign == "=" else Condition(*any_of[::-1]))
         else:
             bounds = [test for test in (first, *rest) if not isinstance(test.value, tuple)]
-            parts.append(_range(name, bounds, bool(np.isnan(_numbers(column)[kept]).any())))
+            parts.append(_range(name, bounds, picked, kept))
     if len(parts) == 1:
         return parts[0]
     text = " and ".join(_bracketed(part.text, "or") for part in parts)
     return Condition(text, f"not ({text})")
 
 
-def _range(name: str, bounds: list[_Test], has_blanks: bool) -> Condition:
-    values = [_written(test) for test in bounds]
-    if len(bounds) == 2 and bounds[0].value == bounds[1].value:
+def _range(name: str, bounds: list[_Test], picked: Mask, kept: Mask) -> Condition:
+    values, numbers = [_written(test) for test in bounds], _numbers(bounds[0].column)
+    is_single = np.ptp(numbers[picked]) == 0
+    if len(bounds) == 2 and is_single:
         return Condition(f"{name} = {values[0]}", f"{name} != {values[0]}")
-    text = f"{name} {bounds[-1].sign} {values[-1]}"
+    text = f"{name} {'=' if is_single else bounds[-1].sign} {values[-1]}"
     if len(bounds) == 2:
         text = f"{values[0]} {bounds[0].sign.replace('>', '<')} {text}"
         return Condition(text, f"not ({text})")
-    blanks = f" or {name} = {MISSING_LEVEL}" if has_blanks else ""
+    blanks = f" or {name} = {MISSING_LEVEL}" if np.isnan(numbers[kept]).any() else ""
     return Condition(text, f"{name} {_OPPOSITES[bounds[0].sign]} {values[0]}{blanks}")
 
 

@@ -16,6 +16,7 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 
 _MOST_REDUCED_AT_ONCE = 30_000
+_SMALL_PLOT = 400 * 300
 
 Reduced = tuple[Points | Bars, Cloud | Blocks, Cloud | Blocks | None]
 
@@ -45,6 +46,9 @@ class RowsLayer(Layer):
 
     def refresh(self) -> None:
         rows, mask = self.rows, self._selection.mask
+        if rows and mask is not None and rows.rows.max() >= len(mask):
+            # These rows are of a table that has since changed.
+            mask = None
         across, up = self._view.viewRange()
         box: Box | None = tuple(across), tuple(up)
         if isinstance(rows, Bars) or (rows and holds((across, up), rows.box)):
@@ -89,7 +93,9 @@ class RowsLayer(Layer):
 
     def draw(self, painter: QPainter) -> None:
         drawn = None if self._only_selected else self.drawn
-        paint_rows(painter, self.pixels, self._inks, drawn, self.selected)
+        is_small = self._view.width() * self._view.height() < _SMALL_PLOT * theme().scale ** 2
+        size = 0.75 if is_small and not self._only_selected else 1.0
+        paint_rows(painter, self.pixels, self._inks, drawn, self.selected, size)
 
     def _follow_selection(self) -> None:
         if self._plot.isVisible():
