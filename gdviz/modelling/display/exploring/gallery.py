@@ -83,7 +83,7 @@ def strength(variable: Variable, targets: Vector, are_classes: bool) -> float:
         groups = np.where(blank, len(cuts) + 1, np.searchsorted(cuts, values, "right"))
     with np.errstate(all="ignore"):
         found = [_between_groups(groups, targets, are_classes)]
-        if variable.kind != "label" and not (are_classes or blank.all()):
+        if variable.kind != "label" and not are_classes and np.count_nonzero(~blank) > 2:
             filled = np.where(blank, values[~blank].mean(), values)
             found.append(_adjusted(np.corrcoef(filled, targets)[0, 1] ** 2, len(values), 2))
     return float(np.nan_to_num(found, posinf=0, neginf=0).max().clip(0, 1))

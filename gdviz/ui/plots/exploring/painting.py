@@ -51,7 +51,7 @@ def paint_rows(
 ) -> None:
     """Selected rows keep a colour that means something, and the others fade."""
     total = next((part.total for part in (drawn, selected) if isinstance(part, Cloud)), 0)
-    width = (7.0 if total <= 200 else 5.0 if total <= 2000 else 3.6) * size * theme().scale
+    width = (7.0 if total <= 200 else 5.0 if total <= 2000 else 4.0) * size * theme().scale
     painter.save()
     painter.setOpacity(1.0 if selected is None else _UNSELECTED)
     for part, its_inks in ((drawn, inks), (selected, inks if inks[1:] else [selected_ink()])):
