@@ -40,10 +40,11 @@ except ImportError as error:
 
 __all__ = ["Classifier", "Regressor"]
 
+_READING = ("decimal", "missing_values", "keep_values", "kinds", "rename")
 _DEFAULTS: dict[str, Any] = {
     **{name: getattr(Settings(), name) for name in SETTINGS if SETTINGS[name].is_option},
     # The other reading options are about files.
-    **{n: getattr(ReadOptions(), n) for n in ("decimal", "missing_values", "kinds", "rename")},
+    **{n: getattr(ReadOptions(), n) for n in _READING},
     "missing": "fill",
     "validate": False,
 }
@@ -173,19 +174,26 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             "y", "category", 0, codes=codes.astype(np.int32), levels=levels, exact_levels=True
         )
         self._fit(X, y, target, "logistic" if len(classes) == 2 else "softmax")
-        self.classes_ = classes
+        self.classes_, self._is_reversed = classes, self.model_.classes != levels
+        if self._is_reversed:
+            self.coef_, self.intercept_ = -self.coef_, -self.intercept_
         if len(self.coef_) == 2:
             # For two classes, scikit-learn expects only the log-odds of the second.
             self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(self.intercept_)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        codes = likeliest(self._scores(X))
+        scores, threshold = self._scores(X), self.model_.settings.threshold
+        codes = likeliest(scores)
+        if threshold is not None:
+            codes = (self.model_.link(scores) >= threshold).astype(int)
+        codes = 1 - codes if self._is_reversed else codes
         return np.asarray(self.classes_[codes])
 
     def decision_function(self, X: Any) -> Matrix:
         """The log-odds of the second of two classes, or else rows × classes of scores."""
         scores = self._scores(X)
+        scores = -scores if self._is_reversed else scores
         return ClassFamily.log_odds(scores) if len(self.classes_) == 2 else scores.T
 
     def predict_proba(self, X: Any) -> Matrix:
@@ -193,7 +201,7 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         scores = self._scores(X)
         family = self.model_.family
         assert isinstance(family, ClassFamily)
-        return family.probabilities(scores).T
+        return family.probabilities(-scores if self._is_reversed else scores).T
 
     def predict_log_proba(self, X: Any) -> Matrix:
         with np.errstate(divide="ignore"):

@@ -12,11 +12,12 @@ from gdviz.export import FORMATS, export
 from gdviz.modelling.keywords import Choices, from_keywords
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
-from gdviz.modelling.models.scoring import score_file
+from gdviz.modelling.models.scoring import Extras, score_file
 from gdviz.modelling.models.text.report import fit_facts, fit_text
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.modelling.surface_api import descent_of
+from gdviz.reporting import require_place_for_report, write_report
 from gdviz.storage.model_file import load_model
 from gdviz.support.errors import GdvizError, needing_qt
 from gdviz.support.files import require_ending, require_writable
@@ -42,19 +43,25 @@ def fit(given: Namespace) -> int:
     if given.out is not None:
         require_writable(given.out, [given.file])
         require_ending(given.out, FORMATS)
+    if given.report is not None:
+        require_place_for_report(given.report, [given.file])
     with progress_bar() as progress:
         table = read_table(given.file, _choices(ReadOptions, given), progress)
         references = tuple(_column_and_level(table, *pair) for pair in settings.reference)
         settings = settings.changed(reference=references)
-        model = model_of(Study(table).fit_or_improve(settings, True, progress), progress)
+        run = Study(table).fit_or_improve(settings, True, progress)
+        model = model_of(run, progress)
     # Saved before anything is printed, since a reader of the report may hang up early.
     if given.out is not None and model.outcome != "diverged":
         if Path(given.out).suffix.lower() in FORMATS:
             export(model, given.out)
         else:
             model.save(given.out)
-    elif given.out is not None:
-        tell(f"The run diverged, so {given.out} was not written.")
+    if given.report is not None and model.outcome != "diverged":
+        with progress_bar() as progress:
+            write_report(run, given.report, [given.file], progress)
+    for path in filter(None, (given.out, given.report)) if model.outcome == "diverged" else ():
+        tell(f"The run diverged, so {path} was not written.")
     show(as_json(fit_facts(model)) if given.json else fit_text(model))
     return 0 if model.outcome == "converged" else _NOT_CONVERGED
 
@@ -92,7 +99,8 @@ def predict(given: Namespace) -> int:
         require_writable(given.out, [given.model, given.file])
         require_ending(given.out, SCORED_FORMATS)
     with progress_bar() as progress:
-        scored = score_file(model, given.file, _choices(ReadOptions, given), progress)
+        extras = Extras(given.interval, given.contributions)
+        scored = score_file(model, given.file, _choices(ReadOptions, given), progress, extras)
         if given.out is not None:
             write_scored(scored, given.out, progress=progress)
     if given.out is None:

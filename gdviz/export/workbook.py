@@ -1,7 +1,8 @@
 """A workbook whose formulas predict from typed inputs. Formulas never hold the user's text.
 
-Predict has the inputs, the outputs, and a column of working for each product and score. Model has
-the weights, fills and centres that the formulas refer to, and Levels has the categories.
+Predict has the prediction, an id, the inputs, any probabilities of classes, and a column of working
+for each product and score. Model has the weights, fills and centres that the formulas refer to,
+and Levels has the categories.
 """
 
 import io
@@ -35,6 +36,7 @@ from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
 from gdviz.support.cells import LONGEST_TEXT, write_text
+from gdviz.support.words import decimals_for
 from gdviz.tables.names import unused_name
 
 _MOST_ROWS = 500
@@ -71,10 +73,15 @@ def encode(model: Model) -> bytes:
         _write_table(weights, _weights(model, recipe), bold)
         _write_table(about, _about(model), bold)
         about.set_column(0, 0, 26)
-        formulas = _Formulas(recipe, date_columns(model))
+        formulas = _Formulas(recipe, date_columns(model), _leading(model) + 1)
         _write_predict(book, predict, model, formulas, bold)
         _write_table(levels, formulas.level_rows, bold)
     return stream.getvalue()
+
+
+def _leading(model: Model) -> int:
+    """How many outputs stand before the id. The probabilities of many classes would not fit."""
+    return 1 if model.class_scores else len(model.link.outputs)
 
 
 def _weights(model: Model, recipe: Recipe) -> list[Sequence[object]]:
@@ -122,7 +129,7 @@ def _about(model: Model) -> list[Sequence[object]]:
     return [
         (f"A {model.family.name} regression, exported by gdviz", ""),
         ("predicts", model.meaning),
-        ("how to use it", "Type or paste values on Predict. Copy a whole row down for more."),
+        ("how to use it", "Type or paste values on Predict, and any id. Copy a row down for more."),
         ("no prediction", "The row has an unseen level or a blank that the model does not fill."),
         ("trained on", model.source),
         ("outcome", model.verdict),
@@ -138,8 +145,8 @@ def _about(model: Model) -> list[Sequence[object]]:
 class _Formulas:
     """With @ for the row. Writing them collects the rows of the sheet Levels."""
 
-    def __init__(self, recipe: Recipe, dates: dict[int, DateColumn]) -> None:
-        self.recipe = recipe
+    def __init__(self, recipe: Recipe, dates: dict[int, DateColumn], first_input: int) -> None:
+        self.recipe, self.first_input = recipe, first_input
         self.shared: dict[str, tuple[str, str]] = {}
         """By its formula, the name and the cell of each column of working that others share."""
         self._dates, self._codes = dates, shared_codes(recipe)
@@ -152,7 +159,7 @@ class _Formulas:
 
     def row(self, link: Link) -> list[str]:
         """The outputs and their working. A dash marks a missing value."""
-        start, working = len(self.recipe.names) + len(link.outputs), []
+        start, working = 1 + len(self.recipe.names) + len(link.outputs), []
         self._first_variable = start + (count := len(self.recipe.products))
         self._first_shared = self._first_variable + len(self.recipe.biases) + len(link.working)
         for row, (expression, centre) in enumerate(self.recipe.values, _FIRST_PRODUCT_ROW):
@@ -181,7 +188,7 @@ class _Formulas:
                 return self._date(column, "0*{0}", "1")
             case Number(column):
                 # MIN and MAX would skip a cell that holds TRUE.
-                return self._number(column, f"{letter(column)}@+0", self._filled(expression))
+                return self._number(column, f"{self._cell(column)}+0", self._filled(expression))
             case IsBlank(column):
                 return self._number(column, "0", "1")
             case Lookup(column, amounts) if (
@@ -205,6 +212,9 @@ class _Formulas:
         # MIN and MAX would skip a dash.
         return f"({letter(self._first_variable + expression.position)}@+0)"
 
+    def _cell(self, column: int) -> str:
+        return f"{letter(self.first_input + column)}@"
+
     def _operand(self, expression: Expression) -> str:
         formula = self._formula(expression)
         if isinstance(expression, Number | IsBlank | DatePart | Lookup):
@@ -219,11 +229,11 @@ class _Formulas:
         return self.shared.setdefault(formula, (name, cell))[1]
 
     def _looked_up(self, lookup: Lookup) -> str:
-        return _amount(lookup.column, *self._span(lookup), self._filled(lookup))
+        return _amount(self._cell(lookup.column), *self._span(lookup), self._filled(lookup))
 
     def _date(self, column: int, known: str, blank: str) -> str:
         """`known` has {0} for the days."""
-        cell, date = f"{letter(column)}@", self._dates[column]
+        cell, date = self._cell(column), self._dates[column]
 
         def working(name: str, formula: str) -> str:
             return self._share(f"{self.recipe.names[column]}, {name}", formula)
@@ -250,7 +260,7 @@ class _Formulas:
         return "NA()" if (fill := _fill(leaf)) is None else self._formula(Constant(fill))
 
     def _number(self, column: int, known: str, blank: str) -> str:
-        cell = f"{letter(column)}@"
+        cell = self._cell(column)
         if blanks := self.recipe.blank_numbers:
             known = f"IF(OR({','.join(equals(cell, x) for x in blanks)}),{blank},{known})"
         text = f"IF({_has_digit(cell)},NA(),{blank})"
@@ -269,33 +279,49 @@ class _Formulas:
 
 def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bold: Any) -> None:
     recipe, row_formulas = formulas.recipe, formulas.row(model.link)
-    count, width = len(recipe.names), len(row_formulas) - 1
-    rows = max(min(_MOST_ROWS, _MOST_FORMULAS // width), 10)
-    outputs = [output.name for output in model.link.outputs]
-    taken = {*outputs, *recipe.names}
+    first, count = formulas.first_input, len(recipe.names)
+    rows = max(min(_MOST_ROWS, _MOST_FORMULAS // (len(row_formulas) - 1)), 10)
+    example = list(map(_example, model.inputs))
+    _write_table(sheet, [_header(model, formulas), [*[None] * first, *example]], bold)
+    sheet.freeze_panes(1, first)
+    grey, text = book.add_format({"font_color": "#909090"}), book.add_format({"num_format": "@"})
+    result = book.add_format({"bold": True, "bg_color": "#FFF2CC", "num_format": _digits(model)})
+    # As text, so that a typed 01 or =1+1 stays what it is.
+    sheet.set_column(first - 1, first - 1, 14, text)
+    for index, top in {lookup.column: at for lookup, (at, _) in formulas.spans.items()}.items():
+        sheet.set_column(first + index, first + index, 18, text)
+        _write(sheet, 1, first + index, example[index], text)
+        source = f"=Levels!$B${top}:$B${top + len(recipe.spellings[index]) - 1}"
+        choices = {"validate": "list", "source": source, "show_error": False}
+        sheet.data_validation(1, first + index, rows, first + index, choices)
+    places = [*range(first - 1), *range(first + count, len(row_formulas) + count + 1)]
+    # A model that fills blanks predicts for an empty row too, which is not worth showing.
+    typed = f"${letter(first - 1)}2:${letter(first + count - 1)}2"
+    unused = {"type": "formula", "criteria": f"=COUNTA({typed})=0"}
+    hidden = book.add_format({"num_format": ";;;"})
+    sheet.conditional_format(1, 0, rows, places[-1], unused | {"format": hidden})
+    for row in range(1, rows + 1):
+        for at, (column, formula) in enumerate(zip(places, row_formulas, strict=True)):
+            style = result if at < len(model.link.outputs) else grey
+            # With no stored result, every spreadsheet program has to work it out.
+            sheet.write_formula(row, column, formula.replace("@", str(row + 1)), style, "")
+
+
+def _header(model: Model, formulas: _Formulas) -> list[str]:
+    recipe, outputs = formulas.recipe, [output.name for output in model.link.outputs]
+    taken, leading = {*outputs, *recipe.names}, formulas.first_input - 1
     names = [unused_name(name, taken) if name in outputs else name for name in recipe.names]
     working = [product.name for product in recipe.products]
     working += [*model.family.for_each_score(["score"]), *(x.name for x in model.link.working)]
     working += [name for name, _ in formulas.shared.values()]
-    header = [*names, *outputs, *(f"working: {name}" for name in working)]
-    example = list(map(_example, model.inputs))
-    _write_table(sheet, [header, example], bold)
-    grey, text = book.add_format({"font_color": "#909090"}), book.add_format({"num_format": "@"})
-    result = book.add_format({"bold": True, "bg_color": "#FFF2CC"})
-    for index, first in {lookup.column: at for lookup, (at, _) in formulas.spans.items()}.items():
-        # As text, so that a typed 01 or =1+1 stays what it is.
-        sheet.set_column(index, index, 18, text)
-        _write(sheet, 1, index, example[index], text)
-        source = f"=Levels!$B${first}:$B${first + len(recipe.spellings[index]) - 1}"
-        choices = {"validate": "list", "source": source, "show_error": False}
-        sheet.data_validation(1, index, rows, index, choices)
-    unused = {"type": "formula", "criteria": f"=COUNTA($A2:${letter(count - 1)}2)=0"}
-    sheet.conditional_format(1, count, rows, count + width, unused | {"format": grey})
-    for row in range(1, rows + 1):
-        for column, formula in enumerate(row_formulas, count):
-            style = result if column < count + len(outputs) else grey
-            # With no stored result, every spreadsheet program has to work it out.
-            sheet.write_formula(row, column, formula.replace("@", str(row + 1)), style, "")
+    shown = [*outputs[:leading], unused_name("id", taken), *names, *outputs[leading:]]
+    return [*shown, *(f"working: {name}" for name in working)]
+
+
+def _digits(model: Model) -> str:
+    """A number format with as many as the window shows."""
+    decimals = decimals_for(model.resolution)
+    return "General" if decimals is None else f"#,##0.{'0' * decimals}".removesuffix(".")
 
 
 def _has_digit(cell: str) -> str:
@@ -303,9 +329,8 @@ def _has_digit(cell: str) -> str:
     return f'SUMPRODUCT(--ISNUMBER(FIND({{0,1,2,3,4,5,6,7,8,9}},{cell}&"")))>0'
 
 
-def _amount(index: int, first: int, last: int, filled: str) -> str:
+def _amount(cell: str, first: int, last: int, filled: str) -> str:
     """EXACT, unlike the lookup functions, minds letter case and knows no wildcards."""
-    cell = f"{letter(index)}@"
     spellings, amounts = (f"Levels!${column}${first}:${column}${last}" for column in "BC")
 
     def looked_up(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
+from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.settings import SETTINGS, Settings
 from gdviz.modelling.study import Study
 from gdviz.support.errors import GdvizError
@@ -33,14 +34,20 @@ def fit(
     give intervals, which takes a fit for each fold. Bad input raises `GdvizError`. A run that does
     not converge is returned: check its `outcome`.
     """
-    settings, read_options = from_options(options, "gdviz.fit", target)
+    return model_of(run_of(data, target, validate, options, "gdviz.fit"), validate=validate)
+
+
+def run_of(
+    data: object, target: str | None, validate: bool, options: dict[str, Any], function: str
+) -> FitRun:
+    settings, read_options = from_options(options, function, target)
     if isinstance(data, str | os.PathLike):
         from gdviz.tables.reading import read_table
 
         table = read_table(data, read_options)
     else:
         table = from_data(data, read_options)
-    return model_of(Study(table).fit_or_improve(settings, validate), validate=validate)
+    return Study(table).fit_or_improve(settings, validate)
 
 
 def from_options(

@@ -14,7 +14,8 @@ PathLike = str | os.PathLike[str]
 
 _OWNER_ONLY = 0o600
 _TABLE_ENDINGS = {".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gz"}
-ENDINGS_OF_NO_TABLE = {".json", ".onnx", ".py", ".sql", ".gdviz", ".zip"}
+_TABLE_ENDINGS |= {".arff", ".sav", ".zsav", ".dta"}
+ENDINGS_OF_NO_TABLE = {".json", ".onnx", ".py", ".sql", ".gdviz", ".zip", ".pdf"}
 
 
 class CannotWrite(GdvizError):

@@ -27,10 +27,15 @@ def figure(value: float, digits: int = 4) -> str:
 
 def readable(value: float, resolution: float) -> str:
     """With thousands set off, and without digits that are finer than `resolution`."""
-    if not (1e-9 < resolution < math.inf and abs(value) < 1e15):
+    decimals = decimals_for(resolution)
+    if decimals is None or not abs(value) < 1e15:
         return figure(value, 7)
-    decimals = max(-math.floor(math.log10(resolution)), 0)
     return f"{round(value, decimals) + 0.0:,.{decimals}f}"
+
+
+def decimals_for(resolution: float) -> int | None:
+    """None if it is too fine to write out."""
+    return max(-math.floor(math.log10(resolution)), 0) if 1e-7 < resolution < math.inf else None
 
 
 def chance(p: float) -> str:

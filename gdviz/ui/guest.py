@@ -41,6 +41,18 @@ def application() -> QApplication:
     return app
 
 
+def application_for_fonts() -> None:
+    """Writing a PDF takes one, but no display."""
+    if isinstance(QApplication.instance(), QApplication):
+        return
+    if QApplication.instance() or threading.current_thread() is not threading.main_thread():
+        raise GdvizError("A PDF needs a QApplication from the main thread. Save it as .html.")
+    try:
+        application()
+    except GdvizError:
+        QApplication(["gdviz", "-platform", "offscreen"])
+
+
 def run_until_closed(app: QApplication, fill: Callable[[MainWindow], None]) -> None:
     with ExitStack() as afterwards:
         for restore, value in _shared_state(app):

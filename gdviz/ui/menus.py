@@ -92,8 +92,9 @@ class Menus:
         self._of_the_project += menu.actions()[-2:]
         menu.addSeparator()
         self._always(menu, "&Export the Model…", commands.exporter.export, "Ctrl+E")
+        self._add(menu, "Save a Re&port…", commands.exporter.save_report)
         self._add(menu, "Save the Ta&ble as CSV…", commands.exporter.save_table)
-        self._absent_on_a_surface += menu.actions()[-2:]
+        self._absent_on_a_surface += menu.actions()[-3:]
         self._add(menu, "Save the &Trace as CSV…", commands.exporter.save_trace)
         self._add(menu, "Save the View as a &Figure…", commands.save_figure)
         self._add(menu, "Save the Run as a &GIF…", commands.animate)

@@ -81,8 +81,9 @@ DATABASES = {"SQLite": run_sqlite, "DuckDB": run_duckdb, "PostgreSQL": run_postg
 
 def type_into_workbook(path, names, rows):
     book = openpyxl.load_workbook(path)
+    first = [cell.value for cell in book["Predict"][1]].index("id") + 2
     for at, row in enumerate(rows, 2):
-        for column, name in enumerate(names, 1):
+        for column, name in enumerate(names, first):
             cell = book["Predict"].cell(at, column)
             cell.value = row[name]
             if isinstance(row[name], str):

@@ -1,4 +1,4 @@
-"""A softmax model's class and probabilities, from every export and every scored file."""
+"""A model's class and probabilities, from every export and every scored file."""
 
 import runpy
 import sqlite3
@@ -35,6 +35,7 @@ ROWS = [
     ]
 ]
 LABELS = {"hostile": NASTY, "fifty": [f"c{code}" for code in range(50)], "terms": [*"uvw"]}
+LABELS["threshold"] = NASTY[:2]
 TERMS = ["spline(x1, 3)*town", "sqrt(p_class+9)", "x1>0"]
 each_model = pytest.mark.parametrize("kind", LABELS)
 
@@ -45,14 +46,22 @@ def model_of(kind):
     x1, x2, y = several_classes(1500, 2, len(labels), labels=labels).values()
     data = {"x1": x1, "p_class": x2, "town": np.resize([*"abc"], 1500), "y": y}
     options = {"hostile": {"degree": 2}, "terms": {"terms": TERMS}}.get(kind, {})
+    if kind == "threshold":
+        options = {"threshold": 0.3, "positive": min(labels)}
     return gdviz.fit(data, "y", lam=1.0, **options)
 
 
 def assert_matches(model, names, rows):
-    assert list(names) == ["prediction", *(f"p_{label}" for label in model.classes)]
     columns = {name: [row[name] for row in ROWS] for name in NAMES}
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         labels, shares = model.predict(columns), model.predict_proba(columns)
+    if model.settings.threshold:
+        assert list(names) == ["prediction", "predicted_class"]
+        rows, shares = [row[::-1] for row in rows], shares[:, 1:]
+        labels = [None if np.isnan(p) else model.classes[int(p >= 0.3)] for p in labels]
+        assert {*labels} == {None, *model.classes}
+    else:
+        assert list(names) == ["prediction", *(f"p_{label}" for label in model.classes)]
     assert [row[0] or None for row in rows] == list(labels) and list(labels).count(None) == 2
     found = np.array([[None if x == "" else x for x in row[1:]] for row in rows], float)
     assert_allclose(found, shares, rtol=1e-9, atol=1e-300, equal_nan=True)
@@ -106,9 +115,24 @@ def test_workbook(tmp_path):
     for path in paths:
         model = model_of(path.stem)
         sheet = openpyxl.load_workbook(tmp_path / "done" / path.name, data_only=True)["Predict"]
-        outputs = slice(len(NAMES), len(NAMES) + 1 + len(model.classes))
-        names, *rows = (row[outputs] for row in list(sheet.values)[: len(ROWS) + 1])
+        header = next(sheet.values)
+        outputs = [header.index(output.name) for output in model.link.outputs]
+        names, *rows = ([row[at] for at in outputs] for row in list(sheet.values)[: len(ROWS) + 1])
         assert_matches(model, names, rows)
+
+
+@pytest.mark.parametrize(
+    ("kind", "start", "frozen"),
+    [
+        ("terms", ["prediction", "id"], "C2"),
+        ("threshold", ["prediction", "predicted_class", "id"], "D2"),
+    ],
+)
+def test_a_workbook_has_its_prediction_first_and_frozen_with_an_id(tmp_path, kind, start, frozen):
+    export(model_of(kind), tmp_path / "model.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "model.xlsx")["Predict"]
+    assert [*next(sheet.values)][: len(start) + 3] == [*start, *NAMES]
+    assert (sheet.freeze_panes, sheet["A2"].number_format) == (frozen, "#,##0.000")
 
 
 def test_scored_files_keep_a_label_as_text(tmp_path):

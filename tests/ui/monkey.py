@@ -130,7 +130,9 @@ class Monkey:
 
     def _tab(self):
         if self.app.workspace.document.study:
-            self.app.window.tabs.setCurrentIndex(self.random.choice([0, 0, 0, 1, 2, 3, 4, 5]))
+            self.app.window.tabs.setCurrentIndex(self.random.choice([0, 1, 1, 2, 2, 3, 4, 5, 5, 6]))
+            pages = ["effects", "coefficients", "errors", "classes"]
+            self.app.workspace.display.show(page=self.random.choice(pages))
 
     def _menu(self):
         menus = [m for m in self.app.window.findChildren(QMenu) if m.parentWidget().isVisible()]
@@ -169,6 +171,9 @@ class Monkey:
     def _plot(self):
         for plot in self._some(Plot):
             QTest.mouseClick(plot.canvas.viewport(), LEFT, pos=self._spot(plot.canvas))
+            QTest.mousePress(plot.canvas.viewport(), LEFT, pos=self._spot(plot.canvas))
+            QTest.mouseMove(plot.canvas.viewport(), end := self._spot(plot.canvas))
+            QTest.mouseRelease(plot.canvas.viewport(), LEFT, pos=end)
             plot.hovered.emit(*(self.random.uniform(*ends) for ends in plot.view.viewRange()))
             plot.view.scaleBy([self.random.choice([1e-3, 0.5, 2, 50])] * 2)
 

@@ -5,11 +5,12 @@ def test_the_predict_tab_takes_and_shows_dates(app, tmp_path):
     view = app.open(path).train().tab("Predict")
 
     def shown():
-        return [field.text(0) for field in view.inputs.cells.fields][1:], view.prediction.text()
+        _, *cells = (field.text(0) for field in view.inputs.cells.fields)
+        return cells, view.answer.prediction.text()
 
-    assert shown() == (["2024-01-28", "2024-01-13 to 2024-02-12", ""], "17.5")
+    assert shown() == (["2024-01-23", "2024-01-13 to 2024-02-12"], "15")
     app.edit(view.inputs, 0, "Value ✎", "01/02/2024 12:00")
-    assert shown() == (["2024-02-01 12:00:00", "2024-01-13 to 2024-02-12", ""], "19.75")
+    assert shown() == (["2024-02-01 12:00:00", "2024-01-13 to 2024-02-12"], "19.75")
     app.edit(view.inputs, 0, "Value ✎", "19750")
     cells, prediction = shown()
     assert (cells[-1], prediction) == ("! not a date, such as 2024-01-31", "–")

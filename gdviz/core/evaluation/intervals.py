@@ -81,5 +81,6 @@ def _quantiles(errors: Vector) -> tuple[float, ...]:
     count = len(errors)
     within = np.interp(_SHARES * (count + 1), np.arange(1, count + 1), np.sort(errors))
     reach = _NORMAL.inv_cdf(count / (count + 1))
-    spread = np.sqrt(np.mean(errors**2))
+    # A spread from few errors is uncertain, which widens the tails as in Student's t.
+    spread = np.sqrt(np.mean(errors**2)) * (1 + 5 / count)
     return tuple((within + spread * (_Z - np.clip(_Z, -reach, reach))).tolist())

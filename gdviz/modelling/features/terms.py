@@ -15,7 +15,7 @@ from gdviz.core.rows.terms import Levels, Term, count_terms, expand
 from gdviz.modelling.features import FEATURES, Input, factors
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.chosen import ChosenTerm, Spec
-from gdviz.modelling.features.formulas import columns_of, position_of
+from gdviz.modelling.features.formulas import columns_of
 from gdviz.modelling.features.number import BLANK, NumberInput
 from gdviz.modelling.settings import Settings
 from gdviz.tables.table import Column
@@ -68,15 +68,6 @@ class Predictors:
     def size(self) -> int:
         """The number of features and formulas."""
         return len(self.names) - len(self.only_in_formulas)
-
-    def inputs_read(self, terms: Sequence[Term]) -> list[tuple[int, ...]]:
-        """For each term, the positions of the inputs that it depends on."""
-        columns = columns_of(self.inputs) if self.chosen else {}
-        read = [[at] for at in range(len(self.inputs))]
-        for term in self.chosen:
-            names = Spec.parse(term.name, columns).columns
-            read.append([position_of(name, self.inputs) for name in names])
-        return [tuple(sorted({at for x in term.inputs for at in read[x]})) for term in terms]
 
     def only(self, names: Sequence[str]) -> dict[str, Any]:
         """The change to the settings that keeps some of its features and formulas."""

@@ -22,7 +22,7 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import two_sided_p
-from gdviz.core.evaluation.intervals import ErrorQuantiles
+from gdviz.core.evaluation.intervals import LARGEST_LEVEL, ErrorQuantiles
 from gdviz.core.rows.terms import Term
 from gdviz.core.training.loop import Outcome
 from gdviz.modelling.families import Family, family_of
@@ -36,6 +36,8 @@ from gdviz.modelling.features.terms import Predictors
 from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
 from gdviz.modelling.models.explaining.background import Background
+from gdviz.modelling.models.explaining.contributions import importance, named_contributions
+from gdviz.modelling.models.explaining.variables import Variables
 from gdviz.modelling.models.scorer import Scorer
 from gdviz.modelling.models.training_table import require_not_training_table
 from gdviz.modelling.settings import Settings
@@ -44,6 +46,7 @@ from gdviz.support.files import PathLike, atomic_write, require_ending
 from gdviz.support.limits import AMPLE_ROWS_PER_TERM, MAX_DOCUMENT_BYTES
 from gdviz.support.words import counted
 from gdviz.tables.options import ReadOptions
+from gdviz.tables.table import Table
 
 FORMAT_VERSION = 2
 
@@ -162,6 +165,11 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return self.settings.l1_ratio if self.lam and not self.added_penalty else 0.0
 
     @property
+    def resolution(self) -> float:
+        """Digits of a prediction that are finer than this are far below the model's error."""
+        return 0.001 if self.classes else self.metrics.get("rmse", 0.0) / 100
+
+    @property
     def has_ample_rows(self) -> bool:
         return self.rows_used >= AMPLE_ROWS_PER_TERM * len(self.terms) * len(self.equations)
 
@@ -231,6 +239,10 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return Predictors(self.inputs, self.chosen, self.only_in_formulas)
 
     @cached_property
+    def variables(self) -> Variables:
+        return Variables(self.predictors, self.scorer.terms)
+
+    @cached_property
     def scorer(self) -> Scorer:
         return Scorer(
             self.predictors,
@@ -256,6 +268,51 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 f"A {self.family.name} model has no classes to give probabilities of. Use predict."
             )
         return self.family.probabilities(self._scores_of(data, reading)).T
+
+    def predict_interval(self, data: object, level: float = 0.9, **reading: Any) -> Matrix:
+        """Rows × (lower, upper), which hold that share of new rows. Otherwise it is like `predict`.
+
+        It comes from errors on rows that the fit had not seen, so fit with `validate=True`.
+        """
+        self.require_interval(level)
+        return np.column_stack(self.interval_of(self.link(self._scores_of(data, reading)), level))
+
+    def contributions(self, data: object, **reading: Any) -> dict[str, Vector]:
+        """Column → what it adds to each row's prediction. With "(average)", they add up to it.
+
+        "(limits)" is among them if the model has any, and so is a formula of several columns, such
+        as a ratio. For softmax, they add up to the probability of the predicted class.
+        """
+        table = self._table_of(data, reading)
+        return named_contributions(self, table, self.scorer.score(table)[0])
+
+    def importance(self, data: object, **reading: Any) -> dict[str, float]:
+        """Column → the mean size of its contribution over these rows, largest first."""
+        return importance(self, self.scorer.design(self._table_of(data, reading)))[0]
+
+    def interval_of(self, predictions: Vector, level: float) -> tuple[Vector, Vector]:
+        low, high = self.require_interval(level).bounds(predictions, level)
+        limits = self.settings.limits or (-np.inf, np.inf)
+        return np.maximum(low, limits[0]), np.minimum(high, limits[1])
+
+    def require_interval(self, level: float) -> ErrorQuantiles:
+        if self.classes:
+            raise GdvizError("An interval is for a number. A model of classes gives probabilities.")
+        if not 0 < level <= LARGEST_LEVEL:
+            raise GdvizError(
+                f"An interval's share of the rows must be above 0 and at most {LARGEST_LEVEL}, not "
+                f"{level:g}. For 90%, write 0.9."
+            )
+        if self.error_quantiles is None:
+            raise GdvizError(
+                "This model has no errors on new rows to give an interval from. Train it again on "
+                "4 rows or more, and in Python with validate=True."
+            )
+        return self.error_quantiles
+
+    def _table_of(self, data: object, reading: dict[str, Any]) -> Table:
+        self._require_not_diverged()
+        return self.scorer.table_of(data, from_keywords(ReadOptions, reading))
 
     def _scores_of(self, data: object, reading: dict[str, Any]) -> Vector:
         self._require_not_diverged()

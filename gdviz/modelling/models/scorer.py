@@ -57,18 +57,20 @@ class Scorer:
 
     def score_data(self, data: object, given: ReadOptions) -> tuple[Vector, list[str]]:
         """Like `score`, for a file or data in memory. The reader's notes come first."""
-        options = self.reading_options(given)
-        as_given = not (options.missing_values or options.rename or self.renamed)
-        if isinstance(data, str | os.PathLike):
-            from gdviz.tables.reading import read_for_scoring
-
-            table, _ = self.read(partial(read_for_scoring, data), options)
-        elif as_given and (scores := self._score_bare(data)) is not None:
+        as_given = not (given.missing_values or given.rename or self.missing_values or self.renamed)
+        in_memory = not isinstance(data, str | os.PathLike)
+        if as_given and in_memory and (scores := self._score_bare(data)) is not None:
             return scores, []
-        else:
-            table, _ = self.read(lambda *how: (from_data(data, *how), None), options)
-        scores, notes = self.score(table)
+        scores, notes = self.score(table := self.table_of(data, given))
         return scores, [*table.notes, *notes]
+
+    def table_of(self, data: object, given: ReadOptions) -> Table:
+        options = self.reading_options(given)
+        if not isinstance(data, str | os.PathLike):
+            return self.read(lambda *how: (from_data(data, *how), None), options)[0]
+        from gdviz.tables.reading import read_for_scoring
+
+        return self.read(partial(read_for_scoring, data), options)[0]
 
     def read(
         self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
@@ -84,17 +86,7 @@ class Scorer:
 
     def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
         """θᵀx for each row of a table read as `expected` says, and notes on the doubtful rows."""
-        absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
-        if absent:
-            present = listed([column.name for column in table.columns], most=20)
-            olds = {new: f"{new} (once {old})" for old, new in self.renamed.items()}
-            absent = [olds.get(name, name) for name in absent]
-            raise GdvizError(
-                f"The model needs {listed(absent, most=20)}, which {table.name} lacks. "
-                f"Its columns are {present}."
-            )
-        columns = [table.column(spec.name) for spec in self.inputs]
-        design = self.predictors.design(columns, self.terms)
+        design = self.design(table)
         scores = design.scores(self.weights, progress)
         # Their cells are unknown, not blank, so filling them would be a guess.
         scores[..., table.unread_rows] = np.nan
@@ -106,6 +98,19 @@ class Scorer:
                 0, why_unscored(self.predictors, design.columns, failed, table.unread_rows)
             )
         return scores, notes
+
+    def design(self, table: Table) -> Design:
+        absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]
+        if absent:
+            present = listed([column.name for column in table.columns], most=20)
+            olds = {new: f"{new} (once {old})" for old, new in self.renamed.items()}
+            absent = [olds.get(name, name) for name in absent]
+            raise GdvizError(
+                f"The model needs {listed(absent, most=20)}, which {table.name} lacks. "
+                f"Its columns are {present}."
+            )
+        columns = [table.column(spec.name) for spec in self.inputs]
+        return self.predictors.design(columns, self.terms)
 
     def _score_bare(self, data: object) -> Vector | None:
         """Bare numbers are spared the table reader, which is most of the time on a wide table."""

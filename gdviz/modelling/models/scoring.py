@@ -5,15 +5,16 @@ from __future__ import annotations
 import io
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace as replace_fields
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Vector
-from gdviz.modelling.families.link import PREDICTION
+from gdviz.modelling.families.link import PREDICTED_CLASS, PREDICTION
 from gdviz.modelling.models.errors_table import metrics_text
+from gdviz.modelling.models.explaining.contributions import named_contributions
 from gdviz.modelling.models.model import Model
 from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
@@ -35,6 +36,17 @@ _SIGNED_NUMBER = (
     r"|\p{Sc}? ?[.,]?\d[\d.,'’\p{Zs}]*(?:[eEdD][+-]?\d+)? ?[%°²³/\p{Sc}\p{L}]*)\s*$"
 )
 """Such as -5, +3.2e-4, -1,5 %, -$5 or -40 °C, or the dashes that stand for a blank."""
+
+
+class Extras(NamedTuple):
+    """What to write beside the predictions."""
+
+    interval: float | None = None
+    """The share of new rows that it is to hold."""
+    contributions: bool = False
+
+
+NO_EXTRAS = Extras()
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,16 +116,27 @@ def _guarded(texts: pl.Series) -> pl.Series:
 
 
 def score_file(
-    model: Model, path: PathLike, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
+    model: Model,
+    path: PathLike,
+    options: ReadOptions = NO_OPTIONS,
+    progress: Progress = silent,
+    extras: Extras = NO_EXTRAS,
 ) -> Scored:
     from gdviz.tables.reading import read_for_scoring
 
+    if extras.interval is not None:
+        model.require_interval(extras.interval)
     target: tuple[str, Kind] = (model.target, "category" if model.classes else "number")
     options = replace_fields(model.scorer.reading_options(options), kinds=(*options.kinds, target))
     table, cells = model.scorer.read(partial(read_for_scoring, path, progress=progress), options)
     scores, unscored = model.scorer.score(table, progress)
     notes = [*unscored, *_held_at_limits(model, scores), *table.notes, *_about(model)]
     outputs = model.link.evaluate(scores)
+    if extras.interval is not None:
+        outputs["lower"], outputs["upper"] = model.interval_of(outputs[PREDICTION], extras.interval)
+    if extras.contributions:
+        parts = named_contributions(model, table, scores, progress)
+        outputs |= {f"contribution_{name}": values for name, values in parts.items()}
     for name in [name for name in outputs if name in cells.columns]:
         renamed = unused_name(name, {*cells.columns})
         cells = cells.rename({name: renamed})
@@ -136,7 +159,10 @@ def _held_at_limits(model: Model, scores: Vector) -> list[str]:
 
 def _about(model: Model) -> list[str]:
     meaning = f"Each prediction is {model.meaning}." if model.meaning != model.target else ""
-    return [note for note in (meaning, model.caution) if note]
+    rule = ""
+    if model.classes and (threshold := model.settings.threshold) is not None:
+        rule = f"{PREDICTED_CLASS} is {model.classes[1]} from {threshold:.12g} up."
+    return [note for note in (meaning, rule, model.caution) if note]
 
 
 def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float], str]:

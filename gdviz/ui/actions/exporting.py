@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.export import FORMATS, export
+from gdviz.export.report import REPORT_FORMATS, save_report
 from gdviz.export.table_file import reading_back, table_csv
 from gdviz.modelling.data.columns import default_features, target_column
 from gdviz.modelling.data.kept_rows import excluded_positions
@@ -21,6 +22,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.files import atomic_write
 from gdviz.support.progress import Progress
 from gdviz.tables.table import Table
+from gdviz.ui.figures.report_pdf import report_pdf
 from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.messages.notice import Choice, Notice
 from gdviz.ui.state.workspace import Workspace
@@ -39,6 +41,9 @@ class Exporter:
 
     def export(self) -> None:
         self._with_right_model("Export", self._export)
+
+    def save_report(self) -> None:
+        self._with_right_run("Report on", self._report)
 
     def copy(self, what: str, write: Callable[[Model], str]) -> None:
         def copy_from(subject: _Subject) -> None:
@@ -175,6 +180,19 @@ class Exporter:
             lambda _: workspace.messages.notice.emit(
                 Notice(f"Exported {path.name}: {subject.name}.", "good")
             ),
+            output=path,
+        )
+
+    def _report(self, run: FitRun) -> None:
+        workspace, stem = self._workspace, f"{run.problem.dataset.target.name} report"
+        if (path := ask_save(self._window, "Save a report", stem, REPORT_FORMATS)) is None:
+            return
+        inputs, saved = workspace.project.inputs, Notice(f"Saved {path.name}.", "good")
+        workspace.worker.submit(
+            "export",
+            "Writing the report",
+            lambda job: save_report(run, path, inputs, report_pdf, job.progress),
+            lambda _: workspace.messages.notice.emit(saved),
             output=path,
         )
 

@@ -10,7 +10,7 @@ from gdviz.modelling.edits import solved_exactly
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.models.scored_file import SCORED_FORMATS, write_scored
-from gdviz.modelling.models.scoring import score_file
+from gdviz.modelling.models.scoring import Extras, score_file
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted
@@ -22,13 +22,13 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.file_dialogs import TABLES, ask_open, ask_save
 
 
-def ask_to_score(window: QWidget, workspace: Workspace, model: Model) -> None:
+def ask_to_score(window: QWidget, workspace: Workspace, model: Model, extras: Extras) -> None:
     table = ask_open(window, "Choose a table to score", f"Tables ({TABLES})")
     kinds = {ending: form.label for ending, form in SCORED_FORMATS.items()}
     out = table and ask_save(window, "Save the predictions", f"{table.stem} scored", kinds)
     if table and out:
         can_fill = not workspace.display.opened_model and model.settings.missing != "fill"
-        _Scoring(window, workspace, table, out, lambda _: model, can_fill).start()
+        _Scoring(window, workspace, table, out, lambda _: model, extras, can_fill).start()
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class _Scoring:
     table: Path
     out: Path
     model: Callable[[Progress], Model]
+    extras: Extras
     can_fill: bool
     options: ReadOptions = field(default_factory=ReadOptions)
     preface: str = ""
@@ -54,7 +55,8 @@ class _Scoring:
         )
 
     def _work(self, inputs: list[Path | None], job: Job) -> Notice:
-        scored = score_file(self.model(job.progress), self.table, self.options, job.progress)
+        model = self.model(job.progress)
+        scored = score_file(model, self.table, self.options, job.progress, self.extras)
         write_scored(scored, self.out, inputs, job.progress)
         count, total = scored.columns[0].count(), len(scored.predictions)
         rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"

@@ -29,8 +29,7 @@ def _colour(ink: Ink) -> QColor:
 
 
 def _fill(shape: Shape) -> QColor:
-    is_filled = shape.kind in ("area", "density")
-    return faded(_colour(shape.ink), shape.weight if is_filled else 1.0)
+    return faded(_colour(shape.ink), shape.opacity)
 
 
 class _Shapes(Layer):
@@ -144,7 +143,9 @@ class ChartPlot(Plot):
                 high - bar.value() - min(rows, fitting) - 0.2 - spare,
                 high - bar.value() + spare,
             )
-        self.view.setRange(xRange=chart.x_span, yRange=(low, high), padding=0)
+        margin, advance = 10 * theme().scale, theme().metrics.horizontalAdvance
+        across = chart.x_frame(self.view.width(), lambda text: advance(text) + margin)
+        self.view.setRange(xRange=across, yRange=(low, high), padding=0)
         self._mark_y_axis()
 
     def _mark_y_axis(self) -> None:

@@ -75,13 +75,17 @@ def test_a_saved_model_predicts_with_no_training_data(app, flats, tmp_path):
     gdviz.fit(path).save(tmp_path / "model.json")
     view, peer = app.open(tmp_path / "model.json").tab("Predict"), LinearRegression().fit(x, y)
     app.edit(view.inputs, 0, "Value ✎", "100").edit(view.inputs, 1, "Value ✎", "2,5")
-    assert float(view.prediction.text()) == pytest.approx(peer.predict([[100, 2.5]])[0])
-    assert not view.caution.text()
+    assert float(view.answer.prediction.toolTip()) == pytest.approx(peer.predict([[100, 2.5]])[0])
+    assert not view.answer.caution.text()
     app.edit(view.inputs, 0, "Value ✎", "900.000")
     assert view.inputs.text(0, "Value ✎") == "900"
-    assert "outside" in view.caution.text() and "outside" in view.inputs.text(0, "")
+    assert "outside" in view.answer.caution.text() and "outside" in view.inputs.text(
+        0, "In training"
+    )
     app.edit(view.inputs, 0, "Value ✎", "lots")
-    assert view.prediction.text() == "–" and "not a number" in view.inputs.text(0, "")
+    assert view.answer.prediction.text() == "–" and "not a number" in view.inputs.text(
+        0, "In training"
+    )
 
     app.answer_with(opened=path, saved=tmp_path / "scored.csv").click(view.score)
     assert f"R² {peer.score(x, y):.4g}" in says(app.window.notice)
@@ -92,7 +96,7 @@ def test_a_saved_model_predicts_with_no_training_data(app, flats, tmp_path):
 def test_predicting_with_categories_from_the_current_run(app):
     view = app.menu("Palmer penguins").tab("Predict")
     assert view.inputs.text(0, "Value ✎") == "Adelie"
-    before = float(view.prediction.text())
+    before = float(view.answer.prediction.toolTip())
     app.edit(view.inputs, 0, "Value ✎", "Gentoo")
     gentoo = page(app, "Coefficients").table.text(4, "Coefficient")
-    assert float(view.prediction.text()) - before == pytest.approx(float(gentoo), 1e-4)
+    assert float(view.answer.prediction.toolTip()) - before == pytest.approx(float(gentoo), 1e-4)

@@ -97,7 +97,7 @@ def test_the_model_and_predict_views_list_the_classes(app, trees):
     )
     expected = dict(zip(LABELS, peer.predict_proba([[2, -1]])[0], strict=True))
     assert {name: float(share) for name, share in shares} == approx(expected, rel=1e-3)
-    assert predict.prediction.text() == peer.predict([[2, -1]])[0]
+    assert predict.answer.prediction.text() == peer.predict([[2, -1]])[0]
 
     app.edit(coefficients(app), 8, "Penalty × ✎", "3")
     assert app.run.settings.penalties == (("x2", 3.0),)

@@ -130,11 +130,14 @@ def test_predict_takes_what_only_a_formula_reads(app, growth):
     view = app.tab("Predict")
     app.edit(view.inputs, 0, "Value ✎", "20")
     expected = np.polyval(np.polyfit(np.log(x), y, 1), np.log(20))
-    assert float(view.prediction.text()) == pytest.approx(expected)
+    assert float(view.answer.prediction.toolTip()) == pytest.approx(expected)
     app.edit(view.inputs, 0, "Value ✎", "1")
-    assert view.prediction.text() == "0" and "held at a limit" in view.caution.text()
+    assert view.answer.prediction.text() == "0" and "held at a limit" in view.answer.caution.text()
     app.edit(view.inputs, 0, "Value ✎", "-1")
-    assert view.prediction.text() == "–" and "log(x) has no value here" in view.caution.text()
+    assert (
+        view.answer.prediction.text() == "–"
+        and "log(x) has no value here" in view.answer.caution.text()
+    )
 
 
 def test_a_weekly_pattern_is_drawn_with_the_same_swing_in_every_week(app, tmp_path):

@@ -1,6 +1,6 @@
 """A chart as plain shapes, which both the window and the report can draw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -24,7 +24,8 @@ class Shape(NamedTuple):
     name: str = ""
     """For the legend."""
     weight: float = 1.0
-    """The width of a line, the size of a dot, or the opacity of an area."""
+    """The width of a line or a dot."""
+    opacity: float = 1.0
 
 
 class Text(NamedTuple):
@@ -55,6 +56,13 @@ class Chart(NamedTuple):
     @property
     def has_density(self) -> bool:
         return any(shape.kind == "density" for shape in self.shapes)
+
+    def x_frame(self, width: float, text_width: Callable[[str], float]) -> Span:
+        """With room for the texts, in a plot of so many pixels."""
+        low, high = self.x_span
+        for x, _, text in self.texts:
+            high = max(high, low + (x - low) / max(1 - text_width(text) / max(width, 1), 0.3))
+        return low, high
 
     @property
     def y_frame(self) -> Span:

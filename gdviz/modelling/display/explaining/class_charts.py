@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gdviz.core.arrays import Matrix
+from gdviz.core.evaluation.metrics import confusion
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.display.explaining.chart import Chart, Shape, boxes, path, segments
 from gdviz.modelling.models.explaining.thresholds import RankedRows
@@ -69,6 +70,13 @@ def sorting_of(run: FitRun, cross_validated: bool, progress: Progress) -> Sortin
     return sorting
 
 
+def confusion_of(run: FitRun, progress: Progress) -> Matrix:
+    """For any number of classes, of the held-out rows or else of the training rows."""
+    rows = run.problem.dataset.held_out or run.problem.dataset.design
+    weights = run.reference.weights(run.steps.thetas[-1])
+    return confusion(rows.scores(weights, progress), rows.targets())
+
+
 def probability_chart(sorting: Sorting, threshold: float) -> Chart:
     """Positive rows are counted upward, and negative ones downward."""
     edges, negatives, positives = sorting.histogram
@@ -80,8 +88,8 @@ def probability_chart(sorting: Sorting, threshold: float) -> Chart:
         for code, x in enumerate((negatives, positives))
     ]
     shapes = [
-        Shape("area", boxes(lefts, rights, 0, up), 1, names[1], 0.85),
-        Shape("area", boxes(lefts, rights, -down, 0), 0, names[0], 0.85),
+        Shape("area", boxes(lefts, rights, 0, up), 1, names[1], opacity=0.85),
+        Shape("area", boxes(lefts, rights, -down, 0), 0, names[0], opacity=0.85),
         Shape("line", path(threshold, [-1.1, 1.1]), "text", weight=2.2),
         Shape("dots", path(threshold, [0.0]), "text", weight=13),
     ]
@@ -115,7 +123,7 @@ def calibration_chart(sorting: Sorting) -> Chart:
         "Calibration",
         ("predicted probability", f"share with {sorting.target} = {positive}"),
         [
-            Shape("dashed", _DIAGONAL, "text"),
+            Shape("dashed", top * _DIAGONAL, "text"),
             Shape("line", segments(predicted, low, predicted, high), "faint", "95% interval", 1.4),
             Shape("dots", path(predicted, observed), "main", f"groups of {sorting.rows}", 9),
         ],

@@ -146,8 +146,6 @@ def remarks_on(model: Model) -> list[str]:
         what = "odds" if model.classes else "prediction"
         name = model.ratio_name.lower()
         remarks.append(f"One more unit of a term multiplies the {what} by its {name}.")
-    if any(abs(factor - 1) > 1e-6 for factor in model.added_penalty.values()):
-        remarks.append("Penalty × puts the added λ on a term's whole effect, however rare.")
     if model.delta:
         remarks.append("A Huber fit has no standard errors: outliers break their formula.")
     elif any(parameter.standard_error is None for parameter in model.parameters):
@@ -174,9 +172,9 @@ def _ratio(row: Row) -> float:
 
 
 def _rows(model: Model) -> Iterator[Row]:
-    read = model.predictors.inputs_read(model.scorer.terms)
+    specs, read = model.variables.specs, model.variables.read
     groups = [INTERCEPT] * model.settings.intercept
-    groups += [" × ".join(model.inputs[at].name for at in inputs) for inputs in read]
+    groups += [" × ".join(specs[at].name for at in inputs) for inputs in read]
     references = [None] * model.settings.intercept + list(_references(model))
     first = {group: groups.index(group) for group in dict.fromkeys(groups)}
     for index, equation in enumerate(model.equations):

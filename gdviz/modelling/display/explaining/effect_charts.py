@@ -7,6 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.evaluation.inference import Covariance
+from gdviz.core.expressions.table_formulas import parse_formula
 from gdviz.core.rows.design import Design
 from gdviz.modelling.data.columns import as_feature
 from gdviz.modelling.display.explaining.chart import (
@@ -21,15 +22,16 @@ from gdviz.modelling.display.explaining.chart import (
 )
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
+from gdviz.modelling.features.formulas import columns_of
 from gdviz.modelling.models.explaining.contributions import importance
 from gdviz.modelling.models.explaining.effects import Effect, effects_of
 from gdviz.modelling.models.fitted import covariance_of
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress
-from gdviz.support.words import counted, figure, readable
+from gdviz.support.words import counted, figure, listed, readable
 
-_MOST_CLASSES = 8
+_MOST_CLASSES, _MOST_LEVELS = 8, 60
 _BAND = "95% confidence"
 
 
@@ -39,14 +41,13 @@ class Ranking:
     design: Design
     """Of the training rows."""
     covariance: Covariance | None
-    sizes: Vector
-    """For each input."""
+    sizes: dict[str, float]
+    """Of each variable, the largest first."""
     rows: int
 
     @property
     def names(self) -> list[str]:
-        """The one that matters most comes first."""
-        return [self.model.inputs[at].name for at in np.argsort(-self.sizes, kind="stable")]
+        return list(self.sizes)
 
 
 def training_design(model: Model, run: FitRun) -> Design:
@@ -71,38 +72,44 @@ def predicted_name(model: Model) -> str:
     return f"{model.target} ({model.target_unit})" if model.target_unit else model.target
 
 
-def importance_chart(ranking: Ranking, chosen: str = "") -> Chart:
-    names, sizes, model = ranking.names, -np.sort(-ranking.sizes), ranking.model
+def importance_chart(ranking: Ranking, chosen: str = "", most: int | None = None) -> Chart:
+    names, model = ranking.names[:most], ranking.model
+    sizes = np.array([ranking.sizes[name] for name in names])
+    some = (
+        f" These are the first {most} of {len(ranking.names):,}." if ranking.names != names else ""
+    )
     ys, marked = -np.arange(len(names)), np.array([name == chosen for name in names])
     bars = boxes(0, sizes, ys - 0.36, ys + 0.36)
     of = "that of each row's likeliest class" if model.class_scores else "the prediction"
     return Chart(
         "Which columns matter",
         (f"mean change in {predicted_name(model)}", ""),
-        [Shape("area", bars[~marked], weight=0.5 if chosen else 0.9), Shape("area", bars[marked])],
-        span_of([0, *sizes], 0, 0.3) if sizes.any() else (0.0, 1.0),
+        [Shape("area", bars[~marked], opacity=0.5 if chosen else 0.9), Shape("area", bars[marked])],
+        span_of([0, *sizes], 0) if sizes.any() else (0.0, 1.0),
         rows=names,
         texts=[Text(x, y, figure(x, 3)) for x, y in zip(sizes.tolist(), ys.tolist(), strict=True)],
-        caption=f"How far each moves {of}, up or down, over {_rows(ranking.rows, model)}.",
+        caption=f"How far each moves {of}, up or down, over {_rows(ranking.rows, model)}.{some}",
         tip="The mean size of a column's contribution, as Predict shows it for one row.",
         readings=[(y, name) for y, name in zip(ys.tolist(), names, strict=True)],
     )
 
 
-def effect_charts(ranking: Ranking, name: str, progress: Progress) -> list[Chart]:
+def effect_charts(
+    ranking: Ranking, name: str, progress: Progress, most_levels: int = _MOST_LEVELS
+) -> list[Chart]:
     model = ranking.model
-    at = [spec.name for spec in model.inputs].index(name)
-    effects = effects_of(model, ranking.design, at, ranking.covariance, progress)
+    at = [spec.name for spec in model.variables.specs].index(name)
+    effects = effects_of(model, ranking.design, at, ranking.covariance, progress, most_levels)
     return [(_bars if effect.labels else _curve)(model, effect, at) for effect in effects]
 
 
 def _curve(model: Model, effect: Effect, at: int) -> Chart:
-    spec, xs, shapes = model.inputs[at], effect.values, list[Shape]()
+    spec, xs, shapes = model.variables.specs[at], effect.values, list[Shape]()
     dates = spec if isinstance(spec, DateInput) else None
     ends = _ends(model, effect)
     if ends is not None:
         outline = path(np.append(xs, xs[::-1]), np.append(ends[0], ends[1][::-1]))
-        shapes.append(Shape("area", outline, "main", _BAND, 0.22))
+        shapes.append(Shape("area", outline, "main", _BAND, opacity=0.22))
     for ink, name, means in _series(model, effect):
         shapes.append(Shape("line", path(xs, means), ink, name, 2.2))
         if not len(effect.edges):
@@ -114,7 +121,7 @@ def _curve(model: Model, effect: Effect, at: int) -> Chart:
         lefts, rights = xs - half, xs + half
     # A single row must still show.
     heights = np.where(heights > 0, np.maximum(heights, 0.04), 0)
-    shapes.append(Shape("density", boxes(lefts, rights, 0, heights), "faint", "rows", 0.45))
+    shapes.append(Shape("density", boxes(lefts, rights, 0, heights), "faint", "rows", opacity=0.45))
     written = dates.written if dates else lambda x: readable(x, np.ptp(xs) / 1000)
     unit = "" if isinstance(spec, CategoryInput) or not spec.unit else f" ({spec.unit})"
     return Chart(
@@ -131,7 +138,7 @@ def _curve(model: Model, effect: Effect, at: int) -> Chart:
 
 
 def _bars(model: Model, effect: Effect, at: int) -> Chart:
-    spec, order = model.inputs[at], np.arange(len(effect.values))
+    spec, order = model.variables.specs[at], np.arange(len(effect.values))
     if isinstance(spec, CategoryInput) and not model.class_scores:
         order = np.argsort(-effect.means[0], kind="stable")
     ys, average, shapes = -np.arange(len(order)), effect.average[0], list[Shape]()
@@ -141,7 +148,7 @@ def _bars(model: Model, effect: Effect, at: int) -> Chart:
             shapes.append(Shape("dots", path(means[order], ys), ink, name, 9))
     else:
         means = effect.means[0, order]
-        shapes.append(Shape("area", boxes(average, means, ys - 0.33, ys + 0.33), weight=0.7))
+        shapes.append(Shape("area", boxes(average, means, ys - 0.33, ys + 0.33), opacity=0.7))
         line = path(average, [0.6, 0.4 - len(ys)])
         shapes.append(Shape("dashed", line, "faint", "all rows as they are"))
         rights = np.maximum(means if ends is None else ends[1][order], average)
@@ -160,7 +167,7 @@ def _bars(model: Model, effect: Effect, at: int) -> Chart:
         f"Effect of {effect.name}",
         (predicted_name(model), ""),
         shapes,
-        span_of(reach, 0.05, 0.25 if texts else 0.05),
+        span_of(reach),
         rows=[f"{effect.labels[i]} ({effect.counts[i]:,.0f})" for i in order],
         texts=texts,
         caption=caption,
@@ -195,6 +202,10 @@ def _ends(model: Model, effect: Effect) -> Vector | None:
 
 def _caption(model: Model, effect: Effect, noun: str) -> str:
     caption = f"The mean prediction if {_rows(effect.rows, model)} all had this {noun}."
+    quantities = [spec.name for spec in model.variables.specs[len(model.inputs) :]]
+    columns = columns_of(model.inputs) if quantities else {}
+    if made := [x for x in quantities if effect.name in parse_formula(x, columns).columns]:
+        caption += f" It also acts through {listed(made, most=3)}."
     if len(model.class_scores) > _MOST_CLASSES:
         caption += f" These {_MOST_CLASSES} classes change most."
     if effect.half_widths is None and model.lam and not model.added_penalty:

@@ -5,18 +5,17 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.rows.design import Design
-from gdviz.core.rows.terms import Term
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
-from gdviz.modelling.features.terms import Predictors
+from gdviz.modelling.models.explaining.variables import Variables
 
 _MOST_ROWS, _MOST_VALUES = 20_000, 24
 
 
 class Marginal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The distribution of one input, as a few values with their shares."""
+    """The distribution of one variable, as a few values with their shares."""
 
-    input: int
+    variable: int
     values: tuple[float, ...]
     """For a category, the positions of its commonest levels."""
     shares: tuple[float, ...]
@@ -26,36 +25,30 @@ class Background(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     term_means: tuple[float, ...]
     """Of the terms as the weights multiply them."""
     marginals: tuple[Marginal, ...]
-    """Of each input that shares a term with another."""
+    """Of each variable that shares a term with another."""
 
     @classmethod
-    def of(cls, predictors: Predictors, design: Design, term_means: Vector) -> "Background":
-        shared = _sharing(predictors, design.terms)
-        rows = design.subset(design.sample_positions(_MOST_ROWS)) if shared else design
-        marginals = (_marginal(predictors, at, rows.cells().values(at)) for at in shared)
+    def of(cls, variables: Variables, design: Design, term_means: Vector) -> "Background":
+        if shared := variables.shared:
+            design = variables.design(design).subset(design.sample_positions(_MOST_ROWS))
+        marginals = (_marginal(variables, at, design.cells().values(at)) for at in shared)
         return cls(tuple(term_means.tolist()), tuple(marginals))
 
-    def fits(self, predictors: Predictors, terms: tuple[Term, ...]) -> bool:
+    def fits(self, variables: Variables) -> bool:
         """As it was read from a file."""
-        if [each.input for each in self.marginals] != _sharing(predictors, terms):
+        if [each.variable for each in self.marginals] != variables.shared:
             return False
         for each in self.marginals:
-            spec = predictors.inputs[each.input]
+            spec = variables.specs[each.variable]
             codes = range(len(spec.levels)) if isinstance(spec, CategoryInput) else each.values
             sized = 0 < len(each.values) == len(each.shares) <= _MOST_VALUES
             if not (sized and {*each.values} <= {*codes} and min(each.shares) > 0):
                 return False
-        return len(self.term_means) == len(terms)
+        return len(self.term_means) == len(variables.terms)
 
 
-def _sharing(predictors: Predictors, terms: tuple[Term, ...]) -> list[int]:
-    if not predictors.chosen and len(terms[-1].inputs) == 1:
-        return []
-    return sorted({at for read in predictors.inputs_read(terms) if read[1:] for at in read})
-
-
-def _marginal(predictors: Predictors, at: int, cells: Vector) -> Marginal:
-    spec = predictors.inputs[at]
+def _marginal(variables: Variables, at: int, cells: Vector) -> Marginal:
+    spec = variables.specs[at]
     known = np.sort(cells[~np.isnan(cells)]) if np.isfinite(cells).any() else np.zeros(1)
     values, counts = np.unique(known, return_counts=True)
     if isinstance(spec, CategoryInput):

@@ -18,6 +18,8 @@ from gdviz.core.rows.design import Design
 from gdviz.modelling.models.explaining.varying import Varied
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
+from gdviz.tables.names import unused_name
+from gdviz.tables.table import Table
 
 if TYPE_CHECKING:
     from gdviz.modelling.models.model import Model
@@ -34,8 +36,8 @@ class Contributions:
     """
 
     average: Vector
-    columns: Matrix
-    """Inputs × rows."""
+    columns: dict[str, Vector]
+    """By the name of each variable."""
     limit: Vector
     """What the model's limits take off or add."""
 
@@ -52,33 +54,53 @@ def contributions(model: Model, design: Design, progress: Progress = silent) -> 
     with np.errstate(all="ignore"):
         parts = _of_scores(model, design, progress)
         if model.class_scores:
-            return _of_likeliest_class(start, parts)
-        return _of_prediction(model, start[0], parts[0])
+            average, columns, limit = _of_likeliest_class(start, parts)
+        else:
+            average, columns, limit = _of_prediction(model, start[0], parts[0])
+    specs, used = model.variables.specs, model.variables.used
+    return Contributions(average, {specs[at].name: columns[at] for at in used}, limit)
 
 
-def importance(model: Model, design: Design, progress: Progress = silent) -> tuple[Vector, int]:
-    """The mean size of each input's contribution, and the number of rows that it is of."""
+def named_contributions(
+    model: Model, table: Table, scores: Matrix, progress: Progress = silent
+) -> dict[str, Vector]:
+    """NaN wherever the table's `scores` are."""
+    found = contributions(model, model.scorer.design(table), progress)
+    named = {unused_name("(average)", {*found.columns}): found.average, **found.columns}
+    if model.settings.limits:
+        named[unused_name("(limits)", {*named})] = found.limit
+    unscored = np.isnan(np.atleast_2d(scores)[0])
+    return {name: np.where(unscored, np.nan, values) for name, values in named.items()}
+
+
+def importance(
+    model: Model, design: Design, progress: Progress = silent
+) -> tuple[dict[str, float], int]:
+    """The mean size of each contribution, largest first, and the number of rows it is of."""
     marginals = model.background.marginals if model.background else ()
     passes = 1 + 2 * max((len(each.values) for each in marginals), default=0)
     most = _MOST_CELLS_RANKED / (passes * len(model.terms) * len(model.equations))
     rows = design.sample_positions(int(np.clip(most, _FEWEST_ROWS_RANKED, _MOST_ROWS_RANKED)))
-    sizes = np.abs(contributions(model, design.subset(rows), progress).columns)
+    found = contributions(model, design.subset(rows), progress).columns
+    sizes = np.abs([*found.values()])
     sizes = sizes[:, np.isfinite(sizes).all(axis=0)]
-    return sizes.sum(axis=1) / max(sizes.shape[1], 1), sizes.shape[1]
+    means = zip(found, (sizes.sum(axis=1) / max(sizes.shape[1], 1)).tolist(), strict=True)
+    return dict(sorted(means, key=lambda pair: -pair[1])), sizes.shape[1]
 
 
 def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
-    """Scores × inputs × rows."""
+    """Scores × variables × rows."""
     from scipy.sparse import csr_array
 
     assert model.background
-    read, means = model.predictors.inputs_read(design.terms), np.array(model.background.term_means)
+    read, count = model.variables.read, len(model.variables.specs)
+    design, means = model.variables.design(design), np.array(model.background.term_means)
     slopes = model.weights.reshape(len(model.equations), -1)[:, 1:]
-    shares, inputs, terms = zip(
+    shares, variables, terms = zip(
         *((1 / len(each), at, term) for term, each in enumerate(read) for at in each), strict=True
     )
-    evenly = csr_array((shares, (inputs, terms)), (len(model.inputs), len(read)))
-    varied = [(each, Varied(design, read, each.input)) for each in model.background.marginals]
+    evenly = csr_array((shares, (variables, terms)), (count, len(read)))
+    varied = [(each, Varied(design, read, each.variable)) for each in model.background.marginals]
 
     def of_block(span: slice) -> Matrix:
         rows, values = (
@@ -86,7 +108,7 @@ def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
             design.block(span)[1:-1],
         )
         parts, left = (
-            np.zeros((len(slopes), len(model.inputs), rows.count)),
+            np.zeros((len(slopes), count, rows.count)),
             values - means[:, None],
         )
         for marginal, alone in varied:
@@ -95,18 +117,18 @@ def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
             # A mixture of two rows may be outside a formula's domain.
             own = np.nan_to_num(values[alone.terms][:, None] - others, nan=0.0)
             own = np.average(own, 1, marginal.shares)
-            parts[:, marginal.input] += slopes[:, alone.terms].dot(own)
+            parts[:, marginal.variable] += slopes[:, alone.terms].dot(own)
             left[alone.terms] -= own
         parts += [evenly @ (each[:, None] * left) for each in slopes]
         return parts
 
     spans = design.spans(_BLOCK_CELLS, _LEAST_BLOCK_ROWS)
     blocks = over_blocks(of_block, spans, progress, "Explaining the predictions")
-    parts = np.concatenate([np.empty((len(slopes), len(model.inputs), 0)), *blocks], axis=-1)
+    parts = np.concatenate([np.empty((len(slopes), count, 0)), *blocks], axis=-1)
     return np.where(np.isfinite(parts).all(axis=(0, 1)), parts, np.nan)
 
 
-def _of_prediction(model: Model, start: Vector, parts: Matrix) -> Contributions:
+def _of_prediction(model: Model, start: Vector, parts: Matrix) -> tuple[Vector, Matrix, Vector]:
     """A curved link stretches all of a row's parts alike."""
     unlimited, change = model.readout.unlimited.formula, parts.sum(axis=0)
     average, end = unlimited(start), unlimited(start + change)
@@ -115,10 +137,10 @@ def _of_prediction(model: Model, start: Vector, parts: Matrix) -> Contributions:
         step = np.where(np.abs(change) < 1e-8, 1e-8, change)
         stretch = (unlimited(start + step) - average) / step
     limit = model.readout.formula(start + change) - end
-    return Contributions(np.broadcast_to(average, end.shape), parts * stretch, limit)
+    return np.broadcast_to(average, end.shape), parts * stretch, limit
 
 
-def _of_likeliest_class(start: Matrix, parts: Matrix) -> Contributions:
+def _of_likeliest_class(start: Matrix, parts: Matrix) -> tuple[Vector, Matrix, Vector]:
     """Δp = L·Δlog p, with L the logarithmic mean of the two p. So the split is exact."""
     change, rows = parts.sum(axis=1), np.arange(parts.shape[-1])
     before, after = softmax(start), softmax(start + change)
@@ -127,4 +149,4 @@ def _of_likeliest_class(start: Matrix, parts: Matrix) -> Contributions:
     likeliest = np.nan_to_num(after).argmax(axis=0)
     of_the_sum = np.einsum("kr,kir->ir", means / means.sum(axis=0), parts)
     columns = (parts[likeliest, :, rows].T - of_the_sum) * means[likeliest, rows]
-    return Contributions(before[likeliest, 0], columns, 0 * change[0])
+    return before[likeliest, 0], columns, 0 * change[0]

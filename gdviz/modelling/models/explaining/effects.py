@@ -1,6 +1,6 @@
-"""A column's effect: the mean prediction when every row is given the same value of it.
+"""A variable's effect: the mean prediction when every row is given the same value of it.
 
-This is partial dependence. The other columns keep each row's own values.
+This is partial dependence. The others keep each row's own values.
 """
 
 from __future__ import annotations
@@ -28,8 +28,7 @@ if TYPE_CHECKING:
     from gdviz.modelling.models.model import Model
 
 _MOST_ROWS, _MOST_CELLS = 1000, 2**21
-_POINTS, _FEW_VALUES, _BINS = 100, 12, 60
-_MOST_LEVELS = 60
+_POINTS, _FEW_VALUES, _BINS = 100, 31, 60
 _NUDGE = 1e-5
 
 
@@ -68,15 +67,17 @@ def effects_of(
     at: int,
     covariance: Covariance | None = None,
     progress: Progress = silent,
+    most_levels: int | None = None,
 ) -> list[Effect]:
-    """Of one input. A date has one more for its weekday and its hour, if the model has those."""
+    """Of one variable. A date has one more for its weekday and its hour, if the model has those."""
+    design = model.variables.design(design)
     rows = design.subset(design.sample_positions(_MOST_ROWS))
     with np.errstate(all="ignore"):
         rows = rows.subset(np.flatnonzero(np.isfinite(rows.block(slice(None))[:-1]).all(axis=0)))
-        varied = Varied(design, model.predictors.inputs_read(design.terms), at)
+        varied = Varied(design, model.variables.read, at)
         if model.class_scores or any(model.terms[x].standard_error is None for x in varied.terms):
             covariance = None
-        paths = _paths(model, at, design.cells().values(at))
+        paths = _paths(model, at, design.cells().values(at), most_levels)
         return [_along(path, model, rows, at, varied, covariance, progress) for path in paths]
 
 
@@ -131,14 +132,18 @@ def _density(path: _Path) -> tuple[Vector, Vector]:
     if path.labels or len(path.values) <= _FEW_VALUES:
         return np.empty(0), np.array([np.count_nonzero(cells == x) for x in path.values], float)
     edges = np.linspace(path.values[0], path.values[-1], min(_BINS, len(cells) // 3 + 2) + 1)
+    if np.ptp(edges) >= len(edges) / 2 and not (cells % 1).any():
+        # Each bin must hold equally many whole numbers.
+        width = np.ceil(edges[1] - edges[0])
+        edges = np.arange(edges[0] - 0.5, edges[-1] + width, width)
     return edges, np.histogram(cells, edges)[0].astype(float)
 
 
-def _paths(model: Model, at: int, cells: Vector) -> Iterator[_Path]:
-    spec = model.inputs[at]
+def _paths(model: Model, at: int, cells: Vector, most_levels: int | None) -> Iterator[_Path]:
+    spec = model.variables.specs[at]
     if isinstance(spec, CategoryInput):
         counts = np.bincount(cells[cells >= 0], minlength=len(spec.levels))
-        codes = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+        codes = np.sort(np.argsort(-counts, kind="stable")[:most_levels])
         yield _Path(spec.name, codes.astype(float), cells, tuple(map(spec.level_name, codes)))
         return
     written = (spec.name, quoted_name(spec.name))

@@ -36,7 +36,7 @@ class Welcome(Card):
         super().__init__()
         logo = QLabel(pixmap=QApplication.windowIcon().pixmap(72))
         self._title = label("Watch gradient descent on your own data")
-        hint = "Drop a CSV, Excel or Parquet file here, or paste cells from a spreadsheet."
+        hint = "Drop a CSV, Excel, Parquet, SPSS or Stata file here, or paste spreadsheet cells."
         self._starts = row(spacing=10)
         self.open = primary(self.add_start("Open a table…", ask, "Or a project, or a model."))
         self.examples = {name: Thumbnail(name) for name in EXAMPLES}

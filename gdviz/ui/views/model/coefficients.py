@@ -82,7 +82,10 @@ class CoefficientsPage(Page):
             way = Qt.SortOrder.DescendingOrder if self._descending else Qt.SortOrder.AscendingOrder
             header.setSortIndicator(titles.index(self._sorted_by), way)
         self.robust.setVisible(model.settings.robust_errors or model.has_standard_errors)
-        self.remarks.setText(" ".join(remarks_on(model)) if rows else "No term has that name.")
+        remarks = remarks_on(model)
+        if any(abs(factor - 1) > 1e-6 for factor in model.added_penalty.values()):
+            remarks.append("Penalty × puts the added λ on a term's whole effect, however rare.")
+        self.remarks.setText(" ".join(remarks) if rows else "No term has that name.")
 
     def _fitting(self, found: Coefficients, theta: str) -> list[Statistic]:
         """As many as need no scrolling sideways."""

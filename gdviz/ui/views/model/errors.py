@@ -4,13 +4,13 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 
-from gdviz.core.arrays import Matrix
-from gdviz.core.evaluation.metrics import confusion
-from gdviz.modelling.display.explaining.class_charts import calibration_chart, sorting_of
+from gdviz.modelling.display.explaining.class_charts import (
+    calibration_chart,
+    confusion_of,
+    sorting_of,
+)
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.runs.run import FitRun
-from gdviz.support.progress import Progress
 from gdviz.support.words import figure
 from gdviz.ui.plots.chart import ChartPlot
 from gdviz.ui.view import View
@@ -52,7 +52,7 @@ class ErrorsPage(Page):
             found = judged.derive(self._sorting, partial(sorting_of, judged.run, folds), folds)
             self.calibration.show_chart(found and calibration_chart(found[1]))
         elif "confusion" in offered:
-            counts = judged.derive(self._counts, partial(_confusion, judged.run))
+            counts = judged.derive(self._counts, partial(confusion_of, judged.run))
             classes = counts[0].model.classes or () if counts else ()
             fields = confusion_fields(classes, counts[1]) if counts else []
             self.confusion.fill(fields, len(classes))
@@ -75,12 +75,6 @@ class ErrorsPage(Page):
         if model.log_factor and model.delta:
             remarks.append("δ applies to the logarithm, so the residuals here have no band for it.")
         self.notes.show_notes(remarks)
-
-
-def _confusion(run: FitRun, progress: Progress) -> Matrix:
-    rows = run.problem.dataset.held_out or run.problem.dataset.design
-    weights = run.reference.weights(run.steps.thetas[-1])
-    return confusion(rows.scores(weights, progress), rows.targets())
 
 
 def _distance(model: Model) -> str:

@@ -31,6 +31,11 @@ class Judged:
             model = model_of(run, progress)
         return cls(run, model, equation_text(model, DIGITS))
 
+    @property
+    def key(self) -> Hashable:
+        """Equal for two that differ only in their threshold."""
+        return self.run.trace, self.run.outcome, self.run.settings.robust_errors
+
     def derive(
         self, derived: Derived[Any], work: Callable[[Progress], Value], *more: Hashable
     ) -> "tuple[Judged, Value] | None":
@@ -45,9 +50,7 @@ class Judged:
 
         last, run = derived.value, self.run
         same_rows = bool(last and last[0].run.problem.dataset is run.problem.dataset)
-        # A threshold changes none of these results.
-        key = run.trace, run.outcome, run.settings.robust_errors, *more
-        found: tuple[Judged, Value] | None = derived.want(key, quietly, same_rows)
+        found: tuple[Judged, Value] | None = derived.want((self.key, *more), quietly, same_rows)
         return found
 
 
