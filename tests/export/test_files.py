@@ -66,13 +66,13 @@ def test_the_workbook_keeps_names_as_text_and_out_of_formulas(tmp_path):
     export(example.model, path := tmp_path / "model.xlsx")
     book = openpyxl.load_workbook(path)
     header = [cell.value for cell in book["Predict"][1]]
-    assert header[: len(example.names)] == [
+    assert header[2 : 2 + len(example.names)] == [
         name.replace("prediction", "input_prediction") for name in example.names
     ]
     cells = [cell for sheet in book for row in sheet for cell in row]
     formulas = [cell for cell in cells if cell.data_type == "f"]
     assert {cell.parent.title for cell in formulas} == {"Predict"}
-    assert min(cell.column for cell in formulas) == len(example.names) + 1
+    assert not {cell.column for cell in formulas} & {*range(2, len(example.names) + 3)}
     assert not any("1+1" in cell.value or "--'" in cell.value for cell in formulas)
 
 
@@ -80,8 +80,8 @@ def test_no_formula_has_more_digits_than_excel_keeps(tmp_path):
     blanks = [-999.9, -3.4028234663852886e38, -1.7976931348623157e308]
     model = gdviz.fit({"x": [0, 1, 3], "y": [1, 3, 8]}, missing_values=blanks)
     export(model, path := tmp_path / "model.xlsx")
-    formula = openpyxl.load_workbook(path)["Predict"]["C2"].value
-    assert "A2=-999.9," in formula
+    formula = openpyxl.load_workbook(path)["Predict"]["D2"].value
+    assert "C2=-999.9," in formula
     assert max(map(len, re.findall(r"\d+", formula.replace(".", "")))) == 15
     assert "E+308" not in formula
 

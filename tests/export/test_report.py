@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import unicodedata
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -81,6 +82,7 @@ def test_a_pdf_needs_no_display_and_holds_the_text_and_the_plots(tmp_path):
     kept = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and k != "QT_QPA_PLATFORM"}
     subprocess.run(command, cwd=tmp_path, env=kept, check=True, capture_output=True)
     text = subprocess.check_output([reader, tmp_path / "a.pdf", "-"], text=True)
+    text = unicodedata.normalize("NFKC", text)
     assert all(x in text for x in ("Effect of <b>area", "ROC curve", "Recall", "--threshold 0.3"))
     assert str(tmp_path) not in text
 

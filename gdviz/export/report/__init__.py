@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gdviz.export.report.page import html_page
 from gdviz.export.reproduce import fit_command
-from gdviz.modelling.display.explaining.report import Block, Words, report_of
+from gdviz.modelling.display.explaining.report import Block, report_of
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import FitRun
 from gdviz.modelling.runs.step import reproducing

@@ -15,7 +15,7 @@ h2 { margin-top: 28px; }
 .lead { font-size: large; }
 .remark, figcaption { color: #566273; font-size: small; }
 .code { font-family: monospace; font-size: small; }
-table.cells { border-collapse: collapse; }
+table { border-collapse: collapse; margin-top: 8px; margin-bottom: 12px; }
 .cells th, .cells td { border-bottom: 1px solid #d0d6de; padding: 3px 10px; text-align: right; }
 .cells .name { text-align: left; }
 """

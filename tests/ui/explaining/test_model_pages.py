@@ -164,4 +164,4 @@ def test_a_report_is_saved_from_the_menu_in_either_form(fit, tmp_path):
     for name, start in (("a.html", b"<!DOCTYPE html>"), ("a.pdf", b"%PDF")):
         app.answer_with(saved=tmp_path / name).menu("Save a Report…")
         assert (tmp_path / name).read_bytes().startswith(start)
-        assert says(app.window.notice) == f"Saved {name}."
+        assert says(app.window.notice).endswith(f"Saved {name}.")

@@ -25,7 +25,7 @@ from gdviz.modelling.models.text.report import error_grid, headlines, improvemen
 from gdviz.modelling.runs.errors import Errors
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress, portion
-from gdviz.support.words import counted, readable
+from gdviz.support.words import counted, listed, readable
 
 _MOST_EFFECTS, _MOST_BARS = 12, 25
 _MOST_TERMS_UP_FRONT = 30
@@ -87,6 +87,10 @@ def _data(model: Model, run: FitRun) -> Iterator[Block]:
     size = f"{counted(table.rows, 'row')} and {counted(len(table.columns), 'column')}"
     used = f"{model.rows_used:,} of the rows and {len(model.inputs):,} of the columns"
     yield Words("plain", f"{model.source} has {size}. The model learnt from {used}{held}.")
+    read = {model.target, *(spec.name for spec in model.inputs)}
+    unused = [column.name for column in table.columns if column.name not in read]
+    if unused and model.settings.features is not None:
+        yield Words("item", f"Not among the features: {listed(unused, most=100)}.")
     yield from (Words("item", note) for note in other_notes(model))
 
 
