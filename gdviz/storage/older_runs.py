@@ -23,9 +23,9 @@ _LENIENCE = 1000
 def read_as_before(source: Source, options: ReadOptions, progress: Progress) -> Table:
     """With the overrides that undo the newer rules on cells, so that the runs keep their rows."""
     table = source.read(options, progress)
-    # Each newer rule leaves a note on its column.
+    # Each newer rule leaves a note that names its column, or counts it among more.
     given, notes = {table.find(name) for name, _ in options.kinds}, " ".join(table.notes)
-    noted = [column for column in table.columns if column.name in notes and column not in given]
+    noted = [c for c in table.columns if (c.name in notes or " more" in notes) and c not in given]
     kinds, blanks = dict(options.kinds), list(options.missing_values)
     if noted:
         as_text: dict[str, Kind] = {column.name: "text" for column in noted}

@@ -20,7 +20,7 @@ from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import in_percent
 from gdviz.tables.kinds.missing_codes import notes_on_codes
 from gdviz.tables.kinds.spellings import PANDAS_BLANKS, level_spellings, quoted
-from gdviz.tables.kinds.units import convert, convertible, unit_of_seconds
+from gdviz.tables.kinds.units import DURATION_UNITS, convert, convertible, unit_of_seconds
 from gdviz.tables.names import ColumnSpec, Expected, column_specs, distinct_names, folded
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.renaming import in_file_names, renamed
@@ -144,7 +144,7 @@ def _is_pandas(data: object) -> bool:
 
 
 def _are_digits_as_text(cells: Cells) -> bool:
-    """Nothing kept these from being stored as numbers, so they are codes unless they vary."""
+    """They could have been stored as numbers, so they are codes, unless they vary like amounts."""
     if _holds_numbers(cells):
         return False
     import polars as pl
@@ -157,6 +157,7 @@ def _are_digits_as_text(cells: Cells) -> bool:
     if not all(part.str.contains("^[0-9]+$").all() for part in (texts.head(20), texts)):
         return False
     one_width = texts.str.len_bytes().n_unique() == 1
+    # 20240131 is a date.
     if one_width and texts.str.contains(r"^(?:19|20)\d\d[01]\d[0-3]\d$").all():
         return False
     return one_width or not columns.hardly_repeats(texts.n_unique(), len(texts))
@@ -303,18 +304,10 @@ def _column(
 ) -> Column:
     name = spec.name
     numbers = None if spec.kind in ("date", "text") else _numbers(cells)
-    if spec.kind in (None, "number") and (seconds := _seconds(cells)) is not None:
-        unit = spec.quantity.unit if spec.quantity else unit_of_seconds(seconds)
-        if unit and convertible(unit, "s"):
-            if not spec.quantity:
-                notes.append(
-                    f"{name} holds durations, read in {'seconds' if unit == 's' else 'minutes'}."
-                )
-            return replace(
-                columns.number_column(name, convert(seconds, "s", unit), notes, ()), unit=unit
-            )
     if numbers is None:
-        return _text_column(spec, _series(cells), options, notes, unread)
+        return _durations(spec, cells, notes) or _text_column(
+            spec, _series(cells), options, notes, unread
+        )
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and spec.kind != "number":
         spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
         column = columns.category_column(name, cells.astype(np.int8), spellings)
@@ -335,13 +328,20 @@ def _holds_numbers(cells: Cells) -> bool:
     return cells.dtype.is_numeric()
 
 
-def _seconds(cells: Cells) -> NDArray[np.float64] | None:
-    """The cells in seconds, if they are held as durations."""
-    if not isinstance(cells, np.ndarray):
-        if cells.dtype.to_python() is not timedelta:
-            return None
+def _durations(spec: ColumnSpec, cells: Cells, notes: list[str]) -> Column | None:
+    """None unless the cells are held as durations, and may be read as numbers of time."""
+    if not isinstance(cells, np.ndarray) and cells.dtype.to_python() is timedelta:
         cells = cells.to_numpy()
-    return cells / np.timedelta64(1, "s") if cells.dtype.kind == "m" else None
+    if not (isinstance(cells, np.ndarray) and cells.dtype.kind == "m"):
+        return None
+    seconds = cells / np.timedelta64(1, "s")
+    unit = (spec.quantity.unit or "") if spec.quantity else unit_of_seconds(seconds)
+    if spec.kind not in (None, "number") or not convertible(unit, "s"):
+        return None
+    if not spec.quantity:
+        notes.append(f"{spec.name} holds durations, read in {DURATION_UNITS[unit]}.")
+    column = columns.number_column(spec.name, convert(seconds, "s", unit), notes, ())
+    return replace(column, unit=unit)
 
 
 def _numbers(cells: Cells) -> NDArray[np.float64] | None:

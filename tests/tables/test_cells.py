@@ -204,3 +204,22 @@ def test_arrow_types():
     for day in ("day", "day64"):
         model = gdviz.fit(pd.DataFrame(data), target="y", features=[day])
         assert_allclose(model.predict(pd.DataFrame(data)), [3, 6, 12, np.nan])
+
+
+def test_flags_on_small_counts(read, contents):
+    assert contents(read(csv(["0", "0*", "1", "2*", "0", "1"] * 5)))["v"] == [0, 0, 1, 2, 0, 1] * 5
+
+
+@pytest.mark.parametrize("mark", ["k", " p", "*"])
+def test_marked_numbers_are_no_names_and_share_a_note(read, mark):
+    rows = "".join(
+        f"place {name},{n}.5{mark},{n}.25{mark}\n" for n, name in enumerate("abcdefgh", 3)
+    )
+    table = read("place,2021,2022\n" + rows)
+    assert (table.rows, [column.name for column in table.columns]) == (8, ["place", "2021", "2022"])
+    assert table.notes[-1].startswith("In 2021 and 2022, ")
+
+
+def test_a_categorical_of_numbers_that_pandas_saved(read):
+    frame = pd.DataFrame({"store": pd.Categorical([10, 7, 10, 7]), "y": [1, 2, 3, 5]})
+    assert [column.levels for column in read(frame.to_parquet()).columns] == [("10", "7"), ()]

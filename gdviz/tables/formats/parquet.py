@@ -16,7 +16,13 @@ from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
 
+class _PandasColumn(msgspec.Struct):
+    field_name: object = None
+    pandas_type: object = None
+
+
 class _PandasMetadata(msgspec.Struct):
+    columns: list[_PandasColumn] = []
     index_columns: list[object] = []
     """The names of those that are stored. A RangeIndex is described here instead."""
 
@@ -29,7 +35,7 @@ def read_parquet(
         frame = _frame(source, progress)
         with source.open() as stream:
             pandas = pl.read_parquet_metadata(stream).get("pandas")
-        index = msgspec.json.decode(pandas or "{}", type=_PandasMetadata).index_columns
+        metadata = msgspec.json.decode(pandas or "{}", type=_PandasMetadata)
     except (
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
@@ -37,7 +43,18 @@ def read_parquet(
         OSError,
     ) as error:
         raise GdvizError(f"{source.name} is damaged or cut short. Get a whole copy.") from error
-    table = from_data(frame, options, expected, progress, via_pandas=pandas is not None)
+    # Parquet itself holds a categorical column of whole numbers as plain numbers.
+    index = metadata.index_columns
+    levels = [
+        column.field_name for column in metadata.columns if column.pandas_type == "categorical"
+    ]
+    typed = pl.DataFrame(
+        cells.cast(pl.String).cast(pl.Categorical)
+        if cells.name in levels and cells.dtype.is_integer()
+        else cells
+        for cells in frame
+    )
+    table = from_data(typed, options, expected, progress, via_pandas=pandas is not None)
     columns = tuple(
         replace(column, left_out=IDENTIFIER) if name in index and is_row_counter(column) else column
         for name, column in zip(frame.columns, table.columns, strict=True)

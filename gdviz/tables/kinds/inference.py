@@ -155,7 +155,7 @@ def may_be_numbers(spec: ColumnSpec, cells: pl.Series) -> bool:
     if not filled.str.contains(r"\d").any():
         return False
     if len(cells) > _SAMPLE and not read_durations(spec, filled):
-        found = numerals(without_marks(spec, filled, []))
+        found = numerals(without_marks(spec, filled, {}))
         if max(found.values(mark).count() for mark in OTHER_MARK) < found.cells.count() / 4:
             return False
     padded = cells.str.contains(r"^0\d{3,}$").any()

@@ -4,8 +4,7 @@ import re
 
 import polars as pl
 
-from gdviz.support.words import counted, listed
-from gdviz.tables.kinds.spellings import CURRENCY, is_measure, quoted
+from gdviz.tables.kinds.spellings import CURRENCY, FLAG_LETTERS, FLAG_SIGNS, is_measure, quoted
 from gdviz.tables.names import ColumnSpec
 
 _POWERS = {"k": 3, "thousand": 3, "mn": 6, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
@@ -15,34 +14,34 @@ _CAPITALS = {"K": 3, "M": 6, "B": 9}
 _OF_MONEY = _CAPITALS | {"m": 6, "MM": 6, "b": 9, "T": 12, "tn": 12}
 _SUFFIX = rf"^(.*\d)\s?([A-Za-z]+)(\s?{CURRENCY}|\))?$"
 _LIMIT = r"^[<>≤≥]=?\s?(?:[-+−$€£]?[.,]?\d|(?i:lo[dq]|[mr]?[dr]l)$)"
-_SIGN_FLAG = r"(\d.*?)\s?([*#†‡]{1,3}|\[(?:[a-z]|\d\d?)\]|\([bepru]\))$"
+_SIGN_FLAG = rf"(\d.*?)\s?({FLAG_SIGNS})$"
 # Those of Eurostat and of NOAA. On a whole number, a letter with no space is part of a code.
-_LETTER_FLAG = r"(\d |[.,]\d+)([bcdefinprsuz]{1,3}|[A-IPR])$"
+_LETTER_FLAG = rf"(\d |[.,]\d+)({FLAG_LETTERS}{{1,3}}|[A-IPR])$"
 _KELVIN_OR_MOLAR = r"\d K|\d{4}K|^0[.,]\d+ M"
 _KELVIN_OR_MOLAR_NAME = re.compile(r"(?i)(?:\b|_)(?:temp|kelvin|conc(?:en|\b|_)|molar)|^t$")
 _MAY_HAVE_MARKS = r"[0-9][^0-9]*[A-Za-z*#†‡][^0-9]*$|^[<>≤≥]|\]$"
 
 
-def without_marks(spec: ColumnSpec, cells: pl.Series, notes: list[str]) -> pl.Series:
+Remarks = dict[str, list[str]]
+"""The start of a sentence on a column, and the marks that end it."""
+
+
+def without_marks(spec: ColumnSpec, cells: pl.Series, remarks: Remarks) -> pl.Series:
     """Flags are taken off, multipliers become exponents, and limits become null."""
     # A model that recorded no unit was trained before marks were read.
-    if (spec.quantity and spec.quantity.unit is None) or not cells.str.contains(
-        _MAY_HAVE_MARKS
-    ).any():
+    is_older = spec.quantity and spec.quantity.unit is None
+    if is_older or not cells.str.contains(_MAY_HAVE_MARKS).any():
         return cells
     limits = cells.str.contains(_LIMIT).fill_null(False)
     measured = cells.set(limits, None)
-    if spec.kind != "number" and are_labels(measured):
-        return _multiplied(spec, cells, notes)
+    # A scale has a sign on one of its grades, and counts have them anywhere.
+    signed = cells.filter(cells.str.contains(_SIGN_FLAG))
+    if spec.kind != "number" and are_labels(measured) and signed.n_unique() < 2:
+        return _multiplied(spec, cells, remarks)
     if limits.any():
-        notes.append(
-            f"{spec.name} has a limit in place of a number in "
-            f"{counted(int(limits.sum()), 'cell')}, read as missing: {_some(cells.filter(limits))}."
-        )
-    cells = _multiplied(spec, _unflagged(spec, measured, _SIGN_FLAG, notes), notes)
-    return (
-        _unflagged(spec, cells, _LETTER_FLAG, notes) if _letters_are_flags(spec, cells) else cells
-    )
+        remarks["limits in place of a number were read as missing:"] = _some(cells.filter(limits))
+    cells = _multiplied(spec, _unflagged(measured, _SIGN_FLAG, remarks), remarks)
+    return _unflagged(cells, _LETTER_FLAG, remarks) if _letters_are_flags(spec, cells) else cells
 
 
 def are_labels(cells: pl.Series) -> bool:
@@ -74,17 +73,15 @@ def _letters_are_flags(spec: ColumnSpec, cells: pl.Series) -> bool:
     )
 
 
-def _unflagged(spec: ColumnSpec, cells: pl.Series, pattern: str, notes: list[str]) -> pl.Series:
+def _unflagged(cells: pl.Series, pattern: str, remarks: Remarks) -> pl.Series:
     flags = cells.str.extract(pattern, 2).drop_nulls()
     if flags.is_empty():
         return cells
-    notes.append(
-        f"In {spec.name}, flags were taken off {counted(len(flags), 'number')}: {_some(flags)}."
-    )
+    remarks.setdefault("flags were taken off the numbers:", []).extend(_some(flags))
     return cells.str.replace(pattern, "${1}").str.strip_chars_end()
 
 
-def _multiplied(spec: ColumnSpec, cells: pl.Series, notes: list[str]) -> pl.Series:
+def _multiplied(spec: ColumnSpec, cells: pl.Series, remarks: Remarks) -> pl.Series:
     suffixes = cells.str.extract(_SUFFIX, 2)
     if not suffixes.count():
         return cells
@@ -95,8 +92,8 @@ def _multiplied(spec: ColumnSpec, cells: pl.Series, notes: list[str]) -> pl.Seri
     if not powers.count():
         return cells
     meanings = pl.DataFrame({"power": powers, "suffix": suffixes}).drop_nulls().unique().rows()
-    shown = listed([f"{quoted(suffix)} as {10**power:,}" for power, suffix in sorted(meanings)])
-    notes.append(f"In {spec.name}, numbers were multiplied out, with {shown}.")
+    shown = [f"{quoted(suffix)} as {10**power:,}" for power, suffix in sorted(meanings)]
+    remarks["numbers were multiplied out, with"] = shown
     # An exponent, unlike a product, leaves the number correctly rounded.
     plain = cells.str.extract(_SUFFIX, 1) + "e" + powers.cast(pl.String)
     return (plain + cells.str.extract(_SUFFIX, 3).fill_null("")).fill_null(cells)
@@ -132,5 +129,5 @@ def _is_unitless(spec: ColumnSpec) -> bool:
     return bool(re.fullmatch(f"{CURRENCY}|%|", unit))
 
 
-def _some(cells: pl.Series) -> str:
-    return listed([*map(quoted, cells.unique(maintain_order=True))], most=4)
+def _some(cells: pl.Series) -> list[str]:
+    return [*map(quoted, cells.unique(maintain_order=True).head(20))]

@@ -1,5 +1,6 @@
 """Parsing a column of text as numbers, with notes on its units and stray words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from gdviz.support.words import counted, listed
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import Mask, note_refused, on_one_scale
 from gdviz.tables.kinds.durations import read_durations
-from gdviz.tables.kinds.marks import are_codes, without_marks
+from gdviz.tables.kinds.marks import Remarks, are_codes, without_marks
 from gdviz.tables.kinds.numbers import (
     OTHER_MARK,
     NumberCells,
@@ -24,7 +25,7 @@ from gdviz.tables.kinds.spellings import (
     is_measure,
     quoted,
 )
-from gdviz.tables.kinds.units import convertible
+from gdviz.tables.kinds.units import DURATION_UNITS, convertible
 from gdviz.tables.names import ColumnSpec
 from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.table import Column
@@ -45,7 +46,7 @@ class NumberParser:
     missing_seen: set[str] = field(default_factory=set)
     unread_rows: set[int] = field(default_factory=set)
     """Those with a cell that cannot be put on its model's scale."""
-    _units: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    _shared: dict[tuple[str, str], tuple[int, list[str], list[str]]] = field(default_factory=dict)
 
     def has_only_strays(
         self, numbers: NDArray[np.float64], others: pl.Series, forced: bool
@@ -92,17 +93,18 @@ class NumberParser:
     def _note_missing(self, spellings: pl.Series) -> None:
         self.missing_seen.update(spellings.drop_nulls().unique().sort().head(20).to_list())
 
+    def _share_note(self, start: str, name: str, end: str, marks: Sequence[str] = ()) -> None:
+        """One note for all the columns of which it is true, with their names in the middle."""
+        at, names, seen = self._shared.setdefault((start, end), (len(self.notes), [], []))
+        names.append(name)
+        seen += [mark for mark in marks if mark not in seen]
+        self.notes[at : at + 1] = [f"{start} {listed(names)}{end}{listed(seen, most=6)}."]
+
     def _note_unit(self, name: str, found: NumberCells, count: int, rescaled: bool) -> None:
-        """One note for each unit, however many columns have it."""
         if found.unit not in found.rows:
             return
-        if found.unit not in self._units:
-            self._units[found.unit] = (len(self.notes), [])
-            self.notes.append("")
-        at, names = self._units[found.unit]
-        names.append(name)
         example = ", so 5% is 5" if found.unit == "%" and not rescaled else ""
-        self.notes[at] = f"The {quoted(found.unit)} in {listed(names)} was taken off{example}."
+        self._share_note(f"The {quoted(found.unit)} in", name, f" was taken off{example}")
         bare = count - sum(int(rows.sum()) for rows in found.rows.values())
         if example and bare > 0:
             self.notes.append(f"{name} has no % in {counted(bare, 'cell')}, read as written.")
@@ -148,14 +150,14 @@ class NumberParser:
         """None if the column is not one of numbers, unless its kind is set."""
         name, forced = spec.name, spec.kind == "number"
         cells = self._blank_missing(written)
-        blank, remarks = cells.is_null(), list[str]()
+        blank, remarks, marks = cells.is_null(), list[str](), Remarks()
         if forced:
             cells = cells.str.replace("(?i)^true$", "1").str.replace("(?i)^false$", "0")
         elif self._are_choices(name, cells):
             return None
         lengths, unit = read_durations(spec, cells) or (None, _model_unit(spec))
         if lengths is None:
-            cells = without_marks(spec, cells, remarks)
+            cells = without_marks(spec, cells, marks)
         else:
             if not spec.quantity:
                 remarks.append(_note_on_durations(name, cells, lengths, unit))
@@ -187,6 +189,8 @@ class NumberParser:
         if proven:
             self.marks_used.add(proven)
         self.notes += remarks
+        for remark, shown in marks.items():
+            self._share_note("In", name, f", {remark} ", shown)
         numbers = values.to_numpy()
         units = {unit: rows & ~np.isnan(numbers) for unit, rows in found.rows.items()}
         found = replace(found, rows={unit: rows for unit, rows in units.items() if rows.any()})
@@ -207,7 +211,7 @@ def _model_unit(spec: ColumnSpec) -> str:
 def _note_on_durations(name: str, cells: pl.Series, lengths: pl.Series, unit: str) -> str:
     at = lengths.is_not_null().arg_true()[0]
     return (
-        f"{name} holds durations, read in {'seconds' if unit == 's' else 'minutes'}, so "
+        f"{name} holds durations, read in {DURATION_UNITS[unit]}, so "
         f"{quoted(cells[at])} is {lengths[at]:,.12g}. If they are times of day, set its kind "
         "to date."
     )

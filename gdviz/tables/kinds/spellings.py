@@ -30,6 +30,10 @@ CURRENCY = r"(?:[A-Z]{1,2}\$|[$€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|
 GAPS = " \u00a0\u202f\u2009'’"
 """Thousands separators that are never a decimal mark."""
 
+FLAG_SIGNS = r"[*#†‡]{1,3}|\[(?:[a-z]|\d\d?)\]|\([bepru]\)"
+FLAG_LETTERS = "[bcdefinprsuz]"
+"""These mark a number as estimated or provisional, or point to a footnote."""
+
 NUMBER_WITH_UNIT = re.compile(
     rf"\(?[-+−–]?(?P<before>{CURRENCY})?\s?\(?[-+−–]?"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*)"
@@ -73,6 +77,11 @@ Shape = Literal["blank", "number", "date", "word"]
 
 _TRUTH = {"true": "True", "false": "False"}
 _BARE = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:(?:[eE][-+]?|[dD][-+])\d+)?")
+# Whole numbers such as <18 and 10k are as often names.
+_MARKED = re.compile(
+    rf"[-+]?\d[\d.,]*(?:\s?(?:{FLAG_SIGNS})| {FLAG_LETTERS}{{1,2}})|[<>≤≥]\s?\d*[.,]\d+"
+    rf"|-?{CURRENCY}?(?:\d+[.,]\d+|\d{{3}})(?:[kKMB]|bn)"
+)
 _GROUPED = re.compile(rf"(?:\d*|\d{{1,3}}(?:,\d\d)*(?:[.,{GAPS}]\d{{3}})+)(?:[.,]\d*)?")
 _DIGIT = re.compile(r"\d")
 _NO_NUMBER = re.compile(NO_NUMBER)
@@ -91,6 +100,8 @@ def shape(cell: str) -> Shape:
         return "word"
     if re.match(DATE, cell):
         return "date"
+    if _MARKED.fullmatch(cell):
+        return "number"
     match = NUMBER_WITH_UNIT.fullmatch(cell)
     if not match or not _GROUPED.fullmatch(match["digits"]):
         return "word"

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 FRACTION = "fraction"
 """The unit of a workbook's percentages, which are stored as 0.1 and shown as 10%."""
+DURATION_UNITS = {"s": "seconds", "min": "minutes"}
 
 
 class Unit(NamedTuple):
