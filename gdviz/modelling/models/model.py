@@ -269,6 +269,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             )
         return self.family.probabilities(self._scores_of(data, reading)).T
 
+    def predict_class(self, data: object, **reading: Any) -> NDArray[Any]:
+        """By the threshold, or else the likeliest, with None for NaN. It is like `predict`."""
+        shares, threshold = self.predict_proba(data, **reading), self.settings.threshold
+        codes = shares.argmax(axis=1) if threshold is None else shares[:, 1] >= threshold
+        labels = np.array(self.classes, object)[codes.astype(np.intp)]
+        return np.where(np.isnan(shares[:, 0]), np.array(None), labels)
+
     def predict_interval(self, data: object, level: float = 0.9, **reading: Any) -> Matrix:
         """Rows × (lower, upper), which hold that share of new rows. Otherwise it is like `predict`.
 

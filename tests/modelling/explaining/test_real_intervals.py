@@ -2,8 +2,8 @@
 
 import pytest
 
-import gdviz
-from tests.benchmarks.new_rows import held_out_masks, read
+from tests.benchmarks.intervals import coverage
+from tests.benchmarks.new_rows import read
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -11,8 +11,4 @@ from tests.benchmarks.new_rows import held_out_masks, read
 @pytest.mark.parametrize("name", ["housing.csv", "SeoulBikeData.csv"])
 def test_coverage(name, options, reference_data):
     frame, target, _ = read(reference_data, name)
-    (held,) = held_out_masks(len(frame))
-    model = gdviz.fit(frame[~held], target, missing="fill", validate=True, **options)
-    assert (
-        0.87 <= frame[held][target].between(*model.predict_interval(frame[held]).T).mean() <= 0.93
-    )
+    assert 0.87 <= coverage(frame, target, **options) <= 0.93

@@ -48,6 +48,7 @@ def test_a_refusal_names_its_cause(options, cause):
 def test_every_accuracy_is_at_the_threshold():
     model, run = fitted(DATA, threshold=0.2, **LOGISTIC)
     assert model.metrics["accuracy"] == accuracy_score(DEAR, model.predict(DATA) >= 0.2)
+    assert (model.predict_class(DATA) == np.where(model.predict(DATA) >= 0.2, "yes", "no")).all()
     assert model.baseline_metrics["accuracy"] == DEAR.mean()
     folds = sorting_of(run, True, silent).ranked
     assert model.cv_metrics["accuracy"] == approx(np.trace(folds.confusion(0.2)) / len(DATA))

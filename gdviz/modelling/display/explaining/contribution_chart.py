@@ -23,6 +23,11 @@ def _steps(found: Contributions, values: Mapping[str, str]) -> list[tuple[str, f
     return [*steps, ("held at the limit", found.limit[0])] if found.limit[0] else steps
 
 
+def _signed(step: float, resolution: float) -> str:
+    size = readable(abs(step), resolution)
+    return f"{'+' if step > 0 else '−'}{size}" if size.strip("0.") else "0"
+
+
 def contribution_chart(row: TypedRow, progress: Progress) -> Chart:
     """The row must be one that can be scored."""
     assert row.table
@@ -38,7 +43,7 @@ def contribution_chart(row: TypedRow, progress: Progress) -> Chart:
     joints = path(np.repeat(levels, 2), np.repeat(-np.arange(len(levels) + 1), 2)[1:-1])
     resolution = model.resolution
     texts = [
-        Text(max(pair), y, f"{'+' if step >= 0 else '−'}{readable(abs(step), resolution)}")
+        Text(max(pair), y, _signed(step, resolution))
         for *pair, y, step in zip(levels[:-1], levels[1:], ys.tolist(), steps, strict=True)
     ]
     texts += [

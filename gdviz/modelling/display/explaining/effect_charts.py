@@ -80,7 +80,7 @@ def importance_chart(ranking: Ranking, chosen: str = "", most: int | None = None
     )
     ys, marked = -np.arange(len(names)), np.array([name == chosen for name in names])
     bars = boxes(0, sizes, ys - 0.36, ys + 0.36)
-    of = "that of each row's likeliest class" if model.class_scores else "the prediction"
+    of = "the predicted class's probability" if model.class_scores else "the prediction"
     return Chart(
         "Which columns matter",
         (f"mean change in {predicted_name(model)}", ""),

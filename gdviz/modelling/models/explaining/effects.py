@@ -27,7 +27,7 @@ from gdviz.support.progress import Progress, silent
 if TYPE_CHECKING:
     from gdviz.modelling.models.model import Model
 
-_MOST_ROWS, _MOST_CELLS = 1000, 2**21
+_MOST_ROWS, _MOST_CELLS = 1500, 2**21
 _POINTS, _FEW_VALUES, _BINS = 100, 31, 60
 _NUDGE = 1e-5
 

@@ -10,7 +10,7 @@ from gdviz.ui.widgets.basics import clipped, column, label
 from gdviz.ui.widgets.maths.formula import Formula
 from gdviz.ui.widgets.maths.typesetting import latex_text
 
-_LONGEST_EQUATION = 140
+_LONGEST_EQUATION = 120
 _LONGEST_TYPESET = 130
 
 
