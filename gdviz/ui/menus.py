@@ -168,13 +168,13 @@ class Menus:
         self._absent_on_a_surface += menu.actions()
         menu.addSeparator()
         self._add(
-            menu, "Table of &Runs", partial(workspace.display.toggle_drawer, "runs"), "Ctrl+7"
+            menu, "Table of &Runs", partial(workspace.display.toggle_drawer, "runs"), "Ctrl+8"
         )
         self._add(
-            menu, "Step in &Numbers", partial(workspace.display.toggle_drawer, "numbers"), "Ctrl+8"
+            menu, "Step in &Numbers", partial(workspace.display.toggle_drawer, "numbers"), "Ctrl+9"
         )
         self._improvements = self._always(
-            menu, "&Improvements", self._toggle_improvements, "Ctrl+9"
+            menu, "&Improvements", self._toggle_improvements, "Ctrl+0"
         )
         self._add(menu, "Show or Hide the &Settings", commands.toggle_sidebar, "Ctrl+B")
         menu.addSeparator()

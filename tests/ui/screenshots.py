@@ -49,10 +49,14 @@ def analysis(app):
     app.tab("Overfitting")
     shoot(app, "overfitting")
     app.menu("Palmer penguins").discard().choose(app.sidebar.training.solver, "Normal equation")
-    app.tab("Model")
-    shoot(app, "model")
-    app.tab("Data")
-    shoot(app, "data")
+    app.workspace.editor.change(target="body_mass_g", terms=("spline(flipper_length_mm, 4)",))
+    app.workspace.display.show(effect="flipper_length_mm")
+    for tab in ("Model", "Explore", "Data"):
+        app.tab(tab)
+        shoot(app, tab.lower())
+    app.menu("Two classes").discard().train().workspace.editor.change(threshold=0.3)
+    app.workspace.display.show(tab="Model", page="classes", costs=(1.0, 3.0))
+    shoot(app, "threshold")
 
 
 def course(app):
