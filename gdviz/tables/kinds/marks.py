@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from gdviz.tables.kinds.spellings import CURRENCY, FLAG_LETTERS, FLAG_SIGNS, is_measure, quoted
+from gdviz.tables.kinds.units import UNITS
 from gdviz.tables.names import ColumnSpec
 
 _POWERS = {"k": 3, "thousand": 3, "mn": 6, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
@@ -19,6 +20,7 @@ _SIGN_FLAG = rf"(\d.*?)\s?({FLAG_SIGNS})$"
 _LETTER_FLAG = rf"(\d |[.,]\d+)({FLAG_LETTERS}{{1,3}}|[A-IPR])$"
 _KELVIN_OR_MOLAR = r"\d K|\d{4}K|^0[.,]\d+ M"
 _KELVIN_OR_MOLAR_NAME = re.compile(r"(?i)(?:\b|_)(?:temp|kelvin|conc(?:en|\b|_)|molar)|^t$")
+_ONLY_UNITS = sorted(UNITS.keys() - {"K", "s", "A"})
 _MAY_HAVE_MARKS = r"[0-9][^0-9]*[A-Za-z*#†‡][^0-9]*$|^[<>≤≥]|\]$"
 
 
@@ -30,7 +32,8 @@ def without_marks(spec: ColumnSpec, cells: pl.Series, remarks: Remarks) -> pl.Se
     """Flags are taken off, multipliers become exponents, and limits become null."""
     # A model that recorded no unit was trained before marks were read.
     is_older = spec.quantity and spec.quantity.unit is None
-    if is_older or not cells.str.contains(_MAY_HAVE_MARKS).any():
+    in_units = cells.str.strip_chars_start("+-0123456789., ").is_in(_ONLY_UNITS)
+    if is_older or not cells.filter(~in_units).str.contains(_MAY_HAVE_MARKS).any():
         return cells
     limits = cells.str.contains(_LIMIT).fill_null(False)
     measured = cells.set(limits, None)
