@@ -41,7 +41,7 @@ examples:
 
 `gdviz COMMAND --help` lists a command's options.
 Exit status: 0 done, 2 bad input or usage, 3 the run did not converge."""
-_TABLE = "a table: text, .gz, .xlsx or Parquet"
+_TABLE = "a table: text, .gz, .xlsx, Parquet, ARFF, SPSS or Stata"
 _MODEL = "a model that gdviz saved"
 
 

@@ -8,7 +8,10 @@ from typing import Literal
 from gdviz.tables.kinds.columns import spell, to_float
 from gdviz.tables.kinds.units import UNITS
 
-SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
+SPREADSHEET_ERRORS = (
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV"),
+    *("#SPILL!", "#CALC!"),
+)
 MISSING = frozenset(
     {"", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "nan", "NAN", "NaT", "<NA>", "?", "***"}
     | {"null", "NULL", "Null", "\\N", *SPREADSHEET_ERRORS}

@@ -143,7 +143,10 @@ class ChartPlot(Plot):
                 high - bar.value() - min(rows, fitting) - 0.2 - spare,
                 high - bar.value() + spare,
             )
-        margin, advance = 10 * theme().scale + (rows > fitting) * 6, theme().metrics.horizontalAdvance
+        margin, advance = (
+            10 * theme().scale + (rows > fitting) * 6,
+            theme().metrics.horizontalAdvance,
+        )
         across = chart.x_frame(self.view.width(), lambda text: advance(text) + margin)
         self.view.setRange(xRange=across, yRange=(low, high), padding=0)
         self._mark_y_axis()

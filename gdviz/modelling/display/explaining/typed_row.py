@@ -97,7 +97,7 @@ class TypedRow:
         if isinstance(spec, CategoryInput):
             return None
         text, number = text.strip(), self._number(spec, text)
-        if not text or text in self.model.missing_values:
+        if not text or text in self.model.missing_values or number in spec.missing_codes:
             return Doubt.BLANK if spec.fill is None else Doubt.FILLED
         if not math.isfinite(number):
             return Doubt.NO_DATE if isinstance(spec, DateInput) else Doubt.NO_NUMBER
