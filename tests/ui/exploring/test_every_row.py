@@ -49,7 +49,7 @@ def test_an_outlier_that_the_sample_lacks_can_be_dragged(app, opened):
 def test_rows_that_move_with_theta_are_all_drawn_once_it_rests(app, opened):
     frame = gems(3)
     fit = opened(frame).train().tab("Descent").fit
-    until(lambda: keys(fit) == ["all 40,000 rows"])
+    assert keys(fit) == ["all 40,000 rows"]
     x, y = frame.drop(columns="y"), frame.y
     assert fit.every_row.layer.rows.ys == approx(LinearRegression().fit(x, y).predict(x), abs=1e-3)
     app.playback.seek(1)
@@ -67,7 +67,6 @@ def test_the_boundary_and_the_mistakes_follow_the_threshold(app, opened):
     x, y = frame[["x0", "x1"]].to_numpy(), (frame.y > 2.2).astype(int)
     opened(frame.assign(y=y)).workspace.editor.change(solver=None)
     fit, peer = app.train().tab("Descent").fit, LogisticRegression(C=np.inf, tol=1e-10).fit(x, y)
-    until(lambda: keys(fit)[-1].endswith("of 40,000"))
     points = fit.every_row.layer.rows
     app.workspace.editor.change(threshold=0.2)
     assert not app.workspace.worker.jobs.keys() - {"verdict"}

@@ -3,12 +3,12 @@
 Scoring every row takes longer than a frame, so whatever moves with θ is of a sample until θ rests.
 """
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Indices, Matrix, Vector
@@ -24,7 +24,7 @@ from gdviz.ui.state.jobs.derived import Derived
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 
-_MILLISECONDS_UNTIL_AT_REST = 120
+_SECONDS_UNTIL_AT_REST = 0.1
 
 
 class Scored(NamedTuple):
@@ -48,14 +48,9 @@ class EveryRow:
         self._workspace = workspace
         self._placed = Derived[Placed](workspace.worker, "Placing every row", arrived)
         self.layer = RowsLayer(plot, workspace, depth=99)
-        self._weights = b""
-        self._moving = QTimer(plot, singleShot=True, interval=_MILLISECONDS_UNTIL_AT_REST)
-        self._moving.timeout.connect(arrived)
 
     def forget(self) -> None:
-        self._moving.stop()
         self._placed.clear()
-        self._weights = b""
         self.layer.show_rows(None)
 
     def at(self, axes: Axes, weights: Vector | None) -> tuple[Points | None, Scored | None]:
@@ -65,13 +60,10 @@ class EveryRow:
             self._placed.clear()
             return None, None
         now, rows = weights.tobytes(), (preview.dataset, bool(preview.held.any()))
-        if self._weights not in (b"", now):
-            self._moving.start()
-        self._weights = now
-        stays = last is not None and not axes.moves_rows and last.scored.axes.names == axes.names
+        stays = last is not None and not axes.moves_rows and _look(last.scored.axes) == _look(axes)
         known = last if last and stays and last.scored.axes.preview.same_rows(preview) else None
-        at_rest = not (self._moving.isActive() or self._workspace.playback.playing)
-        if at_rest or not (axes.moves_rows or known or self._placed.busy):
+        can_wait = axes.moves_rows or known or self._placed.busy
+        if not (can_wait and self._workspace.playback.playing):
             # While a point is dragged, the last rows stand in for the next.
             last = self._placed.want((rows, now), partial(_place, axes, weights, known), stays)
         if last and last.weights == now and last.scored.axes.preview.same_rows(preview):
@@ -99,7 +91,15 @@ class EveryRow:
             self.layer.show_rows(None)
 
 
+def _look(axes: Axes) -> object:
+    return axes.names, axes.preview.classes, bool(axes.preview.held.any())
+
+
 def _place(axes: Axes, weights: Vector, known: Placed | None, progress: Progress) -> Placed:
+    if known or axes.moves_rows:
+        # While the playhead is dragged, the next θ cancels this before any row is read.
+        time.sleep(_SECONDS_UNTIL_AT_REST)
+        progress("", 0.0)
     whole = axes_for(known.scored.axes.preview if known else axes.preview.whole(), axes.box)
     with np.errstate(all="ignore"):
         scores = whole.preview.scores(weights, progress)
