@@ -108,7 +108,7 @@ def _structure_fault(model: Model) -> str | None:
 
 def _fits(background: Background, model: Model) -> bool:
     try:
-        return background.fits(model.variables)
+        return background.fits(model.covariates)
     except GdvizError:
         return False
 

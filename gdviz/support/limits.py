@@ -26,6 +26,8 @@ MAX_SCENE_CHARACTERS = 1_000
 MAX_TITLE_CHARACTERS = 80
 MAX_COMPARED_RUNS = 20
 MAX_EDITED_ROWS = 5_000
+MAX_NUMBERED_ROWS = 5_000
+"""The most that the window excludes by number, so that the copied command fits in a shell."""
 MAX_GENERATED_ROWS = 100_000
 MAX_NESTING = 32
 MAX_FORMULA_CHARACTERS = 1_000

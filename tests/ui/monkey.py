@@ -133,6 +133,9 @@ class Monkey:
             self.app.window.tabs.setCurrentIndex(self.random.choice([0, 1, 1, 2, 2, 3, 4, 5, 5, 6]))
             pages = ["effects", "coefficients", "errors", "classes"]
             self.app.workspace.display.show(page=self.random.choice(pages))
+            self.app.workspace.display.show(
+                explore=self.random.choice(["plot", "gallery", "correlations"])
+            )
 
     def _menu(self):
         menus = [m for m in self.app.window.findChildren(QMenu) if m.parentWidget().isVisible()]

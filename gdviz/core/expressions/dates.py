@@ -1,13 +1,14 @@
 """Dates as numbers: days since 1970-01-01, with the time of day to the millisecond."""
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
 from gdviz.core.arrays import Vector
 
 EPOCH = datetime(1970, 1, 1)
+FIRST_DAY, LAST_DAY = ((day - EPOCH.date()).days for day in (date.min, date.max))
 MILLISECONDS_PER_DAY = 86_400_000
 EPOCH_WEEKDAY = 3
 HOUR_MARGIN = 1e-7
@@ -36,3 +37,11 @@ DATE_PARTS: dict[str, Callable[[Vector], Vector]] = {
 
 def moment(days: float) -> datetime:
     return EPOCH + timedelta(milliseconds=round(days * MILLISECONDS_PER_DAY))
+
+
+def written_date(days: float, only_time: bool = False) -> str:
+    """In ISO, to the second, and without a time at midnight."""
+    day, time = (
+        moment(min(max(days, FIRST_DAY), LAST_DAY + 0.99999)).isoformat(" ", "seconds").split()
+    )
+    return time if only_time else day if time == "00:00:00" else f"{day} {time}"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Indices, Mask, Vector
-from gdviz.core.expressions.dates import moment
+from gdviz.core.expressions.dates import written_date
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.data.columns import Target
 from gdviz.modelling.data.dates import holds_dates, with_days
@@ -18,8 +18,6 @@ from gdviz.tables.table import Column, Table
 
 _BINS = 20
 _MOST_ROWS = 50_000
-# Of the years 1 to 9999. A bin's edge may lie beyond them.
-_FIRST_DAY, _LAST_DAY = -719_162, 2_932_896
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +52,6 @@ def profile_columns(
 def has_mean(target: Target) -> bool:
     """Of two classes it is the share of one. The codes of more have no order."""
     return len(target.classes or ()) <= 2
-
-
-def written_date(days: float, only_time: bool = False) -> str:
-    """In ISO, to the second, and without a time at midnight."""
-    day, time = moment(min(max(days, _FIRST_DAY), _LAST_DAY)).isoformat(" ", "seconds").split()
-    return time if only_time else day if time == "00:00:00" else f"{day} {time}"
 
 
 def _with_any_days(column: Column) -> Column:

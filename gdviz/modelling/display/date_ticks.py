@@ -3,9 +3,8 @@
 import math
 from datetime import date, timedelta
 
-from gdviz.core.expressions.dates import EPOCH, moment
+from gdviz.core.expressions.dates import EPOCH, FIRST_DAY, LAST_DAY, moment
 
-_FIRST, _LAST = ((day - EPOCH.date()).days for day in (date.min, date.max))
 _MINUTES_PER_DAY, _DAYS_PER_MONTH = 1440, 30.44
 _MINUTES = (
     1,
@@ -24,7 +23,7 @@ _MONTHS = (1, 2, 3, 6, *(12 * years for years in (1, 2, 5, 10, 20, 50, 100, 200,
 
 def date_ticks(low: float, high: float, least: float, times: bool = False) -> dict[float, str]:
     """Days that are `least` or more apart, with their labels. `times` leaves the dates out."""
-    low, high = max(low, _FIRST), min(high, _LAST)
+    low, high = max(low, FIRST_DAY), min(high, LAST_DAY)
     if not low < high:
         return {}
     minutes = next((each for each in _MINUTES if each >= least * _MINUTES_PER_DAY), None)

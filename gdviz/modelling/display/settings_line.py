@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.display.labels import run_name, term_traits
 from gdviz.modelling.runs.run import Run, as_fit
+from gdviz.modelling.settings import Settings
 from gdviz.modelling.surfaces.surface import as_surface
 from gdviz.support.words import counted, figure
 
@@ -13,6 +14,16 @@ def settings_line(runs: Sequence[Run]) -> str:
     """Of several runs, only what they all share."""
     facts = [_facts(run) for run in runs] or [[]]
     return "  ·  ".join(fact for fact in facts[0] if all(fact in each for each in facts))
+
+
+def table_line(name: str, settings: Settings) -> str:
+    """For a figure of the rows alone."""
+    return "  ·  ".join([name, *_rows_left_out(settings)])
+
+
+def _rows_left_out(settings: Settings) -> list[str]:
+    excluded = [f"{counted(len(settings.exclude_rows), 'row')} excluded"]
+    return [*(f"where {x}" for x in settings.where), *(excluded if settings.exclude_rows else ())]
 
 
 def step_counter(iteration: int, last: int, several: bool) -> str:
@@ -39,6 +50,7 @@ def _facts(run: Run) -> list[str]:
     edited = ", edited by hand" if fit.settings.edits and fit.settings.edits.count else ""
     return [
         f"{dataset.table.name} ({rows}{held_out}{edited})",
+        *_rows_left_out(fit.settings),
         f"target {dataset.target.label}",
         dataset.family.title,
         *training,

@@ -1,7 +1,6 @@
 """A column of dates: a number of days since 1970-01-01, so that its term is a trend per day."""
 
 from collections.abc import Sequence
-from datetime import date
 from typing import Self
 
 import numpy as np
@@ -9,14 +8,12 @@ from msgspec.structs import replace
 
 from gdviz.core.arrays import Indices
 from gdviz.core.expressions import DatePart, Expression
-from gdviz.core.expressions.dates import DATE_PARTS, EPOCH, moment
+from gdviz.core.expressions.dates import DATE_PARTS, FIRST_DAY, LAST_DAY, written_date
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.settings import Settings
 from gdviz.tables.names import Dates
 from gdviz.tables.options import DateOrder
 from gdviz.tables.table import Column
-
-_FIRST_DAY, _LAST_DAY = (day.toordinal() - EPOCH.toordinal() for day in (date.min, date.max))
 
 
 class DateInput(NumberInput, frozen=True, tag="date"):
@@ -44,11 +41,7 @@ class DateInput(NumberInput, frozen=True, tag="date"):
         return DatePart(column, name, fill)
 
     def written(self, days: float) -> str:
-        """In ISO, to the second, and without a time at midnight."""
-        when = moment(days).replace(microsecond=0)
-        if self.order == "time":
-            return when.time().isoformat()
-        return when.isoformat(" ").removesuffix(" 00:00:00")
+        return written_date(days, self.order == "time")
 
     @property
     def usual(self) -> float:
@@ -57,6 +50,6 @@ class DateInput(NumberInput, frozen=True, tag="date"):
 
     def fault(self) -> str | None:
         days = (self.low, self.high, self.mean, self.fill or 0.0)
-        if not all(_FIRST_DAY <= day < _LAST_DAY + 1 - 1e-8 for day in days):
+        if not all(FIRST_DAY <= day < LAST_DAY + 1 - 1e-8 for day in days):
             return f"{self.name} has a date outside the years 1 to 9999"
         return super().fault()

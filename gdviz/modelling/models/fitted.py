@@ -15,7 +15,7 @@ from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.equation import Equation, ModelTerm
 from gdviz.modelling.models.explaining.background import Background
-from gdviz.modelling.models.explaining.variables import Variables
+from gdviz.modelling.models.explaining.covariates import Covariates
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.errors import error_quantiles, measure_errors, readout_of
 from gdviz.modelling.runs.problem import Problem
@@ -95,7 +95,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
     if not run.cost.is_smooth and _centres_hide_zeros(run, weights, coefficients):
         weights, inputs = coefficients, tuple(map(_uncentred, inputs))
         term_means = dataset.training.raw_mean
-    variables = Variables(dataset.predictors, dataset.design.terms)
+    covariates = Covariates(dataset.predictors, dataset.design.terms)
     equations = _equations(run, theta, weights, coefficients, errors)
     own, class_scores = (_zeroed(equations[0]), equations) if equations[1:] else (equations[0], ())
     return Model(
@@ -138,7 +138,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         baseline_metrics=measured.baseline,
         holdout_baseline_metrics=measured.holdout_baseline,
         error_quantiles=quantiles,
-        background=Background.of(variables, dataset.design, term_means),
+        background=Background.of(covariates, dataset.design, term_means),
         notes=tuple(notes),
     )
 

@@ -37,7 +37,7 @@ from gdviz.modelling.keywords import from_keywords
 from gdviz.modelling.models.equation import Equation, ModelTerm, Parameter
 from gdviz.modelling.models.explaining.background import Background
 from gdviz.modelling.models.explaining.contributions import importance, named_contributions
-from gdviz.modelling.models.explaining.variables import Variables
+from gdviz.modelling.models.explaining.covariates import Covariates
 from gdviz.modelling.models.scorer import Scorer
 from gdviz.modelling.models.training_table import require_not_training_table
 from gdviz.modelling.settings import Settings
@@ -239,8 +239,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
         return Predictors(self.inputs, self.chosen, self.only_in_formulas)
 
     @cached_property
-    def variables(self) -> Variables:
-        return Variables(self.predictors, self.scorer.terms)
+    def covariates(self) -> Covariates:
+        return Covariates(self.predictors, self.scorer.terms)
 
     @cached_property
     def scorer(self) -> Scorer:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from gdviz.modelling.display.settings_line import settings_line, step_counter
+from gdviz.modelling.display.settings_line import settings_line, step_counter, table_line
 from gdviz.support.errors import GdvizError
 from gdviz.support.files import atomic_write
 from gdviz.ui.figures.figure import KINDS, Figure, plots_in
@@ -15,7 +15,10 @@ from gdviz.ui.widgets.file_dialogs import ask_save
 
 
 def figure_of(workspace: Workspace, panels: Sequence[Panel]) -> Figure:
-    runs, playback = workspace.runs, workspace.playback
+    runs, playback, document = workspace.runs, workspace.playback, workspace.document
+    if document.study and workspace.display.views.tab == "Explore":
+        name = document.study.unedited_table(document.settings).name
+        return Figure(panels, table_line(name, document.settings))
     current = [runs.current] if runs.current else []
     settings = settings_line(
         runs.played() if workspace.display.views.tab == "Scalings" else current

@@ -19,4 +19,4 @@ class Drawer(QStackedWidget):
     def _show(self) -> None:
         views = self._workspace.display.views
         self.setCurrentWidget(self.numbers if views.drawer == "numbers" else self.runs)
-        self.setVisible(bool(views.drawer) and views.tab not in ("Data", "Predict"))
+        self.setVisible(bool(views.drawer) and views.tab not in ("Data", "Explore", "Predict"))

@@ -16,6 +16,7 @@ from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import STRETCH, boxed, clipped, column, label, named, row, tool
 from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.page_bar import PageBar
 
 _PAGES = {
     "gallery": ("Gallery", "The target against each column"),
@@ -34,9 +35,7 @@ class ExploreView(View):
         self.gallery, self.matrix = Gallery(workspace), CorrelationMatrix()
         self.plot = RowsPlot("Plot", workspace)
         self._panels = {"gallery": self.gallery, "plot": self.plot, "correlations": self.matrix}
-        self.pages = {
-            page: tool(text, tip, partial(self._turn, page)) for page, (text, tip) in _PAGES.items()
-        }
+        self.bar = PageBar(_PAGES, lambda page: show(explore=page))
         self.up = DropDown("Column up", lambda name: self._choose(up=name), 6)
         self.across = DropDown("Column across", lambda name: self._choose(across=name), 6)
         self.colour = DropDown("Column to colour by", lambda name: show(colour=name), 6)
@@ -52,12 +51,9 @@ class ExploreView(View):
         self._choosers = boxed(
             row(*up, label("against"), *across, self.swap, (self._colouring, 3), spacing=4)
         )
-        for button in self.pages.values():
-            button.setCheckable(True)
         for box in (self.up, self.across, self.colour):
             box.setToolTip(box.accessibleName())
-        pages = row(*self.pages.values(), spacing=0)
-        top = row(pages, (self._choosers, 100), STRETCH, spacing=16)
+        top = row(self.bar, (self._choosers, 100), STRETCH, spacing=16)
         self.setLayout(column(top, *((panel, 1) for panel in self._panels.values()), spacing=4))
         self._axes = "", ""
         self.gallery.opened.connect(self._open)
@@ -68,8 +64,8 @@ class ExploreView(View):
     def refresh(self) -> None:
         study, settings = self.workspace.document.study, self.workspace.document.settings
         page = self.workspace.display.views.explore
+        self.bar.show_page(page)
         for name, panel in self._panels.items():
-            self.pages[name].setChecked(name == page)
             panel.setVisible(name == page)
         self._choosers.setVisible(page == "plot")
         if study is None:
@@ -123,10 +119,6 @@ class ExploreView(View):
             box.setVisible(kind in ("number", "log") or (chart is None and box.isChecked()))
         self._colouring.setVisible(kinds[1] != "share")
         self.swap.setVisible(bool(up))
-
-    def _turn(self, page: str) -> None:
-        self.pages[page].setChecked(True)
-        self.workspace.display.show(explore=page)
 
     def _open(self, across: str, up: str) -> None:
         self.workspace.display.show(

@@ -9,7 +9,7 @@ from pytest import approx
 from gdviz.modelling.display.explaining.effect_charts import (
     effect_charts,
     importance_chart,
-    rank_columns,
+    measure_importance,
     training_design,
 )
 from gdviz.modelling.models.explaining.effects import effects_of
@@ -23,7 +23,7 @@ DATA = homes()
 
 def effects(name, **options):
     model, run = fitted(DATA, **options)
-    at = [spec.name for spec in model.variables.specs].index(name)
+    at = [spec.name for spec in model.covariates.specs].index(name)
     return model, effects_of(model, training_design(model, run), at, covariance_of(run, silent))
 
 
@@ -97,7 +97,7 @@ def test_a_date_has_a_trend_without_its_cycles_and_bars_for_each():
 
 def test_the_charts_draw_those_numbers():
     model, run = fitted(DATA, **MODELS["linear"])
-    ranking = rank_columns(model, run, silent)
+    ranking = measure_importance(model, run, silent)
     chart, sizes = importance_chart(ranking), model.importance(DATA)
     assert chart.rows == list(sizes) and chart.rows[0] == "area"
     assert chart.shapes[0].parts[:, 1, 0] == approx(list(sizes.values()))
@@ -109,8 +109,8 @@ def test_the_charts_draw_those_numbers():
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_every_variable_of_every_model_has_finite_charts(name):
-    ranking = rank_columns(*fitted(DATA, **MODELS[name]), silent)
+def test_every_covariate_of_every_model_has_finite_charts(name):
+    ranking = measure_importance(*fitted(DATA, **MODELS[name]), silent)
     for chart in (x for each in ranking.names for x in effect_charts(ranking, each, silent)):
         assert all(np.isfinite(shape.parts).all() for shape in chart.shapes)
 

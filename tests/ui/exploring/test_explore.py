@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QApplication
 
 from tests.modelling.exploring.homes import CAP
 from tests.ui.driver import LEFT, pixel, says
+from tests.ui.pages import turn
 
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 
@@ -64,7 +65,7 @@ def test_a_selection_shows_everywhere_until_escape(app, frame):
     assert boxes.layer.selected.total == expected.sum()
     corners = plotted(app, "price").layer.selected.corners
     assert (corners[:, 3] - corners[:, 2]).sum() == expected.sum()
-    view = app.click(app.tab("Explore").pages["gallery"]).tab("Explore")
+    view = turn(app, "Explore", "Gallery")
     assert view.gallery.thumbnails["area"].selected.total == expected.sum()
     grid = app.tab("Data").rows
     assert [grid.position(row) for row in range(expected.sum())] == list(np.flatnonzero(expected))
@@ -130,7 +131,7 @@ def test_too_many_scattered_rows_are_refused(app, frame):
 
 def test_the_matrix_opens_a_pair_which_is_saved_and_renamed(app, frame, launch, tmp_path):
     view = app.tab("Explore")
-    app.click(view.pages["correlations"])
+    turn(app, "Explore", "Correlations")
     open_cell(app, view.matrix, 1).choose(view.colour, "town").click(view.log_across)
     assert (view.plot.title.text(), view.plot.chart.across.kind) == ("price against area", "log")
     app.edit(app.tab("Data").columns, 1, "Column ✎", "size").tab("Explore")

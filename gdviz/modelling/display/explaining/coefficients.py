@@ -172,7 +172,7 @@ def _ratio(row: Row) -> float:
 
 
 def _rows(model: Model) -> Iterator[Row]:
-    specs, read = model.variables.specs, model.variables.read
+    specs, read = model.covariates.specs, model.covariates.read
     groups = [INTERCEPT] * model.settings.intercept
     groups += [" × ".join(specs[at].name for at in inputs) for inputs in read]
     references = [None] * model.settings.intercept + list(_references(model))

@@ -33,8 +33,8 @@ def contribution_chart(row: TypedRow, progress: Progress) -> Chart:
     assert row.table
     model, design = row.model, row.model.scorer.design(row.table)
     found, count = contributions(model, design, progress), len(model.inputs)
-    quantities = [figure(x[0]) for x in model.variables.design(design).columns[count:]]
-    values = zip(model.variables.specs, (*row.values, *quantities), strict=True)
+    quantities = [figure(x[0]) for x in model.covariates.design(design).columns[count:]]
+    values = zip(model.covariates.specs, (*row.values, *quantities), strict=True)
     names, parts = zip(*_steps(found, {spec.name: text for spec, text in values}), strict=True)
     steps = np.array(parts)
     levels = found.average[0] + np.append(0, steps.cumsum())

@@ -36,13 +36,13 @@ _BAND = "95% confidence"
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Importance:
     model: Model
     design: Design
     """Of the training rows."""
     covariance: Covariance | None
     sizes: dict[str, float]
-    """Of each variable, the largest first."""
+    """Of each covariate, the largest first."""
     rows: int
 
     @property
@@ -57,9 +57,9 @@ def training_design(model: Model, run: FitRun) -> Design:
     return model.predictors.design(columns, model.scorer.terms, rows=dataset.design.rows)
 
 
-def rank_columns(model: Model, run: FitRun, progress: Progress) -> Ranking:
+def measure_importance(model: Model, run: FitRun, progress: Progress) -> Importance:
     design = training_design(model, run)
-    return Ranking(
+    return Importance(
         model, design, covariance_of(run, progress), *importance(model, design, progress)
     )
 
@@ -72,7 +72,7 @@ def predicted_name(model: Model) -> str:
     return f"{model.target} ({model.target_unit})" if model.target_unit else model.target
 
 
-def importance_chart(ranking: Ranking, chosen: str = "", most: int | None = None) -> Chart:
+def importance_chart(ranking: Importance, chosen: str = "", most: int | None = None) -> Chart:
     names, model = ranking.names[:most], ranking.model
     sizes = np.array([ranking.sizes[name] for name in names])
     some = (
@@ -95,16 +95,16 @@ def importance_chart(ranking: Ranking, chosen: str = "", most: int | None = None
 
 
 def effect_charts(
-    ranking: Ranking, name: str, progress: Progress, most_levels: int = _MOST_LEVELS
+    ranking: Importance, name: str, progress: Progress, most_levels: int = _MOST_LEVELS
 ) -> list[Chart]:
     model = ranking.model
-    at = [spec.name for spec in model.variables.specs].index(name)
+    at = [spec.name for spec in model.covariates.specs].index(name)
     effects = effects_of(model, ranking.design, at, ranking.covariance, progress, most_levels)
     return [(_bars if effect.labels else _curve)(model, effect, at) for effect in effects]
 
 
 def _curve(model: Model, effect: Effect, at: int) -> Chart:
-    spec, xs, shapes = model.variables.specs[at], effect.values, list[Shape]()
+    spec, xs, shapes = model.covariates.specs[at], effect.values, list[Shape]()
     dates = spec if isinstance(spec, DateInput) else None
     ends = _ends(model, effect)
     if ends is not None:
@@ -138,7 +138,7 @@ def _curve(model: Model, effect: Effect, at: int) -> Chart:
 
 
 def _bars(model: Model, effect: Effect, at: int) -> Chart:
-    spec, order = model.variables.specs[at], np.arange(len(effect.values))
+    spec, order = model.covariates.specs[at], np.arange(len(effect.values))
     if isinstance(spec, CategoryInput) and not model.class_scores:
         order = np.argsort(-effect.means[0], kind="stable")
     ys, average, shapes = -np.arange(len(order)), effect.average[0], list[Shape]()
@@ -202,7 +202,7 @@ def _ends(model: Model, effect: Effect) -> Vector | None:
 
 def _caption(model: Model, effect: Effect, noun: str) -> str:
     caption = f"The mean prediction if {_rows(effect.rows, model)} all had this {noun}."
-    quantities = [spec.name for spec in model.variables.specs[len(model.inputs) :]]
+    quantities = [spec.name for spec in model.covariates.specs[len(model.inputs) :]]
     columns = columns_of(model.inputs) if quantities else {}
     if made := [x for x in quantities if effect.name in parse_formula(x, columns).columns]:
         caption += f" It also acts through {listed(made, most=3)}."

@@ -14,7 +14,7 @@ from gdviz.modelling.display.explaining.coefficients import DIGITS, Coefficients
 from gdviz.modelling.display.explaining.effect_charts import (
     effect_charts,
     importance_chart,
-    rank_columns,
+    measure_importance,
 )
 from gdviz.modelling.display.explaining.row_charts import plain_chart
 from gdviz.modelling.display.residuals import residual_charts
@@ -123,7 +123,7 @@ def _errors(model: Model) -> Iterator[Block]:
 
 
 def _effects(model: Model, run: FitRun, progress: Progress) -> Iterator[Block]:
-    ranking = rank_columns(model, run, progress)
+    ranking = measure_importance(model, run, progress)
     names = ranking.names[:_MOST_EFFECTS]
     yield Words("heading", "Which columns matter, and how")
     yield importance_chart(ranking, most=_MOST_BARS)

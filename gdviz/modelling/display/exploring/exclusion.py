@@ -9,20 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Mask, Vector
+from gdviz.core.expressions.dates import written_date
 from gdviz.core.expressions.table_formulas import quoted_level, quoted_name
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.data.conditions import rows_meeting
 from gdviz.modelling.data.dates import holds_dates, with_days
 from gdviz.modelling.data.kept_rows import kept_rows, row_numbers
-from gdviz.modelling.data.profile import written_date
 from gdviz.modelling.display.exploring.chart import Pick
 from gdviz.modelling.display.exploring.variables import variable_of
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
+from gdviz.support.limits import MAX_NUMBERED_ROWS
 from gdviz.tables.table import Column, Table
 
-MAX_NUMBERED_ROWS = 5_000
-"""The most that the window excludes by number, so that the copied command fits in a shell."""
 _MOST_LEVELS, _MOST_PICKS = 12, 6
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 

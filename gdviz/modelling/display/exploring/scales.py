@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from gdviz.core.arrays import Indices, Vector
+from gdviz.core.expressions.dates import written_date
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.core.rows.design import systematic_sample
-from gdviz.modelling.data.profile import written_date
 from gdviz.modelling.display.exploring.cloud import Groups
 from gdviz.modelling.display.exploring.variables import Variable, written_number
 

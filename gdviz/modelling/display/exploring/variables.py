@@ -7,11 +7,11 @@ import numpy as np
 
 from gdviz.core.arrays import Mask, Vector
 from gdviz.core.evaluation.metrics import likeliest
+from gdviz.core.expressions.dates import written_date
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.data.columns import target_column
 from gdviz.modelling.data.dates import holds_dates, with_days
 from gdviz.modelling.data.kept_rows import kept_rows
-from gdviz.modelling.data.profile import written_date
 from gdviz.modelling.models.fitted import final_theta
 from gdviz.modelling.runs.errors import readout_of
 from gdviz.modelling.runs.run import FitRun

@@ -7,15 +7,15 @@ from gdviz.core.arrays import Vector
 from gdviz.core.rows.design import Design
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
-from gdviz.modelling.models.explaining.variables import Variables
+from gdviz.modelling.models.explaining.covariates import Covariates
 
 _MOST_ROWS, _MOST_VALUES = 20_000, 24
 
 
 class Marginal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The distribution of one variable, as a few values with their shares."""
+    """The distribution of one covariate, as a few values with their shares."""
 
-    variable: int
+    covariate: int
     values: tuple[float, ...]
     """For a category, the positions of its commonest levels."""
     shares: tuple[float, ...]
@@ -25,30 +25,30 @@ class Background(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     term_means: tuple[float, ...]
     """Of the terms as the weights multiply them."""
     marginals: tuple[Marginal, ...]
-    """Of each variable that shares a term with another."""
+    """Of each covariate that shares a term with another."""
 
     @classmethod
-    def of(cls, variables: Variables, design: Design, term_means: Vector) -> "Background":
-        if shared := variables.shared:
-            design = variables.design(design).subset(design.sample_positions(_MOST_ROWS))
-        marginals = (_marginal(variables, at, design.cells().values(at)) for at in shared)
+    def of(cls, covariates: Covariates, design: Design, term_means: Vector) -> "Background":
+        if shared := covariates.shared:
+            design = covariates.design(design).subset(design.sample_positions(_MOST_ROWS))
+        marginals = (_marginal(covariates, at, design.cells().values(at)) for at in shared)
         return cls(tuple(term_means.tolist()), tuple(marginals))
 
-    def fits(self, variables: Variables) -> bool:
+    def fits(self, covariates: Covariates) -> bool:
         """As it was read from a file."""
-        if [each.variable for each in self.marginals] != variables.shared:
+        if [each.covariate for each in self.marginals] != covariates.shared:
             return False
         for each in self.marginals:
-            spec = variables.specs[each.variable]
+            spec = covariates.specs[each.covariate]
             codes = range(len(spec.levels)) if isinstance(spec, CategoryInput) else each.values
             sized = 0 < len(each.values) == len(each.shares) <= _MOST_VALUES
             if not (sized and {*each.values} <= {*codes} and min(each.shares) > 0):
                 return False
-        return len(self.term_means) == len(variables.terms)
+        return len(self.term_means) == len(covariates.terms)
 
 
-def _marginal(variables: Variables, at: int, cells: Vector) -> Marginal:
-    spec = variables.specs[at]
+def _marginal(covariates: Covariates, at: int, cells: Vector) -> Marginal:
+    spec = covariates.specs[at]
     known = np.sort(cells[~np.isnan(cells)]) if np.isfinite(cells).any() else np.zeros(1)
     values, counts = np.unique(known, return_counts=True)
     if isinstance(spec, CategoryInput):

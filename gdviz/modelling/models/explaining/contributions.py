@@ -37,7 +37,7 @@ class Contributions:
 
     average: Vector
     columns: dict[str, Vector]
-    """By the name of each variable."""
+    """By the name of each covariate."""
     limit: Vector
     """What the model's limits take off or add."""
 
@@ -57,7 +57,7 @@ def contributions(model: Model, design: Design, progress: Progress = silent) -> 
             average, columns, limit = _of_likeliest_class(start, parts)
         else:
             average, columns, limit = _of_prediction(model, start[0], parts[0])
-    specs, used = model.variables.specs, model.variables.used
+    specs, used = model.covariates.specs, model.covariates.used
     return Contributions(average, {specs[at].name: columns[at] for at in used}, limit)
 
 
@@ -89,18 +89,18 @@ def importance(
 
 
 def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
-    """Scores × variables × rows."""
+    """Scores × covariates × rows."""
     from scipy.sparse import csr_array
 
     assert model.background
-    read, count = model.variables.read, len(model.variables.specs)
-    design, means = model.variables.design(design), np.array(model.background.term_means)
+    read, count = model.covariates.read, len(model.covariates.specs)
+    design, means = model.covariates.design(design), np.array(model.background.term_means)
     slopes = model.weights.reshape(len(model.equations), -1)[:, 1:]
-    shares, variables, terms = zip(
+    shares, covariates, terms = zip(
         *((1 / len(each), at, term) for term, each in enumerate(read) for at in each), strict=True
     )
-    evenly = csr_array((shares, (variables, terms)), (count, len(read)))
-    varied = [(each, Varied(design, read, each.variable)) for each in model.background.marginals]
+    evenly = csr_array((shares, (covariates, terms)), (count, len(read)))
+    varied = [(each, Varied(design, read, each.covariate)) for each in model.background.marginals]
 
     def of_block(span: slice) -> Matrix:
         rows, values = (
@@ -117,7 +117,7 @@ def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
             # A mixture of two rows may be outside a formula's domain.
             own = np.nan_to_num(values[alone.terms][:, None] - others, nan=0.0)
             own = np.average(own, 1, marginal.shares)
-            parts[:, marginal.variable] += slopes[:, alone.terms].dot(own)
+            parts[:, marginal.covariate] += slopes[:, alone.terms].dot(own)
             left[alone.terms] -= own
         parts += [evenly @ (each[:, None] * left) for each in slopes]
         return parts

@@ -1,4 +1,4 @@
-"""A variable's effect: the mean prediction when every row is given the same value of it.
+"""A covariate's effect: the mean prediction when every row is given the same value of it.
 
 This is partial dependence. The others keep each row's own values.
 """
@@ -69,12 +69,12 @@ def effects_of(
     progress: Progress = silent,
     most_levels: int | None = None,
 ) -> list[Effect]:
-    """Of one variable. A date has one more for its weekday and its hour, if the model has those."""
-    design = model.variables.design(design)
+    """Of one covariate. A date has one more for its weekday and its hour, if the model has those."""
+    design = model.covariates.design(design)
     rows = design.subset(design.sample_positions(_MOST_ROWS))
     with np.errstate(all="ignore"):
         rows = rows.subset(np.flatnonzero(np.isfinite(rows.block(slice(None))[:-1]).all(axis=0)))
-        varied = Varied(design, model.variables.read, at)
+        varied = Varied(design, model.covariates.read, at)
         if model.class_scores or any(model.terms[x].standard_error is None for x in varied.terms):
             covariance = None
         paths = _paths(model, at, design.cells().values(at), most_levels)
@@ -140,7 +140,7 @@ def _density(path: _Path) -> tuple[Vector, Vector]:
 
 
 def _paths(model: Model, at: int, cells: Vector, most_levels: int | None) -> Iterator[_Path]:
-    spec = model.variables.specs[at]
+    spec = model.covariates.specs[at]
     if isinstance(spec, CategoryInput):
         counts = np.bincount(cells[cells >= 0], minlength=len(spec.levels))
         codes = np.sort(np.argsort(-counts, kind="stable")[:most_levels])

@@ -1,4 +1,4 @@
-"""The terms of some rows, with one variable set to other values."""
+"""The terms of some rows, with one covariate set to other values."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,10 +11,10 @@ from gdviz.core.rows.terms import Term
 
 
 class Varied:
-    """Only the terms that depend on the variable are worked out again."""
+    """Only the terms that depend on the covariate are worked out again."""
 
     def __init__(self, design: Design, read: Sequence[tuple[int, ...]], at: int) -> None:
-        """`read` has the variables that each term depends on."""
+        """`read` has the covariates that each term depends on."""
         self._at, terms = at, design.terms
         self.terms = [position for position, inputs in enumerate(read) if at in inputs]
         """The positions of those that depend on it."""

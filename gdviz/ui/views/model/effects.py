@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt
 
 from gdviz.modelling.display.explaining.chart import Chart
 from gdviz.modelling.display.explaining.effect_charts import (
-    Ranking,
+    Importance,
     effect_charts,
     importance_chart,
-    rank_columns,
+    measure_importance,
 )
 from gdviz.support.progress import Progress
 from gdviz.ui.plots.chart import ChartPlot
@@ -18,14 +18,14 @@ from gdviz.ui.views.model.judged import Judged, Page
 from gdviz.ui.widgets.basics import boxed, column, row, split
 
 
-def _chosen(ranking: Ranking, wanted: str) -> str:
+def _chosen(ranking: Importance, wanted: str) -> str:
     return wanted if wanted in ranking.names else ranking.names[0]
 
 
 def _explain(
-    judged: Judged, ranking: Ranking | None, wanted: str, progress: Progress
-) -> tuple[Ranking, list[Chart]]:
-    ranking = ranking or rank_columns(judged.model, judged.run, progress)
+    judged: Judged, ranking: Importance | None, wanted: str, progress: Progress
+) -> tuple[Importance, list[Chart]]:
+    ranking = ranking or measure_importance(judged.model, judged.run, progress)
     return ranking, effect_charts(ranking, _chosen(ranking, wanted), progress)
 
 

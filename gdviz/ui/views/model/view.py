@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QStackedWidget, QTabBar
+from PySide6.QtWidgets import QStackedWidget
 
 from gdviz.modelling.runs.step import cut_short
 from gdviz.ui.state.workspace import Workspace
@@ -14,14 +13,16 @@ from gdviz.ui.views.model.errors import ErrorsPage
 from gdviz.ui.views.model.heading import Heading
 from gdviz.ui.views.model.judged import Judged, Page
 from gdviz.ui.views.model.threshold import ThresholdPage
-from gdviz.ui.widgets.basics import column, named
+from gdviz.ui.widgets.basics import column
+from gdviz.ui.widgets.page_bar import PageBar
 
-_PAGES = {
-    "effects": ("Effects", "Which columns matter, and how.", EffectsPage),
-    "coefficients": ("Coefficients", "Every term, to sort and search.", CoefficientsPage),
-    "errors": ("Errors", "How far off the model is, and where.", ErrorsPage),
-    "classes": ("Threshold", "From probabilities to classes.", ThresholdPage),
+_TITLES = {
+    "effects": ("Effects", "Which columns matter, and how"),
+    "coefficients": ("Coefficients", "Every term, to sort and search"),
+    "errors": ("Errors", "How far off the model is, and where"),
+    "classes": ("Threshold", "From probabilities to classes"),
 }
+_PAGES = dict(zip(_TITLES, (EffectsPage, CoefficientsPage, ErrorsPage, ThresholdPage), strict=True))
 
 
 class ModelView(View):
@@ -30,18 +31,15 @@ class ModelView(View):
         self._judged = self.derived(Judged, "Judging the model")
         self._pages: dict[str, Page] = {}
         self._stack, self.heading = QStackedWidget(), Heading()
-        self.bar = named(QTabBar(documentMode=True, expanding=False), "Pages of the model")
-        for title, tip, _ in _PAGES.values():
-            self.bar.setTabToolTip(self.bar.addTab(title), tip)
-        self.bar.currentChanged.connect(lambda at: workspace.display.show(page=list(_PAGES)[at]))
+        self.bar = PageBar(_TITLES, lambda name: workspace.display.show(page=name))
         self.setLayout(column(self.heading, self.bar, (self._stack, 1), spacing=4))
 
     @property
     def page(self) -> Page:
         """The one on show. Each is built when it is first wanted."""
-        name = list(_PAGES)[self.bar.currentIndex()]
+        name = self.bar.page
         if name not in self._pages:
-            self._pages[name] = _PAGES[name][2](self)
+            self._pages[name] = _PAGES[name](self)
             self._stack.addWidget(self._pages[name])
         return self._pages[name]
 
@@ -57,7 +55,9 @@ class ModelView(View):
             same = bool(last and last.run.problem.dataset is run.problem.dataset)
             work = partial(Judged.of, cut_short(run, at))
             judged = self._judged.want((run, run.outcome, at), work, same)
-        self._turn(bool(run and "roc" in run.problem.dataset.family.diagnostics))
+        has_two_classes = run and "roc" in run.problem.dataset.family.diagnostics
+        self.bar.show_page(self.workspace.display.views.page, "" if has_two_classes else "classes")
+        self._stack.setCurrentWidget(self.page)
         if judged:
             self.heading.show_equation(judged.equation, judged.model)
         else:
@@ -67,11 +67,3 @@ class ModelView(View):
     def clear(self) -> None:
         for page in self._pages.values():
             page.show_model(None)
-
-    def _turn(self, has_two_classes: bool) -> None:
-        names, wanted = list(_PAGES), self.workspace.display.views.page
-        with QSignalBlocker(self.bar):
-            self.bar.setTabVisible(names.index("classes"), has_two_classes)
-            is_offered = self.bar.isTabVisible(names.index(wanted))
-            self.bar.setCurrentIndex(names.index(wanted) if is_offered else 0)
-        self._stack.setCurrentWidget(self.page)

@@ -24,7 +24,7 @@ from gdviz.modelling.features.terms import Predictors
 
 
 @dataclass(frozen=True, eq=False)
-class Variables:
+class Covariates:
     """They are counted through the inputs, and then the quantities."""
 
     predictors: Predictors
