@@ -53,10 +53,18 @@ class Driver:
 
     def settle(self):
         """Wait for the window, and read what it says."""
-        formulas = typesetter().pending
-        for _ in range(3):
+        formulas, idle = typesetter().pending, 0
+
+        def is_busy():
+            return self.workspace.worker.jobs or self.trainer.busy or formulas
+
+        # One result may ask for the next. A run that plays asks for ever.
+        for _ in range(8):
             QApplication.processEvents()
-            until(lambda: not (self.workspace.worker.jobs or self.trainer.busy or formulas))
+            idle = 0 if is_busy() else idle + 1
+            until(lambda: not is_busy())
+            if idle == 3:
+                break
         self.window.strip.inbox.mark_read()
         return self
 

@@ -43,7 +43,7 @@ def test_effects_follow_the_playhead(fit):
     app.workspace.editor.change(solver="gd")
     effects = page(app.settle(), "Effects")
     app.playback.seek(0)
-    app.settle().settle()
+    app.settle()
     assert [text.x for text in effects.importance.chart.texts] == [0, 0, 0]
 
 

@@ -69,7 +69,7 @@ def effects_of(
     progress: Progress = silent,
     most_levels: int | None = None,
 ) -> list[Effect]:
-    """Of one covariate. A date has one more for its weekday and its hour, if the model has those."""
+    """Of one covariate. A date has more for its weekday and its hour, if the model has those."""
     design = model.covariates.design(design)
     rows = design.subset(design.sample_positions(_MOST_ROWS))
     with np.errstate(all="ignore"):
