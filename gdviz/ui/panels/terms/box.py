@@ -1,22 +1,15 @@
-"""Typing a term. It joins the settings only once it has been tried on the table."""
+"""Typing a term."""
 
-from functools import partial
-
-from PySide6.QtCore import Signal
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QWidget
 
-from gdviz.core.expressions.tokens import FormulaError
 from gdviz.modelling.data.columns import target_column
 from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.display.terms.changes import TermList
 from gdviz.support.errors import GdvizError
+from gdviz.ui.panels.trial_box import TrialBox
 from gdviz.ui.state.workspace import Workspace
-from gdviz.ui.theme import theme
-from gdviz.ui.widgets.basics import STRETCH, clipped, column, label, named, on_theme, row, tool
-from gdviz.ui.widgets.maths.completing_box import CompletingBox
+from gdviz.ui.widgets.basics import STRETCH, column, row, tool
 
-_CHANNEL = "term"
 _HINT = "Such as log(x), x/z, x>30, x*group or spline(x). ↓ lists the names."
 _TIP = (
     "A formula of the columns, with + − * / ^, comparisons, log, sqrt, spline, year, month, "
@@ -24,28 +17,16 @@ _TIP = (
 )
 
 
-class TermBox(QWidget):
-    """Absent until it is opened."""
-
-    toggled = Signal()
-
+class TermBox(TrialBox):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
-        self._workspace, self._tone = workspace, "faint"
+        super().__init__(workspace, "term", "Formula of a term", _TIP, _HINT)
         self._replaced: str | None = None
-        self.box, self.remark = named(CompletingBox(), "Formula of a term", _TIP), label(wrap=True)
         self.use = tool("Add", "Use this term (Enter)", self._enter)
         self.cancel = tool("Cancel", "Leave the terms as they are (Esc)", self.put_away)
         self.use.setAutoRaise(False)
         self.setLayout(
             column(self.box, self.remark, row(STRETCH, self.cancel, self.use), spacing=2)
         )
-        self.box.typed.connect(self._retract)
-        self.box.entered.connect(self._enter)
-        self.box.escaped.connect(self.put_away)
-        workspace.document.table_changed.connect(self.put_away)
-        on_theme(self, lambda: self._say(self.remark.text(), self._tone))
-        self.hide()
 
     def begin(self, beginning: str = "", suggestion: str = "") -> None:
         """A new term. Typing replaces the suggestion."""
@@ -56,12 +37,6 @@ class TermBox(QWidget):
     def revise(self, term: str) -> None:
         self._open(term, term)
 
-    def put_away(self) -> None:
-        self._workspace.worker.cancel(_CHANNEL)
-        self.box.choices.hide()
-        self.hide()
-        self.toggled.emit()
-
     def _open(self, text: str, replaced: str | None) -> None:
         study, settings = self._workspace.document.study, self._workspace.document.settings
         assert study
@@ -71,21 +46,9 @@ class TermBox(QWidget):
         except GdvizError as error:
             self._workspace.messages.complain(error)
             return
-        self._replaced, self.box.columns = (
-            replaced,
-            [c.name for c in table.columns if c is not target],
-        )
+        self._replaced = replaced
         self.use.setText("Add" if replaced is None else "Change")
-        self.box.show_text(text)
-        self._retract()
-        self.show()
-        self.box.setFocus()
-        self.toggled.emit()
-
-    def _retract(self) -> None:
-        self._workspace.worker.cancel(_CHANNEL)
-        self.box.mark(None)
-        self._say(_HINT)
+        self._show_with(text, [column.name for column in table.columns if column is not target])
 
     def _enter(self) -> None:
         document, text = self._workspace.document, self.box.toPlainText()
@@ -97,8 +60,6 @@ class TermBox(QWidget):
             terms = TermList(table, settings.terms).with_typed(text, self._replaced, target)
         except GdvizError as error:
             self._refuse(error)
-            if isinstance(error, FormulaError):
-                self.box.mark(error)
             return
 
         def tried(dataset: Dataset) -> None:
@@ -114,16 +75,4 @@ class TermBox(QWidget):
                 self._workspace.editor.change(terms=terms, penalties=tuple(kept))
 
         # Only the rows can tell of a level that none has, or of a date that is none.
-        work = partial(study.dataset, settings.changed(terms=terms))
-        self._workspace.worker.submit(
-            _CHANNEL, "Trying the term", lambda job: work(job.progress), tried, self._refuse
-        )
-
-    def _refuse(self, error: GdvizError) -> None:
-        obvious = f"In the term “{self.box.toPlainText().strip()[:80]}”: "
-        self._say(clipped(str(error).removeprefix(obvious), 240), "bad")
-
-    def _say(self, text: str, tone: str = "faint") -> None:
-        self._tone = tone
-        self.remark.setText(text)
-        self.remark.setStyleSheet(f"color: {getattr(theme().colours, tone)}")
+        self._try(lambda job: study.dataset(settings.changed(terms=terms), job.progress), tried)
