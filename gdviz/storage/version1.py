@@ -170,6 +170,7 @@ def upgrade_model(document: Any) -> Any:
         "class_scores": [],
         "degrees_of_freedom": freedom if document["task"] == "linear" and freedom > 0 else None,
         "target_unit": None,
+        "target_codes": [],
         "target_mean": None,
         "added_penalty": {},
         "delta": None,

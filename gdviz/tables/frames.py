@@ -312,7 +312,7 @@ def _column(
         spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
         column = columns.category_column(name, cells.astype(np.int8), spellings)
     else:
-        numbers = columns.without_values(numbers, columns.known_blanks(spec, options))
+        numbers = columns.without_values(numbers, columns.known_blanks(spec.codes, options))
         column = columns.column_of_numbers(spec, numbers, options, notes)
     if spec.kind != "category":
         return column

@@ -52,6 +52,10 @@ class ColumnSpec(NamedTuple):
     is_date_input: bool = False
     """Whether a model needs its days at once. In a training table they wait until they are used."""
 
+    @property
+    def codes(self) -> tuple[float, ...]:
+        return self.quantity.missing_codes if self.quantity else ()
+
 
 _ORDERS: dict[Kind, DateOrder] = {"day-first": "dmy", "month-first": "mdy", "year-first": "ymd"}
 

@@ -28,6 +28,7 @@ NUMBERS = [
     ("12.5%*|13%|14%", [12.5, 13, 14], "%", "“*”"),
     ("<0.05|0.3|>1000|ND|0.7|<LOD|9|2", [None, 0.3, None, None, 0.7, None, 9, 2], "", "“<0.05”"),
     ("10.2k|1.1M|3B|850|4.35k", [10_200, 1_100_000, 3e9, 850, 4350], "", "“k” as 1,000"),
+    ("475.8m|850.5k|1.5b|920", [475.8e6, 850_500, 1.5e9, 920], "", "“m” as 1,000,000"),
     ("45K|52K|610K", [45e3, 52e3, 610e3], "", "“K” as 1,000"),
     ("$1.2M|$850K|($2.5m)|$500", [1.2e6, 850e3, -2.5e6, 500], "$", "“M” as 1,000,000"),
     ("1.2 million|3 Billion|5", [1.2e6, 3e9, 5], "", "“million”"),
@@ -63,9 +64,10 @@ def test_each_reads_the_same_alone_in_new_rows(tmp_path, cells, numbers):
 
 
 @pytest.mark.parametrize(
-    ("values", "cell", "number"), [([280, 300, 320], "310K", 310), ([8e4, 2e6, 5e5], "1.5M", 1.5e6)]
+    ("values", "cell", "number"),
+    [([280, 300, 320], "310K", 310), ([8e4, 2e6, 5e5], "1.5M", 1.5e6), ([1, 90, 4000], "2m", 2)],
 )
-def test_the_training_range_says_what_a_capital_means(values, cell, number):
+def test_the_training_range_says_what_a_letter_means(values, cell, number):
     model = gdviz.fit({"v": values, "y": values})
     assert_allclose(model.predict({"v": [cell]}), [number])
 
@@ -84,6 +86,8 @@ def test_the_training_range_says_what_a_capital_means(values, cell, number):
         "12.3E|4.5W",
         "1|2|3|1,3|2,4",
         "1|2|3,1",
+        "1,2|2,3|3,1",
+        "5k|10k|800m|1500m",
         "2|1,2,5|10,12",
         "80:20|70:30",
     ],

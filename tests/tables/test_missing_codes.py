@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gdviz
+from gdviz.modelling.models.scoring import score_file
 from gdviz.tables.frames import from_data
 from gdviz.tables.options import ReadOptions
 
@@ -82,9 +83,18 @@ def test_another_far_off_value_is_asked_about(table_of, contents, real, code):
     assert (blanked.column("v").missing, blanked.notes) == (3, ())
 
 
-def test_one_code_does_not_hide_another(table_of):
-    column = table_of([*AGES, *[9998] * 3, *[9999] * 3]).column("v")
-    assert (column.missing_codes, column.doubtful_codes) == ((9999,), (9998,))
+@pytest.mark.parametrize(("real", "code"), [(AGES, 9999), ([0, 1, 2, 3, 10], 99)])
+def test_one_code_does_not_hide_another(table_of, real, code):
+    column = table_of([*real, *[code - 1] * 3, *[code] * 3]).column("v")
+    assert (column.missing_codes, column.doubtful_codes) == ((code,), (code - 1,))
+
+
+@pytest.mark.parametrize("rows", [slice(0, 3), slice(-3, None)])
+def test_a_few_codes_in_a_long_column(rows):
+    values = np.random.default_rng(0).uniform(0, 50, (2, 300_000)).round(1)
+    values[:, rows] = [[9999], [-200]]
+    nines, other = from_data({"a": values[0], "b": values[1]}).columns
+    assert (nines.missing, other.doubtful_codes) == (3, (-200,))
 
 
 def test_a_column_that_is_mostly_a_code_is_left_out_as_empty(table_of):
@@ -114,3 +124,11 @@ def test_a_model_keeps_each_columns_codes_and_guesses_no_others(tmp_path, missin
     assert_allclose(model.predict({"age": [9999.0], "dose": [1.0]}), [2 * blank + 1])
     (path := tmp_path / "new.csv").write_text("age,dose\n9999,1\n-9999,2\n30,3\n40,9999\n")
     assert_allclose(model.predict(path), [2 * blank + 1, -19996, 63, 10079])
+
+
+def test_errors_on_new_rows_leave_out_the_codes_of_the_target(tmp_path):
+    gdviz.fit({"x": [*AGES, 40], "y": [*AGES, 9999]}, target="y").save(tmp_path / "model.json")
+    model = gdviz.load_model(tmp_path / "model.json")
+    (path := tmp_path / "new.csv").write_text("x,y\n30,32\n40,9999\n")
+    assert_allclose(score_file(model, path).metrics["rmse"], 2)
+    assert score_file(model, path, ReadOptions(keep_values=("9999",))).metrics["rmse"] > 7000

@@ -191,3 +191,56 @@ def test_one_column_of_measures(read, contents, title, name):
 )
 def test_a_space_parts_cells_where_it_parts_the_names(read, text, names):
     assert layout(read(text)) == (names, 3)
+
+
+@pytest.mark.parametrize("name", ["runtime", "Running time"])
+def test_one_column_of_durations(read, contents, name):
+    assert contents(read(f"{name}\n1h 23m\n2h 5m\n45m\n1h 1m\n")) == {name: [83, 125, 45, 61]}
+
+
+@pytest.mark.parametrize("separator", [",", "   "])
+def test_a_remark_after_a_last_column_of_text(read, contents, separator):
+    winds = ["north", "south"] * 6
+    rows = [["day", "wind"], *([str(day), wind] for day, wind in enumerate(winds))]
+    rows[-4:] = [[*row, "Provisional"] for row in rows[-4:]]
+    table = read("".join(separator.join(row) + "\n" for row in rows))
+    assert contents(table) == {"day": list(range(12)), "wind": winds}
+
+
+def test_a_last_cell_that_holds_the_separator_is_no_remark(read, contents):
+    towns = "".join(f"{n},{town}\n" for n, town in enumerate(TOWNS))
+    assert contents(read(f"n,town\n{towns}8,Kiln, Upper\n{towns}"))["town"][8] is None
+
+
+@pytest.mark.parametrize("title", ["Members, March\n", ""])
+def test_a_title_above_a_table_of_words(read, title):
+    rows = "".join(f"{town},{'red' if n % 2 else 'blue'}\n" for n, town in enumerate(TOWNS))
+    assert layout(read(f"{title}town,team\n{rows}")) == ("town,team", 8)
+
+
+@pytest.mark.parametrize(
+    ("top", "names"),
+    [
+        ("Price,Close,High\nTicker,ABC,ABC\nDate,,", "Date,Close,High"),
+        ("day,site,flow\n20d,15s,14n", "day,site,flow"),
+    ],
+)
+def test_rows_of_tickers_and_of_formats(read, top, names):
+    table = read(top + "".join(f"\n2024-01-{day},{day}.5,{day % 4}" for day in range(11, 19)))
+    assert layout(table) == (names, 8)
+    assert not any(column.missing for column in table.columns)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann,1,2,3\nBob,4,2,1\nCy,1,5,3\nDi,2,2,5\nEd,5,1,4\n",
+        "1945,NA\n1945.25,87\n1945.5,82\n1945.75,75\n1946.25,63\n",
+    ],
+)
+def test_a_first_row_that_is_like_the_others_stays_data(read, text):
+    assert read(text).rows == 5
+
+
+def test_uneven_doses_beside_a_label_get_a_note(read):
+    assert "may be names" in read("dose,0,0.5,1,2,4\n" + body(5, 20, 90)).notes[0]

@@ -102,6 +102,7 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
         task=dataset.target.task,
         target=dataset.target.name,
         target_unit=dataset.table.column(dataset.target.name).unit,
+        target_codes=dataset.table.column(dataset.target.name).missing_codes,
         target_mean=dataset.baseline,
         log_factor=log_factor,
         classes=dataset.target.classes,

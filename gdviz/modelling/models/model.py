@@ -63,6 +63,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     target: str
     target_unit: str | None
     """Empty for bare numbers, and None if it is not known."""
+    target_codes: tuple[float, ...]
+    """Numbers such as 9999 that stood for a blank in the target."""
     target_mean: Baseline | None
     """Of the training rows: what the baseline always predicts. None if it is not known."""
     log_factor: Annotated[float, msgspec.Meta(gt=0)] | None = None

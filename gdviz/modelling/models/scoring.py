@@ -20,6 +20,7 @@ from gdviz.support.files import PathLike
 from gdviz.support.progress import Progress, silent
 from gdviz.support.words import counted
 from gdviz.tables.frames import NO_OPTIONS, as_text
+from gdviz.tables.kinds.columns import known_blanks, without_values
 from gdviz.tables.kinds.spellings import level_spellings
 from gdviz.tables.kinds.units import convert, convertible
 from gdviz.tables.names import unused_name
@@ -169,7 +170,8 @@ def _errors(model: Model, table: Table, scores: Vector) -> tuple[dict[str, float
     column = table.find(model.target)
     if column is None or any(column is table.find(spec.name) for spec in model.inputs):
         return {}, ""
-    actual, unit = column.numbers, model.target_unit
+    blanks = known_blanks(model.target_codes, table.options)
+    actual, unit = without_values(column.numbers, blanks), model.target_unit
     if unit and column.unit:
         if not convertible(column.unit, unit):
             return (

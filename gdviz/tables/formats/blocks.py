@@ -168,14 +168,16 @@ def _uneven_rows(block: bytes, dialect: Dialect, plan: ParsePlan) -> pl.DataFram
 
 
 def _is_remark(plan: ParsePlan, delimiter: str) -> pl.Expr:
-    """Whether the extra cells are words after a number, and no word has shifted among numbers."""
-    if plan.keys[-1] not in plan.numeric:
-        return pl.lit(False)
+    """Whether the extra cells are words, and all the others are in their own columns."""
     rest = pl.col("rest").str.strip_chars(delimiter + " ")
-    words = rest.str.contains(r"^[(\[*#]*(?:\p{L}|$)") & ~rest.str.contains(NO_NUMBER)
+    remark = rest.str.contains(r"^[(\[*#]*(?:\p{L}|$)") & ~rest.str.contains(NO_NUMBER)
     cells = pl.col(plan.numeric).str.strip_chars()
-    in_place = pl.all_horizontal(cells.str.contains(rf"^\P{{L}}*(?:\d|$)|{NO_NUMBER}"))
-    return (words & ~rest.is_in(list(UNITS)) & in_place).fill_null(False)
+    in_place = [cells.str.contains(rf"^\P{{L}}*(?:\d|$)|{NO_NUMBER}")] if plan.numeric else []
+    if plan.keys[-1] not in plan.numeric:
+        # The last cell is whole if it also ends an even row, which the New of New York does not.
+        last = pl.col(plan.keys[-1])
+        in_place.append(last.is_in(last.filter(pl.col("count") == plan.width).implode()))
+    return pl.all_horizontal(remark, ~rest.is_in(list(UNITS)), *in_place).fill_null(False)
 
 
 def _joined_lines(text: str, dialect: Dialect) -> tuple[pl.DataFrame, str]:

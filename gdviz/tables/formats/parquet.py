@@ -16,13 +16,8 @@ from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Table
 
 
-class _PandasColumn(msgspec.Struct):
-    field_name: object = None
-    pandas_type: object = None
-
-
 class _PandasMetadata(msgspec.Struct):
-    columns: list[_PandasColumn] = []
+    columns: list[dict[str, object]] = []
     index_columns: list[object] = []
     """The names of those that are stored. A RangeIndex is described here instead."""
 
@@ -43,16 +38,13 @@ def read_parquet(
         OSError,
     ) as error:
         raise GdvizError(f"{source.name} is damaged or cut short. Get a whole copy.") from error
+    index, described = metadata.index_columns, metadata.columns
     # Parquet itself holds a categorical column of whole numbers as plain numbers.
-    index = metadata.index_columns
-    levels = [
-        column.field_name for column in metadata.columns if column.pandas_type == "categorical"
-    ]
-    typed = pl.DataFrame(
+    levels = [x.get("field_name") for x in described if x.get("pandas_type") == "categorical"]
+    typed = frame.with_columns(
         cells.cast(pl.String).cast(pl.Categorical)
-        if cells.name in levels and cells.dtype.is_integer()
-        else cells
         for cells in frame
+        if cells.name in levels and cells.dtype.is_integer()
     )
     table = from_data(typed, options, expected, progress, via_pandas=pandas is not None)
     columns = tuple(

@@ -138,11 +138,17 @@ def without_legend(rows: Sequence[Record]) -> Sequence[Record]:
 def _widths_less_remarks(rows: Sequence[Record]) -> list[int]:
     """Words that trail some rows are no column, if the names end where the other rows do."""
     named = {len(row.cells) for row in rows if not any(map(_NUMERAL.fullmatch, row.cells))}
-    whole = named & {len(row.cells) for row in rows if _NUMERAL.fullmatch(row.cells[-1])}
+    data = [row.cells for row in rows if any(map(_NUMERAL.fullmatch, row.cells))]
+    ends = {(len(cells), _word(cells[-1])) for cells in data if len(cells) in named}
 
     def width(cells: list[str]) -> int:
-        ends = (at for at in range(len(cells), 0, -1) if not cells[at - 1][:1].isalpha())
-        bare = next(ends, 0)
-        return bare if bare in whole and len(cells) not in named else len(cells)
+        at = len(cells)
+        while at > 1 and _word(cells[at - 1]) and (at, _word(cells[at - 1])) not in ends:
+            at -= 1
+        return at if len(cells) not in named and (at, _word(cells[at - 1])) in ends else len(cells)
 
     return [width(row.cells) for row in rows]
+
+
+def _word(cell: str) -> str:
+    return cell if cell[:1].isalpha() else ""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gdviz.support.errors import GdvizError
 from gdviz.tables.formats.records import ANY_GAP, WIDE_GAP, Dialect, records, usual_width
-from gdviz.tables.kinds.spellings import CURRENCY, is_measure, is_number, shape
+from gdviz.tables.kinds.spellings import CURRENCY, DURATION_IN_WORDS, is_measure, is_number, shape
 from gdviz.tables.kinds.units import convertible
 
 _SEPARATORS = "\t;|,"
@@ -86,12 +86,14 @@ def _is_better_aligned(aligned: _Candidate, best: _Candidate | None, text: str) 
 
 
 def _is_one_spaced_column(lines: Sequence[str]) -> bool:
-    """Cells such as `4000 m` or `31 Jan 2024`, under a name that does not split as they do."""
+    """Cells such as `4000 m`, `1h 23m` or `31 Jan 2024`, under a name that is not two."""
     rows = [line.strip() for line in lines if line.strip()]
     names = [row.split() for row in takewhile(lambda row: not _DIGIT_FIRST.match(row), rows)]
     cells = [row for row in rows[len(names) :] if " " in row]
     if not (names and cells) or any(re.search(WIDE_GAP, cell) for cell in cells):
         return False
+    if all(re.match(DURATION_IN_WORDS, cell) for cell in cells):
+        return True
     if all(shape(cell) == "date" for cell in cells):
         return all(len(name) != len(cells[0].split()) for name in names)
     units = [found["unit"] for found in map(_WITH_WORDS.fullmatch, cells) if found]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +40,7 @@ _POSTCODE_NAME = re.compile(
     r"|(?:post|pin)[\W_]?code$"
 )
 _SAMPLE = 10_000
-_BLOCK = 2**16
+_BLOCK = 2**17
 
 
 def column_of_numbers(
@@ -55,12 +55,12 @@ def column_of_numbers(
     return number_column(spec.name, numbers, notes, (), spec.unnamed, spec.kind is None, kept)
 
 
-def known_blanks(spec: ColumnSpec, options: ReadOptions) -> Sequence[str]:
-    """The declared missing values, and the codes that a model was trained with."""
-    if not (spec.quantity and spec.quantity.missing_codes):
+def known_blanks(codes: Collection[float], options: ReadOptions) -> Sequence[str]:
+    """The declared missing values, and the `codes` that a model was trained with."""
+    if not codes:
         return options.missing_values
-    codes = set(spec.quantity.missing_codes).difference(map(to_float, options.keep_values))
-    return (*options.missing_values, *map(repr, codes))
+    unkept = set(codes).difference(map(to_float, options.keep_values))
+    return (*options.missing_values, *map(repr, unkept))
 
 
 def note_on_digits(name: str) -> str:

@@ -7,6 +7,7 @@ import polars as pl
 
 from gdviz.tables.kinds.conversion import Mask, Numbers
 from gdviz.tables.kinds.marks import are_labels
+from gdviz.tables.kinds.spellings import DURATION_IN_WORDS
 from gdviz.tables.kinds.units import convert, convertible, unit_of_seconds
 from gdviz.tables.names import ColumnSpec
 
@@ -23,11 +24,9 @@ _DURATION = (
     + "".join(rf"(?:(?<{key}>{_AMOUNT}) ?{word}[t,]? ?)?" for key, word in _WORDS.items())
     + rf"(?:\+?{_CLOCK})?$"
 )
-# 45m alone may be metres.
-_IN_WORDS = r"(?i)^-?pt?[0-9].*[dhms]$|^-?[0-9]+ ?[dhm][a-z]*,? ?\+?[0-9]+(?::|[.,0-9]* ?[hms])"
 # A workbook holds a duration as a moment after its day zero.
 _OF_A_WORKBOOK = r"^(1899-12-31|1900-0\d-\d\d)(?: |$)"
-_SOME = rf"^[-+]?[0-9:]+:[0-9.,]+$|{_IN_WORDS}|{_OF_A_WORKBOOK}"
+_SOME = rf"^[-+]?[0-9:]+:[0-9.,]+$|{DURATION_IN_WORDS}|{_OF_A_WORKBOOK}"
 _DURATION_NAME = re.compile(
     r"(?i)durat|dauer|elapsed|length|pace|split|delay|hours|^sleep$"
     r"|(?:\b|_)(?:laps?|taken|spent|wait|slept)(?:\b|_)"
@@ -91,7 +90,7 @@ def _are_durations(name: str, cells: pl.Series, seconds: Numbers, short: Mask) -
     found = ~np.isnan(seconds)
     if cells.str.contains(r"^[0-9]{4}-").sum() > found.sum() / 10:
         return False
-    if _DURATION_NAME.search(name) or cells.str.contains(_IN_WORDS).any():
+    if _DURATION_NAME.search(name) or cells.str.contains(DURATION_IN_WORDS).any():
         return True
     # As times of day, with 3:05 at five past three.
     clock = np.where(short, seconds * 60, seconds)[found]

@@ -1,5 +1,6 @@
 """Judging what a whole column of text holds, and typing it."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,12 +13,10 @@ from gdviz.tables.kinds.dates import read_dates
 from gdviz.tables.kinds.durations import read_durations
 from gdviz.tables.kinds.marks import without_marks
 from gdviz.tables.kinds.number_parser import NumberParser
-from gdviz.tables.kinds.numbers import (
-    OTHER_MARK,
-    numerals,
-)
+from gdviz.tables.kinds.numbers import OTHER_MARK, numerals
 from gdviz.tables.kinds.spellings import (
     DATE,
+    DURATION_IN_WORDS,
     MISSING,
     NO_NUMBER,
     PANDAS_BLANKS,
@@ -133,8 +132,7 @@ def _few_words(texts: pl.Series) -> pl.Series | None:
         return None
     words = [cell for cell in map(str.strip, distinct.to_list()) if shape(cell) != "blank"]
     lettered = all(word[0].isalpha() and shape(word) == "word" for word in words)
-    # PT15M is a duration.
-    return distinct if words and lettered and not words[0].startswith("PT") else None
+    return distinct if words and lettered and not re.match(DURATION_IN_WORDS, words[0]) else None
 
 
 def _random_sample(cells: pl.Series) -> pl.Series:

@@ -10,9 +10,9 @@ from gdviz.tables.names import ColumnSpec
 
 _POWERS = {"k": 3, "thousand": 3, "mn": 6, "million": 6, "bn": 9, "billion": 9, "trillion": 12}
 _POWERS |= {word.title(): power for word, power in _POWERS.items() if word != "k"}
-# These are also kelvins, moles and the letters of codes.
-_CAPITALS = {"K": 3, "M": 6, "B": 9}
-_OF_MONEY = _CAPITALS | {"m": 6, "MM": 6, "b": 9, "T": 12, "tn": 12}
+# These are also kelvins, moles, metres, flags and the letters of codes.
+_LETTERS = {"K": 3, "M": 6, "B": 9, "m": 6, "b": 9}
+_OF_MONEY = _LETTERS | {"MM": 6, "T": 12, "tn": 12}
 _SUFFIX = rf"^(.*\d)\s?([A-Za-z]+)(\s?{CURRENCY}|\))?$"
 _LIMIT = r"^[<>≤≥]=?\s?(?:[-+−$€£]?[.,]?\d|(?i:lo[dq]|[mr]?[dr]l)$)"
 _SIGN_FLAG = rf"(\d.*?)\s?({FLAG_SIGNS})$"
@@ -22,7 +22,7 @@ _KELVIN_OR_MOLAR = r"\d K|\d{4}K|^0[.,]\d+ M"
 _KELVIN_OR_MOLAR_NAME = re.compile(r"(?i)(?:\b|_)(?:temp|kelvin|conc(?:en|\b|_)|molar)|^t$")
 _ONLY_UNITS = sorted(UNITS.keys() - {"K", "s", "A"})
 _MAY_HAVE_MARKS = r"[0-9][^0-9]*[A-Za-z*#†‡][^0-9]*$|^[<>≤≥]|\]$"
-
+_FAR_BEYOND = 50
 
 Remarks = dict[str, list[str]]
 """The start of a sentence on a column, and the marks that end it."""
@@ -30,10 +30,12 @@ Remarks = dict[str, list[str]]
 
 def without_marks(spec: ColumnSpec, cells: pl.Series, remarks: Remarks) -> pl.Series:
     """Flags are taken off, multipliers become exponents, and limits become null."""
+    in_units = cells.str.strip_chars_start("+-0123456789., ").is_in(_ONLY_UNITS)
+    # In the new rows of a model of bare numbers, 2.5m may be millions.
+    suspects = cells if spec.quantity and _is_unitless(spec) else cells.filter(~in_units)
     # A model that recorded no unit was trained before marks were read.
     is_older = spec.quantity and spec.quantity.unit is None
-    in_units = cells.str.strip_chars_start("+-0123456789., ").is_in(_ONLY_UNITS)
-    if is_older or not cells.filter(~in_units).str.contains(_MAY_HAVE_MARKS).any():
+    if is_older or not suspects.str.contains(_MAY_HAVE_MARKS).any():
         return cells
     limits = cells.str.contains(_LIMIT).fill_null(False)
     measured = cells.set(limits, None)
@@ -90,8 +92,14 @@ def _multiplied(spec: ColumnSpec, cells: pl.Series, remarks: Remarks) -> pl.Seri
         return cells
     money = cells.str.contains(CURRENCY).fill_null(False)
     powers = _powers(suffixes, _POWERS).fill_null(_powers(suffixes.set(~money, None), _OF_MONEY))
-    if _is_unitless(spec) and (capitals := _powers(suffixes, _CAPITALS)).count():
-        powers = powers.fill_null(_where_multipliers(spec, cells, suffixes, capitals))
+    letters = _powers(suffixes.set(cells.str.contains(r"\s[mb]$").fill_null(False), None), _LETTERS)
+    if spec.quantity and _is_unitless(spec):
+        # 310K is in kelvins if 310,000 is far beyond the training values.
+        size = cells.str.extract(r"(\d+)").cast(pl.Float64, strict=False).clip(0.1) * 10.0**letters
+        beyond = size > _FAR_BEYOND * max(-spec.quantity.low, spec.quantity.high)
+        powers = powers.fill_null(letters.set(beyond.fill_null(False), None))
+    elif not spec.quantity and letters.count() and _letters_multiply(spec.name, cells, suffixes):
+        powers = powers.fill_null(letters)
     if not powers.count():
         return cells
     meanings = pl.DataFrame({"power": powers, "suffix": suffixes}).drop_nulls().unique().rows()
@@ -102,24 +110,17 @@ def _multiplied(spec: ColumnSpec, cells: pl.Series, remarks: Remarks) -> pl.Seri
     return (plain + cells.str.extract(_SUFFIX, 3).fill_null("")).fill_null(cells)
 
 
-def _where_multipliers(
-    spec: ColumnSpec, cells: pl.Series, suffixes: pl.Series, powers: pl.Series
-) -> pl.Series:
-    """The `powers` of capitals, with null where one is a unit or part of a code."""
-    if spec.quantity:
-        # Whichever reading is nearer to the training values, by ratio.
-        size = cells.str.extract(r"(\d+)").cast(pl.Float64, strict=False).clip(0.1)
-        largest = max(-spec.quantity.low, spec.quantity.high)
-        return powers.set((size * 10.0 ** (powers / 2) > largest).fill_null(False), None)
-    found = set(suffixes.drop_nulls().unique())
+def _letters_multiply(name: str, cells: pl.Series, suffixes: pl.Series) -> bool:
+    """As against being units, or parts of codes."""
+    found, fractions = set(suffixes.drop_nulls().unique()), cells.str.contains("[.,]").any()
+    if found & {"m", "b"}:
+        # 5k and 800m are races.
+        return len(found) > 1 and found <= {*"Kkmb"} and cells.str.contains(r"\.\d+[mb]").any()
     if len(found) > 1:
-        multiplies = found <= {*_CAPITALS, *_POWERS}
-    elif _KELVIN_OR_MOLAR_NAME.search(spec.name) or cells.str.contains(_KELVIN_OR_MOLAR).any():
-        multiplies = False
-    else:
-        varied = found == {"M"} and not are_labels(cells)
-        multiplies = found == {"K"} or varied or cells.str.contains("[.,]").any()
-    return powers if multiplies else powers.clear(len(powers))
+        return found <= {*_LETTERS, *_POWERS}
+    if _KELVIN_OR_MOLAR_NAME.search(name) or cells.str.contains(_KELVIN_OR_MOLAR).any():
+        return False
+    return fractions or found == {"K"} or (found == {"M"} and not are_labels(cells))
 
 
 def _powers(suffixes: pl.Series, known: dict[str, int]) -> pl.Series:

@@ -28,7 +28,9 @@ _CODES = {*_NINES, -7, -8, -9} | {
 }
 # How many times the largest other value one must be, to be asked about.
 _NINES_RATIO, _FAR_RATIO = 1.5, 4
-_SAMPLE = 12
+# Nothing between these is a code.
+_BELOW, _ABOVE = -9, 96
+_SAMPLE, _HEAD = 12, 2**15
 _FEWEST_ROWS = 3
 
 
@@ -36,26 +38,21 @@ def find_codes(
     present: NDArray[np.float64], low: float, high: float, kept: Collection[float]
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
     """The all-nines values that are surely codes, and the repeated values that may be."""
-    suspect = (low <= -9 and _may_be_code(present, low)) or (
-        high >= 99 and _may_be_code(present, high)
-    )
-    if not suspect or len(present) < _FEWEST_ROWS:
+    suspects = [low] * (low <= _BELOW) + [high] * (high >= _ABOVE)
+    if len(present) < _FEWEST_ROWS or not any(_may_be_code(present, x) for x in suspects):
         return (), ()
     values, counts = np.unique(present, return_counts=True)
-    # Those from first to last are taken to be real, unless one at an end proves not to be.
-    first, last = 0, len(values) - 1
-    while first <= last and values[last] > 0 and values[last] in _CODES:
-        last -= 1
-    while first <= last and values[first] < 0 and values[first] in _CODES:
-        first += 1
-    if first > last and not all(value in _NINES for value in values):
-        return (), ()
+    plain = np.flatnonzero(~np.isin(values, list(_CODES)))
+    # What lies between two plain values is real. So is one at an end, unless it proves not to be.
     real = np.zeros(len(values), bool)
-    real[first : last + 1] = True
+    if len(plain):
+        real[plain[0] : plain[-1] + 1] = True
+    elif not all(value in _NINES for value in values):
+        return (), ()
     codes, doubtful = [], []
-    suspects = {0, len(values) - 1, *np.flatnonzero(~real).tolist()}
+    ends = {0, len(values) - 1, *np.flatnonzero(~real).tolist()}
     # From the inside outward, since a value that is no code widens the range for the next.
-    for at in sorted(suspects, key=lambda at: abs(values[at])):
+    for at in sorted(ends, key=lambda at: abs(values[at])):
         real[at] = False
         value, count, others = float(values[at]), int(counts[at]), values[real]
         if float(written(value)) in kept:
@@ -114,13 +111,16 @@ def doubts(columns: Iterable[Column]) -> dict[str, str]:
 
 
 def _may_be_code(present: NDArray[np.float64], extreme: float) -> bool:
-    """Spares nearly every ordinary column the sort, and most of them any further pass."""
+    """Spares nearly every ordinary column the sort, and any further pass."""
     if not (is_nines := extreme in _NINES) and not (100 * extreme).is_integer():
         return False
     near = 1 / (_NINES_RATIO if is_nines else _FAR_RATIO)
-    for value in present[:: len(present) // _SAMPLE + 1].tolist():
-        if value / extreme > near and value != extreme and value not in _CODES:
-            return False
+    sample = present[:: len(present) // _SAMPLE + 1].tolist()
+    if len(present) > _HEAD:
+        # A long tail is seldom among a few values, but it shows in the first rows' extremes.
+        sample += [present[:_HEAD].min(), present[:_HEAD].max()]
+    if any(x / extreme > near and x != extreme and x not in _CODES for x in sample):
+        return False
     return is_nines or bool(np.count_nonzero(present == extreme) > 1)
 
 
@@ -140,7 +140,7 @@ def _is_code(value: float, count: int, others: NDArray[np.float64]) -> bool:
 
 
 def _is_doubtful(value: float, count: int, others: NDArray[np.float64]) -> bool:
-    if count < (2 if value < 0 else 3) or len(others) < 3 or -9 < value < 99:
+    if count < (2 if value < 0 else 3) or len(others) < 3 or _BELOW < value < _ABOVE:
         return False
     least = _NINES_RATIO if value in _NINES else _FAR_RATIO
     return bool(value < 0 <= others[0]) or _ratio(value, others) > least

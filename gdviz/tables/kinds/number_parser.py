@@ -20,11 +20,7 @@ from gdviz.tables.kinds.numbers import (
     numerals,
     written_units,
 )
-from gdviz.tables.kinds.spellings import (
-    NO_NUMBER,
-    is_measure,
-    quoted,
-)
+from gdviz.tables.kinds.spellings import NO_NUMBER, is_measure, quoted
 from gdviz.tables.kinds.units import DURATION_UNITS, convertible
 from gdviz.tables.names import ColumnSpec
 from gdviz.tables.options import Mark, ReadOptions
@@ -75,7 +71,7 @@ class NumberParser:
         self, spec: ColumnSpec, numbers: NDArray[np.float64], written: dict[str, Mask], unit: str
     ) -> Column:
         # A code such as -200 means missing as it is written, and not once it is converted.
-        numbers = columns.without_values(numbers, columns.known_blanks(spec, self.options))
+        numbers = columns.without_values(numbers, columns.known_blanks(spec.codes, self.options))
         if written or spec.unit or spec.may_be_fractions:
             numbers, refused = on_one_scale(spec, numbers, written, unit, self.notes)
             self.unread_rows.update(np.flatnonzero(refused).tolist())

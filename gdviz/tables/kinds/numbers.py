@@ -154,7 +154,7 @@ def are_choices(cells: Sequence[str], among_points: bool = False) -> bool:
     # Halves, as in 1,5 and 2,5, all end alike.
     endings = {each[-1] for each in lists}
     if among_points:
-        return endings != {5} and max(options) <= _MOST_CHOICES and len(lists) < len(answers)
+        return endings != {5} and max(options) <= _MOST_CHOICES and len(lists) < len(cells)
     alone = (
         4 * len(answers & {*map(str, options)}) >= 3 * len(options) and str(max(options)) in answers
     )

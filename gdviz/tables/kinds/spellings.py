@@ -37,6 +37,11 @@ FLAG_SIGNS = r"[*#†‡]{1,3}|\[(?:[a-z]|\d\d?)\]|\([bepru]\)"
 FLAG_LETTERS = "[bcdefinprsuz]"
 """These mark a number as estimated or provisional, or point to a footnote."""
 
+DURATION_IN_WORDS = (
+    r"(?i)^-?pt?[0-9].*[dhms]$|^-?[0-9]+ ?[dhm][a-z]*,? ?\+?[0-9]+(?::|[.,0-9]* ?[hms])"
+)
+"""Such as `1h 23m` and `PT45S`. `45m` alone may be metres."""
+
 NUMBER_WITH_UNIT = re.compile(
     rf"\(?[-+−–]?(?P<before>{CURRENCY})?\s?\(?[-+−–]?"
     rf"(?P<digits>[.,]?\d(?:[\d.,]|[{GAPS}]\d{{3}})*)"

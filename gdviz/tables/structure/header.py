@@ -18,6 +18,8 @@ _METADATA = re.compile(
     r"(?i).*[:=]$|sep=|(?:source|exported|generated|created|author|title|report|version)\b"
 )
 _RULER = re.compile(r"[-=_:+| ]*[-=_]{3}[-=_:+| ]*")
+# The US Geological Survey gives each column's width and type under its name: 15s, 20d, 14n.
+_FIELD_FORMAT = re.compile(r"\d+[sdn]")
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def find_header(
     units: dict[int, str] = {}
     while start < min(len(rows) - 1, at + 5):
         row, below = rows[start], _uncommented(rows[start], aligned)
-        if joined and _names_the_index(row, rows[start - 1], body):
+        if start - top > 1 and _names_the_index(row, rows[start - 1], body):
             names = [label or name for label, name in zip_longest(below, names, fillvalue="")]
         elif not _is_subheading(rows, start, names, body):
             break
@@ -137,8 +139,9 @@ def _likeliest_header(rows: Sequence[Record], body: BodySample, aligned: bool) -
         rivals = [rows[at] for at in candidates if rows[at].as_prose <= rows[data].as_prose]
         if all(len(set(row.cells[1:]) - {""}) < count for row in rivals):
             return data
-    last = [rows[at] for at in candidates[-3:]]
-    candidates = [at for at in candidates if not any(_is_title(rows[at], x, body) for x in last)]
+    # In a table of words, rows of data could be names too, so only the first few compete.
+    few = [rows[at] for at in (candidates[-3:] if body.typed else candidates[:3])]
+    candidates = [at for at in candidates if not any(_is_title(rows[at], x, body) for x in few)]
     plain = [at for at in candidates if not rows[at].is_comment]
 
     def rank(at: int) -> tuple[float, bool]:
@@ -176,7 +179,8 @@ def _is_title(row: Record, later: Record, body: BodySample) -> bool:
     if later.line <= row.line or body.width == 1 or body.repeated_words(later):
         return False
     matches, mismatches = body.count_matches(later)
-    if matches or not mismatches or not (all(later.cells[1:]) and len(later.cells) == body.width):
+    unlike_data = mismatches if body.typed else body.new_levels(later)
+    if matches or not unlike_data or not (all(later.cells[1:]) and len(later.cells) == body.width):
         return False
     if all(UNIT.fullmatch(cell[:100]) for cell in later.cells if cell):
         return False
@@ -235,6 +239,8 @@ def _is_preamble(row: Record, body: BodySample) -> bool:
 def _is_subheading(rows: Sequence[Record], at: int, names: list[str], body: BodySample) -> bool:
     row = rows[at]
     matches, mismatches = body.count_matches(row)
+    if mismatches and all(map(_FIELD_FORMAT.fullmatch, row.cells)):
+        return True
     if matches:
         grouped = _has_repeats(names) or _fills_gaps(row.cells, names)
         return are_more_names(row, rows[at - 1], rows[at + 1 :], grouped)

@@ -14,7 +14,7 @@ ENOUGH_SIGNS = 2
 
 _JUDGED_COLUMNS = 200
 _JUDGED_ROWS = 30
-_APART = 3
+_OUTSIDE, _APART = 0.5, 3
 _YEAR = re.compile(r"(?:18|19|20)\d\d")
 _UNIT = re.compile(r"(?<=\d) ?[^\d.,]{1,12}$")
 
@@ -40,9 +40,11 @@ def signs_of_names(row: Record, below: Sequence[Record]) -> set[str]:
     words = {cell for cell in cells if shape(cell) == "word"}
     labelled = corner or bool(words.difference(*(other.cells for other in below)))
     columns = [_values(column) for column in zip(*rows, strict=True)]
+    if not corner and all(_value(name) in seen for name, seen in zip(names, columns, strict=True)):
+        return set()
     several = len(names) > 2 or (years and len(names) > 1)
     counting = names in ([str(first + n) for n in range(len(names))] for first in (0, 1))
-    telling, ordered = several or years or labelled, only_here(_in_order)
+    telling, ordered = several or labelled or len(cells) == 1, only_here(_in_order)
     found = {
         "years": only_here(_are_years),
         "no years below": years and several and not any(map(_YEAR.fullmatch, rows[0])),
@@ -55,7 +57,7 @@ def signs_of_names(row: Record, below: Sequence[Record]) -> set[str]:
     # A total is apart too, but not by so much, and it rises and falls with the other rows.
     patterned = any(found.values()) or distance > (_APART if ordered else 10 * _APART)
     found["placed"] = found["long"] or (patterned and (corner or (labelled and several)))
-    found["apart"] = distance > _APART
+    found["apart"] = distance > (_OUTSIDE if ordered and len(names) > 3 else _APART)
     return {sign for sign, holds in found.items() if holds}
 
 
