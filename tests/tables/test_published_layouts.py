@@ -32,6 +32,7 @@ def layout(table):
         ("town,1991,2001,2011,2022", body(4, 1500, 2500, 0)),
         ("town,2021,2022,Total", body(3, 1800, 2100, 0)),
         ("town,2021", body(1, 10, 300, 0)),
+        ("town,2023", body(1, 10**5, 10**7, 0)),
         ("sample,260,280", body(2)),
         ("sample,450,532.5,650", body(3)),
         ("sample,450,550,650", body(3, 100, 900, 0)),
@@ -39,7 +40,7 @@ def layout(table):
         ("450,550,700", body(3, labelled=False)),
         ("900,902,904,octane", body(4, labelled=False)),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 @pytest.mark.parametrize("title", ["", "Counts, by place, revised\n"])
 def test_names_that_are_numbers(read, title, names, rows):
@@ -88,6 +89,7 @@ def test_a_total_under_years_stays_data(read):
         ("control,,treated,\nX,Y,X,Y", "control X,control Y,treated X,treated Y"),
         (",A,,B,\nn,2021,2022,2021,2022", "n,A 2021,A 2022,B 2021,B 2022"),
         ("n,Sales,,\n,2021,2022,2023", "n,2021,2022,2023"),
+        ("blue,green,red\n450,550,650", "blue,green,red"),
         ("8000,6250,5000\n1250,1600,2000", "8000,6250,5000"),
         ("id,at,Age?,Drinks?,\n,,Open-Ended Response,Tea,Milk", "id,at,Age?,Tea,Milk"),
         ('Q1,Q2\n"How old\nare you?",How tall?\n"{""Id"":""Q1""}","{""Id"":""Q2""}"', "Q1,Q2"),

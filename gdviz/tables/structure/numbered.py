@@ -39,7 +39,7 @@ def signs_of_names(row: Record, below: Sequence[Record]) -> set[str]:
     corner = 0 not in numbered and shape(cells[0]) != shape(below[-1].cells[0])
     words = {cell for cell in cells if shape(cell) == "word"}
     labelled = corner or bool(words.difference(*(other.cells for other in below)))
-    columns = [_values(column) for column in zip(*rows, strict=True)]
+    columns = [[*filter(math.isfinite, map(_value, column))] for column in zip(*rows, strict=True)]
     if not corner and all(_value(name) in seen for name, seen in zip(names, columns, strict=True)):
         return set()
     several = len(names) > 2 or (years and len(names) > 1)
@@ -47,7 +47,6 @@ def signs_of_names(row: Record, below: Sequence[Record]) -> set[str]:
     telling, ordered = several or labelled or len(cells) == 1, only_here(_in_order)
     found = {
         "years": only_here(_are_years),
-        "no years below": years and several and not any(map(_YEAR.fullmatch, rows[0])),
         "regular": only_here(_are_regular) or (corner and counting),
         "units": only_here(lambda cells: all(map(_UNIT.search, cells))),
         "whole": telling and all(map(_is_whole_above_fractions, names, columns)),
@@ -77,10 +76,6 @@ def are_more_names(row: Record, above: Record, below: Sequence[Record], grouped:
 
 def _value(cell: str) -> float:
     return to_float(_UNIT.sub("", cell[:100]))
-
-
-def _values(cells: Sequence[str]) -> list[float]:
-    return [value for value in map(_value, cells) if math.isfinite(value)]
 
 
 def _steps(cells: Sequence[str]) -> list[float]:
