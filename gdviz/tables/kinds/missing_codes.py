@@ -30,7 +30,7 @@ _CODES = {*_NINES, -7, -8, -9} | {
 _NINES_RATIO, _FAR_RATIO = 1.5, 4
 # Nothing between these is a code.
 _BELOW, _ABOVE = -9, 96
-_SAMPLE, _HEAD = 12, 2**15
+_SAMPLE, _HEAD = 50, 2**15
 _FEWEST_ROWS = 3
 
 
