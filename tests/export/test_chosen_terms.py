@@ -73,7 +73,7 @@ def recalculated(tmp_path_factory):
     export(with_cuts(), typed / "cuts.xlsx")
     book = openpyxl.load_workbook(typed / "cuts.xlsx")
     for row, formula in enumerate(AROUND_THE_CUT, 2):
-        book["Predict"].cell(row, 1).value = formula
+        book["Predict"].cell(row, 3).value = formula
     book.save(typed / "cuts.xlsx")
     runtimes.recalculate(list(typed.iterdir()), done)
     return done
