@@ -23,18 +23,19 @@ from gdviz.core.expressions import (
     Operation,
     Variable,
 )
-from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.export.dates import in_workbook
 from gdviz.export.dates.layouts import DateColumn, date_columns
 from gdviz.export.lookups import shared_codes
 from gdviz.export.recipe import Recipe, recipe_of
 from gdviz.export.workbook_numbers import constant, difference, equals
+from gdviz.modelling.display.explaining.typed_row import usual_values
 from gdviz.modelling.families.link import Link, Output
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table
 from gdviz.modelling.models.model import Model
+from gdviz.modelling.models.text.report import notes_for_others
 from gdviz.support.cells import LONGEST_TEXT, write_text
 from gdviz.support.words import decimals_for
 from gdviz.tables.names import unused_name
@@ -111,10 +112,9 @@ def _training(spec: Input | None) -> tuple[object, ...]:
     return (spec.low, spec.high, spec.unit) if isinstance(spec, NumberInput) else ()
 
 
-def _example(spec: Input) -> object:
-    if isinstance(spec, DateInput):
-        return spec.written(spec.usual)
-    return spec.mean if isinstance(spec, NumberInput) else spec.levels[0] or MISSING_LEVEL
+def _example(model: Model) -> list[object]:
+    usual = zip(model.inputs, usual_values(model).values(), strict=True)
+    return [float(text) if type(spec) is NumberInput else text for spec, text in usual]
 
 
 def _fill(expression: Expression) -> float | None:
@@ -138,7 +138,7 @@ def _about(model: Model) -> list[Sequence[object]]:
         ("errors of", *errors.metrics),
         *((title, *values) for title, values in errors.rows.items()),
         (),
-        *(("note", note[:LONGEST_TEXT]) for note in (*errors.remarks, *model.notes)),
+        *(("note", note[:LONGEST_TEXT]) for note in (*errors.remarks, *notes_for_others(model))),
     ]
 
 
@@ -173,7 +173,9 @@ class _Formulas:
             score = f"Model!${at}$2+SUMPRODUCT(MMULT({terms},{weights}))"
             working.append(f"IF(COUNT({terms})={count},{score},NA())")
         working += [self._formula(step.expression) for step in link.working]
-        outputs = [f'=IFERROR({self._output(output)},"")' for output in link.outputs]
+        # A model that fills blanks would predict for every empty row too.
+        typed = f"COUNTA({self._cell(-1)}:{self._cell(len(self.recipe.names) - 1)})"
+        outputs = [f'=IF({typed}=0,"",IFERROR({self._output(x)},""))' for x in link.outputs]
         return [*outputs, *(f'=IFERROR({formula},"-")' for formula in [*working, *self.shared])]
 
     def _formula(self, expression: Expression) -> str:
@@ -281,7 +283,7 @@ def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bol
     recipe, row_formulas = formulas.recipe, formulas.row(model.link)
     first, count = formulas.first_input, len(recipe.names)
     rows = max(min(_MOST_ROWS, _MOST_FORMULAS // (len(row_formulas) - 1)), 10)
-    example = list(map(_example, model.inputs))
+    example = _example(model)
     _write_table(sheet, [_header(model, formulas), [*[None] * first, *example]], bold)
     sheet.freeze_panes(1, first)
     grey, text = book.add_format({"font_color": "#909090"}), book.add_format({"num_format": "@"})
@@ -295,7 +297,6 @@ def _write_predict(book: Any, sheet: Any, model: Model, formulas: _Formulas, bol
         choices = {"validate": "list", "source": source, "show_error": False}
         sheet.data_validation(1, first + index, rows, first + index, choices)
     places = [*range(first - 1), *range(first + count, len(row_formulas) + count + 1)]
-    # A model that fills blanks predicts for an empty row too, which is not worth showing.
     typed = f"${letter(first - 1)}2:${letter(first + count - 1)}2"
     unused = {"type": "formula", "criteria": f"=COUNTA({typed})=0"}
     hidden = book.add_format({"num_format": ";;;"})

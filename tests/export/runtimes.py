@@ -83,6 +83,7 @@ def type_into_workbook(path, names, rows):
     book = openpyxl.load_workbook(path)
     first = [cell.value for cell in book["Predict"][1]].index("id") + 2
     for at, row in enumerate(rows, 2):
+        book["Predict"].cell(at, first - 1).value = f"row {at}"
         for column, name in enumerate(names, first):
             cell = book["Predict"].cell(at, column)
             cell.value = row[name]

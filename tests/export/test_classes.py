@@ -119,6 +119,7 @@ def test_workbook(tmp_path):
         outputs = [header.index(output.name) for output in model.link.outputs]
         names, *rows = ([row[at] for at in outputs] for row in list(sheet.values)[: len(ROWS) + 1])
         assert_matches(model, names, rows)
+        assert not sheet.cell(len(ROWS) + 2, 1).value
 
 
 @pytest.mark.parametrize(

@@ -90,4 +90,4 @@ def test_the_window_has_them(app, tmp_path):  # noqa: F811
     assert "Converged" in says(app.window.verdict)
     for tab in app.window.tabs.names:
         app.tab(tab)
-    assert coefficients(app).text(2, "Term") == "hinge(bent)"
+    assert coefficients(app).text(3, "Term").strip() == "hinge(bent)"

@@ -4,7 +4,7 @@ import statsmodels.api as sm
 from pytest import approx
 
 import gdviz
-from gdviz.core.evaluation.inference import significance
+from gdviz.core.evaluation.inference import quantile_95
 from gdviz.core.rows.scaling import SCALINGS
 from tests.core.exact import parameters
 from tests.modelling.synthetic import features_of, houses, two_classes
@@ -21,7 +21,8 @@ def test_errors_intervals_and_p_values_equal_statsmodels(logistic, scaling, inte
     peer = sm.Logit(data["y"], terms).fit(disp=0) if logistic else sm.OLS(data["y"], terms).fit()
     model = gdviz.fit(data, scaling=scaling, intercept=intercept, degree=degree)
     errors = np.array([error for error in model.standard_errors.values() if error is not None])
-    widths, p = significance(parameters(model), errors, None if logistic else int(peer.df_resid))
+    widths = errors * quantile_95(model.degrees_of_freedom)
+    p = model.p_values_of(model.parameters)
     assert parameters(model) == approx(peer.params, rel=1e-6)
     assert errors == approx(peer.bse, rel=1e-6)
     assert parameters(model) + widths == approx(peer.conf_int()[:, 1], rel=1e-5)

@@ -36,8 +36,9 @@ def save_report(
     require_report_ending(path)
     table, command = run.problem.dataset.table, ""
     if table.path and not (run.settings.edits or run.settings.generator):
+        settings = reproducing(run).changed(target=run.problem.dataset.target.name)
         # The reader has no use for the folder, which may name a person.
-        command = fit_command(reproducing(run), replace(table, path=None))
+        command = fit_command(settings, replace(table, path=None))
     model, blocks = report_of(run, command, progress)
     page = as_pdf(blocks) if Path(path).suffix.lower() == ".pdf" else html_page(blocks).encode()
     with atomic_write(path, inputs) as stream:

@@ -63,6 +63,9 @@ def _parts(blocks: Sequence[Block], figures: Callable[[list[Chart]], str]) -> It
 
 
 def _words(words: Words) -> str:
+    if words.style == "folded":
+        inside = f'<p class="code">{as_text(words.text)}</p>'
+        return f"<details><summary>Show all of it</summary>{inside}</details>"
     tag = _TAGS.get(words.style, "p")
     return f'<{tag} class="{words.style}">{as_text(words.text)}</{tag}>'
 

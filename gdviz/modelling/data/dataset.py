@@ -29,6 +29,8 @@ from gdviz.support.progress import Progress
 from gdviz.support.words import counted, listed
 from gdviz.tables.table import Column, Table
 
+NO_TARGET = "No target was given"
+
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -138,7 +140,7 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     target = choose_target(table, settings)
     notes = list(table.notes)
     if settings.target is None:
-        notes.append(f"No target was given, so {target.name} is a guess. Choose one to be sure.")
+        notes.append(f"{NO_TARGET}, so {target.name} is a guess. Choose one to be sure.")
     left_out: list[str] = []
     specs = read_specs(table, settings.terms)
     used = [name for spec in specs for name in spec.columns]

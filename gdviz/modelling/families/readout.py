@@ -104,7 +104,7 @@ class Readout:
     ) -> dict[str, float]:
         scores = np.asarray(self.family.score_of(guess))
         every_row = np.broadcast_to(scores, (*scores.shape[:-1], len(actual)))
-        return self.measure_own(every_row, actual, intercept)
+        return self.family.measure(every_row, actual, intercept)
 
     def error_quantiles(self, own_scores: Matrix, actual: Vector) -> ErrorQuantiles | None:
         """For intervals, which only a number has."""

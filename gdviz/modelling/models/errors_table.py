@@ -48,6 +48,11 @@ def _remarks(model: Model) -> list[str]:
     remarks = []
     if model.baseline_metrics:
         remarks.append(f"Guessing always predicts the {model.family.guess} of the training rows.")
+    if (threshold := model.settings.threshold) is not None:
+        remarks.append(
+            f"The model's accuracy is at the threshold of {threshold:.12g}, and that of guessing "
+            "is of always naming the commoner class."
+        )
     if model.baseline_metrics and model.family.is_judged_by_median:
         remarks.append("The verdict's baseline is the median, whose MAE is harder to beat.")
     if (

@@ -33,7 +33,7 @@ class Views(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     cross_validated: bool = False
     """Whether the classes are judged by cross-validation, and not on held-out or training rows."""
     costs: tuple[_Cost, _Cost] = (1.0, 1.0)
-    """Of a false positive and of a false negative, for suggesting a threshold."""
+    """Of getting a row of each class wrong, in the order of their labels."""
     explore: Literal["gallery", "plot", "correlations"] = "gallery"
     across: str = ""
     """The column across Explore's plot. Empty means the target against the strongest column."""

@@ -24,7 +24,7 @@ from PySide6.QtSvg import QSvgRenderer
 from gdviz.export.report.drawing import Drawing, svg_of
 from gdviz.export.report.page import STYLE, as_text, html_body
 from gdviz.modelling.display.explaining.chart import Chart
-from gdviz.modelling.display.explaining.report import Block
+from gdviz.modelling.display.explaining.report import Block, Words
 
 _DPI, _MARGIN_MM, _POINTS = 96, 16, 9
 _GAP = 24
@@ -32,6 +32,7 @@ _MOST_ROWS_KEPT_TOGETHER = 12
 
 
 def report_pdf(blocks: list[Block]) -> bytes:
+    blocks = [x for x in blocks if not (isinstance(x, Words) and x.style == "folded")]
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)

@@ -24,7 +24,7 @@ _SLANT, _LONGEST_LEVEL = 40, 20
 class Axis(pg.AxisItem):  # type: ignore[misc]
     whole = False
     """Whether only whole numbers make sense on it."""
-    _scale = Scale("")
+    _scale, _in_thousands = Scale(""), False
     _date_labels: dict[float, str]
 
     def show_dates(self, dates: DateInput | None) -> None:
@@ -103,8 +103,11 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             if len(ticks) < 2:
                 # One tick gives no scale.
                 ticks = round_ticks(low, high, max((high - low) * 0.2, self.whole))
-            if self.orientation != "left" and _crowded(ticks, size / ((high - low) or 1.0)):
+            per_unit = size / ((high - low) or 1.0)
+            if self.orientation != "left" and ticks[2:].size and _crowded(ticks, per_unit):
                 ticks = ticks[::2]
+            # Two are the fewest that give a scale, so those get shorter labels.
+            self._in_thousands = self.orientation != "left" and _crowded(ticks, per_unit)
         elif high - low > 2 or abs(high) > 300:
             ticks = multiples(low, high, math.ceil((high - low) * share))
         elif high - low > 0.8:
@@ -121,6 +124,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return [self._date_labels.get(value, "") for value in values]
         if self.logMode and all(value == round(value) for value in values):
             return [power_of_ten(round(value)) for value in values]
+        if self._in_thousands and not self.logMode and not any(x % 1000 for x in values):
+            return [f"{label}k" for label in tick_labels([x / 1000 for x in values])]
         return tick_labels([10.0**value for value in values] if self.logMode else values)
 
 
@@ -129,8 +134,8 @@ def _short(level: str) -> str:
 
 
 def _crowded(ticks: Vector, pixels_per_unit: float) -> bool:
-    """Whether their labels would touch, side by side. Two are the fewest that give a scale."""
-    if len(ticks) < 3:
+    """Whether their labels would touch, side by side."""
+    if len(ticks) < 2:
         return False
     widest = max(map(theme().metrics.horizontalAdvance, tick_labels(ticks.tolist())))
     return bool((ticks[1] - ticks[0]) * pixels_per_unit < widest + 4)

@@ -158,7 +158,7 @@ class ChartPlot(Plot):
             return
         (low, high), ticks = self.view.viewRange()[1], []
         if chart.rows:
-            room, middle = int(0.45 * self.canvas.width()), Qt.TextElideMode.ElideMiddle
+            room, middle = int(0.55 * self.canvas.width()), Qt.TextElideMode.ElideMiddle
             shown = range(max(int(-high), 0), min(int(-low) + 1, len(chart.rows)))
             ticks = [(-at, metrics.elidedText(chart.rows[at], middle, room)) for at in shown]
             widest = max(map(metrics.horizontalAdvance, sorted(chart.rows, key=len)[-20:]))

@@ -28,7 +28,11 @@ def confusion_fields(classes: Sequence[str], counts: Matrix) -> list[Field]:
             tone = colours.good if row == column else colours.bad
             return QColor(tone if counts[row, column] else colours.faint)
 
-        title = f"Predicted {name}" if len(classes) == 2 else clipped(name, _LONGEST_NAME)
+        title = (
+            f"Predicted {clipped(name, _LONGEST_NAME)}"
+            if len(classes) == 2
+            else clipped(name, _LONGEST_NAME)
+        )
         letters = len(f"{counts.max():,.0f}") + 1
         return Field(title, lambda row: f"{counts[row, column]:,.0f}", letters, True, colour=ink)
 

@@ -71,3 +71,21 @@ def test_a_file_of_version_1_says_what_it_lacks():
     model = gdviz.load_model("tests/storage/model-version-1.json")
     with pytest.raises(gdviz.GdvizError, match="Train the model again"):
         model.contributions({"year": [2020], "town": ["North"]})
+
+
+def test_a_product_with_a_curve_is_never_tried_on_a_row_that_could_not_exist():
+    """Sunshine falls only by day, so the fit says nothing of sunshine at midnight."""
+    rng = np.random.default_rng(0)
+    hour = rng.integers(0, 24, 2000)
+    sun = np.maximum(1 - abs(hour - 12) / 6, 0) * rng.random(2000)
+    data = {"hour": hour, "sun": sun, "y": 5 * sun + rng.normal(size=2000)}
+    model = gdviz.fit(data, "y", features=[], terms="spline(hour, 6)*spline(sun, 3)", lam=0.001)
+    parts = model.contributions(data)
+    assert parts["sun"] == approx((model.predict(data) - parts["(average)"]) / 2)
+
+
+def test_a_level_that_nearly_every_row_has_takes_little_of_a_curve():
+    data = homes().assign(listed=np.where(np.arange(400) < 8, "no", "yes"))
+    model = gdviz.fit(data, "price", features=[], terms="spline(area, 4)*listed")
+    sizes = model.importance(data)
+    assert sizes["listed"] < 0.06 * sizes["area"]

@@ -120,3 +120,10 @@ def test_the_typical_row_is_in_the_middle_of_every_column():
     at = typical_row(model.inputs, training_design(model, run))
     ranks = DATA[["area", "year", "garden"]].rank(pct=True).iloc[at]
     assert ranks.between(0.3, 0.7).all() and DATA.town[at] == "Bay"
+
+
+def test_far_off_rows_are_counted_and_do_not_stretch_the_axis():
+    data = DATA.assign(area=[5000, 9000, *DATA.area[2:]])
+    ranking = measure_importance(*fitted(data, "price", features=[], terms="spline(area)"), silent)
+    (chart,) = effect_charts(ranking, "area", silent)
+    assert chart.x_span[1] < 400 and "leaves out 2 far-off rows" in chart.caption

@@ -8,7 +8,12 @@ from sklearn.metrics import accuracy_score, confusion_matrix, roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
 import gdviz
-from gdviz.modelling.display.explaining.class_charts import shares_text, sorting_of
+from gdviz.modelling.display.explaining.class_charts import (
+    Sorting,
+    probability_chart,
+    shares_text,
+    sorting_of,
+)
 from gdviz.modelling.models.explaining.thresholds import RankedRows
 from gdviz.sklearn import Classifier
 from gdviz.support.progress import silent
@@ -49,7 +54,7 @@ def test_every_accuracy_is_at_the_threshold():
     model, run = fitted(DATA, threshold=0.2, **LOGISTIC)
     assert model.metrics["accuracy"] == accuracy_score(DEAR, model.predict(DATA) >= 0.2)
     assert (model.predict_class(DATA) == np.where(model.predict(DATA) >= 0.2, "yes", "no")).all()
-    assert model.baseline_metrics["accuracy"] == DEAR.mean()
+    assert model.baseline_metrics["accuracy"] == approx(max(DEAR.mean(), 1 - DEAR.mean()))
     folds = sorting_of(run, True, silent).ranked
     assert model.cv_metrics["accuracy"] == approx(np.trace(folds.confusion(0.2)) / len(DATA))
 
@@ -101,3 +106,15 @@ def test_the_estimator_keeps_scikit_learns_order_and_heeds_the_threshold():
     assert mirrored.decision_function(x) == approx(usual.decision_function(x))
     assert mirrored.coef_ == approx(usual.coef_)
     assert (mirrored.predict(x) == np.where(usual.predict_proba(x)[:, 0] >= 0.8, "no", "yes")).all()
+
+
+@pytest.mark.parametrize(("share", "times"), [(0.3, False), (0.01, True)])
+def test_both_classes_have_one_scale_unless_the_caption_says_otherwise(share, times):
+    p = np.random.default_rng(0).random(4000)
+    sorting = Sorting(
+        "y", ("no", "yes"), "training", RankedRows.of(p, np.arange(4000) < share * 4000)
+    )
+    chart = probability_chart(sorting, 0.5)
+    up, down = (np.ptp(shape.parts[..., 1], axis=1).sum() for shape in chart.shapes[:2])
+    factor = int(chart.caption.split()[-1].strip("×.")) if times else 1
+    assert bool(chart.caption) == times and up / down == approx(factor * share / (1 - share))

@@ -74,3 +74,11 @@ def test_other_rows_go_by_their_numbers_up_to_a_limit():
         without_rows(TABLE, Settings(), [scattered], alone=True)
     with pytest.raises(GdvizError, match="leave no rows"):
         without_rows(TABLE, Settings(), [Pick(np.arange(6000))], alone=False)
+
+
+def test_one_row_among_others_goes_by_its_number_and_not_by_a_value_that_it_happens_to_have():
+    table, settings = from_data({"x": np.arange(50.0), "y": np.arange(50.0) ** 2}), Settings()
+    inner, last = (
+        without_rows(table, settings, [Pick(np.array([row]), ("x",))], False) for row in (7, 49)
+    )
+    assert (inner, last) == ({"exclude_rows": (8,)}, {"where": ("x < 49",)})

@@ -152,10 +152,10 @@ def test_overdispersion_is_noted_only_where_it_is():
 
 def test_a_negative_count_is_refused_by_its_row():
     data = counts()
-    data["y"][[6, 20]] = -999
-    with pytest.raises(gdviz.GdvizError, match="-999 in row 7, and is negative in 1 more row"):
+    data["y"][[6, 20]] = -3
+    with pytest.raises(gdviz.GdvizError, match="-3 in row 7, and is negative in 1 more row"):
         fit(data)
-    assert fit(data, missing_values=[-999]).rows_used == len(data["y"]) - 2
+    assert fit(data, missing_values=[-3]).rows_used == len(data["y"]) - 2
 
 
 @pytest.mark.parametrize(

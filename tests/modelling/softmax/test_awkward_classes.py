@@ -89,7 +89,7 @@ def test_whole_numbers_are_classes_only_when_asked():
 )
 def test_softmax_is_suggested_for_a_few_codes(values, suggested):
     table = from_data(DATA | {"y": np.resize(list(values), 240)})
-    tasks = suggested_tasks(table, choose_target(table, Settings(target="y")))
+    tasks = suggested_tasks(choose_target(table, Settings(target="y")))
     assert ("softmax" in tasks) == suggested
 
 

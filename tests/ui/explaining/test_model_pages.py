@@ -118,8 +118,9 @@ def test_the_suggested_threshold_costs_what_it_says(fit):
 def test_the_other_class_as_positive_keeps_the_boundary(fit):
     app = fit("dear", threshold=0.3)
     view = page(app, "Threshold")
-    before = counts(view)
+    before, cost = counts(view), app.type(view.costs[1], "5") and view.advice.text().split(".")[0]
     app.choose(view.positive, "no").settle()
+    assert view.advice.text().startswith(cost) and view.costs[0].text() == "5"
     assert app.run.settings.threshold == 0.7 and counts(view) == [x[::-1] for x in before]
     app.choose(view.rows, "Cross-validated").settle()
     accuracy = float(page(app, "Errors").metrics.text(1, "accuracy"))

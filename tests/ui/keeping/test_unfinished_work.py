@@ -23,4 +23,4 @@ def test_edits_that_a_changed_table_does_not_fit_are_named(app, flats, tmp_path,
     flats[0].write_text("".join(flats[0].read_text().splitlines(keepends=True)[:15]))
     app.open(tmp_path / "a.gdviz").press(app.window.notice, "Train again on it")
     assert app.workspace.document.settings.edits is None
-    assert "edits of rows do not fit" in says(app.window.notice)
+    assert "exclusions of rows do not fit" in says(app.window.notice)

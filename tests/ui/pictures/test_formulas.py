@@ -5,7 +5,8 @@ import pytest
 
 from gdviz.ui.widgets.maths import typesetting
 from gdviz.ui.widgets.maths.formula import Formula
-from gdviz.ui.widgets.maths.typesetting import latex_text, typeset
+from gdviz.ui.widgets.maths.typesetting import latex_text, typeset, typesetter
+from tests.ui.driver import until
 
 
 def test_the_baseline_is_where_letters_stand():
@@ -48,3 +49,13 @@ def test_a_formula_is_typeset_once_and_off_the_gui_thread(qtbot, monkeypatch):
         qtbot.waitUntil(lambda widget=widget: widget.drawing is not None, timeout=60_000)
     assert len(threads) == 1 and threads[0] is not threading.main_thread()
     assert widget.accessibleName() == "q to the 17"
+
+
+def test_a_formula_that_keeps_changing_queues_one_at_a_time_and_ends_on_the_last(qtbot):
+    qtbot.addWidget(formula := Formula())
+    formula.show()
+    for step in range(50):
+        formula.show_formula(f"z = {step}.25", "")
+    assert len(typesetter().pending) == 1
+    until(lambda: not typesetter().pending)
+    assert formula.drawing is typesetter().get("z = 49.25")

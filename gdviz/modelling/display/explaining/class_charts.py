@@ -18,6 +18,7 @@ from gdviz.support.words import counted, figure
 USUAL_THRESHOLD = 0.5
 
 _MOST_POINTS = 2000
+_RARE = 8
 _UNIT = (-0.03, 1.03)
 _DIAGONAL = path([0, 1], [0, 1])
 
@@ -81,8 +82,12 @@ def probability_chart(sorting: Sorting, threshold: float) -> Chart:
     """Positive rows are counted upward, and negative ones downward."""
     edges, negatives, positives = sorting.histogram
     lefts, rights = edges[:-1], edges[1:]
-    # Each class fills its own half, or a rare one would not show.
-    up, down = (each[:-1] / max(each.max(), 1) for each in (positives, negatives))
+    tallest = np.maximum([negatives.max(), positives.max()], 1)
+    # A rare class would not show on the other's scale.
+    rare, times = int(tallest.argmin()), int(tallest.max() // tallest.min())
+    scales = np.where(np.arange(2) == rare, times if times >= _RARE else 1, 1) / tallest.max()
+    down, up = negatives[:-1] * scales[0], positives[:-1] * scales[1]
+    caption = f"Bars of {sorting.classes[rare]} are enlarged {times:,}×." if times >= _RARE else ""
     names = [
         f"{sorting.classes[code]}: {counted(int(x.sum()), 'row')}"
         for code, x in enumerate((negatives, positives))
@@ -93,9 +98,11 @@ def probability_chart(sorting: Sorting, threshold: float) -> Chart:
         Shape("line", path(threshold, [-1.1, 1.1]), "text", weight=2.2),
         Shape("dots", path(threshold, [0.0]), "text", weight=13),
     ]
-    tip = f"Right of the line, rows are called {sorting.classes[1]}. Each class has its own scale."
+    tip = f"Right of the line, rows are called {sorting.classes[1]}."
     title = f"Threshold {figure(threshold, 6)}"
-    return Chart(title, (sorting.probability, ""), shapes, _UNIT, (-1.1, 1.1), tip=tip)
+    return Chart(
+        title, (sorting.probability, ""), shapes, _UNIT, (-1.1, 1.1), caption=caption, tip=tip
+    )
 
 
 def roc_chart(sorting: Sorting, threshold: float) -> Chart:

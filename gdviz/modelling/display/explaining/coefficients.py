@@ -103,7 +103,7 @@ class Coefficients:
             Statistic("Coefficient", lambda x: x.coefficient, self._coefficient, self.digits + 4)
         ]
         if name := self.model.ratio_name:
-            found.append(_statistic(name, _ratio, lambda x: figure(_ratio(x), 5), 8))
+            found.append(_statistic(name, _ratio, _ratio_text, 10))
         if theta_title:
             found.append(
                 _statistic(theta_title, lambda x: x.theta, lambda x: figure(x.theta, 5), 9)
@@ -114,7 +114,7 @@ class Coefficients:
         error = "Robust error" if self.model.settings.robust_errors else "Std. error"
         found += [
             _statistic(error + mark, lambda x: x.error, lambda x: figure(x.error), 8),
-            _statistic(f"p{mark}", lambda x: x.p, lambda x: chance(x.p), 5),
+            _statistic(f"p{mark}", lambda x: x.p, lambda x: chance(x.p), 7),
         ]
         if with_intervals:
             return [
@@ -169,6 +169,12 @@ def _statistic(
 def _ratio(row: Row) -> float:
     with np.errstate(over="ignore"):
         return math.nan if row.name == INTERCEPT else float(np.exp(row.coefficient))
+
+
+def _ratio_text(row: Row) -> str:
+    """With three digits of its difference from 1."""
+    near_one = math.ceil(-math.log10(abs(row.coefficient))) if 0 < abs(row.coefficient) < 1 else 0
+    return figure(_ratio(row), min(max(5, near_one + 3), 10))
 
 
 def _rows(model: Model) -> Iterator[Row]:

@@ -206,6 +206,8 @@ def _caption(model: Model, effect: Effect, noun: str) -> str:
     columns = columns_of(model.inputs) if quantities else {}
     if made := [x for x in quantities if effect.name in parse_formula(x, columns).columns]:
         caption += f" It also acts through {listed(made, most=3)}."
+    if effect.beyond:
+        caption += f" The axis leaves out {counted(effect.beyond, 'far-off row')}."
     if len(model.class_scores) > _MOST_CLASSES:
         caption += f" These {_MOST_CLASSES} classes change most."
     if effect.half_widths is None and model.lam and not model.added_penalty:

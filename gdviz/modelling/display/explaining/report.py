@@ -20,22 +20,32 @@ from gdviz.modelling.display.explaining.row_charts import plain_chart
 from gdviz.modelling.display.residuals import residual_charts
 from gdviz.modelling.models.fitted import model_of
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.models.text.equations import equation_text
-from gdviz.modelling.models.text.report import error_grid, headlines, improvement_steps, other_notes
+from gdviz.modelling.models.text.equations import equation_text, start_of_equation
+from gdviz.modelling.models.text.report import (
+    error_grid,
+    headlines,
+    improvement_steps,
+    notes_for_others,
+)
 from gdviz.modelling.runs.errors import Errors
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress, portion
 from gdviz.support.words import counted, listed, readable
 
 _MOST_EFFECTS, _MOST_BARS = 12, 25
-_MOST_TERMS_UP_FRONT = 30
+_LONGEST_EQUATION = 1200
 _MOST_CLASSES_IN_A_TABLE = 10
 _MOST_ROWS_IN_FULL, _MOST_TERMS_OF_AN_OPEN_GROUP = 350, 8
+_REPEATED = (
+    "That gives the same model without searching again, so its cross-validated error is of these "
+    "terms alone, and differs from the one above."
+)
 
 
 class Words(NamedTuple):
-    style: Literal["title", "heading", "lead", "plain", "remark", "item", "code"]
+    style: Literal["title", "heading", "lead", "plain", "remark", "item", "code", "folded"]
     text: str
+    """A web page opens a folded one on a click, and a PDF leaves it out."""
 
 
 class Cells(NamedTuple):
@@ -51,11 +61,10 @@ def report_of(run: FitRun, command: str, progress: Progress) -> tuple[Model, lis
     with np.errstate(all="ignore"):
         model = model_of(run, progress)
         model.require_usable()
-        is_short = len(model.terms) * len(model.equations) <= _MOST_TERMS_UP_FRONT
         blocks = [
             *_opening(model, run),
             *_data(model, run),
-            *_equation(model, is_short),
+            *_equation(model),
             *_errors(model),
             *_effects(model, run, progress),
             Words("heading", "Diagnostics"),
@@ -66,8 +75,8 @@ def report_of(run: FitRun, command: str, progress: Progress) -> tuple[Model, lis
         blocks += [Words("heading", "What Improve chose"), *(Words("item", x) for x in steps)]
     if command:
         blocks += [Words("heading", "To fit it again"), Words("code", command)]
-    if not is_short:
-        blocks += [Words("heading", "The whole equation"), *_code(equation_text(model, DIGITS))]
+    if command and model.settings.improvement:
+        blocks.append(Words("remark", _REPEATED))
     return model, blocks
 
 
@@ -91,21 +100,20 @@ def _data(model: Model, run: FitRun) -> Iterator[Block]:
     unused = [column.name for column in table.columns if column.name not in read]
     if unused and model.settings.features is not None:
         yield Words("item", f"Not among the features: {listed(unused, most=100)}.")
-    yield from (Words("item", note) for note in other_notes(model))
+    yield from (Words("item", note) for note in notes_for_others(model))
 
 
-def _equation(model: Model, is_short: bool) -> Iterator[Block]:
+def _equation(model: Model) -> Iterator[Block]:
     facts = headlines(model)
     yield Words("heading", "The equation")
-    if is_short:
-        yield from _code(equation_text(model, DIGITS))
+    equation = equation_text(model, DIGITS)
+    if len(equation) <= _LONGEST_EQUATION:
+        yield from (Words("code", line) for line in equation.splitlines())
     else:
-        yield Words("plain", f"It has {len(model.terms):,} terms, and stands whole at the end.")
+        yield Words("code", start_of_equation(equation, _LONGEST_EQUATION // 2))
+        yield Words("plain", f"It has {len(model.terms):,} terms. Every export holds it whole.")
+        yield Words("folded", "; ".join(equation.splitlines()))
     yield Words("remark", f"{facts['solver']}. {facts['cost']}. {facts['outcome']}")
-
-
-def _code(text: str) -> Iterator[Block]:
-    return (Words("code", line) for line in text.splitlines())
 
 
 def _errors(model: Model) -> Iterator[Block]:

@@ -23,6 +23,7 @@ from gdviz.tables.table import Table
 
 class Doubt(Enum):
     BLANK = "needs a value, or a model that fills blanks"
+    CODE = "a code for a blank, which this model does not fill"
     FILLED = "filled with"
     NO_NUMBER = "not a number"
     NO_DATE = "not a date, such as 2024-01-31"
@@ -82,7 +83,7 @@ class TypedRow:
             cautions.append("A value lies outside the training range.")
             if any(isinstance(x, Spline) for term in model.chosen for x in term.factors):
                 cautions.append("Curves are flat there.")
-        if model.chosen and self.table and Doubt.BLANK not in self.doubts:
+        if model.chosen and self.table and not {Doubt.BLANK, Doubt.CODE} & set(self.doubts):
             cells = model.scorer.design(self.table).cells()
             if lacking := [x.name for x in model.chosen if x.outside(model.inputs, cells).any()]:
                 filled = " The training mean stands in." if self.outputs else ""
@@ -97,7 +98,10 @@ class TypedRow:
         if isinstance(spec, CategoryInput):
             return None
         text, number = text.strip(), self._number(spec, text)
-        if not text or text in self.model.missing_values or number in spec.missing_codes:
+        is_code = text in self.model.missing_values or number in spec.missing_codes
+        if is_code and spec.fill is None:
+            return Doubt.CODE
+        if is_code or not text:
             return Doubt.BLANK if spec.fill is None else Doubt.FILLED
         if not math.isfinite(number):
             return Doubt.NO_DATE if isinstance(spec, DateInput) else Doubt.NO_NUMBER
@@ -144,10 +148,11 @@ def usual_values(model: Model) -> Mapping[str, str]:
             known = dict(enumerate(spec.fill or ())) or {0: 1 - sum(others.values()), **others}
             named = ((x, spec.level_name(code)) for code, x in known.items() if code != POOLED)
             usual[spec.name] = max(named)[1]
+        elif isinstance(spec, DateInput):
+            usual[spec.name] = spec.written(spec.usual)
         else:
-            usual[spec.name] = _short(
-                spec, spec.usual if isinstance(spec, DateInput) else spec.mean, 3
-            )
+            is_whole = not (spec.low % 1 or spec.high % 1) and spec.high - spec.low > 1
+            usual[spec.name] = _short(spec, round(spec.mean) if is_whole else spec.mean, 3)
     return usual
 
 

@@ -23,6 +23,8 @@ from gdviz.support.limits import MAX_NUMBERED_ROWS
 from gdviz.tables.table import Column, Table
 
 _MOST_LEVELS, _MOST_PICKS = 12, 6
+# A box around fewer would describe them by chance, and their numbers say more.
+_FEWEST_ROWS_IN_A_BOX = 5
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
@@ -111,6 +113,8 @@ def _region(table: Table, names: Sequence[str], picked: Mask, kept: Mask) -> Con
     for test in reversed(tests.copy()):
         if not strays(test).any():
             tests = [each for each in tests if each is not test]
+    if tests[1:] and picked.sum() < _FEWEST_ROWS_IN_A_BOX:
+        return None
     for index, test in enumerate(tests):
         tests[index] = _loosened(test, strays(test), picked)
     return _worded(tests, picked, kept) if tests else None

@@ -25,7 +25,7 @@ class Background(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     term_means: tuple[float, ...]
     """Of the terms as the weights multiply them."""
     marginals: tuple[Marginal, ...]
-    """Of each covariate that shares a term with another."""
+    """Of each covariate that is varied to find its share of a term."""
 
     @classmethod
     def of(cls, covariates: Covariates, design: Design, term_means: Vector) -> "Background":

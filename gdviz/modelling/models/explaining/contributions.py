@@ -2,6 +2,7 @@
 
 A term adds its weight times its distance from its training mean. Where columns share a term, each
 gets what it alone changes, and they split the rest evenly. For two, that is the Shapley value.
+In a product with splines, only the other factors are varied, and the splines split the rest.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from gdviz.modelling.models.model import Model
 
 _BLOCK_CELLS, _LEAST_BLOCK_ROWS = 2**18, 64
-_MOST_ROWS_RANKED, _MOST_CELLS_RANKED, _FEWEST_ROWS_RANKED = 20_000, 4e7, 200
+_MOST_ROWS_RANKED, _MOST_CELLS_RANKED, _FEWEST_ROWS_RANKED = 20_000, 2e7, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,8 +79,9 @@ def importance(
 ) -> tuple[dict[str, float], int]:
     """The mean size of each contribution, largest first, and the number of rows it is of."""
     marginals = model.background.marginals if model.background else ()
-    passes = 1 + 2 * max((len(each.values) for each in marginals), default=0)
-    most = _MOST_CELLS_RANKED / (passes * len(model.terms) * len(model.equations))
+    values = max((len(each.values) for each in marginals), default=0)
+    cells = len(model.terms) + values * sum(map(len, model.covariates.interacting))
+    most = _MOST_CELLS_RANKED / (cells * len(model.equations))
     rows = design.sample_positions(int(np.clip(most, _FEWEST_ROWS_RANKED, _MOST_ROWS_RANKED)))
     found = contributions(model, design.subset(rows), progress).columns
     sizes = np.abs([*found.values()])
@@ -93,14 +95,17 @@ def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
     from scipy.sparse import csr_array
 
     assert model.background
-    read, count = model.covariates.read, len(model.covariates.specs)
+    pairs = zip(model.covariates.curved, model.covariates.read, strict=True)
+    sharers, count = [curved or read for curved, read in pairs], len(model.covariates.specs)
     design, means = model.covariates.design(design), np.array(model.background.term_means)
     slopes = model.weights.reshape(len(model.equations), -1)[:, 1:]
     shares, covariates, terms = zip(
-        *((1 / len(each), at, term) for term, each in enumerate(read) for at in each), strict=True
+        *((1 / len(each), at, term) for term, each in enumerate(sharers) for at in each),
+        strict=True,
     )
-    evenly = csr_array((shares, (covariates, terms)), (count, len(read)))
-    varied = [(each, Varied(design, read, each.covariate)) for each in model.background.marginals]
+    evenly = csr_array((shares, (covariates, terms)), (count, len(sharers)))
+    read, among = model.covariates.read, model.covariates.interacting
+    varied = [(x, Varied(design, read, x.covariate, among)) for x in model.background.marginals]
 
     def of_block(span: slice) -> Matrix:
         rows, values = (

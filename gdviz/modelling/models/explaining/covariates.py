@@ -17,7 +17,7 @@ from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.chosen import ChosenTerm
-from gdviz.modelling.features.factors import Formula
+from gdviz.modelling.features.factors import Formula, Spline
 from gdviz.modelling.features.formulas import columns_of, position_of
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import Predictors
@@ -50,11 +50,32 @@ class Covariates:
         return sorted({at for each in self.read for at in each})
 
     @cached_property
+    def curved(self) -> list[tuple[int, ...]]:
+        """For each term, those that its splines are curves in."""
+        curves = [set[int]() for _ in self.predictors.inputs]
+        curves += [
+            {at for x in term.factors if isinstance(x, Spline) for at in self._read_by(x.text)}
+            for term in self.predictors.chosen
+        ]
+        return [tuple(sorted(curves[term.inputs[0]])) for term in self.terms]
+
+    @cached_property
+    def interacting(self) -> list[tuple[int, ...]]:
+        """For each term, those whose shares of it are found by varying them, if any.
+
+        A product of curves is only sound at values that occur together, so those stay as they are.
+        """
+        return [
+            tuple(at for at in read if at not in curved) if read[1:] else ()
+            for read, curved in zip(self.read, self.curved, strict=True)
+        ]
+
+    @cached_property
     def shared(self) -> list[int]:
-        """Those that share a term with another."""
+        """Those that are varied for some term."""
         if not self.predictors.chosen and len(self.terms[-1].inputs) == 1:
             return []
-        return sorted({at for each in self.read if each[1:] for at in each})
+        return sorted({at for each in self.interacting for at in each})
 
     def design(self, design: Design) -> Design:
         """The same terms, which read each quantity from a further column."""

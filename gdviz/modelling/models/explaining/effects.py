@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS, _MOST_CELLS = 1500, 2**21
 _POINTS, _FEW_VALUES, _BINS = 100, 31, 60
+_TAIL = 0.01
 _NUDGE = 1e-5
 
 
@@ -59,6 +60,8 @@ class Effect:
     edges: Vector
     counts: Vector
     """Of all the rows: between the edges or, if there are none, at each value."""
+    beyond: int
+    """How many rows lie too far out to be among the values."""
 
 
 def effects_of(
@@ -118,6 +121,9 @@ def _along(
     return Effect(
         *(path.name, path.values, path.labels, np.hstack(means), half_widths, average, rows.count),
         *_density(path),
+        0
+        if path.labels
+        else int(((path.cells < path.values[0]) | (path.cells > path.values[-1])).sum()),
     )
 
 
@@ -173,6 +179,14 @@ def _grid(cells: Vector, knots: list[float]) -> Vector:
     known = np.sort(cells[~np.isnan(cells)])
     if np.count_nonzero(np.diff(known)) < _FEW_VALUES:
         return np.unique(known)
+    # A few far rows would squeeze all the others into a corner.
+    tail = int(_TAIL * len(known))
+    low, high = known[tail], known[-1 - tail]
+    known = (
+        known[(low - (high - low) <= known) & (known <= high + (high - low))]
+        if high > low
+        else known
+    )
     quantiles = known[np.linspace(0, len(known) - 1, _POINTS // 2).astype(np.intp)]
     even = np.linspace(known[0], known[-1], _POINTS)
     return np.unique(np.concatenate([even, quantiles, np.clip(knots, known[0], known[-1])]))

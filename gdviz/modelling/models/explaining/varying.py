@@ -9,15 +9,19 @@ from gdviz.core.arrays import Matrix
 from gdviz.core.rows.design import Basis, Design
 from gdviz.core.rows.terms import Term
 
+Reads = Sequence[tuple[int, ...]]
+
 
 class Varied:
     """Only the terms that depend on the covariate are worked out again."""
 
-    def __init__(self, design: Design, read: Sequence[tuple[int, ...]], at: int) -> None:
-        """`read` has the covariates that each term depends on."""
+    def __init__(
+        self, design: Design, read: Reads, at: int, among: Reads | None = None
+    ) -> None:
+        """`read` has the covariates that each term depends on, and `among` those to vary it by."""
         self._at, terms = at, design.terms
-        self.terms = [position for position, inputs in enumerate(read) if at in inputs]
-        """The positions of those that depend on it."""
+        self.terms = [position for position, each in enumerate(among or read) if at in each]
+        """The positions of those that are varied."""
         needed = {part for position in self.terms for part in _parts(terms[position])}
         kept = [position for position, term in enumerate(terms) if term in needed]
         self._basis = Basis(

@@ -147,3 +147,11 @@ def _cell(name: str) -> str:
     """An apostrophe keeps a spreadsheet from taking a name for a formula, number or date."""
     name = printable(name)
     return name if re.match(r"(?i)(?!(true|false)$)[^\W\d]", name) else f"'{name}"
+
+
+def start_of_equation(equation: str, most: int) -> str:
+    """Cut between two terms, if it has more characters than that."""
+    if len(equation) <= most:
+        return equation
+    cut = max(equation.rfind(sign, 0, most) for sign in (" + ", " - "))
+    return f"{equation[: cut if cut > 0 else most]} + …"

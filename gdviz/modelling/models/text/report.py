@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.core.solvers import SOLVERS
+from gdviz.modelling.data.dataset import NO_TARGET
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import BLANK
 from gdviz.modelling.improving.ticks import is_ticked
@@ -108,6 +109,11 @@ def other_notes(model: Model) -> list[str]:
     return [note for note in model.notes if note != model.verdict]
 
 
+def notes_for_others(model: Model) -> list[str]:
+    """Whoever is handed the model has no target to choose."""
+    return [note for note in other_notes(model) if not note.startswith(NO_TARGET)]
+
+
 def error_grid(model: Model) -> Grid:
     table = error_table(model)
     rows = [
@@ -195,7 +201,11 @@ def _under_classes(classes: list[str], rows: list[list[str]]) -> Iterator[list[s
 
 def _rule(model: Model) -> str:
     threshold, classes = model.settings.threshold, model.classes or ()
-    return "" if threshold is None else f", and {classes[1]} from {threshold:.12g} up"
+    return (
+        ""
+        if threshold is None
+        else f". Its class is {classes[1]} if that is {threshold:.12g} or more"
+    )
 
 
 def _mix(model: Model) -> str:

@@ -64,7 +64,7 @@ class EffectsPage(Page):
         self._below.setVisible(bool(charts[1:]))
         for at, plot in enumerate(self.cycles, 1):
             plot.setVisible(at < len(charts))
-            plot.show_chart(charts[at] if at < len(charts) else None)
+            plot.show_chart(charts[at]._replace(caption="") if at < len(charts) else None)
 
     def _choose(self, position: int) -> None:
         if 0 <= position < len(self._names):

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from gdviz.modelling.display.explaining.coefficients import DIGITS
 from gdviz.modelling.models.model import Model
-from gdviz.modelling.models.text.equations import equation_latex
+from gdviz.modelling.models.text.equations import equation_latex, start_of_equation
 from gdviz.ui.widgets.basics import clipped, column, label
 from gdviz.ui.widgets.maths.formula import Formula
 from gdviz.ui.widgets.maths.typesetting import latex_text
@@ -42,7 +42,5 @@ class Heading(QWidget):
 
 
 def _shortened(equation: str) -> str:
-    if len(equation) <= _LONGEST_EQUATION:
-        return equation
-    cut = max(equation.rfind(sign, 0, _LONGEST_EQUATION) for sign in (" + ", " - "))
-    return f"{equation[: cut if cut > 0 else _LONGEST_EQUATION]} + …   (Edit → Copy has it whole)"
+    start = start_of_equation(equation, _LONGEST_EQUATION)
+    return start if start == equation else f"{start}   (Edit → Copy has it whole)"

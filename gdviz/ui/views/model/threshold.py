@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout
 
 from gdviz.modelling.display.explaining.class_charts import (
@@ -24,6 +25,7 @@ from gdviz.ui.widgets.class_tables import confusion_fields
 from gdviz.ui.widgets.lazy_table import LazyTable
 from gdviz.ui.widgets.number_box import RangeBox
 
+_MANY_ROWS, _MILLISECONDS_BETWEEN_CHANGES = 50_000, 120
 _MISTAKES = ("false positive", "false negative")
 
 
@@ -50,7 +52,10 @@ class ThresholdPage(Page):
         self.suggest = button("Suggest", lambda: self._set(self._cheapest.value))
         self.advice, self.stored = label(wrap=True), label(faint=True, wrap=True)
         self.spread, self.roc = ChartPlot("Threshold", draggable=True), ChartPlot("ROC curve")
-        self.spread.dragged.connect(lambda x: self._set(min(max(round(x, 2), 0.0), 1.0)))
+        self.spread.dragged.connect(self._drag)
+        self._dragged: float | None = None
+        self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_CHANGES)
+        self._pause.timeout.connect(lambda: self._set(self._dragged))
         self.fit = FitPlot(workspace)
         self.confusion, self.shares = LazyTable("Confusion matrix"), label(wrap=True)
         workspace.document.settings_changed.connect(self._draw)
@@ -82,6 +87,10 @@ class ThresholdPage(Page):
             offered |= {True: "Cross-validated"} if can_cross_validate(judged.run.problem) else {}
             self.rows.offer(offered, folds and True in offered)
         self._sorting = found[1] if found else None
+        if found is None:
+            self._pause.stop()
+        # Each fold has a boundary of its own.
+        self.fit.setVisible(not (self._sorting and self._sorting.kind == "cross-validated"))
         if judged:
             self.fit.refresh()
         else:
@@ -95,6 +104,7 @@ class ThresholdPage(Page):
         if not self.isVisible():
             return
         sorting, chosen = self._sorting, self._workspace.document.settings.threshold
+        chosen = self._dragged if self._pause.isActive() else chosen
         threshold = USUAL_THRESHOLD if chosen is None else chosen
         self.threshold.show_number(threshold)
         self.remove.setVisible(chosen is not None)
@@ -110,7 +120,11 @@ class ThresholdPage(Page):
         self._advise(threshold)
 
     def _advise(self, threshold: float) -> None:
-        sorting, costs, best = self._sorting, self._workspace.display.views.costs, None
+        sorting, costs, best = (
+            self._sorting,
+            self._as_shown(self._workspace.display.views.costs),
+            None,
+        )
         for box, cost in zip(self.costs, costs, strict=True):
             box.show_number(cost)
         if sorting:
@@ -124,10 +138,23 @@ class ThresholdPage(Page):
             f"The mistakes cost {now} here. The least is {least}, at a threshold of {best:.15g}."
         )
 
+    def _drag(self, place: float) -> None:
+        """On many rows this page follows each move, and the rest of the window a moment later."""
+        self._dragged = min(max(round(place, 2), 0.0), 1.0)
+        if self._sorting and self._sorting.ranked.count < _MANY_ROWS:
+            self._set(self._dragged)
+        elif self._sorting:
+            self._pause.start()
+            self._draw()
+
     def _set(self, threshold: float | None) -> None:
         self._workspace.editor.change(threshold=threshold)
 
     def _set_cost(self, at: int, cost: float) -> None:
-        costs = list(self._workspace.display.views.costs)
-        costs[at] = cost
-        self._workspace.display.show(costs=tuple(costs))
+        first, second = self._as_shown(self._workspace.display.views.costs)
+        self._workspace.display.show(costs=self._as_shown((first, cost) if at else (cost, second)))
+
+    def _as_shown(self, costs: tuple[float, float]) -> tuple[float, float]:
+        """A cost stays with its mistake, whichever class is positive. Twice undoes it."""
+        classes = self._sorting.classes if self._sorting else ()
+        return costs if list(classes) == sorted(classes) else (costs[1], costs[0])

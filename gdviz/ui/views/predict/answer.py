@@ -62,8 +62,10 @@ class Answer(Card):
             return "", "This model has no errors on new rows to give an interval from."
         assert model.error_quantiles
         low, high = (readable(end.item(), model.resolution) for end in ends)
+        if (rows := model.error_quantiles.rows) * (1 - self.level) < 2:
+            return f"{low} to {high}", f"{rows:,} errors are too few to vouch for this interval."
         basis = f"Such intervals hold about {self.level:.0%} of new rows"
-        return f"{low} to {high}", f"{basis}, going by {model.error_quantiles.rows:,} errors."
+        return f"{low} to {high}", f"{basis}, going by {rows:,} errors."
 
     def _choose_level(self, level: float) -> None:
         self.level = level

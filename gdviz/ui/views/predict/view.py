@@ -98,7 +98,7 @@ class PredictView(View):
         workspace, run, start = self.workspace, as_fit(self.workspace.trainer.result), None
         if workspace.display.model_file:
             path, model = workspace.display.model_file
-            start = _Start(model, usual_values(model), "The values start as the training means.")
+            start = _Start(model, usual_values(model), "The values start near the training means.")
             self.source.setText(f"{path.name}, trained on {model.source}. {model.verdict}")
         elif run and run.outcome != "diverged":
             start = self._trained.want(run, partial(_start_of, run))

@@ -29,6 +29,7 @@ class Formula(QWidget):
         super().__init__()
         self._inline, self._centred, self._lines = inline, centred, lines
         self.drawing: Typeset | None = None
+        self._asked = ""
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         typesetter().ready.connect(self._fetch)
         self.show_formula(latex, plain)
@@ -60,12 +61,15 @@ class Formula(QWidget):
                 drawing.draw(painter, box, self.palette().color(self.foregroundRole()))
 
     def _fetch(self) -> None:
-        if not self.isVisible():
+        setter, drawing = typesetter(), None
+        # One at a time, or a run that plays would queue them faster than they are typeset.
+        if not self.isVisible() or (self.latex and (self._asked, self._inline) in setter.pending):
             return
-        # The last formula stays until the next is ready, so nothing flickers.
-        drawing = (
-            (typesetter().get(self.latex, self._inline) or self.drawing) if self.latex else None
-        )
+        if self.latex:
+            # The last formula stays until the next is ready, so nothing flickers.
+            arrived = setter.get(self._asked, self._inline) if self._asked else None
+            drawing = setter.get(self.latex, self._inline) or arrived or self.drawing
+        self._asked = self.latex
         if drawing is not self.drawing:
             self.drawing = drawing
             self.updateGeometry()
