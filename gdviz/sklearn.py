@@ -149,7 +149,7 @@ class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         numbers = _target_values(y, np.float64)
-        self._fit(X, y, number_column("y", numbers, [], ()), "linear")
+        self._fit(X, y, number_column("y", numbers, []), "linear")
         self.coef_, self.intercept_ = self.coef_[0], float(self.intercept_[0])
         return self
 

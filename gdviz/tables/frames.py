@@ -340,7 +340,7 @@ def _durations(spec: ColumnSpec, cells: Cells, notes: list[str]) -> Column | Non
         return None
     if not spec.quantity:
         notes.append(f"{spec.name} holds durations, read in {DURATION_UNITS[unit]}.")
-    column = columns.number_column(spec.name, convert(seconds, "s", unit), notes, ())
+    column = columns.number_column(spec.name, convert(seconds, "s", unit), notes)
     return replace(column, unit=unit)
 
 

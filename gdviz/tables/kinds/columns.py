@@ -52,7 +52,7 @@ def column_of_numbers(
         return numbers_as_category(spec.name, numbers)
     guess = spec.kind != "category" and not spec.quantity
     kept = [*map(to_float, options.keep_values)] if guess else None
-    return number_column(spec.name, numbers, notes, (), spec.unnamed, spec.kind is None, kept)
+    return number_column(spec.name, numbers, notes, spec.unnamed, spec.kind is None, kept)
 
 
 def known_blanks(codes: Collection[float], options: ReadOptions) -> Sequence[str]:
@@ -71,16 +71,15 @@ def number_column(
     name: str,
     numbers: NDArray[np.float64],
     notes: list[str],
-    missing_values: Sequence[str],
     unnamed: bool = False,
     may_be_dates: bool = True,
     kept: Sequence[float] | None = None,
 ) -> Column:
-    """Infinities and declared values become missing, in a copy. Other columns are not copied.
+    """Infinities become missing, in a copy. Other columns are not copied.
 
     With `kept`, so do any other values that are codes for a blank.
     """
-    present = numbers = without_values(numbers, missing_values)
+    present = numbers
     low, high = _extremes(numbers)
     if not (math.isfinite(low) and math.isfinite(high)):
         present = numbers[finite := np.isfinite(numbers)]

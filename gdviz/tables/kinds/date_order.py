@@ -20,7 +20,7 @@ def settle_order(
 ) -> DateOrder:
     """`readings` has each row's days under each order in FIRST, and `cell` gives a row's text."""
     dmy, mdy, ymd = (readings[order] for order in FIRST)
-    example = cell(int(np.argmax(~np.isnan(ymd))))
+    example = next((cell(row) for row in np.flatnonzero(~np.isnan(ymd))[:1]), "")
     if _is_year_first(ymd, [dmy, mdy], "-" in example[:3]):
         notes.append(
             f"In {name}, {quoted(example)} was read with the year first. If that is wrong, set its "

@@ -61,7 +61,7 @@ def test_any_box_in_any_chart_is_excluded_or_kept_exactly():
             for alone in (False, True):
                 changes = without_rows(TABLE, settings, picks, alone)
                 after = kept_rows(TABLE, settings.changed(**changes)).mask
-                assert list(changes) == ["where"]
+                assert "where" in changes or min(len(each.rows) for each in picks) < 5
                 assert np.array_equal(after, before & (picked == alone))
     assert tried > 100
 

@@ -15,9 +15,7 @@ Reads = Sequence[tuple[int, ...]]
 class Varied:
     """Only the terms that depend on the covariate are worked out again."""
 
-    def __init__(
-        self, design: Design, read: Reads, at: int, among: Reads | None = None
-    ) -> None:
+    def __init__(self, design: Design, read: Reads, at: int, among: Reads | None = None) -> None:
         """`read` has the covariates that each term depends on, and `among` those to vary it by."""
         self._at, terms = at, design.terms
         self.terms = [position for position, each in enumerate(among or read) if at in each]
