@@ -8,7 +8,6 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gdviz.export import FORMATS, export
-from gdviz.export.report import REPORT_FORMATS, save_report
 from gdviz.export.table_file import reading_back, table_csv
 from gdviz.modelling.data.columns import default_features, target_column
 from gdviz.modelling.data.kept_rows import excluded_positions
@@ -22,7 +21,6 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.files import atomic_write
 from gdviz.support.progress import Progress
 from gdviz.tables.table import Table
-from gdviz.ui.figures.report_pdf import report_pdf
 from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.messages.notice import Choice, Notice
 from gdviz.ui.state.workspace import Workspace
@@ -184,6 +182,9 @@ class Exporter:
         )
 
     def _report(self, run: FitRun) -> None:
+        from gdviz.export.report import REPORT_FORMATS, save_report
+        from gdviz.ui.figures.report_pdf import report_pdf
+
         workspace, stem = self._workspace, f"{run.problem.dataset.target.name} report"
         if (path := ask_save(self._window, "Save a report", stem, REPORT_FORMATS)) is None:
             return
