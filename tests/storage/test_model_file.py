@@ -100,6 +100,13 @@ def test_a_version_2_file_predicts():
         assert model.predict(rows) == pytest.approx([17, 22])
 
 
+def test_a_version_2_file_gives_the_interval_and_the_contributions_that_it_did():
+    model = gdviz.load_model(VERSION_1.with_name("model-version-2-validated.json"))
+    row = {"a": [3], "b": [2]}
+    assert model.predict_interval(row)[0] == pytest.approx([13.30809225, 17.14925255])
+    assert model.contributions(row)["b"] == pytest.approx([6.42879306])
+
+
 def test_a_version_2_file_with_terms_predicts():
     # Its synthetic rows lie on exp(1 + |age − 5|/10 + [North]·log(area)/2 + 0.3·[Saturday]).
     rows = ROWS | {"town": ["North", "Hull"]}
