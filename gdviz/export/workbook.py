@@ -31,6 +31,7 @@ from gdviz.export.workbook_numbers import constant, difference, equals
 from gdviz.modelling.display.explaining.typed_row import usual_values
 from gdviz.modelling.families.link import Link, Output
 from gdviz.modelling.features import Input
+from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.errors_table import error_table
@@ -114,7 +115,9 @@ def _training(spec: Input | None) -> tuple[object, ...]:
 
 def _example(model: Model) -> list[object]:
     usual = zip(model.inputs, usual_values(model).values(), strict=True)
-    return [float(text) if type(spec) is NumberInput else text for spec, text in usual]
+    return [
+        text if isinstance(spec, CategoryInput | DateInput) else float(text) for spec, text in usual
+    ]
 
 
 def _fill(expression: Expression) -> float | None:

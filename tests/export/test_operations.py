@@ -52,7 +52,7 @@ def model_of(inputs, terms, link):
     line = gdviz.fit({"x": [0, 1, 3], "y": [1, 3, 8]})
     terms = tuple(replace(line.terms[0], inputs=i, level=level, weight=w) for i, level, w in terms)
     fields = asdict(line) | {"inputs": tuple(inputs), "terms": terms, "bias": 0.0}
-    return FurtherModel(**fields, further_link=link)
+    return FurtherModel(**fields | {"background": None}, further_link=link)
 
 
 def in_a_feature(name):

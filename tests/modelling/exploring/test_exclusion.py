@@ -56,12 +56,12 @@ def test_any_box_in_any_chart_is_excluded_or_kept_exactly():
         boxes = (tuple(np.sort(random.uniform(*x, 2)) for x in chart.box) for _ in range(2))
         picks = [each for each in map(chart.within, boxes) if len(each.rows)]
         picked = np.isin(np.arange(6000), [row for each in picks for row in each.rows])
-        if 0 < picked.sum() < before.sum():
+        if 5 <= picked.sum() < before.sum():
             tried += 1
             for alone in (False, True):
                 changes = without_rows(TABLE, settings, picks, alone)
                 after = kept_rows(TABLE, settings.changed(**changes)).mask
-                assert "where" in changes or min(len(each.rows) for each in picks) < 5
+                assert list(changes) == ["where"]
                 assert np.array_equal(after, before & (picked == alone))
     assert tried > 100
 

@@ -71,8 +71,9 @@ def condition_for(table: Table, settings: Settings, picks: Sequence[Pick]) -> Co
     if not all(pick.columns for pick in picks):
         return None
     names = tuple(dict.fromkeys(name for pick in picks for name in pick.columns))
-    found = _region(table, names, whole & kept, kept)
-    if found is None and 1 < len(picks) <= _MOST_PICKS:
+    are_few = np.count_nonzero(whole & kept) < _FEWEST_ROWS_IN_A_BOX
+    found = _region(table, names, whole & kept, kept, one_sided=are_few)
+    if found is None and not are_few and 1 < len(picks) <= _MOST_PICKS:
         masks = (mask_of([pick], table.rows) & kept for pick in picks)
         parts = [_region(table, p.columns, m, kept) for p, m in zip(picks, masks, strict=True)]
         found = _either([*filter(None, parts)]) if all(parts) else None
@@ -98,7 +99,9 @@ def _kept(table: Table, settings: Settings) -> Mask:
     return np.ones(table.rows, bool) if mask is None else mask
 
 
-def _region(table: Table, names: Sequence[str], picked: Mask, kept: Mask) -> Condition | None:
+def _region(
+    table: Table, names: Sequence[str], picked: Mask, kept: Mask, one_sided: bool = False
+) -> Condition | None:
     """The least box around the picked rows, without the sides that keep no other row out."""
     if not picked.any():
         return None
@@ -113,7 +116,7 @@ def _region(table: Table, names: Sequence[str], picked: Mask, kept: Mask) -> Con
     for test in reversed(tests.copy()):
         if not strays(test).any():
             tests = [each for each in tests if each is not test]
-    if tests[1:] and picked.sum() < _FEWEST_ROWS_IN_A_BOX:
+    if tests[1:] and one_sided:
         return None
     for index, test in enumerate(tests):
         tests[index] = _loosened(test, strays(test), picked)
