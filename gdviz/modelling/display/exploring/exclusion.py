@@ -71,7 +71,7 @@ def condition_for(table: Table, settings: Settings, picks: Sequence[Pick]) -> Co
     if not all(pick.columns for pick in picks):
         return None
     names = tuple(dict.fromkeys(name for pick in picks for name in pick.columns))
-    are_few = np.count_nonzero(whole & kept) < _FEWEST_ROWS_IN_A_BOX
+    are_few = int((whole & kept).sum()) < _FEWEST_ROWS_IN_A_BOX
     found = _region(table, names, whole & kept, kept, one_sided=are_few)
     if found is None and not are_few and 1 < len(picks) <= _MOST_PICKS:
         masks = (mask_of([pick], table.rows) & kept for pick in picks)
