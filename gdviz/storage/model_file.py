@@ -61,7 +61,7 @@ def _record_fault(model: Model) -> str | None:
         model.family.has_classes and (model.log_factor or model.settings.limits)
     ):
         return "its logarithm or its limits do not suit its settings"
-    if model.settings.threshold is not None and "roc" not in model.family.diagnostics:
+    if model.settings.threshold is not None and not model.family.has_threshold:
         return "its threshold does not suit its task"
     if model.error_quantiles and (model.classes or not model.error_quantiles.is_sound()):
         return "the quantiles of its errors do not fit together"

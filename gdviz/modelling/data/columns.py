@@ -117,7 +117,7 @@ def choose_target(table: Table, settings: Settings) -> Target:
 
 
 def require_two_classes(target: Target, what: str) -> None:
-    if "roc" not in FAMILIES[target.task].diagnostics:
+    if not FAMILIES[target.task].has_threshold:
         raise GdvizError(
             f"{what} is for logistic regression on two classes, and this is "
             f"{FAMILIES[target.task].name} regression of {target.name}. Remove it."

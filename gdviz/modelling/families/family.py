@@ -85,6 +85,11 @@ class Family(ABC):
         return 0 not in self.class_counts
 
     @property
+    def has_threshold(self) -> bool:
+        """Whether it predicts one probability, which a threshold turns into a class."""
+        return "roc" in self.diagnostics
+
+    @property
     def score_names(self) -> tuple[str, ...]:
         """One for each of the loss's scores. An only score needs none."""
         return ("",)

@@ -145,7 +145,7 @@ def _effects(model: Model, run: FitRun, progress: Progress) -> Iterator[Block]:
 def _diagnostics(model: Model, run: FitRun, progress: Progress) -> Iterator[Block]:
     if "residuals" in model.family.diagnostics:
         yield from map(plain_chart, residual_charts(model, run, progress))
-    elif "roc" in model.family.diagnostics:
+    elif model.family.has_threshold:
         chosen = model.settings.threshold
         threshold = class_charts.USUAL_THRESHOLD if chosen is None else chosen
         sorting = class_charts.sorting_of(run, False, progress)

@@ -79,7 +79,7 @@ class ThresholdPage(Page):
 
     def show_model(self, judged: Judged | None) -> None:
         found, folds = None, self._workspace.display.views.cross_validated
-        if judged and "roc" in judged.model.family.diagnostics:
+        if judged and judged.model.family.has_threshold:
             found = judged.derive(self._found, partial(sorting_of, judged.run, folds), folds)
             classes = judged.model.classes or ()
             self.positive.offer({name: clipped(name) for name in sorted(classes)}, classes[1])

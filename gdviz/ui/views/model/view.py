@@ -55,7 +55,7 @@ class ModelView(View):
             same = bool(last and last.run.problem.dataset is run.problem.dataset)
             work = partial(Judged.of, cut_short(run, at))
             judged = self._judged.want((run, run.outcome, at), work, same)
-        has_two_classes = run and "roc" in run.problem.dataset.family.diagnostics
+        has_two_classes = run and run.problem.dataset.family.has_threshold
         self.bar.show_page(self.workspace.display.views.page, "" if has_two_classes else "classes")
         self._stack.setCurrentWidget(self.page)
         if judged:
