@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix
+from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.metrics import confusion
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.display.explaining.chart import Chart, Shape, boxes, path, segments
@@ -55,15 +55,12 @@ class Sorting:
 
 def sorting_of(run: FitRun, cross_validated: bool, progress: Progress) -> Sorting:
     """Cross-validated if that is asked for and can be, else held-out, else of the training rows."""
-    dataset, weights = run.problem.dataset, run.reference.weights(run.steps.thetas[-1])
+    dataset = run.problem.dataset
     if cross_validated and (left_out := out_of_fold(run.problem, progress)):
         kind, scores, actual = "cross-validated", left_out.own_scores, left_out.actual
     else:
-        kind, rows = (
-            "held-out" if dataset.held_out else "training",
-            dataset.held_out or dataset.design,
-        )
-        scores, actual = rows.scores(weights, progress), rows.targets()
+        kind = "held-out" if dataset.held_out else "training"
+        scores, actual = _scores_and_targets(run, progress)
     ranked = RankedRows.of(np.nan_to_num(dataset.family.link(scores), nan=0.5), actual)
     sorting = Sorting(dataset.target.name, dataset.target.classes or (), kind, ranked)
     # These are slow on many rows, and must not be left to the window's thread.
@@ -72,10 +69,15 @@ def sorting_of(run: FitRun, cross_validated: bool, progress: Progress) -> Sortin
 
 
 def confusion_of(run: FitRun, progress: Progress) -> Matrix:
-    """For any number of classes, of the held-out rows or else of the training rows."""
+    """For any number of classes."""
+    return confusion(*_scores_and_targets(run, progress))
+
+
+def _scores_and_targets(run: FitRun, progress: Progress) -> tuple[Matrix, Vector]:
+    """Of the held-out rows, or else of the training rows."""
     rows = run.problem.dataset.held_out or run.problem.dataset.design
     weights = run.reference.weights(run.steps.thetas[-1])
-    return confusion(rows.scores(weights, progress), rows.targets())
+    return rows.scores(weights, progress), rows.targets()
 
 
 def probability_chart(sorting: Sorting, threshold: float) -> Chart:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QMenu, QToolButton
@@ -20,6 +19,7 @@ from gdviz.modelling.display.explaining.typed_row import (
     values_of_row,
     written,
 )
+from gdviz.modelling.display.fit_preview import table_rows_of
 from gdviz.modelling.display.labels import run_summary
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.category import CategoryInput
@@ -54,8 +54,7 @@ def _start_of(run: FitRun, progress: Progress) -> _Start:
     model = model_of(run, progress)
     design = training_design(model, run)
     position = typical_row(model.inputs, design)
-    in_table = position if design.rows is None else design.rows[position]
-    (number,) = row_numbers(np.array([in_table]), run.settings)
+    (number,) = row_numbers(table_rows_of(design)[[position]], run.settings)
     origin = f"The values start as those of row {number:,}, a typical one."
     return _Start(model, values_of_row(model, design, position), origin)
 
