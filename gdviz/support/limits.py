@@ -52,6 +52,14 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
         )
 
 
+def fits_in_memory(needed: float) -> bool:
+    """Whether something that could be kept on disk, or worked out again, may be held instead.
+
+    It may take half of what is free, which leaves room for the work on it.
+    """
+    return needed < _TOO_SMALL_TO_ASK or 2 * needed <= _free_memory()
+
+
 def _free_memory() -> int:
     """The least of what the machine, a container and a cap on address space leave."""
     import psutil
