@@ -68,10 +68,6 @@ class _Run(_Shelved, kw_only=True):
     outcome: Outcome
 
 
-class _Named(msgspec.Struct):
-    table: str
-
-
 class _Document(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     format: Literal["gdviz-project"] = "gdviz-project"
     version: int = FORMAT_VERSION
@@ -100,12 +96,31 @@ def save_project(
     *,
     replacing: Stamp | None = None,
     check_link: bool = True,
-    private: bool = False,
 ) -> None:
     """With `replacing`, a file at `path` must still have that stamp.
 
     Without `check_link`, a project is saved even if its linked table is gone or has changed.
     """
+    text, members = packed(project, path, progress, check_link)
+    with atomic_write(path, [project.source.path]) as stream:
+        with zipfile.ZipFile(stream, "w") as archive:
+            archive.writestr("project.json", text)
+            for index, (name, (_, data)) in enumerate(members.items()):
+                progress("Saving the project", index / len(members))
+                method = zipfile.ZIP_DEFLATED if name == "table" else zipfile.ZIP_STORED
+                archive.writestr(name, data, method, compresslevel=1)
+        # As late as can be, since the other save may have come during this one.
+        if replacing and stamp_of(path) not in (None, replacing):
+            raise SavedElsewhere(
+                f"{path.name} was not saved, since another window or program has changed it. "
+                "Replacing it would erase those changes."
+            )
+
+
+def packed(
+    project: Project, path: Path, progress: Progress, check_link: bool
+) -> tuple[bytes, dict[str, tuple[Source | Steps, bytes | memoryview]]]:
+    """`project.json`, and the other members by name, each with what it is the bytes of."""
     source, runs = project.source, {f"kept-{i}": kept.run for i, kept in enumerate(project.kept)}
     current: _Run | int | None = None
     if project.current and project.current in runs.values():
@@ -128,23 +143,16 @@ def save_project(
         lesson=project.lesson,
     )
     text = msgspec.json.format(msgspec.json.encode(document))
-    size = len(text) + len(source.data or b"") + sum(r.steps.table.nbytes for r in runs.values())
+    members: dict[str, tuple[Source | Steps, bytes | memoryview]] = {}
+    if source.data is not None:
+        members["table"] = source, source.data
+    for name, run in runs.items():
+        record = np.ascontiguousarray(run.steps.table, "<f8")
+        members[f"{name}.f64"] = run.steps, record.data.cast("B")
+    size = len(text) + sum(len(data) for _, data in members.values())
     if size > MAX_PROJECT_BYTES or len(text) > MAX_DOCUMENT_BYTES:
         raise GdvizError(f"{path.name} would be over {_limits()}. Remove some kept runs.")
-    with atomic_write(path, [source.path], private=private) as stream:
-        with zipfile.ZipFile(stream, "w") as archive:
-            archive.writestr("project.json", text)
-            if source.data is not None:
-                archive.writestr("table", source.data, zipfile.ZIP_DEFLATED, compresslevel=1)
-            for index, (name, run) in enumerate(runs.items()):
-                progress("Saving the project", index / len(runs))
-                archive.writestr(f"{name}.f64", run.steps.table.astype("<f8").tobytes())
-        # As late as can be, since the other save may have come during this one.
-        if replacing and stamp_of(path) not in (None, replacing):
-            raise SavedElsewhere(
-                f"{path.name} was not saved, since another window or program has changed it. "
-                "Replacing it would erase those changes."
-            )
+    return text, members
 
 
 def open_project(
@@ -154,24 +162,15 @@ def open_project(
 
     Those that no longer fit it are shelved.
     """
-    return _opened(_unpack(path), path, progress, table, accept_changed)
-
-
-def table_name(path: Path) -> str:
-    """Of a saved project, without unpacking it. Empty if the file is damaged."""
-    try:
-        with zipfile.ZipFile(path) as archive, archive.open("project.json") as document:
-            return msgspec.json.decode(document.read(MAX_DOCUMENT_BYTES), type=_Named).table
-    except (*_BAD_ARCHIVE, OSError, msgspec.DecodeError):
-        return ""
+    return opened(_unpack(path), path, progress, table, accept_changed)
 
 
 def open_unpacked(folder: Path, progress: Progress) -> Project:
     """A project whose members are the files of a folder, as those of the built-in lessons are."""
-    return _opened({file.name: file.read_bytes() for file in folder.iterdir()}, folder, progress)
+    return opened({file.name: file.read_bytes() for file in folder.iterdir()}, folder, progress)
 
 
-def _opened(
+def opened(
     members: dict[str, bytes],
     path: Path,
     progress: Progress,

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from gdviz.modelling.data.source import LARGEST_EMBEDDED, Stamp, stamp_of
 from gdviz.modelling.projects.project import Project
+from gdviz.storage.crash_copy import open_copy
 from gdviz.storage.project_file import (
     ENDING,
     SavedElsewhere,
@@ -60,7 +61,8 @@ class Projects:
 
         def work(job: Job) -> tuple[Project, Stamp | None]:
             stamp = stamp_of(path)
-            project = open_project(path, job.progress, table, accept_changed)
+            read = open_copy if recovered else open_project
+            project = read(path, job.progress, table, accept_changed)
             for run in (project.current, *(kept.run for kept in project.kept)):
                 if run:
                     ready_to_draw(run)

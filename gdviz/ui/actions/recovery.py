@@ -2,11 +2,12 @@
 
 import uuid
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
-from gdviz.storage.project_file import ENDING, save_project, table_name
+from gdviz.storage import crash_copy, project_file
 from gdviz.support.errors import GdvizError
 from gdviz.ui.actions.projects import Projects
 from gdviz.ui.state.jobs.worker import Job
@@ -14,6 +15,7 @@ from gdviz.ui.state.messages.notice import Notice
 from gdviz.ui.state.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_COPIES = 3000
+_ENDINGS = crash_copy.ENDING, project_file.ENDING
 
 
 def folder_of_copies() -> Path:
@@ -37,8 +39,10 @@ class Recovery(QObject):
             self._folder.mkdir(parents=True, exist_ok=True)
             # The copies hold the user's table.
             self._folder.chmod(0o700)
-        self._copy = self._folder / f"{uuid.uuid4().hex}{ENDING}"
-        self._locks = {self._copy: _claim(self._copy)}
+        self._copy = crash_copy.CrashCopy(self._folder / f"{uuid.uuid4().hex}{crash_copy.ENDING}")
+        self._locks = {self._copy.path: _claim(self._copy.path)}
+        self._restored: list[Path] = []
+        """Each stays until this window's own copy has taken its place."""
         self._soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COPIES)
         self._soon.timeout.connect(self.keep_copy)
         document, project = workspace.document, workspace.project
@@ -47,39 +51,41 @@ class Recovery(QObject):
 
     def offer(self) -> Notice | None:
         """The newest work that an earlier window left behind."""
-        for copy in sorted(self._folder.glob(f"*{ENDING}"), key=lambda path: -path.stat().st_mtime):
+        self._remove_unfinished()
+        copies = [path for ending in _ENDINGS for path in self._folder.glob(f"*{ending}")]
+        for copy in sorted(copies, key=lambda path: -path.stat().st_mtime):
             if copy not in self._locks and (lock := _claim(copy)):
                 self._locks[copy] = lock
                 choices = [
-                    ("Restore it", lambda copy=copy: self._restore(copy)),
-                    ("Discard it", lambda copy=copy: copy.unlink(missing_ok=True)),
+                    ("Restore it", partial(self._restore, copy)),
+                    ("Discard it", partial(crash_copy.remove, copy)),
                 ]
-                where = f" on {name}" if (name := table_name(copy)) else ""
+                where = f" on {name}" if (name := crash_copy.table_name(copy)) else ""
                 return Notice(
                     f"gdviz ended last time with unsaved work{where}.", "warning", choices
                 )
         return None
 
     def keep_copy(self) -> None:
-        workspace = self._workspace
-        if not workspace.project.unsaved:
-            workspace.worker.cancel("copy")
-            self._copy.unlink(missing_ok=True)
-            return
-        project = workspace.project.snapshot()
+        workspace, restored = self._workspace, tuple(self._restored)
+        project = workspace.project.snapshot() if workspace.project.unsaved else None
 
         def failed(error: GdvizError) -> None:
             workspace.messages.status.emit(f"No copy is being kept in case of a crash. {error}")
 
         def work(job: Job) -> None:
-            save_project(project, self._copy, job.progress, check_link=False, private=True)
+            if project:
+                self._copy.write(project, job.progress)
+            for copy in restored if project else (*restored, self._copy.path):
+                crash_copy.remove(copy)
 
         workspace.worker.submit("copy", "", work, lambda _: None, failed)
 
     def close(self) -> None:
         """After the worker has ended."""
         self._soon.stop()
-        self._copy.unlink(missing_ok=True)
+        for copy in (*self._restored, self._copy.path):
+            crash_copy.remove(copy)
         for lock in filter(None, self._locks.values()):
             lock.unlock()
 
@@ -87,8 +93,18 @@ class Recovery(QObject):
         if not self._soon.isActive():
             self._soon.start()
 
+    def _remove_unfinished(self) -> None:
+        """The pieces of any window that died before its first copy was whole."""
+        for folder in self._folder.glob("*/"):
+            copy = folder.with_suffix(crash_copy.ENDING)
+            if lock := _claim(copy):
+                if not copy.exists():
+                    crash_copy.remove(copy)
+                lock.unlock()
+
     def _restore(self, copy: Path) -> None:
         def take_over() -> None:
-            copy.replace(self._copy)
+            self._restored.append(copy)
+            self.keep_copy()
 
         self._projects.open(copy, recovered=take_over)

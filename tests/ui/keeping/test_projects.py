@@ -90,7 +90,7 @@ def test_work_can_be_saved_without_its_linked_table(linked, launch, flats, tmp_p
     flats[0].rename(tmp_path / "away.csv")
     linked.window.recovery.keep_copy()
     linked.menu("Save the Project").press(linked.window.notice, "Save without")
-    assert list(recovery.folder_of_copies().glob("*.gdviz"))
+    assert list(recovery.folder_of_copies().glob("*.copy"))
     (tmp_path / "away.csv").rename(flats[0])
     app = launch().open(tmp_path / "p.gdviz")
     assert app.press(app.window.notice, "Train again").run.final_cost == linked.run.final_cost
@@ -152,8 +152,9 @@ def test_crash_copies_are_private(launch, flats):
     app = launch().open(flats[0]).train()
     app.click(app.sidebar.keep).window.recovery.keep_copy()
     app.settle()
-    modes = [stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.glob("*.gdviz"))]
-    assert modes == [0o700, 0o600]
+    paths = [folder, *folder.glob("*.copy"), *folder.glob("*/"), *folder.glob("*/*")]
+    modes = {(path.is_dir(), stat.S_IMODE(path.stat().st_mode)) for path in paths}
+    assert len(paths) > 4 and modes == {(True, 0o700), (False, 0o600)}
 
 
 def test_undo_and_redo(trained):
@@ -180,17 +181,36 @@ def test_work_is_offered_back_after_a_crash(working, launch):
     working.window.recovery.keep_copy()
     working.settle()
     assert not launch().window.notice.isVisible()
-    (copy,) = recovery.folder_of_copies().glob("*.gdviz")
+    (copy,) = recovery.folder_of_copies().glob("*.copy")
     # A window that has died leaves its copy with no live lock.
     shutil.copy(copy, copy.with_stem("dead"))
+    shutil.copytree(copy.with_suffix(""), copy.with_name("dead"))
+    shutil.copytree(copy.with_suffix(""), copy.with_name("unfinished"))
     app = launch()
     assert "unsaved work on flats.csv" in says(app.window.notice)
     app.press(app.window.notice, "Restore")
     assert_same_work(working, app)
-    assert app.workspace.project.unsaved
+    assert app.workspace.project.unsaved and not copy.with_stem("dead").exists()
+    assert len(list(copy.parent.glob("*.copy"))) == 2
     for each in (app, working):
         each.window.discard_and_close()
-    assert not list(copy.parent.glob("*.gdviz"))
+    assert {path.suffix for path in copy.parent.iterdir()} <= {".lock"}
+
+
+def test_the_copy_of_an_earlier_release_is_offered_too(working, launch):
+    left = recovery.folder_of_copies() / "dead.gdviz"
+    working.answer_with(saved=left).menu("Save the Project")
+    app = launch()
+    assert_same_work(working, app.press(app.window.notice, "Restore"))
+    assert not left.exists()
+
+
+def test_saving_removes_the_copy(working, tmp_path):
+    working.window.recovery.keep_copy()
+    assert working.settle() and list(recovery.folder_of_copies().glob("*/*"))
+    working.answer_with(saved=tmp_path / "p").menu("Save the Project").window.recovery.keep_copy()
+    working.settle()
+    assert [path.suffix for path in recovery.folder_of_copies().iterdir()] == [".lock"]
 
 
 def test_the_layout_and_the_theme_persist(app, launch):
@@ -209,6 +229,6 @@ def test_an_unexpected_exception_is_reported_and_loses_nothing(launch, qapp, fla
     QTimer.singleShot(0, lambda: 1 / 0)
     until(app.window.notice.isVisible)
     assert "ZeroDivisionError" in says(app.window.notice) and app.settle().run is run
-    assert list(recovery.folder_of_copies().glob("*.gdviz"))
+    assert list(recovery.folder_of_copies().glob("*.copy"))
     app.press(app.window.notice, "Copy the details")
     assert "Traceback" in QApplication.clipboard().text()
