@@ -1,6 +1,16 @@
 """The jobs. A line here puts one in the table and in --help."""
 
-from tests.benchmarks import commands, dragging, exploring, fitting, scale, surfaces, window
+from tests.benchmarks import (
+    commands,
+    dragging,
+    exploring,
+    features,
+    fitting,
+    pauses,
+    scale,
+    surfaces,
+    window,
+)
 from tests.benchmarks.job import Job, faster, within
 
 USUAL = dict.fromkeys(["small", "tall", "wide", "very-wide", "messy"], faster(2))
@@ -37,7 +47,18 @@ JOBS = {
     "comparisons": Job("window", window.comparisons, {"tall": within(1.5)}),
     "project": Job("window", window.project, {"tall": within(2)}),
     "stop": Job("window", window.stop, {"tall": within(1)}),
-    "longest-pause": Job("window", window.longest_pause, dict.fromkeys(USUAL, within(1))),
+    "longest-pause": Job("window", pauses.longest, dict.fromkeys(USUAL, within(1))),
+    "pause-levels": Job("window", pauses.with_many_levels, {"tall": within(1)}),
+    "crash-copy": Job("window", window.crash_copy, {"small": within(1.1)}),
+    "type-surface": Job("window", features.type_surface, {"small": within(2)}),
+    "scene": Job("window", features.scene, {"small": within(2)}),
+    "window-lasso": Job("window", features.lasso, {"tall": faster(2)}),
+    "window-softmax": Job("window", features.softmax, {"tall": within(1)}),
+    "window-poisson": Job("window", features.poisson, {"tall": within(1)}),
+    "window-huber": Job("window", features.huber, {"tall": faster(2)}),
+    "window-levels": Job("window", features.many_levels, {"tall": within(1)}),
+    "add-term": Job("window", features.add_term, {"tall": faster(2)}),
+    "window-improve": Job("window", features.improve, {"medium": within(1.5)}),
     "scale-time": Job("command line", scale.time_growth, {"tall": within(12)}, by_default=False),
     "scale-memory": Job("command line", scale.peak_memory, {"tall": within(2)}, by_default=False),
 }

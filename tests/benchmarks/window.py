@@ -1,10 +1,14 @@
-"""Jobs through the window. It is drawn offscreen unless QT_QPA_PLATFORM says otherwise."""
+"""Jobs through the window, at 1920×1080. It is drawn offscreen unless told otherwise, as in
+
+QT_QPA_PLATFORM=xcb xvfb-run -a -s "-screen 0 1920x1080x24" python -m tests.benchmarks
+"""
 
 import atexit
 import gc
 import os
 import sys
 from functools import cache, partial
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -46,6 +50,8 @@ def _app(folder):
     application = QApplication([])
     isolate(folder)
     app, sys.excepthook = Driver(open_window(application)), sys.__excepthook__
+    app.window.setGeometry(0, 0, 1920, 1080)
+    app.settle()
     gc.freeze()
     atexit.register(app.close)
     return app
@@ -70,9 +76,9 @@ def _painted(app, act, ready=lambda: True):
     started = perf_counter()
     act()
     until(ready)
-    # A view redraws on one turn of the event loop, and is painted on the next.
+    # A view redraws on one turn of the event loop. The next paints it, and waits for the display.
     QApplication.processEvents()
-    QApplication.processEvents()
+    QApplication.sync()
     return perf_counter() - started
 
 
@@ -204,21 +210,23 @@ def stop(shape):
     return Contest(stopping, _BUDGET)
 
 
-def longest_pause(shape):
-    """The longest that the event loop is held, on a tour of every view."""
-    from PySide6.QtCore import Qt, QTimer
+def crash_copy(shape):
+    """All that is written while 30 runs are kept, with a copy after each."""
+    from gdviz.ui.actions import recovery
 
-    def tour():
-        app, ticks = _app(shape.folder), []
-        _ = shape.csv
-        clock = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-        clock.timeout.connect(lambda: ticks.append(perf_counter()))
-        clock.start()
-        _opened(shape).train().menu("α Ladder")
-        for name in app.window.tabs.names:
-            app.tab(name)
-        app.click(app.sidebar.model.lam.auto).tab("Descent")
-        clock.stop()
-        return Reading(float(np.diff(ticks).max()))
+    saved = shape.folder / "kept.gdviz"
 
-    return Contest(tour, _BUDGET)
+    def keep_runs():
+        app, written = _opened(shape).train(), {}
+        for index in range(30):
+            app.workspace.editor.change(alpha=1e-6 * (index + 1), max_iter=5000)
+            app.settle().workspace.runs.keep()
+            app.window.recovery.keep_copy()
+            app.settle()
+            for file in filter(Path.is_file, recovery.folder_of_copies().rglob("*")):
+                written[file, file.stat().st_mtime_ns] = file.stat().st_size
+        app.answer_with(saved=saved).menu("Save the Project As…")
+        return Reading(sum(written.values()) / 1e6, "MB")
+
+    once = {"the project, saved once": lambda: Reading(saved.stat().st_size / 1e6, "MB")}
+    return Contest(cache(keep_runs), once)

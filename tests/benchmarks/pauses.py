@@ -1,0 +1,54 @@
+"""The longest that the event loop is held, on a tour of every view."""
+
+from functools import cache
+from time import perf_counter
+
+import numpy as np
+
+from tests.benchmarks.features import csv_of, with_levels
+from tests.benchmarks.job import Contest, Reading
+from tests.benchmarks.window import _BUDGET, _app
+
+
+def tour(app, table):
+    app.open(table).discard().train().menu("α Ladder")
+    show, (*_, last, target) = app.workspace.display.show, app.run.problem.dataset.table.columns
+    for name in app.window.tabs.names:
+        app.tab(name)
+    for views in (
+        *({"tab": "Model", "page": page} for page in ("coefficients", "errors", "effects")),
+        {"effect": last.name},
+        {"tab": "Explore", "explore": "correlations"},
+        {"explore": "plot", "across": last.name, "up": target.name},
+        {"tab": "Descent", "drawer": "runs"},
+        {"drawer": "numbers"},
+        {"drawer": "", "solid": True},
+        {"solid": False},
+    ):
+        show(**views)
+        app.settle()
+    app.click(app.sidebar.model.lam.auto)
+
+
+def _longest_on(shape, table):
+    from PySide6.QtCore import Qt, QTimer
+
+    def longest():
+        app, ticks = _app(shape.folder), []
+        clock = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        clock.timeout.connect(lambda: ticks.append(perf_counter()))
+        clock.start()
+        tour(app, table)
+        clock.stop()
+        return Reading(float(np.diff(ticks).max()))
+
+    # A second tour would find every view built.
+    return Contest(cache(longest), _BUDGET)
+
+
+def longest(shape):
+    return _longest_on(shape, shape.csv)
+
+
+def with_many_levels(shape):
+    return _longest_on(shape, csv_of(shape, with_levels(shape)))
