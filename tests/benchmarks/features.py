@@ -66,7 +66,7 @@ def type_surface(shape):
         box = (app if app.run.settings.formula else app.discard()).sidebar.surface.box
         for exhibit in GALLERY.values():
             box.selectAll()
-            box.insert(f"{exhibit.settings.formula} +")
+            box.insertPlainText(f"{exhibit.settings.formula} +")
             yield _to_a_new_run(app, partial(QTest.keyClicks, box, "1"))
 
     return _beside_100_rows(shape, times)
@@ -179,7 +179,7 @@ def add_term(shape):
         app.workspace.editor.change(solver=None)
         terms = app.train().sidebar.data.terms
         app.click(terms.add)
-        terms.typing.box.insert("spline(x1)")
+        terms.typing.box.insertPlainText("spline(x1)")
         enter = partial(QTest.keyClick, terms.typing.box, Qt.Key.Key_Return)
         return Reading(_to_a_new_run(app, enter))
 

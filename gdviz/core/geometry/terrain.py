@@ -43,7 +43,7 @@ def holes(cost: SurfaceCost, view: Matrix) -> list[Matrix]:
     return [] if defined.all() else _below(points, defined.astype(float), np.array([0.5]))[0]
 
 
-def span_of(values: Vector) -> tuple[float, float]:
+def span_without_poles(values: Vector) -> tuple[float, float]:
     """From the least to the greatest, unless those belong to a pole."""
     least, low, high, greatest = np.quantile(values, [0, 0.03, 0.97, 1]).tolist()
     room = (high - low) or np.inf
@@ -56,7 +56,7 @@ def _padded_grid(view: Matrix, ticks: int) -> Matrix:
 
 def _levels(values: Vector) -> Vector:
     """Crowded towards the bottom by as much as puts a third of the view below the middle one."""
-    low, high = span_of(values)
+    low, high = span_without_poles(values)
     span = max(high - low, 1e-9 * abs(high)) or 1.0
     third = np.clip((np.quantile(values, 1 / 3) - low) / span, 1e-3, 0.5)
     levels = low + span * (np.arange(1, LEVELS + 1) / (LEVELS + 1)) ** min(-np.log2(third), 4)

@@ -6,11 +6,15 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.display.exploring.chart import Line, RowChart
-from gdviz.modelling.display.exploring.cloud import FINEST, Points, span
+from gdviz.modelling.display.exploring.cloud import FINEST, Points
 from gdviz.modelling.display.exploring.scales import Colouring, Scale
-from gdviz.modelling.display.exploring.variables import LARGEST, Variable, variable_of
-from gdviz.modelling.display.fit_preview import table_rows_of
-from gdviz.modelling.models.fitted import final_theta
+from gdviz.modelling.display.exploring.variables import (
+    LARGEST,
+    predictions,
+    run_variable,
+    variable_of,
+)
+from gdviz.modelling.display.ticks import span
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.runs.run import FitRun
 from gdviz.support.progress import Progress
@@ -19,12 +23,8 @@ from gdviz.support.words import counted
 
 def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowChart]:
     """Predicted against actual, residuals against predicted, and their normal quantiles."""
-    dataset, weights = run.problem.dataset, run.reference.weights(final_theta(run))
-    designs = [design for design in (dataset.design, dataset.held_out) if design]
-    rows = np.concatenate([table_rows_of(design) for design in designs])
-    scores = np.concatenate([design.scores(weights, progress) for design in designs])
-    targets = dataset.design.target[rows]
-    predicted, actual = _drawable(model.link(scores)), _drawable(model.readout.actual(targets))
+    dataset, (rows, scores, predicted, actual) = run.problem.dataset, predictions(run, progress)
+    predicted, actual = _drawable(predicted), _drawable(actual)
     residuals, name, meaning = actual - predicted, "residual", "actual − predicted"
     spread, spread_name = model.metrics.get("rmse", 0.0), "RMSE"
     if "deviance" in model.family.metrics:
@@ -35,14 +35,14 @@ def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowCh
         name, meaning = "deviance residual", "the signed root of a row's deviance"
         spread, spread_name = model.metrics.get("deviance", 0.0) ** 0.5, "mean deviance"
 
-    counts = [design.count for design in designs]
+    counts = [design.count for design in (dataset.design, dataset.held_out) if design]
     held = np.repeat(np.arange(len(counts), dtype=np.int8), counts)
     labels = tuple(map(counted, counts, ("training row", "held-out row")))
-    variables = [variable_of(dataset.target.column)]
-    for label, values in (("predicted", predicted), (name, residuals)):
-        by_row = np.full(dataset.table.rows, np.nan)
-        by_row[rows] = values
-        variables.append(Variable(label, "number", by_row, of_the_run=True))
+    variables = (
+        variable_of(dataset.target.column),
+        run_variable(run, "predicted", rows, predicted),
+        run_variable(run, name, rows, residuals),
+    )
 
     def chart(title: str, axes: dict[str, Vector], slope: float, tip: str) -> RowChart:
         progress("", 1.0)
@@ -50,9 +50,7 @@ def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowCh
         points, ends = Points(xs, ys, rows, held, FINEST // 2), np.array(span(xs))
         guide = Line(np.column_stack([ends, _drawable(slope * ends)]), dashed=True)
         scales, colouring = (Scale(across), Scale(up)), Colouring(labels=labels)
-        return RowChart(
-            title, *scales, points.box, points, tuple(variables), colouring, (guide,), tip=tip
-        )
+        return RowChart(title, *scales, points.box, points, variables, colouring, (guide,), tip=tip)
 
     fit = chart(
         "Predicted vs actual",
@@ -75,7 +73,7 @@ def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowCh
     )
     # With a log target δ is a difference of logarithms, and these residuals are not.
     if model.delta and not model.log_factor:
-        beyond = np.count_nonzero((np.abs(targets - scores) > model.delta) & (held == 0))
+        beyond = np.count_nonzero((np.abs(actual - scores) > model.delta) & (held == 0))
         label, ends = f"±δ: {beyond:,} down-weighted", errors.box[0]
         band = (np.column_stack([ends, [side * model.delta] * 2]) for side in (-1, 1))
         errors = replace(

@@ -26,9 +26,9 @@ class SliceChooser(QWidget):
         self.setVisible(run is not None and run.cost.size > 2)
         if run is None or run.cost.size <= 2:
             return
-        parameters = dict(enumerate(map(clipped, run.problem.parameter_labels)))
         self.up.setVisible(views.plane == "pair")
         if views.plane == "pair":
+            parameters = dict(enumerate(map(clipped, run.problem.parameter_labels)))
             across, up = chosen_pair(run, views)
             others = {kind: text for kind, text in PLANES.items() if kind != "pair"}
             self.across.offer({**others, **parameters}, across)

@@ -45,9 +45,10 @@ class _Shapes(Layer):
         painter.setPen(QColor(theme().colours.text))
         painter.setFont(QApplication.font())
         drop = theme().metrics.capHeight() / 2
+        low, high = self._view.viewRange()[1]
         for x, y, text in self.chart.texts:
-            left, middle = self.pixels(np.array([x, y])).tolist()
-            if 0 < middle < self.boundingRect().height():
+            if low < y < high:
+                left, middle = self.pixels(np.array([x, y])).tolist()
                 painter.drawText(QPointF(left + 7 * theme().scale, middle + drop), text)
 
     def _draw(self, painter: QPainter, shape: Shape) -> None:
@@ -59,7 +60,10 @@ class _Shapes(Layer):
         is_line = shape.kind in ("line", "dashed")
         painter.setPen(pen if is_line else Qt.PenStyle.NoPen)
         painter.setBrush(Qt.BrushStyle.NoBrush if is_line else _fill(shape))
-        for part in parts:
+        # A chart may have thousands of rows, of which few are in sight.
+        ys, room = parts[..., 1], 4 * shape.weight * scale
+        hidden = (ys < -room).all(axis=1) | (ys > self.boundingRect().height() + room).all(axis=1)
+        for part in parts[~hidden]:
             points = part[np.isfinite(part).all(axis=1)]
             if shape.kind == "dots":
                 for x, y in points.tolist():

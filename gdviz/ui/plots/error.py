@@ -50,7 +50,7 @@ class ErrorPlot(Plot):
         self._framed, self._horizon = 0, np.inf
         self.ghosts = False
         """Whether the rest of the current run is drawn faintly."""
-        self.plot.showGrid(x=False, y=True, alpha=0.25)
+        self.plot.show_grid()
         self._heights: dict[Run, Heights] | None = None
         self.curves = Pool(partial(self.curve, 2))
         self.parts = {name: self.curve(2.5) for name in _PARTS}

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainterPath, QPolygonF
@@ -29,9 +28,9 @@ class Layer(pg.GraphicsObject):  # type: ignore[misc]
 
     def pixels(self, points: Matrix) -> Matrix:
         (left, right), (bottom, top) = self._view.viewRange()
-        size = np.array([self._view.width(), self._view.height()])
-        pixels: Matrix = (points - [left, top]) / [right - left, bottom - top] * size
-        return np.clip(pixels, -1e6, 1e6)
+        pixels: Matrix = (points - [left, top]) / [right - left, bottom - top]
+        pixels *= self._view.size().toTuple()
+        return pixels.clip(-1e6, 1e6, out=pixels)
 
 
 def outlined(rings: list[Matrix]) -> QPainterPath:

@@ -7,22 +7,17 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QApplication, QSizePolicy
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import QApplication
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.display.ticks import span
 from gdviz.ui.plots.axis import Axis
+from gdviz.ui.plots.canvas import Canvas, Frame
 from gdviz.ui.plots.marks import Marks
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.theme import faded, theme
 from gdviz.ui.widgets.basics import on_theme, rich
-
-
-class _Canvas(pg.PlotWidget):  # type: ignore[misc]
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with gui_first():
-            super().paintEvent(event)
 
 
 class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
@@ -42,21 +37,16 @@ class Plot(Panel):
     hovered = Signal(float, float)
     clicked = Signal(float, float)
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, bottom: type[Axis] = Axis, left: type[Axis] = Axis) -> None:
         super().__init__(name)
-        axes = {side: Axis(side) for side in ("left", "bottom")}
-        self.canvas = _Canvas(axisItems=axes, enableMenu=False)
+        self.plot = Frame(bottom("bottom"), left("left"))
+        self.canvas, self.view = Canvas(self.plot), self.plot.view
         self.canvas.setAccessibleName(f"{name} plot")
-        self.canvas.setMinimumSize(120, 80)
-        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.canvas.customContextMenuRequested.connect(
             lambda at: self.menu.popup(self.canvas.mapToGlobal(at))
         )
         self.body.insertWidget(2, self.canvas, 1)
-        self.plot, self.view = self.canvas.plotItem, self.canvas.plotItem.vb
-        self.plot.hideButtons()
-        self.plot.layout.setContentsMargins(0, 6, 16, 0)
         self.view.disableAutoRange()
         self.zoomed = False
         """Whether the user has moved the view, which then stays where they put it."""
@@ -120,7 +110,7 @@ class Plot(Panel):
 
     def frame(self, xs: Any, ys: Any, margin: float = 0.05) -> None:
         if not self.zoomed:
-            self.view.setRange(xRange=_span(xs, margin), yRange=_span(ys, margin), padding=0)
+            self.view.setRange(xRange=span(xs, margin), yRange=span(ys, margin), padding=0)
 
     def curve(self, depth: float = 0) -> Any:
         item = _Curve(antialias=True)
@@ -151,8 +141,6 @@ class Plot(Panel):
         self.canvas.setBackground(QColor(colours.card))
         for side in self._labels:
             axis = self.plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setZValue(self.view.zValue() - 1)
             axis.setPen(theme().pen(faded(colours.faint, 0.7), 0.8))
             axis.setTextPen(colours.faint)
             # An axis that could shrink again would, with equal scales, resize the view for ever.
@@ -210,11 +198,3 @@ class Pool:
             item.setVisible(index < count)
         self.used = self._items[:count]
         return self.used
-
-
-def _span(values: Any, margin: float) -> tuple[float, float]:
-    values = np.asarray(values, float)
-    values = values[np.isfinite(values)]
-    low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
-    room = margin * (high - low) or 0.05 * abs(high) or 1.0
-    return float(low - room), float(high + room)

@@ -76,12 +76,11 @@ class _Tunable(Plot):
     picked = Signal(float)
 
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        super().__init__(name, _AxisWithZero, _SymmetricLogAxis)
         self.curves: ErrorCurves | None = None
         self._search = "lambda"
         self._value: float | None = None
-        self._across, self._up = _AxisWithZero("bottom"), _SymmetricLogAxis("left")
-        self.plot.setAxisItems({"bottom": self._across, "left": self._up})
+        self._across, self._up = self.plot.getAxis("bottom"), self.plot.getAxis("left")
         self.marker = self.add(pg.InfiniteLine(), 1)
         self.clicked.connect(self._pick)
 
@@ -143,7 +142,7 @@ class ValidationPlot(_Tunable):
     def __init__(self) -> None:
         super().__init__("Cross-validated error")
         self.set_log(True, True)
-        self.plot.showGrid(x=False, y=True, alpha=0.25)
+        self.plot.show_grid()
         self.training, self.validation, self.choices = self.curve(3), self.curve(3), self.dots(4)
         self.marks_best = True
         self.at_zero, self._to_zero = self.dots(3), [self.curve(2), self.curve(2)]
@@ -265,4 +264,4 @@ class PathsPlot(_Tunable):
         if count > len(terms):
             remarks.append(f"The {len(terms)} largest of {count:,}.")
         self.say(" ".join(remarks))
-        return keys, heights.ravel()
+        return keys, np.ravel(heights)

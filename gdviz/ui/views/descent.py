@@ -49,6 +49,7 @@ class DescentView(View):
         self.arrows = StepArrows(self.contour, workspace)
         self.penalty_shape = PenaltyShape(self.contour)
         self.surface: SurfacePlot | None = None
+        self._last: CostMap | None = None
         self._ridge = self.derived(tuple, "Following the optimum as λ varies")
         self.slices = SliceChooser(workspace)
         self.solid = tool("3-D", "Show the cost as a surface", partial(self._turn, True))
@@ -85,7 +86,8 @@ class DescentView(View):
         if run and as_surface(run):
             cost_map, views = surface_map(run, shown, views), plain_f(views, shown)
         elif run:
-            cost_map = compose(run, shown, views, self.contour.held_slice(run))
+            cost_map = compose(run, shown, views, self.contour.held_slice(run), self._last)
+        self._last = cost_map
         self._choose_map(views.solid, curve=cost_map is not None and _is_a_curve(cost_map))
         self._offer_options(isinstance(cost_map, SurfaceMap))
         self._shape.setVisible(is_penalised(run))
@@ -118,6 +120,7 @@ class DescentView(View):
         self.third.follow()
 
     def clear(self) -> None:
+        self._last = None
         self.contour.show_map(None)
         self.typed.show_map(None, self.contour)
         self.error.show_runs(None, [], self.workspace.display.views)

@@ -205,6 +205,10 @@ class Card(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         fill, outline = self.colours()
         with QPainter(self) as painter:
+            # Mostly only a label has changed, and a large rounded shape is slow however clipped.
+            if self.rect().adjusted(3, 3, -3, -3).contains(event.rect()):
+                painter.fillRect(event.rect(), fill)
+                return
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(outline)
             painter.setBrush(fill)

@@ -118,3 +118,13 @@ def test_both_classes_have_one_scale_unless_the_caption_says_otherwise(share, ti
     up, down = (np.ptp(shape.parts[..., 1], axis=1).sum() for shape in chart.shapes[:2])
     factor = int(chart.caption.split()[-1].strip("×.")) if times else 1
     assert bool(chart.caption) == times and up / down == approx(factor * share / (1 - share))
+
+
+def test_a_suggestion_on_many_rows_is_short_and_nearly_the_cheapest():
+    random = np.random.default_rng(0)
+    p = random.random(200_000)
+    actual = random.random(len(p)) < p**2
+    best, order = RankedRows.of(p, actual).cheapest((1.0, 3.0)), actual[np.argsort(p)]
+    least = (3 * order.cumsum() + (~order).sum() - (~order).cumsum()).min()
+    assert best == round(best, 2)
+    assert (p[~actual] >= best).sum() + 3 * (p[actual] < best).sum() <= 1.005 * least

@@ -14,6 +14,8 @@ Span = tuple[float, float]
 
 STRIP = 0.14
 """The share of a chart's height that the density beneath it takes."""
+MARGIN = 0.05
+_MOST_MEASURED = 60
 
 
 class Shape(NamedTuple):
@@ -60,7 +62,8 @@ class Chart(NamedTuple):
     def x_frame(self, width: float, text_width: Callable[[str], float]) -> Span:
         """With room for the texts, in a plot of so many pixels."""
         low, high = self.x_span
-        for x, _, text in self.texts:
+        # Of thousands, only those that start furthest right can need the room.
+        for x, _, text in sorted(self.texts)[-_MOST_MEASURED:]:
             high = max(high, low + (x - low) / max(1 - text_width(text) / max(width, 1), 0.3))
         return low, high
 
@@ -86,13 +89,3 @@ def boxes(left: Any, right: Any, bottom: Any, top: Any) -> Matrix:
     left, right, bottom, top = np.broadcast_arrays(left, right, bottom, top)
     corners = (left, bottom), (right, bottom), (right, top), (left, top)
     return np.stack([path(*corner)[0] for corner in corners], axis=1)
-
-
-def span_of(values: Any, before: float = 0.05, after: float = 0.05) -> Span:
-    """Of the finite ones, with margins."""
-    values = np.asarray(values, float)
-    values = np.clip(values[np.isfinite(values)], -1e150, 1e150)
-    low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
-    if high - low <= 1e-12 * abs(high):
-        low, high = low - (0.05 * abs(high) or 1.0), high + (0.05 * abs(high) or 1.0)
-    return float(low - before * (high - low)), float(high + after * (high - low))

@@ -10,13 +10,14 @@ import numpy as np
 
 from gdviz.core.evaluation.inference import quantile_95
 from gdviz.core.expressions.table_tokens import CALENDAR
+from gdviz.modelling.display.ticks import written_number
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.chosen import ChosenTerm
 from gdviz.modelling.features.factors import DateLevels
 from gdviz.modelling.models.equation import INTERCEPT
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.models.text.equations import FLOAT_DIGITS, cancelled_digits
-from gdviz.support.words import chance, counted, figure
+from gdviz.support.words import chance, counted
 
 DIGITS = 6
 
@@ -100,20 +101,20 @@ class Coefficients:
     def statistics(self, theta_title: str = "", with_intervals: bool = True) -> list[Statistic]:
         """Those that the model has. θ is among them if it is given a title."""
         found = [
-            Statistic("Coefficient", lambda x: x.coefficient, self._coefficient, self.digits + 4)
+            Statistic("Coefficient", lambda x: x.coefficient, self._coefficient, self.digits + 5)
         ]
         if name := self.model.ratio_name:
             found.append(_statistic(name, _ratio, _ratio_text, 10))
         if theta_title:
             found.append(
-                _statistic(theta_title, lambda x: x.theta, lambda x: figure(x.theta, 5), 9)
+                _statistic(theta_title, lambda x: x.theta, lambda x: written_number(x.theta, 5), 9)
             )
         if not self.model.has_standard_errors:
             return found
         mark = "*" if _is_selected(self.model) else ""
         error = "Robust error" if self.model.settings.robust_errors else "Std. error"
         found += [
-            _statistic(error + mark, lambda x: x.error, lambda x: figure(x.error), 8),
+            _statistic(error + mark, lambda x: x.error, lambda x: written_number(x.error, 4), 8),
             _statistic(f"p{mark}", lambda x: x.p, lambda x: chance(x.p), 7),
         ]
         if with_intervals:
@@ -126,17 +127,17 @@ class Coefficients:
     def _coefficient(self, row: Row) -> str:
         if row.members:
             return counted(row.members, "term")
-        return "reference" if row.is_reference else figure(row.coefficient, self.digits)
+        return "reference" if row.is_reference else written_number(row.coefficient, self.digits)
 
     def _half_width(self, row: Row) -> str:
-        return figure(self.quantile * row.error)
+        return written_number(self.quantile * row.error, 4)
 
     def _interval(self, row: Row) -> str:
         half = self.quantile * row.error
         # Enough digits to tell the ends apart.
         more = int(np.log10(1 + abs(row.coefficient) / (30 * half or np.inf)) + 0.9)
         ends = (row.coefficient + side * half for side in (-1, 1))
-        return " to ".join(figure(end, min(4 + more, 15)) for end in ends)
+        return " to ".join(written_number(end, min(4 + more, 15)) for end in ends)
 
 
 def remarks_on(model: Model) -> list[str]:
@@ -174,7 +175,7 @@ def _ratio(row: Row) -> float:
 def _ratio_text(row: Row) -> str:
     """With three digits of its difference from 1."""
     near_one = math.ceil(-math.log10(abs(row.coefficient))) if 0 < abs(row.coefficient) < 1 else 0
-    return figure(_ratio(row), min(max(5, near_one + 3), 10))
+    return written_number(_ratio(row), min(max(5, near_one + 3), 10))
 
 
 def _rows(model: Model) -> Iterator[Row]:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gdviz.modelling.display.explaining.chart import Chart, Shape, Text, boxes, path, span_of
+from gdviz.modelling.display.explaining.chart import MARGIN, Chart, Shape, Text, boxes, path
 from gdviz.modelling.display.explaining.effect_charts import predicted_name
 from gdviz.modelling.display.explaining.typed_row import TypedRow
+from gdviz.modelling.display.ticks import span
 from gdviz.modelling.models.explaining.contributions import Contributions, contributions
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, readable
@@ -64,7 +65,7 @@ def contribution_chart(row: TypedRow, progress: Progress) -> Chart:
             Shape("area", bars[~rises], "down", "lowers it"),
             Shape("dots", path(levels[[0, -1]], [0, last]), "text", weight=8),
         ],
-        span_of(levels),
+        span(levels, MARGIN),
         rows=rows,
         texts=texts,
         tip="What each value adds, beside that column's values in the training rows.",

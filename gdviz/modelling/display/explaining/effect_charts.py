@@ -11,6 +11,7 @@ from gdviz.core.expressions.table_formulas import parse_formula
 from gdviz.core.rows.design import Design
 from gdviz.modelling.data.columns import as_feature
 from gdviz.modelling.display.explaining.chart import (
+    MARGIN,
     Chart,
     Ink,
     Shape,
@@ -18,8 +19,8 @@ from gdviz.modelling.display.explaining.chart import (
     boxes,
     path,
     segments,
-    span_of,
 )
+from gdviz.modelling.display.ticks import span
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.date import DateInput
 from gdviz.modelling.features.formulas import columns_of
@@ -85,7 +86,7 @@ def importance_chart(ranking: Importance, chosen: str = "", most: int | None = N
         "Which columns matter",
         (f"mean change in {predicted_name(model)}", ""),
         [Shape("area", bars[~marked], opacity=0.5 if chosen else 0.9), Shape("area", bars[marked])],
-        span_of([0, *sizes], 0) if sizes.any() else (0.0, 1.0),
+        (0.0, span([0, *sizes], MARGIN)[1] if sizes.any() else 1.0),
         rows=names,
         texts=[Text(x, y, figure(x, 3)) for x, y in zip(sizes.tolist(), ys.tolist(), strict=True)],
         caption=f"How far each moves {of}, up or down, over {_rows(ranking.rows, model)}.{some}",
@@ -128,8 +129,8 @@ def _curve(model: Model, effect: Effect, at: int) -> Chart:
         f"Effect of {effect.name}",
         (effect.name + unit, predicted_name(model)),
         shapes,
-        span_of(xs, 0.03, 0.03),
-        span_of(np.append(effect.means, [] if ends is None else ends)),
+        span(xs, 0.03),
+        span(np.append(effect.means, [] if ends is None else ends), MARGIN),
         caption=_caption(model, effect, "value"),
         tip=_TIP,
         dates=dates,
@@ -167,7 +168,7 @@ def _bars(model: Model, effect: Effect, at: int) -> Chart:
         f"Effect of {effect.name}",
         (predicted_name(model), ""),
         shapes,
-        span_of(reach),
+        span(reach, MARGIN),
         rows=[f"{effect.labels[i]} ({effect.counts[i]:,.0f})" for i in order],
         texts=texts,
         caption=caption,

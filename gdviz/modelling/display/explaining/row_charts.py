@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gdviz.modelling.display.explaining.chart import Chart, Shape, boxes, span_of
+from gdviz.modelling.display.explaining.chart import MARGIN, Chart, Shape, boxes
 from gdviz.modelling.display.exploring.chart import RowChart
 from gdviz.modelling.display.exploring.cloud import Cloud, Points
+from gdviz.modelling.display.ticks import span
 
 _SHADES = 5
 
@@ -22,7 +23,10 @@ def plain_chart(chart: RowChart) -> Chart:
     ]
     shapes += [Shape("dashed", line.points[None], "text") for line in chart.lines]
     heights = [*chart.box[1], *(y for line in chart.lines for y in line.points[:, 1])]
-    axes, spans = (chart.across.name, chart.up.name), (span_of(chart.box[0]), span_of(heights))
+    axes, spans = (
+        (chart.across.name, chart.up.name),
+        (span(chart.box[0], MARGIN), span(heights, MARGIN)),
+    )
     return Chart(chart.title, axes, shapes, *spans, caption=chart.tip)
 
 

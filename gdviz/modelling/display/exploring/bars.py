@@ -8,7 +8,8 @@ import numpy as np
 
 from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.core.rows.design import systematic_sample
-from gdviz.modelling.display.exploring.cloud import Box, Groups, Range, span
+from gdviz.modelling.display.exploring.cloud import Box, Groups, Range
+from gdviz.modelling.display.ticks import span
 
 _FEWEST_BINS, _MOST_BINS = 5, 60
 _SAMPLE, _MOST_SPIKES, _NEIGHBOURS = 20_000, 3, 5

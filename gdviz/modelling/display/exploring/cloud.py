@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Mask, Matrix, Vector
+from gdviz.modelling.display.ticks import span
 
 Range = tuple[float, float]
 Box = tuple[Range, Range]
@@ -88,13 +89,6 @@ class Points:
     def _inside(self, box: Box) -> Mask:
         (left, right), (bottom, top) = box
         return (self.xs >= left) & (self.xs <= right) & (self.ys >= bottom) & (self.ys <= top)
-
-
-def span(values: Vector) -> Range:
-    """From the least to the greatest, with some width even if they are all the same."""
-    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    room = 0.0 if high - low > 1e-300 else max(0.05 * abs(low), 0.5)
-    return low - room, high + room
 
 
 def holds(outer: Box, inner: Box) -> bool:

@@ -11,7 +11,8 @@ from gdviz.core.expressions.dates import written_date
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.display.exploring.cloud import Groups
-from gdviz.modelling.display.exploring.variables import Variable, written_number
+from gdviz.modelling.display.exploring.variables import Variable
+from gdviz.modelling.display.ticks import written_number
 
 MOST_LEVELS, MOST_COLOURS = 30, 8
 _BANDS, _SAMPLE = 5, 20_000

@@ -1,17 +1,19 @@
 """What can be plotted: any column as numbers, dates or levels, and a run's predictions."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Mask, Vector
+from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.core.evaluation.metrics import likeliest
 from gdviz.core.expressions.dates import written_date
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.data.columns import target_column
 from gdviz.modelling.data.dates import holds_dates, with_days
 from gdviz.modelling.data.kept_rows import kept_rows
+from gdviz.modelling.display.fit_preview import table_rows_of
+from gdviz.modelling.display.ticks import written_number
 from gdviz.modelling.models.fitted import final_theta
 from gdviz.modelling.runs.errors import readout_of
 from gdviz.modelling.runs.run import FitRun
@@ -19,7 +21,6 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
-from gdviz.support.words import figure
 from gdviz.tables.frames import as_category
 from gdviz.tables.table import Column, Table
 
@@ -50,6 +51,15 @@ class Variable:
         if self.levels:
             return self.levels[int(value)]
         return written_date(value, self.kind == "time") if self.is_dated else written_number(value)
+
+
+class Predictions(NamedTuple):
+    """At a run's end, for its training rows and then its held-out ones."""
+
+    rows: Indices
+    scores: Matrix
+    predicted: Vector
+    actual: Vector
 
 
 @dataclass(frozen=True)
@@ -114,29 +124,36 @@ def variable_of(column: Column) -> Variable:
 @once_per_object
 def run_variables(run: FitRun, progress: Progress) -> dict[str, Variable]:
     """At the run's end, in the target's own units. A row that it did not use is blank."""
+    dataset, found = run.problem.dataset, predictions(run, progress)
+    if dataset.family.loss.score_count > 1:
+        classes = dataset.target.classes or ()
+        chosen = _by_row(run, found.rows, found.predicted)
+        return {PREDICTION: Variable(PREDICTION, "label", chosen, classes, of_the_run=True)}
+    named = {PREDICTION: found.predicted, RESIDUAL: found.actual - found.predicted}
+    return {name: run_variable(run, name, found.rows, values) for name, values in named.items()}
+
+
+def run_variable(run: FitRun, name: str, rows: Indices, values: Vector) -> Variable:
+    by_row = _by_row(run, rows, values.clip(-LARGEST, LARGEST))
+    return Variable(name, "number", by_row, of_the_run=True)
+
+
+def predictions(run: FitRun, progress: Progress) -> Predictions:
     dataset = run.problem.dataset
-    predicted, actual = np.full((2, dataset.table.rows), np.nan)
-    classes = dataset.target.classes if dataset.family.loss.score_count > 1 else None
+    designs = [design for design in (dataset.design, dataset.held_out) if design]
+    rows = np.concatenate([table_rows_of(design) for design in designs])
     with np.errstate(all="ignore"):
         weights = run.reference.weights(final_theta(run))
         readout = readout_of(dataset, dataset.design, weights)
-        for design in filter(None, (dataset.design, dataset.held_out)):
-            rows = slice(None) if design.rows is None else design.rows
-            scores = design.scores(weights, progress)
-            predicted[rows] = likeliest(scores) if classes else readout.formula(scores)
-            actual[rows] = readout.actual(design.targets())
-    if classes:
-        return {PREDICTION: Variable(PREDICTION, "label", predicted, classes, of_the_run=True)}
-    found = {PREDICTION: predicted, RESIDUAL: actual - predicted}
-    return {
-        name: Variable(name, "number", values.clip(-LARGEST, LARGEST), of_the_run=True)
-        for name, values in found.items()
-    }
+        scores = np.concatenate([each.scores(weights, progress) for each in designs], axis=-1)
+        predicted = 1.0 * likeliest(scores) if scores.ndim > 1 else readout.formula(scores)
+        return Predictions(rows, scores, predicted, readout.actual(dataset.design.target[rows]))
 
 
-def written_number(value: float, digits: int = 6) -> str:
-    """With separators from 10,000 up, so that a year has none."""
-    return f"{value:,.{digits}g}" if 1e4 <= abs(value) < 10**digits - 1 else figure(value, digits)
+def _by_row(run: FitRun, rows: Indices, values: Vector) -> Vector:
+    by_row = np.full(run.problem.dataset.table.rows, np.nan)
+    by_row[rows] = values
+    return by_row
 
 
 def _length(column: Column) -> int:

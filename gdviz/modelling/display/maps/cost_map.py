@@ -19,6 +19,7 @@ _PATH_POINTS = 500
 _MEASURED_POINTS = 2000
 _ORDINARY_EXPONENTS = 7
 _FEW_PARAMETERS = 40
+_CELLS_AT_ONCE = 50_000
 
 
 class Heights(NamedTuple):
@@ -64,8 +65,8 @@ class CostMap:
     follows_playhead: bool
     shows_optimum: bool
 
-    _projected: dict[Steps, Matrix] = field(default_factory=dict)
-    """Of the runs that have ended. With thousands of terms, projecting is slow."""
+    _projected: dict[Run, tuple[Steps, Matrix]] = field(default_factory=dict)
+    """As far as each run was last seen. With thousands of terms, projecting is slow."""
 
     symbol, star_name = "J", "optimum"
 
@@ -108,11 +109,15 @@ class CostMap:
 
     def points(self, run: Run) -> tuple[Steps, Matrix]:
         """Every recorded step, and its place on the map."""
-        ended, steps = run.outcome is not None, run.steps
-        if (points := self._projected.get(steps)) is None:
-            points = self.plane.project(steps.thetas)
-            if ended:
-                self._projected[steps] = points
+        steps, (seen, points) = run.steps, self._projected.get(run, (None, np.empty((0, 2))))
+        if steps is not seen:
+            # A growing run only gains steps, until its record is thinned.
+            grew = seen and np.array_equal(seen.iterations, steps.iterations[: len(seen)])
+            points = points if grew else points[:0]
+            new = steps.thetas[len(points) :]
+            blocks = np.array_split(new, new.size // _CELLS_AT_ONCE + 1)
+            points = np.vstack([points, *map(self.plane.project, blocks)])
+            self._projected[run] = steps, points
         return steps, points
 
     def path(self, run: Run, iteration: float = np.inf) -> Matrix:
@@ -165,12 +170,18 @@ class CostMap:
         return np.column_stack([low - 0.08 * span, high + 0.08 * span])
 
 
-def compose(run: Run, shown: list[KeptRun], views: Views, held: Slice | None = None) -> CostMap:
-    """`held` is a slice to keep, as while the start is dragged across it."""
+def compose(
+    run: Run,
+    shown: list[KeptRun],
+    views: Views,
+    held: Slice | None = None,
+    last: CostMap | None = None,
+) -> CostMap:
+    """`held` is a slice to keep, as under a drag of the start. The `last` map may save work."""
     optimum = run.reference.optimum
     runs = [kept for kept in shown if kept.run.problem.same_cost(run.problem)]
     others = [kept.run for kept in runs if kept.run is not run]
-    cut = held or choose_slice(run, others, views)
+    cut = held or choose_slice(run, others, views, last.slice if last else None)
     follows = run.cost.size > 2 and (views.hold_at_iterate or not optimum.exists)
     remarks = []
     if cut.rest:
@@ -195,4 +206,7 @@ def compose(run: Run, shown: list[KeptRun], views: Views, held: Slice | None = N
     )
     shows_optimum &= not (cut.optimum_is_far and run.cost.size > 2)
     plane = cut.plane.in_units(10.0**exponents)
-    return CostMap(run, runs, cut, plane, (x, y), " ".join(remarks), follows, shows_optimum)
+    same = last and last.slice is cut and np.array_equal(last.plane.axes, plane.axes)
+    projected = last._projected if last and same and not held else {}
+    caption = " ".join(remarks)
+    return CostMap(run, runs, cut, plane, (x, y), caption, follows, shows_optimum, projected)

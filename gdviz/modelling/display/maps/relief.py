@@ -8,7 +8,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.geometry.planes import Plane
-from gdviz.core.geometry.terrain import span_of
+from gdviz.core.geometry.terrain import span_without_poles
 from gdviz.modelling.display.maps.cost_map import CostMap
 from gdviz.support.progress import Progress
 
@@ -82,7 +82,7 @@ def relief_of(cost_map: CostMap, plane: Plane, progress: Progress) -> Relief:
     low, high = (float(values.min()), float(values.max())) if values.count() else (0.0, 1.0)
     if cost_map.home and values.count():
         # A pole would flatten the rest of a typed surface, so its tip is cut off.
-        low, high = span_of(values.compressed())
+        low, high = span_without_poles(values.compressed())
         values = np.ma.masked_outside(values, low, high)
     # The grid seldom hits the optimum, whose height of 0 belongs on the axis.
     low = 0.0 if 0 < low < 0.02 * high else low

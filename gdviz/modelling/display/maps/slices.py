@@ -31,9 +31,18 @@ class Slice(NamedTuple):
     """What is not on the map, if anything, with its verb."""
     optimum_is_far: bool
     """Whether the paths would shrink to a dot in a picture that held the optimum."""
+    chosen_for: object = None
 
 
-def choose_slice(run: Run, others: Sequence[Run], views: Views) -> Slice:
+def choose_slice(run: Run, others: Sequence[Run], views: Views, last: Slice | None = None) -> Slice:
+    """The `last` one, if it was chosen for the same steps."""
+    subject = [(x, x.steps, x.outcome) for x in (run, *others)], views.plane, views.pair
+    if last and last.chosen_for == subject:
+        return last
+    return _choose(run, others, views)._replace(chosen_for=subject)
+
+
+def _choose(run: Run, others: Sequence[Run], views: Views) -> Slice:
     reference, names, left_out = run.reference, run.problem.parameter_labels, run.cost.size - 2
     kind = views.plane if left_out > 0 else "pair"
     far = kind != "curvature" and all(map(_is_far_from_the_optimum, [run, *others]))

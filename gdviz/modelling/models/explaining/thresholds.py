@@ -11,6 +11,7 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.metrics import auc
 
 _MOST_GROUPS, _FEWEST_ROWS_OF_A_GROUP = 10, 15
+_SLACK = 0.005
 _Z_95 = 1.959963984540054
 
 
@@ -69,20 +70,23 @@ class RankedRows:
         return np.asarray(costs[0] * counts[0, 1] + costs[1] * counts[1, 0])
 
     def cheapest(self, costs: tuple[float, float]) -> float:
-        """The threshold of least cost, in few digits. Ties go toward the one that theory gives."""
+        """The threshold of least cost, in few digits. Ties go toward the one that theory gives.
+
+        On many rows the very least needs many digits, and is only noise, so a little more will do.
+        """
         # Only just below a positive row, or above them all, can the cost be least.
         highs = np.append(self.positives, 1.0)
         totals, theory = self.cost(highs, costs), costs[0] / sum(costs)
         best = highs[totals <= totals.min() * (1 + 1e-12)]
         high = float(best[np.argmin(np.abs(best - theory))])
         below = int(np.searchsorted(self.probabilities, high))
-        low = float(self.probabilities[below - 1]) if below else -math.inf
+        low = float(self.probabilities[below - 1]) if below else 0.0
         for digits in range(2, 16):
             unit = 10**digits
-            short = min(round(theory * unit), math.floor(high * unit)) / unit
-            short = short if short > low else (math.floor(low * unit) + 1) / unit
-            if low < short <= high:
-                return float(short)
+            under = math.floor(high * unit)
+            for short in (min(round(theory * unit), under), math.floor(low * unit) + 1, under):
+                if self.cost(short / unit, costs) <= (1 + _SLACK) * totals.min():
+                    return float(short / unit)
         return high
 
     @cached_property

@@ -56,8 +56,8 @@ class ContourPlot(Plot):
         self.outside.hide()
         self.body.insertWidget(self.body.indexOf(self.caption), self.outside)
         if not compact:
-            self.plot.layout.addItem(self.colour_bar, 2, 3)
-            self.plot.layout.setContentsMargins(0, 4, 0, 0)
+            self.plot.grid.addItem(self.colour_bar, 0, 2)
+            self.plot.grid.setContentsMargins(0, 4, 0, 0)
         self.ridge, self.ghost = self.curve(1), Path(self.view)
         self.paths = Pool(lambda: Path(self.view))
         self.unpenalised, self.optimum, self.heads = map(self.markers, (3, 5, 4))
@@ -89,7 +89,7 @@ class ContourPlot(Plot):
         if before and self._held and before.run.cost.size == run.cost.size:
             optimum, cut = run.reference.optimum, before.slice
             anchor = run.steps.thetas[-1] if cut.optimum_is_far else optimum.theta
-            return cut._replace(plane=cut.plane.through(anchor))
+            return cut._replace(plane=cut.plane.through(anchor), chosen_for=None)
         same = before and before.run.reference is run.reference
         return before.slice if before and same and self.start.moving else None
 

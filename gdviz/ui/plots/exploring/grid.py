@@ -1,10 +1,11 @@
 """Cells that are painted when they are in sight, and opened by a click or Enter."""
 
 import math
+import time
 from collections.abc import Callable
 from typing import cast
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -23,6 +24,9 @@ from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import on_theme, rich
 
 Key = Qt.Key
+
+_SECONDS_AT_ONCE = 0.025
+"""Further cells are painted on the next turn of the event loop."""
 
 
 class Grid(QAbstractScrollArea):
@@ -93,7 +97,14 @@ class Grid(QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with gui_first(), QPainter(self.viewport()) as painter:
-            self._pictures = {i: self._pictures.get(i) or self._picture(i) for i in self.in_sight()}
+            known, due = self._pictures, time.thread_time() + _SECONDS_AT_ONCE
+            self._pictures = {
+                index: known.get(index) or self._picture(index)
+                for index in self.in_sight()
+                if index in known or time.thread_time() < due
+            }
+            if len(self._pictures) < len(self.in_sight()):
+                QTimer.singleShot(0, self, self.viewport().update)
             for index, picture in self._pictures.items():
                 painter.drawPixmap(self.cell(index).topLeft().toPoint(), picture)
             if self._paint_margins:

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.geometry.terrain import span_of
+from gdviz.core.geometry.terrain import span_without_poles
 from gdviz.core.surfaces.scan import grid
 from gdviz.modelling.display.maps.cost_map import CostMap
 from gdviz.modelling.display.maps.surface_map import SurfaceMap
@@ -64,7 +64,7 @@ class CurvePlot(Plot):
                 bounds = best + np.abs(bounds - best).max() * np.array([[-1, 1]])
             xs = grid(bounds, _POINTS)[:, 0]
             heights, start = self._on_curve(xs)[:, 1], self._on_curve(cost_map.run.start)[0]
-            span = span_of(np.append(heights[~np.isnan(heights)], start[1]))
+            span = span_without_poles(np.append(heights[~np.isnan(heights)], start[1]))
             self.frame(xs, [*span, start[1]], margin=0.06)
         if cost_map:
             self.start.show_at(self._on_curve(cost_map.run.start)[0])

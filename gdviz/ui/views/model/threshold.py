@@ -135,7 +135,7 @@ class ThresholdPage(Page):
         now, least = (figure(float(sorting.ranked.cost(x, costs))) for x in (threshold, best))
         self.suggest.setText(f"Use {best:.15g}")
         self.advice.setText(
-            f"The mistakes cost {now} here. The least is {least}, at a threshold of {best:.15g}."
+            f"The mistakes cost {now} here. They cost least near {best:.15g}: {least}."
         )
 
     def _drag(self, place: float) -> None:
