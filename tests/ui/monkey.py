@@ -1,5 +1,6 @@
 """Seeded random use of the window: `python -m tests.ui.monkey [ACTIONS] [SEED]`."""
 
+import ctypes
 import gc
 import random
 import sys
@@ -8,22 +9,32 @@ import threading
 from pathlib import Path
 
 import numpy as np
-import psutil
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
     QDialog,
+    QLineEdit,
     QMenu,
+    QPlainTextEdit,
     QSlider,
 )
 
 from gdviz.core.expressions.table_formulas import quoted_name
 from gdviz.support.errors import GdvizError
+from gdviz.ui.panels.improvements import ImprovementsPanel
+from gdviz.ui.panels.lesson.panel import LessonPanel
+from gdviz.ui.panels.settings.surface_section import SurfaceSection
+from gdviz.ui.panels.terms.box import TermBox
+from gdviz.ui.plots.canvas import Canvas
 from gdviz.ui.plots.fit import FitPlot
+from gdviz.ui.plots.panel import Panel
 from gdviz.ui.plots.plot import Plot
+from gdviz.ui.view import View
+from gdviz.ui.views.model.judged import Page
 from gdviz.ui.widgets.lazy_table import LazyTable
 from gdviz.ui.widgets.number_box import NumberBox
 from tests.ui.driver import LEFT, Driver, isolate, pixel
@@ -34,6 +45,14 @@ _FORMULAS = [
     *("log({})", "sqrt({})", "spline({})", "spline({}, 3)*{}", "{}/{}", "{}*{}", "{}>0", "{}^9"),
     *("month({})", "{}-{}", "1/({}-1)", "log({}", "<b>", ""),
 ]
+_TEXTS = [
+    *("x^2+y^2", "sin(x)*cos(y)", "log(x)+y", "1/x", "abs(x)+abs(y)", "exp(x*y)", "x^4-x", "3"),
+    *("x +", r"$\alpha$ **b**", r"$\frac{", "<b>", "x1>0", "area<100", "a", ""),
+]
+_ENDINGS = [".json", ".onnx", ".py", ".sql", ".xlsx", ".csv", ".html", ".pdf", ".svg", ".png"]
+_PARTS = View, Page, Panel, QDialog, ImprovementsPanel, LessonPanel, SurfaceSection, TermBox
+"""Every kind of these should come into sight."""
+_MOST_GROWTH = 1.1
 _TYPED = ["0", "-1", "1e-300", "1e90", "0.3", "1,5", "1000", "x", "", "nan", "category", "number"]
 
 
@@ -69,11 +88,14 @@ def write_tables(folder):
 
 
 class Monkey:
-    def __init__(self, folder, seed, launch):
+    def __init__(self, folder, seed, launch, closes=True):
         self.folder, self.random, self._launch = folder, random.Random(seed), launch
         write_tables(folder)
         self._tables = sorted(folder.glob("*.csv"))
         self.app, self._saved = launch(), 0
+        self._skipped = _BLOCKING if closes else (*_BLOCKING, "Quit")
+        self.seen = set()
+        """The names of the parts that have been in sight."""
 
     def act(self):
         actions = {
@@ -90,10 +112,14 @@ class Monkey:
                 self._term: 4,
                 self._improve: 3,
                 self._step: 4,
+                self._write: 5,
+                self._picture: 4,
+                self._author: 2,
+                self._take_away: 2,
             },
         }
         pick, self._saved = self.random.choice, self._saved + 1
-        ending = pick(["", "", ".onnx", ".py", ".sql", ".svg"])
+        ending = pick(["", "", "", *_ENDINGS])
         files = (
             self._tables + sorted(self.folder.glob("*.gdviz")) + sorted(self.folder.glob("*.json"))
         )
@@ -101,6 +127,8 @@ class Monkey:
         (action,) = self.random.choices(list(actions), list(actions.values()))
         action()
         QApplication.processEvents()
+        shown = (widget for widget in QApplication.allWidgets() if isinstance(widget, _PARTS))
+        self.seen |= {type(widget).__name__ for widget in shown if widget.isVisible()}
         for dialog in self._visible(QDialog):
             pick(dialog.findChildren(QAbstractButton)).click()
         # A running event loop would do this.
@@ -108,6 +136,18 @@ class Monkey:
         if not self.app.window.isVisible():
             self.app.close()
             self.app = self._launch()
+
+    def go_home(self):
+        """To one small table, so that memory is always measured in the same state."""
+        app = self.app
+        app.playback.seek(np.inf)
+        app.trainer.stop()
+        app.workspace.cancelling.by_user()
+        for dialog in self._visible(QDialog):
+            dialog.reject()
+        app.settle().window.opener.example("houses")
+        app.settle().discard()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def _visible(self, kind):
         return [w for w in self.app.window.findChildren(kind) if w.isVisible() and w.isEnabled()]
@@ -126,7 +166,8 @@ class Monkey:
         self.app.sidebar.train.click()
 
     def _close(self):
-        self.app.window.close()
+        if "Quit" not in self._skipped:
+            self.app.window.close()
 
     def _tab(self):
         if self.app.workspace.document.study:
@@ -142,7 +183,7 @@ class Monkey:
         action = self.random.choice(
             [a for m in menus for a in m.actions() if a.isEnabled() and a.text()]
         )
-        if action.text().replace("&", "") not in _BLOCKING:
+        if action.text().replace("&", "") not in self._skipped:
             action.trigger()
 
     def _button(self):
@@ -179,6 +220,34 @@ class Monkey:
             QTest.mouseRelease(plot.canvas.viewport(), LEFT, pos=end)
             plot.hovered.emit(*(self.random.uniform(*ends) for ends in plot.view.viewRange()))
             plot.view.scaleBy([self.random.choice([1e-3, 0.5, 2, 50])] * 2)
+
+    def _picture(self):
+        """Those that are no plots too: the gallery, the correlations and the surface in 3-D."""
+        for panel in self._some(Panel):
+            canvas = getattr(panel.canvas, "viewport", lambda panel=panel: panel.canvas)()
+            QTest.mousePress(canvas, LEFT, pos=self._spot(canvas))
+            QTest.mouseMove(canvas, end := self._spot(canvas))
+            QTest.mouseRelease(canvas, LEFT, pos=end)
+            if actions := [a for a in panel.menu.actions() if a.isVisible() and a.text()]:
+                self.random.choice(actions).trigger()
+
+    def _write(self):
+        for box in self._some(self.random.choice([QPlainTextEdit, QLineEdit])):
+            box.selectAll()
+            QTest.keyClicks(box, self.random.choice(_TEXTS))
+            QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def _author(self):
+        self._choose("Add This as a Scene", "Edit the Lesson…", "New Surface", "Generate Data")
+
+    def _take_away(self):
+        # Each twice as often as a figure, which the plots' own menus save too.
+        self._choose(*["Export the Model…", "Save a Report…"] * 2, "Save the View as a Figure…")
+
+    def _choose(self, *texts):
+        text, actions = self.random.choice(texts), self.app.window.findChildren(QAction)
+        (action,) = [action for action in actions if action.text().replace("&", "") == text]
+        action.trigger()
 
     def _touch(self):
         for plot in self._some(FitPlot):
@@ -273,35 +342,65 @@ class Monkey:
             assert len(view.error.curves.used) == len(workspace.runs.shown())
 
 
+class _Heap(ctypes.Structure):
+    """glibc's mallinfo2."""
+
+    _fields_ = [(f"field{index}", ctypes.c_size_t) for index in range(10)]
+
+
+def live_memory():
+    """What is allocated and not yet freed, which a process's size only hints at. It needs glibc."""
+    gc.collect()
+    survey = ctypes.CDLL(None).mallinfo2
+    survey.restype = _Heap
+    heap, tops = survey(), QApplication.topLevelWidgets()
+    owners = [QApplication.instance(), *(widget for widget in tops if widget.parent() is None)]
+    return {
+        "MB of heap": (heap.field4 + heap.field7) >> 20,
+        "Python objects": sys.getallocatedblocks(),
+        "Qt objects": sum(len(owner.findChildren(QObject)) for owner in owners),
+        "plot items": sum(len(x.items()) for x in QApplication.allWidgets() if type(x) is Canvas),
+        "threads": threading.active_count(),
+    }
+
+
+def _kinds(base):
+    """The classes that are built on it, and that no other is built on."""
+    below = [kind for each in base.__subclasses__() for kind in _kinds(each)]
+    return below or [base.__name__] * base.__module__.startswith("gdviz")
+
+
 def main(actions=5000, seed=0):
-    application, errors = QApplication([]), []
+    _, errors, readings = QApplication([]), [], []
 
     def record(kind, error, trace):
         if not isinstance(error, GdvizError):
-            errors.append(error)
+            errors.append(repr(error))
             sys.__excepthook__(kind, error, trace)
 
     sys.excepthook = record
     with tempfile.TemporaryDirectory() as folder:
         isolate(folder)
-        monkey = Monkey(Path(folder), seed, Driver)
+        # A new window would hide what the last one had piled up.
+        monkey = Monkey(Path(folder), seed, Driver, closes=False)
         for done in range(1, actions + 1):
             monkey.act()
-            if done % 500 == 0:
-                gc.collect()
-                memory, widgets = (
-                    psutil.Process().memory_info().rss >> 20,
-                    len(application.allWidgets()),
-                )
-                threads = threading.active_count()
-                print(
-                    f"{done} actions: {memory} MB, {widgets} widgets, {threads} threads",
-                    flush=True,
-                )
+            if done % max(actions // 10, 1) == 0:
+                monkey.go_home()
+                readings.append(live_memory())
+                counts = ", ".join(f"{count:,} {name}" for name, count in readings[-1].items())
+                print(f"{done} actions: {counts}", flush=True)
         monkey.app.close()
+        reached = monkey.seen | {file.suffix for file in Path(folder).glob("[0-9]*")}
+    wanted = {kind for base in _PARTS for kind in _kinds(base)} | {*_ENDINGS, ".gdviz", ".gif"}
+    # Views and caches fill at first. A leak goes on, and shows in the last third too.
+    early, late = readings[2 * len(readings) // 3], readings[-1]
+    growing = [name for name in late if late[name] > _MOST_GROWTH * early[name]]
     left = [thread.name for thread in threading.enumerate() if "window" in thread.name]
+    print(f"Not reached: {', '.join(sorted(wanted - reached)) or 'nothing'}")
+    print(f"Still growing: {', '.join(growing) or 'nothing'}")
     print(f"{len(errors)} exceptions, {len(left)} threads left")
-    return bool(errors or left)
+    return bool(errors or left or growing)
 
 
 if __name__ == "__main__":

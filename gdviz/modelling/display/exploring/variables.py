@@ -146,7 +146,7 @@ def predictions(run: FitRun, progress: Progress) -> Predictions:
         weights = run.reference.weights(final_theta(run))
         readout = readout_of(dataset, dataset.design, weights)
         scores = np.concatenate([each.scores(weights, progress) for each in designs], axis=-1)
-        predicted = 1.0 * likeliest(scores) if scores.ndim > 1 else readout.formula(scores)
+        predicted = likeliest(scores).astype(float) if scores.ndim > 1 else readout.formula(scores)
         return Predictions(rows, scores, predicted, readout.actual(dataset.design.target[rows]))
 
 
