@@ -1,5 +1,7 @@
 """Names for the arrays that the core passes around."""
 
+from typing import Any, Protocol
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,16 @@ Mask = NDArray[np.bool_]
 Span = slice | Indices
 
 EPSILON = float(np.finfo(np.float64).eps)
+
+
+class TermMatrix(Protocol):
+    """A row for each of (1, terms) and a column per row of a table, whether dense or not."""
+
+    def __len__(self) -> int: ...
+
+    def __rmatmul__(self, weights: Matrix, /) -> Any: ...
+
+    def dot(self, amounts: Matrix, /) -> Any: ...
 
 
 def column_norms(matrix: Matrix) -> Vector:

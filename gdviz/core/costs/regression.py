@@ -15,6 +15,7 @@ from gdviz.core.penalty import Penalty
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.stacked import StackedCoordinates
 from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.limits import fits_in_memory
 from gdviz.support.progress import Progress
 
 _CELLS_BUILT_AT_ONCE = 2**17
@@ -120,7 +121,8 @@ class RegressionCost(BatchedCost, CompositeCost):
         """Scaled rows by position. A copy that holds each row in one piece is far quicker."""
         design, build = self.training.design, self.coordinates.scaled_rows
         table_cells, width = self.count * (len(design.columns) + 1), self.coordinates.single.size
-        if self.count * width > min(2 * table_cells, _MOST_CELLS_COPIED):
+        cells = self.count * width
+        if cells > min(2 * table_cells, _MOST_CELLS_COPIED) or not fits_in_memory(8.0 * cells):
             return build
         copy = np.empty((self.count, width))
         list(over_blocks(lambda span: np.copyto(copy[span], build(span)), design.spans()))

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
+from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.arrays import Mask, Matrix, TermMatrix, Vector, or_one
 from gdviz.core.losses.loss import Loss
-from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.numerics.parallel import added, over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.caching import once_per_object
-from gdviz.support.limits import require_memory
+from gdviz.support.limits import fits_in_memory
 from gdviz.support.progress import Progress, silent
 
 _MOST_CELLS_AT_ONCE = 2**17
@@ -20,7 +21,7 @@ _MOST_CELLS_KEPT = 2**26
 # A score this far in the direction of recession fits its row to within 1e-13.
 _SETTLED_SCORE = 30
 
-_Work = Callable[[Matrix, Vector], Any]
+_Work = Callable[[Any, Vector], Any]
 """Takes a block's terms, with a column per row, and its targets."""
 
 
@@ -48,17 +49,23 @@ class Movement(NamedTuple):
 class RowBlocks:
     def __init__(self, design: Design, progress: Progress = silent) -> None:
         self._design, self.count = design, design.count
-        self._kept: list[Matrix] = []
-        cells = design.count * (len(design.terms) + 2)
+        self._sparse, self._spans = design.sparse, design.compact_spans()
+        self._kept: list[tuple[TermMatrix, Vector]] = []
+        one_hots = len(self._sparse.slots) if self._sparse else 0
+        cells = design.count * (len(design.uncoded.terms) + 2 + one_hots)
         # Blocks that are kept halve the time of a pass, but double the memory of a table.
-        if cells <= _MOST_CELLS_KEPT:
-            require_memory(8.0 * cells, "This regression", "Use fewer terms or rows.")
-            self._kept = list(over_blocks(design.block, design.spans(), progress))
+        if cells <= _MOST_CELLS_KEPT and fits_in_memory(8.0 * cells):
+            self._kept = list(over_blocks(design.compact_block, self._spans, progress))
+
+    @property
+    def is_sparse(self) -> bool:
+        """If so, a Hessian takes little longer than a gradient."""
+        return self._sparse is not None
 
     def mean_losses(self, loss: Loss, weights: Matrix, progress: Progress = silent) -> Vector:
         """Of each row of weights."""
 
-        def work(terms: Matrix, targets: Vector) -> Vector:
+        def work(terms: TermMatrix, targets: Vector) -> Vector:
             step = max(_MOST_CELLS_AT_ONCE // (len(targets) * loss.score_count), 1)
             parts = [weights[start : start + step] for start in range(0, len(weights), step)]
             scores = (loss.scores(part, terms) for part in parts)
@@ -83,7 +90,7 @@ class RowBlocks:
     def value_and_gradient(
         self, loss: Loss, weights: Vector, progress: Progress
     ) -> tuple[float, Vector]:
-        def work(terms: Matrix, targets: Vector) -> Vector:
+        def work(terms: TermMatrix, targets: Vector) -> Vector:
             scores = loss.scores(weights, terms)
             value = loss.values(scores, targets).sum()
             return np.append(value, loss.gradient(scores, terms, targets))
@@ -92,12 +99,46 @@ class RowBlocks:
         return both[0], both[1:]
 
     def expansion(
-        self, loss: Loss, weights: Vector, progress: Progress, along: Matrix | None = None
+        self,
+        loss: Loss,
+        weights: Vector,
+        progress: Progress,
+        along: Matrix | None = None,
+        cancelling: Mask | None = None,
     ) -> Expansion:
-        """With its gradient and Hessian in the weights, or along the given rows of weights."""
-        work = partial(loss.expansion, weights, along=along)
-        totals = reduce(lambda a, b: list(map(np.add, a, b)), self._over_blocks(work, progress))
-        return Expansion(*(total / self.count for total in totals))
+        """With its gradient and Hessian in the weights, or along the given rows of weights.
+
+        Along those that are `cancelling`, the Hessian of the terms themselves has too few digits.
+        """
+        work, design = partial(loss.expansion, weights, along=along), self._design
+        if not self._sparse:
+            parts = self._over_blocks(work, progress)
+        elif along is None or cancelling is None or not cancelling.any():
+            return _along(self._from_codes(loss, weights, progress), along)
+        elif loss.score_count == 1:
+            further = np.eye(len(along))[:, cancelling]
+            directions = np.hstack([along * ~cancelling[:, None], further])
+            return _along(self._from_codes(loss, weights, progress, along[cancelling]), directions)
+        else:
+            parts = over_blocks(
+                lambda span: work(design.block(span)[:-1], design.targets(span)),
+                design.spans(),
+                progress,
+            )
+        return Expansion(*(total / self.count for total in reduce(added, parts)))
+
+    def products(self, chosen: Mask, along: Matrix, progress: Progress) -> Matrix:
+        """The chosen rows' share of the mean products, along some rows of weights."""
+
+        def work(terms: Any, span: slice) -> list[Matrix]:
+            if self._sparse:
+                return list(terms.products(chosen[span]))
+            projected = along.dot(terms.compress(chosen[span], axis=1))
+            return [projected.dot(projected.T)]
+
+        total = reduce(added, self.with_positions(work, progress))
+        whole = along @ self._sparse.whole_products(total) @ along.T if self._sparse else total[0]
+        return np.asarray(whole / self.count)
 
     def hessian_root(self, loss: Loss, weights: Vector) -> Matrix:
         """For few rows: R for which RᵀR is the Hessian."""
@@ -117,7 +158,7 @@ class RowBlocks:
             yield block[:-1].T * root[:, None], -slopes / self.count / or_one(root)
 
     def movement(self, loss: Loss, weights: Vector, change: Vector, progress: Progress) -> Movement:
-        def work(terms: Matrix, targets: Vector) -> list[float]:
+        def work(terms: TermMatrix, targets: Vector) -> list[float]:
             scores, moves = loss.scores(weights, terms), loss.scores(change, terms)
             gains = np.where(loss.recession(targets), loss.margins(moves, targets), -np.abs(moves))
             unsettled = gains[loss.margins(scores, targets) < _SETTLED_SCORE]
@@ -127,28 +168,59 @@ class RowBlocks:
         return Movement(*np.max(list(self._over_blocks(work, progress)), axis=0))
 
     def with_positions(
-        self, work: Callable[[Matrix, slice], Any], progress: Progress
+        self, work: Callable[[TermMatrix, slice], Any], progress: Progress
     ) -> Iterator[Any]:
         """`work` takes a block's terms, and the positions of its rows."""
-        design, spans = self._design, self._design.spans()
+        spans = self._spans
+        return over_blocks(
+            lambda at: work(self._block(at)[0], spans[at]), range(len(spans)), progress
+        )
 
-        def one(index: int) -> Any:
-            block = self._kept[index] if self._kept else design.block(spans[index])
-            return work(block[:-1], spans[index])
+    def _from_codes(
+        self, loss: Loss, weights: Vector, progress: Progress, further: Matrix | None = None
+    ) -> Expansion:
+        """In the weights, and then along any further rows of weights."""
+        assert self._sparse
+        count = loss.score_count
+        pairs = list(combinations_with_replacement(range(count), 2))
 
-        return over_blocks(one, range(len(spans)), progress)
+        def work(terms: Any, targets: Vector) -> list[Matrix]:
+            scores = loss.scores(weights, terms)
+            if further is not None:
+                terms = terms.extended(further @ terms)
+            couplings = loss.couplings(scores, targets)
+            products = (part for pair in pairs for part in terms.products(couplings[pair]))
+            gradient = loss.gradient(scores, terms, targets)
+            return [loss.values(scores, targets).sum(), gradient, *products]
+
+        totals = reduce(added, self._over_blocks(work, progress))
+        value, gradient, *products = (total / self.count for total in totals)
+        step = len(products) // len(pairs)
+        blocks = {
+            pair: self._sparse.whole_products(products[index * step : (index + 1) * step])
+            for index, pair in enumerate(pairs)
+        }
+        each = range(count)
+        rows = [[blocks[min(j, k), max(j, k)] for k in each] for j in each]
+        hessian = np.block(rows) if count > 1 else blocks[0, 0]
+        return Expansion(value, hessian.diagonal()[: len(weights)], gradient, hessian)
+
+    def _block(self, index: int) -> tuple[TermMatrix, Vector]:
+        return self._kept[index] if self._kept else self._design.compact_block(self._spans[index])
 
     def _mean(self, work: _Work, progress: Progress) -> Vector:
         return np.asarray(sum(self._over_blocks(work, progress)) / self.count)
 
     def _over_blocks(self, work: _Work, progress: Progress) -> Iterator[Any]:
-        def split(block: Matrix) -> Any:
-            return work(block[:-1], block[-1])
+        return over_blocks(lambda at: work(*self._block(at)), range(len(self._spans)), progress)
 
-        design = self._design
-        if self._kept:
-            return over_blocks(split, self._kept, progress)
-        return over_blocks(lambda span: split(design.block(span)), design.spans(), progress)
+
+def _along(whole: Expansion, along: Matrix | None) -> Expansion:
+    """Rows of one score's weights serve each score."""
+    if along is None:
+        return whole
+    each = np.kron(np.eye(len(whole.gradient) // along.shape[1]), along)
+    return whole._replace(gradient=each @ whole.gradient, hessian=each @ whole.hessian @ each.T)
 
 
 @once_per_object

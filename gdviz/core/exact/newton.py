@@ -172,9 +172,10 @@ class Newton:
         cost, theta, weights = self._cost, position[: self._size], position[self._size :]
         in_theta, in_weights = directions[:, : self._size], directions[:, self._size :]
         few_directions = 2 * len(directions) * cost.loss.score_count < self._size
-        projected = few_directions or (np.abs(in_weights) @ sizes).max() > _MOST_CANCELLATION
+        cancelling = row_squares(in_weights * sizes) > _MOST_CANCELLATION**2
+        projected = few_directions or cancelling.any()
         along = in_weights if projected else None
-        loss = cost.blocks.expansion(cost.loss, weights, self._progress, along)
+        loss = cost.blocks.expansion(cost.loss, weights, self._progress, along, cancelling)
         slope, hessian = loss.gradient, loss.hessian
         if not projected:
             slope, hessian = in_weights @ slope, in_weights @ hessian @ in_weights.T

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one, row_squares
 from gdviz.core.exact.least_squares import LeastSquaresFit, fit_least_squares, with_level
 from gdviz.core.exact.precise import solve_precisely
+from gdviz.core.numerics import triangular
 from gdviz.core.numerics.factorisation import ROUNDING, factorise
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
@@ -78,6 +79,8 @@ def solve_ridge(
         if _is_beyond_floats(training, fit, matrix):
             fit = solve_precisely(coordinates, penalty, progress) or fit
         return _of_fit(coordinates, fit, unpenalised=fit)
+    if training.width > _WIDE and (by_products := _by_products(coordinates, penalty, matrix)):
+        return by_products
 
     # With the penalty on top, QR keeps the digits of a slope that it shrinks almost to nothing.
     stacked = np.vstack([np.diag(np.sqrt(penalty)), matrix])
@@ -89,7 +92,7 @@ def solve_ridge(
         return _of_fit(coordinates, precise)
     flat = _orthonormal(null)
     slopes, root = slopes - flat @ (slopes @ flat), root - flat @ (flat.T @ root)
-    return _of_slopes(coordinates, penalty, slopes, root, flat, _involved(null))
+    return _of_slopes(coordinates, penalty, slopes, lambda: root, flat, _involved(null))
 
 
 def ridge_fits(
@@ -173,33 +176,45 @@ def _of_fit(
     )
 
 
+def _by_products(coordinates: Coordinates, penalty: Vector, matrix: Matrix) -> RidgeFit | None:
+    """With many terms, while that keeps the digits. The root waits until it is wanted."""
+    products, target = triangular.products_of(matrix), coordinates.training.target_factor
+    products[np.diag_indices_from(products)] += penalty
+    if (triangle := triangular.of_products(products)) is None:
+        return None
+    slopes = triangular.solve_products(triangle, target @ matrix)
+    slopes += triangular.solve_products(triangle, (target - matrix @ slopes) @ matrix - penalty * slopes)
+    root, flat = partial(triangular.inverse, triangle), np.empty((len(slopes), 0))
+    return _of_slopes(coordinates, penalty, slopes, root, flat, _involved(flat))
+
+
 def _very_wide(coordinates: Coordinates, factors: Vector, lam: float) -> RidgeFit:
     values, directions, target = _spectrum(coordinates, factors)
     slopes = (values * target / (values**2 + lam)) @ directions
     root = directions.T / np.sqrt(values**2 + lam)
     flat = np.empty((len(slopes), 0)) if lam else None
     dependent = np.arange(0 if lam else len(slopes))
-    return _of_slopes(coordinates, lam * factors, slopes, root, flat, dependent)
+    return _of_slopes(coordinates, lam * factors, slopes, lambda: root, flat, dependent)
 
 
 def _of_slopes(
     coordinates: Coordinates,
     penalty: Vector,
     slopes: Vector,
-    root: Matrix,
+    root: Callable[[], Matrix],
     flat: Matrix | None,
     dependent: Indices,
 ) -> RidgeFit:
     training = coordinates.training
     theta = coordinates.theta(training.target_anchor, slopes)
-    nullity = len(slopes) - root.shape[1] if flat is None else flat.shape[1]
+    nullity = len(slopes) - root().shape[1] if flat is None else flat.shape[1]
     weights, coefficients = coordinates.weights(theta), coordinates.coefficients(theta)
     residuals = training.fitted(weights) - training.target_factor
     squares = float(residuals @ residuals + penalty @ slopes**2)
 
     @cache
     def directions() -> Matrix:
-        anchored = with_level(training, root).T
+        anchored = with_level(training, root()).T
         thetas = coordinates.theta(anchored[:, 0], anchored[:, 1:])
         return np.hstack([thetas, coordinates.weights(thetas)])
 

@@ -5,11 +5,13 @@ Scores have a row per class. Every form here keeps its digits where one class is
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import combinations
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.arrays import Indices, Matrix, TermMatrix, Vector
 from gdviz.core.losses.loss import Loss
+from gdviz.core.numerics.parallel import added
 
 _MOST_CELLS_AT_ONCE = 2**18
 _FEWEST_ROWS_AT_ONCE = 256
@@ -40,9 +42,9 @@ class CrossEntropy(Loss):
         unseen = absent / (2 * rows.sum() + absent.sum()) if absent.any() else None
         return CrossEntropy(self.score_count, unseen)
 
-    def scores(self, weights: Matrix, terms: Matrix) -> Matrix:
-        flat: Matrix = weights.reshape(-1, len(terms)).dot(terms)
-        return flat.reshape(*weights.shape[:-1], self.score_count, terms.shape[1])
+    def scores(self, weights: Matrix, terms: TermMatrix) -> Matrix:
+        flat: Matrix = weights.reshape(-1, len(terms)) @ terms
+        return flat.reshape(*weights.shape[:-1], self.score_count, flat.shape[1])
 
     def values(self, scores: Matrix, targets: Vector) -> Matrix:
         below = scores - scores.max(axis=-2, keepdims=True)
@@ -67,12 +69,19 @@ class CrossEntropy(Loss):
         shares = softmax(scores)
         return np.asarray(shares * ((1 - np.eye(self.score_count)) @ shares))
 
+    def couplings(self, scores: Matrix, targets: Vector) -> dict[tuple[int, int], Vector]:
+        shares, own = softmax(scores), enumerate(self.curvatures(scores, targets))
+        pairs = combinations(range(self.score_count), 2)
+        return {(k, k): each for k, each in own} | {
+            (j, k): -shares[j] * shares[k] for j, k in pairs
+        }
+
     def working_weights(self, scores: Matrix, targets: Vector) -> Matrix:
         # All the scores move at once, so each alone would go too far.
         return self.curvatures(scores, targets) * self.score_count / (self.score_count - 1)
 
-    def gradient(self, scores: Matrix, terms: Matrix, targets: Vector) -> Vector:
-        return np.asarray(self.slopes(scores, targets).dot(terms.T).ravel())
+    def gradient(self, scores: Matrix, terms: TermMatrix, targets: Vector) -> Vector:
+        return np.asarray(terms.dot(self.slopes(scores, targets).T).T.ravel())
 
     def hessian_root(self, scores: Matrix, terms: Matrix, targets: Vector) -> Matrix:
         shares, identity = softmax(scores), np.eye(self.score_count)[:, :, None]
@@ -96,7 +105,7 @@ class CrossEntropy(Loss):
             self._along(along, scores[:, some], terms[:, some], targets[some])
             for some in _spans(len(targets), len(along) * self.score_count)
         )
-        return [value, diagonal, *reduce(lambda a, b: list(map(np.add, a, b)), parts)]
+        return [value, diagonal, *reduce(added, parts)]
 
     def prediction_change(self, largest: Vector, curved: Vector, highest_target: float) -> Vector:
         # Of a probability, in the units of the codes, whose spread the tolerance goes by.

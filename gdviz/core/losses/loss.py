@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector
+from gdviz.core.arrays import Matrix, TermMatrix, Vector
 from gdviz.core.expressions import Expression
 
 
@@ -41,6 +41,10 @@ class Loss(ABC):
     def curvatures(self, scores: Vector, targets: Vector) -> Vector:
         """ℓ″."""
 
+    def couplings(self, scores: Matrix, targets: Vector) -> dict[tuple[int, int], Vector]:
+        """The second derivatives by each pair of scores, with the earlier one first."""
+        return {(0, 0): self.curvatures(scores, targets)}
+
     @abstractmethod
     def prediction_change(self, largest: Vector, curved: Vector, highest_target: float) -> Vector:
         """A bound on how far any prediction moves, for max |Δh| and √(Σ ℓ″·Δh²) over the rows."""
@@ -73,10 +77,11 @@ class Loss(ABC):
         """As it is minimised on some training rows."""
         return self
 
-    def scores(self, weights: Matrix, terms: Matrix) -> Matrix:
-        return weights @ terms
+    def scores(self, weights: Matrix, terms: TermMatrix) -> Matrix:
+        scores: Matrix = weights @ terms
+        return scores
 
-    def gradient(self, scores: Vector, terms: Matrix, targets: Vector) -> Vector:
+    def gradient(self, scores: Vector, terms: TermMatrix, targets: Vector) -> Vector:
         """Of the sum over the rows, by the weights."""
         gradient: Vector = terms.dot(self.slopes(scores, targets))
         return gradient

@@ -59,6 +59,11 @@ def over_blocks(
             pool.shutdown(cancel_futures=True)
 
 
+def added(total: Sequence[Any], more: Sequence[Any]) -> list[Any]:
+    """The running sums of several arrays that each block gives."""
+    return list(map(np.add, total, more)) if total else list(more)
+
+
 @contextmanager
 def reporting_to(progress: Progress) -> Iterator[None]:
     """Work with no callback of its own, such as a gradient's pass, answers to this one."""

@@ -1,5 +1,7 @@
 """Upper triangles R for which RᵀR is the cross-products of some rows."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gdviz.core.arrays import Matrix, or_one
@@ -8,6 +10,9 @@ from gdviz.core.numerics.parallel import check_cancelled
 # Cross-products are several times faster than QR but square the condition number.
 _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8
 _FEW_COLUMNS = 100
+_PROBES = 8
+# Of the largest eigenvalue.
+_WEAK = 1e-7
 
 
 def by_reflections(rows: Matrix) -> Matrix:
@@ -17,19 +22,47 @@ def by_reflections(rows: Matrix) -> Matrix:
 
 def cholesky(products: Matrix) -> Matrix:
     check_cancelled()
-    return np.asarray(np.linalg.cholesky(products, upper=True), np.float64)
+    return np.asarray(np.linalg.cholesky(products.T).T, np.float64)
 
 
 def of_products(products: Matrix) -> Matrix | None:
     """None where too many digits would be lost."""
     size = or_one(np.sqrt(np.diag(products)))
     try:
-        upper = cholesky(products / size / size[:, None])
+        upper = cholesky(products)
     except np.linalg.LinAlgError:
         return None
     with np.errstate(all="ignore"):
-        condition = np.linalg.norm(inverse(upper)) ** 2
-    return upper * size if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None
+        condition = np.linalg.norm(size[:, None] * solve(upper, _probes(len(upper)))) ** 2
+    return upper if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None
+
+
+def refined(products: Matrix, extended: Callable[[Matrix], Matrix]) -> Matrix:
+    """As accurate as `by_reflections`, for rows that are too many and too sparse for that.
+
+    Where the products lose digits, `extended` gives them again, with the weak directions that it
+    is handed as further columns. Those columns are summed row by row, and so keep their digits.
+    """
+    if (triangle := of_products(products)) is not None:
+        return triangle
+    count, used = len(products), np.flatnonzero(products.diagonal())
+    size, among, result = np.sqrt(products.diagonal()[used]), np.ix_(used, used), 0 * products
+    if len(used) < count and (triangle := of_products(products[among])) is not None:
+        result[among] = triangle
+        return result
+    check_cancelled()
+    values, axes = np.linalg.eigh(products[among] / size / size[:, None])
+    weak = np.count_nonzero(values < _WEAK * values[-1])
+    directions, root = np.zeros((weak, count)), np.diag(np.sqrt(np.abs(values)))
+    if weak:
+        directions[:, used] = axes.T[:weak] / size
+        again = extended(directions)
+        shared = (axes[:, weak:] / size[:, None]).T @ again[used, count:]
+        root[weak:, :weak] = shared = shared / np.sqrt(values[weak:, None])
+        own, own_axes = np.linalg.eigh(again[count:, count:] - shared.T @ shared)
+        root[:weak, :weak] = (own_axes * np.sqrt(np.maximum(own, 0.0))).T
+    result[among] = by_reflections(root @ axes.T) * size
+    return result
 
 
 def any_root(products: Matrix) -> Matrix:
@@ -52,6 +85,37 @@ def of_rows(rows: Matrix) -> Matrix:
     return by_reflections(rows)
 
 
+def solve(triangle: Matrix, right: Matrix, transposed: bool = False) -> Matrix:
+    """R⁻¹·right, or R⁻ᵀ·right, by halves."""
+    if len(triangle) <= _FEW_COLUMNS:
+        if transposed:
+            return solve(triangle.T[::-1, ::-1], right[::-1])[::-1]
+        return np.asarray(np.linalg.solve(triangle, right), np.float64)
+    halves = slice(len(triangle) // 2), slice(len(triangle) // 2, None)
+    first, second = halves if transposed else halves[::-1]
+    corner, result = triangle[halves].T if transposed else triangle[halves], np.empty(right.shape)
+    result[first] = solve(triangle[first, first], right[first], transposed)
+    result[second] = solve(triangle[second, second], right[second] - corner @ result[first], transposed)
+    return result
+
+
+def solve_products(triangle: Matrix, right: Matrix) -> Matrix:
+    """(RᵀR)⁻¹·right."""
+    return solve(triangle, solve(triangle, right, transposed=True))
+
+
+def products_of(rows: Matrix) -> Matrix:
+    """rowsᵀ·rows, which takes half the work if they form a triangle."""
+    half = rows.shape[1] // 2
+    if half <= _FEW_COLUMNS or len(rows) <= half or rows[half:, :half].any():
+        return rows.T @ rows
+    left, right, result = rows[:half, :half], rows[:, half:], np.empty((rows.shape[1],) * 2)
+    result[:half, :half], result[half:, half:] = products_of(left), right.T @ right
+    result[:half, half:] = corner = left.T @ right[:half]
+    result[half:, :half] = corner.T
+    return result
+
+
 def inverse(triangle: Matrix) -> Matrix:
     """By halves, which takes a quarter of the work of inverting a full matrix."""
     if len(triangle) <= _FEW_COLUMNS:
@@ -64,3 +128,10 @@ def inverse(triangle: Matrix) -> Matrix:
     check_cancelled()
     result[:half, half:] = corner @ bottom
     return result
+
+
+def _probes(count: int) -> Matrix:
+    """Columns that leave the norm of a matrix the same or, if there are many, about the same."""
+    if count <= _FEW_COLUMNS:
+        return np.eye(count)
+    return np.random.default_rng(0).normal(size=(count, _PROBES)) / np.sqrt(_PROBES)

@@ -5,20 +5,25 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gdviz.core.arrays import Indices, Matrix, Span, Vector
+from gdviz.core.arrays import Indices, Matrix, Span, TermMatrix, Vector
 from gdviz.core.expressions import Cells, Expression, Number
 from gdviz.core.numerics.parallel import blas_for, over_blocks
 from gdviz.core.rows.feature import Chosen, Feature, PlainNumber
 from gdviz.core.rows.terms import Recentring, Term, expand
 from gdviz.support.progress import Progress, silent
 
+if TYPE_CHECKING:
+    from gdviz.core.rows.sparse import SparseLayout
+
 _BLOCK_CELLS = 2**19
 _LEAST_BLOCK_ROWS = 4096
+# With fewer terms to a column or formula, or fewer cells in all, a dense block is quicker.
+_FEWEST_CODED_TERMS, _FEWEST_CODED_CELLS = 16, 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,29 @@ class Basis:
             return False
         return all(isinstance(x, Number) and x.fill is None for x in self.expressions.values())
 
+    @cached_property
+    def large_groups(self) -> list[dict[int, tuple[Expression, ...]]]:
+        """For each column or formula with many terms, their factors by their rows in a block."""
+        own: dict[int, dict[int, tuple[Expression, ...]]] = {}
+        for row, expression in {} if self.is_plain else self.expressions.items():
+            if self.terms[row - 1].level is not None:
+                own.setdefault(self.terms[row - 1].inputs[0], {})[row] = (expression,)
+        groups = (*own.values(), *self.chosen_factors)
+        return [group for group in groups if len(group) >= _FEWEST_CODED_TERMS]
+
+    @cached_property
+    def sparse(self) -> SparseLayout | None:
+        """None unless some of the large groups have a coding."""
+        from gdviz.core.rows.sparse import layout_of
+
+        return layout_of(len(self.terms) + 1, self.large_groups)
+
+    @cached_property
+    def uncoded(self) -> Basis:
+        """With only the terms that a sparse block holds as they are."""
+        assert self.sparse
+        return replace(self, terms=tuple(self.terms[row - 1] for row in self.sparse.dense_rows[1:]))
+
 
 @dataclass(frozen=True, eq=False)
 class Design:
@@ -98,6 +126,19 @@ class Design:
     @property
     def terms(self) -> tuple[Term, ...]:
         return self.basis.terms
+
+    @property
+    def sparse(self) -> SparseLayout | None:
+        """How its blocks keep indicators and splines as codes, if that is worth it."""
+        if self.count * len(self.terms) < _FEWEST_CODED_CELLS:
+            return None
+        coded = sum(map(len, self.basis.large_groups))
+        return self.basis.sparse if coded and self.count * coded >= _FEWEST_CODED_CELLS else None
+
+    @property
+    def uncoded(self) -> Design:
+        """With only the terms that are dense in a compact block."""
+        return replace(self, basis=self.basis.uncoded) if self.sparse else self
 
     def blas(self) -> AbstractContextManager[None]:
         """The context for linear algebra on a problem of this size."""
@@ -127,6 +168,13 @@ class Design:
     def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
         step = max(cells // (len(self.terms) + 2), least_rows)
         return [slice(start, start + step) for start in range(0, self.count, step)]
+
+    def compact_spans(self) -> list[slice]:
+        """For `compact_block`."""
+        if not (sparse := self.sparse):
+            return self.spans()
+        # Each block's products have a cell for every pair of codes.
+        return self.uncoded.spans(_BLOCK_CELLS // 2, max(sparse.least_rows, _LEAST_BLOCK_ROWS))
 
     def sample_positions(self, most: int) -> Indices:
         """Up to `most` positions from all over the rows, out of step with any period in them."""
@@ -163,12 +211,22 @@ class Design:
             np.multiply(block[rest], block[last], out=block[row])
         return block
 
+    def compact_block(self, span: Span) -> tuple[TermMatrix, Vector]:
+        """(1, centred terms), sparse where that is quicker, and the targets."""
+        block, sparse = self.uncoded.block(span), self.sparse
+        return sparse.block(block[:-1], self.cells(span)) if sparse else block[:-1], block[-1]
+
     def scores(self, weights: Vector, progress: Progress = silent) -> Vector:
         """weights · (1, centred terms) for every row. Several sets of weights give a row each."""
         if len(weights) > len(self.terms) + 1:
             weights = weights.reshape(-1, len(self.terms) + 1)
-        parts = over_blocks(lambda s: weights @ self.block(s)[:-1], self.spans(), progress)
-        return np.concatenate([np.empty((*weights.shape[:-1], 0)), *parts], axis=-1)
+        scores = np.empty((*weights.shape[:-1], self.count))
+
+        def work(span: slice) -> None:
+            scores[..., span] = weights @ self.compact_block(span)[0]
+
+        list(over_blocks(work, self.compact_spans(), progress))
+        return scores
 
     def _table_rows(self, span: Span = slice(None)) -> Span:
         return span if self.rows is None else self.rows[span]

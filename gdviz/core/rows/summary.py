@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, or_one
+from gdviz.core.arrays import Indices, Matrix, Vector, or_one
 from gdviz.core.numerics import triangular
-from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.numerics.parallel import added, over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
 
+_STAGE = "Summarising the rows"
 _FEW_CELLS = 5000
 _LARGEST_TERM = 1e100
 
@@ -35,8 +36,17 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
     if design.count <= max(width, _FEW_CELLS // width):
         return _of_few_rows(design)
     with np.errstate(all="ignore"):
-        shift = design.block(design.sample_positions(256)).mean(axis=1, keepdims=True)
+        shift = design.uncoded.block(design.sample_positions(256)).mean(axis=1, keepdims=True)
     shift[0] = 0.0
+    triangle, low, high = (_of_codes if design.sparse else _of_blocks)(design, shift, progress)
+    mean = triangle[0, 1:] / triangle[0, 0]
+    mean[_dense_rows(design)[1:] - 1] += shift[1:, 0]
+    return Summary(design.count, mean, triangle[1:, 1:], low, high)
+
+
+def _of_blocks(design: Design, shift: Matrix, progress: Progress) -> tuple[Matrix, Vector, Vector]:
+    """The triangle of (1, centred terms, target) less the shift, and the raw ranges."""
+    width = len(shift)
 
     def each_block(reduce: Callable[[Matrix], Matrix]) -> Callable[[slice], tuple[Matrix, Matrix]]:
         def work(span: slice) -> tuple[Matrix, Matrix]:
@@ -48,9 +58,8 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
         return work
 
     products, extremes = np.zeros((width, width)), []
-    stage = "Summarising the rows"
     multiply = each_block(lambda block: block.dot(block.T))
-    for part, ranges in over_blocks(multiply, design.spans(), progress, stage):
+    for part, ranges in over_blocks(multiply, design.spans(), progress, _STAGE):
         with np.errstate(all="ignore"):
             products += part
         extremes.append(ranges)
@@ -62,8 +71,45 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
         factorise = each_block(lambda block: triangular.by_reflections(block.T))
         for part, _ in over_blocks(factorise, design.spans(), progress, "Factorising the rows"):
             triangle = triangular.by_reflections(np.vstack([triangle, part]))
-    mean = shift[1:, 0] + triangle[0, 1:] / triangle[0, 0]
-    return Summary(design.count, mean, triangle[1:, 1:], low, high)
+    return triangle, low, high
+
+
+def _of_codes(design: Design, shift: Matrix, progress: Progress) -> tuple[Matrix, Vector, Vector]:
+    """The same from sparse blocks, in which the target is a further term."""
+    layout, uncoded = design.sparse, design.uncoded
+    assert layout
+
+    def one_pass(further: Matrix) -> tuple[Matrix, Matrix]:
+        """The products, with these sums of (1, terms, target) as further terms, and the ranges."""
+
+        def work(span: slice) -> tuple[list[Matrix], Matrix, list[Matrix]]:
+            block = uncoded.block(span)
+            ranges = _raw_ranges(uncoded, span, block)
+            block -= shift
+            terms = layout.block(block, design.cells(span))
+            if len(further):
+                terms = terms.extended(further[:, :-1] @ terms + further[:, -1:] * block[-1])
+            return terms.products(), ranges, terms.reach()
+
+        total, ranges, reaches = list[Matrix](), [], []
+        for products, own, reach in over_blocks(work, design.compact_spans(), progress, _STAGE):
+            total = added(total, products)
+            ranges.append(own)
+            reaches.append(reach)
+        extremes = np.pad(layout.extremes(reaches), ((0, 0), (0, 1)))
+        extremes[:, _dense_rows(design)[1:]] = _checked(np.concatenate(ranges))
+        return layout.whole_products(total), extremes[:, 1:]
+
+    with np.errstate(all="ignore"):
+        products, extremes = one_pass(np.empty((0, layout.size + 1)))
+    low, high = _checked(extremes)
+    return triangular.refined(products, lambda weak: one_pass(weak)[0]), low, high
+
+
+def _dense_rows(design: Design) -> Indices:
+    """Among (1, terms, target)."""
+    width, sparse = len(design.terms) + 2, design.sparse
+    return np.append(sparse.dense_rows, width - 1) if sparse else np.arange(width)
 
 
 def merge(parts: Sequence[Summary]) -> Summary:

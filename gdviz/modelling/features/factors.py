@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from gdviz.core.arrays import Mask, Vector
 from gdviz.core.expressions import Cells, Constant, Expression, apply
+from gdviz.core.expressions.ramps import Ramp
 from gdviz.core.expressions.table_formulas import parse_formula
 from gdviz.core.expressions.table_tokens import CALENDAR
 from gdviz.modelling.features import Input
@@ -119,7 +120,7 @@ class Spline(Formula, frozen=True, tag="spline", kw_only=True):
     def expressions(self, inputs: Inputs) -> list[Expression]:
         (x,) = super().expressions(inputs)
         return [
-            apply("minimum", apply("maximum", x, low), high) - min(max(self.median, low), high)
+            Ramp(x, low, high, min(max(self.median, low), high)).expression
             for low, high in pairwise(self.knots)
         ]
 

@@ -133,9 +133,7 @@ class Search:
         self.residuals += moves
 
     def _scores(self, weights: Vector) -> Vector:
-        parts = self._cost.blocks.with_positions(
-            lambda terms, _: weights.dot(terms), self._progress
-        )
+        parts = self._cost.blocks.with_positions(lambda terms, _: weights @ terms, self._progress)
         return np.concatenate(list(parts))
 
     def _gradient(self, slopes: Vector) -> Vector:
@@ -147,7 +145,7 @@ class Search:
 
     def _hessian(self, inside: Mask) -> Matrix:
         """Where most rows are within δ, only those that have crossed it are read."""
-        if self._inside is None or 4 * inside.sum() < len(inside):
+        if self._inside is None or self._cost.blocks.is_sparse or 4 * inside.sum() < len(inside):
             self._of_rows = self._products(inside)
         else:
             entered, left = inside & ~self._inside, self._inside & ~inside
@@ -156,11 +154,7 @@ class Search:
         return self._of_rows + self._of_penalty
 
     def _products(self, chosen: Mask) -> Matrix:
-        def work(terms: Matrix, span: slice) -> Matrix:
-            projected = self._in_weights.dot(terms.compress(chosen[span], axis=1))
-            return np.asarray(projected.dot(projected.T))
-
-        return np.asarray(sum(self._cost.blocks.with_positions(work, self._progress)) / len(chosen))
+        return self._cost.blocks.products(chosen, self._in_weights, self._progress)
 
 
 def _newton_step(hessian: Matrix, gradient: Vector) -> tuple[Vector, Vector]:
