@@ -22,7 +22,7 @@ class RowsCost(RegressionCost, HessianCost):
 
     @property
     def blocks(self) -> RowBlocks:
-        return self._sample or blocks_of(self.training, silent)
+        return self._sample or blocks_of(self.training)
 
     @property
     def rows_read(self) -> int:
@@ -46,6 +46,12 @@ class RowsCost(RegressionCost, HessianCost):
         of_loss = self.blocks.expansion(self.loss, weights, silent, along).hessian
         return of_loss + np.diag(self.penalty.l2)
 
+    def loss_expansion(self, theta: Vector, progress: Progress) -> tuple[float, Vector, Matrix]:
+        """The mean loss, its gradient and its Hessian. Far from zero, powers lose digits here."""
+        found = self.blocks.expansion(self.loss, self.coordinates.weights(theta), progress)
+        by_theta = self.coordinates.by_theta
+        return float(found.value), by_theta(found.gradient), by_theta(by_theta(found.hessian).T)
+
     def loss_root(self, weights: Vector, hessian: Matrix | None = None) -> Matrix:
         """R for which RᵀR is the Hessian of the mean loss in the weights, which may be known."""
         if self.count < 2 * self.coordinates.single.size:
@@ -55,7 +61,7 @@ class RowsCost(RegressionCost, HessianCost):
         return triangular.any_root(hessian)
 
     def mean_losses(self, rows: TrainingRows, weights: Matrix, progress: Progress) -> Vector:
-        return blocks_of(rows, progress).mean_losses(self.loss, weights, progress)
+        return blocks_of(rows).mean_losses(self.loss, weights, progress)
 
     def sampled(self, most_rows: int) -> "RowsCost":
         if self.count <= most_rows:

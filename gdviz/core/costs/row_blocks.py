@@ -1,6 +1,7 @@
 """The passes over the rows that a loss needs. Weights are those of (1, centred terms)."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
@@ -18,9 +19,11 @@ from gdviz.support.progress import Progress, silent
 
 _MOST_CELLS_AT_ONCE = 2**17
 _MOST_CELLS_KEPT = 2**26
+_FEW_PASSES = 8
 # A score this far in the direction of recession fits its row to within 1e-13.
 _SETTLED_SCORE = 30
 
+_Block = tuple[TermMatrix, Vector]
 _Work = Callable[[Any, Vector], Any]
 """Takes a block's terms, with a column per row, and its targets."""
 
@@ -47,15 +50,13 @@ class Movement(NamedTuple):
 
 
 class RowBlocks:
-    def __init__(self, design: Design, progress: Progress = silent) -> None:
-        self._design, self.count = design, design.count
+    def __init__(self, design: Design) -> None:
+        self._design = design = replace(design, reread=True)
+        self.count = design.count
         self._sparse, self._spans = design.sparse, design.compact_spans()
-        self._kept: list[tuple[TermMatrix, Vector]] = []
-        one_hots = len(self._sparse.slots) if self._sparse else 0
-        cells = design.count * (len(design.uncoded.terms) + 2 + one_hots)
-        # Blocks that are kept halve the time of a pass, but double the memory of a table.
-        if cells <= _MOST_CELLS_KEPT and fits_in_memory(8.0 * cells):
-            self._kept = list(over_blocks(design.compact_block, self._spans, progress))
+        self._kept: list[_Block] = []
+        # Fresh memory costs as much as several copies of plain columns into memory that is reused.
+        self._passes_until_kept = _FEW_PASSES if design.basis.is_plain and self._spans[2:] else 0
 
     @property
     def is_sparse(self) -> bool:
@@ -79,8 +80,13 @@ class RowBlocks:
     def value_of_constant(self, loss: Loss, score: float) -> float:
         """The mean loss if every score of every row is this."""
         scores = loss.scores(np.full(loss.score_count, score), np.ones((1, 1)))
-        scores = np.broadcast_to(scores, (*scores.shape[:-1], self.count))
-        return float(loss.values(scores, self.targets()).mean())
+
+        def work(span: slice) -> float:
+            targets = self._design.targets(span)
+            every_row = np.broadcast_to(scores, (*scores.shape[:-1], len(targets)))
+            return float(loss.values(every_row, targets).sum())
+
+        return sum(over_blocks(work, self._spans)) / self.count
 
     def gradient(self, loss: Loss, weights: Vector, progress: Progress = silent) -> Vector:
         return self._mean(
@@ -171,10 +177,7 @@ class RowBlocks:
         self, work: Callable[[TermMatrix, slice], Any], progress: Progress
     ) -> Iterator[Any]:
         """`work` takes a block's terms, and the positions of its rows."""
-        spans = self._spans
-        return over_blocks(
-            lambda at: work(self._block(at)[0], spans[at]), range(len(spans)), progress
-        )
+        return self._each(lambda block, span: work(block[0], span), progress)
 
     def _from_codes(
         self, loss: Loss, weights: Vector, progress: Progress, further: Matrix | None = None
@@ -205,14 +208,26 @@ class RowBlocks:
         hessian = np.block(rows) if count > 1 else blocks[0, 0]
         return Expansion(value, hessian.diagonal()[: len(weights)], gradient, hessian)
 
-    def _block(self, index: int) -> tuple[TermMatrix, Vector]:
-        return self._kept[index] if self._kept else self._design.compact_block(self._spans[index])
-
     def _mean(self, work: _Work, progress: Progress) -> Vector:
         return np.asarray(sum(self._over_blocks(work, progress)) / self.count)
 
     def _over_blocks(self, work: _Work, progress: Progress) -> Iterator[Any]:
-        return over_blocks(lambda at: work(*self._block(at)), range(len(self._spans)), progress)
+        return self._each(lambda block, _: work(*block), progress)
+
+    def _each(self, work: Callable[[_Block, slice], Any], progress: Progress) -> Iterator[Any]:
+        design, spans = self._design, self._spans
+        if not (self._kept or self._passes_until_kept):
+            one_hots = len(self._sparse.slots) if self._sparse else 0
+            cells = design.count * (len(design.uncoded.terms) + 2 + one_hots)
+            # Blocks that are kept halve the time of a pass, but double the memory of a table.
+            if cells <= _MOST_CELLS_KEPT and fits_in_memory(8.0 * cells):
+                self._kept = list(over_blocks(design.compact_block, spans, progress))
+        self._passes_until_kept -= 1
+        if self._kept:
+            return over_blocks(
+                lambda pair: work(*pair), [*zip(self._kept, spans, strict=True)], progress
+            )
+        return over_blocks(lambda span: work(design.compact_block(span), span), spans, progress)
 
 
 def _along(whole: Expansion, along: Matrix | None) -> Expansion:
@@ -224,5 +239,5 @@ def _along(whole: Expansion, along: Matrix | None) -> Expansion:
 
 
 @once_per_object
-def blocks_of(rows: TrainingRows, progress: Progress) -> RowBlocks:
-    return RowBlocks(rows.design, progress)
+def blocks_of(rows: TrainingRows) -> RowBlocks:
+    return RowBlocks(rows.design)

@@ -1,20 +1,39 @@
 """How well scores (θᵀx) match targets."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.numerics.parallel import over_blocks
+
+_BLOCK_ROWS = 2**16
 
 
 def numeric_errors(predictions: Vector, targets: Vector, centred: bool) -> dict[str, float]:
     """R² compares with the mean of y if `centred`, else with zero, as without an intercept."""
-    residuals = predictions - targets
-    spread = targets - targets.mean() if centred else targets
-    squares = np.einsum("i,i", residuals, residuals)
-    return {
-        "rmse": np.sqrt(squares / len(targets)),
-        "mae": np.abs(residuals, out=residuals).mean(),
-        "r2": 1 - squares / np.einsum("i,i", spread, spread),
-    }
+    centre = targets.mean() if centred else 0.0
+
+    def sums(predictions: Vector, targets: Vector) -> Vector:
+        sizes, spread = np.abs(predictions - targets), targets - centre
+        return np.array(
+            [np.einsum("i,i", sizes, sizes), sizes.sum(), np.einsum("i,i", spread, spread)]
+        )
+
+    squares, size, variance = _mean_of_sums(sums, predictions, targets)
+    return {"rmse": np.sqrt(squares), "mae": size, "r2": 1 - squares / variance}
+
+
+def mean_of(each_row: Callable[[Matrix, Vector], Any], scores: Matrix, targets: Vector) -> float:
+    """Of a function of each row's scores and target, such as a loss."""
+    return float(_mean_of_sums(lambda *block: each_row(*block).sum(), scores, targets))
+
+
+def _mean_of_sums(sums: Callable[[Matrix, Vector], Any], scores: Matrix, targets: Vector) -> Any:
+    spans = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(targets), _BLOCK_ROWS)]
+    parts = over_blocks(lambda span: sums(scores[..., span], targets[span]), spans or [slice(0)])
+    return sum(parts) / np.float64(len(targets))
 
 
 def likeliest(scores: Matrix) -> Indices:

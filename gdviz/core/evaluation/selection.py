@@ -156,7 +156,7 @@ def _shortlist(
     if len(groups) <= _SHORTLIST:
         return list(groups)
     constant, gains = [0] if training.intercept else [], dict.fromkeys(groups, 0.0)
-    for root, residual in blocks_of(training, progress).linearised(loss, weights):
+    for root, residual in blocks_of(training).linearised(loss, weights):
         even = root / or_one(column_norms(root))
         chosen = np.linalg.qr(even[:, constant + [i + 1 for i in inside]])[0]
         even -= chosen @ (chosen.T @ even)

@@ -10,17 +10,14 @@ from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
-from gdviz.core.exact import solve
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
+from gdviz.core.exact.path import rows_path
 from gdviz.core.exact.ridge import ridge_fits, row_space
-from gdviz.core.exact.warm_start import near_optimum
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import merge, summarise
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion
-
-_MANY_PARAMETERS = 200
 
 Fold = tuple[TrainingRows, TrainingRows]
 """Training rows, and the rows left out of them."""
@@ -155,23 +152,7 @@ def optimum_path(
         thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
         weights = coordinates.weights(thetas)
         return thetas.reshape(len(lambdas), -1), weights.reshape(len(lambdas), -1)
-    # With many classes, one Hessian costs as much as a hundred gradients.
-    count = criterion.loss.score_count
-    quick = count > 1 and count * coordinates.size > _MANY_PARAMETERS and factors.all()
-    found: list[tuple[Vector, Vector]] = []
-    for index, lam in enumerate(lambdas):
-        watch = portion(progress, "Following λ", index, len(lambdas))
-        rows_cost, guess = (
-            RowsCost(coordinates, criterion.loss, lam * factors),
-            found[-1][0] if found else None,
-        )
-        if quick and lam and (near := near_optimum(rows_cost, guess, watch)) is not None:
-            found.append((near, rows_cost.coordinates.weights(near)))
-        else:
-            quick, optimum = False, solve(rows_cost, watch, guess).optimum
-            found.append((optimum.theta, optimum.weights))
-    thetas, weights = map(np.array, zip(*found, strict=True))
-    return thetas, weights
+    return rows_path(RowsCost(coordinates, criterion.loss, factors), lambdas, progress)
 
 
 def validate(

@@ -10,11 +10,8 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.by_rows import RowsReference
 from gdviz.core.exact.newton import NEGLIGIBLE_LOSS, Newton, Point
 from gdviz.core.exact.regression import RegressionOptimum
-from gdviz.core.exact.warm_start import warm_start
+from gdviz.core.exact.warm_start import has_dear_hessians, warm_start
 from gdviz.support.progress import Progress, silent
-
-# Rows × terms², which is about what a Hessian takes.
-_WORTH_A_WARM_START = 2e7
 
 
 class NewtonReference(RowsReference):
@@ -23,7 +20,7 @@ class NewtonReference(RowsReference):
         newton, start = Newton(cost, self.ridge, progress), cost.usual_start
         self._values[start.tobytes()], self._unit = newton.first_value, newton.unit
         start = start if guess is None else self.shortest(guess)
-        warm = guess is None and cost.count * cost.size**2 > _WORTH_A_WARM_START
+        warm = guess is None and has_dear_hessians(cost)
         # Where there is no optimum, a trial step may overflow. It is then rejected.
         with np.errstate(all="ignore"):
             start = warm_start(cost, self.ridge, progress) if warm else start

@@ -9,7 +9,6 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.costs.from_rows import RowsCost
-from gdviz.core.costs.row_blocks import blocks_of
 from gdviz.core.curvature import Curvature
 from gdviz.core.exact.regression import SMALLEST_GAP, RegressionOptimum, RegressionReference
 from gdviz.support.progress import Progress
@@ -21,7 +20,6 @@ class RowsReference(RegressionReference):
     """What values of the cost are measured in."""
 
     def __init__(self, cost: RowsCost, progress: Progress, guess: Vector | None) -> None:
-        blocks_of(cost.training, progress)
         self._step_started = perf_counter()
         super().__init__(cost, progress)
         self._guessed = guess is not None

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, row_squares
+from gdviz.core.arrays import EPSILON, Mask, Matrix, Vector, column_norms, row_squares
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.row_blocks import Movement
 from gdviz.core.exact.ridge import RidgeFit
@@ -32,6 +32,8 @@ _MOST_CANCELLATION = 1e3
 _PLATEAU = 3e3
 # Past this many θs of several scores, it takes too long to follow a separation to its end.
 _DEAR_SIZE = 200
+# Past this many θs, products with the directions take longer than most passes.
+_DEAR_DIRECTIONS = 100
 
 
 class Point(NamedTuple):
@@ -59,6 +61,10 @@ class Newton:
         """At the usual start."""
         self.unit = self.first_value / float(np.log(max(cost.loss.score_count, 2)))
         """What values of the cost are measured in. It is 1 for log-loss."""
+        whole = cost.loss.score_count == 1 and not ridge.nullity and cost.count > cost.size
+        centred = cost.training.design.basis.recentring.needed
+        self._is_tame = whole and not centred and cost.size > _DEAR_DIRECTIONS
+        """Whether the Hessian in θ has kept its digits so far."""
 
     def points(self, start: Vector, guessed: bool = False) -> Iterator[Point]:
         """The start θ, then each iterate. A step that would raise the cost is shortened.
@@ -70,10 +76,9 @@ class Newton:
         spread = column_norms(summary.factor[:, :-1]) / root_count
         sizes = np.append(1.0, np.hypot(summary.mean[:-1], spread))
         sizes = np.concatenate([sizes] * self._cost.loss.score_count)
-        directions = first_directions(self._cost, self._ridge)
-        point = self._expand(position, directions, sizes)
-        if guessed and not self._score_norms(point.directions).max() <= _PLATEAU * root_count:
-            point = self._expand(self._origin, directions, sizes)
+        point = self._expand(position, None, sizes)
+        if guessed and self._is_on_a_plateau(point, sizes):
+            point = self._expand(self._origin, None, sizes)
         for _ in range(_MOST_STEPS):
             yield point
             height, sizes = point.value / self.unit, point.sizes
@@ -83,7 +88,7 @@ class Newton:
             rounding = 10 * EPSILON * (np.abs(point.position[self._size :]) @ sizes)
             allowed = point.value * (1 + 1e-13) + rounding * np.sqrt(point.value)
             # Directions from far out would describe only the few rows near the boundary.
-            along = directions if height > 1 else point.directions
+            along = None if height > 1 else point.directions
             for shortening in range(_MOST_SHORTENINGS):
                 trial = self._expand(point.position - step / 3**shortening, along, sizes)
                 if trial.value <= allowed:
@@ -151,6 +156,12 @@ class Newton:
         settled = self._score_norms(point.step[None]).max() < 0.01
         return bool(settled or self._movement(point).share < 1e-4)
 
+    def _is_on_a_plateau(self, point: Point, sizes: Vector) -> bool:
+        # The sizes of the terms give a bound, which spares most directions a closer look.
+        far = ~(np.abs(point.directions[:, self._size :]) @ sizes <= _PLATEAU)
+        norms = self._score_norms(point.directions[far])
+        return not norms.max(initial=0.0) <= _PLATEAU * np.sqrt(self._cost.count)
+
     def _score_norms(self, changes: Matrix) -> Vector:
         """‖X·change‖ for each change and each score."""
         summary, weights = (
@@ -168,11 +179,16 @@ class Newton:
     def _standardised(self, positions: Matrix) -> Matrix:
         return np.abs(self._cost.coordinates.standardised(positions[..., : self._size]))
 
-    def _expand(self, position: Vector, directions: Matrix, sizes: Vector) -> Point:
+    def _expand(self, position: Vector, directions: Matrix | None, sizes: Vector) -> Point:
+        """Along some directions that suited the last point, or else least squares'."""
         cost, theta, weights = self._cost, position[: self._size], position[self._size :]
+        if self._is_tame and (point := self._expand_directly(position)):
+            return point
+        self._is_tame = False
+        directions = first_directions(cost, self._ridge) if directions is None else directions
         in_theta, in_weights = directions[:, : self._size], directions[:, self._size :]
         few_directions = 2 * len(directions) * cost.loss.score_count < self._size
-        cancelling = row_squares(in_weights * sizes) > _MOST_CANCELLATION**2
+        cancelling = _cancels(in_weights, sizes)
         projected = few_directions or cancelling.any()
         along = in_weights if projected else None
         loss = cost.blocks.expansion(cost.loss, weights, self._progress, along, cancelling)
@@ -192,6 +208,23 @@ class Newton:
             hessian=None if projected else loss.hessian,
         )
 
+    def _expand_directly(self, position: Vector) -> Point | None:
+        """From the Hessian in θ, which takes a third of the time. None if that loses digits."""
+        cost, coordinates, theta = self._cost, self._cost.coordinates, position[: self._size]
+        loss = cost.blocks.expansion(cost.loss, position[self._size :], self._progress)
+        hessian = coordinates.by_theta(coordinates.by_theta(loss.hessian).T)
+        hessian[np.diag_indices(self._size)] += cost.penalty.l2
+        if (triangle := triangular.of_products(hessian)) is None:
+            return None
+        whitening, sizes = triangular.inverse(triangle).T, np.sqrt(loss.diagonal)
+        directions = np.hstack([whitening, coordinates.weights(whitening)])
+        if _cancels(directions[:, self._size :], sizes).any():
+            return None
+        slope = whitening @ (coordinates.by_theta(loss.gradient) + cost.penalty.gradient(theta))
+        value = float(loss.value + cost.penalty.values(theta))
+        saving = float(slope @ slope) / 2
+        return Point(position, value, slope @ directions, saving, directions, sizes, loss.hessian)
+
 
 def first_directions(cost: RowsCost, ridge: RidgeFit) -> Matrix:
     """Those that make the Hessian of least squares the identity, laid out as a position."""
@@ -200,6 +233,12 @@ def first_directions(cost: RowsCost, ridge: RidgeFit) -> Matrix:
         return np.asarray(directions)
     parts = np.hsplit(directions, [coordinates.single.size])
     return np.hstack([coordinates.contrasted(part) for part in parts])
+
+
+def _cancels(directions: Matrix, sizes: Vector) -> Mask:
+    return np.asarray(
+        np.einsum("ij,ij,j->i", directions, directions, sizes**2) > _MOST_CANCELLATION**2
+    )
 
 
 def _inverse_root(hessian: Matrix, damping: float = 1e-13) -> Matrix:

@@ -23,12 +23,12 @@ from gdviz.support.progress import Progress
 
 Decimals = NDArray[Any]
 
-_MOST_TERMS = 100
+MOST_TERMS = 100
 _SLICES, _BITS_PER_SLICE = 5, 20
 _ROWS_THAT_SUM_EXACTLY = 2 ** (53 - 2 * _BITS_PER_SLICE)
 # What is left of a term that depends exactly on others, when terms are held to 100 bits.
 _NOTHING = 1e-26
-_decimals: Callable[[Any], Decimals] = np.frompyfunc(Decimal, 1, 1)
+decimals: Callable[[Any], Decimals] = np.frompyfunc(Decimal, 1, 1)
 
 
 def solve_precisely(
@@ -36,9 +36,9 @@ def solve_precisely(
 ) -> LeastSquaresFit | None:
     """None if there are too many terms to afford it."""
     training = coordinates.training
-    if training.width > _MOST_TERMS:
+    if training.width > MOST_TERMS:
         return None
-    with localcontext(prec=_digits_needed(training)):
+    with localcontext(prec=digits_needed(training)):
         fit = _solve(coordinates, penalty, ROUNDING + training.noise, progress)
         if fit.null.size and not penalty.any() and powers_look_dependent(training):
             # The optimum is there, but it is of use only if float64 can predict with it.
@@ -55,11 +55,11 @@ def _solve(
 ) -> LeastSquaresFit:
     """Gaussian elimination, which passes over a term if no more than noise is left of it."""
     training, size = coordinates.training, coordinates.training.width + 2
-    products, to_centred = _raw_products(training, progress)
-    metric = _decimals(np.pad(coordinates.scale, 1)) ** 2
-    products = products + np.diag(_decimals(np.pad(penalty, 1)) * metric)
+    products, to_centred = raw_products(training, progress)
+    metric = decimals(np.pad(coordinates.scale, 1)) ** 2
+    products = products + np.diag(decimals(np.pad(penalty, 1)) * metric)
     # Each row also records what it has become, in raw terms and then in centred terms.
-    rows = np.hstack([products, _decimals(np.eye(size)), to_centred])
+    rows = np.hstack([products, decimals(np.eye(size)), to_centred])
     spread = column_norms(training.summary.factor[:, :-1])
     norms = np.hypot(spread, np.sqrt(training.count) * training.summary.mean[:-1])
     kept, dependent, exactly = [], [], True
@@ -115,7 +115,7 @@ def _shortened(fits: Decimals, null: Decimals, metric: Decimals, progress: Progr
     return rows[len(null) :]
 
 
-def _digits_needed(training: TrainingRows) -> int:
+def digits_needed(training: TrainingRows) -> int:
     """Enough to hold the centred products whole inside the raw ones."""
     spread = column_norms(training.summary.factor[:, :-1]) / np.sqrt(training.count)
     cancelled = np.log10(or_one(training.size)) - np.log10(or_one(spread))
@@ -123,7 +123,7 @@ def _digits_needed(training: TrainingRows) -> int:
 
 
 @once_per_object
-def _raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals, Decimals]:
+def raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals, Decimals]:
     """The cross-products of (1, raw terms, target), and those as sums of centred terms."""
     design, size = training.design, training.width + 2
 
@@ -133,17 +133,17 @@ def _raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals,
 
     step = _ROWS_THAT_SUM_EXACTLY
     spans = [slice(start, start + step) for start in range(0, design.count, step)]
-    products = _decimals(np.zeros((size, size)))
+    products = decimals(np.zeros((size, size)))
     for part, units in over_blocks(work, spans, progress, "Summarising in extra precision"):
         whole = part.astype(np.int64).astype(object)
         total = sum(
             whole[i, :, j] << _BITS_PER_SLICE * (2 * _SLICES - 2 - i - j)
             for i, j in np.ndindex(_SLICES, _SLICES)
         )
-        products += total * np.outer(_decimals(units), _decimals(units))
-    to_centred = _decimals(np.eye(size))
+        products += total * np.outer(decimals(units), decimals(units))
+    to_centred = decimals(np.eye(size))
     for source, part_index, weight in design.basis.recentring.binomials(
-        list(_decimals(design.basis.centres))
+        list(decimals(design.basis.centres))
     ):
         to_centred[source, part_index] = Decimal(weight)
     return to_centred @ products @ to_centred.T, to_centred

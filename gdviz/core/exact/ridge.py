@@ -8,7 +8,8 @@ import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one, row_squares
 from gdviz.core.exact.least_squares import LeastSquaresFit, fit_least_squares, with_level
-from gdviz.core.exact.precise import solve_precisely
+from gdviz.core.exact.precise import MOST_TERMS, solve_precisely
+from gdviz.core.exact.precise_path import precise_fits
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.factorisation import ROUNDING, factorise
 from gdviz.core.rows.scaling import Coordinates
@@ -24,6 +25,7 @@ _EVEN_ENOUGH_FOR_A_WIDE_PATH = 1e8
 _CONDITION_FOR_COEFFICIENTS = 1e4
 _CONDITION_FOR_PREDICTIONS = 1e11
 _MANY_ROWS = 100_000
+_FEW_LAMBDAS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +69,32 @@ def solve_ridge(
     coordinates: Coordinates,
     penalty: Vector,
     progress: Progress = silent,
-    worst_condition: float = _CONDITION_FOR_COEFFICIENTS,
 ) -> RidgeFit:
+    fit, doubtful = _in_floats(coordinates, penalty, progress, _CONDITION_FOR_COEFFICIENTS)
+    return (doubtful and _in_decimals(coordinates, penalty, progress)) or fit
+
+
+def _in_decimals(coordinates: Coordinates, penalty: Vector, progress: Progress) -> RidgeFit | None:
+    precise = solve_precisely(coordinates, penalty, progress)
+    return _of_fit(coordinates, precise) if precise else None
+
+
+def _in_floats(
+    coordinates: Coordinates, penalty: Vector, progress: Progress, worst_condition: float
+) -> tuple[RidgeFit, bool]:
+    """And whether a penalised fit may have lost too many digits."""
     training = coordinates.training
     matrix = training.raw_factor / coordinates.scale
     factors = penalty if penalty.any() else np.ones_like(penalty)
     if training.width > len(matrix) + _VERY_WIDE and _is_even(matrix, factors):
-        return _very_wide(coordinates, factors, float(penalty.any()))
+        return _very_wide(coordinates, factors, float(penalty.any())), False
     if not penalty.any():
         fit = fit_least_squares(training, progress)
         if _is_beyond_floats(training, fit, matrix):
             fit = solve_precisely(coordinates, penalty, progress) or fit
-        return _of_fit(coordinates, fit, unpenalised=fit)
+        return _of_fit(coordinates, fit, unpenalised=fit), False
     if training.width > _WIDE and (by_products := _by_products(coordinates, penalty, matrix)):
-        return by_products
+        return by_products, False
 
     # With the penalty on top, QR keeps the digits of a slope that it shrinks almost to nothing.
     stacked = np.vstack([np.diag(np.sqrt(penalty)), matrix])
@@ -88,11 +102,11 @@ def solve_ridge(
     condition = np.sqrt(row_squares(root * column_norms(stacked)[:, None]).max())
     # On many rows the extra pass waits until convergence itself is in doubt.
     doubtful = null.size or condition > worst_condition * (10 if training.count > _MANY_ROWS else 1)
-    if doubtful and (precise := solve_precisely(coordinates, penalty, progress)):
-        return _of_fit(coordinates, precise)
     flat = _orthonormal(null)
     slopes, root = slopes - flat @ (slopes @ flat), root - flat @ (flat.T @ root)
-    return _of_slopes(coordinates, penalty, slopes, lambda: root, flat, _involved(null))
+    return _of_slopes(coordinates, penalty, slopes, lambda: root, flat, _involved(null)), bool(
+        doubtful
+    )
 
 
 def ridge_fits(
@@ -105,14 +119,19 @@ def ridge_fits(
         slopes = (values * target / (values**2 + lambdas[:, None])) @ directions
         thetas = coordinates.theta(training.target_anchor, slopes)
         return thetas, coordinates.weights(thetas)
-    thetas, fitted = np.empty((len(lambdas), coordinates.size)), []
+    thetas, weights = (np.empty((len(lambdas), n)) for n in (coordinates.size, training.width + 1))
+    all_at_once = training.width <= MOST_TERMS and factors.all() and lambdas.all()
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
         watch("", 0.0)
-        fit = solve_ridge(coordinates, lam * factors, watch, _CONDITION_FOR_PREDICTIONS)
-        thetas[index] = fit.theta
-        fitted.append(fit.weights)
-    return thetas, np.array(fitted)
+        fit, doubtful = _in_floats(coordinates, lam * factors, watch, _CONDITION_FOR_PREDICTIONS)
+        if doubtful and all_at_once and len(rest := lambdas[index:]) > _FEW_LAMBDAS:
+            thetas[index:], weights[index:] = precise_fits(coordinates, factors, rest, watch)
+            break
+        if doubtful:
+            fit = _in_decimals(coordinates, lam * factors, watch) or fit
+        thetas[index], weights[index] = fit.theta, fit.weights
+    return thetas, weights
 
 
 def row_space(coordinates: Coordinates, factors: Vector) -> Matrix | None:
@@ -183,7 +202,9 @@ def _by_products(coordinates: Coordinates, penalty: Vector, matrix: Matrix) -> R
     if (triangle := triangular.of_products(products)) is None:
         return None
     slopes = triangular.solve_products(triangle, target @ matrix)
-    slopes += triangular.solve_products(triangle, (target - matrix @ slopes) @ matrix - penalty * slopes)
+    slopes += triangular.solve_products(
+        triangle, (target - matrix @ slopes) @ matrix - penalty * slopes
+    )
     root, flat = partial(triangular.inverse, triangle), np.empty((len(slopes), 0))
     return _of_slopes(coordinates, penalty, slopes, root, flat, _involved(flat))
 

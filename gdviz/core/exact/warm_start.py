@@ -7,13 +7,18 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.exact.chord import Chords
 from gdviz.core.exact.newton import Newton, first_directions
 from gdviz.core.exact.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
 
+# Rows × terms², which is about what a Hessian takes.
+_DEAR_HESSIAN = 2e7
 # Up to this many, a pass for the Hessian takes about three for the gradient.
 _FEW_TERMS = 40
+_FEW_THETAS = 200
+_ROUGHLY = 3e-3
 _ROWS_PER_SAMPLED_ROW = 20
 _MANY_ROWS_EACH = 500
 _STEPS_ON_THE_SAMPLE = 6
@@ -21,24 +26,36 @@ _STEPS_ON_THE_SAMPLE = 6
 _USUAL_CURVATURE = 0.03
 
 
+def has_dear_hessians(cost: RowsCost) -> bool:
+    return cost.count * cost.size**2 > _DEAR_HESSIAN
+
+
 def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
     # Working out formulas is most of any pass, so a few Hessians beat many gradients.
     dear_passes = cost.training.design.basis.chosen and cost.count > _MANY_ROWS_EACH * cost.size
-    if cost.size > _FEW_TERMS and not dear_passes:
+    if cost.blocks.is_sparse:
+        near = Chords().near_optimum(cost, cost.usual_start, progress)
+        return cost.usual_start if near is None else near
+    few = cost.coordinates.single.size <= _FEW_TERMS and cost.size <= _FEW_THETAS
+    if not (few or dear_passes):
         # The budget is about the price of the Hessians that the passes replace.
         passes = 12 + min(cost.size // 6, 50)
         return _by_quasi_newton(cost, ridge, cost.usual_start, passes, progress)[0]
     rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
-    points = Newton(cost.sampled(rows), ridge, progress).points(cost.usual_start)
+    sample, chords = cost.sampled(rows), Chords()
+    if (rough := chords.near_optimum(sample, cost.usual_start, progress, _ROUGHLY)) is not None:
+        chords.renew(sample, rough, progress)
+        near = chords.near_optimum(cost, rough, progress)
+        return rough if near is None else near
+    points = Newton(sample, ridge, progress).points(cost.usual_start)
     *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
     return last.position[: cost.size]
 
 
-def near_optimum(cost: RowsCost, guess: Vector | None, progress: Progress) -> Vector | None:
+def near_optimum(cost: RowsCost, start: Vector, progress: Progress) -> Vector | None:
     """Near enough to compare one λ with another, if that is quicker without a Hessian."""
     ridge = solve_ridge(cost.coordinates.single, cost.lambdas / _USUAL_CURVATURE, progress)
-    start = cost.usual_start if guess is None else guess
     theta, slope = _by_quasi_newton(cost, ridge, start, cost.size // 2, progress)
     return theta if slope < TOLERANCE / 10 else None
 

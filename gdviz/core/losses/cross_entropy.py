@@ -48,21 +48,15 @@ class CrossEntropy(Loss):
 
     def values(self, scores: Matrix, targets: Vector) -> Matrix:
         below = scores - scores.max(axis=-2, keepdims=True)
-        codes, rows = _own(targets)
-        own, powers = below[..., codes, rows], np.exp(below)
-        powers[..., codes, rows] = np.expm1(own)
+        cells, flat = _own(targets), (*scores.shape[:-2], -1)
+        own, powers = below.reshape(flat).take(cells, axis=-1), np.exp(below, order="C")
+        powers.reshape(flat)[..., cells] = np.expm1(own)
         if self._unseen is not None:
             own = own * (1 - self._unseen.sum()) + self._unseen @ below
         return np.asarray(np.log1p(powers.sum(axis=-2)) - own)
 
     def slopes(self, scores: Matrix, targets: Vector) -> Matrix:
-        """p − y. For the row's own class, that is minus the sum of the others."""
-        slopes, own = softmax(scores), _own(targets)
-        if self._unseen is not None:
-            slopes -= self._unseen[:, None]
-        slopes[own] = 0.0
-        slopes[own] = -slopes.sum(axis=0)
-        return slopes
+        return self._slopes(softmax(scores), targets)
 
     def curvatures(self, scores: Matrix, targets: Vector) -> Matrix:
         """p(1 − p), the diagonal of diag(p) − ppᵀ."""
@@ -94,8 +88,9 @@ class CrossEntropy(Loss):
         scores = self.scores(weights, terms)
         value = self.values(scores, targets).sum()
         if along is None:
-            hessian = self._hessian(softmax(scores), terms)
-            return [value, hessian.diagonal(), self.gradient(scores, terms, targets), hessian]
+            hessian = self._hessian(shares := softmax(scores), terms)
+            gradient = self._slopes(shares, targets).dot(terms.T).ravel()
+            return [value, hessian.diagonal(), gradient, hessian]
         diagonal = self.curvatures(scores, targets).dot((terms * terms).T).ravel()
         if along.shape[1] == len(terms):
             terms = along.dot(terms)
@@ -115,7 +110,15 @@ class CrossEntropy(Loss):
         return np.full(len(targets), float(self._unseen is None))
 
     def margins(self, scores: Matrix, targets: Vector) -> Matrix:
-        return np.asarray(scores[_own(targets)] - scores)
+        return np.asarray(scores.take(_own(targets)) - scores)
+
+    def _slopes(self, shares: Matrix, targets: Vector) -> Matrix:
+        """p − y, in place of p. For the row's own class, that is minus the sum of the others."""
+        if self._unseen is not None:
+            shares -= self._unseen[:, None]
+        shares.put(own := _own(targets), 0.0)
+        shares.put(own, -shares.sum(axis=0))
+        return shares
 
     def _hessian(self, shares: Matrix, terms: Matrix) -> Matrix:
         """Between two classes it is −Σ pₖpₗ·xxᵀ, and each row of such blocks sums to zero."""
@@ -140,9 +143,9 @@ class CrossEntropy(Loss):
         return [gradient, flat.dot(flat.T)]
 
 
-def _own(targets: Vector) -> tuple[Indices, Indices]:
-    """Where each row's own class is among the scores."""
-    return targets.astype(np.intp), np.arange(len(targets))
+def _own(targets: Vector) -> Indices:
+    """Where each row's own class is among the scores, once they are flat."""
+    return targets.astype(np.intp) * len(targets) + np.arange(len(targets))
 
 
 def _spans(rows: int, cells_per_row: int) -> list[slice]:

@@ -10,6 +10,8 @@ from gdviz.core.numerics.parallel import check_cancelled
 # Cross-products are several times faster than QR but square the condition number.
 _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8
 _FEW_COLUMNS = 100
+# NumPy solves a triangle as it would any matrix, which is quick only for a small one.
+_FEW_TO_SOLVE = 32
 _PROBES = 8
 # Of the largest eigenvalue.
 _WEAK = 1e-7
@@ -87,7 +89,7 @@ def of_rows(rows: Matrix) -> Matrix:
 
 def solve(triangle: Matrix, right: Matrix, transposed: bool = False) -> Matrix:
     """R⁻¹·right, or R⁻ᵀ·right, by halves."""
-    if len(triangle) <= _FEW_COLUMNS:
+    if len(triangle) <= _FEW_TO_SOLVE:
         if transposed:
             return solve(triangle.T[::-1, ::-1], right[::-1])[::-1]
         return np.asarray(np.linalg.solve(triangle, right), np.float64)
@@ -95,7 +97,9 @@ def solve(triangle: Matrix, right: Matrix, transposed: bool = False) -> Matrix:
     first, second = halves if transposed else halves[::-1]
     corner, result = triangle[halves].T if transposed else triangle[halves], np.empty(right.shape)
     result[first] = solve(triangle[first, first], right[first], transposed)
-    result[second] = solve(triangle[second, second], right[second] - corner @ result[first], transposed)
+    result[second] = solve(
+        triangle[second, second], right[second] - corner @ result[first], transposed
+    )
     return result
 
 
@@ -134,4 +138,4 @@ def _probes(count: int) -> Matrix:
     """Columns that leave the norm of a matrix the same or, if there are many, about the same."""
     if count <= _FEW_COLUMNS:
         return np.eye(count)
-    return np.random.default_rng(0).normal(size=(count, _PROBES)) / np.sqrt(_PROBES)
+    return np.random.default_rng(0).normal(0, _PROBES**-0.5, (count, _PROBES))

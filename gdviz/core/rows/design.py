@@ -24,6 +24,7 @@ _BLOCK_CELLS = 2**19
 _LEAST_BLOCK_ROWS = 4096
 # With fewer terms to a column or formula, or fewer cells in all, a dense block is quicker.
 _FEWEST_CODED_TERMS, _FEWEST_CODED_CELLS = 16, 2**22
+_PASSES_IF_REREAD = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +111,8 @@ class Design:
     intercept: bool = True
     rows: Indices | None = None
     """The rows of the table that are in use, or None for all."""
+    reread: bool = False
+    """Whether many passes are to come, which make a sparse block worth it sooner."""
 
     @classmethod
     def of_numbers(
@@ -130,10 +133,11 @@ class Design:
     @property
     def sparse(self) -> SparseLayout | None:
         """How its blocks keep indicators and splines as codes, if that is worth it."""
-        if self.count * len(self.terms) < _FEWEST_CODED_CELLS:
+        rows = self.count * (_PASSES_IF_REREAD if self.reread else 1)
+        if rows * len(self.terms) < _FEWEST_CODED_CELLS:
             return None
         coded = sum(map(len, self.basis.large_groups))
-        return self.basis.sparse if coded and self.count * coded >= _FEWEST_CODED_CELLS else None
+        return self.basis.sparse if coded and rows * coded >= _FEWEST_CODED_CELLS else None
 
     @property
     def uncoded(self) -> Design:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.inference import Covariance, likelihood_covariance
-from gdviz.core.evaluation.metrics import auc, likeliest
+from gdviz.core.evaluation.metrics import auc, likeliest, mean_of
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.modelling.families.family import Family
 from gdviz.support.errors import GdvizError
@@ -48,7 +48,7 @@ class Classifier(Family):
 
     def _metrics(self, scores: Matrix, targets: Vector, intercept: bool) -> dict[str, float]:
         return {
-            "log_loss": self.loss.values(scores, targets).mean(),
-            "accuracy": np.mean(likeliest(scores) == targets),
+            "log_loss": mean_of(self.loss.values, scores, targets),
+            "accuracy": mean_of(lambda own, actual: likeliest(own) == actual, scores, targets),
             "auc": auc(self.log_odds(scores), targets) if len(self.classes) <= 2 else np.nan,
         }

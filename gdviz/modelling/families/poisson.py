@@ -6,8 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from gdviz.core.arrays import Vector
+from gdviz.core.arrays import Vector, or_one
 from gdviz.core.evaluation.inference import Covariance, likelihood_covariance, residual_freedom
+from gdviz.core.evaluation.metrics import mean_of
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.poisson import PoissonLoss
 from gdviz.core.rows.training_rows import TrainingRows
@@ -69,8 +70,7 @@ class Poisson(Family):
 
     def cost_of_a_perfect_fit(self, training: TrainingRows) -> float:
         counts = training.design.targets()
-        counts = counts[counts > 0]
-        return float(np.einsum("i,i", counts, 1 - np.log(counts))) / training.count
+        return mean_of(lambda _, y: y * (1 - np.log(or_one(y))), counts, counts)
 
     def covariance(self, reference: RegressionReference) -> Covariance:
         return likelihood_covariance(reference)
@@ -94,7 +94,7 @@ class Poisson(Family):
         ]
 
     def _metrics(self, scores: Vector, targets: Vector, intercept: bool) -> dict[str, float]:
-        deviance = self.loss.error_factor * self.loss.values(scores, targets).mean()
+        deviance = self.loss.error_factor * mean_of(self.loss.values, scores, targets)
         return {"deviance": deviance, **super()._metrics(scores, targets, intercept)}
 
 

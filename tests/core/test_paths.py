@@ -1,0 +1,74 @@
+"""The quick ways to an optimum for many λ, against exact arithmetic and scikit-learn."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from sklearn.linear_model import LogisticRegression, PoissonRegressor
+
+from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.exact.chord import Chords
+from gdviz.core.exact.precise_path import precise_fits
+from gdviz.core.losses.cross_entropy import CrossEntropy
+from gdviz.core.losses.log_loss import LogLoss
+from gdviz.core.losses.poisson import PoissonLoss
+from gdviz.core.numerics import triangular
+from gdviz.core.rows.design import Design
+from gdviz.core.rows.scaling import Coordinates
+from gdviz.core.rows.summary import summarise
+from gdviz.core.rows.training_rows import TrainingRows
+from gdviz.support.progress import silent
+from tests.core.exact import digits, exact_ridge
+
+
+def unscaled(columns, y, intercept=True, degree=1):
+    design = Design.of_numbers(columns, y, intercept, degree)
+    return Coordinates(TrainingRows(design, summarise(design)), "none")
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("rows", [8, 40])
+def test_unscaled_powers_of_a_timestamp_keep_their_digits_at_every_lambda(rows, intercept):
+    random = np.random.default_rng(rows)
+    # Whole numbers, so that the powers are held without rounding.
+    columns = np.array([1.7e6 + random.integers(10**5, size=rows), random.integers(99, size=rows)])
+    y, lambdas = random.normal(size=rows), np.logspace(50, -8, 7)
+    coordinates = unscaled(columns, y, intercept, degree=4)
+    thetas, _ = precise_fits(coordinates, np.ones(14), lambdas, silent)
+    for theta, lam in zip(thetas, lambdas, strict=True):
+        assert digits(theta, exact_ridge(columns, y, 4, intercept, lam)) > 12
+
+
+@pytest.mark.parametrize("loss", [LogLoss(), CrossEntropy(3), PoissonLoss()], ids=type)
+def test_chords_follow_the_optimum_as_lambda_falls(loss):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(6, 2000))
+    signal = x[0] - x[1] / 2 + random.logistic(size=2000)
+    y = np.digitize(signal, [0, 1][: max(loss.score_count - 1, 1)]).astype(float)
+    y = random.poisson(np.exp(2 * x[0])) * 1.0 if isinstance(loss, PoissonLoss) else y
+    coordinates, chords, theta = unscaled(x, y), Chords(), None
+    for lam in (1e4, 100.0, 0.01):
+        cost = RowsCost(coordinates, loss, np.full(6, lam))
+        theta = chords.near_optimum(cost, cost.usual_start if theta is None else theta, silent)
+        exact = {"solver": "newton-cholesky", "tol": 1e-12}
+        peer = LogisticRegression(C=1 / lam, **exact)
+        peer = (
+            PoissonRegressor(alpha=lam / 2000, **exact) if isinstance(loss, PoissonLoss) else peer
+        )
+        assert cost.coordinates.slopes(theta) == approx(peer.fit(x.T, y).coef_.ravel(), abs=3e-6)
+
+
+def test_chords_give_up_where_there_is_no_optimum():
+    x = np.linspace(-1, 1, 50)[None]
+    cost = RowsCost(unscaled(x, 1.0 * (x[0] > 0)), LogLoss(), np.zeros(1))
+    assert Chords().near_optimum(cost, cost.usual_start, silent) is None
+
+
+@pytest.mark.parametrize("size", [5, 33, 450])
+def test_a_triangle_solves_and_multiplies_as_a_full_matrix_does(size):
+    random = np.random.default_rng(size)
+    rows, right = random.normal(size=(2 * size, size)), random.normal(size=size)
+    triangle = triangular.of_products(products := rows.T @ rows)
+    assert np.allclose(triangular.products_of(triangle), products)
+    assert triangular.solve_products(triangle, right) == approx(np.linalg.solve(products, right))
+    rows[:, -1] = rows[:, 0] + 1e-6 * rows[:, -1]
+    assert triangular.of_products(rows.T @ rows) is None
