@@ -6,18 +6,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Matrix, Vector, column_norms, or_one
+from gdviz.core.arrays import Indices, Matrix, Vector, or_one
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
 from gdviz.core.exact.path import rows_path
 from gdviz.core.exact.ridge import ridge_fits, row_space
+from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.summary import merge, summarise
+from gdviz.core.rows.summary import merge, summarise, summarise_parts
 from gdviz.core.rows.training_rows import TrainingRows
-from gdviz.support.progress import Progress, portion
+from gdviz.support.progress import Progress, portion, silent
+
+# Cells of a summary. Below, Python takes the time. Above, a fold is too long to leave unwatched.
+_WORTH_A_THREAD = range(20_000, 2_000_000)
 
 Fold = tuple[TrainingRows, TrainingRows]
 """Training rows, and the rows left out of them."""
@@ -56,7 +60,9 @@ def standard_error(per_fold: Matrix) -> Vector:
 
 def assign_folds(count: int, folds: int, seed: int) -> Indices:
     """The fold of each row."""
-    return np.random.default_rng(seed).permutation(np.arange(count) % folds)
+    fold_of = np.tile(np.arange(folds), -(-count // folds))[:count]
+    np.random.default_rng(seed).shuffle(fold_of)
+    return fold_of
 
 
 def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
@@ -64,9 +70,9 @@ def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     count, stage = int(fold_of.max()) + 1, "Summarising the folds"
     parts, summaries = [design.subset(np.flatnonzero(fold_of == k)) for k in range(count)], []
     mergeable = not design.applies_what_it_learnt()
-    for k, part in enumerate(parts if mergeable else []):
-        progress(stage, k / count / 2)
-        summaries.append(summarise(part, portion(progress, stage, k, 2 * count)))
+    if mergeable:
+        progress(stage, 0.0)
+        summaries = summarise_parts(design, parts, fold_of, portion(progress, stage, 0, 2))
     folds = []
     for k, part in enumerate(parts):
         watch = portion(progress, stage, count + k, 2 * count)
@@ -102,7 +108,7 @@ def lambda_grid(
 def _lasso_span(cost: LassoCost, progress: Progress) -> tuple[float, float]:
     """As powers of ten. It starts just above the λ at which the first term enters."""
     training, entry = cost.training, entry_lambda(cost, progress) or 1.0
-    sizes = column_norms(training.raw_factor) / cost.coordinates.scale
+    sizes = training.raw_norms / cost.coordinates.scale
     sizes = sizes[cost.lambdas > 0] / cost.lambdas[cost.lambdas > 0]
     uneven = sizes.max() / sizes[sizes > 0].min() if sizes.any() else 1.0
     # With few rows the fit soon passes through all of them. Powers need their weak directions.
@@ -113,9 +119,10 @@ def _lasso_span(cost: LassoCost, progress: Progress) -> tuple[float, float]:
 def _ridge_span(coordinates: Coordinates, criterion: Criterion) -> tuple[float, float]:
     """As powers of ten."""
     training = coordinates.training
-    matrix = training.raw_factor / coordinates.scale
-    norms = column_norms(matrix)
-    even = matrix / or_one(norms)
+    norms, even = (
+        training.raw_norms / coordinates.scale,
+        training.raw_factor / or_one(training.raw_norms),
+    )
     values = np.linalg.eigvalsh(even @ even.T if len(even) < training.width else even.T @ even)
     floor = 1e-12
     if training.design.basis.products:
@@ -164,16 +171,26 @@ def validate(
     progress: Progress,
 ) -> Curve:
     """The errors of the optimum for each λ, largest first."""
-    errors = []
-    for index, fold in enumerate(folds):
-        watch = portion(progress, "Cross-validating", index, len(folds))
+
+    def errors_of(fold: Fold, watch: Progress) -> list[Vector]:
         watch("", 0.0)
         # Copies, so that the blocks that they come to hold go when the fold does.
         kept, held = map(copy, fold)
         coordinates = Coordinates(kept, scaling)
         _, fitted = optimum_path(coordinates, criterion, factors, lambdas, watch)
         cost = criterion.cost(coordinates, factors)
-        errors.append([cost.mean_losses(rows, fitted, watch) for rows in (kept, held)])
+        return [cost.mean_losses(rows, fitted, watch) for rows in (kept, held)]
+
+    stage, first = "Cross-validating", folds[0][0]
+    is_ridge = criterion.loss.is_quadratic and not (
+        criterion.l1_ratio or first.design.basis.products
+    )
+    if is_ridge and len(lambdas) > 1 and first.factor.size in _WORTH_A_THREAD:
+        errors = list(over_blocks(lambda fold: errors_of(fold, silent), folds, progress, stage))
+    else:
+        errors = [
+            errors_of(x, portion(progress, stage, k, len(folds))) for k, x in enumerate(folds)
+        ]
     training, validation = criterion.loss.error_factor * np.array(errors).transpose(1, 0, 2)
     return Curve(lambdas, training, validation)
 

@@ -6,21 +6,16 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one, row_squares
+from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, row_squares
 from gdviz.core.exact.least_squares import LeastSquaresFit, fit_least_squares, with_level
 from gdviz.core.exact.precise import MOST_TERMS, solve_precisely
 from gdviz.core.exact.precise_path import precise_fits
+from gdviz.core.exact.spectrum import VERY_WIDE, WIDE, is_even, path_spectrum, spectrum
 from gdviz.core.numerics import triangular
-from gdviz.core.numerics.factorisation import ROUNDING, factorise
+from gdviz.core.numerics.factorisation import factorise
 from gdviz.core.rows.scaling import Coordinates
-from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion, silent
 
-# With so many more terms than rows, a basis of the null space would be the largest cost.
-_WIDE, _VERY_WIDE = 100, 300
-# One SVD serves every λ, but it loses columns that are much smaller than the others.
-_EVEN_COLUMNS = 1e4
-_EVEN_ENOUGH_FOR_A_WIDE_PATH = 1e8
 # Coefficients lose digits with the square of the condition number, predictions only with itself.
 _CONDITION_FOR_COEFFICIENTS = 1e4
 _CONDITION_FOR_PREDICTIONS = 1e11
@@ -84,16 +79,16 @@ def _in_floats(
 ) -> tuple[RidgeFit, bool]:
     """And whether a penalised fit may have lost too many digits."""
     training = coordinates.training
-    matrix = training.raw_factor / coordinates.scale
     factors = penalty if penalty.any() else np.ones_like(penalty)
-    if training.width > len(matrix) + _VERY_WIDE and _is_even(matrix, factors):
+    if training.width > len(training.raw_factor) + VERY_WIDE and is_even(coordinates, factors):
         return _very_wide(coordinates, factors, float(penalty.any())), False
     if not penalty.any():
         fit = fit_least_squares(training, progress)
-        if _is_beyond_floats(training, fit, matrix):
+        if _is_beyond_floats(coordinates, fit):
             fit = solve_precisely(coordinates, penalty, progress) or fit
         return _of_fit(coordinates, fit, unpenalised=fit), False
-    if training.width > _WIDE and (by_products := _by_products(coordinates, penalty, matrix)):
+    matrix = training.raw_factor / coordinates.scale
+    if training.width > WIDE and (by_products := _by_products(coordinates, penalty, matrix)):
         return by_products, False
 
     # With the penalty on top, QR keeps the digits of a slope that it shrinks almost to nothing.
@@ -114,10 +109,8 @@ def ridge_fits(
 ) -> tuple[Matrix, Matrix]:
     """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms)."""
     training = coordinates.training
-    if len(lambdas) > 1 and (spectrum := _path_spectrum(coordinates, factors)):
-        values, directions, target = spectrum
-        slopes = (values * target / (values**2 + lambdas[:, None])) @ directions
-        thetas = coordinates.theta(training.target_anchor, slopes)
+    if len(lambdas) > 1 and (found := path_spectrum(coordinates, factors)):
+        thetas = coordinates.theta(training.target_anchor, found.slopes(lambdas))
         return thetas, coordinates.weights(thetas)
     thetas, weights = (np.empty((len(lambdas), n)) for n in (coordinates.size, training.width + 1))
     all_at_once = training.width <= MOST_TERMS and factors.all() and lambdas.all()
@@ -139,20 +132,23 @@ def row_space(coordinates: Coordinates, factors: Vector) -> Matrix | None:
 
     The weighted penalty of a mix of them is the plain penalty of its shares.
     """
-    wide = coordinates.training.width > coordinates.training.count + _WIDE
-    spectrum = _path_spectrum(coordinates, factors) if wide else None
-    return spectrum[1] if spectrum else None
+    wide = coordinates.training.width > coordinates.training.count + WIDE
+    found = path_spectrum(coordinates, factors) if wide else None
+    return found.directions if found else None
 
 
-def _is_beyond_floats(training: TrainingRows, fit: LeastSquaresFit, matrix: Matrix) -> bool:
+def _is_beyond_floats(coordinates: Coordinates, fit: LeastSquaresFit) -> bool:
+    training = coordinates.training
     # Centring keeps powers apart only while there is an intercept to take up their constants.
     if training.design.basis.recentring.needed and not training.intercept:
         return True
     if not (fit.null.size and training.design.basis.products):
         return False
     # The minimum norm is that of the raw powers, however close to dependent they are.
-    condition = np.abs(fit.raw_root[1:] * column_norms(training.raw_factor)[:, None]).max()
-    return condition > _CONDITION_FOR_COEFFICIENTS or not _is_even(matrix, np.ones(training.width))
+    condition = np.abs(fit.raw_root[1:] * training.raw_norms[:, None]).max()
+    return condition > _CONDITION_FOR_COEFFICIENTS or not is_even(
+        coordinates, np.ones(training.width)
+    )
 
 
 def _of_fit(
@@ -210,12 +206,12 @@ def _by_products(coordinates: Coordinates, penalty: Vector, matrix: Matrix) -> R
 
 
 def _very_wide(coordinates: Coordinates, factors: Vector, lam: float) -> RidgeFit:
-    values, directions, target = _spectrum(coordinates, factors)
-    slopes = (values * target / (values**2 + lam)) @ directions
-    root = directions.T / np.sqrt(values**2 + lam)
+    found = spectrum(coordinates, factors)
+    (slopes,) = found.slopes(np.array([lam]))
+    root = cache(lambda: found.directions.T / np.sqrt(found.values**2 + lam))
     flat = np.empty((len(slopes), 0)) if lam else None
     dependent = np.arange(0 if lam else len(slopes))
-    return _of_slopes(coordinates, lam * factors, slopes, lambda: root, flat, dependent)
+    return _of_slopes(coordinates, lam * factors, slopes, root, flat, dependent)
 
 
 def _of_slopes(
@@ -240,40 +236,6 @@ def _of_slopes(
         return np.hstack([thetas, coordinates.weights(thetas)])
 
     return RidgeFit(theta, weights, coefficients, squares, directions, flat, nullity, dependent)
-
-
-def _path_spectrum(
-    coordinates: Coordinates, factors: Vector
-) -> tuple[Vector, Matrix, Vector] | None:
-    """The spectrum, if it can serve every λ."""
-    training, most = coordinates.training, _EVEN_COLUMNS
-    if training.width > _WIDE + (training.count if training.design.basis.products else 0):
-        # Here a solve for each λ would take minutes, and a path needs only a few digits.
-        factors, most = np.maximum(factors, 1e-12), _EVEN_ENOUGH_FOR_A_WIDE_PATH
-    even = _is_even(training.raw_factor / coordinates.scale, factors, most)
-    return _spectrum(coordinates, factors) if even else None
-
-
-def _spectrum(coordinates: Coordinates, factors: Vector) -> tuple[Vector, Matrix, Vector]:
-    """The singular values, directions in θ and target components of the weighted terms."""
-    training, stretch = coordinates.training, np.sqrt(factors)
-    matrix = training.raw_factor / (coordinates.scale * stretch)
-    if min(2 * len(matrix), len(matrix) + _VERY_WIDE) < training.width:
-        # The rows' products with each other are far cheaper, and as good while well conditioned.
-        squares, left = np.linalg.eigh(matrix @ matrix.T)
-        kept = squares > 1e-5 * squares[-1]
-        rest = np.linalg.norm(left[:, ~kept].T @ matrix)
-        if rest <= 100 * ROUNDING * np.sqrt(squares[-1]):
-            values, left = np.sqrt(squares[kept]), left[:, kept]
-            return values, (left / values).T @ matrix / stretch, training.target_factor @ left
-    right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
-    kept = values > ROUNDING * np.sqrt(training.width) * values[0]
-    return values[kept], right.T[kept] / stretch, left[kept] @ training.target_factor
-
-
-def _is_even(matrix: Matrix, factors: Vector, most: float = _EVEN_COLUMNS) -> bool:
-    norms = column_norms(matrix) / np.sqrt(or_one(factors))
-    return bool(factors.all() and norms.max() < most * norms[norms > 0].min(initial=np.inf))
 
 
 def _orthonormal(directions: Matrix) -> Matrix:

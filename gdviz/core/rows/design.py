@@ -153,6 +153,8 @@ class Design:
 
     def refitted(self) -> Design:
         """With what its features learn, such as a mean to fill with, taken from its own rows."""
+        if self.basis.is_plain:
+            return self
         rows, pairs = self._table_rows(), zip(self.basis.features, self.columns, strict=True)
         features = tuple(feature.refitted(column, rows) for feature, column in pairs)
         chosen = tuple(each.refitted(features, self.cells()) for each in self.basis.chosen)
@@ -160,6 +162,8 @@ class Design:
         return self if same else replace(self, basis=Basis(features, self.terms, chosen))
 
     def applies_what_it_learnt(self) -> bool:
+        if self.basis.is_plain:
+            return False
         rows, features = self._table_rows(), self.basis.features
         pairs = zip(features, self.columns, strict=True)
         return any(

@@ -1,6 +1,6 @@
 """The one pass that reduces any number of rows to all that least squares needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,11 @@ from gdviz.core.numerics import triangular
 from gdviz.core.numerics.parallel import added, over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.support.errors import GdvizError
-from gdviz.support.progress import Progress, silent
+from gdviz.support.progress import Progress, portion, silent
 
 _STAGE = "Summarising the rows"
 _FEW_CELLS = 5000
+_FEW_PARTS = 20
 _LARGEST_TERM = 1e100
 
 
@@ -35,10 +36,55 @@ def summarise(design: Design, progress: Progress = silent) -> Summary:
     width = len(design.terms) + 2
     if design.count <= max(width, _FEW_CELLS // width):
         return _of_few_rows(design)
-    with np.errstate(all="ignore"):
-        shift = design.uncoded.block(design.sample_positions(256)).mean(axis=1, keepdims=True)
-    shift[0] = 0.0
+    shift = _shift(design)
     triangle, low, high = (_of_codes if design.sparse else _of_blocks)(design, shift, progress)
+    return _of_triangle(design, shift, triangle, low, high)
+
+
+def summarise_parts(
+    design: Design, parts: Sequence[Design], part_of: Indices, progress: Progress
+) -> list[Summary]:
+    """Of parts that are mixed all through the rows. It is quicker to sort each block than to
+    gather each part from the whole table."""
+    found: list[Summary | None] = [None] * len(parts)
+    if design.basis.is_plain and len(design.spans()) > len(parts) < _FEW_PARTS:
+        shift, codes = _shift(design), part_of.astype(np.uint8)
+
+        def work(span: slice) -> Iterator[tuple[Matrix, Matrix]]:
+            block = design.block(span)
+            for index in range(len(parts)):
+                own = block.compress(codes[span] == index, axis=1)
+                ranges = np.array([own[1:].min(1, initial=np.inf), own[1:].max(1, initial=-np.inf)])
+                own -= shift
+                yield own.dot(own.T), ranges
+
+        sums, ends = list[Matrix](), []
+        for each in over_blocks(lambda span: [*work(span)], design.spans(), progress, _STAGE):
+            sums = added(sums, [products for products, _ in each])
+            ends.append([ranges for _, ranges in each])
+        lows, highs = np.min(ends, axis=0)[:, 0], np.max(ends, axis=0)[:, 1]
+        for index, products in enumerate(sums):
+            if (triangle := triangular.of_products(products)) is not None:
+                found[index] = _of_triangle(
+                    parts[index], shift, triangle, lows[index], highs[index]
+                )
+    return [
+        found[index] or summarise(part, portion(progress, _STAGE, index, len(parts)))
+        for index, part in enumerate(parts)
+    ]
+
+
+def _shift(design: Design) -> Matrix:
+    """About the mean of each dense row of a block, so that its products keep their digits."""
+    with np.errstate(all="ignore"):
+        shift: Matrix = design.uncoded.block(design.sample_positions(256)).mean(1, keepdims=True)
+    shift[0] = 0.0
+    return shift
+
+
+def _of_triangle(
+    design: Design, shift: Matrix, triangle: Matrix, low: Vector, high: Vector
+) -> Summary:
     mean = triangle[0, 1:] / triangle[0, 0]
     mean[_dense_rows(design)[1:] - 1] += shift[1:, 0]
     return Summary(design.count, mean, triangle[1:, 1:], low, high)

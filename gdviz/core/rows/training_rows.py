@@ -27,14 +27,16 @@ class TrainingRows:
 
         mean, factor, root_count = summary.mean, summary.factor, np.sqrt(self.count)
         about_mean = factor[:, :-1]
-        only_rounding = column_norms(about_mean) <= ROUNDING * root_count * np.abs(mean[:-1])
+        norms = column_norms(about_mean)
+        only_rounding = norms <= ROUNDING * root_count * np.abs(mean[:-1])
         about_mean = _zeroed(about_mean, only_rounding)
         raw = about_mean
         self.raw_mean: Vector = design.basis.recentring.raw_values(np.append(1.0, mean[:-1]))[1:]
         if design.basis.recentring.needed:
             raw = design.basis.recentring.raw_values(np.pad(about_mean, ((0, 0), (1, 0))))[:, 1:]
         raw = _zeroed(raw, self.constant)
-        self.deviation = column_norms(raw) / root_count
+        untouched = raw is about_mean and not only_rounding.any()
+        self.deviation = (norms if untouched else column_norms(raw)) / root_count
         self.target_deviation = float(np.linalg.norm(factor[:, -1]) / root_count)
 
         self.anchor, self.target_anchor = mean[:-1], float(mean[-1])
@@ -45,6 +47,12 @@ class TrainingRows:
             self.factor = np.vstack([about_mean, root_count * (mean[:-1] - origin)])
             self.raw_factor = np.vstack([raw, root_count * self.raw_mean])
             self.target_factor = np.append(factor[:, -1], root_count * mean[-1])
+
+    @property
+    def raw_norms(self) -> Vector:
+        """Of the columns of `raw_factor`."""
+        about_origin = np.hypot(self.deviation, 0 if self.intercept else self.raw_mean)
+        return np.asarray(np.sqrt(self.count) * about_origin)
 
     @cached_property
     def ranges(self) -> Vector:
@@ -59,7 +67,7 @@ class TrainingRows:
     @cached_property
     def noise(self) -> Vector:
         """Each term's rounding error relative to its spread: large for x near 1e12 ± 1."""
-        spread = column_norms(self.raw_factor) / np.sqrt(self.count)
+        spread = self.raw_norms / np.sqrt(self.count)
         noise = np.where(spread > 0, ROUNDING / 4 * self.size / or_one(spread), 0.0)
         for row, (rest, last) in self.design.basis.products.items():
             noise[row - 1] = max(noise[rest - 1], noise[last - 1])
