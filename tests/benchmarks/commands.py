@@ -33,6 +33,26 @@ model = make_pipeline(StandardScaler(), Ridge(1.0)).fit(x, y)
 joblib.dump(model, sys.argv[3])
 print(model[-1].intercept_)
 """
+_SCORE = f"""{_READ}
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import *
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
+def splined(model):
+    curves = SplineTransformer(6, 1, knots="quantile", include_bias=False)
+    return make_pipeline(make_column_transformer((curves, [0, 1]), remainder="passthrough"), model)
+def boosting():
+    from sklearn.ensemble import HistGradientBoostingRegressor
+    return HistGradientBoostingRegressor(random_state=0)
+columns = StandardScaler()
+if "shop" in x:
+    columns = make_column_transformer((OneHotEncoder(), ["shop"]), remainder=columns)
+print(make_pipeline(columns, ESTIMATOR).fit(x, y).score(x, y))
+"""
+_DESCEND = """
+from scipy.optimize import minimize, rosen, rosen_der
+print(minimize(rosen, [-1.2, 1], jac=rosen_der).x.tolist())
+"""
 _PREDICT = f"""{_READ}
 import joblib
 frame.loc[x.index, "prediction"] = joblib.load(sys.argv[3]).predict(x)
@@ -68,6 +88,49 @@ def fit_csv(shape):
 def predict_csv(shape):
     compile_both_sides(shape.folder)
     return _predicting(shape)
+
+
+def _fit_beside(variant, estimator, *flags):
+    """`gdviz fit` with these flags, beside a script with this estimator of scikit-learn's."""
+
+    def job(shape):
+        compile_both_sides(shape.folder)
+        path, source = shape.csv_of(variant), _SCORE.replace("ESTIMATOR", estimator)
+        named = ("--features", *shape.options["features"]) if shape.options else ()
+
+        def agree(report, score):
+            report = json.loads(report)
+            ours = report["metrics"].get("accuracy") or report["metrics"]["r2"]
+            return report["outcome"] == "converged" and ours >= float(score) - 0.03
+
+        return Contest(
+            process(shape, GDVIZ, "fit", path, *flags, *named, "--json"),
+            {"pandas + scikit-learn": process(shape, sys.executable, "-c", source, path, False)},
+            agree,
+        )
+
+    return job
+
+
+lasso = _fit_beside("frame", "LassoCV()", "--lambda", "auto", "--l1-ratio", 1)
+logistic = _fit_beside("two_classes", "LogisticRegression()", "--lambda", 1)
+softmax = _fit_beside("four_classes", "LogisticRegression()", "--task", "softmax", "--lambda", 1)
+poisson = _fit_beside("counts", "PoissonRegressor(alpha=0)", "--task", "poisson")
+huber = _fit_beside("outliers", "HuberRegressor(alpha=0)", "--task", "huber")
+splines = _fit_beside(
+    "curved", "splined(LinearRegression())", "--term", "spline(x1, 5)", "spline(x2, 5)"
+)
+improve = _fit_beside("curved", "boosting()", "--improve")
+
+
+def descend(shape):
+    compile_both_sides(shape.folder)
+    arguments = "(1-x)^2 + 100*(y-x^2)^2", "--start", -1.2, 1, "--solver", "bfgs", "--json"
+    return Contest(
+        process(shape, GDVIZ, "descend", *arguments),
+        {"SciPy": process(shape, sys.executable, "-c", _DESCEND)},
+        lambda ours, theirs: np.allclose(json.loads(ours)["point"], json.loads(theirs), atol=1e-4),
+    )
 
 
 def _fitting(shape):

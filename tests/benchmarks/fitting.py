@@ -1,4 +1,4 @@
-"""Jobs through the Python interface. Both sides start from the same pandas DataFrame."""
+"""Jobs through the Python interface. Both sides start from the same DataFrame."""
 
 import math
 import warnings
@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import (
+    ElasticNet,
     HuberRegressor,
     LassoCV,
     LinearRegression,
     LogisticRegression,
+    LogisticRegressionCV,
     PoissonRegressor,
     Ridge,
     RidgeCV,
@@ -28,6 +30,8 @@ _EPOCHS = 5
 
 def numbers(shape, frame):
     """X and y for a peer. From a messy table: complete rows, and text as indicators."""
+    if shape.uneven:
+        return frame.drop("y"), frame["y"]
     if shape.messy:
         frame = pd.get_dummies(frame.dropna(), drop_first=True, dtype=float)
     return frame.drop(columns="y"), frame["y"]
@@ -49,7 +53,7 @@ def same_slopes(tolerance):
 
 def descent(shape):
     # So small an α that neither side is done before its last step.
-    frame, steps, alpha = shape.frame, 1000, 0.001
+    frame, steps, alpha = shape.given(shape.frame), 1000, 0.001
 
     def loop():
         x, y = (part.to_numpy() for part in numbers(shape, frame))
@@ -67,7 +71,7 @@ def descent(shape):
 
 
 def ridge(shape):
-    frame = shape.frame
+    frame = shape.given(shape.frame)
     return Contest(
         lambda: gdviz.fit(frame, lam=1.0),
         {"scikit-learn Ridge": peer(shape, frame, Ridge(1.0))},
@@ -77,7 +81,7 @@ def ridge(shape):
 
 def estimator(shape):
     """Fit and predict, as a search over parameters does."""
-    x, y = numbers(shape, shape.frame)
+    x, y = numbers(shape, shape.given(shape.frame))
     return Contest(
         lambda: Regressor(lam=1.0).fit(x, y).predict(x),
         {
@@ -90,7 +94,7 @@ def estimator(shape):
 
 
 def choose_lambda(shape):
-    frame = shape.frame
+    frame = shape.given(shape.frame)
 
     def agree(model, pipeline):
         """The fit is the same, or the peer's own test finds our λ nearly as good as its own."""
@@ -108,7 +112,7 @@ def choose_lambda(shape):
 
 def lasso(shape):
     """Both choose λ by five-fold cross-validation."""
-    frame = shape.frame
+    frame = shape.given(shape.frame)
 
     def agree(model, pipeline):
         """The peer's own folds find our λ nearly as good as its own."""
@@ -123,11 +127,38 @@ def lasso(shape):
     )
 
 
+def elastic_net(shape):
+    frame, rows = shape.given(shape.frame), len(shape.frame.dropna())
+    return Contest(
+        lambda: gdviz.fit(frame, lam=0.05 * rows, l1_ratio=0.5),
+        {"scikit-learn ElasticNet": peer(shape, frame, ElasticNet(0.05, l1_ratio=0.5))},
+        same_slopes(0.1),
+    )
+
+
+def logistic_lambda(shape):
+    """Both choose λ by five-fold cross-validation. The peer tries ten values."""
+    frame = shape.given(shape.two_classes)
+    search = LogisticRegressionCV(
+        scoring="neg_log_loss", l1_ratios=(0,), use_legacy_attributes=False
+    )
+    return Contest(
+        lambda: gdviz.fit(frame, lam="auto"),
+        {"scikit-learn LogisticRegressionCV": peer(shape, frame, search)},
+        lambda model, pipeline: finds_lambda_good(pipeline[-1], model.lam),
+    )
+
+
+def finds_lambda_good(search, lam):
+    """Whether the peer's own folds find our λ nearly as good as its own."""
+    errors = -search.scores_.mean(axis=0).ravel()
+    return np.interp(-np.log(lam), np.log(search.Cs_), errors) <= 1.05 * errors.min()
+
+
 def logistic(shape):
     from glum import GeneralizedLinearRegressor
 
-    frame = shape.two_classes
-    rows = len(frame.dropna())
+    frame, rows = shape.given(shape.two_classes), len(shape.frame.dropna())
     estimators = {
         "scikit-learn L-BFGS": LogisticRegression(),
         "scikit-learn Newton": LogisticRegression(solver="newton-cholesky"),
@@ -143,7 +174,7 @@ def logistic(shape):
 
 def softmax(shape):
     """Four classes. At their default tolerances the peers stop short of the optimum."""
-    frame = shape.frame.assign(y=pd.qcut(shape.frame["y"], 4, labels=False))
+    frame = shape.given(shape.four_classes)
     estimators = {
         "scikit-learn L-BFGS": LogisticRegression(),
         "scikit-learn Newton": LogisticRegression(solver="newton-cholesky"),
@@ -163,8 +194,7 @@ def softmax(shape):
 def poisson(shape):
     from glum import GeneralizedLinearRegressor
 
-    rates = 20 * np.exp((shape.frame["y"] - shape.frame["y"].mean()) / 4)
-    frame = shape.frame.assign(y=np.random.default_rng(0).poisson(rates).astype(float))
+    frame = shape.given(shape.counts)
     alpha = 1 / len(frame)
     estimators = {
         "scikit-learn L-BFGS": PoissonRegressor(alpha=alpha),
@@ -179,8 +209,8 @@ def poisson(shape):
 
 
 def huber(shape):
-    """Every twentieth row is an outlier. Each side estimates the spread in its own way."""
-    frame = shape.frame.assign(y=shape.frame["y"] + 30 * (np.arange(shape.rows) % 20 == 0))
+    """Each side estimates the spread in its own way."""
+    frame = shape.given(shape.outliers)
     return Contest(
         lambda: gdviz.fit(frame, task="huber"),
         {"scikit-learn HuberRegressor": peer(shape, frame, HuberRegressor(alpha=0))},
@@ -190,7 +220,7 @@ def huber(shape):
 
 def sgd(shape):
     """Five passes over the rows each. Ours are in batches of 32 rows, or 4,000 to a pass."""
-    frame = shape.frame
+    frame = shape.given(shape.frame)
     x, y = numbers(shape, frame)
     batch = max(32, len(y) // 4000)
     steps = _EPOCHS * math.ceil(len(y) / batch)
@@ -203,7 +233,7 @@ def sgd(shape):
 
 def selection(shape):
     """The peer stops at half of the features. We rank them all, and choose how many to keep."""
-    frame = shape.frame
+    frame = shape.given(shape.frame)
     x, y = numbers(shape, frame)
 
     def agree(model, selector):
@@ -219,7 +249,7 @@ def selection(shape):
 
 
 def prediction(shape):
-    frame = shape.frame
+    frame = shape.given(shape.frame)
     model, pipeline = gdviz.fit(frame, lam=1.0), peer(shape, frame, Ridge(1.0))()
 
     def ours():

@@ -9,6 +9,7 @@ from tests.benchmarks import (
     pauses,
     scale,
     surfaces,
+    terms,
     window,
 )
 from tests.benchmarks.job import Job, faster, within
@@ -17,19 +18,48 @@ USUAL = dict.fromkeys(["small", "tall", "wide", "very-wide", "messy"], faster(2)
 CLEAN = {shape: target for shape, target in USUAL.items() if shape != "messy"}
 NARROW = {shape: target for shape, target in USUAL.items() if shape != "wide"}
 
+
+def on(*shapes):
+    return dict.fromkeys(shapes, faster(2))
+
+
+UNEVEN = on("tall-uneven", "very-wide-uneven")
+
 JOBS = {
-    "descent": Job("Python", fitting.descent, CLEAN | {"tall": faster(200)}),
-    "ridge": Job("Python", fitting.ridge, USUAL | {"tall": faster(4)}),
+    "descent": Job("Python", fitting.descent, UNEVEN | CLEAN | {"tall": faster(200)}),
+    "ridge": Job("Python", fitting.ridge, UNEVEN | USUAL | {"tall": faster(4)}),
     "estimator": Job("Python", fitting.estimator, dict.fromkeys(CLEAN, faster(1))),
-    "lambda": Job("Python", fitting.choose_lambda, USUAL | {"tall": faster(25)}),
+    "lambda": Job("Python", fitting.choose_lambda, UNEVEN | USUAL | {"tall": faster(25)}),
     "lasso": Job("Python", fitting.lasso, CLEAN | {"tall": faster(12), "wide": faster(5)}),
-    "logistic": Job("Python", fitting.logistic, USUAL),
-    "softmax": Job("Python", fitting.softmax, {"small": faster(2), "tall": faster(3)}),
-    "poisson": Job("Python", fitting.poisson, {"small": faster(2), "tall": faster(2)}),
+    "logistic": Job("Python", fitting.logistic, UNEVEN | USUAL),
+    "softmax": Job(
+        "Python", fitting.softmax, on("tall-uneven") | {"small": faster(2), "tall": faster(3)}
+    ),
+    "poisson": Job(
+        "Python", fitting.poisson, on("tall-uneven") | {"small": faster(2), "tall": faster(2)}
+    ),
     "huber": Job("Python", fitting.huber, {"small": faster(2), "tall": faster(3)}),
     "sgd": Job("Python", fitting.sgd, USUAL),
     "selection": Job("Python", fitting.selection, {"small": faster(2), "medium": faster(2)}),
     "predict": Job("Python", fitting.prediction, USUAL),
+    "elastic-net": Job("Python", fitting.elastic_net, CLEAN),
+    "logistic-lambda": Job("Python", fitting.logistic_lambda, on("small", "medium", "very-wide")),
+    "levels-linear": Job("Python", terms.levels_linear, on("levels", "few-rows-a-level")),
+    "levels-logistic": Job("Python", terms.levels_logistic, on("levels", "few-rows-a-level")),
+    "levels-poisson": Job("Python", terms.levels_poisson, on("levels")),
+    "levels-lambda": Job("Python", terms.levels_lambda, on("few-rows-a-level")),
+    "splines": Job("Python", terms.splines, on("small", "tall")),
+    "formulas": Job("Python", terms.formulas, on("small", "tall")),
+    "improve": Job("Python", terms.improve, on("small", "medium")),
+    "descend": Job("Python", terms.descend, on("small")),
+    "lasso-csv": Job("command line", commands.lasso, on("small", "tall")),
+    "logistic-csv": Job("command line", commands.logistic, on("small", "tall", "levels")),
+    "softmax-csv": Job("command line", commands.softmax, on("small", "tall")),
+    "poisson-csv": Job("command line", commands.poisson, on("small", "tall")),
+    "huber-csv": Job("command line", commands.huber, on("small", "tall")),
+    "splines-csv": Job("command line", commands.splines, on("small", "tall")),
+    "improve-csv": Job("command line", commands.improve, on("medium")),
+    "descend-command": Job("command line", commands.descend, on("small")),
     "basins": Job("Python", surfaces.basins, {"small": within(1.5)}),
     "fit-csv": Job("command line", commands.fit_csv, USUAL),
     "predict-csv": Job("command line", commands.predict_csv, NARROW),
