@@ -11,8 +11,11 @@ _SECONDS, _MOVES_PER_SECOND = 1.5, 125
 frame_budget = {"a frame at 30 a second": lambda: Reading(1 / 30)}
 
 
-def seconds_per_frame(app, plot, place):
-    """Between paintings of the contours of new, ended runs, under a mouse that never rests."""
+def seconds_per_frame(app, plot, place, whole=True):
+    """Between paintings of the contours of new runs, under a mouse that never rests.
+
+    With `whole`, a run counts only if it has ended.
+    """
     from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer
     from PySide6.QtTest import QTest
 
@@ -26,7 +29,7 @@ def seconds_per_frame(app, plot, place):
             drawn = view.contour.bands.contours
             # Dragging the start leaves the contours as they are.
             fresh = plot is view.contour or drawn is not last[0]
-            if event.type() == QEvent.Type.Paint and run.outcome and fresh:
+            if event.type() == QEvent.Type.Paint and (run.outcome or not whole) and fresh:
                 painted.setdefault(run, perf_counter())
                 last[0] = drawn
             return False

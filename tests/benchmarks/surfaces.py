@@ -29,16 +29,17 @@ def basins(shape):
     return Contest(lambda: Reading(max(times())), {"a second": lambda: Reading(1.0)})
 
 
-def _drag(exhibit):
+def _drag(exhibit, whole=True):
     def job(shape):
         app = _app(shape.folder).menu(exhibit)
         if app.workspace.document.settings.formula is None:
             app.discard()
         contour = app.tab("Descent").contour
-        return Contest(lambda: seconds_per_frame(app, contour, app.run.start), frame_budget)
+        return Contest(lambda: seconds_per_frame(app, contour, app.run.start, whole), frame_budget)
 
     return job
 
 
 start = _drag("Himmelblau")
-start_of_a_long_run = _drag("Rosenbrock")
+start_of_a_long_run = _drag("Rosenbrock", whole=False)
+"""Its runs take longer than a frame, so the beginning of each is drawn until the mouse rests."""

@@ -1,5 +1,6 @@
 """An expression as a Cost. θ may be one point, or any stack of them along the last axis."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,9 @@ class SurfaceCost(HessianCost):
 
     def gradient(self, theta: Vector) -> Vector:
         results = _evaluated(self._first, theta)
-        if not np.isfinite(results).all():
+        # For one point, Python's own test is several times quicker than NumPy's.
+        one_point = theta.ndim == 1 and all(map(math.isfinite, results.tolist()))
+        if not (one_point or np.isfinite(results).all()):
             # The tip of a cone has a value but no slope. Zero is one of its subgradients.
             slopes = np.where(np.isnan(results[1:]), 0.0, results[1:])
             results[1:] = np.where(np.isfinite(results[0]), slopes, np.nan)
@@ -77,10 +80,10 @@ class SurfaceCost(HessianCost):
         return linear and bool(curvatures[0] > 1e-12 * curvatures[-1] > 0)
 
 
+@np.errstate(all="ignore")
 def _evaluated(program: Program, points: Matrix) -> Any:
     """Transposed, so that each result is contiguous."""
-    with np.errstate(all="ignore"):
-        results = program(list(points.T))
+    results = program([points.T[axis] for axis in range(points.shape[-1])])
     if points.ndim == 1:
         return np.array(results)
     stacked = np.empty((len(results), *points.shape[-2::-1]))

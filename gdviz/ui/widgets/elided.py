@@ -22,8 +22,9 @@ class ElidedLabel(QWidget):
         return self.accessibleName()
 
     def setText(self, text: str) -> None:
-        self.setAccessibleName(text)
-        self.update()
+        if text != self.text():
+            self.setAccessibleName(text)
+            self.update()
 
     def fits(self, text: str, width: int) -> bool:
         metrics = self.fontMetrics()

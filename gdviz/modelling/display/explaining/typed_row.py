@@ -17,7 +17,6 @@ from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.models.model import Model
 from gdviz.support.words import figure, listed
 from gdviz.tables.frames import from_data
-from gdviz.tables.kinds.dates import days_of
 from gdviz.tables.table import Table
 
 
@@ -109,6 +108,9 @@ class TypedRow:
 
     def _number(self, spec: NumberInput, text: str) -> float:
         if isinstance(spec, DateInput):
+            # It brings in polars, which the window starts without.
+            from gdviz.tables.kinds.dates import days_of
+
             return float(days_of([text], spec.order).item())
         return self.read_number(text)
 

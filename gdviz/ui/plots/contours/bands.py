@@ -36,7 +36,7 @@ class Bands(Layer):
         self.update()
 
     def paint(self, painter: QPainter, *_: Any) -> None:
-        if self.contours is None:
+        if self.contours is None or min(self._view.size().toTuple()) < 1:
             return
         if self._exportOpts is not False:
             painter.setClipRect(self.boundingRect())

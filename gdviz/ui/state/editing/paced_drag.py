@@ -6,8 +6,6 @@ from PySide6.QtCore import QObject, QTimer
 
 from gdviz.ui.state.workspace import Workspace
 
-_MILLISECONDS_OF_A_LONG_RUN = 10
-
 
 class PacedDrag(QObject):
     def __init__(self, parent: QObject, workspace: Workspace) -> None:
@@ -51,4 +49,4 @@ class PacedDrag(QObject):
 
     def _run_shown(self) -> None:
         if self._awaiting_run:
-            self._next_frame.start(_MILLISECONDS_OF_A_LONG_RUN if self._trainer.busy else 0)
+            self._next_frame.start(0)
