@@ -1,5 +1,6 @@
 """The longest that the event loop is held, on a tour of every view."""
 
+import os
 from functools import cache
 from time import perf_counter
 
@@ -42,6 +43,8 @@ def _longest_on(shape, table):
         clock.stop()
         return Reading(float(np.diff(ticks).max()))
 
+    # The window stores its recent files, and the disk must not still be busy with the table.
+    getattr(os, "sync", int)()
     # A second tour would find every view built.
     return Contest(cache(longest), _BUDGET)
 

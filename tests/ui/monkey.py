@@ -330,7 +330,8 @@ class Monkey:
         if run is None or app.trainer.error or not app.window.isVisible():
             return
         if not run.settings.formula:
-            assert run.problem.dataset.table is workspace.document.study.fitted_table(run.settings)
+            table = workspace.document.study.fitted_table(run.settings)
+            assert run.problem.dataset.table is table, run.settings
         assert (
             run.settings.changed(solver=workspace.document.settings.solver)
             == workspace.document.settings
@@ -384,7 +385,10 @@ def main(actions=5000, seed=0):
         # A new window would hide what the last one had piled up.
         monkey = Monkey(Path(folder), seed, Driver, closes=False)
         for done in range(1, actions + 1):
-            monkey.act()
+            try:
+                monkey.act()
+            except AssertionError:
+                record(*sys.exc_info())
             if done % max(actions // 10, 1) == 0:
                 monkey.go_home()
                 readings.append(live_memory())

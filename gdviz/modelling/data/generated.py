@@ -1,8 +1,10 @@
 """Synthetic tables: a known function of x, with noise."""
 
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 import numpy as np
+from cachetools import cached
 
 from gdviz.core.arrays import Vector
 from gdviz.core.expressions.parsing import parse_function
@@ -19,8 +21,10 @@ def true_values(generator: Generator, xs: Vector) -> Vector:
     return np.where(np.abs(values) < _LARGEST, values, np.nan)
 
 
-# Cached, so that runs on one generator share a table, and with it their contours.
+# Cached, so that runs on one generator share a table, and with it their contours. The
+# weak cache still has the table of a kept run after many others were made.
 @lru_cache(16)
+@cached(WeakValueDictionary())
 def generated_table(generator: Generator) -> Table:
     return sample_table(generator, 0)
 

@@ -51,7 +51,7 @@ class ErrorCurves:
 
     def band(self, errors: Matrix, held: bool) -> Matrix:
         """The error of all the folds' rows together, then a standard error below and above it."""
-        sizes = np.bincount(np.arange(self.rows) % len(errors))
+        sizes = np.ceil((self.rows - np.arange(len(errors))) / len(errors))
         mean = np.average(errors, axis=0, weights=sizes if held else self.rows - sizes)
         spread = standard_error(errors)
         band = np.array([mean, np.maximum(mean - spread, mean / 10), mean + spread])

@@ -48,6 +48,8 @@ class ErrorPlot(Plot):
         self._views, self._iteration = Views(), np.inf
         self._floor, self._ceiling = 0.0, np.inf
         self._framed, self._horizon = 0, np.inf
+        self._moment: object = None
+        """What the curves were last drawn for. One change asks for them several times."""
         self.ghosts = False
         """Whether the rest of the current run is drawn faintly."""
         self.plot.show_grid()
@@ -76,7 +78,8 @@ class ErrorPlot(Plot):
         before, self._heights = self._heights, heights
         if (before is None) != (heights is None):
             self.redraw()
-        else:
+        elif heights is not before:
+            self._moment = None
             self.show_iteration(self._iteration)
 
     def redraw(self) -> None:
@@ -103,10 +106,14 @@ class ErrorPlot(Plot):
 
     def show_iteration(self, iteration: float) -> None:
         self._iteration, run = iteration, self._run
-        self.ghost.hide()
-        self.changes.hide()
         if run and run.outcome is None and run.steps.last_iteration > self._framed:
             self._reframe()
+        moment = iteration, self.ghosts, [kept.run.steps for kept in self._runs]
+        if moment == self._moment:
+            return
+        self._moment = moment
+        self.ghost.hide()
+        self.changes.hide()
         heads, colours = [], [theme().run_colour(kept.colour) for kept in self._runs]
         for item, kept, colour in zip(
             self.curves.take(len(colours)), self._runs, colours, strict=True
@@ -199,6 +206,7 @@ class ErrorPlot(Plot):
         return np.minimum(costs, self._ceiling)
 
     def _reframe(self) -> None:
+        self._moment = None
         if not self._runs:
             return
         runs = [(kept.run, self._thinned(kept.run.steps, self._horizon)) for kept in self._runs]

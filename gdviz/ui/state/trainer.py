@@ -23,9 +23,8 @@ from gdviz.ui.state.playback import END, Playback
 # A run that ends this soon is shown whole. A longer one is shown while it grows.
 _SECONDS_BEFORE_STREAMING = 0.015
 _SECONDS_BEFORE_STREAMING_A_DRAG = 0.1
-# Rather than lag, a drag goes on with the beginnings of runs that take their solver longer than
-# this. They are then cut shorter still, so that it does not flicker between whole and part.
-_SOLVING_IN_A_FRAME = 0.024
+# Rather than lag, a drag goes on with the beginning of a run that is past both of these.
+_STEPS_OF_A_LONG_RUN, _SECONDS_OF_A_LONG_RUN = 1001, 0.01
 _MILLISECONDS_BETWEEN_RUNS = 30
 _MILLISECONDS_UNTIL_LATE = 200
 
@@ -215,14 +214,13 @@ class Trainer(QObject):
         run = ready_to_draw(study.plan(settings, job.progress))
         wait = _SECONDS_BEFORE_STREAMING_A_DRAG if self._dragging else _SECONDS_BEFORE_STREAMING
         show_at = time.perf_counter() + wait
-        outrun = self.run is not None and self.run.outcome in (None, "stopped")
-        enough = _SOLVING_IN_A_FRAME / (3 if outrun else 1)
 
         def progress(stage: str, share: float) -> None:
-            nonlocal show_at, enough
+            nonlocal show_at
             steps = run.steps
-            if len(steps) and (time.perf_counter() > show_at or steps.seconds[-1] > enough):
-                show_at = enough = END
+            long = len(steps) > _STEPS_OF_A_LONG_RUN and steps.seconds[-1] > _SECONDS_OF_A_LONG_RUN
+            if len(steps) and show_at < END and (long or time.perf_counter() > show_at):
+                show_at = END
                 job.post(partial(self._show, run))
             job.progress(stage, share)
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.advice.comparisons import across_scalings
-from gdviz.modelling.display.maps.cost_map import compose
+from gdviz.modelling.display.maps.cost_map import CostMap, compose
 from gdviz.modelling.display.scalings import ONE_PARAMETER, scaling_facts, scalings_summary
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
@@ -17,6 +17,7 @@ from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
 from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.legend import Key, Legend
+from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.view import View
@@ -24,6 +25,8 @@ from gdviz.ui.widgets.basics import boxed, column, label, on_theme, rich, tool
 
 # Only in this plane, on equal axes, is a bowl as narrow as its κ says.
 _VIEWS = Views(plane="curvature", equal_axes=True)
+
+_Picture = tuple[CostMap, str]
 
 
 class ScalingsView(View):
@@ -58,7 +61,7 @@ class ScalingsView(View):
     def refresh(self) -> None:
         workspace = self.workspace
         study, settings = workspace.document.study, workspace.document.settings
-        found: dict[Run, str] | None = None
+        found: dict[Run, _Picture] | None = None
         current = workspace.runs.fit
         is_curve = current is not None and current.cost.size == 1
         if is_curve:
@@ -92,12 +95,19 @@ class ScalingsView(View):
         self._drawn = None
         self._draw({})
 
-    def _draw(self, facts: dict[Run, str]) -> None:
-        by_scaling = {run.settings.scaling: run for run in facts}
-        for name, plot in self.plots.items():
-            run = by_scaling.get(name)
-            plot.show_map(compose(run, [KeptRun(run, 0)], _VIEWS) if run else None)
-            plot.say(facts[run] if run else "")
+    def _draw(self, found: dict[Run, _Picture]) -> None:
+        def show(name: str, cost_map: CostMap | None, facts: str) -> None:
+            self.plots[name].say(facts)
+            self.plots[name].show_map(cost_map)
+
+        def one_at_a_time(job: Job) -> None:
+            for run, picture in found.items():
+                job.ask(partial(show, run.settings.scaling, *picture))
+
+        for name in self.plots.keys() - {run.settings.scaling for run in found}:
+            show(name, None, "")
+        # Drawing all four at once would hold the event loop up.
+        self.workspace.worker.submit("scalings", "Drawing the maps", one_at_a_time, lambda _: None)
 
     def _write_legend(self) -> None:
         text = theme().colours.text
@@ -110,5 +120,10 @@ class ScalingsView(View):
                 self.workspace.editor.apply(run.settings, "change of scaling")
 
 
-def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run, str]:
-    return {run: scaling_facts(run) for run in across_scalings(study, settings, progress)}
+def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run, _Picture]:
+    found = {}
+    for run in across_scalings(study, settings, progress):
+        cost_map = compose(run, [KeptRun(run, 0)], _VIEWS)
+        cost_map.points(run)
+        found[run] = cost_map, scaling_facts(run)
+    return found

@@ -5,9 +5,11 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QTabWidget
 
+from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import allow_squeezing, boxed, column
+from gdviz.ui.widgets.maths.typesetting import typesetter
 
 _WITHOUT_A_TABLE, _ON_A_SURFACE = "Predict", "Descent"
 
@@ -28,6 +30,7 @@ class Tabs(QTabWidget):
         workspace.display.changed.connect(self._show)
         workspace.throttled.settings_changed.connect(self._show)
         workspace.lesson.changed.connect(self._show)
+        workspace.worker.busy_changed.connect(self._prepare)
 
     def view(self, name: str) -> View:
         if name not in self._views:
@@ -39,6 +42,13 @@ class Tabs(QTabWidget):
         return [
             n for i, n in enumerate(self.names) if self.isTabEnabled(i) and self.isTabVisible(i)
         ]
+
+    def _prepare(self) -> None:
+        """While the first table is read, so that its arrival does not hold the window up."""
+        if "load" in self._workspace.worker.jobs and not self._views:
+            typesetter().get("x")
+            with gui_first():
+                self.view(_ON_A_SURFACE)
 
     def _show(self) -> None:
         tab, loaded = self._workspace.display.views.tab, self._workspace.document.study is not None

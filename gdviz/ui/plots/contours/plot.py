@@ -45,9 +45,11 @@ class ContourPlot(Plot):
         self._ridge: Matrix | None = None
         self._frame: Matrix | None = None
         self._dotted: tuple[object, Indices] | None = None
+        self._moment: object = None
+        """What the paths were last drawn for. One change asks for them several times."""
         self.survey = Survey(self, worker, name)
         self.survey.contoured.connect(self._show_contours)
-        self.survey.measured.connect(self._draw_paths)
+        self.survey.measured.connect(self._fade_paths)
         self.bands = Bands(self.view)
         self.colour_bar = ColourBar(self.bands)
         # It changes at every frame, so it must not be able to resize the plot.
@@ -111,7 +113,7 @@ class ContourPlot(Plot):
         cost_map, size = self.cost_map, theme().scale
         self.view.childGroup.setVisible(cost_map is not None)
         self.outside.setVisible(not (self._compact or cost_map is None or cost_map.is_whole))
-        self._dotted = None
+        self._dotted = self._moment = None
         self.bands.filled = not (self._views.basins and isinstance(cost_map, SurfaceMap))
         self.bands.place(0 if self.bands.filled else 0.3)
         if cost_map is None:
@@ -189,10 +191,19 @@ class ContourPlot(Plot):
             )
             self._draw_paths()
 
+    def _fade_paths(self) -> None:
+        self._moment = None
+        self._draw_paths()
+
     def _draw_paths(self) -> None:
         cost_map, iteration = self.cost_map, self._iteration
         if cost_map is None:
             return
+        runs = [(kept.run, kept.run.steps, kept.run.outcome) for kept in cost_map.runs]
+        seen = self.view.viewRange(), self.view.size(), self.zoomed
+        if (moment := (runs, iteration, self._ghosts, seen)) == self._moment:
+            return
+        self._moment = moment
         self.ghost.hide()
         heads, colours = [], []
         for item, kept in zip(self.paths.take(len(cost_map.runs)), cost_map.runs, strict=True):

@@ -63,7 +63,7 @@ class Survey(QObject):
         self._worker.cancel(*(f"{what} {self._name}" for what in self._wanted))
         self._wanted = {}
         self._take_contours(None)
-        self._take_heights({})
+        self.heights = {}
 
     def _keep(
         self,

@@ -1,8 +1,8 @@
 """Cells that are painted when they are in sight, and opened by a click or Enter."""
 
 import math
-import time
 from collections.abc import Callable
+from time import thread_time
 from typing import cast
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
@@ -97,11 +97,11 @@ class Grid(QAbstractScrollArea):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with gui_first(), QPainter(self.viewport()) as painter:
-            known, due = self._pictures, time.thread_time() + _SECONDS_AT_ONCE
+            known, due = self._pictures, thread_time() + _SECONDS_AT_ONCE
             self._pictures = {
                 index: known.get(index) or self._picture(index)
                 for index in self.in_sight()
-                if index in known or time.thread_time() < due
+                if index in known or thread_time() < due
             }
             if len(self._pictures) < len(self.in_sight()):
                 QTimer.singleShot(0, self, self.viewport().update)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gdviz.ui.state.jobs.worker import Job, Worker
 
-_UNWATCHED = {"copy", "verdict"}
+_UNWATCHED = {"copy", "verdict", "scalings"}
 _OF_THE_SETTINGS = {"compare", "exact"}
 _OPENING = {"load", "model"}
 
