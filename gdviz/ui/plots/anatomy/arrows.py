@@ -73,7 +73,8 @@ class StepArrows(Layer):
         needed = _SHORTEST_PIXELS * theme().scale / longest if longest > 1e-200 else 1.0
         tips = np.array([arrow.tip for arrow in self.arrows])
         edges = np.where(tips < 0, view[:, 0], view[:, 1]) - self.origin
-        room = float((edges[tips != 0] / tips[tips != 0]).min(initial=np.inf))
+        with np.errstate(over="ignore"):
+            room = float((edges[tips != 0] / tips[tips != 0]).min(initial=np.inf))
         decades = range(-1, math.ceil(math.log10(max(needed, 1))) + 1)
         sizes = [step * 10.0**decade for decade in decades for step in (1, 2, 5)]
         wanted = next(size for size in sizes if size >= max(needed, 1))
