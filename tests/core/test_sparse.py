@@ -68,6 +68,7 @@ def test_scores_products_and_ranges_are_those_of_the_matrix(always_sparse, optio
         assert terms.dot(amounts) == approx(block[:-1] @ amounts)
         products = design.sparse.whole_products(terms.products(amounts))
         assert products == approx(block[:-1] * amounts @ block[:-1].T, abs=1e-7)
+        assert design.squared_scores(weights.T) == approx(((weights @ block[:-1]) ** 2).sum(axis=0))
 
         summary, raw = summarise(design), design.block(slice(None), centred=False)[1:]
         assert summary.mean == approx(block[1:].mean(axis=1))
@@ -92,6 +93,22 @@ def test_coefficients_and_standard_errors_agree_with_statsmodels(task):
     assert model.outcome == "converged"
     assert [term.coefficient for term in model.terms] == approx(right.params[1:].tolist(), abs=1e-9)
     assert [term.standard_error for term in model.terms] == approx(right.bse[1:].tolist(), rel=1e-5)
+
+
+def test_robust_errors_agree_with_statsmodels(always_sparse):
+    frame = shops().drop(columns="when")
+    right = sm.OLS(frame.y, sm.add_constant(indicators(frame))).fit(cov_type="HC3")
+    frame.loc[len(frame)] = [0.0, 30.0, "shop alone", "big", 1.0]
+    errors = {term.name: term.standard_error for term in gdviz.fit(frame, robust_errors=True).terms}
+    assert errors.pop("shop=shop alone") is None
+    assert list(errors.values()) == approx(right.bse[1:].tolist())
+
+
+def test_the_default_delta_of_many_levels_ignores_outliers():
+    frame = shops(rows=30_000, levels=250)
+    frame["y"] = np.random.default_rng(0).normal(0, 2, len(frame)) + 500 * (frame.index % 50 == 0)
+    model = gdviz.fit(frame, "y", task="huber", features=["x", "shop"])
+    assert model.outcome == "converged" and model.delta == approx(1.345 * 2, rel=0.06)
 
 
 def test_ridge_on_many_levels_agrees_with_scikit_learn():

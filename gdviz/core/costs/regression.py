@@ -1,7 +1,7 @@
 """J(θ) = the mean loss of the training rows + the penalty."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Self
 
@@ -18,7 +18,7 @@ from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.limits import fits_in_memory
 from gdviz.support.progress import Progress
 
-_CELLS_BUILT_AT_ONCE = 2**17
+_CELLS_BUILT_AT_ONCE, _CELLS_TAKEN_AT_ONCE = 2**22, 2**17
 _MOST_CELLS_COPIED = 2**26
 
 
@@ -86,16 +86,21 @@ class RegressionCost(BatchedCost, CompositeCost):
     @cached_property
     def row_curvature(self) -> float:
         """From the squared lengths of a typical row and of the longest."""
-        rows, spans = self.coordinates.scaled_rows, self.training.design.spans()
-        longest = max(over_blocks(lambda span: row_squares(rows(span)).max(), spans))
+        single, design = self.coordinates.single, self.training.design
+        if design.sparse:
+            longest = design.squared_scores(single.weights(np.eye(single.size)).T).max()
+        else:
+            rows = single.scaled_rows
+            longest = max(over_blocks(lambda span: row_squares(rows(span)).max(), design.spans()))
         highest = self.loss.largest_curvature or self.loss.usual_curvature(
             self.training.summary.high[-1], self.training.target_deviation
         )
         return float(np.sum(self.gram_root**2) * self.row_weight + longest / 3 * highest)
 
     def batches(self, size: int, seed: int) -> Iterator[Batch]:
-        rows_at, design = self._row_source(), self.training.design
-        stride = size * max(_CELLS_BUILT_AT_ONCE // (size * self.size), 1)
+        copy, design = self._copied_rows(), self.training.design
+        cells = _CELLS_BUILT_AT_ONCE if copy is None else _CELLS_TAKEN_AT_ONCE
+        stride = size * max(cells // (size * self.size), 1)
         random, gradient_sum = np.random.default_rng(seed), self._gradient_sum
         while True:
             order = random.permutation(self.count)
@@ -104,7 +109,10 @@ class RegressionCost(BatchedCost, CompositeCost):
                 if stride == size:
                     # The order within one batch does not matter, and memory is faster in order.
                     picked.sort()
-                rows, targets = rows_at(picked), design.targets(picked)
+                rows = (
+                    self.coordinates.scaled_rows(picked) if copy is None else copy.take(picked, 0)
+                )
+                targets = design.targets(picked)
                 for first in range(0, len(rows), size):
                     batch = rows[first : first + size]
                     yield len(batch), partial(gradient_sum, batch, targets[first : first + size])
@@ -117,13 +125,13 @@ class RegressionCost(BatchedCost, CompositeCost):
         total: Vector = self.loss.gradient(self.loss.scores(theta, rows.T), rows.T, targets)
         return total + len(rows) * self.penalty.gradient(theta) if self._penalised else total
 
-    def _row_source(self) -> Callable[[Indices], Matrix]:
-        """Scaled rows by position. A copy that holds each row in one piece is far quicker."""
+    def _copied_rows(self) -> Matrix | None:
+        """If there is room, the scaled rows with each in one piece, which is far quicker."""
         design, build = self.training.design, self.coordinates.scaled_rows
         table_cells, width = self.count * (len(design.columns) + 1), self.coordinates.single.size
         cells = self.count * width
         if cells > min(2 * table_cells, _MOST_CELLS_COPIED) or not fits_in_memory(8.0 * cells):
-            return build
+            return None
         copy = np.empty((self.count, width))
         list(over_blocks(lambda span: np.copyto(copy[span], build(span)), design.spans()))
-        return lambda positions: copy.take(positions, axis=0)
+        return copy

@@ -133,13 +133,15 @@ class RowBlocks:
             )
         return Expansion(*(total / self.count for total in reduce(added, parts)))
 
-    def products(self, chosen: Mask, along: Matrix, progress: Progress) -> Matrix:
-        """The chosen rows' share of the mean products, along some rows of weights."""
+    def products(self, amounts: Mask | Vector, along: Matrix, progress: Progress) -> Matrix:
+        """The mean products along some rows of weights, with an amount from 0 up for each row."""
 
         def work(terms: Any, span: slice) -> list[Matrix]:
             if self._sparse:
-                return list(terms.products(chosen[span]))
-            projected = along.dot(terms.compress(chosen[span], axis=1))
+                return list(terms.products(amounts[span]))
+            own = amounts[span]
+            projected = along.dot(terms.compress(own > 0, axis=1))
+            projected *= np.sqrt(own[own > 0], dtype=float)
             return [projected.dot(projected.T)]
 
         total = reduce(added, self.with_positions(work, progress))
@@ -234,8 +236,13 @@ def _along(whole: Expansion, along: Matrix | None) -> Expansion:
     """Rows of one score's weights serve each score."""
     if along is None:
         return whole
-    each = np.kron(np.eye(len(whole.gradient) // along.shape[1]), along)
-    return whole._replace(gradient=each @ whole.gradient, hessian=each @ whole.hessian @ each.T)
+    count = len(whole.gradient) // along.shape[1]
+    each: Any = np.kron(np.eye(count), along) if count > 1 else along
+    if np.count_nonzero(each) < each.size / 10:
+        from scipy.sparse import csr_array
+
+        each = csr_array(each)
+    return whole._replace(gradient=each @ whole.gradient, hessian=each @ (each @ whole.hessian).T)
 
 
 @once_per_object

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, row_squares
+from gdviz.core.costs.row_blocks import blocks_of
 from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.numerics.parallel import over_blocks
@@ -76,11 +77,27 @@ def robust(classical: Covariance, reference: RegressionReference, progress: Prog
         return np.array([moves.T @ moves, decided.T @ decided])
 
     spans = design.spans(_BLOCK_CELLS // count**2, _LEAST_BLOCK_ROWS)
-    meat, decided = reduce(np.add, over_blocks(sums, spans, progress))
+    if design.sparse and count == 1 and not design.basis.products:
+        meat, decided = _sums_from_codes(classical.root, reference, progress)
+    else:
+        meat, decided = reduce(np.add, over_blocks(sums, spans, progress))
     values, axes = np.linalg.eigh(meat)
     root, raw = axes * np.sqrt(np.maximum(values, 0)), classical.raw_root
     unknown = ((raw @ decided) * raw).sum(axis=1) > _ALONE * row_squares(raw)
     return Covariance(classical.root @ root, np.where(unknown[:, None], np.nan, raw @ root))
+
+
+def _sums_from_codes(
+    root: Matrix, reference: RegressionReference, progress: Progress
+) -> list[Matrix]:
+    """Of the squared moves, and of the rows that decide a coefficient alone."""
+    design, loss = reference.training.design, reference.cost.loss
+    scores, targets = design.scores(reference.optimum.weights, progress), design.targets()
+    rest = 1 - loss.curvatures(scores, targets) * design.squared_scores(root, progress)
+    alone = np.abs(rest) < _ALONE
+    moves = loss.slopes(scores, targets) / np.where(alone, np.inf, rest)
+    blocks = blocks_of(reference.training)
+    return [design.count * blocks.products(each, root.T, progress) for each in (moves**2, alone)]
 
 
 def where_valid(

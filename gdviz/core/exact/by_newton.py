@@ -20,10 +20,10 @@ class NewtonReference(RowsReference):
         newton, start = Newton(cost, self.ridge, progress), cost.usual_start
         self._values[start.tobytes()], self._unit = newton.first_value, newton.unit
         start = start if guess is None else self.shortest(guess)
-        warm = guess is None and has_dear_hessians(cost)
+        warm = (guess is None or cost.blocks.is_sparse) and has_dear_hessians(cost)
         # Where there is no optimum, a trial step may overflow. It is then rejected.
         with np.errstate(all="ignore"):
-            start = warm_start(cost, self.ridge, progress) if warm else start
+            start = warm_start(cost, self.ridge, start, progress) if warm else start
             self.optimum, self._last = self._search(newton, start, warm, progress)
 
     @property

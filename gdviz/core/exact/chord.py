@@ -11,7 +11,7 @@ from gdviz.core.numerics import triangular
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
 
-_MOST_STEPS = 40
+_MOST_STEPS, _MOST_HESSIANS = 40, 8
 # Of the largest standardised coefficient. One further step of Newton's would leave no error.
 _NEAR, _FAR = TOLERANCE / 2, 0.3
 # A dense Hessian takes about one gradient's time for every so many θs.
@@ -37,9 +37,11 @@ class Chords:
         """None if the steps do not settle."""
         coordinates, renew, triangle = cost.coordinates, self._hessian is None, None
         price = 3 if cost.blocks.is_sparse else 1 + cost.size / _THETAS_PER_GRADIENT
-        best, lowest, last = theta, np.inf, np.inf
+        best, lowest, last, hessians = theta, np.inf, np.inf, 0
         for index in range(_MOST_STEPS):
             progress("Finding the optimum", 1 - 0.8**index)
+            if (hessians := hessians + renew) > _MOST_HESSIANS:
+                break
             if renew:
                 value, gradient = self.renew(cost, theta, progress)
                 if not value <= lowest * (1 + 1e-13):

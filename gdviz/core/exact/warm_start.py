@@ -30,25 +30,25 @@ def has_dear_hessians(cost: RowsCost) -> bool:
     return cost.count * cost.size**2 > _DEAR_HESSIAN
 
 
-def warm_start(cost: RowsCost, ridge: RidgeFit, progress: Progress) -> Vector:
+def warm_start(cost: RowsCost, ridge: RidgeFit, start: Vector, progress: Progress) -> Vector:
     """A θ that is likely to be near the optimum. Nothing depends on how near."""
     # Working out formulas is most of any pass, so a few Hessians beat many gradients.
     dear_passes = cost.training.design.basis.chosen and cost.count > _MANY_ROWS_EACH * cost.size
     if cost.blocks.is_sparse:
-        near = Chords().near_optimum(cost, cost.usual_start, progress)
-        return cost.usual_start if near is None else near
+        near = Chords().near_optimum(cost, start, progress)
+        return start if near is None else near
     few = cost.coordinates.single.size <= _FEW_TERMS and cost.size <= _FEW_THETAS
     if not (few or dear_passes):
         # The budget is about the price of the Hessians that the passes replace.
         passes = 12 + min(cost.size // 6, 50)
-        return _by_quasi_newton(cost, ridge, cost.usual_start, passes, progress)[0]
+        return _by_quasi_newton(cost, ridge, start, passes, progress)[0]
     rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
     sample, chords = cost.sampled(rows), Chords()
-    if (rough := chords.near_optimum(sample, cost.usual_start, progress, _ROUGHLY)) is not None:
+    if (rough := chords.near_optimum(sample, start, progress, _ROUGHLY)) is not None:
         chords.renew(sample, rough, progress)
         near = chords.near_optimum(cost, rough, progress)
         return rough if near is None else near
-    points = Newton(sample, ridge, progress).points(cost.usual_start)
+    points = Newton(sample, ridge, progress).points(start)
     *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
     return last.position[: cost.size]
 

@@ -39,19 +39,27 @@ def of_products(products: Matrix) -> Matrix | None:
     return upper if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None
 
 
+def of_products_with_zeros(products: Matrix) -> Matrix | None:
+    """The same where some columns may be all zeros, as a level's is in rows that lack it."""
+    if (used := products.diagonal() != 0).all():
+        return of_products(products)
+    among, result = np.ix_(used, used), np.zeros_like(products)
+    if not used.any() or (triangle := of_products(products[among])) is None:
+        return None
+    result[among] = triangle
+    return result
+
+
 def refined(products: Matrix, extended: Callable[[Matrix], Matrix]) -> Matrix:
     """As accurate as `by_reflections`, for rows that are too many and too sparse for that.
 
     Where the products lose digits, `extended` gives them again, with the weak directions that it
     is handed as further columns. Those columns are summed row by row, and so keep their digits.
     """
-    if (triangle := of_products(products)) is not None:
+    if (triangle := of_products_with_zeros(products)) is not None:
         return triangle
     count, used = len(products), np.flatnonzero(products.diagonal())
     size, among, result = np.sqrt(products.diagonal()[used]), np.ix_(used, used), 0 * products
-    if len(used) < count and (triangle := of_products(products[among])) is not None:
-        result[among] = triangle
-        return result
     check_cancelled()
     values, axes = np.linalg.eigh(products[among] / size / size[:, None])
     weak = np.count_nonzero(values < _WEAK * values[-1])
@@ -82,7 +90,7 @@ def of_rows(rows: Matrix) -> Matrix:
     if rows.shape[1] > _FEW_COLUMNS:
         if len(rows) <= rows.shape[1] and not np.tril(rows, -1).any():
             return rows
-        if (triangle := of_products(rows.T @ rows)) is not None:
+        if (triangle := of_products(products_of(rows))) is not None:
             return triangle
     return by_reflections(rows)
 

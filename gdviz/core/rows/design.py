@@ -182,7 +182,7 @@ class Design:
         if not (sparse := self.sparse):
             return self.spans()
         # Each block's products have a cell for every pair of codes.
-        return self.uncoded.spans(_BLOCK_CELLS // 2, max(sparse.least_rows, _LEAST_BLOCK_ROWS))
+        return self.uncoded.spans(_BLOCK_CELLS, max(sparse.least_rows, _LEAST_BLOCK_ROWS))
 
     def sample_positions(self, most: int) -> Indices:
         """Up to `most` positions from all over the rows, out of step with any period in them."""
@@ -235,6 +235,19 @@ class Design:
 
         list(over_blocks(work, self.compact_spans(), progress))
         return scores
+
+    def squared_scores(self, root: Matrix, progress: Progress = silent) -> Vector:
+        """For every row of a sparse design, Σ score² over the columns of weights."""
+        sparse = self.sparse
+        assert sparse
+        form = sparse.in_parts(root @ root.T)
+
+        def work(span: slice) -> Vector:
+            return sparse.block(self.uncoded.block(span)[:-1], self.cells(span)).quadratic_form(
+                form
+            )
+
+        return np.concatenate(list(over_blocks(work, self.compact_spans(), progress)))
 
     def _table_rows(self, span: Span = slice(None)) -> Span:
         return span if self.rows is None else self.rows[span]

@@ -106,6 +106,10 @@ class Coordinates:
     def by_theta(self, by_weights: Matrix) -> Matrix:
         """From derivatives by the weights to derivatives by θ."""
         by_level = by_weights[..., :1]
+        if not self.training.design.basis.recentring.needed:
+            result: Matrix = by_weights - by_level * np.append(0.0, self.shift)
+            result[..., 1:] /= self.scale
+            return result[..., 1 - self.first_slope :]
         centred = _prepend(0.0, by_weights[..., 1:] - by_level * self.training.anchor)
         raw = self.training.design.basis.recentring.raw_values(centred)[..., 1:]
         slopes = raw / self.scale + by_level * self.scaled_anchor

@@ -50,6 +50,7 @@ class SparseLayout:
                     tables.append(self._placed(rows) @ table)
                     defined.append(coding.defined)
         self.tables: Any = hstack(tables, format="csr")
+        self.transposed = self.tables.T
         self.undefined = np.flatnonzero(~np.concatenate(defined))
 
     @property
@@ -80,6 +81,10 @@ class SparseLayout:
                 parts[columns, rows] = piece.T
         tables = self.tables_with(len(further))
         return np.asarray(tables @ (tables @ parts).T)
+
+    def in_parts(self, symmetric: Matrix) -> Matrix:
+        """The same quadratic form, of the parts."""
+        return np.asarray(self.transposed @ (self.transposed @ symmetric).T)
 
     def tables_with(self, further: int) -> Any:
         """For a block that has been extended."""
@@ -120,7 +125,7 @@ class SparseTerms:
 
     def __rmatmul__(self, weights: Matrix) -> Matrix:
         layout, known = self.layout, len(self.layout.dense_rows)
-        of_parts = weights @ layout.tables
+        of_parts = (layout.transposed @ weights.T).T
         of_parts[..., layout.undefined] = np.nan
         scores: Matrix = of_parts[..., :known].dot(self.dense[:known])
         for codes, offsets, slot in self._slots():
@@ -158,6 +163,19 @@ class SparseTerms:
                 _sums(codes * shape[1] + others, offsets, amounts, pairs).reshape(shape)
             )
         return products
+
+    def quadratic_form(self, of_parts: Matrix) -> Vector:
+        """xᵀ·A·x for each row x, where `of_parts` is `SparseLayout.in_parts` of A."""
+        known, slots = len(self.dense), list(self._slots())
+        total: Vector = np.einsum("ji,ji->i", of_parts[:known, :known].dot(self.dense), self.dense)
+        for index, (codes, offsets, slot) in enumerate(slots):
+            with_dense = of_parts[:known, slot].take(codes, axis=1)
+            row = 2 * np.einsum("ji,ji->i", with_dense, self.dense)
+            for position, (others, second, columns) in enumerate(slots[: index + 1]):
+                cell = of_parts[slot, columns][codes, others] * (1 if position == index else 2)
+                row += cell if second is None else cell * second
+            total += row if offsets is None else row * offsets
+        return total
 
     def reach(self) -> list[Matrix]:
         """For each coding, the least and greatest offset at each code, or ±∞ if no row has it."""

@@ -9,12 +9,14 @@ from gdviz.core.arrays import Indices, Matrix, Vector, or_one
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.parallel import added, over_blocks
 from gdviz.core.rows.design import Design
+from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, portion, silent
 
 _STAGE = "Summarising the rows"
 _FEW_CELLS = 5000
 _FEW_PARTS = 20
+_MANY_TERMS = 100
 _LARGEST_TERM = 1e100
 
 
@@ -164,9 +166,20 @@ def merge(parts: Sequence[Summary]) -> Summary:
     means = np.array([part.mean for part in parts])
     mean = counts @ means / counts.sum()
     between = np.sqrt(counts)[:, None] * (means - mean)
-    factor = _compact(np.vstack([between, *(part.factor for part in parts)]))
+    factor, width = None, len(mean)
+    if _MANY_TERMS < width < sum(len(part.factor) for part in parts):
+        products = sum((_products(part) for part in parts), between.T @ between)
+        factor = triangular.of_products_with_zeros(products)
+    if factor is None:
+        factor = _compact(np.vstack([between, *(part.factor for part in parts)]))
     low, high = _checked(np.array([row for part in parts for row in (part.low, part.high)]))
     return Summary(int(counts.sum()), mean, factor, low, high)
+
+
+@once_per_object
+def _products(summary: Summary) -> Matrix:
+    """Kept, as a fold is merged into each of the others' training rows."""
+    return triangular.products_of(summary.factor)
 
 
 def _of_few_rows(design: Design) -> Summary:

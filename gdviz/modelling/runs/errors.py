@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.evaluation.intervals import ErrorQuantiles
 from gdviz.core.evaluation.validation import optimum_path
 from gdviz.core.exact import solve
 from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.chord import Chords
 from gdviz.core.exact.separation import bounded, effect_factors, least_lambda
+from gdviz.core.exact.warm_start import has_dear_hessians
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
@@ -152,6 +155,10 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
         # With one value of the target there is nothing to learn, and the intercept may run away.
         guess = problem.dataset.family.score_of(problem.dataset.training.summary.mean[-1])
         return np.append(guess, np.zeros(rows.width))
+    if isinstance(cost, RowsCost) and optimum.exists and has_dear_hessians(cost):
+        near = Chords().near_optimum(cost, optimum.theta, progress)
+        if near is not None:
+            return cost.coordinates.weights(near)
     reference = solve(cost, progress, optimum.theta if optimum.exists else None)
     unbounded = problem.settings.lam is None and not reference.optimum.exists
     if unbounded and isinstance(reference, NewtonReference):

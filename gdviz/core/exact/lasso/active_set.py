@@ -6,6 +6,7 @@ there. It ends when the optimality conditions hold to rounding.
 """
 
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e10
 _ROOT_OF_LEAST_CURVATURE = 1e-10
 _FEWEST_ENTERING = 10
 _SPARE_ROUNDS = 100
+_MANY_FREE = 300
 # Columns in use to a row, from which it pays to solve for the residuals.
 _MANY = 1.5
 _MOST_SHORTCUTS, _LEAST_RIDGE = 8, 1e-7
@@ -62,9 +64,27 @@ class ActiveSet:
                 shortcuts -= 1
                 continue
             free = np.append(used, _entering(excess, used))
-            root = _inverse_root(columns[free], l2[free])
-            x[free] = _descend(x[free], signs[free], pull[free], root)
+            x[free] = self._step(free, x[free], signs[free], pull[free], l2[free])
         return Solution(x / size, slope * size, bool((excess <= _VERIFIED * rounding).all()))
+
+    def _step(self, free: Indices, x: Vector, signs: Vector, slope: Vector, l2: Vector) -> Vector:
+        columns = self._columns
+        if len(columns) <= columns.shape[1] + 1:
+            hessian = self._products.take(free, axis=0).take(free, axis=1)
+        else:
+            hessian = (own := columns[free]) @ own.T
+        hessian.flat[:: len(free) + 1] += l2
+        if len(free) > _MANY_FREE and (triangle := triangular.of_products(hessian)) is not None:
+            # The inverse takes twice as long again, and is needed only if the step bends.
+            whole = x - triangular.solve_products(triangle, slope)
+            if (signs * whole >= 0).all():
+                return whole
+            return _descend(x, signs, slope, triangular.inverse(triangle))
+        return _descend(x, signs, slope, _inverse_root(hessian, columns[free], l2))
+
+    @cached_property
+    def _products(self) -> Matrix:
+        return self._columns @ self._columns.T
 
 
 def _entering(excess: Vector, used: Indices) -> Indices:
@@ -79,10 +99,10 @@ def _entering(excess: Vector, used: Indices) -> Indices:
     return rivals[firsts[firsts >= len(used)][: max(len(used) // 4, _FEWEST_ENTERING)]]
 
 
-def _inverse_root(columns: Matrix, l2: Vector) -> Matrix:
+def _inverse_root(hessian: Matrix, columns: Matrix, l2: Vector) -> Matrix:
     """W for which WWᵀ is the inverse of the Hessian."""
     with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
-        root = triangular.inverse(triangular.cholesky(columns @ columns.T + np.diag(l2)))
+        root = triangular.inverse(triangular.cholesky(hessian))
         if np.linalg.norm(root) ** 2 < _WORST_CONDITION_FOR_CROSS_PRODUCTS:
             return root
     floor = np.diag(np.sqrt(l2) + _ROOT_OF_LEAST_CURVATURE)
@@ -91,10 +111,11 @@ def _inverse_root(columns: Matrix, l2: Vector) -> Matrix:
 
 def _descend(x: Vector, signs: Vector, slope: Vector, root: Matrix) -> Vector:
     """Newton's step, which bends wherever an xⱼ would change its sign."""
-    whitened = slope @ root
+    whitened, moving = slope @ root, np.ones(len(x))
+    held = np.empty((0, len(x)))
     while True:
-        step = -(root @ whitened)
-        crossing = np.flatnonzero(signs * (x + step) < 0)
+        step = -(root @ whitened) * moving
+        crossing = (signs * (x + step) < 0).nonzero()[0]
         if not len(crossing):
             return x + step
         shares = -x[crossing] / step[crossing]
@@ -103,7 +124,10 @@ def _descend(x: Vector, signs: Vector, slope: Vector, root: Matrix) -> Vector:
         x[first] = 0.0
         x[signs * x < 0] = 0.0
         # Holding xⱼ still takes one direction out of the root, which spares a new factorisation.
-        held = root[first] / np.linalg.norm(root[first])
-        root -= np.outer(root @ held, held)
-        root[first] = 0.0
-        whitened = (1 - share) * (whitened - held * (held @ whitened))
+        direction = root[first]
+        for _ in range(2):
+            direction = direction - (held @ direction) @ held
+        held, moving[first] = np.vstack([held, direction / np.sqrt(direction @ direction)]), 0.0
+        for _ in range(2):
+            whitened = whitened - (held @ whitened) @ held
+        whitened *= 1 - share
