@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import gdviz
-from gdviz.core.exact import compensated
+from gdviz.core.exact.squares import compensated
 from gdviz.core.rows.scaling import SCALINGS
 from tests.core.exact import digits, exact_ridge, parameters
 

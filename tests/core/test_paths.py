@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.chord import Chords
-from gdviz.core.exact.precise_path import precise_fits
+from gdviz.core.exact.squares.precise_path import precise_fits
 from gdviz.core.losses.cross_entropy import CrossEntropy
 from gdviz.core.losses.log_loss import LogLoss
 from gdviz.core.losses.poisson import PoissonLoss

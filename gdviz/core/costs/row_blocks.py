@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdviz.core.arrays import Mask, Matrix, TermMatrix, Vector, or_one
+from gdviz.core.costs.expansion import Expansion, SparseExpansion
 from gdviz.core.losses.loss import Loss
 from gdviz.core.numerics.parallel import added, over_blocks
 from gdviz.core.rows.design import Design
@@ -26,16 +26,6 @@ _SETTLED_SCORE = 30
 _Block = tuple[TermMatrix, Vector]
 _Work = Callable[[Any, Vector], Any]
 """Takes a block's terms, with a column per row, and its targets."""
-
-
-class Expansion(NamedTuple):
-    """Of the mean loss, to second order."""
-
-    value: Vector
-    diagonal: Vector
-    """Of the Hessian in the weights."""
-    gradient: Vector
-    hessian: Matrix
 
 
 class Movement(NamedTuple):
@@ -116,22 +106,25 @@ class RowBlocks:
 
         Along those that are `cancelling`, the Hessian of the terms themselves has too few digits.
         """
-        work, design = partial(loss.expansion, weights, along=along), self._design
-        if not self._sparse:
+        work, design, sparse = (
+            partial(loss.expansion, weights, along=along),
+            self._design,
+            self._sparse,
+        )
+        cancelling = cancelling if cancelling is not None and cancelling.any() else None
+        if not sparse:
             parts = self._over_blocks(work, progress)
-        elif along is None or cancelling is None or not cancelling.any():
-            return _along(self._from_codes(loss, weights, progress), along)
-        elif loss.score_count == 1:
-            further = np.eye(len(along))[:, cancelling]
-            directions = np.hstack([along * ~cancelling[:, None], further])
-            return _along(self._from_codes(loss, weights, progress, along[cancelling]), directions)
+        elif cancelling is None or loss.score_count == 1:
+            coded = SparseExpansion(loss, weights, along, cancelling)
+            return coded.whole(sparse, self._means(self._over_blocks(coded.sums, progress)))
         else:
+            # Several scores cancel each other too, which only dense blocks allow for.
             parts = over_blocks(
                 lambda span: work(design.block(span)[:-1], design.targets(span)),
                 design.spans(),
                 progress,
             )
-        return Expansion(*(total / self.count for total in reduce(added, parts)))
+        return Expansion(*self._means(parts))
 
     def products(self, amounts: Mask | Vector, along: Matrix, progress: Progress) -> Matrix:
         """The mean products along some rows of weights, with an amount from 0 up for each row."""
@@ -144,9 +137,8 @@ class RowBlocks:
             projected *= np.sqrt(own[own > 0], dtype=float)
             return [projected.dot(projected.T)]
 
-        total = reduce(added, self.with_positions(work, progress))
-        whole = along @ self._sparse.whole_products(total) @ along.T if self._sparse else total[0]
-        return np.asarray(whole / self.count)
+        means = self._means(self.with_positions(work, progress))
+        return along @ self._sparse.whole_products(means) @ along.T if self._sparse else means[0]
 
     def hessian_root(self, loss: Loss, weights: Vector) -> Matrix:
         """For few rows: R for which RᵀR is the Hessian."""
@@ -181,34 +173,8 @@ class RowBlocks:
         """`work` takes a block's terms, and the positions of its rows."""
         return self._each(lambda block, span: work(block[0], span), progress)
 
-    def _from_codes(
-        self, loss: Loss, weights: Vector, progress: Progress, further: Matrix | None = None
-    ) -> Expansion:
-        """In the weights, and then along any further rows of weights."""
-        assert self._sparse
-        count = loss.score_count
-        pairs = list(combinations_with_replacement(range(count), 2))
-
-        def work(terms: Any, targets: Vector) -> list[Matrix]:
-            scores = loss.scores(weights, terms)
-            if further is not None:
-                terms = terms.extended(further @ terms)
-            couplings = loss.couplings(scores, targets)
-            products = (part for pair in pairs for part in terms.products(couplings[pair]))
-            gradient = loss.gradient(scores, terms, targets)
-            return [loss.values(scores, targets).sum(), gradient, *products]
-
-        totals = reduce(added, self._over_blocks(work, progress))
-        value, gradient, *products = (total / self.count for total in totals)
-        step = len(products) // len(pairs)
-        blocks = {
-            pair: self._sparse.whole_products(products[index * step : (index + 1) * step])
-            for index, pair in enumerate(pairs)
-        }
-        each = range(count)
-        rows = [[blocks[min(j, k), max(j, k)] for k in each] for j in each]
-        hessian = np.block(rows) if count > 1 else blocks[0, 0]
-        return Expansion(value, hessian.diagonal()[: len(weights)], gradient, hessian)
+    def _means(self, sums: Iterator[list[Matrix]]) -> list[Matrix]:
+        return [total / self.count for total in reduce(added, sums)]
 
     def _mean(self, work: _Work, progress: Progress) -> Vector:
         return np.asarray(sum(self._over_blocks(work, progress)) / self.count)
@@ -230,19 +196,6 @@ class RowBlocks:
                 lambda pair: work(*pair), [*zip(self._kept, spans, strict=True)], progress
             )
         return over_blocks(lambda span: work(design.compact_block(span), span), spans, progress)
-
-
-def _along(whole: Expansion, along: Matrix | None) -> Expansion:
-    """Rows of one score's weights serve each score."""
-    if along is None:
-        return whole
-    count = len(whole.gradient) // along.shape[1]
-    each: Any = np.kron(np.eye(count), along) if count > 1 else along
-    if np.count_nonzero(each) < each.size / 10:
-        from scipy.sparse import csr_array
-
-        each = csr_array(each)
-    return whole._replace(gradient=each @ whole.gradient, hessian=each @ (each @ whole.hessian).T)
 
 
 @once_per_object

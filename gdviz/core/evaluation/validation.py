@@ -12,7 +12,7 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
 from gdviz.core.exact.path import rows_path
-from gdviz.core.exact.ridge import ridge_fits, row_space
+from gdviz.core.exact.squares.ridge import ridge_fits, row_space
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates

@@ -14,7 +14,7 @@ import numpy as np
 from gdviz.core.arrays import EPSILON, Mask, Matrix, Vector, column_norms, row_squares
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.row_blocks import Movement
-from gdviz.core.exact.ridge import RidgeFit
+from gdviz.core.exact.squares.ridge import RidgeFit
 from gdviz.core.numerics import triangular
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress

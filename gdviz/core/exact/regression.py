@@ -10,8 +10,8 @@ from gdviz.core.arrays import EPSILON, Indices, Mask, Matrix, Vector
 from gdviz.core.cost import HessianCost
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.curvature import Curvature
-from gdviz.core.exact.least_squares import powers_look_dependent
-from gdviz.core.exact.ridge import RidgeFit, solve_ridge
+from gdviz.core.exact.squares.least_squares import powers_look_dependent
+from gdviz.core.exact.squares.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE, Optimum, SolvedByNewton
 from gdviz.support.progress import Progress
 

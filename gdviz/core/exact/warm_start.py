@@ -9,7 +9,7 @@ from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.chord import Chords
 from gdviz.core.exact.newton import Newton, first_directions
-from gdviz.core.exact.ridge import RidgeFit, solve_ridge
+from gdviz.core.exact.squares.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
 

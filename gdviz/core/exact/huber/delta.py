@@ -5,7 +5,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.huber.search import Search
-from gdviz.core.exact.ridge import solve_ridge
+from gdviz.core.exact.squares.ridge import solve_ridge
 from gdviz.core.losses.huber import HuberLoss
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise

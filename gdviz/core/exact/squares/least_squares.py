@@ -6,7 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Matrix, Vector, column_norms, or_one, row_squares
-from gdviz.core.exact import compensated
+from gdviz.core.exact.squares import compensated
 from gdviz.core.numerics.factorisation import factorise
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.caching import once_per_object

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
-from gdviz.core.exact import compensated
-from gdviz.core.exact.least_squares import LeastSquaresFit, powers_look_dependent
+from gdviz.core.exact.squares import compensated
+from gdviz.core.exact.squares.least_squares import LeastSquaresFit, powers_look_dependent
 from gdviz.core.numerics.factorisation import ROUNDING
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.scaling import Coordinates

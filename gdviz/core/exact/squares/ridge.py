@@ -7,10 +7,10 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, row_squares
-from gdviz.core.exact.least_squares import LeastSquaresFit, fit_least_squares, with_level
-from gdviz.core.exact.precise import MOST_TERMS, solve_precisely
-from gdviz.core.exact.precise_path import precise_fits
-from gdviz.core.exact.spectrum import VERY_WIDE, WIDE, is_even, path_spectrum, spectrum
+from gdviz.core.exact.squares.least_squares import LeastSquaresFit, fit_least_squares, with_level
+from gdviz.core.exact.squares.precise import MOST_TERMS, solve_precisely
+from gdviz.core.exact.squares.precise_path import precise_fits
+from gdviz.core.exact.squares.spectrum import VERY_WIDE, WIDE, is_even, path_spectrum, spectrum
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.factorisation import factorise
 from gdviz.core.rows.scaling import Coordinates

@@ -9,7 +9,7 @@ from decimal import Decimal, localcontext
 import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
-from gdviz.core.exact.precise import Decimals, decimals, digits_needed, raw_products
+from gdviz.core.exact.squares.precise import Decimals, decimals, digits_needed, raw_products
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.support.progress import Progress
 
