@@ -111,8 +111,8 @@ def test_the_suggested_threshold_costs_what_it_says(fit):
     app.type(view.costs[1], "5").click(view.suggest).settle()
     (_, missed), (false, _) = counts(view)
     cost, threshold = false + 5 * missed, app.run.settings.threshold
-    assert view.advice.text().startswith(f"The mistakes cost {cost} here. They cost least near")
-    assert view.advice.text().endswith(f": {cost}.")
+    assert view.advice.text().startswith(f"The mistakes cost {cost} here. The best threshold")
+    assert view.advice.text().endswith(f"costs {cost}.")
     assert threshold < 0.4 and not view.suggest.isEnabled()
 
 

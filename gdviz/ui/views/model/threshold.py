@@ -135,7 +135,7 @@ class ThresholdPage(Page):
         now, least = (figure(float(sorting.ranked.cost(x, costs))) for x in (threshold, best))
         self.suggest.setText(f"Use {best:.15g}")
         self.advice.setText(
-            f"The mistakes cost {now} here. They cost least near {best:.15g}: {least}."
+            f"The mistakes cost {now} here. The best threshold, {best:.15g}, costs {least}."
         )
 
     def _drag(self, place: float) -> None:
