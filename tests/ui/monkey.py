@@ -6,10 +6,11 @@ import random
 import sys
 import tempfile
 import threading
+import traceback
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, qInstallMessageHandler
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -49,7 +50,13 @@ _TEXTS = [
     *("x^2+y^2", "sin(x)*cos(y)", "log(x)+y", "1/x", "abs(x)+abs(y)", "exp(x*y)", "x^4-x", "3"),
     *("x +", r"$\alpha$ **b**", r"$\frac{", "<b>", "x1>0", "area<100", "a", ""),
 ]
-_ENDINGS = [".json", ".onnx", ".py", ".sql", ".xlsx", ".csv", ".html", ".pdf", ".svg", ".png"]
+_SAVED = [
+    *(("Export the Model…", ending) for ending in (".json", ".onnx", ".py", ".sql", ".xlsx")),
+    *(("Save a Report…", ending) for ending in (".html", ".pdf")),
+    *(("Save the View as a Figure…", ending) for ending in (".png", ".svg", ".pdf")),
+    ("Save the Table as CSV…", ".csv"),
+]
+_ENDINGS = [ending for _, ending in _SAVED]
 _PARTS = View, Page, Panel, QDialog, ImprovementsPanel, LessonPanel, SurfaceSection, TermBox
 """Every kind of these should come into sight."""
 _MOST_GROWTH = 1.1
@@ -115,7 +122,8 @@ class Monkey:
                 self._write: 5,
                 self._picture: 4,
                 self._author: 2,
-                self._take_away: 2,
+                self._take_away: 4,
+                self._threshold: 3,
             },
         }
         pick, self._saved = self.random.choice, self._saved + 1
@@ -241,8 +249,17 @@ class Monkey:
         self._choose("Add This as a Scene", "Edit the Lesson…", "New Surface", "Generate Data")
 
     def _take_away(self):
-        # Each twice as often as a figure, which the plots' own menus save too.
-        self._choose(*["Export the Model…", "Save a Report…"] * 2, "Save the View as a Figure…")
+        text, ending = self.random.choice(_SAVED)
+        self.app.answer_with(saved=self.folder / f"{self._saved}{ending}")
+        self._choose(text)
+
+    def _threshold(self):
+        run = self.app.workspace.runs.fit
+        if run and run.problem.dataset.family.has_threshold:
+            self.app.workspace.display.show(tab="Model", page="classes")
+            self._check()
+        elif self.random.random() < 0.2:
+            self._choose("Two classes")
 
     def _choose(self, *texts):
         text, actions = self.random.choice(texts), self.app.window.findChildren(QAction)
@@ -379,7 +396,13 @@ def main(actions=5000, seed=0):
             errors.append(repr(error))
             sys.__excepthook__(kind, error, trace)
 
+    def warn(kind, context, message):
+        # The offscreen platform lists what it cannot do.
+        if not message.startswith("This plugin does not"):
+            print("Qt:", message, "".join(traceback.format_stack(limit=5)[:-1]), file=sys.stderr)
+
     sys.excepthook = record
+    qInstallMessageHandler(warn)
     with tempfile.TemporaryDirectory() as folder:
         isolate(folder)
         # A new window would hide what the last one had piled up.
@@ -398,8 +421,11 @@ def main(actions=5000, seed=0):
         reached = monkey.seen | {file.suffix for file in Path(folder).glob("[0-9]*")}
     wanted = {kind for base in _PARTS for kind in _kinds(base)} | {*_ENDINGS, ".gdviz", ".gif"}
     # Views and caches fill at first. A leak goes on, and shows in the last third too.
+    # Threads come and go with the work, so they are only reported.
     early, late = readings[2 * len(readings) // 3], readings[-1]
-    growing = [name for name in late if late[name] > _MOST_GROWTH * early[name]]
+    growing = [
+        name for name in late.keys() - {"threads"} if late[name] > _MOST_GROWTH * early[name]
+    ]
     left = [thread.name for thread in threading.enumerate() if "window" in thread.name]
     print(f"Not reached: {', '.join(sorted(wanted - reached)) or 'nothing'}")
     print(f"Still growing: {', '.join(growing) or 'nothing'}")

@@ -67,7 +67,9 @@ def error_plane(reference: Reference, thetas: Matrix, quadratic: bool) -> Plane:
     # A diverging run counts no more than its start does.
     lengths = np.sqrt(row_squares(white))
     weights = 1 / np.maximum(lengths / (lengths[0] or lengths.max()), 1)[:, None]
-    mixes = np.linalg.svd(white * weights, full_matrices=False)[0]
+    # The triangle has the same left singular vectors, and is small however many terms there are.
+    triangle = np.asarray(np.linalg.qr((white * weights).T, mode="r")).T
+    mixes = np.linalg.svd(triangle, full_matrices=False)[0]
     axes = np.linalg.qr((mixes[:, :2].T @ (errors * weights)).T)[0].T
     white_axes = whitened(axes)
     norms = or_one(np.sqrt(row_squares(white_axes)))[:, None]

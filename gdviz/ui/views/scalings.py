@@ -96,16 +96,17 @@ class ScalingsView(View):
         self._draw({})
 
     def _draw(self, found: dict[Run, _Picture]) -> None:
-        def show(name: str, cost_map: CostMap | None, facts: str) -> None:
-            self.plots[name].say(facts)
-            self.plots[name].show_map(cost_map)
+        pictures = {run.settings.scaling: picture for run, picture in found.items()}
+        for name, plot in self.plots.items():
+            if name in pictures:
+                plot.say(pictures[name][1])
+            else:
+                plot.show_map(None)
 
         def one_at_a_time(job: Job) -> None:
-            for run, picture in found.items():
-                job.ask(partial(show, run.settings.scaling, *picture))
+            for name, (cost_map, _) in pictures.items():
+                job.ask(partial(self.plots[name].show_map, cost_map))
 
-        for name in self.plots.keys() - {run.settings.scaling for run in found}:
-            show(name, None, "")
         # Drawing all four at once would hold the event loop up.
         self.workspace.worker.submit("scalings", "Drawing the maps", one_at_a_time, lambda _: None)
 

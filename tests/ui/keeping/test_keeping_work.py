@@ -154,6 +154,12 @@ def test_no_view_holds_the_last_table(trained):
     assert living([table]) == 0
 
 
+def test_idle_threads_end_and_work_goes_on(trained):
+    trained.tab("Model")
+    until(lambda: not any(t.name.startswith("gdviz-window") for t in threading.enumerate()), 20)
+    assert trained.type(trained.sidebar.model.lam.box, "7").run.problem.lam == 7
+
+
 def test_a_drag_undoes_as_one(trained, monkeypatch):
     monkeypatch.setattr("gdviz.ui.state.editing.history._SECONDS_BETWEEN_GESTURES", 1000)
     for notch in (400, 410, 420):

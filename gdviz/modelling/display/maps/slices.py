@@ -8,6 +8,7 @@ import numpy as np
 from gdviz.core.arrays import Vector
 from gdviz.core.geometry import planes
 from gdviz.core.geometry.planes import Plane
+from gdviz.core.numerics.parallel import blas_for
 from gdviz.core.training.trace import thinned
 from gdviz.modelling.projects.project import PlaneKind, Views
 from gdviz.modelling.runs.run import FitRun, Run
@@ -39,7 +40,8 @@ def choose_slice(run: Run, others: Sequence[Run], views: Views, last: Slice | No
     subject = [(x, x.steps, x.outcome) for x in (run, *others)], views.plane, views.pair
     if last and last.chosen_for == subject:
         return last
-    return _choose(run, others, views)._replace(chosen_for=subject)
+    with blas_for(_ITERATES, run.cost.size):
+        return _choose(run, others, views)._replace(chosen_for=subject)
 
 
 def _choose(run: Run, others: Sequence[Run], views: Views) -> Slice:

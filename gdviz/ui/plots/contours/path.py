@@ -80,7 +80,9 @@ def distinct(pixels: Matrix, size: Vector) -> Indices:
     cell = 2.0
     while True:
         cells = (pixels[inside] // cell).astype(np.int64) @ [1, 2**20]
-        inside = inside[np.sort(np.unique(cells, return_index=True)[1])]
+        # Most steps of a long run stay in the last one's cell, and need not be sorted.
+        moved = np.flatnonzero(np.diff(cells, prepend=-1))
+        inside = inside[moved[np.sort(np.unique(cells[moved], return_index=True)[1])]]
         if len(inside) <= _MOST_DOTS:
             return inside
         cell *= 1.5

@@ -78,7 +78,9 @@ class Worker(QObject):
         super().__init__(parent)
         self.jobs: dict[str, Job] = {}
         self._threads: dict[str, ThreadPoolExecutor] = {}
-        self._unfinished: list[Future[None]] = []
+        self._retired: list[ThreadPoolExecutor] = []
+        self._unfinished: dict[Future[None], str] = {}
+        """With their channels."""
         self._serials = itertools.count()
         self._closed = False
         self.threads_left = False
@@ -89,6 +91,7 @@ class Worker(QObject):
         ticks = itertools.count(1)
         self._collector = QTimer(self, interval=500)
         self._collector.timeout.connect(lambda: gc.collect(1 if next(ticks) % 40 else 2))
+        self._collector.timeout.connect(self._retire)
         self._collector.start()
 
     @property
@@ -133,8 +136,7 @@ class Worker(QObject):
 
         if channel not in self._threads:
             self._threads[channel] = ThreadPoolExecutor(threads, f"gdviz-window {channel}")
-        future = self._threads[channel].submit(run)
-        self._unfinished = [*(each for each in self._unfinished if not each.done()), future]
+        self._unfinished[self._threads[channel].submit(run)] = channel
         self.busy_changed.emit()
 
     def cancel(self, *channels: str) -> None:
@@ -153,11 +155,19 @@ class Worker(QObject):
         self._closed = True
         self.cancel(*self.jobs)
         self.threads_left = bool(wait(self._unfinished, _SECONDS_TO_END).not_done)
-        for thread in self._threads.values():
+        for thread in (*self._threads.values(), *self._retired):
             thread.shutdown(wait=not self.threads_left)
         self._collector.stop()
         if not self.threads_left:
             gc.enable()
+
+    def _retire(self) -> None:
+        """There are scores of channels, and each idle thread would keep its stack."""
+        used = set(self._unfinished.values())
+        self._unfinished = {job: name for job, name in self._unfinished.items() if not job.done()}
+        self._retired = [self._threads.pop(name) for name in self._threads.keys() - used]
+        for thread in self._retired:
+            thread.shutdown(wait=False)
 
     def _deliver(self, job: Job, call: Callable[[], None]) -> None:
         if not job.cancelled:
