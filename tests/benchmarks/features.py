@@ -6,8 +6,6 @@ The peers start from a DataFrame as the window starts from an open table, but dr
 from functools import partial
 
 import numpy as np
-import pandas as pd
-import polars as pl
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import (
     HuberRegressor,
@@ -22,22 +20,6 @@ from sklearn.preprocessing import SplineTransformer, StandardScaler
 import gdviz
 from tests.benchmarks.job import Contest, Reading
 from tests.benchmarks.window import _app, _opened, _painted
-
-_LEVELS = 1000
-
-
-def csv_of(shape, frame):
-    path = shape.folder / "variant.csv"
-    pl.from_pandas(frame).write_csv(path, float_precision=6)
-    return path
-
-
-def with_levels(shape):
-    """Half of the rows, with five of the numbers and a category."""
-    frame, random = shape.frame[: shape.rows // 2], np.random.default_rng(0)
-    codes, effects = random.integers(_LEVELS, size=len(frame)), random.normal(size=_LEVELS)
-    shops = pd.Categorical.from_codes(codes, [f"shop {code}" for code in range(_LEVELS)])
-    return frame.iloc[:, :5].assign(shop=shops, y=frame["y"] + effects[codes])
 
 
 def _to_a_new_run(app, act, drawn=lambda: True):
@@ -87,9 +69,10 @@ def scene(shape):
     return _beside_100_rows(shape, times)
 
 
-def _choosing(shape, frame, peer, estimator, **settings):
+def _choosing(shape, variant, peer, estimator, **settings):
     """With the exact solver, until the run and its contours are painted."""
-    table, x, y = csv_of(shape, frame), frame.drop(columns="y"), frame["y"]
+    frame = getattr(shape, variant)
+    table, x, y = shape.csv_of(variant), frame.drop(columns="y"), frame["y"]
     pipeline = make_pipeline(StandardScaler(), estimator)
 
     def ours():
@@ -129,44 +112,34 @@ def lasso(shape):
 
 
 def softmax(shape):
-    frame = shape.frame.assign(y=pd.qcut(shape.frame["y"], 4, labels=False))
     peer = "scikit-learn L-BFGS", LogisticRegression()
-    return _choosing(shape, frame, *peer, task="softmax", lam=1.0)
+    return _choosing(shape, "four_classes", *peer, task="softmax", lam=1.0)
 
 
 def poisson(shape):
-    rates = 20 * np.exp((shape.frame["y"] - shape.frame["y"].mean()) / 4)
-    frame = shape.frame.assign(y=np.random.default_rng(0).poisson(rates))
-    peer = "scikit-learn L-BFGS", PoissonRegressor(alpha=1 / len(frame))
-    return _choosing(shape, frame, *peer, task="poisson", lam=1.0)
+    peer = "scikit-learn L-BFGS", PoissonRegressor(alpha=1 / shape.rows)
+    return _choosing(shape, "counts", *peer, task="poisson", lam=1.0)
 
 
 def huber(shape):
-    frame = shape.frame.assign(y=shape.frame["y"] + 30 * (np.arange(shape.rows) % 20 == 0))
     peer = "scikit-learn HuberRegressor", HuberRegressor(alpha=0)
-    return _choosing(shape, frame, *peer, task="huber")
+    return _choosing(shape, "outliers", *peer, task="huber")
 
 
 def many_levels(shape):
     """Ticking a category of 1,000 levels."""
     from glum import GeneralizedLinearRegressor
 
-    frame = with_levels(shape)
-    table, x = csv_of(shape, frame), frame.drop(columns="y")
+    x, y = shape.frame.drop(columns="y"), shape.frame["y"]
 
     def ours():
-        from gdviz.modelling.data.source import Source
-        from gdviz.modelling.settings import Settings
-        from gdviz.ui.actions.loading import Loader, Request
-
-        app, settings = _app(shape.folder), Settings(features=tuple(x)[:-1], lam=1.0)
-        request = Request(partial(Source.of_file, table), settings=settings)
-        Loader(app.window, app.workspace, app.window.projects).load(request)
+        app = _opened(shape)
+        app.workspace.editor.change(solver=None, lam=1.0)
         tick = partial(app.workspace.editor.change, features=tuple(x))
-        return Reading(_to_a_new_run(app.settle().discard().train(), tick))
+        return Reading(_to_a_new_run(app.train(), tick))
 
     peer = GeneralizedLinearRegressor(alpha=1 / len(x), l1_ratio=0, drop_first=True)
-    return Contest(ours, {"glum": partial(peer.fit, x, frame["y"])}, _converged(shape))
+    return Contest(ours, {"glum": partial(peer.fit, x, y)}, _converged(shape))
 
 
 def add_term(shape):
@@ -191,8 +164,8 @@ def add_term(shape):
 
 def improve(shape):
     def ours():
-        app = _opened(shape)
+        app = _app(shape.folder).open(shape.csv_of("curved")).discard()
         return Reading(_to_a_new_run(app, app.sidebar.improve.click))
 
-    peer = partial(gdviz.fit, shape.frame, improve=True, validate=True)
+    peer = partial(gdviz.fit, shape.curved, improve=True, validate=True)
     return Contest(ours, {"gdviz.fit, without a window": peer}, _converged(shape))

@@ -6,13 +6,13 @@ from time import perf_counter
 
 import numpy as np
 
-from tests.benchmarks.features import csv_of, with_levels
 from tests.benchmarks.job import Contest, Reading
 from tests.benchmarks.window import _BUDGET, _app
 
 
-def tour(app, table):
-    app.open(table).discard().train().menu("α Ladder")
+def tour(app, table, features=None):
+    app.open(table).discard().workspace.editor.change(features=features and tuple(features))
+    app.settle().train().menu("α Ladder")
     show, (*_, last, target) = app.workspace.display.show, app.run.problem.dataset.table.columns
     for name in app.window.tabs.names:
         app.tab(name)
@@ -31,27 +31,21 @@ def tour(app, table):
     app.click(app.sidebar.model.lam.auto)
 
 
-def _longest_on(shape, table):
+def longest(shape):
     from PySide6.QtCore import Qt, QTimer
 
-    def longest():
+    table, options = shape.csv, shape.options
+
+    def on_a_tour():
         app, ticks = _app(shape.folder), []
         clock = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
         clock.timeout.connect(lambda: ticks.append(perf_counter()))
         clock.start()
-        tour(app, table)
+        tour(app, table, **options)
         clock.stop()
         return Reading(float(np.diff(ticks).max()))
 
     # The window stores its recent files, and the disk must not still be busy with the table.
     getattr(os, "sync", int)()
     # A second tour would find every view built.
-    return Contest(cache(longest), _BUDGET)
-
-
-def longest(shape):
-    return _longest_on(shape, shape.csv)
-
-
-def with_many_levels(shape):
-    return _longest_on(shape, csv_of(shape, with_levels(shape)))
+    return Contest(cache(on_a_tour), _BUDGET)
