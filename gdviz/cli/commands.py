@@ -98,18 +98,18 @@ def predict(given: Namespace) -> int:
     if given.out is not None:
         require_writable(given.out, [given.model, given.file])
         require_ending(given.out, SCORED_FORMATS)
-    with progress_bar() as progress:
-        extras = Extras(given.interval, given.contributions)
-        scored = score_file(model, given.file, _choices(ReadOptions, given), progress, extras)
-        if given.out is not None:
-            write_scored(scored, given.out, progress=progress)
-    if given.out is None:
-        with writing_output():
-            scored.write(sys.stdout.buffer)
-    for note in scored.notes:
-        tell(note)
-    if scored.errors:
-        tell(scored.errors)
+    options, extras = _choices(ReadOptions, given), Extras(given.interval, given.contributions)
+    with writing_output():
+        # A bar would be drawn among rows that go to the same terminal.
+        with progress_bar(shown=given.out is not None or not sys.stdout.isatty()) as progress:
+            scored = score_file(model, given.file, options, progress, extras)
+            if given.out is None:
+                scored.write(sys.stdout.buffer)
+                sys.stdout.flush()
+            else:
+                write_scored(scored, given.out, progress=progress)
+        for note in filter(None, (*scored.notes, scored.errors)):
+            tell(note)
     return 0
 
 

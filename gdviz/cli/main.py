@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 
-from gdviz.cli.arguments import parse
 from gdviz.cli.terminal import prepare_streams, showing_afterwards, tell
 from gdviz.support.errors import GdvizError
 
@@ -15,6 +14,8 @@ _INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     prepare_streams()
     try:
+        from gdviz.cli.arguments import parse
+
         with showing_afterwards():
             given = parse(sys.argv[1:] if arguments is None else arguments)
         return int(given.run(given))

@@ -79,9 +79,9 @@ def as_json(facts: object) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(shown: bool = True) -> Iterator[Progress]:
     """Shown on a terminal only, and only once the work has taken a moment."""
-    if not sys.stderr.isatty():
+    if not (shown and sys.stderr.isatty()):
         yield silent
         return
     from tqdm import tqdm

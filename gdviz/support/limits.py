@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
+from gdviz.support import address_space
 from gdviz.support.errors import GdvizError
 
 MAX_COLUMNS = 20_000
@@ -35,7 +36,10 @@ MAX_FORMULA_TOKENS = 300
 MAX_DERIVATIVE_OPERATIONS = 5_000
 AMPLE_ROWS_PER_TERM = 1000
 """From this many on, the training error is too little flattered to be worth cross-validating."""
+BATCH_BYTES = 48 * 2**20
+"""How much of a file is scored at a time, as its cells are held in memory."""
 
+_WORKING_BYTES_PER_ROW = 40
 _TOO_SMALL_TO_ASK = 32 * 2**20
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
@@ -60,6 +64,15 @@ def fits_in_memory(needed: float) -> bool:
     return needed < _TOO_SMALL_TO_ASK or 2 * needed <= _free_memory()
 
 
+def require_room_for_rows(rows: float) -> None:
+    """Wherever a table's cells are, the work on it holds a few numbers for each row."""
+    require_memory(
+        _WORKING_BYTES_PER_ROW * rows,
+        f"Even from disk, a table of about {rows:,.0f} rows",
+        "Use fewer rows, or allow more memory.",
+    )
+
+
 def _free_memory() -> int:
     """The least of what the machine, a container and a cap on address space leave."""
     import psutil
@@ -67,8 +80,7 @@ def _free_memory() -> int:
     free = int(psutil.virtual_memory().available)
     if sys.platform == "linux":
         process = psutil.Process()
-        cap = process.rlimit(psutil.RLIMIT_AS)[0]
-        if cap != psutil.RLIM_INFINITY:
+        if (cap := address_space.cap()) is not None:
             free = min(free, cap - process.memory_info().vms)
         for cap in _cgroup_caps():
             free = min(free, cap - process.memory_info().rss)

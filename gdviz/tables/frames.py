@@ -15,7 +15,10 @@ from numpy.typing import NDArray
 
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
+from gdviz.support.scratch import ScratchFile
+from gdviz.support.tally import Tally
 from gdviz.support.words import counted, listed
+from gdviz.tables.disk_series import DiskSeries, as_series, pieces_of
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import in_percent
 from gdviz.tables.kinds.missing_codes import notes_on_codes
@@ -41,11 +44,13 @@ def from_data(
     expected: Expected | None = None,
     progress: Progress = silent,
     via_pandas: bool = False,
+    first_row: int = 0,
+    file: ScratchFile | None = None,
 ) -> Table:
     """A table of a polars or pandas DataFrame, or of a mapping of names to arrays or scalars.
 
     `via_pandas` says that pandas once held the data, and so may have blanked some levels
-    or dropped a percent format.
+    or dropped a percent format. Notes count rows from `first_row`. Any `file` takes the cells.
     """
     rename, (options, expected) = options.rename, in_file_names(options, expected)
     labels, cells = split_columns(data, expected)
@@ -67,14 +72,14 @@ def from_data(
         if spec.kind is None and _are_digits_as_text(values) and not all_text():
             notes.append(columns.note_on_digits(spec.name))
             spec = spec._replace(kind="category")
-        column = _column(spec, values, options, notes, unread)
+        column = _column(spec, values, options, notes, unread, first_row)
         through_pandas = expected is not None and (via_pandas or _is_pandas(holder))
         quantity = spec.quantity
         if through_pandas and spec.levels and column.missing:
             column = _with_blanked_level(column, values, spec.levels, notes, unread)
         if through_pandas and quantity and quantity.unit == "%" and _numbers(values) is not None:
             column = replace(column, numbers=in_percent(spec.name, quantity, column.numbers, notes))
-        typed.append(column)
+        typed.append(column.stored(file))
     rows = len(cells[0])
     table = Table(
         "the data",
@@ -126,9 +131,9 @@ def as_category(column: Column) -> Column:
         return column
     if column.texts is None:
         return columns.numbers_as_category(column.name, column.numbers)
-    from gdviz.tables.kinds.inference import codes_of
+    from gdviz.tables.kinds.inference import codes_of, distinct_cells
 
-    distinct = column.texts.drop_nulls().unique()
+    distinct = distinct_cells(column.texts)
     return columns.category_column(
         column.name, codes_of(column.texts, distinct), distinct.to_list()
     )
@@ -149,6 +154,10 @@ def _are_digits_as_text(cells: Cells) -> bool:
         return False
     import polars as pl
 
+    if isinstance(cells, DiskSeries) and cells.dtype == pl.String:
+        if not all(piece.str.contains("^[0-9]+$").all() for piece in cells.pieces()):
+            return False
+        cells = cells.sample()
     if isinstance(cells, np.ndarray):
         first = next(filter(None, map(_spelled, cells)), "")
         cells = _series(cells if first.isdigit() else cells[:0])
@@ -169,7 +178,8 @@ def _was_read_as_text(specs: list[ColumnSpec], cells: list[Cells]) -> bool:
 
     if any(map(_holds_numbers, cells)):
         return False
-    return sum(map(may_be_numbers, specs, (as_text(_series(each)) for each in cells))) > 1
+    texts = (as_text(_series(each)) for each in cells)
+    return sum(map(may_be_numbers, specs, (next(iter(pieces_of(each))) for each in texts))) > 1
 
 
 def _with_blanked_level(
@@ -183,16 +193,19 @@ def _with_blanked_level(
     nulls = as_text(_series(cells)).is_null().to_numpy()
     if not nulls.any():
         return column
-    blanks = counted(int(nulls.sum()), "blank")
-    cause = f"{column.name} has {blanks}, and pandas reads {listed([*map(quoted, lost)])} as one."
-    if len(lost) == 1 and "" not in known:
-        notes.append(f"{cause} The model has no missing level, so that level was used.")
-        codes = np.where(nulls, len(column.levels), column.codes)
-        return columns.category_column(column.name, codes, [*column.levels, *lost])
-    notes.append(
-        f"{cause} The model tells them apart, so those rows get no prediction. Read the file with "
+    is_plain = len(lost) == 1 and "" not in known
+    outcome = (
+        "The model has no missing level, so that level was used."
+        if is_plain
+        else "The model tells them apart, so those rows get no prediction. Read the file with "
         "keep_default_na=False, or give its path."
     )
+    cause = f"and pandas reads {listed([*map(quoted, lost)])} as one. {outcome}"
+    name = column.name
+    notes.append(Tally(int(nulls.sum()), lambda n: f"{name} has {counted(n, 'blank')}, {cause}"))
+    if is_plain:
+        codes = np.where(nulls, len(column.levels), column.codes)
+        return columns.category_column(column.name, codes, [*column.levels, *lost])
     unread.update(np.flatnonzero(nulls).tolist())
     return column
 
@@ -228,6 +241,8 @@ def split_columns(
 
 
 def _cells(name: object, values: Any) -> Cells:
+    if isinstance(values, DiskSeries):
+        return as_series(values)
     if type(values) is not np.ndarray:
         if _is(values, "polars", "Series"):
             return _polars_cells(values)
@@ -300,13 +315,18 @@ def _spelled(value: object) -> str | None:
 
 
 def _column(
-    spec: ColumnSpec, cells: Cells, options: ReadOptions, notes: list[str], unread: set[int]
+    spec: ColumnSpec,
+    cells: Cells,
+    options: ReadOptions,
+    notes: list[str],
+    unread: set[int],
+    first_row: int,
 ) -> Column:
     name = spec.name
     numbers = None if spec.kind in ("date", "text") else _numbers(cells)
     if numbers is None:
         return _durations(spec, cells, notes) or _text_column(
-            spec, _series(cells), options, notes, unread
+            spec, _series(cells), options, notes, unread, first_row
         )
     if isinstance(cells, np.ndarray) and cells.dtype.kind == "b" and spec.kind != "number":
         spellings = [str(bool(value)) if (cells == value).any() else None for value in (0, 1)]
@@ -346,6 +366,8 @@ def _durations(spec: ColumnSpec, cells: Cells, notes: list[str]) -> Column | Non
 
 def _numbers(cells: Cells) -> NDArray[np.float64] | None:
     """The cells as floats, if they are held as numbers."""
+    if isinstance(cells, DiskSeries) and cells.dtype.is_numeric():
+        return cells.array((each.cast(float).to_numpy() for each in cells.pieces()), np.float64)
     if not isinstance(cells, np.ndarray):
         return cells.cast(float).to_numpy() if cells.dtype.is_numeric() else None
     if cells.dtype.kind == "O":
@@ -363,7 +385,12 @@ def _numbers(cells: Cells) -> NDArray[np.float64] | None:
 
 
 def _text_column(
-    spec: ColumnSpec, cells: pl.Series, options: ReadOptions, notes: list[str], unread: set[int]
+    spec: ColumnSpec,
+    cells: pl.Series,
+    options: ReadOptions,
+    notes: list[str],
+    unread: set[int],
+    first_row: int,
 ) -> Column:
     import polars as pl
 
@@ -374,7 +401,7 @@ def _text_column(
         spec = spec._replace(kind="date")
     elif spec.kind is None and cells.dtype in (pl.Categorical, pl.Enum):
         spec = spec._replace(kind="category")
-    numbers = NumberParser(options, notes, unread_rows=unread)
+    numbers = NumberParser(options, notes, first_row=first_row, unread_rows=unread)
     return ColumnTyper(options, notes, numbers).column(spec, as_text(cells))
 
 
@@ -393,6 +420,8 @@ def _series(cells: Cells) -> pl.Series:
 def as_text(cells: pl.Series) -> pl.Series:
     import polars as pl
 
+    if isinstance(cells, DiskSeries):
+        return as_series(cells.mapped(as_text))
     try:
         return cells.cast(pl.String)
     except pl.exceptions.PolarsError:

@@ -23,8 +23,10 @@ from gdviz.tables.frames import NO_OPTIONS, from_data
 from gdviz.tables.names import Expected
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.renaming import in_file_names, renamed
-from gdviz.tables.structure.assembly import assemble
+from gdviz.tables.structure.assembly import Assembly
 from gdviz.tables.table import Table
+
+Batches = Iterator[tuple[Table, pl.DataFrame]]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -33,14 +35,17 @@ def read_table(
     path: PathLike, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Table:
     """Read a table in any of the formats, which are told apart by content and not by name."""
-    return _read_file(path, options, None, progress)[0]
+    [(table, _)] = _read_file(path, options, None, progress)
+    return table
 
 
 def read_bytes(
     data: bytes, name: str, options: ReadOptions = NO_OPTIONS, progress: Progress = silent
 ) -> Table:
     """Read pasted cells, or a file that is held in memory."""
-    return _read(ByteSource(name, len(data), lambda: io.BytesIO(data)), options, None, progress)[0]
+    source = ByteSource(name, len(data), lambda: io.BytesIO(data))
+    [(table, _)] = _read(source, options, None, progress)
+    return table
 
 
 def read_for_scoring(
@@ -50,7 +55,15 @@ def read_for_scoring(
 
     Rows of blank cells are kept, so that predictions line up with the file.
     """
-    return _read_file(path, options, expected, progress)
+    [whole] = _read_file(path, options, expected, progress)
+    return whole
+
+
+def read_in_batches(
+    path: PathLike, options: ReadOptions, expected: Expected, progress: Progress = silent
+) -> Batches:
+    """Like `read_for_scoring`, with text and Parquet in batches of rows."""
+    return _read_file(path, options, expected, progress, batched=True)
 
 
 def first_rows(path: PathLike) -> list[list[str]]:
@@ -70,8 +83,12 @@ def first_rows(path: PathLike) -> list[list[str]]:
 
 
 def _read_file(
-    path: PathLike, options: ReadOptions, expected: Expected | None, progress: Progress
-) -> tuple[Table, pl.DataFrame]:
+    path: PathLike,
+    options: ReadOptions,
+    expected: Expected | None,
+    progress: Progress,
+    batched: bool = False,
+) -> Batches:
     file = Path(path)
     try:
         if "\0" in str(file) or not stat.S_ISREG((status := file.stat()).st_mode):
@@ -80,12 +97,12 @@ def _read_file(
         name = file.name.encode(errors="replace").decode()
         source = ByteSource(name, status.st_size, lambda: file.open("rb"))
         with _unchanged(file, status):
-            table, written = _read(source, options, expected, progress)
+            for table, written in _read(source, options, expected, progress, batched):
+                yield replace(table, path=file), written
     except OSError as error:
         raise GdvizError(
             f"Cannot read {file}: {error.strerror or error}. Check the path."
         ) from error
-    return replace(table, path=file), written
 
 
 @contextmanager
@@ -109,24 +126,39 @@ def _require_same(file: Path, before: os.stat_result) -> None:
 
 
 def _read(
-    source: ByteSource, options: ReadOptions, expected: Expected | None, progress: Progress
-) -> tuple[Table, pl.DataFrame]:
+    source: ByteSource,
+    options: ReadOptions,
+    expected: Expected | None,
+    progress: Progress,
+    batched: bool = False,
+) -> Batches:
     progress("Reading", 0.0)
     rename, (options, expected) = options.rename, in_file_names(options, expected)
+    for table, cells in _batches(source, options, expected, progress, batched):
+        yield renamed(table, rename, strict=expected is None), cells
+
+
+def _batches(
+    source: ByteSource,
+    options: ReadOptions,
+    expected: Expected | None,
+    progress: Progress,
+    batched: bool,
+) -> Batches:
     if _is_parquet(source):
-        table, cells = read_parquet(source, options, expected, progress)
+        yield from read_parquet(source, options, expected, progress, batched)
+        return
+    notes: list[str] = []
+    opened = _opened(source, options, expected, notes, progress)
+    if not isinstance(opened, pl.DataFrame):
+        assembly = Assembly(opened, source.name, options, expected, notes)
+        yield from assembly.batches(progress) if batched else [assembly.whole(progress)]
+    elif opened.is_empty():
+        raise GdvizError(f"{source.name} has no rows. Choose a table with rows of data.")
     else:
-        notes: list[str] = []
-        opened = _opened(source, options, expected, notes, progress)
-        if not isinstance(opened, pl.DataFrame):
-            table, cells = assemble(opened, source.name, options, expected, notes, progress)
-        elif opened.is_empty():
-            raise GdvizError(f"{source.name} has no rows. Choose a table with rows of data.")
-        else:
-            table, cells = from_data(opened, options, expected, progress), opened
-            table = replace(table, name=source.name, notes=(*notes, *table.notes))
-            cells.columns = [column.name for column in table.columns]
-    return renamed(table, rename, strict=expected is None), cells
+        table = from_data(opened, options, expected, progress)
+        opened.columns = [column.name for column in table.columns]
+        yield replace(table, name=source.name, notes=(*notes, *table.notes)), opened
 
 
 def _is_parquet(source: ByteSource) -> bool:

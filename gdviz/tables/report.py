@@ -23,7 +23,7 @@ def inspect_report(table: Table) -> dict[str, Any]:
         "decisions": decisions,
         "sheets": list(table.sheets),
         "columns": [_described(column) for column in table.columns],
-        "notes": list(table.notes),
+        "notes": [*map(str, table.notes)],
     }
 
 

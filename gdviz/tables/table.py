@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,16 +11,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.support.errors import GdvizError
+from gdviz.support.scratch import ScratchFile
 from gdviz.support.words import listed
+from gdviz.tables.disk_series import DiskSeries, stored_series
 from gdviz.tables.options import DateOrder, Kind, ReadOptions
 
 if TYPE_CHECKING:
     import polars as pl
 
+_PIECE_ROWS = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column. Its kind says which of `numbers`, `codes` and `texts` holds the cells."""
+    """One column. Its kind says which of `numbers`, `codes` and `texts` holds the cells.
+
+    In a table that is larger than memory, a `DiskArray` or a `DiskSeries` stands in for each.
+    """
 
     name: str
     kind: Kind
@@ -55,6 +62,17 @@ class Column:
     @property
     def name_in_file(self) -> str:
         return self.old_name or self.name
+
+    def stored(self, file: ScratchFile | None) -> Column:
+        """With its cells in the file, if there is one."""
+        if file is None:
+            return self
+        texts = self.texts
+        if texts is not None and not isinstance(texts, DiskSeries):
+            starts = range(0, len(texts), _PIECE_ROWS)
+            texts = stored_series((texts.slice(at, _PIECE_ROWS) for at in starts), file)
+        numbers, codes = file.store(self.numbers), file.store(self.codes)
+        return replace(self, numbers=numbers, codes=codes, texts=texts)
 
 
 @dataclass(frozen=True, eq=False)

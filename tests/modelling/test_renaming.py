@@ -39,7 +39,7 @@ def test_a_saved_model_scores_the_original_file(course, tmp_path, rename):
     model = gdviz.load_model(tmp_path / "m.json")
     assert model.coefficients == pytest.approx({rename["col1"]: 2, rename["col2"]: -5})
     scored = score_file(model, course)
-    assert scored.cells.columns == [*NAMES] and scored.metrics["rmse"] < 1e-9
+    assert next(scored.batches()).cells.columns == [*NAMES] and scored.metrics["rmse"] < 1e-9
     for data in (course, {"col1": X[:, 0], "col2": X[:, 1]}):
         np.testing.assert_allclose(model.predict(data), Y, atol=1e-9)
 

@@ -1,5 +1,4 @@
 import datetime
-from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -91,8 +90,7 @@ def test_a_workbooks_numbers_stay_numbers(tmp_path, round_trip):
 
 
 def test_too_many_rows_for_a_worksheet(scored, tmp_path):
-    x = np.zeros(1_048_576)
-    rows = replace(scored({"x": [1]}), outputs={"prediction": x}, cells=pl.DataFrame({"x": x}))
+    rows = scored({"x": np.ones(1_048_576, int)})
     with pytest.raises(gdviz.GdvizError, match=r"1,048,575 rows.*\.csv or \.parquet"):
         write_scored(rows, tmp_path / "out.xlsx")
     assert [path.name for path in tmp_path.iterdir()] == ["new.csv"]
@@ -103,6 +101,9 @@ def test_a_cancelled_write_leaves_nothing(scored, tmp_path, ending):
     def cancel(stage, share):
         raise Cancelled
 
+    scored({"x": [1]})
     with pytest.raises(Cancelled):
-        write_scored(scored({"x": [1]}), tmp_path / f"out{ending}", progress=cancel)
+        write_scored(
+            score_file(LINE, tmp_path / "new.csv", progress=cancel), tmp_path / f"out{ending}"
+        )
     assert [path.name for path in tmp_path.iterdir()] == ["new.csv"]

@@ -24,6 +24,10 @@ def score(tmp_path):
     return score
 
 
+def predictions(scored):
+    return np.concatenate([batch.outputs["prediction"] for batch in scored.batches()])
+
+
 def written(scored):
     scored.write(stream := io.BytesIO())
     return list(csv.reader(io.StringIO(stream.getvalue().decode(), newline="")))
@@ -46,11 +50,11 @@ def test_the_files_own_prediction_column_is_kept(score):
 
 def test_a_row_that_cannot_be_placed_is_not_filled_in(score):
     scored = score("x,note\n1,a\n2,b,c\n3,d\n")
-    assert scored.predictions == approx([3, np.nan, 7], nan_ok=True)
+    assert predictions(scored) == approx([3, np.nan, 7], nan_ok=True)
 
 
 def test_a_column_that_the_model_does_not_use_cannot_fail(score):
-    assert score("x\tz\n1\t1,234\n2\t2,345\n").predictions == approx([3, 5])
+    assert predictions(score("x\tz\n1\t1,234\n2\t2,345\n")) == approx([3, 5])
 
 
 def test_metrics_need_the_target(score):
@@ -71,7 +75,7 @@ def test_logistic_metrics_agree_with_scikit_learn(score, labels, cells):
     y = [0, 0, 1, 0, 1, 1]
     model = gdviz.fit({"x": range(6), "y": [labels[k] for k in y]}, "y")
     scored = score("x,y\n" + "".join(f"{x},{cells[k]}\n" for x, k in enumerate(y)), model)
-    p = scored.predictions
+    p = predictions(scored)
     assert scored.metrics == approx(
         {
             "log_loss": log_loss(y, p),
@@ -110,7 +114,7 @@ def test_scoring_can_be_cancelled(score):
         raise Cancelled
 
     with pytest.raises(Cancelled):
-        score("x\n1\n", progress=cancel)
+        written(score("x\n1\n", progress=cancel))
 
 
 @pytest.fixture
@@ -122,7 +126,7 @@ def by_weight(tmp_path):
 @pytest.mark.parametrize("missing", ["drop", "fill"])
 @pytest.mark.parametrize("cells", ["2000 g\n3000 g", "2 kg\n3", "2,000.0 g\n3,000.0 g"])
 def test_one_column_with_units_is_one_column(score, by_weight, missing, cells):
-    assert score(f"w\n{cells}\n", by_weight(missing=missing)).predictions == approx([5, 7])
+    assert predictions(score(f"w\n{cells}\n", by_weight(missing=missing))) == approx([5, 7])
 
 
 def test_filling_is_offered_only_for_the_rows_that_it_scores(score, by_weight):
@@ -132,7 +136,7 @@ def test_filling_is_offered_only_for_the_rows_that_it_scores(score, by_weight):
         "A model that fills blanks (--missing fill) scores 1 of them."
     )
     filled = score(text, by_weight(missing="fill"))
-    assert np.isnan(filled.predictions).tolist() == [False, False, True, False]
+    assert np.isnan(predictions(filled)).tolist() == [False, False, True, False]
     assert "fill" not in filled.notes[0]
 
 

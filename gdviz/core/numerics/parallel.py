@@ -1,6 +1,5 @@
 """One pass over blocks of rows, spread over the processor's cores."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -12,13 +11,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gdviz.support.address_space import threads_allowed
 from gdviz.support.progress import Progress, silent
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 
 # Past this many threads a pass waits on memory, not on arithmetic.
-_THREADS = min(os.cpu_count() or 1, 6)
+_THREADS = min(threads_allowed(), 6)
 _FEW_TERMS, _FEW_CELLS, _WORTH_BLAS_THREADS = 16, 2000, 2000
 _current_progress = ContextVar[Progress]("watcher", default=silent)
 

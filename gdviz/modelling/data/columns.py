@@ -16,6 +16,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_CLASSES, MAX_TERMS
+from gdviz.support.scratch import kept_like
 from gdviz.support.words import counted, listed
 from gdviz.tables.frames import as_category
 from gdviz.tables.kinds.columns import DATES, IDENTIFIER
@@ -109,11 +110,12 @@ def choose_target(table: Table, settings: Settings) -> Target:
         raise GdvizError(f"Limits are for numbers, and {column.name} holds classes. Remove them.")
     if settings.limits and settings.limits[1] <= family.least_target:
         raise GdvizError(f"A {family.name} prediction is above the upper limit. Raise it.")
-    if not settings.log_target:
-        return target
-    if reason := why_no_logarithm(target):
-        raise GdvizError(f"The logarithm of {column.name} cannot be fitted: {reason}")
-    return target._replace(values=np.log(target.values), is_log=True)
+    if settings.log_target:
+        if reason := why_no_logarithm(target):
+            raise GdvizError(f"The logarithm of {column.name} cannot be fitted: {reason}")
+        target = target._replace(values=np.log(target.values), is_log=True)
+    cells = column.codes if column.levels else column.numbers
+    return target._replace(values=kept_like(cells, target.values))
 
 
 def require_two_classes(target: Target, what: str) -> None:

@@ -168,7 +168,7 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
         wanted = np.flatnonzero(rows.among(rows.held))
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
         held_out = _held_out(design, predictors, wanted, notes) if len(wanted) else None
-    all_notes = tuple(notes), tuple(left_out), frozenset(learnt.left_out)
+    all_notes = tuple(map(str, notes)), tuple(left_out), frozenset(learnt.left_out)
     return ModelFrame(
         table, target, predictors, design, held_out, learnt.incomplete, *all_notes, settings.limits
     )

@@ -12,6 +12,7 @@ from gdviz.modelling.data.conditions import rows_meeting
 from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
+from gdviz.support.scratch import kept_like
 from gdviz.support.words import counted, listed
 from gdviz.tables.table import Column, Table
 
@@ -100,7 +101,7 @@ def _deleted(settings: Settings) -> Indices:
 
 def _blanked(column: Column, kept: Mask) -> Column:
     if column.kind == "number":
-        numbers = np.where(kept, column.numbers, np.nan)
+        numbers = kept_like(column.numbers, np.where(kept, column.numbers, np.nan))
         return replace(column, numbers=numbers, missing=int(np.isnan(numbers).sum()))
     if column.texts is not None:
         texts = column.texts.clone().scatter(np.flatnonzero(~kept), None)
@@ -109,4 +110,6 @@ def _blanked(column: Column, kept: Mask) -> Column:
     blank, *counts = np.bincount(codes + 1, minlength=len(column.levels) + 1).tolist()
     levels = tuple(level for level, count in zip(column.levels, counts, strict=True) if count)
     recode = np.append(np.cumsum(np.array(counts) > 0) - 1, -1).astype(np.int32)
-    return replace(column, codes=recode[codes], levels=levels, missing=blank)
+    return replace(
+        column, codes=kept_like(column.codes, recode[codes]), levels=levels, missing=blank
+    )

@@ -14,6 +14,7 @@ from gdviz.core.rows.terms import Levels
 from gdviz.modelling.features.base import BaseInput
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
+from gdviz.support.scratch import kept_like
 from gdviz.support.words import listed
 from gdviz.tables.names import folded
 from gdviz.tables.table import Column
@@ -115,7 +116,7 @@ class CategoryInput(BaseInput, frozen=True, tag="category"):
         position = {level: code for code, level in enumerate(self.levels)}
         # The table's code for a blank, -1, picks the last entry.
         recode = [position.get(level, UNKNOWN) for level in (*column.levels, None)]
-        return np.array(recode, np.int16)[column.codes], self
+        return kept_like(column.codes, np.array(recode, np.int16)[column.codes]), self
 
     def unknown(self, cells: NDArray[Any]) -> Mask:
         return np.asarray(cells == UNKNOWN)

@@ -1,10 +1,11 @@
 """From new rows to a model's θᵀx: reading them as its training table was read, and summing."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import chain
 from typing import TypeVar
 
 import msgspec
@@ -16,9 +17,10 @@ from gdviz.core.rows.terms import Term
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
 from gdviz.modelling.features.terms import Predictors
-from gdviz.modelling.models.unscored import what_was_filled, why_unscored
+from gdviz.modelling.models.unscored import Unscored, what_was_filled
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress, silent
+from gdviz.support.tally import added_up
 from gdviz.support.words import listed
 from gdviz.tables.frames import bare_numbers, from_data
 from gdviz.tables.names import Expected, folded
@@ -61,43 +63,57 @@ class Scorer:
         in_memory = not isinstance(data, str | os.PathLike)
         if as_given and in_memory and (scores := self._score_bare(data)) is not None:
             return scores, []
-        scores, notes = self.score(table := self.table_of(data, given))
-        return scores, [*table.notes, *notes]
+        unscored, parts, read, filled = Unscored(), [], list[str](), list[str]()
+        for table in self._tables_of(data, given, batched=True):
+            scores, notes = self.score(table, unscored)
+            parts.append(scores)
+            read, filled = added_up([*read, *table.notes]), added_up([*filled, *notes])
+        scores = np.concatenate(parts, axis=-1) if parts[1:] else parts[0]
+        return scores, [*map(str, [*read, *unscored.notes, *filled])]
 
     def table_of(self, data: object, given: ReadOptions) -> Table:
-        options = self.reading_options(given)
-        if not isinstance(data, str | os.PathLike):
-            return self.read(lambda *how: (from_data(data, *how), None), options)[0]
-        from gdviz.tables.reading import read_for_scoring
+        [table] = self._tables_of(data, given, batched=False)
+        return table
 
-        return self.read(partial(read_for_scoring, data), options)[0]
+    def _tables_of(self, data: object, given: ReadOptions, batched: bool) -> Iterator[Table]:
+        def reader(options: ReadOptions, expected: Expected) -> Iterator[tuple[Table, object]]:
+            if not isinstance(data, str | os.PathLike):
+                return iter([(from_data(data, options, expected), None)])
+            from gdviz.tables.reading import read_for_scoring, read_in_batches
+
+            if batched:
+                return read_in_batches(data, options, expected)
+            return iter([read_for_scoring(data, options, expected)])
+
+        return (table for table, _ in self.read(reader, self.reading_options(given)))
 
     def read(
-        self, reader: Callable[[ReadOptions, Expected], tuple[Table, Cells]], options: ReadOptions
-    ) -> tuple[Table, Cells]:
-        """A table to score, whose columns have the training table's own names or the new ones."""
+        self,
+        reader: Callable[[ReadOptions, Expected], Iterator[tuple[Table, Cells]]],
+        options: ReadOptions,
+    ) -> Iterator[tuple[Table, Cells]]:
+        """Tables to score, whose columns have the training table's own names or the new ones."""
         if self.renamed and not options.rename:
             as_trained = msgspec.structs.replace(options, rename=tuple(self.renamed.items()))
             with suppress(NameClash):
-                table, cells = reader(as_trained, self.expected)
-                if all(_has(table, name, self.old_name(name)) for name in self.expected):
-                    return table, cells
+                first = next(batches := reader(as_trained, self.expected))
+                if all(_has(first[0], name, self.old_name(name)) for name in self.expected):
+                    return chain(iter([first]), batches)
         return reader(options, self.expected)
 
-    def score(self, table: Table, progress: Progress = silent) -> tuple[Vector, list[str]]:
-        """θᵀx for each row of a table read as `expected` says, and notes on the doubtful rows."""
+    def score(
+        self, table: Table, unscored: Unscored | None = None, progress: Progress = silent
+    ) -> tuple[Vector, list[str]]:
+        """θᵀx for each row of a table read as `expected` says, and notes on the filled rows."""
         design = self.design(table)
         scores = design.scores(self.weights, progress)
         # Their cells are unknown, not blank, so filling them would be a guess.
         scores[..., table.unread_rows] = np.nan
         failed = self._failed(scores)
         scores[..., failed] = np.nan
-        notes = what_was_filled(self.predictors, design.columns, failed)
-        if failed.any():
-            notes.insert(
-                0, why_unscored(self.predictors, design.columns, failed, table.unread_rows)
-            )
-        return scores, notes
+        if unscored is not None:
+            unscored.add(self.predictors, design.columns, failed, table.unread_rows)
+        return scores, what_was_filled(self.predictors, design.columns, failed)
 
     def design(self, table: Table) -> Design:
         absent = [spec.name for spec in self.inputs if table.find(spec.name) is None]

@@ -1,6 +1,7 @@
 """Why some rows got no prediction, and which got one only by filling."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from gdviz.core.arrays import Indices, Mask
 from gdviz.core.expressions import Cells
 from gdviz.modelling.features.category import CategoryInput
 from gdviz.modelling.features.terms import Predictors
+from gdviz.support.tally import Tally
 from gdviz.support.words import counted, listed
 
 
@@ -28,37 +30,59 @@ def what_was_filled(
         found.append((outside, "its training mean", term.outside(inputs, Cells(columns)) & ~failed))
         rows = term.unseen(inputs, Cells(columns)) & ~failed
         found.append((unseen.format(term.name), "their average", rows))
-    return [
-        f"In {counted(count, 'row')}, {what} was scored at {fill}."
-        for what, fill, rows in found
-        if (count := int(rows.sum()))
-    ]
+    return [_filled(count, what, fill) for what, fill, rows in found if (count := int(rows.sum()))]
 
 
-def why_unscored(
-    predictors: Predictors, columns: Sequence[NDArray[Any]], failed: Mask, unread: Indices
-) -> str:
-    doubtful = np.setdiff1d(np.flatnonzero(failed), unread, assume_unique=True)
-    fillable, lacking = np.zeros(len(doubtful), bool), dict[str, list[str]]()
-    inputs = predictors.inputs
-    for spec, cells in zip(inputs, columns, strict=True):
-        unknown = spec.unknown(cells[doubtful]) & (spec.fill is None)
-        if unknown.any() and spec.name not in predictors.only_tested:
-            fillable |= unknown
-            lacking.setdefault(spec.unknown_cell, []).append(spec.name)
-    explained = fillable.copy()
-    for term in predictors.chosen:
-        for cause, test in (("no value", term.outside), ("an unseen level", term.unseen)):
-            if (unknown := test(inputs, Cells(columns, doubtful)) & ~explained).any():
+def _filled(count: int, what: str, fill: str) -> str:
+    return Tally(count, lambda n: f"In {counted(n, 'row')}, {what} was scored at {fill}.")
+
+
+@dataclass
+class Unscored:
+    """The rows that got no prediction, over any number of batches."""
+
+    rows: int = 0
+    failed: int = 0
+    _curable: int = 0
+    _lacking: dict[str, dict[str, None]] = field(default_factory=dict)
+    _unread: bool = False
+    _overflow: bool = False
+
+    def add(
+        self, predictors: Predictors, columns: Sequence[NDArray[Any]], failed: Mask, unread: Indices
+    ) -> None:
+        self.rows += len(failed)
+        if not failed.any():
+            return
+        doubtful = np.setdiff1d(np.flatnonzero(failed), unread, assume_unique=True)
+        fillable, inputs = np.zeros(len(doubtful), bool), predictors.inputs
+        for spec, cells in zip(inputs, columns, strict=True):
+            unknown = spec.unknown(cells[doubtful]) & (spec.fill is None)
+            if unknown.any() and spec.name not in predictors.only_tested:
                 fillable |= unknown
-                lacking.setdefault(cause, []).append(term.name)
-    causes = [f"{cell} in {listed(names)}" for cell, names in lacking.items()]
-    if len(unread):
-        causes.append("cells that cannot be used")
-    count, curable = int(failed.sum()), int(fillable.sum())
-    if not fillable.all():
-        causes.append("overflow")
-    rows = f"{count:,} of {counted(len(failed), 'row')}"
-    why = f"{rows} could not be scored, because of {', or '.join(causes)}."
-    some = "them" if curable == count else f"{curable:,} of them"
-    return f"{why} A model that fills blanks (--missing fill) scores {some}." if curable else why
+                self._lacking.setdefault(spec.unknown_cell, {})[spec.name] = None
+        explained = fillable.copy()
+        for term in predictors.chosen:
+            for cause, test in (("no value", term.outside), ("an unseen level", term.unseen)):
+                if (unknown := test(inputs, Cells(columns, doubtful)) & ~explained).any():
+                    fillable |= unknown
+                    self._lacking.setdefault(cause, {})[term.name] = None
+        # In the model's order, whichever batch each first came in.
+        order = [each.name for each in (*inputs, *predictors.chosen)]
+        self._lacking = {k: dict.fromkeys(sorted(x, key=order.index)) for k, x in self._lacking.items()}
+        self.failed += int(failed.sum())
+        self._curable += int(fillable.sum())
+        self._unread |= bool(len(unread))
+        self._overflow |= not fillable.all()
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.failed:
+            return []
+        causes = [f"{cell} in {listed([*names])}" for cell, names in self._lacking.items()]
+        causes += ["cells that cannot be used"] * self._unread + ["overflow"] * self._overflow
+        rows = f"{self.failed:,} of {counted(self.rows, 'row')}"
+        why = f"{rows} could not be scored, because of {', or '.join(causes)}."
+        some = "them" if self._curable == self.failed else f"{self._curable:,} of them"
+        remedy = f" A model that fills blanks (--missing fill) scores {some}."
+        return [why + remedy * bool(self._curable)]

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz.support.tally import Tally
 from gdviz.support.words import counted
 from gdviz.tables.kinds.missing_codes import find_codes
 from gdviz.tables.names import ColumnSpec
@@ -85,7 +86,12 @@ def number_column(
         present = numbers[finite := np.isfinite(numbers)]
         low, high = _extremes(present)
         if infinite := int(np.isinf(numbers).sum()):
-            notes.append(f"{name} has {counted(infinite, 'infinite value')}, read as missing.")
+            notes.append(
+                Tally(
+                    infinite,
+                    lambda n: f"{name} has {counted(n, 'infinite value')}, read as missing.",
+                )
+            )
             numbers = np.where(finite, numbers, np.nan)
     codes, doubtful = ((), ()) if kept is None else find_codes(present, low, high, kept)
     if codes:
@@ -159,7 +165,9 @@ def category_column(
 
 
 def numbers_as_category(name: str, numbers: NDArray[np.float64]) -> Column:
-    values, codes = np.unique(numbers, return_inverse=True)
+    # The inverse that np.unique offers takes five times the column's memory.
+    values = np.unique(numbers)
+    codes = values.searchsorted(numbers)
     return category_column(name, codes, [spell(value) for value in values.tolist()])
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from gdviz.support.tally import Tally
 from gdviz.support.words import counted, figure, listed
 from gdviz.tables.kinds.spellings import quoted
 from gdviz.tables.kinds.units import FRACTION, convert, convertible
@@ -43,10 +44,7 @@ def on_one_scale(
                 note_refused(spec.name, int(rows.sum()), [source], unit, notes)
             elif source != unit:
                 numbers[rows] = convert(numbers[rows], source, unit)
-                notes.append(
-                    f"In {spec.name}, {counted(int(rows.sum()), 'cell')} in {quoted(source)} "
-                    f"became {quoted(unit)}."
-                )
+                notes.append(_note_on_conversion(spec.name, int(rows.sum()), source, unit))
         if spec.quantity and spec.may_be_fractions and unit == "%" and not spec.unit:
             refused |= _rescale_percentages(spec.name, spec.quantity, numbers, bare, 100, notes)
     numbers[refused] = np.nan
@@ -62,10 +60,16 @@ def in_percent(name: str, quantity: Quantity, numbers: Numbers, notes: list[str]
 
 def note_refused(name: str, count: int, units: list[str], target: str, notes: list[str]) -> None:
     goal = f"the model's {quoted(target)}" if target else "the model's numbers, which have no unit"
-    notes.append(
-        f"{name} has {counted(count, 'cell')} in {listed([*map(quoted, units)], most=3)}, which "
-        f"cannot be converted to {goal}. Those rows get no prediction: convert them first."
+    end = (
+        f"in {listed([*map(quoted, units)], most=3)}, which cannot be converted to {goal}. Those "
+        "rows get no prediction: convert them first."
     )
+    notes.append(Tally(count, lambda n: f"{name} has {counted(n, 'cell')} {end}"))
+
+
+def _note_on_conversion(name: str, count: int, source: str, unit: str) -> str:
+    change = f"in {quoted(source)} became {quoted(unit)}"
+    return Tally(count, lambda n: f"In {name}, {counted(n, 'cell')} {change}.")
 
 
 def _for_a_bare_model(

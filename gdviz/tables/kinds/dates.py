@@ -8,7 +8,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gdviz.support import limits
+from gdviz.support.tally import Tally, added_up
 from gdviz.support.words import counted
+from gdviz.tables.disk_series import DiskSeries, as_series
 from gdviz.tables.kinds.conversion import Numbers
 from gdviz.tables.kinds.date_order import FIRST, settle_order
 from gdviz.tables.kinds.days import day_number
@@ -38,8 +41,13 @@ _REWRITES = {
 def read_dates(column: Column) -> Column:
     """With the days as its numbers, the order that they were read in, and notes."""
     texts, notes = column.texts, list[str]()
+    if isinstance(texts, DiskSeries):
+        return _read_in_pieces(column, texts)
     if texts is None:
-        texts = pl.Series(column.numbers, nan_to_null=True).cast(pl.String)
+        limits.require_memory(
+            80 * len(column.numbers), f"Reading {column.name} as dates", "Set its kind to date."
+        )
+        texts = pl.Series(column.numbers[:], nan_to_null=True).cast(pl.String)
     texts = texts.alias("")
     order, days = column.date_order or "iso", _like_the_first_iso(texts)
     rest = np.flatnonzero(np.isnan(days) & texts.is_not_null().to_numpy())
@@ -64,6 +72,21 @@ def read_dates(column: Column) -> Column:
     return replace(
         column, kind="date", missing=missing, numbers=days, date_order=order, notes=tuple(notes)
     )
+
+
+def _read_in_pieces(column: Column, texts: DiskSeries) -> Column:
+    """A sample settles the order."""
+    column = read_dates(replace(column, texts=texts.sample()))
+    notes = [note for note in column.notes if not isinstance(note, Tally)]
+
+    def days_in(piece: pl.Series) -> Numbers:
+        read = read_dates(replace(column, texts=piece))
+        notes.extend(read.notes)
+        return read.numbers
+
+    days = texts.array(map(days_in, texts.pieces()), np.float64)
+    missing, said = int(np.isnan(days).sum()), tuple(added_up(notes))
+    return replace(column, texts=as_series(texts), numbers=days, missing=missing, notes=said)
 
 
 def days_of(texts: Iterable[str], order: DateOrder) -> Numbers:
@@ -153,7 +176,5 @@ def _note_on_strays(name: str, texts: pl.Series, rows: list[int], order: DateOrd
     what = "time of day" if order == "time" else "date"
     if order in FIRST:
         what += f" with the {FIRST[order]} first"
-    return (
-        f"{name} has {counted(len(strays), 'cell')} with no {what}, such as {quoted(strays[0])}, "
-        "read as missing."
-    )
+    end = f"with no {what}, such as {quoted(strays[0])}, read as missing."
+    return Tally(len(strays), lambda n: f"{name} has {counted(n, 'cell')} {end}", (name, "dates"))

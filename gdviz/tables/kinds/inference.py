@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gdviz.support import limits
 from gdviz.support.words import listed
+from gdviz.tables.disk_series import DiskSeries, as_series, stored_series
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.dates import read_dates
 from gdviz.tables.kinds.durations import read_durations
@@ -31,7 +33,9 @@ from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Column
 
 _MAX_LEVELS_AS_CATEGORY = 1_000
+_MOST_LEVELS_IN_PIECES = 100_000
 _SAMPLE = 1_000
+_COPIES_TO_TYPE = 4
 
 
 @dataclass
@@ -45,30 +49,56 @@ class ColumnTyper:
     """The spellings of missing in its categories."""
 
     def column(self, spec: ColumnSpec, texts: pl.Series) -> Column:
+        if isinstance(texts, DiskSeries):
+            if not limits.fits_in_memory(_COPIES_TO_TYPE * texts.size):
+                return self._in_pieces(spec, texts.mapped(_cleaned))
+            texts = texts.whole()
         if spec.kind in (None, "category") and (distinct := _few_words(texts)) is not None:
             return self._category(spec, texts, distinct)
-        cells = texts.str.strip_chars()
-        if cells.str.starts_with('="').any():
-            # Exporters write ="007" to stop a spreadsheet from changing the cell.
-            cells = cells.str.replace('^="(.*)"$', "$1")
-        numeric = spec.kind == "number" or (spec.kind is None and may_be_numbers(spec, cells))
-        if numeric and (column := self.numbers.parse(spec, cells)):
+        cells = _cleaned(texts)
+        if _is_worth_parsing(spec, cells) and (column := self.numbers.parse(spec, cells)):
             return column
         distinct = cells.drop_nulls().unique()
-        if spec.kind != "category" and (column := self._date_or_text(spec, cells, distinct)):
-            return column
+        if spec.kind != "category":
+            sample, missing = self._sample_and_blanks(cells, distinct)
+            count = len(distinct) - int(distinct.is_in(missing).sum())
+            if column := self._date_or_text(spec, _blanked(cells, missing), sample, count):
+                return column
         return self._category(spec, cells, distinct)
 
-    def _date_or_text(
-        self, spec: ColumnSpec, cells: pl.Series, distinct: pl.Series
-    ) -> Column | None:
-        name, kind = spec.name, spec.kind
-        sample = distinct if len(distinct) <= _SAMPLE else _random_sample(cells.drop_nulls())
+    def _in_pieces(self, spec: ColumnSpec, cells: DiskSeries) -> Column:
+        """The same steps, with a sample for whatever would need all the cells at once."""
+        some = cells.sample()
+        if _is_worth_parsing(spec, some) and (
+            column := self.numbers.parse_pieces(spec, some, cells)
+        ):
+            return column
+        distinct = cells.distinct(_MAX_LEVELS_AS_CATEGORY)
+        is_plain = spec.kind is None and distinct is not None and _few_words(some) is not None
+        if spec.kind != "category" and not is_plain:
+            sample, missing = self._sample_and_blanks(some, distinct)
+            texts = stored_series((_blanked(x, missing) for x in cells.pieces()), cells.file)
+            count = texts.n_unique() - bool(texts.null_count())
+            if column := self._date_or_text(spec, texts, sample, count):
+                return column
+        texts = as_series(cells)
+        return self._category(spec, texts, distinct_cells(texts) if distinct is None else distinct)
+
+    def _sample_and_blanks(
+        self, cells: pl.Series, distinct: pl.Series | None
+    ) -> tuple[pl.Series, list[str]]:
+        """Some cells that are not blank, and the words that stand for a blank."""
+        sample = distinct
+        if sample is None or len(sample) > _SAMPLE:
+            sample = _random_sample(cells.drop_nulls())
         missing = list(missing_words(sample.to_list(), self.options.missing_values))
-        texts = cells.set(cells.is_in(missing).fill_null(False), None)
-        present = len(texts) - texts.null_count()
-        count = len(distinct) - int(distinct.is_in(missing).sum())
-        sample = sample.filter(~sample.is_in(missing))
+        return sample.filter(~sample.is_in(missing)), missing
+
+    def _date_or_text(
+        self, spec: ColumnSpec, texts: pl.Series, sample: pl.Series, count: int
+    ) -> Column | None:
+        """`count` is that of the distinct cells."""
+        name, kind, present = spec.name, spec.kind, len(texts) - texts.null_count()
         if kind == "date" or (kind is None and present and _share(sample, DATE) >= 0.8):
             return self._dates(spec, texts)
         if kind is None and not (
@@ -123,6 +153,20 @@ class ColumnTyper:
         return columns.category_column(column.name, column.codes, levels)
 
 
+def _cleaned(texts: pl.Series) -> pl.Series:
+    cells = texts.str.strip_chars()
+    # Exporters write ="007" to stop a spreadsheet from changing the cell.
+    return cells.str.replace('^="(.*)"$', "$1") if cells.str.starts_with('="').any() else cells
+
+
+def _blanked(cells: pl.Series, missing: list[str]) -> pl.Series:
+    return cells.set(cells.is_in(missing).fill_null(False), None)
+
+
+def _is_worth_parsing(spec: ColumnSpec, cells: pl.Series) -> bool:
+    return spec.kind == "number" or (spec.kind is None and may_be_numbers(spec, cells))
+
+
 def _few_words(texts: pl.Series) -> pl.Series | None:
     """The distinct cells of a plain category. Sparing it the other trials halves its time."""
     if texts.head(_SAMPLE).n_unique() > columns.MAX_LEVELS:
@@ -140,7 +184,14 @@ def _random_sample(cells: pl.Series) -> pl.Series:
     return cells if len(cells) <= _SAMPLE else cells.sample(_SAMPLE, with_replacement=True, seed=0)
 
 
+def distinct_cells(cells: pl.Series) -> pl.Series:
+    few = cells.distinct(_MOST_LEVELS_IN_PIECES) if isinstance(cells, DiskSeries) else None
+    return cells.drop_nulls().unique() if few is None else few
+
+
 def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
+    if isinstance(cells, DiskSeries):
+        return np.concatenate([codes_of(piece, distinct) for piece in cells.pieces()])
     return cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 

@@ -1,13 +1,16 @@
 """Parsing a column of text as numbers, with notes on its units and stray words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gdviz.support.errors import GdvizError
+from gdviz.support.tally import Tally, added_up
 from gdviz.support.words import counted, listed
+from gdviz.tables.disk_series import DiskSeries
 from gdviz.tables.kinds import columns
 from gdviz.tables.kinds.conversion import Mask, note_refused, on_one_scale
 from gdviz.tables.kinds.durations import read_durations
@@ -15,13 +18,14 @@ from gdviz.tables.kinds.marks import Remarks, are_codes, without_marks
 from gdviz.tables.kinds.numbers import (
     OTHER_MARK,
     NumberCells,
+    agreed_mark,
     are_choices,
     likelier_mark,
     numerals,
     written_units,
 )
 from gdviz.tables.kinds.spellings import NO_NUMBER, is_measure, quoted
-from gdviz.tables.kinds.units import DURATION_UNITS, convertible
+from gdviz.tables.kinds.units import DURATION_UNITS, convert, convertible
 from gdviz.tables.names import ColumnSpec
 from gdviz.tables.options import Mark, ReadOptions
 from gdviz.tables.table import Column
@@ -38,10 +42,13 @@ class NumberParser:
     separator: str | None = None
     mark: Mark | None = None
     """The decimal mark that the table as a whole proves."""
+    first_row: int = 0
+    """How many rows come before these."""
     marks_used: set[Mark] = field(default_factory=set)
     missing_seen: set[str] = field(default_factory=set)
     unread_rows: set[int] = field(default_factory=set)
     """Those with a cell that cannot be put on its model's scale."""
+    _is_piece: bool = False
     _shared: dict[tuple[str, str], tuple[int, list[str], list[str]]] = field(default_factory=dict)
 
     def has_only_strays(
@@ -51,7 +58,7 @@ class NumberParser:
         strays = self._blank_missing(others).drop_nulls()
         if strays.str.contains(r"\d|(?i)^(?:true|false)$").any():
             return False
-        return forced or is_numeric(pl.Series(numbers).drop_nans(), strays)
+        return forced or strays.is_empty() or is_numeric(pl.Series(numbers[:]).drop_nans(), strays)
 
     def plain_column(
         self,
@@ -75,6 +82,8 @@ class NumberParser:
         if written or spec.unit or spec.may_be_fractions:
             numbers, refused = on_one_scale(spec, numbers, written, unit, self.notes)
             self.unread_rows.update(np.flatnonzero(refused).tolist())
+        if self._is_piece:
+            return Column(spec.name, "number", 0, numbers=numbers, unit=unit)
         return replace(
             columns.column_of_numbers(spec, numbers, self.options, self.notes), unit=unit
         )
@@ -103,17 +112,21 @@ class NumberParser:
         self._share_note(f"The {quoted(found.unit)} in", name, f" was taken off{example}")
         bare = count - sum(int(rows.sum()) for rows in found.rows.values())
         if example and bare > 0:
-            self.notes.append(f"{name} has no % in {counted(bare, 'cell')}, read as written.")
+            self.notes.append(
+                Tally(bare, lambda n: f"{name} has no % in {counted(n, 'cell')}, read as written.")
+            )
 
     def _note_strays(self, name: str, rows: NDArray[np.integer], strays: pl.Series) -> None:
-        if len(strays):
-            pairs = zip(rows[:5].tolist(), strays[:5], strict=True)
-            shown = [f"{quoted(cell)} in row {row + 1:,}" for row, cell in pairs]
-            more = [f"{len(strays) - 5:,} more"] if len(strays) > 5 else []
-            self.notes.append(
-                f"{name} has no number in {counted(len(strays), 'cell')}, read as missing: "
-                f"{listed(shown + more)}."
-            )
+        pairs = zip(rows[:5].tolist(), strays[:5], strict=True)
+        shown = [f"{quoted(cell)} in row {self.first_row + row + 1:,}" for row, cell in pairs]
+
+        def say(count: int) -> str:
+            more = [f"{count - len(shown):,} more"] if count > len(shown) else []
+            cells = counted(count, "cell")
+            return f"{name} has no number in {cells}, read as missing: {listed(shown + more)}."
+
+        if shown:
+            self.notes.append(Tally(len(strays), say, (name, "strays")))
 
     def _refuse_other_units(
         self, spec: ColumnSpec, cells: pl.Series, stray: pl.Series
@@ -141,6 +154,35 @@ class NumberParser:
             "to number."
         )
         return True
+
+    def parse_pieces(self, spec: ColumnSpec, sample: pl.Series, cells: DiskSeries) -> Column | None:
+        """Like `parse`. The sample settles whether they are numbers, their unit and their mark."""
+        trial = replace(self, notes=[], marks_used=set(), _shared={}, _is_piece=True)
+        if (tried := trial.parse(spec, sample)) is None:
+            self.notes += trial.notes
+            return None
+        mark, unit, notes = agreed_mark(trial.marks_used) or self.mark, tried.unit, list[str]()
+
+        def parsed() -> Iterator[NDArray[np.float64]]:
+            part = replace(self, notes=notes, mark=mark, _shared={}, _is_piece=True)
+            for piece in cells.pieces():
+                column = part.parse(spec._replace(kind="number"), piece)
+                assert column is not None
+                part = replace(part, first_row=part.first_row + len(piece), _shared={})
+                if column.unit in ("", unit) or not unit:
+                    yield column.numbers
+                elif convertible(column.unit, unit):
+                    yield convert(column.numbers, column.unit, unit)
+                else:
+                    raise GdvizError(
+                        f"{spec.name} has cells in {quoted(unit)} and in {quoted(column.unit)}. "
+                        "Convert them, or set its kind to text."
+                    )
+
+        numbers = cells.array(parsed(), np.float64)
+        self.notes += added_up(notes)
+        column = columns.column_of_numbers(spec, numbers, self.options, self.notes)
+        return replace(column, unit=unit)
 
     def parse(self, spec: ColumnSpec, written: pl.Series) -> Column | None:
         """None if the column is not one of numbers, unless its kind is set."""
@@ -206,11 +248,12 @@ def _model_unit(spec: ColumnSpec) -> str:
 
 def _note_on_durations(name: str, cells: pl.Series, lengths: pl.Series, unit: str) -> str:
     at = lengths.is_not_null().arg_true()[0]
-    return (
+    note = (
         f"{name} holds durations, read in {DURATION_UNITS[unit]}, so "
         f"{quoted(cells[at])} is {lengths[at]:,.12g}. If they are times of day, set its kind "
         "to date."
     )
+    return Tally(0, lambda _: note, (name, "durations"))
 
 
 def is_numeric(numbers: pl.Series, strays: pl.Series) -> bool:

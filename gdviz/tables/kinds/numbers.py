@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from gdviz.support.tally import Tally
 from gdviz.tables.kinds.spellings import CURRENCY, GAPS, NUMBER_WITH_UNIT, UNIT, shape
 from gdviz.tables.kinds.units import UNITS, convertible
 from gdviz.tables.options import AmbiguousNumbers, Mark
@@ -201,8 +202,9 @@ def likelier_mark(name: str, cell: str, separator: str | None, notes: list[str])
             "a comma (,) for the second."
         )
     other = OTHER_MARK[mark]
-    notes.append(
+    note = (
         f"“{cell}” in {name} was read as {readings[mark]}. If it means {readings[other]}, "
         f"set the decimal mark to a {MARK_NAMES[other]} ({other})."
     )
+    notes.append(Tally(0, lambda _: note, (name, mark)))
     return mark

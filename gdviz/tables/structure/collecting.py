@@ -1,7 +1,7 @@
 """Collecting batches of rows into whole columns, with numbers held once and as floats."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +10,15 @@ from numpy.typing import NDArray
 
 from gdviz.support import limits
 from gdviz.support.progress import Progress
+from gdviz.support.scratch import ScratchFile, shortened
+from gdviz.tables.disk_series import (
+    DiskSeries,
+    Piece,
+    as_series,
+    size_of,
+    stored_piece,
+    stored_series,
+)
 from gdviz.tables.formats.blocks import FAULT, Fault, ParsePlan
 from gdviz.tables.formats.sources import long_cell_error
 from gdviz.tables.kinds.columns import spell
@@ -19,7 +28,7 @@ TAIL_ROWS = 40
 
 _ROW = "row"
 _CAPACITY_MARGIN = 1.1
-_WORKING_BYTES = 256 * 2**20
+_WORKING_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,8 @@ class RawColumn:
         return found[0] if len(found) else spell(float(self.numbers[row])) or ""
 
     def only(self, keep: NDArray[np.bool_]) -> "RawColumn":
+        if isinstance(self.texts, DiskSeries):
+            return RawColumn(stored_series(_filtered(self.texts, keep), self.texts.file))
         if self.numbers is None:
             return RawColumn(self.texts.filter(keep))
         # In place, since all plain columns share one array that a copy would not release.
@@ -46,14 +57,14 @@ class RawColumn:
         stays = keep[self.rows]
         rows = self.rows[stays]
         rows = rows - np.searchsorted(np.flatnonzero(~keep), rows)
-        return RawColumn(self.texts.filter(stays), self.numbers[: len(kept)], rows)
+        return RawColumn(self.texts.filter(stays), shortened(self.numbers, len(kept)), rows)
 
 
 class RowCollector:
     """Every row under the header, less the empty ones, comments and repeats of the header."""
 
     def __init__(self, header: Header, plan: ParsePlan, scoring: bool) -> None:
-        self.rows = 0
+        self.rows, self.width = 0, plan.width
         self.skipped: Counter[str] = Counter()
         self.gaps: list[int] = []
         """The rows that come straight after skipped ones."""
@@ -61,8 +72,11 @@ class RowCollector:
         """The uneven rows: their position, fault and first cells."""
         self.written: list[pl.DataFrame] = []
         """The cells as they came: all of them for scoring, and otherwise the last few rows."""
+        self.file: ScratchFile | None = None
+        """Where the cells go, once it is clear that they would not fit in memory."""
         self._header, self._plan, self._scoring = header, plan, scoring
-        self._numbers = np.empty((len(plan.plain), 0))
+        self._numbers, self._capacity = list(np.empty((len(plan.plain), 0))), 0
+        self._pieces: dict[str, list[Piece]] = {k: [] for k in plan.keys if k not in plan.plain}
         self._texts: dict[str, list[pl.Series]] = {key: [] for key in plan.keys}
         self._text_rows: dict[str, list[NDArray[np.int64]]] = {key: [] for key in plan.plain}
 
@@ -74,11 +88,14 @@ class RowCollector:
             frame = self._data_rows(frame)
             self._reserve(frame, share)
             self._add(frame)
-        numbers = dict(zip(self._plan.plain, self._numbers[:, : self.rows], strict=True))
+        filled = (shortened(numbers, self.rows) for numbers in self._numbers)
+        numbers = dict(zip(self._plan.plain, filled, strict=True))
         no_text = RawColumn(pl.Series(dtype=pl.String))
         cells = []
         for key, pieces in self._texts.items():
             texts = pl.concat(pieces) if pieces else no_text.texts
+            if self.file and key in self._pieces:
+                texts = as_series(DiskSeries(self._pieces[key], pl.String(), self.file))
             rows = self._text_rows.get(key)
             cells.append(
                 RawColumn(texts, numbers.get(key), np.concatenate(rows) if rows else no_text.rows)
@@ -141,21 +158,26 @@ class RowCollector:
 
     def _reserve(self, frame: pl.DataFrame, share: float) -> None:
         needed = self.rows + frame.height
-        if needed <= self._numbers.shape[1]:
+        if needed <= self._capacity:
             return
-        capacity = needed if share == 1 else int(needed / share * _CAPACITY_MARGIN)
+        self._capacity = needed if share == 1 else int(needed / share * _CAPACITY_MARGIN)
         plain = len(self._plan.plain)
-        kept = frame if self._scoring else frame.drop(self._plan.plain)
-        text_bytes = kept.estimated_size() / frame.height + 24 * kept.width
-        limits.require_memory(
-            capacity * (8 * plain + text_bytes)
-            - self.rows * text_bytes
-            + (share < 1) * _WORKING_BYTES,
-            f"A table of about {needed / share:,.0f} rows",
-            "Use fewer rows or columns, or close other programs.",
+        text_bytes = (
+            size_of(frame if self._scoring else frame.drop(self._plan.plain)) / frame.height
         )
-        grown = np.empty((plain, capacity))
-        grown[:, : self.rows] = self._numbers[:, : self.rows]
+        numbers, texts = 8 * plain * self._capacity, text_bytes * (self._capacity - self.rows)
+        size = numbers + texts + (share < 1) * _WORKING_BYTES
+        if self._scoring:
+            limits.require_memory(numbers + texts, "Scoring these rows", "Use fewer at a time.")
+        elif not (self.file or limits.fits_in_memory(size)):
+            self.file = ScratchFile(numbers + texts)
+        if self.file:
+            limits.require_room_for_rows(needed / share)
+            grown = [self.file.empty(self._capacity) for _ in range(plain)]
+        else:
+            grown = list(np.empty((plain, self._capacity)))
+        for new, old in zip(grown, self._numbers, strict=True) if self.rows else ():
+            new[: self.rows] = old[: self.rows]
         self._numbers = grown
 
     def _add(self, frame: pl.DataFrame) -> None:
@@ -173,6 +195,9 @@ class RowCollector:
         for cells in texts:
             if cells.name not in plan.plain:
                 self._texts[cells.name].append(cells)
+        for key, pieces in self._pieces.items():
+            while self.file and self._texts[key]:
+                pieces.append(stored_piece(self._texts[key].pop(0), self.file))
         if plan.plain:
             floats = frame.select(*plan.plain) if texts.width else frame
             if next(iter(plan.plain)) in texts.columns:
@@ -208,6 +233,12 @@ class RowCollector:
                     odd.arg_true().to_numpy().astype(np.int64) + self.rows
                 )
         return floats
+
+
+def _filtered(texts: DiskSeries, keep: NDArray[np.bool_]) -> Iterator[pl.Series]:
+    for piece in texts.pieces():
+        yield piece.filter(keep[: len(piece)])
+        keep = keep[len(piece) :]
 
 
 def _require_short_cells(texts: pl.DataFrame) -> None:

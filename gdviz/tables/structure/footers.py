@@ -1,8 +1,8 @@
 """Rows that are no data although they stand among it: totals and footnotes."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gdviz.support.words import counted
+from gdviz.tables.disk_series import flags, pieces_of
 from gdviz.tables.formats.blocks import FAULT, Fault
 from gdviz.tables.kinds.numbers import numerals
 from gdviz.tables.kinds.spellings import Shape, quoted, shape
@@ -40,12 +41,16 @@ class Footers:
         cells: Sequence[RawColumn],
         shapes: Sequence[Shape],
         mark: Mark,
+        earlier: Mapping[int, tuple[float, int]],
     ) -> None:
+        """`earlier` has the `sums` of any batches of rows that came before these."""
         self.keep = np.ones(collector.rows, bool)
         self._cells, self._shapes = cells, shapes
         self._numeric = [at for at, found in enumerate(shapes) if found == "number"]
         self._numeric.sort(key=lambda at: cells[at].numbers is None)
-        self._values = cache(lambda at: _parsed(cells[at], mark))
+        self._earlier = earlier
+        kept = 1 if collector.file else None
+        self._values = lru_cache(kept)(lambda at: _parsed(cells[at], mark))
         self._written, self._gaps = collector.written, collector.gaps
 
     def drop(self, scoring: bool, notes: list[str]) -> None:
@@ -75,6 +80,10 @@ class Footers:
                 example = ", such as" if len(texts) > 1 else ":"
                 notes.append(f"Skipped {counted(len(texts), kind)}{example} {quoted(texts[-1])}.")
 
+    def sums(self) -> dict[int, tuple[float, int]]:
+        """The sum and the count of each column that a total further down may be checked by."""
+        return {at: self._sum_above(at, len(self.keep)) for at in self._numeric}
+
     def _drop_second_table(self, notes: list[str]) -> None:
         """A gap, then new names where numbers belong: the rest is another table."""
         for gap in self._gaps[:100]:
@@ -98,10 +107,10 @@ class Footers:
         columns, rows = [at for at in self._numeric if at], len(self.keep)
         if not columns or any(shape(self._cells[at].text(rows - 1)) == "number" for at in columns):
             return
-        present = [np.flatnonzero(np.isfinite(self._values(at))) for at in columns]
-        end = max(found.max(initial=0) for found in present)
+        present = (np.flatnonzero(np.isfinite(self._values(at))) for at in columns)
+        end, most = np.max([(found.max(initial=0), len(found)) for found in present], axis=0)
         # Rows to be scored may well lack every number, as may those of a sparse table.
-        unlike_data = not scoring and max(map(len, present)) > 0.9 * end
+        unlike_data = not scoring and most > 0.9 * end
         below = range(end + 1, min(end + 1 + TAIL_ROWS, rows))
         lines = [[column.text(row) for column in self._cells[:20]] for row in below]
         texts = [" ".join(filter(None, cells)) for cells in lines]
@@ -170,7 +179,7 @@ class Footers:
             return False
         if self._shapes[at] != "word":
             return True
-        if (self._cells[at].texts == label).sum() > 1:
+        if flags(self._cells[at].texts, lambda texts: texts == label).sum() > 1:
             return False
         if total and gaps and _SUMMARY_LABEL.fullmatch(label):
             return True
@@ -193,9 +202,9 @@ class Footers:
 
     def _sum_above(self, at: int, row: int) -> tuple[float, int]:
         above = self._values(at)[:row]
-        present = np.isfinite(above)
+        present, (whole, count) = np.isfinite(above), self._earlier.get(at, (0.0, 0))
         with np.errstate(all="ignore"):
-            return float(above.sum(where=present)), int(present.sum())
+            return whole + float(above.sum(where=present)), count + int(present.sum())
 
     def _is_exact_sum(self, at: int, row: int) -> bool:
         whole, count = self._sum_above(at, row)
@@ -236,9 +245,11 @@ def _near(value: float, target: float, tolerance: float = 0.005) -> bool:
 
 def _labelled(cells: RawColumn) -> Iterator[tuple[int, str]]:
     if len(cells.texts):
-        found = cells.texts.str.contains(_TOTAL_LABEL).arg_true()
+        found = flags(cells.texts, lambda texts: texts.str.contains(_TOTAL_LABEL)).arg_true()
         rows = found.to_numpy() if cells.numbers is None else cells.rows[found.to_numpy()]
-        yield from zip(rows.tolist(), cells.texts.gather(found).str.strip_chars(), strict=True)
+        yield from zip(
+            rows.tolist(), cells.texts.gather(found.to_numpy()).str.strip_chars(), strict=True
+        )
 
 
 def _last_rows(written: Sequence[pl.DataFrame]) -> Iterator[tuple[list[str], bool]]:
@@ -260,5 +271,5 @@ def _last_rows(written: Sequence[pl.DataFrame]) -> Iterator[tuple[list[str], boo
 def _parsed(cells: RawColumn, mark: Mark) -> NDArray[np.float64]:
     if cells.numbers is not None:
         return cells.numbers
-    found = numerals(cells.texts.str.strip_chars())
-    return found.values(found.mark() or mark).to_numpy()
+    found = (numerals(texts.str.strip_chars()) for texts in pieces_of(cells.texts))
+    return np.concatenate([each.values(each.mark() or mark).to_numpy() for each in found])

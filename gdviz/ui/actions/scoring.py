@@ -58,7 +58,8 @@ class _Scoring:
         model = self.model(job.progress)
         scored = score_file(model, self.table, self.options, job.progress, self.extras)
         write_scored(scored, self.out, inputs, job.progress)
-        count, total = scored.columns[0].count(), len(scored.predictions)
+        total = scored.unscored.rows
+        count = total - scored.unscored.failed
         rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"
         said = [self.preface, f"Scored {rows} into {self.out.name}.", *scored.notes, scored.errors]
         text = " ".join(filter(None, said))
