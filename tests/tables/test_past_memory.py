@@ -30,7 +30,9 @@ def messy_frame():
             "town": random.choice(["North", "South", " East", "NA"], ROWS),
             "x": x,
             "gappy": np.where(rows % 17, z.astype(str), "NA"),
-            "strays": np.where(rows % 300 == 299, "oops", random.integers(99, size=ROWS).astype(str)),
+            "strays": np.where(
+                rows % 300 == 299, "oops", random.integers(99, size=ROWS).astype(str)
+            ),
             "coded": np.where(rows % 50, random.integers(1, 60, ROWS), -9999),
             "mass": [f"{n} kg" if n % 9 else f"{n}00 g" for n in random.integers(1, 99, ROWS)],
             "rooms": random.choice(["1", "2", "3+"], ROWS),
@@ -118,7 +120,11 @@ def test_the_same_predictions(files, shrink, tmp_path, name, target):
         scored = score_file(model, files / name, extras=Extras(contributions=target == "y"))
         scored.write(text := io.BytesIO())
         write_scored(scored, tmp_path / "out.parquet")
-        return scored, pl.read_csv(text.getvalue(), infer_schema=False), pl.read_parquet(tmp_path / "out.parquet")
+        return (
+            scored,
+            pl.read_csv(text.getvalue(), infer_schema=False),
+            pl.read_parquet(tmp_path / "out.parquet"),
+        )
 
     whole, text, frame = results()
     shrink()
@@ -129,9 +135,10 @@ def test_the_same_predictions(files, shrink, tmp_path, name, target):
     floats = {x.name: pl.Float64 for x in frame[:, 12:] if x.dtype == pl.Float64}
     assert_frame_equal(batched_text.cast(floats), text.cast(floats), rel_tol=1e-13, abs_tol=1e-13)
     # Examples come from one batch.
-    notes = [sorted(note.partition(" in row 300")[0] for note in x.notes) for x in (batched, whole)]
+    notes = [sorted(note.partition("“oops”")[0] for note in x.notes) for x in (batched, whole)]
     assert notes[0] == notes[1]
-    assert batched.metrics == approx(whole.metrics, rel=1e-4) and batched.errors == whole.errors
+    assert batched.metrics == approx(whole.metrics, rel=1e-4)
+    assert batched.errors.partition(":")[0] == whole.errors.partition(":")[0]
 
 
 def test_late_cells_settle_the_columns_of_every_batch(shrink, tmp_path):

@@ -69,7 +69,9 @@ class Unscored:
                     self._lacking.setdefault(cause, {})[term.name] = None
         # In the model's order, whichever batch each first came in.
         order = [each.name for each in (*inputs, *predictors.chosen)]
-        self._lacking = {k: dict.fromkeys(sorted(x, key=order.index)) for k, x in self._lacking.items()}
+        self._lacking = {
+            k: dict.fromkeys(sorted(x, key=order.index)) for k, x in self._lacking.items()
+        }
         self.failed += int(failed.sum())
         self._curable += int(fillable.sum())
         self._unread |= bool(len(unread))
