@@ -134,9 +134,7 @@ def test_the_same_predictions(files, shrink, tmp_path, name, target):
     assert_frame_equal(batched_frame, frame, rel_tol=1e-13, abs_tol=1e-13)
     floats = {x.name: pl.Float64 for x in frame[:, 12:] if x.dtype == pl.Float64}
     assert_frame_equal(batched_text.cast(floats), text.cast(floats), rel_tol=1e-13, abs_tol=1e-13)
-    # Examples come from one batch.
-    notes = [sorted(note.partition("“oops”")[0] for note in x.notes) for x in (batched, whole)]
-    assert notes[0] == notes[1]
+    assert sorted(batched.notes) == sorted(whole.notes)
     assert batched.metrics == approx(whole.metrics, rel=1e-4)
     assert batched.errors.partition(":")[0] == whole.errors.partition(":")[0]
 

@@ -51,7 +51,9 @@ class RunningErrors:
             return self._first or {}
         found = {k: x / self.rows for k, x in self._sums.items() if self._measured[k] == self.rows}
         if "rmse" in found:
-            found["r2"] = round(1 - self._sums["rmse"] / self._spread, 14) if self._spread else np.nan
+            found["r2"] = (
+                round(1 - self._sums["rmse"] / self._spread, 14) if self._spread else np.nan
+            )
             found["rmse"] **= 0.5
         if self._by_class is not None:
             zeros, ones = self._by_class

@@ -120,13 +120,13 @@ class NumberParser:
         pairs = zip(rows[:5].tolist(), strays[:5], strict=True)
         shown = [f"{quoted(cell)} in row {self.first_row + row + 1:,}" for row, cell in pairs]
 
-        def say(count: int) -> str:
+        def say(count: int, *shown: str) -> str:
             more = [f"{count - len(shown):,} more"] if count > len(shown) else []
             cells = counted(count, "cell")
-            return f"{name} has no number in {cells}, read as missing: {listed(shown + more)}."
+            return f"{name} has no number in {cells}, read as missing: {listed([*shown, *more])}."
 
         if shown:
-            self.notes.append(Tally(len(strays), say, (name, "strays")))
+            self.notes.append(Tally(len(strays), say, (name, "strays"), shown))
 
     def _refuse_other_units(
         self, spec: ColumnSpec, cells: pl.Series, stray: pl.Series
