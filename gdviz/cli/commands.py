@@ -5,6 +5,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from gdviz.cli.capped import require_enough
 from gdviz.cli.surface_report import descent_facts, descent_text
 from gdviz.cli.terminal import as_json, progress_bar, show, tell, writing_output
 from gdviz.core.expressions.tokens import FormulaError
@@ -31,6 +32,7 @@ _NOT_CONVERGED = 3
 def window(given: Namespace) -> int:
     if given.file and not os.path.exists(given.file):  # noqa: PTH110
         raise GdvizError(f"{given.file} is neither a file nor a command. See gdviz --help.")
+    require_enough(window=True)
     with needing_qt():
         from gdviz.ui.app import run
     return run(given.file)

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from gdviz.support import address_space
 from gdviz.support.errors import GdvizError
+from gdviz.support.words import in_gigabytes
 
 MAX_COLUMNS = 20_000
 MAX_CELL_CHARACTERS = 1_000_000
@@ -36,10 +37,11 @@ MAX_FORMULA_TOKENS = 300
 MAX_DERIVATIVE_OPERATIONS = 5_000
 AMPLE_ROWS_PER_TERM = 1000
 """From this many on, the training error is too little flattered to be worth cross-validating."""
-BATCH_BYTES = 48 * 2**20
+BATCH_BYTES = 24 * 2**20
 """How much of a file is scored at a time, as its cells are held in memory."""
 
 _WORKING_BYTES_PER_ROW = 40
+_LARGEST_LIBRARY = 128 * 2**20
 _TOO_SMALL_TO_ASK = 32 * 2**20
 _OWN_CGROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
@@ -51,8 +53,8 @@ def require_memory(needed: float, what: str, remedy: str) -> None:
     free = _free_memory()
     if needed > free:
         raise GdvizError(
-            f"{what} needs about {needed / 2**30:.1f} GB of memory, "
-            f"and {free / 2**30:.1f} GB is free. {remedy}"
+            f"{what} needs about {in_gigabytes(needed)} of memory, "
+            f"and {in_gigabytes(free)} is free. {remedy}"
         )
 
 
@@ -73,6 +75,17 @@ def require_room_for_rows(rows: float) -> None:
     )
 
 
+def is_for_lack_of_memory(error: BaseException) -> bool:
+    """Near a cap, threads do not start and libraries do not load, each with an error of its own."""
+    if isinstance(error, MemoryError):
+        return True
+    return address_space.cap() is not None and _free_memory() < _LARGEST_LIBRARY
+
+
+def container_cap() -> int | None:
+    return min(_cgroup_caps(), default=None)
+
+
 def _free_memory() -> int:
     """The least of what the machine, a container and a cap on address space leave."""
     import psutil
@@ -82,7 +95,7 @@ def _free_memory() -> int:
         process = psutil.Process()
         if (cap := address_space.cap()) is not None:
             free = min(free, cap - process.memory_info().vms)
-        for cap in _cgroup_caps():
+        if (cap := container_cap()) is not None:
             free = min(free, cap - process.memory_info().rss)
     return max(free, 0)
 

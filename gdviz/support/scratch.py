@@ -18,6 +18,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import DTypeLike, NDArray
 
 from gdviz.support.errors import GdvizError
+from gdviz.support.words import in_gigabytes
 
 # Unlike /tmp, it is never a RAM disk.
 _FOR_LARGE_FILES = "/var/tmp"
@@ -80,8 +81,8 @@ class ScratchFile:
         free = shutil.disk_usage(self._folder).free
         if needed + _SPARE_BYTES > free:
             raise GdvizError(
-                f"Working from disk needs about {(needed + _SPARE_BYTES) / 2**30:.1f} GB in "
-                f"{self._folder}, and {free / 2**30:.1f} GB is free. {_REMEDY}"
+                f"Working from disk needs about {in_gigabytes(needed + _SPARE_BYTES)} in "
+                f"{self._folder}, and {in_gigabytes(free)} is free. {_REMEDY}"
             )
 
     @contextmanager

@@ -25,6 +25,10 @@ def figure(value: float, digits: int = 4) -> str:
     return f"{value + 0.0:.{digits}g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
 
 
+def in_gigabytes(size: float) -> str:
+    return f"{size / 2**30:.{1 if size >= 2**30 else 2}f} GB"
+
+
 def readable(value: float, resolution: float) -> str:
     """With thousands set off, and without digits that are finer than `resolution`."""
     decimals = decimals_for(resolution)

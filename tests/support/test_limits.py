@@ -38,7 +38,7 @@ def test_the_cap_of_a_control_group_is_heeded(tmp_path, monkeypatch, groups, cap
     monkeypatch.setattr(limits, "_OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(limits, "_CGROUPS", tmp_path)
     limits.require_memory(100 * MB, "The table", "")
-    with pytest.raises(GdvizError, match=r"0\.3 GB of memory, and 0\.2 GB is free"):
+    with pytest.raises(GdvizError, match=r"0\.29 GB of memory, and 0\.(19|20) GB is free"):
         limits.require_memory(300 * MB, "The table", "")
     assert limits.fits_in_memory(60 * MB)
     assert not limits.fits_in_memory(150 * MB)

@@ -37,8 +37,9 @@ class Profile:
 def profile_columns(
     table: Table, target: Target | None, kept: Mask | None, progress: Progress
 ) -> list[Profile]:
-    every = np.arange(table.rows) if kept is None else np.flatnonzero(kept)
-    rows = every[systematic_sample(len(every), _MOST_ROWS)]
+    every = slice(None) if kept is None else kept
+    rows = systematic_sample(table.rows if kept is None else int(kept.sum()), _MOST_ROWS)
+    rows = rows if kept is None else np.flatnonzero(kept)[rows]
     targets = np.full(len(rows), np.nan) if target is None else target.values[rows]
     unordered = target is not None and not has_mean(target)
     profiles = []
@@ -61,7 +62,7 @@ def _with_any_days(column: Column) -> Column:
 
 
 def _profile(
-    column: Column, every: Indices, rows: Indices, targets: Vector, unordered: bool
+    column: Column, every: slice | Mask, rows: Indices, targets: Vector, unordered: bool
 ) -> Profile:
     is_numeric = column.kind == "number" or bool(len(column.numbers))
     if column.texts is not None and not is_numeric:
@@ -69,12 +70,15 @@ def _profile(
     cells = (column.numbers if is_numeric else column.codes)[every]
     known = cells[~np.isnan(cells) if is_numeric else cells >= 0]
     profile = Profile(len(cells) - len(known))
+    del cells
     if not len(known):
         return profile
     if is_numeric:
         # A date that lies between two of the table's would come with a time of day.
         method: Any = "lower" if column.kind == "date" else "linear"
-        low, *_, high = five = np.quantile(np.sort(known), [0, 0.25, 0.5, 0.75, 1], method=method)
+        known.sort()
+        quarters = [0, 0.25, 0.5, 0.75, 1]
+        low, *_, high = five = np.quantile(known, quarters, method=method, overwrite_input=True)
         first, *quartiles, last = (_written(column, value) for value in five)
         profile = replace(profile, values=f"{first} to {last}", quartiles=tuple(quartiles))
         numbers = column.numbers[rows]

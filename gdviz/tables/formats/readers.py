@@ -10,6 +10,7 @@ from typing import Protocol
 import polars as pl
 
 from gdviz.support.errors import GdvizError
+from gdviz.support.limits import require_memory
 from gdviz.tables.formats.blocks import ParsePlan, parse_block
 from gdviz.tables.formats.records import Record, records
 from gdviz.tables.formats.sniffing import sniff
@@ -22,6 +23,7 @@ Frames = Generator[tuple[pl.DataFrame, float], None, None]
 """Batches of rows, each with the share read so far."""
 
 _BLOCKS_AHEAD = 2
+_COPIES_TO_PARSE = 20
 _HEAD_BYTES = 2**17
 _MIN_HEAD_LINES = 12
 _DOCUMENT = re.compile(r'(?i)\s*(?:\[?\s*\{\s*"[^"]*"\s*:|<(?:\?xml|!doctype|html|table)\b)')
@@ -79,6 +81,9 @@ class TextReader:
         with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
             waiting: deque[Future[tuple[pl.DataFrame, float]]] = deque()
             for block, share in self._blocks_from(self._first_line):
+                if share < 1:
+                    # polars ends the process if it runs out.
+                    require_memory(_COPIES_TO_PARSE * len(block), "Reading", "Allow more memory.")
                 waiting.append(pool.submit(parsed, block, share))
                 if len(waiting) > _BLOCKS_AHEAD:
                     yield waiting.popleft().result()
