@@ -11,7 +11,10 @@ from tests.benchmarks.window import _BUDGET, _app
 
 
 def tour(app, table, features=None):
-    app.open(table).discard().workspace.editor.change(features=features and tuple(features))
+    app.open(table).discard()
+    if features:
+        # Each step of descent over a thousand levels reads a million numbers.
+        app.workspace.editor.change(features=tuple(features), max_iter=300)
     app.settle().train().menu("α Ladder")
     show, (*_, last, target) = app.workspace.display.show, app.run.problem.dataset.table.columns
     for name in app.window.tabs.names:
