@@ -33,6 +33,7 @@ def watched(command: Callable[[], int]) -> int:
 
     if not (child := os.fork()):
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        os.environ["RUST_BACKTRACE"] = "0"
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         signal.signal(signal.SIGINT, _interrupt)
         sys.exit(_ENDED_BY_ITSELF + command())

@@ -36,7 +36,7 @@ def atomic_write(
     try:
         try:
             mode = _OWNER_ONLY if private else _usual_mode(target, draft)
-            with open(draft, "xb", opener=partial(os.open, mode=_OWNER_ONLY)) as stream:
+            with _drafting(draft) as stream:
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -50,6 +50,21 @@ def atomic_write(
         raise CannotWrite(
             f"Cannot write {path}: {error.strerror or error}. Choose another place."
         ) from error
+
+
+@contextmanager
+def _drafting(draft: Path) -> Iterator[BinaryIO]:
+    """Where the disk allows, it gets its name only once it is whole, so a crash leaves nothing."""
+    try:
+        unnamed = os.open(draft.parent, os.O_WRONLY | getattr(os, "O_TMPFILE", 0), _OWNER_ONLY)
+    except OSError:
+        with open(draft, "xb", opener=partial(os.open, mode=_OWNER_ONLY)) as stream:
+            yield stream
+        return
+    with open(unnamed, "wb") as stream:
+        yield stream
+        # Without a descriptor, Python would link to the link.
+        os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)
 
 
 def require_writable(path: PathLike, inputs: Iterable[PathLike | None]) -> None:

@@ -45,5 +45,5 @@ def test_a_draft_is_private_and_the_file_gets_its_mode(
         path.chmod(old)
     with atomic_write(path, private=private) as stream:
         stream.write(b"new")
-        assert [mode_of(file) for file in tmp_path.iterdir() if file != path] == [0o600]
+        assert stat.S_IMODE(os.fstat(stream.fileno()).st_mode) == 0o600
     assert [(file.read_text(), mode_of(file)) for file in tmp_path.iterdir()] == [("new", right)]

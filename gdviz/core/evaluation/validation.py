@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdviz.core.arrays import Indices, Matrix, Vector, or_one
+from gdviz.core.arrays import Indices, Mask, Matrix, Vector, or_one
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
@@ -19,6 +19,7 @@ from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import merge, summarise, summarise_parts
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress, portion, silent
+from gdviz.support.scratch import kept_like
 
 # Cells of a summary. Below, Python takes the time. Above, a fold is too long to leave unwatched.
 _WORTH_A_THREAD = range(20_000, 2_000_000)
@@ -68,7 +69,7 @@ def assign_folds(count: int, folds: int, seed: int) -> Indices:
 def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     """One pass in all, unless the terms depend on what each fold learns, as filled blanks do."""
     count, stage = int(fold_of.max()) + 1, "Summarising the folds"
-    parts, summaries = [design.subset(np.flatnonzero(fold_of == k)) for k in range(count)], []
+    parts, summaries = [_rows_where(design, fold_of == k) for k in range(count)], []
     mergeable = not design.applies_what_it_learnt()
     if mergeable:
         progress(stage, 0.0)
@@ -77,13 +78,18 @@ def split(design: Design, fold_of: Indices, progress: Progress) -> list[Fold]:
     for k, part in enumerate(parts):
         watch = portion(progress, stage, count + k, 2 * count)
         watch("", 0.0)
-        kept = design.subset(np.flatnonzero(fold_of != k)).refitted()
+        kept = _rows_where(design, fold_of != k).refitted()
         held = replace(part, basis=kept.basis)
         rest = merge(summaries[:k] + summaries[k + 1 :]) if mergeable else summarise(kept, watch)
         unchanged = mergeable and not held.applies_what_it_learnt()
         own = summaries[k] if unchanged else summarise(held, watch)
         folds.append((TrainingRows(kept, rest), TrainingRows(held, own)))
     return folds
+
+
+def _rows_where(design: Design, mask: Mask) -> Design:
+    rows = np.flatnonzero(mask) if design.rows is None else design.rows[mask]
+    return replace(design, rows=kept_like(design.target, rows))
 
 
 def lambda_grid(

@@ -26,6 +26,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.limits import MAX_TERMS, require_memory
 from gdviz.support.progress import Progress
+from gdviz.support.scratch import kept_like
 from gdviz.support.words import counted, listed
 from gdviz.tables.table import Column, Table
 
@@ -160,12 +161,12 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     scores = family_of(target.task, target.classes).loss.score_count
     _require_room(predictors.count(settings.intercept, settings.degree), scores, table.rows)
     terms = predictors.terms(settings.intercept, settings.degree)
-    design = predictors.design(
-        learnt.columns, terms, target.values, settings.intercept, rows.training
-    )
+    if (training := rows.training) is not None:
+        training = kept_like(target.values, training)
+    design = predictors.design(learnt.columns, terms, target.values, settings.intercept, training)
     held_out = None
     if rows.held is not None:
-        wanted = np.flatnonzero(rows.among(rows.held))
+        wanted = kept_like(target.values, np.flatnonzero(rows.among(rows.held)))
         notes.append(f"Held out {counted(len(wanted), 'row')} to test the model on.")
         held_out = _held_out(design, predictors, wanted, notes) if len(wanted) else None
     all_notes = tuple(map(str, notes)), tuple(left_out), frozenset(learnt.left_out)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gdviz.core.arrays import Vector
+from gdviz.modelling.data.drawn_rows import drawn_part, drawn_rows
 from gdviz.modelling.display.exploring.chart import Line, RowChart
 from gdviz.modelling.display.exploring.cloud import FINEST, Points
 from gdviz.modelling.display.exploring.scales import Colouring, Scale
@@ -35,7 +36,8 @@ def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowCh
         name, meaning = "deviance residual", "the signed root of a row's deviance"
         spread, spread_name = model.metrics.get("deviance", 0.0) ** 0.5, "mean deviance"
 
-    counts = [design.count for design in (dataset.design, dataset.held_out) if design]
+    counts = [drawn_part(x, dataset.table).count for x in (dataset.design, dataset.held_out) if x]
+    caption = "" if drawn_rows(dataset.table) is None else "A sample, for lack of memory."
     held = np.repeat(np.arange(len(counts), dtype=np.int8), counts)
     labels = tuple(map(counted, counts, ("training row", "held-out row")))
     variables = (
@@ -50,7 +52,17 @@ def residual_charts(model: Model, run: FitRun, progress: Progress) -> list[RowCh
         points, ends = Points(xs, ys, rows, held, FINEST // 2), np.array(span(xs))
         guide = Line(np.column_stack([ends, _drawable(slope * ends)]), dashed=True)
         scales, colouring = (Scale(across), Scale(up)), Colouring(labels=labels)
-        return RowChart(title, *scales, points.box, points, variables, colouring, (guide,), tip=tip)
+        return RowChart(
+            title,
+            *scales,
+            points.box,
+            points,
+            variables,
+            colouring,
+            (guide,),
+            caption=caption,
+            tip=tip,
+        )
 
     fit = chart(
         "Predicted vs actual",

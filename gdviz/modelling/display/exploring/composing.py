@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from gdviz.core.arrays import Indices, Mask, Vector
+from gdviz.modelling.data.drawn_rows import drawn_rows
 from gdviz.modelling.display.exploring.bars import Bars, by_level, histogram
 from gdviz.modelling.display.exploring.chart import HALF_BOX, Line, RowChart
 from gdviz.modelling.display.exploring.cloud import FINEST, Groups, Points, Range
@@ -45,7 +46,12 @@ def chart_of(
     """By the variables' names, of which the last two may be empty."""
     others = (variables.get(name, progress) if name else None for name in (up, colour))
     return compose(
-        variables.get(across, progress), next(others), next(others), variables.kept, logs
+        variables.get(across, progress),
+        next(others),
+        next(others),
+        variables.kept,
+        logs,
+        sample=drawn_rows(variables.table),
     )
 
 
@@ -56,11 +62,12 @@ def compose(
     kept: Mask | None = None,
     logs: tuple[bool, bool] = (False, False),
     finest: int = FINEST,
+    sample: Mask | None = None,
 ) -> RowChart:
     """Without `up`, it counts the rows. A logarithm is taken only of a variable of numbers."""
     on_axes = [across, up] if up else [across]
     logged = [log and each.kind == "number" for each, log in zip(on_axes, logs, strict=False)]
-    rows, caption = _rows_to_draw(on_axes, logged, kept)
+    rows, caption = _rows_to_draw(on_axes, logged, kept, sample)
 
     def values(variable: Variable) -> Vector:
         return variable.values if len(rows) == len(variable.values) else variable.values[rows]
@@ -86,12 +93,13 @@ def compose(
 
 
 def _rows_to_draw(
-    variables: list[Variable], logged: list[bool], kept: Mask | None
+    variables: list[Variable], logged: list[bool], kept: Mask | None, sample: Mask | None
 ) -> tuple[Indices, str]:
     """With a sentence that accounts for all the others."""
     total = len(variables[0].values)
     wanted, left, reasons = np.ones(total, bool), total, []
-    tests = [] if kept is None else [(kept, "left out")]
+    masks = (sample, "outside a sample, for lack of memory"), (kept, "left out")
+    tests = [(mask, reason) for mask, reason in masks if mask is not None]
     for each, log in zip(variables, logged, strict=True):
         blank = "not used by the run" if each.of_the_run else f"with no {each.name}"
         tests.append((~np.isnan(each.values), blank))

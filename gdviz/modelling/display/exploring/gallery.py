@@ -9,6 +9,7 @@ from gdviz.core.arrays import Indices, Mask, Vector
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.data.columns import choose_target
 from gdviz.modelling.data.dates import holds_dates
+from gdviz.modelling.data.drawn_rows import drawn_rows
 from gdviz.modelling.display.exploring.bars import Blocks
 from gdviz.modelling.display.exploring.chart import RowChart
 from gdviz.modelling.display.exploring.cloud import Cloud
@@ -93,7 +94,11 @@ def thumbnail(variables: Variables, name: str, target: str, selected: Mask | Non
     """Of the target against a column, or of the target alone."""
     across, up = (variable_of(variables.table.column(each)) for each in (name, target))
     chart = compose(
-        across, None if name == target else up, kept=variables.kept, finest=_THUMBNAIL_CELLS
+        across,
+        None if name == target else up,
+        kept=variables.kept,
+        finest=_THUMBNAIL_CELLS,
+        sample=drawn_rows(variables.table),
     )
     assert chart.rows
     chosen = None if selected is None else chart.rows.reduced(among=selected)

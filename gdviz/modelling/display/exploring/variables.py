@@ -11,6 +11,7 @@ from gdviz.core.expressions.dates import written_date
 from gdviz.core.expressions.table_tokens import MISSING_LEVEL
 from gdviz.modelling.data.columns import target_column
 from gdviz.modelling.data.dates import holds_dates, with_days
+from gdviz.modelling.data.drawn_rows import drawn_part
 from gdviz.modelling.data.kept_rows import kept_rows
 from gdviz.modelling.display.fit_preview import table_rows_of
 from gdviz.modelling.display.ticks import written_number
@@ -21,6 +22,7 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.caching import once_per_object
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
+from gdviz.support.scratch import kept_like
 from gdviz.tables.frames import as_category
 from gdviz.tables.table import Column, Table
 
@@ -112,11 +114,15 @@ def variable_of(column: Column) -> Variable:
         labels = column if column.kind == "category" else _as_labels(column)
         positions, blank = labels.codes.astype(float), (MISSING_LEVEL,) * bool(labels.missing)
         positions[labels.codes < 0] = len(labels.levels)
-        return Variable(column.name, "label", positions, (*labels.levels, *blank))
+        return Variable(
+            column.name, "label", kept_like(labels.codes, positions), (*labels.levels, *blank)
+        )
     low, high, is_whole = _survey(column)
     if is_whole:
         levels = tuple(map(str, range(int(low), int(high) + 1)))
-        return Variable(column.name, "whole", column.numbers - low, levels)
+        return Variable(
+            column.name, "whole", kept_like(column.numbers, column.numbers - low), levels
+        )
     numbers = column.numbers.clip(-LARGEST, LARGEST) if max(-low, high) > LARGEST else None
     return Variable(column.name, "number", column.numbers if numbers is None else numbers)
 
@@ -140,7 +146,7 @@ def run_variable(run: FitRun, name: str, rows: Indices, values: Vector) -> Varia
 
 def predictions(run: FitRun, progress: Progress) -> Predictions:
     dataset = run.problem.dataset
-    designs = [design for design in (dataset.design, dataset.held_out) if design]
+    designs = [drawn_part(x, dataset.table) for x in (dataset.design, dataset.held_out) if x]
     rows = np.concatenate([table_rows_of(design) for design in designs])
     with np.errstate(all="ignore"):
         weights = run.reference.weights(final_theta(run))
@@ -153,7 +159,7 @@ def predictions(run: FitRun, progress: Progress) -> Predictions:
 def _by_row(run: FitRun, rows: Indices, values: Vector) -> Vector:
     by_row = np.full(run.problem.dataset.table.rows, np.nan)
     by_row[rows] = values
-    return by_row
+    return kept_like(run.problem.dataset.design.target, by_row)
 
 
 def _length(column: Column) -> int:

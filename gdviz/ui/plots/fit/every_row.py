@@ -12,6 +12,7 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from gdviz.core.arrays import Indices, Matrix, Vector
+from gdviz.modelling.data.drawn_rows import drawn_rows
 from gdviz.modelling.display.exploring.cloud import FINEST, Cloud, Points
 from gdviz.modelling.display.exploring.variables import LARGEST
 from gdviz.modelling.display.fit_preview import FitPreview
@@ -56,7 +57,8 @@ class EveryRow:
     def at(self, axes: Axes, weights: Vector | None) -> tuple[Points | None, Scored | None]:
         """The places of all the rows and their scores, as far as they are known for this θ."""
         preview, last = axes.preview, self._placed.value
-        if weights is None or not preview.is_sample:
+        lacks_memory = preview.dataset and drawn_rows(preview.dataset.table) is not None
+        if weights is None or not preview.is_sample or lacks_memory:
             self._placed.clear()
             return None, None
         now, rows = weights.tobytes(), (preview.dataset, bool(preview.held.any()))
