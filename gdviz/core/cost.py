@@ -39,6 +39,11 @@ class HessianCost(Cost):
 
 
 class QuadraticCost(HessianCost):
+    @property
+    def is_wide(self) -> bool:
+        """Whether its gradient is quicker without the Hessian."""
+        return False
+
     def hessian(self, theta: Vector) -> Matrix:
         return self.normal_equation[0]
 

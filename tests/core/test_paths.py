@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
+import gdviz
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.chord import Chords
 from gdviz.core.exact.squares.precise_path import precise_fits
@@ -72,3 +73,14 @@ def test_a_triangle_solves_and_multiplies_as_a_full_matrix_does(size):
     assert triangular.solve_products(triangle, right) == approx(np.linalg.solve(products, right))
     rows[:, -1] = rows[:, 0] + 1e-6 * rows[:, -1]
     assert triangular.of_products(rows.T @ rows) is None
+
+
+def test_many_steps_at_once_on_many_terms_are_those_of_a_plain_loop():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(400, 260)), random.normal(size=400)
+    data = {f"x{index}": column for index, column in enumerate(x.T)} | {"y": y}
+    model = gdviz.fit(data, solver="gd", scaling="none", intercept=False, alpha=0.01, max_iter=700)
+    theta = np.zeros(260)
+    for _ in range(700):
+        theta -= 0.01 * (x @ theta - y) @ x / 400
+    assert [term.theta for term in model.terms] == approx(theta, abs=1e-12)

@@ -12,13 +12,17 @@ from gdviz.support.progress import Progress, silent
 
 
 class SummaryCost(RegressionCost, QuadraticCost):
+    @property
+    def is_wide(self) -> bool:
+        return self.size > 2 * len(self.gram_root)
+
     def values(self, thetas: Matrix) -> Vector:
         losses = self.mean_losses(self.training, self.coordinates.weights(thetas), silent)
         return losses + self.penalty.values(thetas)
 
     def gradient(self, theta: Vector) -> Vector:
         root = self.gram_root
-        if self.size > 2 * len(root):
+        if self.is_wide:
             return (root @ theta - self._target) @ root + self.penalty.gradient(theta)
         hessian, right_side = self.normal_equation
         gradient: Vector = hessian.dot(theta) - right_side

@@ -6,6 +6,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import Cost, QuadraticCost
+from gdviz.core.numerics.parallel import check_cancelled
 from gdviz.core.reference import Reference
 from gdviz.core.solvers import rules
 from gdviz.core.solvers.solver import Report, Setup, Solver, follow, stepping
@@ -13,14 +14,18 @@ from gdviz.core.solvers.solver import Report, Setup, Solver, follow, stepping
 _MILD_CONDITION = 100
 _SINGLE_STEPS = 32
 """A power of two."""
-_MOST_TERMS_FOR_MANY_STEPS = 256
+_FEW_TERMS, _MOST_TERMS_FOR_MANY_STEPS = 256, 2500
 _CELLS_AT_ONCE = 4096
 
 
 def _descend(setup: Setup, report: Report) -> None:
     cost, options = setup.cost, setup.options
-    steady = options.schedule == "constant" and cost.size <= _MOST_TERMS_FOR_MANY_STEPS
-    last_single_step = max(options.alpha_changes, default=(0,))[0] + _SINGLE_STEPS
+    wide = isinstance(cost, QuadraticCost) and cost.is_wide
+    most = _FEW_TERMS if wide else _MOST_TERMS_FOR_MANY_STEPS
+    steady = options.schedule == "constant" and cost.size <= most
+    # Getting ready for many steps at once takes as long as a single step for each term.
+    single_steps = _SINGLE_STEPS if cost.size <= _FEW_TERMS else cost.size
+    last_single_step = max(options.alpha_changes, default=(0,))[0] + single_steps
     recent = deque[Vector](maxlen=_SINGLE_STEPS)
     for step, theta in follow(rules.descent, setup):
         report(theta, step)
@@ -28,7 +33,7 @@ def _descend(setup: Setup, report: Report) -> None:
         if step == last_single_step and steady and isinstance(cost, QuadraticCost):
             alpha = options.alpha_at(step)
             # An unstable α would blow up each iterate's rounding apart from its neighbours'.
-            if alpha < _descent_limit(setup):
+            if options.max_iter > step + single_steps and alpha < _descent_limit(setup):
                 _many_steps_at_once(cost, np.array(recent), alpha, step, report)
 
 
@@ -44,6 +49,7 @@ def _many_steps_at_once(
     multiplier, n = alpha * np.eye(cost.size), 1
     while True:
         while n < len(thetas):
+            check_cancelled()
             multiplier, n = 2 * multiplier - multiplier @ hessian @ multiplier, 2 * n
         later = thetas - (thetas @ hessian - right_side) @ multiplier
         step += n

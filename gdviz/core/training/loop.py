@@ -82,7 +82,7 @@ class _Recorder:
         self._holdout: Callable[[Vector], Vector] = holdout or (lambda t: np.full(len(t), np.nan))
         self._thetas: list[Vector] = []
         self._clock: list[tuple[float, float]] = []
-        self._judged, self._batch = 0, 1
+        self._judged, self._batch, self._taken = 0, 1, 0.0
         self._idle, self._resumed = perf_counter(), 0.0
         """The clock less `_idle` is the solver's own time. `_resumed` is that at the last batch."""
 
@@ -125,7 +125,10 @@ class _Recorder:
         self._judged += count
         judging = perf_counter() - started
         taken = float(seconds[-1]) - self._resumed + judging
-        batch = int(count * _SECONDS_PER_BATCH / max(taken, _SECONDS_PER_BATCH / 4)) or 1
+        # The longer a run has been, the less its last batch's needless steps matter.
+        self._taken += taken
+        aim = min(max(self._taken / 8, _SECONDS_PER_BATCH), _MOST_SECONDS_PER_BATCH)
+        batch = int(count * aim / max(taken, aim / 4)) or 1
         self._batch = min(batch, _MOST_STEPS_PER_BATCH, self._max_iter + 1 - self._judged)
         self._idle, self._resumed = idle + judging, float(seconds[-1])
         self.check_cancelled()

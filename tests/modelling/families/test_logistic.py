@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 import gdviz
 from gdviz.core.costs import row_blocks
-from gdviz.core.exact import by_newton
+from gdviz.core.exact import warm_start
 from tests.core.exact import digits, exact_logistic, parameters
 from tests.modelling.synthetic import features_of, regression, scaled, solvers_for, two_classes
 
@@ -34,7 +34,7 @@ HAS_OPTIMUM = {
 @pytest.fixture(autouse=True, params=["as it comes", "as on a large table"])
 def route(request, monkeypatch):
     if request.param == "as on a large table":
-        monkeypatch.setattr(by_newton, "_WORTH_A_WARM_START", 0)
+        monkeypatch.setattr(warm_start, "_DEAR_HESSIAN", 0)
         monkeypatch.setattr(row_blocks, "_MOST_CELLS_KEPT", 0)
 
 
