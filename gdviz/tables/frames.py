@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache, partial
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 NO_OPTIONS = ReadOptions()
 _FLOAT = np.dtype(np.float64)
+_MANY_ROWS, _THREADS = 100_000, 2
 
 
 def from_data(
@@ -64,11 +66,12 @@ def from_data(
     holders = data.values() if isinstance(data, Mapping) else [data] * len(cells)
     specs = column_specs(names, options, expected)
     all_text = cache(partial(_was_read_as_text, specs, cells))
-    for spec, values, holder in zip(specs, cells, holders, strict=True):
-        progress("Typing columns", len(typed) / len(names))
+    rows = len(cells[0])
+
+    def typed_column(spec: ColumnSpec, values: Cells, holder: object) -> tuple[Column, list[str]]:
+        notes: list[str] = []
         if expected is not None and spec.kind is None:
-            typed.append(columns.unread_column(spec.name))
-            continue
+            return columns.unread_column(spec.name), notes
         if spec.kind is None and _are_digits_as_text(values) and not all_text():
             notes.append(columns.note_on_digits(spec.name))
             spec = spec._replace(kind="category")
@@ -79,8 +82,14 @@ def from_data(
             column = _with_blanked_level(column, values, spec.levels, notes, unread)
         if through_pandas and quantity and quantity.unit == "%" and _numbers(values) is not None:
             column = replace(column, numbers=in_percent(spec.name, quantity, column.numbers, notes))
-        typed.append(column.stored(file))
-    rows = len(cells[0])
+        return column.stored(file), notes
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        each = pool.map if rows > _MANY_ROWS and file is None else map
+        for column, own_notes in each(typed_column, specs, cells, holders):
+            progress("Typing columns", len(typed) / len(names))
+            typed.append(column)
+            notes += own_notes
     table = Table(
         "the data",
         rows,
@@ -279,6 +288,9 @@ def _pandas_cells(series: Any) -> Cells:
         return np.asarray(series.dt.tz_localize(None).to_numpy("datetime64[us]"))
     if getattr(series.dtype, "storage", None) == "pyarrow":
         return _polars_cells(pl.Series(series))
+    if series.dtype.name == "category":
+        levels = pl.Series([*map(_spelled, series.cat.categories.tolist()), None], dtype=pl.String)
+        return levels.cast(pl.Categorical).gather(series.cat.codes.to_numpy())
     try:
         codes, distinct = series.factorize()
     except TypeError:
@@ -287,8 +299,7 @@ def _pandas_cells(series: Any) -> Cells:
     if values is not None and (numbers := _numbers(values)) is not None:
         return np.asarray(numbers[codes])
     spellings = pl.Series([*map(_spelled, distinct.tolist()), None], dtype=pl.String)
-    texts = spellings.gather(codes)
-    return texts.cast(pl.Categorical) if series.dtype.name == "category" else texts
+    return spellings.gather(codes)
 
 
 def _equally_long(names: list[str], cells: list[Cells]) -> list[Cells]:
@@ -402,7 +413,22 @@ def _text_column(
     elif spec.kind is None and cells.dtype in (pl.Categorical, pl.Enum):
         spec = spec._replace(kind="category")
     numbers = NumberParser(options, notes, first_row=first_row, unread_rows=unread)
-    return ColumnTyper(options, notes, numbers).column(spec, as_text(cells))
+    typer = ColumnTyper(options, notes, numbers)
+    if (
+        spec.kind == "category"
+        and type(cells) is pl.Series
+        and cells.dtype in (pl.Categorical, pl.Enum)
+    ):
+        # Each level is read once, and the rows follow by their codes.
+        distinct = cells.unique()
+        levels = typer.column(spec, as_text(distinct))
+        own, every = (
+            x.to_physical().cast(pl.Int32).fill_null(-1).to_numpy() for x in (distinct, cells)
+        )
+        recode = np.empty(own.max(initial=0) + 2, np.int32)
+        recode[own] = levels.codes
+        return columns.category_column(spec.name, recode[every], levels.levels)
+    return typer.column(spec, as_text(cells))
 
 
 def _series(cells: Cells) -> pl.Series:

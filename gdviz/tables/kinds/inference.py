@@ -169,10 +169,10 @@ def _is_worth_parsing(spec: ColumnSpec, cells: pl.Series) -> bool:
 
 def _few_words(texts: pl.Series) -> pl.Series | None:
     """The distinct cells of a plain category. Sparing it the other trials halves its time."""
-    if texts.head(_SAMPLE).n_unique() > columns.MAX_LEVELS:
+    if texts.head(_SAMPLE).n_unique() > 0.7 * _SAMPLE:
         return None
     distinct = texts.drop_nulls().unique()
-    if len(distinct) > columns.MAX_LEVELS or 4 * len(distinct) > texts.count():
+    if len(distinct) > _MAX_LEVELS_AS_CATEGORY or 4 * len(distinct) > texts.count():
         return None
     words = [cell for cell in map(str.strip, distinct.to_list()) if shape(cell) != "blank"]
     lettered = all(word[0].isalpha() and shape(word) == "word" for word in words)
