@@ -94,6 +94,10 @@ def write_tables(folder):
     (folder / "empty.csv").touch()
 
 
+def _in_reach(widget):
+    return widget.isVisible() and widget.width() > 0
+
+
 class Monkey:
     def __init__(self, folder, seed, launch, closes=True):
         self.folder, self.random, self._launch = folder, random.Random(seed), launch
@@ -158,7 +162,7 @@ class Monkey:
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def _visible(self, kind):
-        return [w for w in self.app.window.findChildren(kind) if w.isVisible() and w.isEnabled()]
+        return [w for w in self.app.window.findChildren(kind) if _in_reach(w) and w.isEnabled()]
 
     def _some(self, kind):
         found = self._visible(kind)
@@ -187,7 +191,7 @@ class Monkey:
             )
 
     def _menu(self):
-        menus = [m for m in self.app.window.findChildren(QMenu) if m.parentWidget().isVisible()]
+        menus = [m for m in self.app.window.findChildren(QMenu) if _in_reach(m.parentWidget())]
         action = self.random.choice(
             [a for m in menus for a in m.actions() if a.isEnabled() and a.text()]
         )
@@ -252,6 +256,10 @@ class Monkey:
         text, ending = self.random.choice(_SAVED)
         self.app.answer_with(saved=self.folder / f"{self._saved}{ending}")
         self._choose(text)
+        # It is slow to draw.
+        if self.random.random() < 0.05:
+            self._choose("Save the Run as a GIF…")
+            self._check()
 
     def _threshold(self):
         run = self.app.workspace.runs.fit
@@ -389,7 +397,7 @@ def _kinds(base):
 
 
 def main(actions=5000, seed=0):
-    _, errors, readings = QApplication([]), [], []
+    _, errors, readings, said = QApplication([]), [], [], set()
 
     def record(kind, error, trace):
         if not isinstance(error, GdvizError):
@@ -398,7 +406,8 @@ def main(actions=5000, seed=0):
 
     def warn(kind, context, message):
         # The offscreen platform lists what it cannot do.
-        if not message.startswith("This plugin does not"):
+        if not (message in said or message.startswith("This plugin does not")):
+            said.add(message)
             print("Qt:", message, "".join(traceback.format_stack(limit=5)[:-1]), file=sys.stderr)
 
     sys.excepthook = record

@@ -31,7 +31,8 @@ _MARGIN = 6
 
 
 def plots_in(view: QWidget) -> list[Panel]:
-    return [panel for panel in view.findChildren(Panel) if panel.isVisible()]
+    """Those on show, and not squeezed to nothing."""
+    return [x for x in view.findChildren(Panel) if x.isVisible() and x.width() > 4 * _MARGIN]
 
 
 class Figure:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, QUrl
+from PySide6.QtCore import QBuffer, QEventLoop, QMarginsF, QRectF, QSizeF, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QFont,
@@ -33,6 +33,8 @@ _MOST_ROWS_KEPT_TOGETHER = 12
 
 def report_pdf(blocks: list[Block]) -> bytes:
     blocks = [x for x in blocks if not (isinstance(x, Words) and x.style == "folded")]
+    # A document's layout starts timers, and Qt warns of that on a thread that never had a loop.
+    QEventLoop()
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)

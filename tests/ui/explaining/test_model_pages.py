@@ -160,10 +160,11 @@ def test_predict_starts_from_a_real_row_and_says_why(fit, tmp_path):
     assert cells(app.click(view.reset) and view.inputs, "Value ✎")[0] == area
 
 
-def test_a_report_is_saved_from_the_menu_in_either_form(fit, tmp_path):
+def test_a_report_is_saved_from_the_menu_in_either_form(fit, tmp_path, qtlog):
     app = fit()
     app.tab("Model")
     for name, start in (("a.html", b"<!DOCTYPE html>"), ("a.pdf", b"%PDF")):
         app.answer_with(saved=tmp_path / name).menu("Save a Report…")
         assert (tmp_path / name).read_bytes().startswith(start)
         assert says(app.window.notice).endswith(f"Saved {name}.")
+    assert not [record for record in qtlog.records if "Timer" in record.message]

@@ -18,6 +18,12 @@ def words(path):
     return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
 
 
+def test_plots_that_are_squeezed_to_nothing_give_no_empty_figure(trained, tmp_path):
+    trained.tab("Scalings").setFixedWidth(1)
+    trained.settle().answer_with(saved=tmp_path / "view.png").menu(SAVE_VIEW)
+    assert "shows no plots" in says(trained.window.notice) and not (tmp_path / "view.png").exists()
+
+
 def test_a_saved_plot_says_what_it_shows(trained, tmp_path):
     trained.workspace.editor.change(solver="momentum", alpha=0.25, momentum=0.5, lam=3.0)
     plot = trained.settle().tab("Descent").contour
