@@ -5,6 +5,7 @@ than their kink, and heads for that quadratic's minimum. An xⱼ that reaches ze
 there. It ends when the optimality conditions hold to rounding.
 """
 
+import math
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -21,7 +22,7 @@ _VERIFIED = 1e-11
 _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e10
 # Along dependent columns this leaves a step so long that some xⱼ reaches zero, which parts them.
 _ROOT_OF_LEAST_CURVATURE = 1e-10
-_FEWEST_ENTERING = 10
+_FEWEST_ENTERING, _FEWEST_SWAPPED = 10, 5
 _SPARE_ROUNDS = 100
 _MANY_FREE = 300
 # Columns in use to a row, from which it pays to solve for the residuals.
@@ -63,7 +64,11 @@ class ActiveSet:
                 x = improved(columns, x, slope, l1, np.maximum(l2, _LEAST_RIDGE))
                 shortcuts -= 1
                 continue
-            free = np.append(used, _entering(excess, used))
+            most = max(len(used) // 4, _FEWEST_ENTERING)
+            if not l2.any():
+                # More columns than rows would be dependent, which takes longer to sort out.
+                most = min(most, max((rows - 2 - len(used)) // 2, _FEWEST_SWAPPED))
+            free = np.append(used, _entering(excess, used, most))
             x[free] = self._step(free, x[free], signs[free], pull[free], l2[free])
         return Solution(x / size, slope * size, bool((excess <= _VERIFIED * rounding).all()))
 
@@ -87,7 +92,7 @@ class ActiveSet:
         return self._columns @ self._columns.T
 
 
-def _entering(excess: Vector, used: Indices) -> Indices:
+def _entering(excess: Vector, used: Indices, most: int) -> Indices:
     """The steepest few zeros. One that ties with an earlier xⱼ, as a copy of it does, waits."""
     steep = excess > 0
     steep[used] = False
@@ -96,7 +101,7 @@ def _entering(excess: Vector, used: Indices) -> Indices:
     rivals = np.append(used, np.flatnonzero(steep))
     shares = (excess[rivals] / excess.max()).astype(np.float32)
     firsts = np.unique(-shares, return_index=True)[1]
-    return rivals[firsts[firsts >= len(used)][: max(len(used) // 4, _FEWEST_ENTERING)]]
+    return rivals[firsts[firsts >= len(used)][:most]]
 
 
 def _inverse_root(hessian: Matrix, columns: Matrix, l2: Vector) -> Matrix:
@@ -112,8 +117,8 @@ def _inverse_root(hessian: Matrix, columns: Matrix, l2: Vector) -> Matrix:
 def _descend(x: Vector, signs: Vector, slope: Vector, root: Matrix) -> Vector:
     """Newton's step, which bends wherever an xⱼ would change its sign."""
     whitened, moving = slope @ root, np.ones(len(x))
-    held = np.empty((0, len(x)))
-    while True:
+    taken = np.empty((len(x), len(x)))
+    for count in range(len(x)):
         step = -(root @ whitened) * moving
         crossing = (signs * (x + step) < 0).nonzero()[0]
         if not len(crossing):
@@ -124,10 +129,14 @@ def _descend(x: Vector, signs: Vector, slope: Vector, root: Matrix) -> Vector:
         x[first] = 0.0
         x[signs * x < 0] = 0.0
         # Holding xⱼ still takes one direction out of the root, which spares a new factorisation.
-        direction = root[first]
-        for _ in range(2):
-            direction = direction - (held @ direction) @ held
-        held, moving[first] = np.vstack([held, direction / np.sqrt(direction @ direction)]), 0.0
-        for _ in range(2):
-            whitened = whitened - (held @ whitened) @ held
-        whitened *= 1 - share
+        direction = _across(root[first], taken[:count])
+        taken[count], moving[first] = direction / math.sqrt(direction.dot(direction)), 0.0
+        whitened = (1 - share) * _across(whitened, taken[: count + 1])
+    return x
+
+
+def _across(vector: Vector, orthonormal: Matrix) -> Vector:
+    """Without its parts along these rows. The second time takes out the rounding of the first."""
+    for _ in range(2):
+        vector = vector - orthonormal.dot(vector).dot(orthonormal)
+    return vector
