@@ -110,6 +110,9 @@ def test_of_two_copies_the_first_is_used_and_the_choice_is_said_to_be_open():
     assert model.coefficients["x0"] and not model.coefficients["x5"]
     assert any("x0 and x5. Many coefficients fit equally well" in note for note in model.notes)
     assert not gdviz.fit(table("wide"), "y", lam=12, l1_ratio=1).notes
+    for seed in range(60):
+        model = gdviz.fit(table("dependent", seed=seed), "y", lam=1 + seed % 12, l1_ratio=1)
+        assert model.outcome == "converged" and not model.coefficients["x5"]
 
 
 @pytest.mark.parametrize("task", ["linear", "logistic"])

@@ -68,7 +68,13 @@ class ActiveSet:
             if not l2.any():
                 # More columns than rows would be dependent, which takes longer to sort out.
                 most = min(most, max((rows - 2 - len(used)) // 2, _FEWEST_SWAPPED))
-            free = np.append(used, _entering(excess, used, most))
+            entering = _entering(excess, used, most)
+            # Rounding alone must not bring in a copy of a column that is in use.
+            gaps = np.abs(excess[entering, None] - excess[used]).min(axis=1, initial=np.inf)
+            entering = entering[gaps > _ROUNDING_OF_A_SLOPE * rounding[entering]]
+            if not len(entering) and excess[used].max(initial=0.0) <= 0:
+                break
+            free = np.append(used, entering)
             x[free] = self._step(free, x[free], signs[free], pull[free], l2[free])
         return Solution(x / size, slope * size, bool((excess <= _VERIFIED * rounding).all()))
 
