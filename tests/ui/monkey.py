@@ -157,8 +157,11 @@ class Monkey:
         app.workspace.cancelling.by_user()
         for dialog in self._visible(QDialog):
             dialog.reject()
-        app.settle().window.opener.example("houses")
-        app.settle().discard()
+        # A lesson that has no table takes the first as its own.
+        for _ in range(2):
+            app.settle().window.opener.example("houses")
+            if app.settle() and self._visible(QDialog):
+                app.discard()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def _visible(self, kind):

@@ -12,6 +12,7 @@ SPEEDS = (0, 1, 3, 10, 30, 100, 1000, 10_000)
 
 _PACED_SECONDS = 4.0
 _SLOW_STEPS = 6
+_FRAME_MILLISECONDS, _SPARING_MILLISECONDS = 16, 200
 
 
 class Playback(QObject):
@@ -30,7 +31,9 @@ class Playback(QObject):
         self.position: float = END
         self.playing = False
         self._clock = QElapsedTimer()
-        self._frames = QTimer(self, interval=16, timerType=Qt.TimerType.PreciseTimer)
+        self._frames = QTimer(
+            self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer
+        )
         self._frames.timeout.connect(self._frame)
         self._shown = -1
 
@@ -72,6 +75,12 @@ class Playback(QObject):
             self._clock.start()
             self._frames.start()
         self._announce()
+
+    def spare(self, sparing: bool) -> None:
+        """Draw few frames, at the same speed. Jobs wait for every frame that is drawn."""
+        interval = _SPARING_MILLISECONDS if sparing else _FRAME_MILLISECONDS
+        if interval != self._frames.interval():
+            self._frames.setInterval(interval)
 
     def close(self) -> None:
         self._frames.stop()

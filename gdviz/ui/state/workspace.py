@@ -48,6 +48,7 @@ class Workspace(QObject):
         self.author = LessonAuthor(document, display, trainer, playback, self.lesson, messages)
         self.throttled = Throttled(self, document, runs, trainer)
         worker.failed.connect(messages.complain)
+        worker.busy_changed.connect(self._make_way_for_files)
         runs.unlisted_changed.connect(playback.moved)
         document.settings_edited.connect(self._follow_settings)
         cancelling.requested.connect(self._stop_training)
@@ -63,6 +64,9 @@ class Workspace(QObject):
         self.cancelling.for_new_settings()
         self.messages.notice.emit(None)
         self.controls.follow_settings()
+
+    def _make_way_for_files(self) -> None:
+        self.playback.spare("load" in self.worker.jobs or bool(self.worker.writing))
 
     def _stop_training(self) -> None:
         if self.trainer.busy:

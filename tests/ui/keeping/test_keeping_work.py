@@ -170,6 +170,15 @@ def test_a_drag_undoes_as_one(trained, monkeypatch):
     )
 
 
+def test_playing_draws_fewer_frames_only_while_a_file_is_written(trained, flats, tmp_path, gate):
+    frames = trained.playback.findChild(QTimer)
+    usual = frames.interval()
+    trained.answer_with(flats[0], tmp_path / "scored.csv").tab("Predict").score.click()
+    assert frames.interval() > 10 * usual
+    gate.set()
+    assert trained.settle() and frames.interval() == usual
+
+
 def test_a_second_file_waits_for_the_first(trained, flats, tmp_path, gate):
     view, out = trained.tab("Predict"), tmp_path / "out"
     out.mkdir()
