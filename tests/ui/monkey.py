@@ -141,7 +141,9 @@ class Monkey:
         QApplication.processEvents()
         shown = (widget for widget in QApplication.allWidgets() if isinstance(widget, _PARTS))
         self.seen |= {type(widget).__name__ for widget in shown if widget.isVisible()}
-        for dialog in self._visible(QDialog):
+        for index, dialog in enumerate(self._visible(QDialog)):
+            # A name that is taken would bring up a question that blocks.
+            self.app.answer_with(pick(files), self.folder / f"{self._saved}-{index}")
             pick(dialog.findChildren(QAbstractButton)).click()
         # A running event loop would do this.
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
