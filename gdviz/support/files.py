@@ -61,7 +61,7 @@ def _drafting(draft: Path) -> Iterator[BinaryIO]:
         with open(draft, "xb", opener=partial(os.open, mode=_OWNER_ONLY)) as stream:
             yield stream
         return
-    with open(unnamed, "wb") as stream:
+    with os.fdopen(unnamed, "wb") as stream:
         yield stream
         # Without a descriptor, Python would link to the link.
         os.link(f"/proc/self/fd/{unnamed}", draft, src_dir_fd=unnamed)
