@@ -27,7 +27,7 @@ class Piece(NamedTuple):
 
 
 def stored_piece(cells: pl.Series, file: ScratchFile) -> Piece:
-    cells.alias("").to_frame().write_ipc(packed := io.BytesIO(), compression="lz4")
+    cells.alias("").to_frame().write_ipc(packed := io.BytesIO())
     stored = file.store(np.frombuffer(packed.getbuffer(), np.uint8))
     return Piece(len(cells), size_of(cells), partial(_unpacked, stored))
 

@@ -90,4 +90,12 @@ JOBS = {
     "window-improve": Job("window", features.improve, {"medium": within(1.5)}),
     "scale-time": Job("command line", scale.time_growth, {"tall": within(12)}, by_default=False),
     "scale-memory": Job("command line", scale.peak_memory, {"tall": within(2)}, by_default=False),
+    "capped-fit": Job("command line", scale.capped_fit, {"tall": within(2)}, by_default=False),
+    "capped-logistic": Job(
+        "command line", scale.capped_logistic, {"tall": within(2)}, by_default=False
+    ),
+    "capped-window": Job("window", scale.capped_window, {"tall": within(2)}, by_default=False),
+    "predict-memory": Job(
+        "command line", scale.predict_memory, {"tall": within(1.2)}, by_default=False
+    ),
 }

@@ -11,9 +11,14 @@ from polars.testing import assert_frame_equal
 from pytest import approx
 
 import gdviz
+from gdviz.modelling.data import drawn_rows
+from gdviz.modelling.display.exploring.composing import chart_of
+from gdviz.modelling.display.exploring.variables import Variables
 from gdviz.modelling.models.scored_file import write_scored
 from gdviz.modelling.models.scoring import Extras, score_file
+from gdviz.modelling.settings import Settings
 from gdviz.support import limits, scratch
+from gdviz.support.progress import silent
 from gdviz.tables import disk_series
 from gdviz.tables.formats import sources
 from gdviz.tables.reading import read_table
@@ -148,3 +153,12 @@ def test_late_cells_settle_the_columns_of_every_batch(shrink, tmp_path):
     found = pl.read_parquet(tmp_path / "out.parquet")
     assert found.dtypes == [pl.Int64, pl.Float64, pl.String, pl.Int64, pl.String, pl.Float64]
     assert found.height == 4_001 and found.row(-1) == (1, 2.5, "three", 4, "unnamed", approx(3))
+
+
+def test_charts_draw_a_sample_and_say_so(files, shrink, monkeypatch):
+    shrink()
+    monkeypatch.setattr(drawn_rows, "_SAMPLE", 100)
+    table = read_table(files / "t.parquet")
+    chart = chart_of(Variables(table, Settings()), "x", "y", "town", (False, False), silent)
+    assert chart.caption.startswith("100 of 900 rows") and "lack of memory" in chart.caption
+    assert chart.rows.xs.tolist() == messy_frame()["x"].gather(chart.rows.rows).to_list()

@@ -12,6 +12,7 @@ from gdviz.modelling.data.kept_rows import row_numbers
 from gdviz.modelling.display.exploring.variables import Variable
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
+from gdviz.support.scratch import kept_like
 from gdviz.tables.kinds.columns import IDENTIFIER
 from gdviz.tables.table import Column, Table
 
@@ -48,10 +49,11 @@ def describe_row(
 
 def row_order(table: Table, name: str, descending: bool, first: Mask | None) -> Indices:
     """Positions by a column, if one is named, with blanks last. Rows that are `first` lead."""
-    order = np.arange(table.rows)
     if name:
         keys = _sort_keys(table.column(name))
-        order = np.argsort(-keys if descending else keys, kind="stable")
+        order = kept_like(keys, np.argsort(-keys if descending else keys, kind="stable"))
+    else:
+        order = np.arange(table.rows)
     return order if first is None else np.append(order[first[order]], order[~first[order]])
 
 
