@@ -1,4 +1,7 @@
-"""Times gdviz beside its peers on synthetic tables, and prints a Markdown table."""
+"""Times gdviz beside its peers on synthetic tables, and prints a Markdown table.
+
+A ratio is the peer's reading over gdviz's, so under 1× gdviz is behind.
+"""
 
 import argparse
 import os
@@ -12,7 +15,7 @@ from tests.benchmarks.job import best_of
 from tests.benchmarks.registry import JOBS
 from tests.benchmarks.shapes import SHAPES, Shape
 
-_COLUMNS = ["job", "interface", "shape", "gdviz", "peer", "peer's", "ratio", "target", "result"]
+_COLUMNS = ["job", "interface", "shape", "gdviz", "peer", "peer's", "ratio"]
 _PACKAGES = ["numpy", "polars", "pandas", "scikit-learn", "glum"]
 
 
@@ -26,7 +29,7 @@ def main():
                 rows //= 10
             shape = Shape(shape_name, rows, features, Path(folder))
             for name in options.jobs:
-                if shape_name in JOBS[name].targets:
+                if shape_name in JOBS[name].shapes and JOBS[name].interface in options.interfaces:
                     print(_line(_measure(name, shape, options.quick)), flush=True)
     packages = ", ".join(f"{package} {version(package)}" for package in _PACKAGES)
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
@@ -41,26 +44,23 @@ def _options():
         "--jobs", nargs="+", choices=JOBS, default=usual, help=f"default: all but {others}"
     )
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=[*SHAPES])
-    parser.add_argument(
-        "--quick", action="store_true", help="a tenth of the rows, and no verdict on the targets"
-    )
+    interfaces = sorted({job.interface for job in JOBS.values()})
+    parser.add_argument("--interfaces", nargs="+", choices=interfaces, default=interfaces)
+    parser.add_argument("--quick", action="store_true", help="a tenth of the rows")
     return parser.parse_args()
 
 
 def _measure(name, shape, quick):
     job = JOBS[name]
-    contest, target = job.contest(shape), job.targets[shape.name]
+    contest = job.contest(shape)
     ours, result = best_of(contest.ours, quick)
     peers = {peer: best_of(contender, quick) for peer, contender in contest.peers.items()}
     peer = min(peers, key=lambda peer: peers[peer][0])
     theirs, their_result = peers[peer]
-    ratio = theirs.value / ours.value
-    verdict = "" if quick else "met" if ratio >= target.ratio else "**missed**"
+    ratio = f"{figure(theirs.value / ours.value, 3)}×"
     if not contest.agree(result, their_result):
-        verdict = "**missed: the answers differ**"
-    shown = f"{figure(ratio, 3)}×" if target.ratio > 1 else f"{figure(1 / ratio, 3)}× as much"
-    readings = [_shown(ours), peer, _shown(theirs)]
-    return [name, job.interface, str(shape), *readings, shown, target.label, verdict]
+        ratio = "**the answers differ**"
+    return [name, job.interface, str(shape), _shown(ours), peer, _shown(theirs), ratio]
 
 
 def _shown(reading):

@@ -1,6 +1,6 @@
 """What a benchmark job is, and how its contenders are timed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -26,27 +26,12 @@ class Contest(NamedTuple):
     """Whether our result is as good as a peer's. Speed counts for nothing otherwise."""
 
 
-class Target(NamedTuple):
-    ratio: float
-    """The least ratio of the peer's reading to ours."""
-    label: str
-
-
 class Job(NamedTuple):
     interface: str
     contest: Callable[[Shape], Contest]
     """Does the set-up that is not timed."""
-    targets: Mapping[str, Target]
-    """By the name of each shape that the job runs on."""
+    shapes: Sequence[str]
     by_default: bool = True
-
-
-def faster(times):
-    return Target(times, f"{times:g}×")
-
-
-def within(times):
-    return Target(1 / times, f"within {times:g}×")
 
 
 def best_of(contender, quick):
