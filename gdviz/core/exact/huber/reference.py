@@ -81,8 +81,8 @@ class HuberReference(RowsReference):
         """Each θ of the search with a new lowest cost, and its last."""
         lowest, held = np.inf, None
         for theta in search.thetas(self._loss.delta):
-            losses = self._loss.values(search.residuals, np.zeros(1))
-            value = float(losses.mean() + self.cost.penalty.values(theta))
+            mean = self._loss.values(search.residuals, np.zeros(1)).mean()
+            value = float(mean + self.cost.penalty.values(theta))
             held = None if value < lowest else (theta, value)
             if value < lowest:
                 lowest = value

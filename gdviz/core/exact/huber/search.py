@@ -25,6 +25,7 @@ _LEVEL = 1e-12
 # Of δ, a slope or a move of a score.
 _NEGLIGIBLE = 1e-9
 _ROWS_FOR_A_MEDIAN = 10_000
+_BLOCK_ROWS = 2**15
 
 
 class Search:
@@ -71,19 +72,18 @@ class Search:
         noise = _NEGLIGIBLE * delta
         for index in range(_MOST_STEPS + 5 * len(self._directions)):
             self._progress("Finding the optimum", 1 - 0.8**index)
-            slopes, inside = np.clip(self.residuals, -delta, delta), np.abs(self.residuals) <= delta
-            gradient = self._gradient(slopes)
+            inside = np.abs(self.residuals) <= delta
+            gradient = self._gradient(np.clip(self.residuals, -delta, delta))
             step, slide = _newton_step(self._hessian(inside), gradient)
             sliding = np.linalg.norm(slide) > noise
             newton = not sliding or np.linalg.norm(slide) < np.linalg.norm(gradient) / 10
             step = step if newton else slide
             moves = self._scores(step @ self._in_weights)
-            # How far the rows' slopes end from what the quadratic piece predicts.
-            missed = np.clip(self.residuals + moves, -delta, delta) - slopes - moves * inside
-            exact = np.abs(missed).sum() <= noise * max(inside.sum() / len(step), 1)
+            exact = self._missed(moves, inside, delta) <= noise * max(inside.sum() / len(step), 1)
             self.arrived = bool(exact and not sliding)
             length = 1.0 if exact and newton else self._line_search(step, moves, delta)
-            self._move(length * step, length * moves)
+            self._move(length * step, np.multiply(moves, length, out=moves))
+            del moves
             yield self.theta
             if self.arrived or not length:
                 return
@@ -96,11 +96,21 @@ class Search:
         values, axes = np.linalg.eigh(hessian)
         return np.asarray(axes.T[values <= _LEVEL * values[-1]] @ self._in_theta)
 
+    def _missed(self, moves: Vector, inside: Mask, delta: float) -> float:
+        """How far the rows' slopes end from what the quadratic piece predicts."""
+        total = 0.0
+        for start in range(0, len(moves), _BLOCK_ROWS):
+            rows = slice(start, start + _BLOCK_ROWS)
+            residuals, moved = self.residuals[rows], moves[rows]
+            change = np.clip(residuals + moved, -delta, delta) - np.clip(residuals, -delta, delta)
+            total += float(np.abs(change - moved * inside[rows]).sum())
+        return total
+
     def _extrapolate(self, before: float, delta: float) -> None:
         """Until a row crosses it, the optimum moves in a straight line as δ shrinks."""
-        scores = self.residuals + self._targets
+        largest = np.abs(self.residuals + self._targets).max()
         # The residuals are carried along, so that a δ below their rounding error can be solved for.
-        if EPSILON * np.abs(scores).max() < 1e-6 * delta:
+        if EPSILON * largest < 1e-6 * delta:
             self.residuals = self._scores(self.weights) - self._targets
         inside = np.abs(self.residuals) <= before
         gradient = self._gradient(np.where(inside, self.residuals, np.sign(self.residuals) * delta))
@@ -114,7 +124,8 @@ class Search:
         change, penalty = step @ self._in_theta, self._cost.penalty
 
         def slope(length: float) -> float:
-            pulls = np.clip(self.residuals + length * moves, -delta, delta)
+            pulls = length * moves
+            np.clip(np.add(self.residuals, pulls, out=pulls), -delta, delta, out=pulls)
             of_penalty = change @ penalty.gradient(self.theta + length * change)
             return float(np.einsum("i,i", pulls, moves) / len(moves) + of_penalty) / delta
 
@@ -133,8 +144,13 @@ class Search:
         self.residuals += moves
 
     def _scores(self, weights: Vector) -> Vector:
-        parts = self._cost.blocks.with_positions(lambda terms, _: weights @ terms, self._progress)
-        return np.concatenate(list(parts))
+        scores = np.empty(len(self._targets))
+
+        def work(terms: Matrix, span: slice) -> None:
+            scores[span] = weights @ terms
+
+        list(self._cost.blocks.with_positions(work, self._progress))
+        return scores
 
     def _gradient(self, slopes: Vector) -> Vector:
         parts = self._cost.blocks.with_positions(
