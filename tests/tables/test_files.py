@@ -206,7 +206,7 @@ def test_limit_on_packing(read, monkeypatch):
 
 @pytest.mark.usefixtures("small_blocks")
 def test_too_many_rows_even_for_the_disk(read, monkeypatch):
-    monkeypatch.setattr(limits, "_free_memory", lambda: 2**10)
+    monkeypatch.setattr(limits, "_free_memory", lambda: 2**15)
     monkeypatch.setattr(limits, "_TOO_SMALL_TO_ASK", 0)
     with pytest.raises(GdvizError, match=r"Even from disk.* rows needs about .* GB"):
         read(LONG)
