@@ -157,6 +157,16 @@ def test_other_fits_are_those_of_dense_blocks(request, options):
     assert sparse.cv_metrics == approx(dense.cv_metrics, abs=1e-5)
 
 
+def test_a_dependence_names_the_column_that_the_levels_give():
+    frame = shops(levels=120).assign(
+        region=lambda f: "region " + f.shop.str[-1].isin([*"012"]).astype(str)
+    )
+    model = gdviz.fit(frame, "y", features=["shop", "region"])
+    assert any(
+        "dependent: 84 terms of shop and region=region True." in note for note in model.notes
+    )
+
+
 def test_an_unseen_level_or_a_blank_leaves_a_row_without_a_prediction(always_sparse):
     frame = shops()
     model = gdviz.fit(frame, "y", features=["shop"], terms=["spline(age, 5)*size", "month(when)"])

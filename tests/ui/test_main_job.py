@@ -83,6 +83,18 @@ def test_pause_resume_and_stop(endless):
     assert endless.run.outcome == "stopped" and "Stopped after" in says(endless.window.verdict)
 
 
+def test_a_slow_run_offers_the_exact_solver_while_it_trains(app, tmp_path):
+    x = np.random.default_rng(0).normal(size=(60_000, 20))
+    table = np.column_stack([x, x[:, 0] + x[::-1, 1] > 0])
+    names = ",".join([*(f"x{index}" for index in range(20)), "y"])
+    np.savetxt(path := tmp_path / "tall.csv", table, "%.3f", ",", header=names, comments="")
+    app.open(path).workspace.editor.change(alpha=1e-6, max_iter=10**7)
+    app.settle().sidebar.train.click()
+    until(lambda: "Steps are slow" in says(app.window.verdict))
+    app.press(app.window.verdict, "Solve exactly")
+    assert (app.run.solver_name, app.run.outcome) == ("newton", "converged")
+
+
 def test_closing_in_mid_run(endless):
     endless.window.close()
     endless.reply("Discard")

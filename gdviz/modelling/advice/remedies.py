@@ -23,6 +23,7 @@ from gdviz.support.progress import Progress
 from gdviz.support.words import figure
 
 _MOST_STEPS_TO_SUGGEST = 1_000_000
+_CELLS_OF_A_SLOW_STEP = 1_000_000
 
 
 class Remedy(NamedTuple):
@@ -36,8 +37,6 @@ def remedies(study: Study, run: FitRun, progress: Progress) -> list[Remedy]:
     if run.outcome == "converged":
         faster = _faster_alpha(run, progress)
         return [_use_alpha(settings, faster)] if faster else []
-    exact = exact_solver(type(run.cost))
-    exactly = solved_exactly(settings)
     if not run.reference.optimum.exists:
         return [_penalise(study, run, settings, progress)]
 
@@ -54,9 +53,26 @@ def remedies(study: Study, run: FitRun, progress: Progress) -> list[Remedy]:
             0 if remedy.settings.max_iter == settings.max_iter else int(remedy.settings.max_iter)
         )
     )
-    if len(found) < 2 and run.solver_name != exact:
-        found.append(Remedy(f"Solve exactly ({SOLVERS[exact].label})", exactly))
+    if len(found) < 2 and run.solver_name != exact_solver(type(run.cost)):
+        found.append(_solve_exactly(run))
     return found
+
+
+def shortcuts(run: FitRun) -> list[Remedy]:
+    """For a run that is still training, if its steps are so slow that it may take minutes."""
+    slow = max(run.cost.rows_read, run.cost.size) * run.cost.size > _CELLS_OF_A_SLOW_STEP
+    return (
+        [_solve_exactly(run)]
+        if slow and run.reference.optimum.exists and not run.solver.is_exact
+        else []
+    )
+
+
+def _solve_exactly(run: FitRun) -> Remedy:
+    label = SOLVERS[exact_solver(type(run.cost))].label
+    return Remedy(
+        f"Solve exactly ({label})", solved_exactly(run.settings.changed(alpha_changes=()))
+    )
 
 
 def model_remedies(run: FitRun, appraisal: Appraisal) -> list[Remedy]:

@@ -1,5 +1,6 @@
 """A dataset under one scaling and one penalty: a single cost function."""
 
+from collections import Counter
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -22,6 +23,8 @@ from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
+
+_MOST_LEVELS_NAMED = 10
 
 
 class AddedPenalty(NamedTuple):
@@ -75,7 +78,7 @@ class Problem(Objective):
             )
         if not len(reference.dependent) or reference.numerically_singular:
             return notes
-        names = listed([dataset.term_names[i] for i in reference.dependent], most=40)
+        names = listed(_by_source(dataset, reference.dependent.tolist()), most=40)
         smooth, many = self.cost.is_smooth, self.cost.size > dataset.training.count
         wide = "There are more terms than rows. " if smooth and many else ""
         reported = (
@@ -197,6 +200,19 @@ def penalty_factors(frame: ModelFrame, settings: Settings, strict: bool = True) 
             names = list(dict.fromkeys([*formulas, *frame.term_names]))
             raise GdvizError(f"There is no term “{term}” to weight. The terms are {listed(names)}.")
     return factors
+
+
+def _by_source(frame: ModelFrame, terms: list[int]) -> list[str]:
+    """Their names. Many of one column's or formula's are counted, so that the others show."""
+    names, sources = frame.predictors.names, [frame.design.terms[term] for term in terms]
+    counts = Counter(inputs[0] for inputs, level in sources if level is not None)
+    written = (
+        f"{counts[inputs[0]]:,} terms of {names[inputs[0]]}"
+        if level is not None and counts[inputs[0]] > _MOST_LEVELS_NAMED
+        else frame.term_names[term]
+        for term, (inputs, level) in zip(terms, sources, strict=True)
+    )
+    return list(dict.fromkeys(written))
 
 
 def _squeezed(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from gdviz.modelling.advice.remedies import shortcuts
 from gdviz.modelling.display.labels import in_symbols_of, run_name
 from gdviz.modelling.settings import Settings
 from gdviz.ui.state.messages.notice import Notice, Tone
@@ -14,6 +15,7 @@ _INVITATION = (
     "Press Train. Each step moves θ downhill on the map of the cost, from the start ○ toward "
     "the optimum ★, and the error falls as it goes."
 )
+_SLOW = "Steps are slow on a problem of this size. The optimum is already known."
 _QUESTION = "What do the plots say?"
 
 
@@ -51,7 +53,13 @@ class VerdictBar(Banner):
             fork = ", or change α to go on from here with it" if forks else ""
             self.post(Notice(f"Paused. Step with ← and →{fork}."))
         elif state is State.TRAINING or (playback.playing and not comparing):
-            self.post(Notice(f"Training: {run_name(run)}.    {in_symbols_of(run, run.formula)}"))
+            fit, text = workspace.runs.fit, f"Training: {run_name(run)}."
+            is_free = state is State.TRAINING and display.views.controls is None
+            if quicker := shortcuts(fit) if fit and is_free else []:
+                choices = [(label, partial(self._cure, cure)) for label, cure in quicker]
+                self.post(Notice(f"{text} {_SLOW}", choices=choices))
+            else:
+                self.post(Notice(f"{text}    {in_symbols_of(run, run.formula)}"))
         elif "verdict" in display.views.hidden:
             self.post(Notice(f"The run has ended. {_QUESTION}"))
         elif judgement.text:

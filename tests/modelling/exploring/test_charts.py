@@ -167,6 +167,16 @@ def test_strength_sees_curves_and_is_the_same_measure_for_levels():
     assert ranking.caption.endswith(": k.")
 
 
+def test_the_strength_of_a_date_sees_its_weekday():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=2000)})
+    frame["y"] = (frame.day.dt.day_of_week > 4) + random.normal(size=2000)
+    peer = sm.OLS.from_formula("y ~ C(day.dt.day_of_week)", frame).fit().rsquared_adj
+    assert rank_columns(Variables(from_data(frame), Settings()), silent).strengths["day"] == approx(
+        peer
+    )
+
+
 def test_the_strength_for_classes_is_goodman_and_kruskals_tau():
     frame = HOMES.assign(size=pd.qcut(HOMES.area, 3, labels=["s", "m", "l"]).astype(str))
     frame["band"] = pd.qcut(HOMES.price, 4, labels=list("abcd")).astype(str)

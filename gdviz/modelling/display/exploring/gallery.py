@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Indices, Mask, Vector
+from gdviz.core.expressions.dates import DATE_PARTS
+from gdviz.core.expressions.table_tokens import CALENDAR
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.data.columns import choose_target
 from gdviz.modelling.data.dates import holds_dates
@@ -70,7 +72,8 @@ def rank_columns(variables: Variables, progress: Progress) -> Ranking:
 def strength(variable: Variable, targets: Vector, are_classes: bool) -> float:
     """Adjusted R² of the target's mean in each level or bin, or of a line if that is higher.
 
-    Blanks are a group of their own. The variance of classes is that of their indicators.
+    A date may be grouped by its month, weekday or hour. Blanks are a group of their own.
+    The variance of classes is that of their indicators.
     """
     values, blank = variable.values, np.isnan(variable.values)
     if variable.levels or blank.all():
@@ -84,6 +87,9 @@ def strength(variable: Variable, targets: Vector, are_classes: bool) -> float:
         groups = np.where(blank, len(cuts) + 1, np.searchsorted(cuts, values, "right"))
     with np.errstate(all="ignore"):
         found = [_between_groups(groups, targets, are_classes)]
+        if variable.kind == "date":
+            cycles = (np.nan_to_num(DATE_PARTS[part](values) + 1) for part in CALENDAR)
+            found += [_between_groups(x.astype(np.intp), targets, are_classes) for x in cycles]
         if variable.kind != "label" and not are_classes and np.count_nonzero(~blank) > 2:
             filled = np.where(blank, values[~blank].mean(), values)
             found.append(_adjusted(np.corrcoef(filled, targets)[0, 1] ** 2, len(values), 2))
