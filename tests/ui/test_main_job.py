@@ -89,7 +89,6 @@ def test_a_slow_run_offers_the_exact_solver_while_it_trains(app, tmp_path):
     names = ",".join([*(f"x{index}" for index in range(20)), "y"])
     np.savetxt(path := tmp_path / "tall.csv", table, "%.3f", ",", header=names, comments="")
     app.open(path).workspace.editor.change(alpha=1e-6, max_iter=10**7)
-    app.settle().sidebar.train.click()
     until(lambda: "Steps are slow" in says(app.window.verdict))
     app.press(app.window.verdict, "Solve exactly")
     assert (app.run.solver_name, app.run.outcome) == ("newton", "converged")

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from gdviz.core.arrays import EPSILON, Mask, Matrix, Vector
+from gdviz.core.arrays import EPSILON, Mask, Matrix, TermMatrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.newton import first_directions
 from gdviz.core.exact.squares.ridge import RidgeFit
@@ -146,7 +146,7 @@ class Search:
     def _scores(self, weights: Vector) -> Vector:
         scores = np.empty(len(self._targets))
 
-        def work(terms: Matrix, span: slice) -> None:
+        def work(terms: TermMatrix, span: slice) -> None:
             scores[span] = weights @ terms
 
         list(self._cost.blocks.with_positions(work, self._progress))
