@@ -7,8 +7,10 @@ from pytest import approx
 from sklearn.metrics import confusion_matrix
 
 import gdviz
+from gdviz.modelling.display.explaining.class_charts import Sorting, calibration_chart
+from gdviz.modelling.models.explaining.thresholds import RankedRows
 from tests.modelling.explaining.homes import homes
-from tests.ui.driver import LEFT, says
+from tests.ui.driver import LEFT, says, until
 from tests.ui.pages import page
 
 DATA = homes()
@@ -158,6 +160,37 @@ def test_predict_starts_from_a_real_row_and_says_why(fit, tmp_path):
     ends = pd.read_csv(tmp_path / "out.csv")[["lower", "upper"]].to_numpy()
     assert ends == approx(model.predict_interval(DATA, 0.8))
     assert cells(app.click(view.reset) and view.inputs, "Value ✎")[0] == area
+
+
+def test_an_edited_row_stays_whole_through_retraining(fit):
+    app = fit()
+    view = app.tab("Predict")
+    year = view.inputs.text(1, "Value ✎")
+    app.edit(view.inputs, 2, "Value ✎", "Hill").workspace.editor.change(features=("year", "town"))
+    app.settle()
+    assert cells(view.inputs, "Value ✎") == [year, "Hill"]
+    app.click(view.reset)
+    assert view.inputs.text(0, "Value ✎") != year
+
+
+def test_the_last_prediction_stays_on_show_while_training(fit):
+    app = fit()
+    view = app.tab("Predict")
+    before = view.answer.prediction.text()
+    app.workspace.editor.change(solver="gd", alpha=1e-9, max_iter=10**8)
+    until(lambda: not view.score.isEnabled())
+    assert view.source.text() == "Training… The last model is still on show."
+    assert view.answer.prediction.text() == before != "–"
+    app.workspace.editor.change(alpha=100.0)
+    assert "diverge" in (app.settle() and view.source.text())
+    assert view.answer.prediction.text() == "–"
+
+
+def test_the_calibration_legend_counts_rows_and_groups():
+    chances = np.linspace(0.01, 0.99, 4000)
+    ranked = RankedRows.of(chances, np.arange(4000.0) % 2)
+    dots = calibration_chart(Sorting("y", ("no", "yes"), "training", ranked)).shapes[-1]
+    assert dots[3] == "4,000 training rows in 10 groups"
 
 
 def test_a_report_is_saved_from_the_menu_in_either_form(fit, tmp_path, qtlog):

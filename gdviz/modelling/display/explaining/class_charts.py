@@ -128,13 +128,14 @@ def calibration_chart(sorting: Sorting) -> Chart:
     predicted, observed, low, high, counts = sorting.ranked.calibration
     top = min(1.15 * max(high.max(), predicted.max()), 1.0)
     span, positive = (-0.03 * top, 1.03 * top), sorting.classes[1]
+    groups = f"{sorting.rows} in {counted(len(counts), 'group')}"
     return Chart(
         "Calibration",
         ("predicted probability", f"share with {sorting.target} = {positive}"),
         [
             Shape("dashed", top * _DIAGONAL, "text"),
             Shape("line", segments(predicted, low, predicted, high), "faint", "95% interval", 1.4),
-            Shape("dots", path(predicted, observed), "main", f"groups of {sorting.rows}", 9),
+            Shape("dots", path(predicted, observed), "main", groups, 9),
         ],
         span,
         span,

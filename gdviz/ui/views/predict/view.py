@@ -95,33 +95,48 @@ class PredictView(View):
 
     def refresh(self) -> None:
         workspace, run, start = self.workspace, as_fit(self.workspace.trainer.result), None
+        awaited = False
         if workspace.display.model_file:
             path, model = workspace.display.model_file
             start = _Start(model, usual_values(model), "The values start near the training means.")
             self.source.setText(f"{path.name}, trained on {model.source}. {model.verdict}")
         elif run and run.outcome != "diverged":
             start = self._trained.want(run, partial(_start_of, run))
-            self.source.setText(f"The current run: {run_summary(run)}.")
+            awaited = self._trained.busy
+            summary = f"The current run: {run_summary(run)}."
+            self.source.setText(summary if start else self._trained.placeholder)
+        elif awaited := workspace.trainer.busy:
+            self.source.setText("Training…")
         else:
-            self.source.setText("Train a model that does not diverge, or open a saved one.")
+            wanted = "a model that does not diverge" if run else "a model"
+            self.source.setText(f"Train {wanted}, or open a saved one.")
+        if awaited and self._start:
+            self.source.setText(f"{self.source.text()} The last model is still on show.")
         self.back.setVisible(bool(workspace.display.model_file and workspace.document.study))
         self.score.setEnabled(start is not None)
         self.with_interval.setEnabled(bool(start and start.model.error_quantiles))
         self.with_reasons.setEnabled(bool(start and start.model.background))
-        self.origin.setText(start.origin if start else "")
-        self._start = start
+        self._start = self._start if awaited else start
         self._predict()
 
     def clear(self) -> None:
         self._typed, self._start, self._row = {}, None, None
 
     def _predict(self) -> None:
-        last, typed = self._row, None
+        last, typed, origin = self._row, None, ""
         if self._start:
             model, values = self._start.model, tuple(map(self._value, self._start.model.inputs))
+            if self._typed:
+                # The whole row is now the user's, and another model has another typical one.
+                names = (spec.name for spec in model.inputs)
+                self._typed = dict(zip(names, values, strict=True)) | self._typed
+            origin = (
+                "These values stay if the model changes." if self._typed else self._start.origin
+            )
             is_same = last and last.model is model and last.values == values
             typed = last if is_same else TypedRow(model, values, typed_number)
         self._row = typed
+        self.origin.setText(origin)
         self.reset.setVisible(bool(typed and self._typed))
         self.inputs.fill(self._fields(typed) if typed else [], len(typed.values) if typed else 0)
         self.answer.show_row(typed)
