@@ -48,6 +48,8 @@ class ErrorPlot(Plot):
         self._views, self._iteration = Views(), np.inf
         self._floor, self._ceiling = 0.0, np.inf
         self._framed, self._horizon = 0, np.inf
+        self._room = -np.inf, np.inf
+        """The heights that a growing run may reach before the axes must move."""
         self._moment: object = None
         """What the curves were last drawn for. One change asks for them several times."""
         self.ghosts = False
@@ -106,7 +108,7 @@ class ErrorPlot(Plot):
 
     def show_iteration(self, iteration: float) -> None:
         self._iteration, run = iteration, self._run
-        if run and run.outcome is None and run.steps.last_iteration > self._framed:
+        if run and run.outcome is None and self._has_outgrown(run):
             self._reframe()
         moment = iteration, self.ghosts, [kept.run.steps for kept in self._runs]
         if moment == self._moment:
@@ -205,6 +207,10 @@ class ErrorPlot(Plot):
             return np.log10(np.maximum(costs, self._floor))
         return np.minimum(costs, self._ceiling)
 
+    def _has_outgrown(self, run: Run) -> bool:
+        (low, high), ys = self._room, self._ys(run, self._thinned(run.steps, self._horizon))
+        return run.steps.last_iteration > self._framed or ys.min() < low or ys.max() > high
+
     def _reframe(self) -> None:
         self._moment = None
         if not self._runs:
@@ -238,6 +244,9 @@ class ErrorPlot(Plot):
         right = xs.max() or (1 if self._views.log_x else 10)
         if growing:
             right = right + 0.3 if self._views.log_x else 2 * right
+            if log_y:
+                heights = np.append(heights, heights.min() - np.ptp(heights) / 4)
+        self._room = heights.min(), heights.max() if len(runs) == 1 else np.inf
         self.frame([xs.min(), right], heights, margin=0.04)
 
     def _write_legend(self) -> None:

@@ -85,3 +85,17 @@ def test_a_kept_run_stays_on_the_map_after_many_other_samples(app):
         app.settle()
     (kept,) = app.workspace.document.kept
     assert kept.run.problem.dataset.table is app.run.problem.dataset.table
+
+
+def test_a_growing_error_curve_stays_in_its_frame_which_seldom_moves(trained):
+    trained.workspace.editor.change(solver="gd", alpha=0.3)
+    plot, whole, frames = trained.tab("Descent").error, trained.run.steps.table, set()
+    run = trained.run.with_steps(Steps(whole[:2]), None)
+    plot.show_runs(run, [KeptRun(run, 0)], Views())
+    for count in range(3, len(whole)):
+        run.trace.steps = Steps(whole[:count])
+        plot.show_iteration(np.inf)
+        low, high = plot.view.viewRange()[1]
+        assert low < np.log10(run.steps.gaps[-1]) < high
+        frames.add(low)
+    assert len(frames) < len(whole) / 3
