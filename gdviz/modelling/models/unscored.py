@@ -43,6 +43,8 @@ class Unscored:
 
     rows: int = 0
     failed: int = 0
+    cites_flag: bool = True
+    """Whether the remedy is also spelt as on the command line."""
     _curable: int = 0
     _lacking: dict[str, dict[str, None]] = field(default_factory=dict)
     _unread: bool = False
@@ -86,5 +88,6 @@ class Unscored:
         rows = f"{self.failed:,} of {counted(self.rows, 'row')}"
         why = f"{rows} could not be scored, because of {', or '.join(causes)}."
         some = "them" if self._curable == self.failed else f"{self._curable:,} of them"
-        remedy = f" A model that fills blanks (--missing fill) scores {some}."
+        flag = " (--missing fill)" * self.cites_flag
+        remedy = f" A model that fills blanks{flag} scores {some}."
         return [why + remedy * bool(self._curable)]

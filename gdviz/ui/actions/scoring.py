@@ -58,6 +58,7 @@ class _Scoring:
         model = self.model(job.progress)
         scored = score_file(model, self.table, self.options, job.progress, self.extras)
         write_scored(scored, self.out, inputs, job.progress)
+        scored.unscored.cites_flag = False
         total = scored.unscored.rows
         count = total - scored.unscored.failed
         rows = counted(count, "row") if count == total else f"{count:,} of {total:,} rows"

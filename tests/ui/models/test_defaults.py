@@ -114,6 +114,7 @@ def test_filling_is_offered_for_rows_that_go_unscored(trained, tmp_path):
     view = trained.tab("Predict")
     trained.answer_with(opened=new, saved=tmp_path / "out.parquet").click(view.score)
     assert "Scored 1 of 2 rows" in says(trained.window.notice)
+    assert "A model that fills blanks scores them." in says(trained.window.notice)
     trained.press(trained.window.notice, "Fill blanks and score again")
     assert trained.sidebar.data.fill.isChecked() and trained.sidebar.data.fill.isVisible()
     assert "trained again" in says(trained.window.notice)
