@@ -635,7 +635,7 @@ def _(circle, diamond, enter, kink, axis, task):
     task.says("From 44 on, the diamond has shrunk to a point", task.but(lam=44.0).end == 0)
 
 
-@claims_of("Robust fits", "5ae0d157")
+@claims_of("Robust fits", "5c90238c")
 def _(bad, limit, cone, task):
     (x,), y, outlier = bad.hand.x.T, bad.hand.y, bad.hand.y.argmin()
     good = np.polyfit(np.delete(x, outlier), np.delete(y, outlier), 1)
@@ -655,7 +655,9 @@ def _(bad, limit, cone, task):
     limit.says("the ringed row", np.flatnonzero(limit.hand.beyond(best)) == [outlier])
     limit.says(r"as if it were $\delta = 1$ away", bad.but(edits=nearer).end == approx(best))
     limit.says(f"the slope is {best[1]:.1f}", limit.end == approx(best))
-    limit.says("does not move at all", limit.but(edits=lower).end == approx(limit.end, rel=1e-12))
+    halfway = Edits(moved=((int(outlier), (("y", float(best @ [1, x[outlier]] + y.min()) / 2),)),))
+    limit.says("follows it", bad.but(edits=halfway).end[1] > bad.end[1] + 0.4)
+    limit.says("does not move at all", limit.but(edits=halfway).end == approx(limit.end, rel=1e-12))
 
     lengths = np.linalg.norm(np.diff(cone.thetas, axis=0), axis=1)
     beyond = np.array([cone.hand.beyond(theta).mean() for theta in cone.thetas[:-1]])

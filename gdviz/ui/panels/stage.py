@@ -113,7 +113,7 @@ class StageBar(QWidget):
         """Only for a scene that names them."""
         sliders = row((self.alpha, 8), (self.beta, 4), (self.delta, 4), (self.lam, 4), spacing=12)
         sliders.addStretch()
-        self.formula = Formula(inline=True, centred=True, lines=1.4)
+        self.formula = Formula(inline=True, centred=True, lines=2.2)
         subject = self.tab, self.formula
         choices = row(self.sidebar, *subject, self.solver, *self.on_request.values(), spacing=4)
         self.setLayout(row(choices, (sliders, 1), row(self.train, self.leave, spacing=2)))

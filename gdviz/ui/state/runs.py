@@ -147,4 +147,7 @@ class Runs(QObject):
 
     def _free_colours(self, kept: Iterable[KeptRun]) -> Iterator[int]:
         taken = {run.colour for run in kept} | {run.colour for run in self._document.shelved}
+        if max(taken, default=0) >= ORDERED:
+            # A series of runs passes through the first colour, orange.
+            taken.add(0)
         return (colour for colour in itertools.count() if colour not in taken)

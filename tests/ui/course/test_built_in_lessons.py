@@ -6,7 +6,9 @@ from PySide6.QtCore import Qt
 
 from gdviz.modelling.settings import SETTINGS
 from gdviz.storage.built_in_lessons import LESSONS
+from gdviz.ui.theme import theme
 from gdviz.ui.widgets.bound import DropDown
+from gdviz.ui.widgets.maths.formula import em
 from gdviz.ui.widgets.maths.typesetting import latex_text, typeset, typesetter
 from gdviz.ui.widgets.number_box import NumberBox
 from tests.lessons.course import SOLUTIONS, Trial
@@ -148,3 +150,40 @@ def test_a_scene_names_the_saddle(app):
 def test_the_bars_are_named_as_the_text_names_them(app):
     (ticks,) = scene(app, "Why scale", 2).third.plot.plot.getAxis("bottom")._tickLevels
     assert [text for _, text in ticks] == ["stiff: 32.1", "flat: 0.195"]
+
+
+def test_a_scenes_speed_ends_on_leaving_and_a_chosen_one_stays(app):
+    scene(app, "Robust fits", 3)
+    display, lesson = app.workspace.display, app.workspace.lesson
+    assert display.views.speed == 3
+    lesson.leave()
+    assert display.views.speed == 0
+    lesson.go(2)
+    display.show(speed=100)
+    lesson.leave()
+    assert display.views.speed == 100
+
+
+def test_the_outlier_can_be_dragged_as_the_scene_asks(app):
+    fit = scene(app, "Robust fits", 2).fit
+    before = app.run.steps.thetas[-1]
+    app.drag_plot(fit, (1.7, -12), (1.7, -4))
+    assert fit.preview.targets.min() == pytest.approx(-4, abs=0.2)
+    assert app.run.steps.thetas[-1] == pytest.approx(before, abs=0.01)
+
+
+@pytest.mark.parametrize("number", [1, 5])
+def test_a_formula_on_the_stage_is_as_large_as_the_text(app, number):
+    scene(app, "Non-convex surfaces", number)
+    formula = stage(app).window.stage_bar.formula
+    drawing = formula.drawing
+    assert min(formula.width() / drawing.width, formula.height() / drawing.height) > 0.95 * em()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_run_beside_the_ladder_has_a_hue_of_its_own(trained, scheme):
+    theme().choose(scheme)
+    trained.menu("α Ladder").workspace.editor.change(alpha=0.123)
+    listed = trained.settle().workspace.runs.listed()
+    *rungs, own = (theme().run_colour(kept.colour).hue() for kept in listed)
+    assert min(abs((own - rung + 180) % 360 - 180) for rung in rungs) > 30

@@ -139,7 +139,9 @@ class LessonPlayer(QObject):
             self.changed.emit()
 
     def leave(self) -> None:
-        """Go on with the scene's settings, and with every control."""
+        """Go on with the scene's settings, and with every control. Its pace was for its own run."""
+        if self.scene and self._display.views.speed == self.scene.views.speed:
+            self._display.show(speed=0)
         self._document.edit("leaving the lesson", self._document.state._replace(scene=None))
 
     def set_writing(self, writing: bool) -> None:
