@@ -10,6 +10,7 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.chord import Chords
 from gdviz.core.exact.squares.precise_path import precise_fits
 from gdviz.core.losses.cross_entropy import CrossEntropy
+from gdviz.core.losses.huber import HuberLoss
 from gdviz.core.losses.log_loss import LogLoss
 from gdviz.core.losses.poisson import PoissonLoss
 from gdviz.core.numerics import triangular
@@ -56,6 +57,16 @@ def test_chords_follow_the_optimum_as_lambda_falls(loss):
             PoissonRegressor(alpha=lam / 2000, **exact) if isinstance(loss, PoissonLoss) else peer
         )
         assert cost.coordinates.slopes(theta) == approx(peer.fit(x.T, y).coef_.ravel(), abs=3e-6)
+
+
+def test_a_large_mean_does_not_loosen_the_slopes_that_chords_find():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(3, 2000))
+    y, found = x[0] + random.standard_t(2, 2000), []
+    for mean in (0, 1e6):
+        cost = RowsCost(unscaled(x, y + mean), HuberLoss(1.0), np.ones(3))
+        found.append(Chords().near_optimum(cost, np.array([mean, 0.8, 0, 0]), silent)[1:])
+    assert found[1] == approx(found[0], abs=1e-5)
 
 
 def test_chords_give_up_where_there_is_no_optimum():

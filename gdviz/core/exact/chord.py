@@ -35,7 +35,7 @@ class Chords:
         self, cost: RowsCost, theta: Vector, progress: Progress, near: float = _NEAR
     ) -> Vector | None:
         """None if the steps do not settle."""
-        coordinates, renew, triangle = cost.coordinates, self._hessian is None, None
+        renew, triangle = self._hessian is None, None
         price = 3 if cost.blocks.is_sparse else 1 + cost.size / _THETAS_PER_GRADIENT
         best, lowest, last, hessians = theta, np.inf, np.inf, 0
         for index in range(_MOST_STEPS):
@@ -53,8 +53,7 @@ class Chords:
             if triangle is None and (triangle := self._factorised(cost)) is None:
                 return None
             step = triangular.solve_products(triangle, gradient)
-            size = np.abs(coordinates.standardised(step)).max()
-            size /= np.abs(coordinates.standardised(theta - step)).max() or 1.0
+            size = np.abs(cost.coordinates.standardised(step)).max() / _unit(cost, theta - step)
             if not (size < last or renew):
                 renew = True
                 continue
@@ -73,3 +72,9 @@ class Chords:
             own = cost.coordinates.by_score(hessian.diagonal()).mean(axis=0)
             hessian += np.kron(np.ones((count, count)), np.diag(own))
         return triangular.of_products(hessian)
+
+
+def _unit(cost: RowsCost, theta: Vector) -> float:
+    """The largest standardised coefficient. A large mean of y must not excuse loose slopes."""
+    sizes = cost.coordinates.by_score(np.abs(cost.coordinates.standardised(theta))).max(axis=0)
+    return float(max(min(sizes[0], cost.training.target_deviation), sizes[1:].max())) or 1.0

@@ -36,7 +36,8 @@ def metric_name(model: Model, key: str) -> str:
 
 
 def metrics_text(model: Model, metrics: dict[str, float]) -> str:
-    return ", ".join(f"{metric_name(model, key)} {figure(x)}" for key, x in metrics.items())
+    shown = {key: round(x, 4) + 0.0 if key == "r2" else x for key, x in metrics.items()}
+    return ", ".join(f"{metric_name(model, key)} {figure(x)}" for key, x in shown.items())
 
 
 def _shown(key: str, value: float | None) -> float | None:
