@@ -13,7 +13,8 @@ from sklearn.metrics import log_loss
 from sklearn.preprocessing import StandardScaler
 
 import gdviz
-from gdviz.core.exact import by_factorisation, by_rows, least_squares
+from gdviz.core.exact import by_factorisation, by_rows
+from gdviz.core.exact.squares import least_squares
 from gdviz.core.rows.scaling import SCALINGS
 from gdviz.modelling.settings import Settings
 from tests.modelling.synthetic import houses, regression, study_of, two_classes

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from gdviz.core.rows.sparse import SparseLayout
 
 _BLOCK_CELLS = 2**19
-_LEAST_BLOCK_ROWS = 4096
+_LEAST_BLOCK_ROWS, _LONG_BLOCK_ROWS = 4096, 2**16
 # With fewer terms to a column or formula, or fewer cells in all, a dense block is quicker.
 _FEWEST_CODED_TERMS, _FEWEST_CODED_CELLS = 16, 2**22
 _PASSES_IF_REREAD = 16
@@ -230,10 +230,20 @@ class Design:
             weights = weights.reshape(-1, len(self.terms) + 1)
         scores = np.empty((*weights.shape[:-1], self.count))
 
-        def work(span: slice) -> None:
+        def by_block(span: slice) -> None:
             scores[..., span] = weights @ self.compact_block(span)[0]
 
-        list(over_blocks(work, self.compact_spans(), progress))
+        def by_column(span: slice) -> None:
+            total, rows = scores[span], self._table_rows(span)
+            total[:], part = weights[0], np.empty(len(total))
+            for weight, column in zip(weights[1:], self.columns, strict=True):
+                total += np.multiply(column[rows], weight, out=part)
+
+        # Long columns are quicker to add up where they are than to copy.
+        if self.basis.is_plain and weights.ndim == 1 and self.count > 2 * _LONG_BLOCK_ROWS:
+            list(over_blocks(by_column, self.spans(0, _LONG_BLOCK_ROWS), progress))
+        else:
+            list(over_blocks(by_block, self.compact_spans(), progress))
         return scores
 
     def squared_scores(self, root: Matrix, progress: Progress = silent) -> Vector:
