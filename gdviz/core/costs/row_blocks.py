@@ -170,7 +170,8 @@ class RowBlocks:
     def with_positions(
         self, work: Callable[[TermMatrix, slice], Any], progress: Progress
     ) -> Iterator[Any]:
-        """`work` takes a block's terms, and the positions of its rows."""
+        """`work` takes a block's terms and the positions of its rows. Many passes are expected."""
+        self._passes_until_kept = min(self._passes_until_kept, 0)
         return self._each(lambda block, span: work(block[0], span), progress)
 
     def _means(self, sums: Iterator[list[Matrix]]) -> list[Matrix]:
