@@ -15,7 +15,7 @@ from gdviz.support.progress import Progress, portion, silent
 
 _STAGE = "Summarising the rows"
 _FEW_CELLS = 5000
-_FEW_PARTS = 20
+_MOST_PRODUCTS_OF_A_BLOCK = 2**19
 _MANY_TERMS = 100
 _LARGEST_TERM = 1e100
 
@@ -49,7 +49,8 @@ def summarise_parts(
     """Of parts that are mixed all through the rows. It is quicker to sort each block than to
     gather each part from the whole table."""
     found: list[Summary | None] = [None] * len(parts)
-    if design.basis.is_plain and len(design.spans()) > len(parts) < _FEW_PARTS:
+    small = len(parts) * (len(design.terms) + 2) ** 2 < _MOST_PRODUCTS_OF_A_BLOCK
+    if small and design.basis.is_plain and len(design.spans()) > len(parts):
         shift, codes = _shift(design), part_of.astype(np.uint8)
 
         def work(span: slice) -> Iterator[tuple[Matrix, Matrix]]:
