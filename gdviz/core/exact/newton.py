@@ -136,7 +136,9 @@ class Newton:
         harm, gain, _ = self._movement(point)
         against = max(harm, self._growth(point)[1:][penalised].max(initial=0.0))
         # Rows with a count above zero stay where they are, but for the rounding of the step.
-        rounding = 1e-13 if self._cost.loss.largest_curvature else 1e-9
+        # So do other levels' rows, where a step is spread over many dependent indicators.
+        spread = self._ridge.nullity and self._cost.blocks.is_sparse
+        rounding = 1e-13 if self._cost.loss.largest_curvature and not spread else 1e-9
         return bool(gain > 0.1 and against <= rounding * gain)
 
     def _fits_all(self, point: Point) -> bool:
