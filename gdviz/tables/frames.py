@@ -419,15 +419,7 @@ def _text_column(
         and type(cells) is pl.Series
         and cells.dtype in (pl.Categorical, pl.Enum)
     ):
-        # Each level is read once, and the rows follow by their codes.
-        distinct = cells.unique()
-        levels = typer.column(spec, as_text(distinct))
-        own, every = (
-            x.to_physical().cast(pl.Int32).fill_null(-1).to_numpy() for x in (distinct, cells)
-        )
-        recode = np.empty(own.max(initial=0) + 2, np.int32)
-        recode[own] = levels.codes
-        return columns.category_column(spec.name, recode[every], levels.levels)
+        return typer.categorical(spec, cells)
     return typer.column(spec, as_text(cells))
 
 

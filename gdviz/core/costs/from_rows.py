@@ -49,8 +49,8 @@ class RowsCost(RegressionCost, HessianCost):
     def loss_expansion(self, theta: Vector, progress: Progress) -> tuple[float, Vector, Matrix]:
         """The mean loss, its gradient and its Hessian. Far from zero, powers lose digits here."""
         found = self.blocks.expansion(self.loss, self.coordinates.weights(theta), progress)
-        by_theta = self.coordinates.by_theta
-        return float(found.value), by_theta(found.gradient), by_theta(by_theta(found.hessian).T)
+        gradient = self.coordinates.by_theta(found.gradient)
+        return float(found.value), gradient, self.coordinates.hessian_by_theta(found.hessian)
 
     def loss_root(self, weights: Vector, hessian: Matrix | None = None) -> Matrix:
         """R for which RᵀR is the Hessian of the mean loss in the weights, which may be known."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector
-from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.numerics.parallel import over_blocks, spans_of
 
 _BLOCK_ROWS = 2**16
 
@@ -31,7 +31,7 @@ def mean_of(each_row: Callable[[Matrix, Vector], Any], scores: Matrix, targets: 
 
 
 def _mean_of_sums(sums: Callable[[Matrix, Vector], Any], scores: Matrix, targets: Vector) -> Any:
-    spans = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(targets), _BLOCK_ROWS)]
+    spans = spans_of(len(targets), _BLOCK_ROWS)
     parts = over_blocks(lambda span: sums(scores[..., span], targets[span]), spans or [slice(0)])
     return sum(parts) / np.float64(len(targets))
 

@@ -214,7 +214,7 @@ class Newton:
         """From the Hessian in θ, which takes a third of the time. None if that loses digits."""
         cost, coordinates, theta = self._cost, self._cost.coordinates, position[: self._size]
         loss = cost.blocks.expansion(cost.loss, position[self._size :], self._progress)
-        hessian = coordinates.by_theta(coordinates.by_theta(loss.hessian).T)
+        hessian = coordinates.hessian_by_theta(loss.hessian)
         hessian[np.diag_indices(self._size)] += cost.penalty.l2
         if (triangle := triangular.of_products(hessian)) is None:
             return None

@@ -11,7 +11,7 @@ import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, TermMatrix, Vector
 from gdviz.core.losses.loss import Loss
-from gdviz.core.numerics.parallel import added
+from gdviz.core.numerics.parallel import added, spans_of
 
 _MOST_CELLS_AT_ONCE = 2**18
 _FEWEST_ROWS_AT_ONCE = 256
@@ -149,5 +149,4 @@ def _own(targets: Vector) -> Indices:
 
 
 def _spans(rows: int, cells_per_row: int) -> list[slice]:
-    step = max(_MOST_CELLS_AT_ONCE // cells_per_row, _FEWEST_ROWS_AT_ONCE)
-    return [slice(start, start + step) for start in range(0, rows, step)]
+    return spans_of(rows, max(_MOST_CELLS_AT_ONCE // cells_per_row, _FEWEST_ROWS_AT_ONCE))

@@ -23,6 +23,10 @@ _FEW_TERMS, _FEW_CELLS, _WORTH_BLAS_THREADS = 16, 2000, 2000
 _current_progress = ContextVar[Progress]("watcher", default=silent)
 
 
+def spans_of(count: int, step: int) -> list[slice]:
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
 def over_blocks(
     work: Callable[[Block], Result],
     blocks: Sequence[Block],

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gdviz.core.arrays import Indices, Matrix, Span, TermMatrix, Vector
 from gdviz.core.expressions import Cells, Expression, Number
-from gdviz.core.numerics.parallel import blas_for, over_blocks
+from gdviz.core.numerics.parallel import blas_for, over_blocks, spans_of
 from gdviz.core.rows.feature import Chosen, Feature, PlainNumber
 from gdviz.core.rows.terms import Recentring, Term, expand
 from gdviz.support.progress import Progress, silent
@@ -174,8 +174,7 @@ class Design:
         return Cells(self.columns, self._table_rows(span))
 
     def spans(self, cells: int = _BLOCK_CELLS, least_rows: int = _LEAST_BLOCK_ROWS) -> list[slice]:
-        step = max(cells // (len(self.terms) + 2), least_rows)
-        return [slice(start, start + step) for start in range(0, self.count, step)]
+        return spans_of(self.count, max(cells // (len(self.terms) + 2), least_rows))
 
     def compact_spans(self) -> list[slice]:
         """For `compact_block`."""
@@ -241,7 +240,7 @@ class Design:
 
         # Long columns are quicker to add up where they are than to copy.
         if self.basis.is_plain and weights.ndim == 1 and self.count > 2 * _LONG_BLOCK_ROWS:
-            list(over_blocks(by_column, self.spans(0, _LONG_BLOCK_ROWS), progress))
+            list(over_blocks(by_column, spans_of(self.count, _LONG_BLOCK_ROWS), progress))
         else:
             list(over_blocks(by_block, self.compact_spans(), progress))
         return scores

@@ -115,6 +115,10 @@ class Coordinates:
         slopes = raw / self.scale + by_level * self.scaled_anchor
         return _prepend(by_level[..., 0], slopes) if self.first_slope else slopes
 
+    def hessian_by_theta(self, by_weights: Matrix) -> Matrix:
+        """The same for second derivatives."""
+        return self.by_theta(self.by_theta(by_weights).T)
+
     def coefficients(self, theta: Matrix) -> Matrix:
         """Of (1, raw terms): the file's own units."""
         raw = self.slopes(theta) / self.scale

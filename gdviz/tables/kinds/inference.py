@@ -66,6 +66,14 @@ class ColumnTyper:
                 return column
         return self._category(spec, cells, distinct)
 
+    def categorical(self, spec: ColumnSpec, cells: pl.Series) -> Column:
+        """For cells that polars holds as codes. Each level is read once, and the rows follow."""
+        distinct = cells.unique()
+        levels, own = self.column(spec, distinct.cast(pl.String)), _held_codes(distinct)
+        recode = np.empty(own.max(initial=0) + 2, np.int32)
+        recode[own] = levels.codes
+        return columns.category_column(spec.name, recode[_held_codes(cells)], levels.levels)
+
     def _in_pieces(self, spec: ColumnSpec, cells: DiskSeries) -> Column:
         """The same steps, with a sample for whatever would need all the cells at once."""
         some = cells.sample()
@@ -192,7 +200,11 @@ def distinct_cells(cells: pl.Series) -> pl.Series:
 def codes_of(cells: pl.Series, distinct: pl.Series) -> NDArray[np.int32]:
     if isinstance(cells, DiskSeries):
         return np.concatenate([codes_of(piece, distinct) for piece in cells.pieces()])
-    return cells.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    return _held_codes(cells.cast(pl.Enum(distinct)))
+
+
+def _held_codes(categorical: pl.Series) -> NDArray[np.int32]:
+    return categorical.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
 
 
 def may_be_numbers(spec: ColumnSpec, cells: pl.Series) -> bool:

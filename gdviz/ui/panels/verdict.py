@@ -1,11 +1,12 @@
 """How the run ended, in plain words, beside its remedies."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from gdviz.modelling.advice.remedies import shortcuts
+from gdviz.modelling.advice.remedies import Remedy, shortcuts
 from gdviz.modelling.display.labels import in_symbols_of, run_name
 from gdviz.modelling.settings import Settings
-from gdviz.ui.state.messages.notice import Notice, Tone
+from gdviz.ui.state.messages.notice import Choice, Notice, Tone
 from gdviz.ui.state.trainer import State
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.widgets.banner import Banner
@@ -56,8 +57,7 @@ class VerdictBar(Banner):
             fit, text = workspace.runs.fit, f"Training: {run_name(run)}."
             is_free = state is State.TRAINING and display.views.controls is None
             if quicker := shortcuts(fit) if fit and is_free else []:
-                choices = [(label, partial(self._cure, cure)) for label, cure in quicker]
-                self.post(Notice(f"{text} {_SLOW}", choices=choices))
+                self.post(Notice(f"{text} {_SLOW}", choices=self._choices(quicker)))
             else:
                 self.post(Notice(f"{text}    {in_symbols_of(run, run.formula)}"))
         elif "verdict" in display.views.hidden:
@@ -70,10 +70,12 @@ class VerdictBar(Banner):
                 first = judgement.text.split(". ")[: 1 if workspace.runs.fit else 2]
                 ending = judgement.text if of_the_model else ". ".join(first)
                 judgement = judgement._replace(text=f"{ending.rstrip('.')}.", remedies=())
-            choices = [(label, partial(self._cure, cure)) for label, cure in judgement.remedies]
             tone = "warning" if judgement.poor_model else _TONES.get(run.outcome, "warning")
             whose = f"{run_name(run)}. " if len(workspace.runs.played()) > 1 else ""
-            self.post(Notice(whose + judgement.text, tone, choices))
+            self.post(Notice(whose + judgement.text, tone, self._choices(judgement.remedies)))
+
+    def _choices(self, remedies: Sequence[Remedy]) -> list[Choice]:
+        return [(label, partial(self._cure, cure)) for label, cure in remedies]
 
     def _cure(self, settings: Settings) -> None:
         self._workspace.editor.apply(settings, "remedy")

@@ -15,7 +15,7 @@ from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
 from gdviz.core.exact.squares import compensated
 from gdviz.core.exact.squares.least_squares import LeastSquaresFit, powers_look_dependent
 from gdviz.core.numerics.factorisation import ROUNDING
-from gdviz.core.numerics.parallel import over_blocks
+from gdviz.core.numerics.parallel import over_blocks, spans_of
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.caching import once_per_object
@@ -131,8 +131,7 @@ def raw_products(training: TrainingRows, progress: Progress) -> tuple[Decimals, 
         slices, units = _sliced(*compensated.exact_block(design, span))
         return (slices @ slices.T).reshape(_SLICES, size, _SLICES, size), units
 
-    step = _ROWS_THAT_SUM_EXACTLY
-    spans = [slice(start, start + step) for start in range(0, design.count, step)]
+    spans = spans_of(design.count, _ROWS_THAT_SUM_EXACTLY)
     products = decimals(np.zeros((size, size)))
     for part, units in over_blocks(work, spans, progress, "Summarising in extra precision"):
         whole = part.astype(np.int64).astype(object)
