@@ -92,7 +92,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         unused = [c for c in table.columns if c.left_out and c.missing < table.rows]
 
         name = y.name.strip() if isinstance(getattr(y, "name", None), str) else ""
-        target = replace(target, name=unused_name(name or "y", {*names, *in_x}))
+        target = target.changed(name=unused_name(name or "y", {*names, *in_x}))
         table = replace(table, columns=(*table.columns, target))
         run = Study(table).fit_or_improve(settings.changed(target=target.name, task=task), validate)
         model = with_fills(model_of(run, validate=validate), run.problem.dataset)
@@ -249,7 +249,7 @@ def _labels(y: Any) -> NDArray[Any]:
 def _with_every_number(table: Table) -> Table:
     """The caller chose the columns of X, so numbers that look like identifiers or dates stay."""
     columns = (
-        replace(c, left_out=None) if c.kind == "number" and c.missing < table.rows else c
+        c.changed(left_out=None) if c.kind == "number" and c.missing < table.rows else c
         for c in table.columns
     )
     return replace(table, columns=tuple(columns))

@@ -106,7 +106,9 @@ def column_specs(
     names: Sequence[str], options: ReadOptions, expected: Expected | None
 ) -> list[ColumnSpec]:
     """What is asked of each column. A model's inputs may be absent; the user's kinds may not."""
-    specs = [ColumnSpec(name) for name in names]
+    specs = [*map(ColumnSpec, names)]
+    if not (options.kinds or expected):
+        return specs
     exact = {name: position for position, name in enumerate(names)}
     loose: dict[str, list[int]] = {}
     for position, name in enumerate(names):

@@ -64,8 +64,8 @@ def renamed(table: Table, rename: Pairs, strict: bool = True) -> Table:
 def _named(column: Column, name: str) -> Column:
     if name == column.name:
         return column
-    return replace(
-        column, name=name, old_name="" if name == column.old_name else column.name_in_file
+    return column.changed(
+        name=name, old_name="" if name == column.old_name else column.name_in_file
     )
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
 _PIECE_ROWS = 2**16
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
+class Column(msgspec.Struct, frozen=True, eq=False, weakref=True):
     """One column. Its kind says which of `numbers`, `codes` and `texts` holds the cells.
 
     In a table that is larger than memory, a `DiskArray` or a `DiskSeries` stands in for each.
@@ -34,9 +34,9 @@ class Column:
     missing: int
     left_out: str | None = None
     """Why it is no feature by default, to follow its name: `it is an identifier`."""
-    numbers: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    numbers: NDArray[np.float64] = np.empty(0)
     """Finite, or NaN where missing. A date column has its days here once `read_dates` has run."""
-    codes: NDArray[np.int32] = field(default_factory=lambda: np.empty(0, np.int32))
+    codes: NDArray[np.int32] = np.empty(0, np.int32)
     """Positions in `levels`, or -1 where missing."""
     levels: tuple[str, ...] = ()
     """Sorted, and never empty text."""
@@ -63,6 +63,9 @@ class Column:
     def name_in_file(self) -> str:
         return self.old_name or self.name
 
+    def changed(self, **changes: Any) -> Column:
+        return msgspec.structs.replace(self, **changes)
+
     def stored(self, file: ScratchFile | None) -> Column:
         """With its cells in the file, if there is one."""
         if file is None:
@@ -72,7 +75,7 @@ class Column:
             starts = range(0, len(texts), _PIECE_ROWS)
             texts = stored_series((texts.slice(at, _PIECE_ROWS) for at in starts), file)
         numbers, codes = file.store(self.numbers), file.store(self.codes)
-        return replace(self, numbers=numbers, codes=codes, texts=texts)
+        return self.changed(numbers=numbers, codes=codes, texts=texts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 from gdviz.core.arrays import Indices
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.summary import summarise
+from gdviz.core.rows.terms import count_terms, expand
 from gdviz.core.rows.training_rows import TrainingRows, is_constant
 from gdviz.modelling.data.columns import Target, choose_features, choose_target
 from gdviz.modelling.data.edited import require_enough_points
@@ -159,8 +160,9 @@ def model_frame(table: Table, settings: Settings) -> ModelFrame:
     notes += [*reasons, *_notes_on(learnt, settings)]
 
     scores = family_of(target.task, target.classes).loss.score_count
-    _require_room(predictors.count(settings.intercept, settings.degree), scores, table.rows)
-    terms = predictors.terms(settings.intercept, settings.degree)
+    levels = predictors.levels(settings.intercept)
+    _require_room(count_terms(levels, settings.degree), scores, table.rows)
+    terms = expand(levels, settings.degree)
     if (training := rows.training) is not None:
         training = kept_like(target.values, training)
     design = predictors.design(learnt.columns, terms, target.values, settings.intercept, training)

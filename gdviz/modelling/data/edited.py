@@ -145,12 +145,12 @@ def _edited(column: Column, values: dict[int, Any], edits: Edits) -> Column:
 
     if column.kind == "number":
         numbers = changed(column.numbers, np.nan, values.values())
-        return replace(column, numbers=numbers, missing=int(np.isnan(numbers).sum()))
+        return column.changed(numbers=numbers, missing=int(np.isnan(numbers).sum()))
     if column.kind == "category" or values:
         column = as_category(column)
         codes = changed(column.codes, -1, map(column.levels.index, values.values()))
-        return replace(column, codes=codes, missing=int((codes < 0).sum()))
+        return column.changed(codes=codes, missing=int((codes < 0).sum()))
     assert column.texts is not None
     kept = changed(np.ones(len(column.texts), bool), True).nonzero()[0]
     texts = column.texts.extend_constant(None, len(edits.added)).gather(kept)
-    return replace(column, texts=texts, missing=texts.null_count())
+    return column.changed(texts=texts, missing=texts.null_count())

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -102,14 +102,14 @@ def _deleted(settings: Settings) -> Indices:
 def _blanked(column: Column, kept: Mask) -> Column:
     if column.kind == "number":
         numbers = kept_like(column.numbers, np.where(kept, column.numbers, np.nan))
-        return replace(column, numbers=numbers, missing=int(np.isnan(numbers).sum()))
+        return column.changed(numbers=numbers, missing=int(np.isnan(numbers).sum()))
     if column.texts is not None:
         texts = column.texts.clone().scatter(np.flatnonzero(~kept), None)
-        return replace(column, texts=texts, missing=texts.null_count())
+        return column.changed(texts=texts, missing=texts.null_count())
     codes = np.where(kept, column.codes, -1)
     blank, *counts = np.bincount(codes + 1, minlength=len(column.levels) + 1).tolist()
     levels = tuple(level for level, count in zip(column.levels, counts, strict=True) if count)
     recode = np.append(np.cumsum(np.array(counts) > 0) - 1, -1).astype(np.int32)
-    return replace(
-        column, codes=kept_like(column.codes, recode[codes]), levels=levels, missing=blank
+    return column.changed(
+        codes=kept_like(column.codes, recode[codes]), levels=levels, missing=blank
     )

@@ -42,7 +42,7 @@ def read_parquet(
         watch = progress if expected is None else silent
         table = from_data(data, options, expected, watch, pandas is not None, first_row, file)
         columns = tuple(
-            replace(column, left_out=IDENTIFIER)
+            column.changed(left_out=IDENTIFIER)
             if name in metadata.index_columns and is_row_counter(column)
             else column
             for name, column in zip(schema, table.columns, strict=True)

@@ -3,14 +3,13 @@
 import math
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdviz.support.tally import Tally
 from gdviz.support.words import counted
-from gdviz.tables.kinds.missing_codes import find_codes
+from gdviz.tables.kinds.missing_codes import could_be_codes, find_codes
 from gdviz.tables.names import ColumnSpec
 from gdviz.tables.options import ReadOptions
 from gdviz.tables.table import Column
@@ -40,6 +39,7 @@ _POSTCODE_NAME = re.compile(
     r"(?:zip|fips|plz|zcta|postleitzahl|postal)(?<!by.zip)(?<!per.zip)(?<!in.zip)(?:[\W_]?code)?5?$"
     r"|(?:post|pin)[\W_]?code$"
 )
+_FIRST_DATE, _LAST_DATE = 19_000_101, 21_001_231
 _SAMPLE = 10_000
 _BLOCK = 2**17
 
@@ -105,11 +105,29 @@ def number_column(
         elif (last := present.item(-1)).is_integer():
             if _is_identifier(name, present, unnamed):
                 left_out = IDENTIFIER
-            elif may_be_dates and 19_000_101 <= last <= 21_001_231:
+            elif may_be_dates and _FIRST_DATE <= last <= _LAST_DATE:
                 left_out = DATES if _are_yyyymmdd_dates(present) else None
     return Column(
         name, "number", missing, left_out, numbers, missing_codes=codes, doubtful_codes=doubtful
     )
+
+
+@np.errstate(all="ignore")
+def ordinary_columns(names: Sequence[str], block: NDArray[np.float64]) -> list[Column | None]:
+    """What `column_of_numbers` makes of each row of the block, or None where it has to judge."""
+    extremes = low, high = np.array([np.fmin.reduce(block, 1), np.fmax.reduce(block, 1)])
+    missing = np.count_nonzero(np.isnan(block), axis=1)
+    ordinary = np.isfinite(extremes).all(0) & ~could_be_codes(extremes).any(0)
+    ordinary &= (high - low > _ROUNDING * abs(high)) & (2 * missing <= block.shape[1])
+    for at in np.flatnonzero(~(abs(np.modf(block[:, -1])[0]) > 0)).tolist():
+        if high[at] >= _FIRST_DATE or _names_a_label(names[at]):
+            ordinary[at] = False
+    return [
+        Column(name, "number", blanks, None, numbers) if is_ordinary else None
+        for name, blanks, numbers, is_ordinary in zip(
+            names, missing.tolist(), block, ordinary.tolist(), strict=True
+        )
+    ]
 
 
 def without_values(numbers: NDArray[np.float64], declared: Sequence[str]) -> NDArray[np.float64]:
@@ -130,14 +148,14 @@ def settle_identifiers(found: Sequence[Column]) -> tuple[Column, ...]:
 
     def settled(column: Column) -> Column:
         if _PANDAS_INDEX_NAME.fullmatch(column.name):
-            return replace(column, left_out=IDENTIFIER)
+            return column.changed(left_out=IDENTIFIER)
         # Beside one other column, a counter is the x of the table, unless it is called an id.
         counter = (column.kind, column.left_out) == ("number", IDENTIFIER)
         if counter and len(found) == 2 and not _ID_NAME.search(column.name):
-            return replace(column, left_out=None)
+            return column.changed(left_out=None)
         return column
 
-    return tuple(map(settled, found))
+    return tuple(settled(c) if c.left_out or c.name.startswith("__") else c for c in found)
 
 
 def is_row_counter(index: Column) -> bool:
@@ -218,7 +236,17 @@ def _are_postcodes(name: str, numbers: NDArray[np.float64]) -> bool:
     """Only the name tells them from amounts, and has_zip is neither."""
     if not _POSTCODE_NAME.search(name.lower()):
         return False
-    return bool((numbers > 1).any() and not (np.modf(numbers)[0] > 0).any())
+    return bool((numbers > 1).any() and not (abs(np.modf(numbers)[0]) > 0).any())
+
+
+def _names_a_label(name: str) -> bool:
+    """Whether whole numbers under this name may be identifiers or postcodes."""
+    whole = (
+        _INDEX_NAME.fullmatch(name)
+        or _REFERENCE_NAME.fullmatch(name)
+        or _COUNTER_NAME.fullmatch(name)
+    )
+    return bool(whole or _ID_NAME.search(name) or _POSTCODE_NAME.search(name.lower()))
 
 
 def _is_identifier(name: str, present: NDArray[np.float64], unnamed: bool) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -69,24 +68,24 @@ def read_dates(column: Column) -> Column:
     if blanks := declared_days(column.blank_dates, order):
         days[np.isin(days, blanks)] = np.nan
     missing = int(np.isnan(days).sum())
-    return replace(
-        column, kind="date", missing=missing, numbers=days, date_order=order, notes=tuple(notes)
+    return column.changed(
+        kind="date", missing=missing, numbers=days, date_order=order, notes=tuple(notes)
     )
 
 
 def _read_in_pieces(column: Column, texts: DiskSeries) -> Column:
     """A sample settles the order."""
-    column = read_dates(replace(column, texts=texts.sample()))
+    column = read_dates(column.changed(texts=texts.sample()))
     notes = [note for note in column.notes if not isinstance(note, Tally)]
 
     def days_in(piece: pl.Series) -> Numbers:
-        read = read_dates(replace(column, texts=piece))
+        read = read_dates(column.changed(texts=piece))
         notes.extend(read.notes)
         return read.numbers
 
     days = texts.array(map(days_in, texts.pieces()), np.float64)
     missing, said = int(np.isnan(days).sum()), tuple(added_up(notes))
-    return replace(column, texts=as_series(texts), numbers=days, missing=missing, notes=said)
+    return column.changed(texts=as_series(texts), numbers=days, missing=missing, notes=said)
 
 
 def days_of(texts: Iterable[str], order: DateOrder) -> Numbers:

@@ -1,7 +1,7 @@
 """Judging what a whole column of text holds, and typing it."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
@@ -123,9 +123,7 @@ class ColumnTyper:
 
     def _dates(self, spec: ColumnSpec, texts: pl.Series) -> Column:
         column = Column(spec.name, "date", texts.null_count(), columns.DATES, texts=texts)
-        column = replace(
-            column, date_order=spec.date_order, blank_dates=self.options.missing_values
-        )
+        column = column.changed(date_order=spec.date_order, blank_dates=self.options.missing_values)
         if spec.is_date_input:
             column = read_dates(column)
             self.notes += column.notes

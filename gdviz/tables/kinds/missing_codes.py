@@ -67,6 +67,12 @@ def find_codes(
     return tuple(sorted({*codes, *(float(written(code)) for code in codes)})), tuple(doubtful)
 
 
+def could_be_codes(extremes: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Of many columns' lowest and highest values, those that `find_codes` would look into."""
+    round_enough = (np.modf(100 * extremes)[0] == 0) | np.isin(extremes, list(_NINES))
+    return np.asarray(round_enough & ((extremes <= _BELOW) | (extremes >= _ABOVE)))
+
+
 def written(value: float) -> str:
     """Without the digits that rounding to 32 bits adds."""
     single = abs(value) < 1e6 and float(np.float32(value)) == value

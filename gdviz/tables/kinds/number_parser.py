@@ -84,9 +84,7 @@ class NumberParser:
             self.unread_rows.update(np.flatnonzero(refused).tolist())
         if self._is_piece:
             return Column(spec.name, "number", 0, numbers=numbers, unit=unit)
-        return replace(
-            columns.column_of_numbers(spec, numbers, self.options, self.notes), unit=unit
-        )
+        return columns.column_of_numbers(spec, numbers, self.options, self.notes).changed(unit=unit)
 
     def _blank_missing(self, cells: pl.Series) -> pl.Series:
         """Null wherever a cell among numbers says that there is none."""
@@ -182,7 +180,7 @@ class NumberParser:
         numbers = cells.array(parsed(), np.float64)
         self.notes += added_up(notes)
         column = columns.column_of_numbers(spec, numbers, self.options, self.notes)
-        return replace(column, unit=unit)
+        return column.changed(unit=unit)
 
     def parse(self, spec: ColumnSpec, written: pl.Series) -> Column | None:
         """None if the column is not one of numbers, unless its kind is set."""

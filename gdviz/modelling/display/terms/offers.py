@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -135,8 +134,7 @@ def _sample(column: Column) -> Vector:
     count = len(column.numbers if column.texts is None else column.texts)
     rows = np.random.default_rng(0).choice(count, min(count, _SAMPLED_ROWS), replace=False)
     rows.sort()
-    few = replace(
-        column,
+    few = column.changed(
         numbers=column.numbers[rows] if len(column.numbers) else column.numbers,
         texts=None if column.texts is None else column.texts.gather(rows),
     )
