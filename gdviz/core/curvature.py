@@ -1,6 +1,6 @@
 """The Hessian's eigenvalues, and what they say about plain gradient descent."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,17 +13,23 @@ Regime = Literal["smooth", "overshoots", "diverges"]
 _MANY_ROWS = 300
 
 
-@dataclass(frozen=True, eq=False)
 class Curvature:
-    values: Vector
-    """Stiffest first, without the directions in which the cost is level."""
-    axes: Matrix
-    """A unit direction per value, as rows."""
+    def __init__(self, values: Vector, axes: Matrix) -> None:
+        self.values, self._axes = values, axes
+        """Stiffest first, without the directions in which the cost is level."""
+
+    @property
+    def axes(self) -> Matrix:
+        """A unit direction per value, as rows."""
+        return self._axes
 
     @classmethod
     def of_root(cls, root: Matrix, rank: int) -> "Curvature":
         """From R with RᵀR = H, which keeps eigenvalues that H itself would round away."""
-        if 2 * len(root) < root.shape[1] or len(root) > _MANY_ROWS:
+        if len(root) > max(_MANY_ROWS, root.shape[1]):
+            if (whole := cls.of_hessian(root.T @ root, rank)).condition < 1e6:
+                return whole
+        elif 2 * len(root) < root.shape[1] or len(root) > _MANY_ROWS:
             # The rows' products with each other are far cheaper, and as good if well conditioned.
             few = cls.of_hessian(root @ root.T, rank)
             if few.condition < 1e6:
@@ -35,18 +41,6 @@ class Curvature:
     def of_hessian(cls, hessian: Matrix, rank: int) -> "Curvature":
         values, axes = np.linalg.eigh(hessian)
         return cls(np.maximum(values[::-1][:rank], 1e-17 * values[-1]), axes.T[::-1][:rank])
-
-    @classmethod
-    def of_wide(cls, root: Matrix, penalty_diagonal: Vector) -> "Curvature":
-        """Of RᵀR + diag(penalty), where R has few rows and all slopes are penalised alike."""
-        spanning = np.vstack([np.eye(1, len(penalty_diagonal)), root])
-        basis = np.linalg.qr(spanning.T, mode="complete")[0].T
-        inside, outside = basis[: len(spanning)], basis[len(spanning) :]
-        stacked = np.vstack([root @ inside.T, (inside * np.sqrt(penalty_diagonal)).T])
-        few = cls.of_root(stacked, len(inside))
-        values = np.append(few.values, np.full(len(outside), penalty_diagonal[-1]))
-        order = np.argsort(-values, kind="stable")
-        return cls(values[order], np.vstack([few.axes @ inside, outside])[order])
 
     @property
     def stiffest(self) -> float:
@@ -83,8 +77,38 @@ class Curvature:
 
     def after(self, steps: float | Vector, alpha: float, error: Vector) -> Matrix:
         """What is left of θ − θ* after so many steps of stable descent on a quadratic cost."""
-        rate = alpha * self.values
-        with np.errstate(divide="ignore"):
-            shrink = np.exp(np.multiply.outer(steps, np.log1p(-np.minimum(rate, 2 - rate))))
-        left: Matrix = (shrink * (self.axes @ error)) @ self.axes
+        left: Matrix = (_shrunk(steps, alpha * self.values) * (self.axes @ error)) @ self.axes
         return left
+
+
+class WideCurvature(Curvature):
+    """Of RᵀR + diag(penalty), where R has few rows and all slopes are penalised alike.
+
+    Outside the span of those rows it is the penalty's alone, so most axes wait until wanted.
+    """
+
+    def __init__(self, root: Matrix, penalty_diagonal: Vector) -> None:
+        inside = np.linalg.qr(np.vstack([np.eye(1, len(penalty_diagonal)), root]).T)[0].T
+        penalty = np.diag(np.sqrt(penalty_diagonal[: len(inside)]))
+        few = Curvature.of_root(np.vstack([root @ inside.T, penalty]), len(inside))
+        self._inside, self._rest = Curvature(few.values, few.axes @ inside), penalty_diagonal[-1:]
+        values = np.append(few.values, penalty_diagonal[len(inside) :])
+        self._order = np.argsort(-values, kind="stable")
+        self.values = values[self._order]
+
+    @cached_property
+    def axes(self) -> Matrix:
+        inside = self._inside.axes
+        outside = np.linalg.qr(inside.T, mode="complete")[0].T[len(inside) :]
+        return np.vstack([inside, outside])[self._order]
+
+    def after(self, steps: float | Vector, alpha: float, error: Vector) -> Matrix:
+        outside = error - self._inside.axes @ error @ self._inside.axes
+        return (
+            self._inside.after(steps, alpha, error) + _shrunk(steps, alpha * self._rest) * outside
+        )
+
+
+def _shrunk(steps: float | Vector, rates: Vector) -> Matrix:
+    with np.errstate(divide="ignore"):
+        return np.exp(np.multiply.outer(steps, np.log1p(-np.minimum(rates, 2 - rates))))

@@ -14,7 +14,7 @@ from gdviz.core.curvature import Curvature
 TOLERANCE = 1e-6
 """The relative error within which a run has converged."""
 
-_COUNTS_TRIED = 40
+_FEW_THETAS = 500
 _NEVER = 1e45
 
 
@@ -82,11 +82,11 @@ class Reference(ABC):
             return np.inf
         enough, span, error = _NEVER, _NEVER, start - self.optimum.theta
         # Each round tries a geometric series of counts, and the next looks between two of them.
-        for _ in range(3):
-            counts = np.ceil(enough / span ** (np.arange(_COUNTS_TRIED, -1, -1) / _COUNTS_TRIED))
+        tried, rounds = (40, 3) if len(error) <= _FEW_THETAS else (4, 8)
+        for _ in range(rounds):
+            counts = np.ceil(enough / span ** (np.arange(tried, 0, -1) / tried))
             arrived = self.is_negligible(self.curvature.after(counts, alpha, error))
-            arrived[-1] = True
-            enough, span = counts[arrived.argmax()], span ** (1 / _COUNTS_TRIED)
+            enough, span = counts[arrived].min(initial=enough), span ** (1 / tried)
         return float(enough) if enough < _NEVER else np.inf
 
 

@@ -28,6 +28,16 @@ class RowsCost(RegressionCost, HessianCost):
     def rows_read(self) -> int:
         return self._sample.count if self._sample else self.count
 
+    @cached_property
+    def first_value(self) -> float:
+        """At the usual start."""
+        return self.blocks.value_of_constant(self.loss, self.first_score)
+
+    @property
+    def unit(self) -> float:
+        """What its values are measured in. It is 1 for log-loss."""
+        return self.first_value / float(np.log(max(self.loss.score_count, 2)))
+
     def values(self, thetas: Matrix) -> Vector:
         losses = self.blocks.mean_losses(self.loss, self.coordinates.weights(thetas))
         return losses + self.penalty.values(thetas)

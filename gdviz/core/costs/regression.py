@@ -75,13 +75,13 @@ class RegressionCost(BatchedCost, CompositeCost):
     @cached_property
     def gram_root(self) -> Matrix:
         """A with AᵀA = XᵀX/m for the scaled terms. The level's row comes first."""
-        coordinates = self.coordinates
-        root: Matrix = self.training.raw_factor / (coordinates.scale * np.sqrt(self.count))
-        if not self.training.intercept:
-            return root
-        whole = np.zeros((len(root) + 1, coordinates.single.size))
-        whole[0, 0], whole[0, 1:], whole[1:, 1:] = 1.0, coordinates.scaled_anchor, root
-        return whole
+        coordinates, factor = self.coordinates, self.training.raw_factor
+        first = int(self.training.intercept)
+        root = np.empty_like(factor, shape=(len(factor) + first, coordinates.single.size))
+        np.divide(factor, coordinates.scale * np.sqrt(self.count), out=root[first:, first:])
+        if first:
+            root[0, 0], root[0, 1:], root[1:, 0] = 1.0, coordinates.scaled_anchor, 0.0
+        return root
 
     @cached_property
     def row_curvature(self) -> float:

@@ -10,6 +10,7 @@ from gdviz.core.arrays import Indices, Mask, Matrix, Vector, or_one
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
+from gdviz.core.exact.kernel import Kernel, kernel_path
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
 from gdviz.core.exact.path import rows_path
 from gdviz.core.exact.squares.ridge import ridge_fits, row_space
@@ -158,6 +159,9 @@ def optimum_path(
         return thetas, cost.coordinates.weights(thetas)
     if criterion.loss.is_quadratic:
         return ridge_fits(coordinates, factors, lambdas, progress)
+    unit = RowsCost(coordinates, criterion.loss, factors)
+    if lambdas.all() and Kernel.suits(unit) and (found := kernel_path(unit, lambdas)) is not None:
+        return found, coordinates.weights(found)
     if lambdas.all() and (basis := row_space(coordinates, factors)) is not None:
         few = _within(coordinates, basis)
         shares = optimum_path(few, criterion, np.ones(len(basis)), lambdas, progress)[0]
@@ -165,7 +169,7 @@ def optimum_path(
         thetas = np.hstack([shares[:, : few.first_slope], few.slopes(shares) @ basis])
         weights = coordinates.weights(thetas)
         return thetas.reshape(len(lambdas), -1), weights.reshape(len(lambdas), -1)
-    return rows_path(RowsCost(coordinates, criterion.loss, factors), lambdas, progress)
+    return rows_path(unit, lambdas, progress)
 
 
 def validate(

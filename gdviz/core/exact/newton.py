@@ -30,7 +30,7 @@ NEGLIGIBLE_LOSS = 1e-10
 _MOST_CANCELLATION = 1e3
 # On a plateau, scores can move by this much before the cost curves.
 _PLATEAU = 3e3
-# Past this many θs of several scores, it takes too long to follow a separation to its end.
+# Past this many θs of several scores or few rows, following a separation to its end is slow.
 _DEAR_SIZE = 200
 # Past this many θs, products with the directions take longer than most passes.
 _DEAR_DIRECTIONS = 100
@@ -57,10 +57,6 @@ class Newton:
         self._cost, self._ridge, self._progress = cost, ridge, progress
         self._size, self._summary = cost.size, cost.training.summary
         self._origin = np.append(cost.usual_start, cost.coordinates.weights(cost.usual_start))
-        self.first_value = cost.blocks.value_of_constant(cost.loss, cost.first_score)
-        """At the usual start."""
-        self.unit = self.first_value / float(np.log(max(cost.loss.score_count, 2)))
-        """What values of the cost are measured in. It is 1 for log-loss."""
         whole = cost.loss.score_count == 1 and not ridge.nullity and cost.count > cost.size
         centred = cost.training.design.basis.recentring.needed
         self._is_tame = whole and not centred and cost.size > _DEAR_DIRECTIONS
@@ -81,7 +77,7 @@ class Newton:
             point = self._expand(self._origin, None, sizes)
         for _ in range(_MOST_STEPS):
             yield point
-            height, sizes = point.value / self.unit, point.sizes
+            height, sizes = point.value / self._cost.unit, point.sizes
             step = point.step
             if height > _VALUE_FAR_OUT:
                 step = (point.position - self._origin) * (1 - 1 / height)
@@ -99,11 +95,12 @@ class Newton:
 
     def ending(self, point: Point) -> Ending | None:
         """Why the search should end at this point, if it should."""
-        if self._size > _DEAR_SIZE and self._cost.loss.score_count > 1 and self._fits_all(point):
+        many_ways = self._cost.loss.score_count > 1 or self._size > self._cost.count
+        if self._size > _DEAR_SIZE and many_ways and self._fits_all(point):
             return "separated"
         allowed = TOLERANCE * self._standardised(point.position).max() + 1e-14
         step = self._standardised(point.step).max()
-        negligible = point.saving * self._cost.count < NEGLIGIBLE_LOSS * self.unit
+        negligible = point.saving * self._cost.count < NEGLIGIBLE_LOSS * self._cost.unit
         small = step <= allowed
         if not (negligible or small):
             return None

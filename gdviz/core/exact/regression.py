@@ -9,9 +9,10 @@ import numpy as np
 from gdviz.core.arrays import EPSILON, Indices, Mask, Matrix, Vector
 from gdviz.core.cost import HessianCost
 from gdviz.core.costs.regression import RegressionCost
-from gdviz.core.curvature import Curvature
+from gdviz.core.curvature import Curvature, WideCurvature
 from gdviz.core.exact.squares.least_squares import powers_look_dependent
 from gdviz.core.exact.squares.ridge import RidgeFit, solve_ridge
+from gdviz.core.exact.squares.spectrum import VERY_WIDE
 from gdviz.core.reference import TOLERANCE, Optimum, SolvedByNewton
 from gdviz.support.progress import Progress
 
@@ -44,7 +45,8 @@ class RegressionReference(SolvedByNewton):
         self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
         self.origin = cost.usual_start
         self.grows_exponentially = not cost.loss.largest_curvature
-        if cost.is_smooth:
+        # With few rows and every term penalised, least squares may never be needed.
+        if cost.is_smooth and (cost.loss.is_quadratic or not self._is_wide_and_penalised):
             self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)
             dependent = bool(self.ridge.nullity)
             self.numerically_singular = dependent and powers_look_dependent(self.training)
@@ -60,7 +62,12 @@ class RegressionReference(SolvedByNewton):
     @property
     def dependent(self) -> Indices:
         """The terms whose coefficients the optimum does not determine."""
-        return self.ridge.dependent
+        return np.arange(0) if self._is_wide_and_penalised else self.ridge.dependent
+
+    @property
+    def _is_wide_and_penalised(self) -> bool:
+        wide = self.training.width > self.training.count + VERY_WIDE
+        return bool(wide and self.cost.smooth.lambdas.all())
 
     @abstractmethod
     def loss_curvatures(self, errors: Matrix) -> Vector:
@@ -76,7 +83,7 @@ class RegressionReference(SolvedByNewton):
         """The minimum-norm θs that predict the same on the training rows."""
         coordinates = self.coordinates
         thetas = coordinates.balanced(thetas, self._unpenalised)
-        if not self.ridge.nullity:
+        if self._is_wide_and_penalised or not self.ridge.nullity:
             return thetas
         slopes = self.ridge.shortest(coordinates.by_score(coordinates.slopes(thetas)))
         return coordinates.theta(coordinates.level(thetas), coordinates.joined(slopes))
@@ -87,14 +94,15 @@ class RegressionReference(SolvedByNewton):
 
     def distance(self, theta: Vector) -> float | None:
         """From the optimum, in standardised units, relative to its largest coefficient."""
-        distance = float(self._relative(theta - self.optimum.theta))
+        distance = float(self._relative(self.shortest(theta - self.optimum.theta)))
         return distance if self.optimum.exists and np.isfinite(distance) else None
 
     def is_negligible(self, errors: Matrix) -> Mask:
         """Both the coefficients and the training predictions must be the optimum's."""
+        errors = self.shortest(errors)
         close = self._relative(errors) <= TOLERANCE
         if errors[close].any():
-            left, summary = self.shortest(errors[close]), self.training.summary
+            left, summary = errors[close], self.training.summary
             curved = np.sqrt(summary.count * self.loss_curvatures(left))
             largest = self.coordinates.largest_score(left)
             change = self.cost.loss.prediction_change(largest, curved, summary.high[-1])
@@ -144,7 +152,7 @@ class RegressionReference(SolvedByNewton):
             return Curvature.of_root(root, size - nullity)
         alike = np.ptp(self.coordinates.slopes(diagonal)) == 0
         if size > max(_MANY_TERMS, 3 * len(root)) and alike and not nullity:
-            return Curvature.of_wide(root, diagonal)
+            return WideCurvature(root, diagonal)
         if size > _MANY_TERMS:
             return Curvature.of_hessian(root.T @ root + np.diag(diagonal), size - nullity)
         return Curvature.of_root(np.vstack([root, np.diag(np.sqrt(diagonal))]), size - nullity)
@@ -167,7 +175,7 @@ class RegressionReference(SolvedByNewton):
         return np.append(np.ones(self.coordinates.first_slope, bool), self.cost.lambdas == 0)
 
     def _relative(self, errors: Matrix) -> Vector:
-        standardised = self.coordinates.standardised(self.shortest(errors))
+        standardised = self.coordinates.standardised(errors)
         distance: Vector = np.abs(standardised / self._coefficient_units).max(axis=-1)
         return distance
 

@@ -25,6 +25,8 @@ _LEAST_BLOCK_ROWS, _LONG_BLOCK_ROWS = 4096, 2**16
 # With fewer terms to a column or formula, or fewer cells in all, a dense block is quicker.
 _FEWEST_CODED_TERMS, _FEWEST_CODED_CELLS = 16, 2**22
 _PASSES_IF_REREAD = 16
+# Up to this many rows, copying a whole column is quicker than picking from it.
+_SHORT_COLUMN = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,15 +70,23 @@ class Basis:
     @cached_property
     def products(self) -> dict[int, tuple[int, int]]:
         """By its row in a block, the two earlier rows that multiply to each product."""
+        if self.is_plain:
+            return {}
         row = {term.inputs: i for i, term in enumerate(self.terms, start=1) if term.level is None}
         return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
 
     @cached_property
     def is_plain(self) -> bool:
         """Whether the terms are just the columns, which a wide table then copies in one call."""
-        if not len(self.terms) == len(self.features) == len(self.expressions) or self.centres.any():
+        if len(self.terms) != len(self.features) or self.centres.any():
             return False
-        return all(isinstance(x, Number) and x.fill is None for x in self.expressions.values())
+        for index, feature in enumerate(self.features):
+            own = feature.expressions(index).get(None)
+            if self.terms[index] != ((index,), None) or type(own) is not Number:
+                return False
+            if own.fill is not None:
+                return False
+        return True
 
     @cached_property
     def large_groups(self) -> list[dict[int, tuple[Expression, ...]]]:
@@ -202,7 +212,7 @@ class Design:
         block = np.empty((len(self.terms) + 2, len(target)))
         block[0], block[-1] = 1.0, target
         if basis.is_plain:
-            np.concatenate([column[rows] for column in self.columns], out=block[1:-1].ravel())
+            self._copy_columns(rows, block[1:-1])
             return block
         cells = Cells(self.columns, rows)
         for row, expression in basis.expressions.items():
@@ -257,6 +267,16 @@ class Design:
             )
 
         return np.concatenate(list(over_blocks(work, self.compact_spans(), progress)))
+
+    def _copy_columns(self, rows: Span, out: Matrix) -> None:
+        length = len(self.target)
+        if length > _SHORT_COLUMN:
+            np.concatenate([column[rows] for column in self.columns], out=out.ravel())
+        elif isinstance(rows, slice) and out.shape[1] == length:
+            np.concatenate(self.columns, out=out.ravel())
+        else:
+            whole = np.concatenate(self.columns, dtype=float).reshape(-1, length)
+            whole.take(np.arange(length)[rows], axis=1, out=out, mode="clip")
 
     def _table_rows(self, span: Span = slice(None)) -> Span:
         return span if self.rows is None else self.rows[span]

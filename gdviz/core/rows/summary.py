@@ -188,7 +188,8 @@ def _of_few_rows(design: Design) -> Summary:
         block = design.block(slice(None))
         low, high = _checked(_raw_ranges(design, slice(None), block))
     mean = block[1:].mean(axis=1)
-    rows = block[1:].T - mean
+    rows = block[1:].T
+    rows -= mean
     rounding = rows.mean(axis=0)
     rows -= rounding
     return Summary(design.count, mean + rounding, _compact(rows), low, high)

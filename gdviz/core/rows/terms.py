@@ -31,7 +31,7 @@ class Term(NamedTuple):
 
 def count_terms(inputs: Sequence[Levels], degree: int) -> int:
     """How many terms `expand` makes, without making them."""
-    numeric = sum(None in levels[:1] for levels in inputs)
+    numeric = sum(None in levels[:1] for levels in inputs) if degree > 1 else 0
     return math.comb(numeric + degree, degree) - 1 + sum(map(len, inputs)) - numeric
 
 
@@ -60,7 +60,9 @@ class Recentring:
     @property
     def origin(self) -> Vector:
         """The centred terms where every input is zero."""
-        return self._to_raw[1:, 0] if self.needed else np.zeros(len(self._terms))
+        if not self.needed:
+            return np.zeros(len(self._terms))
+        return self._to_raw[1:, 0] if self._shifts is None else -self._shifts
 
     @property
     def unchanged(self) -> list[bool]:
@@ -69,14 +71,22 @@ class Recentring:
         return [False, *(len(t.inputs) == degree or t.level is not None for t in self._terms)]
 
     def to_centred(self, raw: Matrix) -> Matrix:
-        return raw @ self._to_centred if self.needed else raw
+        if not self.needed:
+            return raw
+        return raw @ self._to_centred if self._shifts is None else _shifted(raw, self._shifts)
 
     def to_raw(self, centred: Matrix) -> Matrix:
-        return centred @ self._to_raw if self.needed else centred
+        if not self.needed:
+            return centred
+        return centred @ self._to_raw if self._shifts is None else _shifted(centred, -self._shifts)
 
     def raw_values(self, centred_values: Matrix) -> Matrix:
         """From rows of (1, centred terms), or linear combinations of them, to raw terms."""
-        return centred_values @ self._to_centred.T if self.needed else centred_values
+        if not self.needed:
+            return centred_values
+        if self._shifts is None:
+            return centred_values @ self._to_centred.T
+        return np.asarray(centred_values + centred_values[..., :1] * np.append(0.0, self._shifts))
 
     def to_raw_exactly(self, high: Vector, low: Vector) -> Vector:
         """`to_raw` of high + low in rational arithmetic, as its sums can cancel to any depth."""
@@ -87,6 +97,13 @@ class Recentring:
         for source, part, weight in self.binomials([-Fraction(c) for c in self._centres]):
             raw[part] += centred[source] * weight
         return np.array([float(value) for value in raw])
+
+    @cached_property
+    def _shifts(self) -> Vector | None:
+        """The centre of each term, if none is a product. That spares a matrix of all the pairs."""
+        if any(len(inputs) > 1 for inputs, _ in self._terms):
+            return None
+        return np.array([self._centres[i] if level is None else 0.0 for (i,), level in self._terms])
 
     @cached_property
     def _to_centred(self) -> Matrix:
@@ -119,3 +136,9 @@ class Recentring:
                         weight = weight * math.comb(power, k) * shifts[i] ** (power - k)
                     inputs += (i,) * k
                 yield source, position[Term(inputs)], weight
+
+
+def _shifted(coefficients: Matrix, shifts: Vector) -> Matrix:
+    moved = coefficients.copy()
+    moved[..., 0] += coefficients[..., 1:] @ shifts
+    return moved

@@ -49,8 +49,9 @@ class _ByOptimum(Referee):
     def endings(self, thetas: Matrix, gaps: Vector) -> dict[Outcome, Mask]:
         # Beside huge coefficients that cancel, a small distance could still be a poor fit.
         arrived = gaps <= self._low_enough
+        arrived[:-1] &= self._iterative
         if arrived.any():
-            arrived &= self._reference.has_arrived(thetas)
+            arrived[arrived] = self._reference.has_arrived(thetas[arrived])
         self._arrived = bool(arrived[-1])
         return {"converged": arrived & self._iterative, "diverged": ~(gaps <= self._ceiling)}
 

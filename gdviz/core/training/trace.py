@@ -86,7 +86,7 @@ class Trace:
 
     def extend(self, rows: Matrix) -> None:
         """Add rows laid out as `Steps.table`."""
-        kept = rows[self._wanted(rows[:, _ITERATION])]
+        kept = rows if self._stride == 1 else rows[self._wanted(rows[:, _ITERATION])]
         used = self._used + len(kept)
         if used > len(self._buffer):
             self._reallocate(self._buffer[: self._used], min(4 * used, self._most + len(rows)))
@@ -104,7 +104,9 @@ class Trace:
         """Make the newest iterate the last of `steps`, and give back spare memory."""
         table = self.steps.table
         if len(table):
-            self.steps = Steps(np.vstack([table[table[:, 0] < self._newest[0]], self._newest]))
+            self.steps = Steps(
+                np.vstack([table[: np.count_nonzero(table[:, 0] < self._newest[0])], self._newest])
+            )
         self._buffer = self.steps.table
 
     def _wanted(self, iterations: Vector) -> NDArray[np.bool_]:

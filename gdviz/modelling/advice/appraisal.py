@@ -106,13 +106,13 @@ def _copy_of_target(dataset: Dataset, least: float) -> str | None:
     alone = (products**2 / or_one(squares)).tolist()
     explained, levels = np.zeros(len(dataset.inputs)), np.ones(len(dataset.inputs))
     indicators: dict[int, list[int]] = {}
+    specs = dataset.inputs
     for position, (inputs, level) in enumerate(design.terms):
-        if inputs[0] >= len(dataset.inputs):
-            continue
-        if isinstance(dataset.inputs[inputs[0]], CategoryInput):
+        if level is None:
+            if len(inputs) == 1:
+                explained[inputs[0]] = alone[position]
+        elif inputs[0] < len(specs) and isinstance(specs[inputs[0]], CategoryInput):
             indicators.setdefault(inputs[0], []).extend([position] if level else [])
-        elif len(inputs) == 1 and level is None:
-            explained[inputs[0]] = alone[position]
     for index, terms in indicators.items():
         # The sum of squares between levels. The baseline has what the others leave.
         sums, rows = products[terms], count * summary.mean[terms]

@@ -13,7 +13,9 @@ from gdviz.tables.names import Quantity
 from gdviz.tables.table import Column
 
 
-class BaseInput(msgspec.Struct, frozen=True, tag_field="kind", forbid_unknown_fields=True):
+class BaseInput(
+    msgspec.Struct, frozen=True, gc=False, tag_field="kind", forbid_unknown_fields=True
+):
     """With the methods of the core's `Feature`."""
 
     unknown_cell: ClassVar[str] = "a blank"

@@ -22,7 +22,7 @@ from gdviz.tables.table import Column
 BLANK = -1
 """The level of the term that marks the blanks."""
 
-_SAMPLED_ROWS = 64
+_SAMPLED_ROWS, _FEW_CELLS = 64, 2**21
 # A number is centred once its distance from zero would cost three digits.
 _FAR_FROM_ZERO = 1e3
 
@@ -52,16 +52,27 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
         cls, columns: Sequence[Column], rows: Indices | None, settings: Settings
     ) -> list[Self | None]:
         # A few rows settle most columns, and are taken from all of them at once.
-        few = systematic_sample(len(columns[0].numbers if rows is None else rows), _SAMPLED_ROWS)
-        few = few if rows is None else rows[few]
-        seen = np.array([column.numbers[few] for column in columns])
-        lows, highs = np.fmin.reduce(seen, axis=1).tolist(), np.fmax.reduce(seen, axis=1).tolist()
+        count, every = len(columns[0].numbers if rows is None else rows), slice(None)
         needs_the_mean = settings.missing != "drop" or settings.degree > 1
+        whole = needs_the_mean and count * len(columns) <= _FEW_CELLS
+        few = systematic_sample(count, count if whole else _SAMPLED_ROWS)
+        few = few if rows is None else rows[few]
+        seen = np.concatenate([column.numbers[few] for column in columns]).reshape(-1, len(few))
+        low, high = np.fmin.reduce(seen, axis=1), np.fmax.reduce(seen, axis=1)
+        with np.errstate(all="ignore"):
+            middle, width = seen.mean(axis=1) if whole else (low + high) / 2, high - low
+            settled = (width > 1e-12 * np.maximum(-low, high)) & np.isfinite(middle)
+            settled &= (whole or not needs_the_mean) & (width < np.inf)
+            far = _is_far(middle, width, settings)
+        fills = settings.missing != "drop"
+        found = zip(
+            columns, settled.tolist(), far.tolist(), middle.tolist(), width.tolist(), strict=True
+        )
         return [
-            cls._of(column, _centre((low + high) / 2, high - low, settings))
-            if not needs_the_mean and high - low > 1e-12 * max(-low, high)
-            else cls._from_every_row(column, slice(None) if rows is None else rows, settings)
-            for column, low, high in zip(columns, lows, highs, strict=True)
+            cls._of(column, _centre(mid, wide) if is_far else 0.0, mid if fills else None)
+            if is_settled
+            else cls._from_every_row(column, every if rows is None else rows, settings)
+            for column, is_settled, is_far, mid, wide in found
         ]
 
     @classmethod
@@ -77,7 +88,8 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
             return None
         fill = None if settings.missing == "drop" else mean
         marked = settings.missing == "fill" and len(known) < len(values)
-        return cls._of(column, _centre(mean, high - low, settings), fill, marked)
+        centre = _centre(mean, high - low) if _is_far(mean, high - low, settings) else 0.0
+        return cls._of(column, centre, fill, marked)
 
     @classmethod
     def _of(
@@ -124,12 +136,14 @@ class NumberInput(BaseInput, frozen=True, tag="number"):
         return f"the range of {self.name} runs backwards" if self.low > self.high else None
 
 
-def _centre(middle: float, width: float, settings: Settings) -> float:
-    """A round number near the middle of the values, or 0 if that is near enough."""
+def _is_far(middle: Any, width: Any, settings: Settings) -> Any:
+    """Whether values of this middle and width need a centre. Both may be arrays."""
     # Without an intercept the lowest power plays its part.
     powers = settings.degree if settings.intercept else settings.degree - 1
-    if not powers or not width or not math.isfinite(middle + width):
-        return 0.0
-    if 1 + 20 * abs(middle) / width < _FAR_FROM_ZERO ** (1 / powers):
-        return 0.0
+    limit = _FAR_FROM_ZERO ** (1 / powers) if powers else np.inf
+    return (width > 0) & (20 * abs(middle) >= (limit - 1) * width) & np.isfinite(middle + width)
+
+
+def _centre(middle: float, width: float) -> float:
+    """A round number near the middle of the values."""
     return round(middle, 1 - math.floor(math.log10(width / 3)))

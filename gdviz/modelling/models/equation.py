@@ -14,7 +14,7 @@ class Parameter(NamedTuple):
     theta: float
 
 
-class ModelTerm(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class ModelTerm(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     name: str
     inputs: tuple[int, ...]
     """Positions in the model's inputs, repeated for a power. Its chosen terms follow those."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.evaluation.inference import Covariance, robust, where_valid
-from gdviz.core.rows.terms import Term
 from gdviz.modelling.advice.appraisal import appraise
 from gdviz.modelling.advice.verdict import explain
 from gdviz.modelling.data.dataset import Dataset
@@ -210,10 +209,11 @@ def _with_ranges(dataset: Dataset) -> tuple[Input, ...]:
     statistics = zip(
         training.low.tolist(), training.high.tolist(), training.raw_mean.tolist(), strict=True
     )
-    of_terms = dict(zip(dataset.design.terms, statistics, strict=True))
+    of_terms = zip(dataset.design.terms, statistics, strict=True)
+    own = {of[0]: found for (of, level), found in of_terms if level is None and len(of) == 1}
     for index, spec in enumerate(inputs):
         if isinstance(spec, NumberInput):
-            low, high, mean = of_terms.get(Term((index,))) or _range(dataset.design.values(index))
+            low, high, mean = own.get(index) or _range(dataset.design.values(index))
             inputs[index] = msgspec.structs.replace(spec, low=low, high=high, mean=mean)
     return tuple(inputs)
 

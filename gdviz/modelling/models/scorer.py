@@ -13,6 +13,7 @@ import numpy as np
 
 from gdviz.core.arrays import Mask, Matrix, Vector
 from gdviz.core.rows.design import Basis, Design
+from gdviz.core.rows.feature import PlainNumber
 from gdviz.core.rows.terms import Term
 from gdviz.modelling.features import Input
 from gdviz.modelling.features.number import NumberInput
@@ -132,7 +133,7 @@ class Scorer:
         """Bare numbers are spared the table reader, which is most of the time on a wide table."""
         if not self._takes_bare_numbers or not (columns := bare_numbers(data, self.expected)):
             return None
-        design = Design(columns, self.basis, np.broadcast_to(0.0, len(columns[0])))
+        design = Design(columns, self._bare_basis, np.broadcast_to(0.0, len(columns[0])))
         scores = design.scores(self.weights)
         return None if self._failed(scores).any() else scores
 
@@ -153,6 +154,11 @@ class Scorer:
     def basis(self) -> Basis:
         """The expression of each term."""
         return Basis(self.inputs, self.terms, self.predictors.chosen)
+
+    @cached_property
+    def _bare_basis(self) -> Basis:
+        """It fills no blanks, which are left to the reader."""
+        return Basis(tuple(PlainNumber(spec.centre) for spec in self.inputs), self.terms)
 
     def old_name(self, name: str) -> str:
         return next((old for old, new in self.renamed.items() if new == name), name)

@@ -100,6 +100,8 @@ def with_level(training: TrainingRows, root: Matrix) -> Matrix:
 def powers_look_dependent(training: TrainingRows) -> bool:
     """Whether some input's powers only look dependent, as its values are so unevenly spread."""
     design, powers = training.design, dict[int, list[int]]()
+    if not design.basis.products:
+        return False
     for index, term in enumerate(design.terms):
         if term.level is None and len(set(term.inputs)) == 1:
             powers.setdefault(term.inputs[0], []).append(index)

@@ -1,8 +1,8 @@
 """The regularised normal equation: minimise Σ(h − y)² + Σ penaltyⱼ·θⱼ², from the summary."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,7 +10,14 @@ from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, ro
 from gdviz.core.exact.squares.least_squares import LeastSquaresFit, fit_least_squares, with_level
 from gdviz.core.exact.squares.precise import MOST_TERMS, solve_precisely
 from gdviz.core.exact.squares.precise_path import precise_fits
-from gdviz.core.exact.squares.spectrum import VERY_WIDE, WIDE, is_even, path_spectrum, spectrum
+from gdviz.core.exact.squares.spectrum import (
+    VERY_WIDE,
+    WIDE,
+    Spectrum,
+    StretchedTerms,
+    is_even,
+    path_spectrum,
+)
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.factorisation import factorise
 from gdviz.core.rows.scaling import Coordinates
@@ -36,28 +43,23 @@ class RidgeFit:
     """Makes rows along which half that sum has the Hessian I. Each is a θ, then the same as
     weights. An intercept's comes first."""
     flat: Matrix | None
-    """Orthonormal directions along which the cost is level. None means all outside `directions`."""
+    """Orthonormal directions along which the cost is level. None means all outside `steep`."""
     nullity: int
     dependent: Indices
     """The terms that take part in a flat direction."""
     unpenalised: LeastSquaresFit | None = None
     minimal: bool = True
     """False if a longer fit was kept, because float64 could not predict with the shortest."""
+    steep: Spectrum | None = None
 
     def shortest(self, slopes: Matrix) -> Matrix:
         """The shortest slopes that make the same predictions."""
         if not self.nullity:
             return slopes
-        if self.flat is None:
-            return slopes @ self._steep.T @ self._steep
+        if self.steep:
+            return self.steep.projected(slopes)
+        assert self.flat is not None
         return slopes - slopes @ self.flat @ self.flat.T
-
-    @cached_property
-    def _steep(self) -> Matrix:
-        """Orthonormal rows of slopes that span the directions in which the cost is not level."""
-        level = len(self.theta) - len(self.dependent)
-        steep = self.directions()[level:, level : len(self.theta)]
-        return steep / np.sqrt(row_squares(steep))[:, None]
 
 
 def solve_ridge(
@@ -99,9 +101,7 @@ def _in_floats(
     doubtful = null.size or condition > worst_condition * (10 if training.count > _MANY_ROWS else 1)
     flat = _orthonormal(null)
     slopes, root = slopes - flat @ (slopes @ flat), root - flat @ (flat.T @ root)
-    return _of_slopes(coordinates, penalty, slopes, lambda: root, flat, _involved(null)), bool(
-        doubtful
-    )
+    return _of_slopes(coordinates, penalty, slopes, lambda: root, flat), bool(doubtful)
 
 
 def ridge_fits(
@@ -201,17 +201,25 @@ def _by_products(coordinates: Coordinates, penalty: Vector, matrix: Matrix) -> R
     slopes += triangular.solve_products(
         triangle, (target - matrix @ slopes) @ matrix - penalty * slopes
     )
-    root, flat = partial(triangular.inverse, triangle), np.empty((len(slopes), 0))
-    return _of_slopes(coordinates, penalty, slopes, root, flat, _involved(flat))
+    root = partial(triangular.inverse, triangle)
+    return _of_slopes(coordinates, penalty, slopes, root, np.empty((len(slopes), 0)))
 
 
 def _very_wide(coordinates: Coordinates, factors: Vector, lam: float) -> RidgeFit:
-    found = spectrum(coordinates, factors)
-    (slopes,) = found.slopes(np.array([lam]))
-    root = cache(lambda: found.directions.T / np.sqrt(found.values**2 + lam))
-    flat = np.empty((len(slopes), 0)) if lam else None
-    dependent = np.arange(0 if lam else len(slopes))
-    return _of_slopes(coordinates, lam * factors, slopes, root, flat, dependent)
+    """λ is 1 or 0."""
+    terms = StretchedTerms(coordinates, factors)
+    found = cache(terms.spectrum)
+    if not lam or (slopes := terms.slopes_of_few_rows()) is None:
+        slopes = found().slopes(np.array([lam]))[0]
+
+    def root() -> Matrix:
+        return np.asarray(found().directions.T / np.sqrt(found().values ** 2 + lam))
+
+    fit = _of_slopes(coordinates, lam * factors, slopes, root, np.empty((len(slopes), 0)))
+    if lam:
+        return fit
+    nullity, every = len(slopes) - len(found().values), np.arange(len(slopes))
+    return replace(fit, flat=None, steep=found(), nullity=nullity, dependent=every)
 
 
 def _of_slopes(
@@ -219,12 +227,10 @@ def _of_slopes(
     penalty: Vector,
     slopes: Vector,
     root: Callable[[], Matrix],
-    flat: Matrix | None,
-    dependent: Indices,
+    flat: Matrix,
 ) -> RidgeFit:
     training = coordinates.training
     theta = coordinates.theta(training.target_anchor, slopes)
-    nullity = len(slopes) - root().shape[1] if flat is None else flat.shape[1]
     weights, coefficients = coordinates.weights(theta), coordinates.coefficients(theta)
     residuals = training.fitted(weights) - training.target_factor
     squares = float(residuals @ residuals + penalty @ slopes**2)
@@ -235,7 +241,9 @@ def _of_slopes(
         thetas = coordinates.theta(anchored[:, 0], anchored[:, 1:])
         return np.hstack([thetas, coordinates.weights(thetas)])
 
-    return RidgeFit(theta, weights, coefficients, squares, directions, flat, nullity, dependent)
+    return RidgeFit(
+        theta, weights, coefficients, squares, directions, flat, flat.shape[1], _involved(flat)
+    )
 
 
 def _orthonormal(directions: Matrix) -> Matrix:
