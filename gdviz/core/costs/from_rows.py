@@ -56,12 +56,6 @@ class RowsCost(RegressionCost, HessianCost):
         of_loss = self.blocks.expansion(self.loss, weights, silent, along).hessian
         return of_loss + np.diag(self.penalty.l2)
 
-    def loss_expansion(self, theta: Vector, progress: Progress) -> tuple[float, Vector, Matrix]:
-        """The mean loss, its gradient and its Hessian. Far from zero, powers lose digits here."""
-        found = self.blocks.expansion(self.loss, self.coordinates.weights(theta), progress)
-        gradient = self.coordinates.by_theta(found.gradient)
-        return float(found.value), gradient, self.coordinates.hessian_by_theta(found.hessian)
-
     def loss_root(self, weights: Vector, hessian: Matrix | None = None) -> Matrix:
         """R for which RᵀR is the Hessian of the mean loss in the weights, which may be known."""
         if self.count < 2 * self.coordinates.single.size:

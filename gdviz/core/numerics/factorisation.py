@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdviz.core.arrays import Matrix, Vector, column_norms, or_one
+from gdviz.core.arrays import Matrix, Vector, column_norms, or_one, row_squares
 from gdviz.core.numerics import triangular
 
 ROUNDING = 1e-14
@@ -24,18 +24,20 @@ def factorise(matrix: Matrix, target: Vector, noise: Vector | float = 0.0) -> Fa
     """Minimise ‖matrix·x − target‖. `noise` is each column's uncertainty relative to its norm."""
     rows, width = matrix.shape
     size = or_one(column_norms(matrix))[:, None]
-    even = matrix / size.T
+    beside = np.empty((rows, width + 1))
+    even, beside[:, -1] = np.divide(matrix, size.T, out=beside[:, :-1]), target
     tolerance = np.broadcast_to(noise + ROUNDING * np.sqrt(width), width)
     if rows >= width:
-        triangle = triangular.of_rows(np.column_stack([even, target]))
+        triangle = triangular.of_rows(beside)
         even, target = triangle[:width, :width], triangle[:width, width]
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             inverse = triangular.inverse(even)
-            if np.linalg.norm(tolerance[:, None] * inverse) < 1:
+            if tolerance**2 @ row_squares(inverse) < 1:
                 # A product with the inverse is less accurate than a solve, until it is corrected.
                 solution = inverse @ target
                 solution += inverse @ (target - even @ solution)
-                return Factorisation(solution / size[:, 0], inverse / size, np.empty((width, 0)))
+                inverse /= size
+                return Factorisation(solution / size[:, 0], inverse, np.empty((width, 0)))
 
     left, values, right = np.linalg.svd(even)
     singular = np.pad(values, (0, width - len(values)))

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from gdviz.core.arrays import Matrix, or_one
-from gdviz.core.numerics.parallel import check_cancelled
+from gdviz.core.numerics.parallel import check_cancelled, spans_of
 
 # Cross-products are several times faster than QR but square the condition number.
 _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e8
 _FEW_COLUMNS = 100
 # NumPy solves a triangle as it would any matrix, which is quick only for a small one.
 _FEW_TO_SOLVE = 32
-_PROBES = 8
+_PROBES, _STRIP = 8, 128
 # Of the largest eigenvalue.
 _WEAK = 1e-7
 
@@ -88,7 +88,7 @@ def any_root(products: Matrix) -> Matrix:
 def of_rows(rows: Matrix) -> Matrix:
     """By the more accurate method while that is cheap or needed."""
     if rows.shape[1] > _FEW_COLUMNS:
-        if len(rows) <= rows.shape[1] and not np.tril(rows, -1).any():
+        if len(rows) <= rows.shape[1] and _is_upper(rows):
             return rows
         if (triangle := of_products(products_of(rows))) is not None:
             return triangle
@@ -132,14 +132,31 @@ def inverse(triangle: Matrix) -> Matrix:
     """By halves, which takes a quarter of the work of inverting a full matrix."""
     if len(triangle) <= _FEW_COLUMNS:
         return np.asarray(np.linalg.inv(triangle), np.float64)
-    half, result = len(triangle) // 2, np.zeros_like(triangle)
-    top = result[:half, :half] = inverse(triangle[:half, :half])
-    bottom = result[half:, half:] = inverse(triangle[half:, half:])
-    check_cancelled()
-    corner = -top @ triangle[:half, half:]
-    check_cancelled()
-    result[:half, half:] = corner @ bottom
+    result = np.zeros(triangle.shape)
+    _invert_into(result, triangle)
     return result
+
+
+def _invert_into(result: Matrix, triangle: Matrix) -> None:
+    if len(triangle) <= _FEW_TO_SOLVE:
+        result[:] = np.linalg.inv(triangle)
+        return
+    half = len(triangle) // 2
+    top, corner, bottom = result[:half, :half], result[:half, half:], result[half:, half:]
+    _invert_into(top, triangle[:half, :half])
+    _invert_into(bottom, triangle[half:, half:])
+    # Each product leaves out the zeros of its triangle, a strip at a time.
+    for rows in spans_of(half, _STRIP):
+        check_cancelled()
+        corner[rows] = top[rows, rows.start :] @ triangle[rows.start : half, half:]
+    for columns in reversed(spans_of(len(bottom), _STRIP)):
+        check_cancelled()
+        corner[:, columns] = corner[:, : columns.stop] @ -bottom[: columns.stop, columns]
+
+
+def _is_upper(rows: Matrix) -> bool:
+    strips = spans_of(len(rows), _STRIP)
+    return not any(rows[at, : at.start].any() or np.tril(rows[at, at], -1).any() for at in strips)
 
 
 def _probes(count: int) -> Matrix:

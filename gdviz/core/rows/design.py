@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,11 +50,11 @@ class Basis:
     @cached_property
     def expressions(self) -> dict[int, Expression]:
         """By its row in a block, each term that is no product, before centring."""
-        own = [feature.expressions(index) for index, feature in enumerate(self.features)]
+        own = cache(lambda index: self.features[index].expressions(index))
         return {
-            row: own[inputs[0]][level]
+            row: own(inputs[0])[level]
             for row, (inputs, level) in enumerate(self.terms, start=1)
-            if len(inputs) == 1 and inputs[0] < len(own)
+            if len(inputs) == 1 and inputs[0] < len(self.features)
         }
 
     @cached_property

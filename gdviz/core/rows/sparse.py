@@ -67,20 +67,23 @@ class SparseLayout:
         of_dense, *rest = products
         count, known = self.tables.shape[1], len(self.dense_rows)
         further = np.arange(count, count + len(of_dense) - known)
-        dense, parts = np.append(np.arange(known), further), np.zeros((count + len(further),) * 2)
-        parts[np.ix_(dense, dense)], pieces = of_dense, iter(rest)
+        dense, pieces = np.append(np.arange(known), further), iter(rest)
+        every = np.arange(count)
+        # Only half of the symmetric whole, so what lies on the diagonal is halved.
+        cells = [np.broadcast_arrays(of_dense / 2, dense[:, None], dense)]
         for _, _, slot in self.slots:
-            parts[dense, slot] = piece = next(pieces)
-            parts[slot, dense] = piece.T
+            cells.append(np.broadcast_arrays(next(pieces), dense[:, None], every[slot]))
         for (one, _, rows), (other, _, columns) in combinations_with_replacement(self.slots, 2):
-            if one == other:
-                np.fill_diagonal(parts[rows, columns], piece := next(pieces))
-                np.fill_diagonal(parts[columns, rows], piece)
-            else:
-                parts[rows, columns] = piece = next(pieces)
-                parts[columns, rows] = piece.T
+            piece = next(pieces) / (2 if rows == columns else 1)
+            down = every[rows] if one == other else every[rows, None]
+            cells.append(np.broadcast_arrays(piece, down, every[columns]))
+        values, down, across = (
+            np.concatenate(each, axis=None) for each in zip(*cells, strict=True)
+        )
+        half: Any = csr_array((values, (down, across)), (count + len(further),) * 2)
         tables = self.tables_with(len(further))
-        return np.asarray(tables @ (tables @ parts).T)
+        half = tables @ half @ tables.T
+        return np.asarray((half + half.T).toarray())
 
     def in_parts(self, symmetric: Matrix) -> Matrix:
         """The same quadratic form, of the parts."""

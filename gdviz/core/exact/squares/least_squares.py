@@ -48,14 +48,15 @@ def fit_least_squares(training: TrainingRows, progress: Progress) -> LeastSquare
     weights = training.weights(np.append(training.target_anchor, slopes))
     squares = float(np.sum((training.factor @ slopes - training.target_factor) ** 2))
 
-    full_root = training.weights(with_level(training, root).T).T
+    full_root = with_level(training, root)
+    full_root[0] -= training.anchor @ full_root[1:]
     raw_root = recentring.to_raw(full_root.T).T
     coefficients = recentring.to_raw(weights)
 
     # Rounding acts like noise in the target, and reaches each coefficient as such noise would.
     reach = np.sqrt(row_squares(raw_root))
     norms = column_norms(training.factor)
-    condition = np.sqrt(row_squares(root * norms[:, None]).max(initial=0.0))
+    condition = (np.sqrt(row_squares(root)) * norms).max(initial=0.0)
     signal = np.linalg.norm(slopes * norms) + np.linalg.norm(training.target_factor)
     error = EPSILON * condition * signal * reach
     error[0] += EPSILON * abs(training.target_anchor) * training.intercept

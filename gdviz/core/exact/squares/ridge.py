@@ -154,35 +154,45 @@ def _is_beyond_floats(coordinates: Coordinates, fit: LeastSquaresFit) -> bool:
 def _of_fit(
     coordinates: Coordinates, fit: LeastSquaresFit, unpenalised: LeastSquaresFit | None = None
 ) -> RidgeFit:
-    """Rows here are the solution and then the directions of its root, which are treated alike."""
+    """The solution and the directions of its root are treated alike."""
     training = coordinates.training
-    weights = np.vstack([fit.weights, fit.root.T])
-    coefficients = np.vstack([fit.coefficients, fit.raw_root.T])
     null = coordinates.from_centred(fit.null.T).T
-    minimal = fit.shortest or not null.size
-    if not minimal:
+
+    def excess(coefficients: Matrix) -> Matrix:
+        """As weights: what each row has along the flat directions."""
         size = column_norms(null)
-        excess = np.linalg.lstsq(null / size, (coefficients[:, 1:] * coordinates.scale).T)[0]
-        moves = training.weights(np.pad((excess.T / size) @ fit.null.T, ((0, 0), (1, 0))))
+        along = np.linalg.lstsq(null / size, (coefficients[:, 1:] * coordinates.scale).T)[0]
+        return training.weights(np.pad((along.T / size) @ fit.null.T, ((0, 0), (1, 0))))
+
+    minimal, shorten = fit.shortest or not null.size, False
+    if not minimal:
+        (move,) = excess(fit.coefficients[None])
         # The null space is known only to rounding, and the predictions matter more than the norm.
-        rounding = EPSILON * np.abs(moves[0, 1:]) @ column_norms(training.summary.factor[:, :-1])
-        harm = np.linalg.norm(training.fitted(moves[0])) + rounding
-        if minimal := bool(harm <= 1e-6 * np.linalg.norm(training.target_factor)):
-            weights -= moves
+        rounding = EPSILON * np.abs(move[1:]) @ column_norms(training.summary.factor[:, :-1])
+        harm = np.linalg.norm(training.fitted(move)) + rounding
+        minimal = shorten = bool(harm <= 1e-6 * np.linalg.norm(training.target_factor))
+
+    def spelt(weights: Matrix, coefficients: Matrix, level: float | None = None) -> list[Matrix]:
+        """As θ, weights and coefficients."""
+        if shorten:
+            weights = weights - excess(coefficients)
             coefficients = training.design.basis.recentring.to_raw(weights)
-    levels = weights[:, 0] + weights[:, 1:] @ training.anchor
-    levels[0] = training.target_anchor
-    thetas = coordinates.theta(levels, coefficients[:, 1:] * coordinates.scale)
+        levels = weights[:, 0] + weights[:, 1:] @ training.anchor if level is None else level
+        thetas = coordinates.theta(levels, coefficients[:, 1:] * coordinates.scale)
+        if training.intercept and not coordinates.shift.any():
+            thetas[:, 0] = coefficients[:, 0]
+        return [thetas, weights, coefficients]
+
+    solution = spelt(fit.weights[None], fit.coefficients[None], training.target_anchor)
+    theta, weights, coefficients = (rows[0].copy() for rows in solution)
     if not training.intercept:
-        coefficients[:, 0] = 0.0
-    elif not coordinates.shift.any():
-        thetas[:, 0] = coefficients[:, 0]
+        coefficients[0] = 0.0
     return RidgeFit(
-        theta=thetas[0],
-        weights=weights[0],
-        coefficients=coefficients[0],
+        theta=theta,
+        weights=weights,
+        coefficients=coefficients,
         squares=fit.squares,
-        directions=lambda: np.hstack([thetas[1:], weights[1:]]),
+        directions=cache(lambda: np.hstack(spelt(fit.root.T, fit.raw_root.T)[:2])),
         flat=_orthonormal(null),
         nullity=null.shape[1],
         dependent=_involved(fit.null),
