@@ -8,12 +8,14 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 import gdviz
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.chord import Chords
+from gdviz.core.exact.lasso.kept_root import KeptRoot
 from gdviz.core.exact.squares.precise_path import precise_fits
 from gdviz.core.losses.cross_entropy import CrossEntropy
 from gdviz.core.losses.huber import HuberLoss
 from gdviz.core.losses.log_loss import LogLoss
 from gdviz.core.losses.poisson import PoissonLoss
 from gdviz.core.numerics import triangular
+from gdviz.core.numerics.arrow import arrow_solver, uncoupled
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise
@@ -95,3 +97,30 @@ def test_many_steps_at_once_on_many_terms_are_those_of_a_plain_loop():
     for _ in range(700):
         theta -= 0.01 * (x @ theta - y) @ x / 400
     assert [term.theta for term in model.terms] == approx(theta, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_kept_root_stays_the_inverse_as_columns_enter_and_leave(seed):
+    random = np.random.default_rng(seed)
+    columns = random.normal(size=(40, 90))
+    products = np.corrcoef(columns)
+    kept, l2 = KeptRoot(products), np.zeros(40)
+    for turn in range(30):
+        free = np.flatnonzero(random.random(40) < 0.9)
+        l2 = random.random(40) if turn == 20 else l2
+        expected, among = np.zeros((40, 40)), np.ix_(free, free)
+        expected[among] = np.linalg.inv((products + np.diag(l2))[among])
+        root = kept.of(free, l2)
+        assert root @ root.T == approx(expected, abs=1e-11)
+    assert KeptRoot(np.ones((2, 2))).of(np.arange(2), np.zeros(2)) is None
+
+
+def test_an_arrow_is_solved_like_any_matrix():
+    random = np.random.default_rng(0)
+    rows = np.hstack([random.normal(size=(300, 3)), np.eye(20)[random.integers(19, size=300)]])
+    matrix, added, right = rows.T @ rows, random.random(23), random.normal(size=23)
+    apart = uncoupled(matrix)
+    assert apart.tolist() == [*range(3, 23)]
+    expected = np.linalg.solve(matrix + np.diag(added), right)
+    assert arrow_solver(matrix, added, apart)(right) == approx(expected)
+    assert arrow_solver(matrix, 0 * added, apart) is None

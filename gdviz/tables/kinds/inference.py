@@ -68,11 +68,14 @@ class ColumnTyper:
 
     def categorical(self, spec: ColumnSpec, cells: pl.Series) -> Column:
         """For cells that polars holds as codes. Each level is read once, and the rows follow."""
-        distinct = cells.unique()
+        codes = _held_codes(cells)
+        a_row_of = np.full(codes.max(initial=0) + 2, -1)
+        a_row_of[codes] = np.arange(len(codes))
+        distinct = cells.gather(a_row_of[a_row_of >= 0])
         levels, own = self.column(spec, distinct.cast(pl.String)), _held_codes(distinct)
         recode = np.empty(own.max(initial=0) + 2, np.int32)
         recode[own] = levels.codes
-        return columns.category_column(spec.name, recode[_held_codes(cells)], levels.levels)
+        return columns.category_column(spec.name, recode.take(codes), levels.levels)
 
     def _in_pieces(self, spec: ColumnSpec, cells: DiskSeries) -> Column:
         """The same steps, with a sample for whatever would need all the cells at once."""

@@ -14,6 +14,7 @@ import numpy as np
 
 from gdviz.core.arrays import EPSILON, Indices, Matrix, Vector, column_norms, or_one
 from gdviz.core.exact.lasso.few_rows import improved
+from gdviz.core.exact.lasso.kept_root import KeptRoot
 from gdviz.core.numerics import triangular
 from gdviz.core.numerics.parallel import check_cancelled
 
@@ -24,7 +25,7 @@ _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e10
 _ROOT_OF_LEAST_CURVATURE = 1e-10
 _FEWEST_ENTERING, _FEWEST_SWAPPED = 10, 5
 _SPARE_ROUNDS = 100
-_MANY_FREE = 300
+_WORTH_KEEPING, _MANY_FREE = 100, 300
 # Columns in use to a row, from which it pays to solve for the residuals.
 _MANY = 1.5
 _MOST_SHORTCUTS, _LEAST_RIDGE = 8, 1e-7
@@ -43,6 +44,7 @@ class ActiveSet:
         self._size = or_one(column_norms(matrix))
         self._columns = np.ascontiguousarray((matrix / self._size).T)
         self._target, self._linear = target, linear / self._size
+        self._is_tall = matrix.shape[1] <= len(matrix) + 1
 
     def solve(self, l1: Vector, l2: Vector, start: Vector) -> Solution:
         columns, size = self._columns, self._size
@@ -51,7 +53,8 @@ class ActiveSet:
         for _ in range(_SPARE_ROUNDS + len(x)):
             check_cancelled()
             used = np.flatnonzero(x)
-            slope = columns @ (x[used] @ columns[used] - self._target) + self._linear + l2 * x
+            fitted = x[used] @ columns[used] if 3 * len(used) < len(x) else x @ columns
+            slope = columns @ (fitted - self._target) + self._linear + l2 * x
             signs = np.where(x, np.sign(x), -np.sign(slope))
             pull = slope + l1 * signs
             rounding = np.linalg.norm(self._target) + np.abs(x).sum() + l1 + np.abs(slope)
@@ -75,12 +78,19 @@ class ActiveSet:
             if not len(entering) and excess[used].max(initial=0.0) <= 0:
                 break
             free = np.append(used, entering)
-            x[free] = self._step(free, x[free], signs[free], pull[free], l2[free])
+            if (
+                self._is_tall
+                and len(free) > _WORTH_KEEPING
+                and (root := self._kept.of(free, l2)) is not None
+            ):
+                x = _descend(x, signs, pull, root)
+            else:
+                x[free] = self._step(free, x[free], signs[free], pull[free], l2[free])
         return Solution(x / size, slope * size, bool((excess <= _VERIFIED * rounding).all()))
 
     def _step(self, free: Indices, x: Vector, signs: Vector, slope: Vector, l2: Vector) -> Vector:
         columns = self._columns
-        if len(columns) <= columns.shape[1] + 1:
+        if self._is_tall:
             hessian = self._products.take(free, axis=0).take(free, axis=1)
         else:
             hessian = (own := columns[free]) @ own.T
@@ -96,6 +106,10 @@ class ActiveSet:
     @cached_property
     def _products(self) -> Matrix:
         return self._columns @ self._columns.T
+
+    @cached_property
+    def _kept(self) -> KeptRoot:
+        return KeptRoot(self._products)
 
 
 def _entering(excess: Vector, used: Indices, most: int) -> Indices:
@@ -123,7 +137,7 @@ def _inverse_root(hessian: Matrix, columns: Matrix, l2: Vector) -> Matrix:
 def _descend(x: Vector, signs: Vector, slope: Vector, root: Matrix) -> Vector:
     """Newton's step, which bends wherever an xⱼ would change its sign."""
     whitened, moving = slope @ root, np.ones(len(x))
-    taken = np.empty((len(x), len(x)))
+    taken = np.empty((len(x), len(whitened)))
     for count in range(len(x)):
         step = -(root @ whitened) * moving
         crossing = (signs * (x + step) < 0).nonzero()[0]
