@@ -15,6 +15,7 @@ Document = TypeVar("Document")
 Upgrade = Callable[[Any], Any]
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_NESTED = (dict, list, tuple)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
@@ -66,7 +67,10 @@ def _absent(stored: Any, decoded: Any) -> Iterator[str]:
     """The fields that decoding gave a default, which need not be what the file's writer meant."""
     if isinstance(decoded, dict):
         for field, value in decoded.items():
-            yield from _absent(stored[field], value) if field in stored else [field]
+            if field not in stored:
+                yield field
+            elif isinstance(value, _NESTED):
+                yield from _absent(stored[field], value)
     elif isinstance(decoded, list | tuple):
         for pair in zip(stored, decoded, strict=True):
             yield from _absent(*pair)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 NO_OPTIONS = ReadOptions()
 _MANY_ROWS, _MOST_THREADS = 100_000, 4
+_CELLS_AT_ONCE = 2**17
 
 
 def from_data(
@@ -109,12 +110,14 @@ def _ordinary(specs: list[ColumnSpec], cells: list[Cells]) -> dict[int, Column]:
         for at, values in enumerate(cells)
         if type(values) is np.ndarray and values.dtype.kind in "fiu" and not specs[at].kind
     ]
-    if not positions:
-        return {}
-    block = np.concatenate([cells[at] for at in positions], dtype=np.float64)
-    names = [specs[at].name for at in positions]
-    found = columns.ordinary_columns(names, block.reshape(len(positions), -1))
-    return {at: column for at, column in zip(positions, found, strict=True) if column}
+    found: dict[int, Column] = {}
+    step = _CELLS_AT_ONCE // len(cells[0])
+    for start in range(0, len(positions), step):
+        some = positions[start : start + step]
+        numbers = [np.asarray(cells[at], np.float64) for at in some]
+        typed = columns.ordinary_columns([specs[at].name for at in some], numbers)
+        found |= {at: column for at, column in zip(some, typed, strict=True) if column}
+    return found
 
 
 def as_polars(data: object, table: Table) -> pl.DataFrame:

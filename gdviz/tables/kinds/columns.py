@@ -113,8 +113,11 @@ def number_column(
 
 
 @np.errstate(all="ignore")
-def ordinary_columns(names: Sequence[str], block: NDArray[np.float64]) -> list[Column | None]:
-    """What `column_of_numbers` makes of each row of the block, or None where it has to judge."""
+def ordinary_columns(
+    names: Sequence[str], cells: Sequence[NDArray[np.float64]]
+) -> list[Column | None]:
+    """What `column_of_numbers` makes of each, or None where it has something to judge."""
+    block = np.concatenate(cells).reshape(len(cells), -1)
     extremes = low, high = np.array([np.fmin.reduce(block, 1), np.fmax.reduce(block, 1)])
     missing = np.count_nonzero(np.isnan(block), axis=1)
     ordinary = np.isfinite(extremes).all(0) & ~could_be_codes(extremes).any(0)
@@ -125,7 +128,7 @@ def ordinary_columns(names: Sequence[str], block: NDArray[np.float64]) -> list[C
     return [
         Column(name, "number", blanks, None, numbers) if is_ordinary else None
         for name, blanks, numbers, is_ordinary in zip(
-            names, missing.tolist(), block, ordinary.tolist(), strict=True
+            names, missing.tolist(), cells, ordinary.tolist(), strict=True
         )
     ]
 
