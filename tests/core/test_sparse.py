@@ -167,6 +167,18 @@ def test_a_dependence_names_the_column_that_the_levels_give():
     )
 
 
+def test_levels_that_separate_are_named_beside_a_category_that_they_determine():
+    random, shares = np.random.default_rng(3), 1 / np.arange(1, 401) ** (0.8 + 0.4)
+    shop, x = random.choice(400, 30_000, p=shares / shares.sum()), random.normal(size=30_000)
+    y = x + random.normal(size=400)[shop] / 2 + random.logistic(size=30_000) > 1.5
+    frame = pd.DataFrame({"x": x, "shop": shop, "region": shop % 5, "y": 1.0 * y})
+    frame = frame.assign(shop=frame.shop.map("s{:03}".format), region=frame.region.map("r{}".format))
+    model = gdviz.fit(frame, "y", features=["x", "shop", "region"])
+    first = frame.groupby("shop").y.agg(["nunique", "size"]).query("nunique == 1").iloc[0]
+    assert any(f"because shop={first.name} ({first['size']} rows" in note for note in model.notes)
+    assert "x" not in model.added_penalty
+
+
 def test_an_unseen_level_or_a_blank_leaves_a_row_without_a_prediction(always_sparse):
     frame = shops()
     model = gdviz.fit(frame, "y", features=["shop"], terms=["spline(age, 5)*size", "month(when)"])

@@ -8,6 +8,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 import gdviz
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.curvature import WideCurvature
+from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.exact.kernel import kernel_path
 from gdviz.core.losses.log_loss import LogLoss
 from tests.core.test_paths import unscaled
@@ -101,3 +102,46 @@ def test_the_curvature_is_that_of_the_whole_hessian(first):
     assert np.abs(found.axes.T * found.values @ found.axes - hessian).max() < 1e-12
     left = np.linalg.matrix_power(np.eye(WIDTH) - 0.01 * hessian, 8) @ error
     assert found.after(8, 0.01, error) == approx(left)
+
+
+@pytest.mark.parametrize("task", ["linear", "huber", "logistic", "poisson", "softmax"])
+def test_a_fold_learns_nothing_from_its_held_out_rows(task):
+    """The target is noise, which the fit passes through. Each fold is fitted afresh here."""
+    x, _ = wide_table()
+    y = np.random.default_rng(3).permutation(ROWS) % (2 if task == "logistic" else 3)
+    x, options = (
+        x[:, :380],
+        {"task": task, "lam": 1.0} | ({"delta": 0.1} if task == "huber" else {}),
+    )
+    found, fold_of = fit(x, y, validate=True, **options).cv_metrics, assign_folds(ROWS, 5, 0)
+    predicted = np.empty(ROWS)
+    for held in (fold_of == fold for fold in range(5)):
+        new = {f"x{j}": column for j, column in enumerate(x[held].T)}
+        scored = fit(x[~held], y[~held], **options).predict(new)
+        predicted[held] = np.round(scored) if task == "logistic" else scored
+    if "accuracy" in found:
+        assert found["accuracy"] == approx(np.mean(predicted == y))
+    else:
+        assert found["rmse"] == approx(np.sqrt(np.mean((predicted - y) ** 2)))
+
+
+@pytest.mark.parametrize("rows", [ROWS, 900])
+def test_softmax_with_many_coefficients_is_that_of_scikit_learn(rows):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(rows, 180)) + random.normal(size=(rows, 1))
+    y = (x[:, :3] + random.gumbel(size=(rows, 3))).argmax(axis=1)
+    model = fit(x, y, task="softmax", lam=2.0, scaling="none")
+    peer = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-14).fit(x, y)
+    found = [[term.coefficient for term in score.terms] for score in model.class_scores]
+    assert model.outcome == "converged" and found == approx(peer.coef_, abs=1e-9)
+
+
+def test_classes_that_so_many_terms_always_separate_get_a_penalty_and_no_standard_errors():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(150, 400)), random.integers(2, size=150)
+    model = fit(x, y)
+    assert model.outcome == "converged" and len(model.added_penalty) == 400
+    peer = LogisticRegression(C=1 / model.lam, solver="newton-cholesky", tol=1e-14)
+    assert [term.theta for term in model.terms] == approx(peer.fit(x / x.std(axis=0), y).coef_[0])
+    assert not any(term.standard_error for term in model.terms)
+    assert fit(x, y, lam=0).outcome != "converged"

@@ -38,6 +38,20 @@ class RowsCost(RegressionCost, HessianCost):
         """What its values are measured in. It is 1 for log-loss."""
         return self.first_value / float(np.log(max(self.loss.score_count, 2)))
 
+    def unit_of(self, theta: Vector) -> float:
+        """The largest standardised coefficient. A large mean of y must not excuse loose slopes."""
+        coordinates = self.coordinates
+        sizes = coordinates.by_score(np.abs(coordinates.standardised(theta))).max(axis=0)
+        return float(max(min(sizes[0], self.training.target_deviation), sizes[1:].max())) or 1.0
+
+    def fits_all(self, value: float) -> bool:
+        """Whether every row is on its own side, with no penalty to stop the scores growing.
+
+        A row on the wrong side of the boundary would cost log 2 by itself.
+        """
+        fitted = not self.lambdas.any() and value * self.count < 0.5
+        return bool(fitted and self.loss.recession(self.training.design.targets()).all())
+
     def values(self, thetas: Matrix) -> Vector:
         losses = self.blocks.mean_losses(self.loss, self.coordinates.weights(thetas))
         return losses + self.penalty.values(thetas)

@@ -9,9 +9,9 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.by_rows import RowsReference
 from gdviz.core.exact.kernel import Kernel
-from gdviz.core.exact.newton import NEGLIGIBLE_LOSS, Newton, Point
+from gdviz.core.exact.newton import DEAR_SIZE, NEGLIGIBLE_LOSS, Newton, Point, growing
 from gdviz.core.exact.regression import RegressionOptimum
-from gdviz.core.exact.warm_start import has_dear_hessians, warm_start
+from gdviz.core.exact.warm_start import by_gradients_alone, has_dear_hessians, warm_start
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress, silent
 
@@ -21,16 +21,10 @@ class NewtonReference(RowsReference):
         super().__init__(cost, progress, guess)
         self._values[cost.usual_start.tobytes()], self._unit = cost.first_value, cost.unit
         self._last: Point | None = None
-        if Kernel.suits(cost) and (optimum := self._by_kernel(Kernel(cost))):
-            self.optimum = optimum
-            return
-        newton, start = Newton(cost, self.ridge, progress), cost.usual_start
-        start = start if guess is None else self.shortest(guess)
-        warm = (guess is None or cost.blocks.is_sparse) and has_dear_hessians(cost)
         # Where there is no optimum, a trial step may overflow. It is then rejected.
         with np.errstate(all="ignore"):
-            start = warm_start(cost, self.ridge, start, progress) if warm else start
-            self.optimum, self._last = self._search(newton, start, warm, progress)
+            steps = _by_kernel(cost) or by_gradients_alone(cost, progress)
+            self.optimum = self._reached(steps) if steps else self._search(guess, progress)
 
     @property
     def covariance_root(self) -> Matrix:
@@ -58,21 +52,28 @@ class NewtonReference(RowsReference):
                     yield self.optimum.theta
                 return
 
-    def _by_kernel(self, kernel: Kernel) -> RegressionOptimum | None:
-        # Convergence is quadratic, so after a move of 1e-6 the error is near 1e-12.
-        if (mixes := kernel.search(kernel.start, 1.0, TOLERANCE)) is None:
-            return None
-        thetas = kernel.thetas(mixes)
-        for theta, mix in zip(thetas, mixes, strict=True):
-            self._record(theta, mix.value)
-        position = np.append(thetas[-1], self.coordinates.weights(thetas[-1]))
-        return self._ended_at(position, mixes[-1].value, True)
+    def _reached(
+        self, steps: list[tuple[Vector, float]], separated: bool = False
+    ) -> RegressionOptimum:
+        """By a search of another kind, from its θs and their values."""
+        for theta, value in steps:
+            self._record(theta, value)
+        position = np.append(theta, self.coordinates.weights(theta))
+        if separated:
+            return self._ended_at(position, 0.0, False, growing(self.cost, theta))
+        return self._ended_at(position, value, True)
 
-    def _search(
-        self, newton: Newton, start: Vector, guessed: bool, progress: Progress
-    ) -> tuple[RegressionOptimum, Point]:
-        size = self.cost.size
-        for index, point in enumerate(newton.points(start, guessed), start=1):
+    def _search(self, guess: Vector | None, progress: Progress) -> RegressionOptimum:
+        cost, size, guessed = self.cost, self.cost.size, self._start_from(guess)
+        start = cost.usual_start if guessed is None else guessed
+        if warm := (guessed is None or cost.blocks.is_sparse) and has_dear_hessians(cost):
+            start = warm_start(cost, self.ridge, start, progress)
+            if size > DEAR_SIZE and not cost.blocks.is_sparse:
+                value = float(cost.values(start[None])[0])
+                if cost.fits_all(value):
+                    return self._reached([(start, value)], separated=True)
+        newton = Newton(cost, self.ridge, progress)
+        for index, point in enumerate(newton.points(start, warm), start=1):
             progress("Finding the optimum", 1 - 0.8**index)
             self._record(point.position[:size], point.value)
             if ending := newton.ending(point):
@@ -86,5 +87,16 @@ class NewtonReference(RowsReference):
         ):
             # The search left off early. The cost falls to zero.
             value = 0.0
-        separating = newton.separating(point) if ending == "separated" else ()
-        return self._ended_at(position, value, ending == "optimum", separating), point
+        separating = growing(cost, point.step[:size]) if ending == "separated" else ()
+        self._last = point
+        return self._ended_at(position, value, ending == "optimum", separating)
+
+
+def _by_kernel(cost: RowsCost) -> list[tuple[Vector, float]] | None:
+    if not Kernel.suits(cost):
+        return None
+    kernel = Kernel(cost)
+    # Convergence is quadratic, so after a move of 1e-6 the error is near 1e-12.
+    if (mixes := kernel.search(kernel.start, 1.0, TOLERANCE)) is None:
+        return None
+    return [*zip(kernel.thetas(mixes), (mix.value for mix in mixes), strict=True)]

@@ -13,6 +13,8 @@ from gdviz.core.curvature import Curvature
 from gdviz.core.exact.regression import SMALLEST_GAP, RegressionOptimum, RegressionReference
 from gdviz.support.progress import Progress
 
+_MANY_THETAS, _FEW_ERRORS = 200, 3
+
 
 class RowsReference(RegressionReference):
     cost: RowsCost
@@ -38,8 +40,7 @@ class RowsReference(RegressionReference):
             if (near := near & (thetas != self.optimum.theta).any(axis=1)).any():
                 # So near the optimum the subtraction is rounding noise, and the cost is quadratic.
                 errors = thetas[near] - self.optimum.theta
-                quadratic = (self.loss_curvatures(errors) + errors**2 @ self.cost.penalty.l2) / 2
-                gaps[near] = np.minimum(quadratic, smallest)
+                gaps[near] = np.minimum(self._curvatures(errors) / 2, smallest)
         return np.asarray(np.maximum(gaps, 0.0))
 
     def gap_gradient(self, theta: Vector) -> Vector:
@@ -64,6 +65,17 @@ class RowsReference(RegressionReference):
             return self._bound
         return self.curvature_with_penalty(self.coordinates.by_theta(self._hessian_root))
 
+    def _curvatures(self, errors: Matrix) -> Vector:
+        """eᵀHe of the whole cost. For a few long θs, gradients are quicker than a root of H."""
+        cost, best = self.cost, self.optimum.theta
+        if (
+            cost.size > _MANY_THETAS
+            and len(errors) <= _FEW_ERRORS
+            and "_hessian_root" not in vars(self)
+        ):
+            return np.array([error @ cost.gradient(best + error) for error in errors])
+        return np.asarray(self.loss_curvatures(errors) + errors**2 @ cost.penalty.l2)
+
     @abstractmethod
     def _steps_from(self, start: Vector) -> Iterator[Vector]: ...
 
@@ -75,6 +87,14 @@ class RowsReference(RegressionReference):
     @property
     def _known_hessian(self) -> Matrix | None:
         return None
+
+    def _start_from(self, guess: Vector | None) -> Vector | None:
+        """With more terms than rows, a search may keep to the span of the rows.
+
+        What a guess from other rows has outside that span would stay, and give those rows away.
+        """
+        few_rows = self.training.width > self.training.count
+        return None if guess is None or few_rows else self.shortest(guess)
 
     def _ended_at(
         self, position: Vector, value: float, found: bool, separating: tuple[int, ...] = ()

@@ -70,7 +70,7 @@ class Chords:
             if solve is None and (solve := self._solver(cost)) is None:
                 return None
             step = solve(gradient)
-            size = np.abs(cost.coordinates.standardised(step)).max() / _unit(cost, theta - step)
+            size = np.abs(cost.coordinates.standardised(step)).max() / cost.unit_of(theta - step)
             if not (size < last or renew):
                 renew = True
                 continue
@@ -117,9 +117,3 @@ def _by_arrow(cost: RowsCost, hessian: Matrix, apart: Indices) -> Callable[[Vect
         return np.append(weights[0] + weights @ shift, (weights * scale)[1:])
 
     return step
-
-
-def _unit(cost: RowsCost, theta: Vector) -> float:
-    """The largest standardised coefficient. A large mean of y must not excuse loose slopes."""
-    sizes = cost.coordinates.by_score(np.abs(cost.coordinates.standardised(theta))).max(axis=0)
-    return float(max(min(sizes[0], cost.training.target_deviation), sizes[1:].max())) or 1.0

@@ -1,4 +1,4 @@
-"""Newton's method for far more terms than rows, all of them penalised.
+"""Newton's method for as many terms as rows or more, all of them penalised.
 
 The optimal slopes are then a mix of the rows. So each step solves for a share of each row, and
 needs only the rows' products with each other: the kernel.
@@ -14,6 +14,7 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.squares.spectrum import WIDE
 from gdviz.core.numerics.parallel import check_cancelled
 
+_MANY_TERMS_A_ROW = 0.8
 _MOST_STEPS, _MOST_SHORTENINGS = 60, 20
 _MOST_ROUNDING_OF_A_SCORE = 1e-10
 
@@ -43,7 +44,7 @@ class Kernel:
         training, basis = cost.training, cost.training.design.basis
         # Powers of numbers far from zero keep their digits only while they are centred.
         delicate = basis.recentring.needed and basis.products
-        wide = training.width > training.count + WIDE
+        wide = training.width > max(_MANY_TERMS_A_ROW * training.count, WIDE)
         return bool(wide and cost.lambdas.all() and cost.loss.score_count == 1 and not delicate)
 
     def thetas(self, mixes: list[Mix]) -> Matrix:

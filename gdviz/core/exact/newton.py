@@ -30,8 +30,8 @@ NEGLIGIBLE_LOSS = 1e-10
 _MOST_CANCELLATION = 1e3
 # On a plateau, scores can move by this much before the cost curves.
 _PLATEAU = 3e3
-# Past this many θs of several scores or few rows, following a separation to its end is slow.
-_DEAR_SIZE = 200
+# Past this many θs, it takes too long to follow a separation to its end.
+DEAR_SIZE = 200
 # Past this many θs, products with the directions take longer than most passes.
 _DEAR_DIRECTIONS = 100
 
@@ -95,8 +95,7 @@ class Newton:
 
     def ending(self, point: Point) -> Ending | None:
         """Why the search should end at this point, if it should."""
-        many_ways = self._cost.loss.score_count > 1 or self._size > self._cost.count
-        if self._size > _DEAR_SIZE and many_ways and self._fits_all(point):
+        if self._size > DEAR_SIZE and self._cost.fits_all(point.value):
             return "separated"
         allowed = TOLERANCE * self._standardised(point.position).max() + 1e-14
         step = self._standardised(point.step).max()
@@ -115,40 +114,22 @@ class Newton:
         # Convergence is quadratic, so after a step of 1e-6 the error is near 1e-12.
         return "optimum" if small and self._is_quadratic(point) else None
 
-    def separating(self, point: Point) -> tuple[int, ...]:
-        """The positions, among (intercept, raw terms), of coefficients that grow without end."""
-        coordinates, growth = self._cost.coordinates, self._growth(point)
-        least = 1e-4 * growth[1:].max()
-        raw = coordinates.by_score(coordinates.coefficients(point.step[: self._size]))
-        growth[0] = np.abs(raw[:, 0]).max()
-        return tuple(np.flatnonzero(growth >= least).tolist())
-
     def _separates(self, point: Point) -> bool:
         """Whether going on for ever would cost no penalty and harm no row."""
         penalised = self._cost.lambdas > 0
         if penalised.all():
             return False
-        if self._fits_all(point):
+        if self._cost.fits_all(point.value):
             return True
         harm, gain, _ = self._movement(point)
-        against = max(harm, self._growth(point)[1:][penalised].max(initial=0.0))
+        against = max(
+            harm, _growth(self._cost, point.step[: self._size])[1:][penalised].max(initial=0.0)
+        )
         # Rows with a count above zero stay where they are, but for the rounding of the step.
         # So do other levels' rows, where a step is spread over many dependent indicators.
         spread = self._ridge.nullity and self._cost.blocks.is_sparse
         rounding = 1e-13 if self._cost.loss.largest_curvature and not spread else 1e-9
         return bool(gain > 0.1 and against <= rounding * gain)
-
-    def _fits_all(self, point: Point) -> bool:
-        """Whether every row is on its own side, with no penalty to stop the scores growing."""
-        cost = self._cost
-        fitted = not cost.lambdas.any() and point.value * cost.count < 0.5
-        return bool(fitted and cost.loss.recession(cost.training.design.targets()).all())
-
-    def _growth(self, point: Point) -> Vector:
-        """The step's largest change to a level, and to the slopes of each term."""
-        return np.asarray(
-            self._cost.coordinates.by_score(self._standardised(point.step)).max(axis=0)
-        )
 
     def _is_quadratic(self, point: Point) -> bool:
         """Whether no row's score is still on the move, as an outlier's can be for many steps."""
@@ -223,6 +204,20 @@ class Newton:
         value = float(loss.value + cost.penalty.values(theta))
         saving = float(slope @ slope) / 2
         return Point(position, value, slope @ directions, saving, directions, sizes, loss.hessian)
+
+
+def growing(cost: RowsCost, change: Vector) -> tuple[int, ...]:
+    """The positions, among (intercept, raw terms), of the coefficients that a change of θ moves."""
+    coordinates, growth = cost.coordinates, _growth(cost, change)
+    least = 1e-4 * growth[1:].max()
+    growth[0] = np.abs(coordinates.by_score(coordinates.coefficients(change))[:, 0]).max()
+    return tuple(np.flatnonzero(growth >= least).tolist())
+
+
+def _growth(cost: RowsCost, change: Vector) -> Vector:
+    """The largest change to a level, and to the slopes of each term."""
+    coordinates = cost.coordinates
+    return np.asarray(coordinates.by_score(np.abs(coordinates.standardised(change))).max(axis=0))
 
 
 def first_directions(cost: RowsCost, ridge: RidgeFit) -> Matrix:

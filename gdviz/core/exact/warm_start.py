@@ -1,14 +1,12 @@
 """A start for Newton's method, on tables where its first steps from zero would be dear."""
 
-from collections.abc import Callable
 from itertools import islice
-
-import numpy as np
 
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
+from gdviz.core.exact.by_gradients import GradientSearch
 from gdviz.core.exact.chord import Chords
-from gdviz.core.exact.newton import Newton, first_directions
+from gdviz.core.exact.newton import Newton
 from gdviz.core.exact.squares.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
@@ -17,7 +15,7 @@ from gdviz.support.progress import Progress
 _DEAR_HESSIAN = 2e7
 # Up to this many, a pass for the Hessian takes about three for the gradient.
 _FEW_TERMS = 40
-_FEW_THETAS = 200
+_FEW_THETAS, _MANY_THETAS = 200, 1000
 _ROUGHLY = 3e-3
 _ROWS_PER_SAMPLED_ROW = 20
 _MANY_ROWS_EACH = 500
@@ -41,7 +39,7 @@ def warm_start(cost: RowsCost, ridge: RidgeFit, start: Vector, progress: Progres
     if not (few or dear_passes):
         # The budget is about the price of the Hessians that the passes replace.
         passes = 12 + min(cost.size // 6, 50)
-        return _by_quasi_newton(cost, ridge, start, passes, progress)[0]
+        return GradientSearch(cost, ridge, start, progress).descend(passes)
     rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, 30 * cost.size)
     sample, chords = cost.sampled(rows), Chords()
     if (rough := chords.near_optimum(sample, start, progress, _ROUGHLY)) is not None:
@@ -56,36 +54,21 @@ def warm_start(cost: RowsCost, ridge: RidgeFit, start: Vector, progress: Progres
 def near_optimum(cost: RowsCost, start: Vector, progress: Progress) -> Vector | None:
     """Near enough to compare one λ with another, if that is quicker without a Hessian."""
     ridge = solve_ridge(cost.coordinates.single, cost.lambdas / _USUAL_CURVATURE, progress)
-    theta, slope = _by_quasi_newton(cost, ridge, start, cost.size // 2, progress)
-    return theta if slope < TOLERANCE / 10 else None
+    search = GradientSearch(cost, ridge, start, progress)
+    theta = search.descend(cost.size // 2)
+    return theta if search.steepest < TOLERANCE / 10 else None
 
 
-def _by_quasi_newton(
-    cost: RowsCost, ridge: RidgeFit, start: Vector, passes: int, progress: Progress
-) -> tuple[Vector, float]:
-    """SciPy's L-BFGS, along the directions that make the Hessian of least squares the identity.
-
-    That of another loss is well conditioned along them too, so a few gradients go far. It
-    gives the θ that it reached, and the steepest slope that is left there.
-    """
-    from scipy import optimize
-
-    # Its type stubs reject a cost that returns its gradient too.
-    minimize: Callable[..., optimize.OptimizeResult] = optimize.minimize
-    directions = first_directions(cost, ridge)
-    in_theta, in_weights = directions[:, : cost.size], directions[:, cost.size :]
-    first_weights = cost.coordinates.weights(start)
-    # Its tolerance is absolute, and the cost of counts grows with their size.
-    unit = 1.0 if cost.loss.largest_curvature else cost.row_weight
-
-    def evaluate(point: Vector) -> tuple[float, Vector]:
-        theta, weights = start + point @ in_theta, first_weights + point @ in_weights
-        value, slope = cost.blocks.value_and_gradient(cost.loss, weights, progress)
-        slope = in_weights @ slope + in_theta @ cost.penalty.gradient(theta)
-        return float(value + cost.penalty.values(theta)) / unit, slope / unit
-
-    options = {"maxfun": passes, "maxcor": min(passes, 62), "gtol": TOLERANCE / 100, "ftol": 0.0}
-    found = minimize(
-        evaluate, np.zeros(len(directions)), jac=True, method="L-BFGS-B", options=options
-    )
-    return start + found.x @ in_theta, float(np.abs(found.jac).max())
+def by_gradients_alone(cost: RowsCost, progress: Progress) -> list[tuple[Vector, float]] | None:
+    """The optimum and its value, if every term is penalised and Hessians would take far longer."""
+    several = cost.loss.score_count > 1
+    # One score's Hessian is quick from codes.
+    dear = cost.size > _MANY_THETAS / (1 + several) and (several or not cost.blocks.is_sparse)
+    basis = cost.training.design.basis
+    if not (dear and cost.lambdas.all()) or (basis.recentring.needed and basis.products):
+        return None
+    curvature = _USUAL_CURVATURE if cost.loss.largest_curvature else cost.row_weight
+    ridge = solve_ridge(cost.coordinates.single, cost.lambdas / curvature, progress)
+    search = GradientSearch(cost, ridge, cost.usual_start, progress)
+    search.descend(passes := cost.size // 5)
+    return [(search.theta, search.value)] if search.finish(passes) else None

@@ -73,7 +73,9 @@ def model_of(run: FitRun, progress: Progress = silent, validate: bool = True) ->
     if converged:
         verdict = f"{verdict} {appraise(problem, measured).warning}".strip()
         unbounded = problem.added.unbounded if problem.added else ()
-        if covariance := covariance_of(run, progress):
+        if len(unbounded) <= dataset.training.width and (
+            covariance := covariance_of(run, progress)
+        ):
             errors = where_valid(covariance.standard_errors, reference, unbounded)
         is_robust = run.settings.robust_errors
         notes += dataset.family.remarks(reference, weights, any(errors) and not is_robust)

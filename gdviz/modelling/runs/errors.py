@@ -155,7 +155,8 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
         # With one value of the target there is nothing to learn, and the intercept may run away.
         guess = problem.dataset.family.score_of(problem.dataset.training.summary.mean[-1])
         return np.append(guess, np.zeros(rows.width))
-    if isinstance(cost, RowsCost) and optimum.exists and has_dear_hessians(cost):
+    tall = rows.count > cost.size
+    if isinstance(cost, RowsCost) and optimum.exists and tall and has_dear_hessians(cost):
         near = Chords().near_optimum(cost, optimum.theta, progress)
         if near is not None:
             return cost.coordinates.weights(near)

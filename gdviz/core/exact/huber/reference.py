@@ -24,8 +24,8 @@ class HuberReference(RowsReference):
         super().__init__(cost, progress, guess)
         assert isinstance(cost.loss, HuberLoss)
         self._loss, delta = cost.loss, cost.loss.delta
-        start = None if guess is None else self.shortest(guess)
-        if guess is None and cost.count > _MANY_ROWS:
+        start = self._start_from(guess)
+        if start is None and cost.count > _MANY_ROWS:
             rows = max(cost.count // _ROWS_PER_SAMPLED_ROW, _ROWS_PER_TERM * cost.size)
             *_, start = Search(cost.sampled(rows), self.ridge, None, progress).thetas(delta)
         search = Search(cost, self.ridge, start, progress)
