@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 import gdviz
 from gdviz.core.costs.from_rows import RowsCost
-from gdviz.core.exact.chord import Chords
 from gdviz.core.exact.lasso.kept_root import KeptRoot
+from gdviz.core.exact.newton.chord import Chords
 from gdviz.core.exact.squares.precise_path import precise_fits
 from gdviz.core.losses.cross_entropy import CrossEntropy
 from gdviz.core.losses.huber import HuberLoss

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from pytest import approx
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 
 import gdviz
 from gdviz.core.rows import design as designs
@@ -172,7 +172,9 @@ def test_levels_that_separate_are_named_beside_a_category_that_they_determine():
     shop, x = random.choice(400, 30_000, p=shares / shares.sum()), random.normal(size=30_000)
     y = x + random.normal(size=400)[shop] / 2 + random.logistic(size=30_000) > 1.5
     frame = pd.DataFrame({"x": x, "shop": shop, "region": shop % 5, "y": 1.0 * y})
-    frame = frame.assign(shop=frame.shop.map("s{:03}".format), region=frame.region.map("r{}".format))
+    frame = frame.assign(
+        shop=frame.shop.map("s{:03}".format), region=frame.region.map("r{}".format)
+    )
     model = gdviz.fit(frame, "y", features=["x", "shop", "region"])
     first = frame.groupby("shop").y.agg(["nunique", "size"]).query("nunique == 1").iloc[0]
     assert any(f"because shop={first.name} ({first['size']} rows" in note for note in model.notes)
@@ -195,3 +197,11 @@ def test_a_thousand_levels_take_no_memory_for_their_indicators():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert model.outcome == "converged" and peak < 8 * 100_000 * 1000 / 4
+
+
+def test_the_lasso_on_many_levels_agrees_with_scikit_learn():
+    frame = shops(levels=300).drop(columns="when")
+    model = gdviz.fit(frame, "y", lam=0.2, l1_ratio=1, scaling="none", features=list(frame)[:-1])
+    right = Lasso(0.2 / len(frame), tol=1e-13, max_iter=10**5).fit(indicators(frame), frame.y)
+    assert np.count_nonzero(right.coef_) > 250
+    assert model.predict(frame) == approx(right.predict(indicators(frame)), abs=1e-6)

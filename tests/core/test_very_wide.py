@@ -9,7 +9,7 @@ import gdviz
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.curvature import WideCurvature
 from gdviz.core.evaluation.validation import assign_folds
-from gdviz.core.exact.kernel import kernel_path
+from gdviz.core.exact.newton.kernel import kernel_path
 from gdviz.core.losses.log_loss import LogLoss
 from tests.core.test_paths import unscaled
 

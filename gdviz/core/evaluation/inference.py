@@ -8,7 +8,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector, row_squares
 from gdviz.core.costs.row_blocks import blocks_of
-from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.newton.reference import NewtonReference
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.support.progress import Progress

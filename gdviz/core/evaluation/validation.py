@@ -10,8 +10,8 @@ from gdviz.core.arrays import Indices, Mask, Matrix, Vector, or_one
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.lasso import LassoCost
-from gdviz.core.exact.kernel import Kernel, kernel_path
 from gdviz.core.exact.lasso.search import entry_lambda, lasso_path
+from gdviz.core.exact.newton.kernel import Kernel, kernel_path
 from gdviz.core.exact.path import rows_path
 from gdviz.core.exact.squares.ridge import ridge_fits, row_space
 from gdviz.core.numerics.parallel import over_blocks

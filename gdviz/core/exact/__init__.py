@@ -5,9 +5,9 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.from_summary import SummaryCost
 from gdviz.core.costs.lasso import LassoCost
 from gdviz.core.exact.by_factorisation import FactorisedReference
-from gdviz.core.exact.by_newton import NewtonReference
 from gdviz.core.exact.huber.reference import HuberReference
 from gdviz.core.exact.lasso.reference import LassoReference
+from gdviz.core.exact.newton.reference import NewtonReference
 from gdviz.core.exact.regression import RegressionReference
 from gdviz.core.losses.huber import HuberLoss
 from gdviz.support.progress import Progress

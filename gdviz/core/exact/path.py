@@ -5,8 +5,8 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact import solve
-from gdviz.core.exact.chord import Chords
-from gdviz.core.exact.warm_start import near_optimum
+from gdviz.core.exact.newton.chord import Chords
+from gdviz.core.exact.newton.warm_start import near_optimum
 from gdviz.support.progress import Progress, portion
 
 _MANY_PARAMETERS = 200

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdviz.core.arrays import Mask, Vector, or_one
-from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.newton.reference import NewtonReference
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.support.progress import Progress

@@ -11,10 +11,10 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.evaluation.intervals import ErrorQuantiles
 from gdviz.core.evaluation.validation import optimum_path
 from gdviz.core.exact import solve
-from gdviz.core.exact.by_newton import NewtonReference
-from gdviz.core.exact.chord import Chords
+from gdviz.core.exact.newton.chord import Chords
+from gdviz.core.exact.newton.reference import NewtonReference
+from gdviz.core.exact.newton.warm_start import has_dear_hessians
 from gdviz.core.exact.separation import bounded, effect_factors, least_lambda
-from gdviz.core.exact.warm_start import has_dear_hessians
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.training_rows import TrainingRows

@@ -6,7 +6,7 @@ import numpy as np
 
 from gdviz.core.arrays import Indices, Vector
 from gdviz.core.evaluation.validation import validate
-from gdviz.core.exact.by_newton import NewtonReference
+from gdviz.core.exact.newton.reference import NewtonReference
 from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.exact.separation import bounded, least_lambda
 from gdviz.modelling.data.dataset import Dataset

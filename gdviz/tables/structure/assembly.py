@@ -105,14 +105,7 @@ class Assembly:
             collector = RowCollector(self._header, plan, scoring)
             with closing(frames_by(plan)) as frames:
                 cells = collector.read(frames, progress)
-            if last and not collector.rows + so_far.rows:
-                raise GdvizError(
-                    f"{self._name} has names but no rows. If the names are data, set the header "
-                    "row to 0."
-                )
-            footers = Footers(collector, cells, self._shapes, self._mark or ".", so_far.sums)
-            keep = _data_rows(collector, footers, so_far, last, scoring, found)
-            del footers
+            keep = self._rows_of_data(collector, cells, so_far, last, found)
             if not keep.all():
                 cells = [column.only(keep) for column in cells]
             parser = NumberParser(options, found, self._separator, self._mark, self._earlier.rows)
@@ -130,24 +123,12 @@ class Assembly:
             )
             del collector, cells
         if self._mark is None:
-            texts = (
-                c.texts.sample() if isinstance(c.texts, DiskSeries) else c.texts
-                for c, found in zip(cells, self._shapes, strict=True)
-                if found == "number" and c.numbers is None
-            )
-            parser.mark = so_far.mark = so_far.mark or agreed_mark(map(proven_mark, texts))
+            parser.mark = so_far.mark = so_far.mark or self._proven_mark(cells)
         typer = ColumnTyper(options, found, parser)
         is_whole = last and not self._earlier.rows
         columns = self._typed(cells, typer, is_whole, collector.file, progress)
         self._earlier = so_far
-        missing = {*plan.plain.values(), *parser.missing_seen, *typer.missing_seen}
-        decided = msgspec.structs.replace(
-            self._reader.decided(),
-            header_row=self._header.header_row,
-            decimal=parser.mark or agreed_mark(parser.marks_used) or ".",
-            missing_values=tuple(sorted({*missing, *options.missing_values} - {""})),
-            kinds=options.kinds,
-        )
+        decided = self._decided(plan, typer)
         if options.encoding is None and decided.encoding == "windows-1252":
             found.append(
                 "The text was read as Windows-1252. If letters look wrong, set the encoding."
@@ -164,11 +145,41 @@ class Assembly:
             self._reader.sheets,
             np.union1d(_unread_rows(collector, keep), np.fromiter(parser.unread_rows, np.intp)),
         )
-        if not (scoring and collector.written):
-            return table, pl.DataFrame()
-        written = pl.concat(frame.select(list(columns)) for frame in collector.written)
-        written = written if keep.all() else written.filter(keep)
-        return table, written.rename({key: column.name for key, column in columns.items()})
+        return table, _as_written(collector.written if scoring else [], columns, keep)
+
+    def _rows_of_data(
+        self,
+        collector: RowCollector,
+        cells: list[RawColumn],
+        so_far: "_Earlier",
+        last: bool,
+        notes: list[str],
+    ) -> NDArray[np.bool_]:
+        if last and not collector.rows + so_far.rows:
+            raise GdvizError(
+                f"{self._name} has names but no rows. If the names are data, set the header "
+                "row to 0."
+            )
+        footers = Footers(collector, cells, self._shapes, self._mark or ".", so_far.sums)
+        return _data_rows(collector, footers, so_far, last, self._scoring, notes)
+
+    def _proven_mark(self, cells: list[RawColumn]) -> Mark | None:
+        return agreed_mark(
+            proven_mark(c.texts.sample() if isinstance(c.texts, DiskSeries) else c.texts)
+            for c, shape in zip(cells, self._shapes, strict=True)
+            if shape == "number" and c.numbers is None
+        )
+
+    def _decided(self, plan: ParsePlan, typer: ColumnTyper) -> ReadOptions:
+        parser, options = typer.numbers, self._options
+        missing = {*plan.plain.values(), *parser.missing_seen, *typer.missing_seen}
+        return msgspec.structs.replace(
+            self._reader.decided(),
+            header_row=self._header.header_row,
+            decimal=parser.mark or agreed_mark(parser.marks_used) or ".",
+            missing_values=tuple(sorted({*missing, *options.missing_values} - {""})),
+            kinds=options.kinds,
+        )
 
     def _typed(
         self,
@@ -231,6 +242,16 @@ def _again(frames: Sequence[pl.DataFrame], _: ParsePlan) -> Frames:
 
 def _has_content(texts: pl.Series) -> bool:
     return flags(texts, lambda cells: cells.str.strip_chars() != "").any()
+
+
+def _as_written(
+    frames: list[pl.DataFrame], columns: dict[str, Column], keep: NDArray[np.bool_]
+) -> pl.DataFrame:
+    if not frames:
+        return pl.DataFrame()
+    written = pl.concat(frame.select(list(columns)) for frame in frames)
+    written = written if keep.all() else written.filter(keep)
+    return written.rename({key: column.name for key, column in columns.items()})
 
 
 def _with_declared(

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 import gdviz
 from gdviz.core.costs import row_blocks
-from gdviz.core.exact import warm_start
+from gdviz.core.exact.newton import warm_start
 from tests.core.exact import digits, exact_logistic, parameters
 from tests.modelling.synthetic import features_of, regression, scaled, solvers_for, two_classes
 

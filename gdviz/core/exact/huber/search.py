@@ -12,7 +12,7 @@ import numpy as np
 
 from gdviz.core.arrays import EPSILON, Mask, Matrix, TermMatrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
-from gdviz.core.exact.newton import first_directions
+from gdviz.core.exact.newton.steps import first_directions
 from gdviz.core.exact.squares.ridge import RidgeFit
 from gdviz.core.numerics import triangular
 from gdviz.support.progress import Progress

@@ -24,7 +24,7 @@ _WORST_CONDITION_FOR_CROSS_PRODUCTS = 1e10
 # Along dependent columns this leaves a step so long that some xⱼ reaches zero, which parts them.
 _ROOT_OF_LEAST_CURVATURE = 1e-10
 _FEWEST_ENTERING, _FEWEST_SWAPPED = 10, 5
-_SPARE_ROUNDS = 100
+_FEW_ROUNDS, _SPARE_ROUNDS = 3, 100
 _WORTH_KEEPING, _MANY_FREE = 100, 300
 # Columns in use to a row, from which it pays to solve for the residuals.
 _MANY = 1.5
@@ -44,7 +44,7 @@ class ActiveSet:
         self._size = or_one(column_norms(matrix))
         self._columns = np.ascontiguousarray((matrix / self._size).T)
         self._target, self._linear = target, linear / self._size
-        self._is_tall = matrix.shape[1] <= len(matrix) + 1
+        self._is_tall, self._large_rounds = matrix.shape[1] <= len(matrix) + 1, 0
 
     def solve(self, l1: Vector, l2: Vector, start: Vector) -> Solution:
         columns, size = self._columns, self._size
@@ -78,15 +78,18 @@ class ActiveSet:
             if not len(entering) and excess[used].max(initial=0.0) <= 0:
                 break
             free = np.append(used, entering)
-            if (
-                self._is_tall
-                and len(free) > _WORTH_KEEPING
-                and (root := self._kept.of(free, l2)) is not None
-            ):
+            if (root := self._kept_root(free, l2)) is not None:
                 x = _descend(x, signs, pull, root)
             else:
                 x[free] = self._step(free, x[free], signs[free], pull[free], l2[free])
         return Solution(x / size, slope * size, bool((excess <= _VERIFIED * rounding).all()))
+
+    def _kept_root(self, free: Indices, l2: Vector) -> Matrix | None:
+        """It pays only with many columns, and once a few rounds suggest that more will follow."""
+        if not self._is_tall or len(free) <= _WORTH_KEEPING:
+            return None
+        self._large_rounds += 1
+        return self._kept.of(free, l2) if self._large_rounds > _FEW_ROUNDS else None
 
     def _step(self, free: Indices, x: Vector, signs: Vector, slope: Vector, l2: Vector) -> Vector:
         columns = self._columns

@@ -4,9 +4,9 @@ from itertools import islice
 
 from gdviz.core.arrays import Vector
 from gdviz.core.costs.from_rows import RowsCost
-from gdviz.core.exact.by_gradients import GradientSearch
-from gdviz.core.exact.chord import Chords
-from gdviz.core.exact.newton import Newton
+from gdviz.core.exact.newton.by_gradients import GradientSearch
+from gdviz.core.exact.newton.chord import Chords
+from gdviz.core.exact.newton.steps import Newton
 from gdviz.core.exact.squares.ridge import RidgeFit, solve_ridge
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress

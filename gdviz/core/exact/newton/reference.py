@@ -8,10 +8,10 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.by_rows import RowsReference
-from gdviz.core.exact.kernel import Kernel
-from gdviz.core.exact.newton import DEAR_SIZE, NEGLIGIBLE_LOSS, Newton, Point, growing
+from gdviz.core.exact.newton.kernel import Kernel
+from gdviz.core.exact.newton.steps import DEAR_SIZE, NEGLIGIBLE_LOSS, Newton, Point, growing
+from gdviz.core.exact.newton.warm_start import by_gradients_alone, has_dear_hessians, warm_start
 from gdviz.core.exact.regression import RegressionOptimum
-from gdviz.core.exact.warm_start import by_gradients_alone, has_dear_hessians, warm_start
 from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress, silent
 

@@ -1,0 +1,1 @@
+"""Newton's method for smooth losses, and the quicker searches that large tables need."""
