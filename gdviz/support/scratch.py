@@ -25,6 +25,7 @@ _FOR_LARGE_FILES = "/var/tmp"
 _SPARE_BYTES = 64 * 2**20
 # A map holds a file descriptor, and for a few pages it is slower than a copy.
 _LEAST_MAPPED_BYTES = 8 * 2**20
+_MOST_ROWS_SPANNED = 2**20
 _REMEDY = "Make room there, or set TMPDIR to a folder on another disk."
 
 
@@ -115,7 +116,15 @@ class DiskArray(NDArrayOperatorsMixin):
             return self._stretch(*rows.indices(self._length)[:2])
         whole_numbers = isinstance(rows, np.ndarray) and rows.dtype.kind == "i" and rows.size
         if whole_numbers and (first := int(rows.min())) >= 0:
-            return self[first : int(rows.max()) + 1][rows - first if first else rows]
+            end = int(rows.max()) + 1
+            if end - first <= max(_MOST_ROWS_SPANNED, 8 * rows.size):
+                return self[first:end][rows - first if first else rows]
+            # For a sample from all over it, a map of the whole would count against a cap.
+            found = np.empty(rows.shape, self.dtype)
+            for start in range(first, end, _MOST_ROWS_SPANNED):
+                here = (rows >= start) & (rows < start + _MOST_ROWS_SPANNED)
+                found[here] = self[start : start + _MOST_ROWS_SPANNED][rows[here] - start]
+            return found
         found = self[:][rows]
         return found.copy() if isinstance(rows, slice) else found
 

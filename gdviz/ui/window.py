@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QMargins, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QMargins, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow
 
@@ -26,6 +26,8 @@ from gdviz.ui.panels.rows.bar import RowsBar
 from gdviz.ui.panels.settings.sidebar import Sidebar
 from gdviz.ui.panels.stage import Stage, StageBar
 from gdviz.ui.panels.status import StatusBar
+from gdviz.ui.plots.canvas import gather_changes
+from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.theme import theme
 from gdviz.ui.view import View
@@ -45,6 +47,8 @@ _FRAME = QMargins(4, 36, 4, 4)
 
 
 class MainWindow(QMainWindow):
+    _gathering = False
+
     def __init__(self) -> None:
         super().__init__()
         self.setAcceptDrops(True)
@@ -145,6 +149,18 @@ class MainWindow(QMainWindow):
     def toggle_sidebar(self) -> None:
         self._with_sidebar[self.stage.on] ^= True
         self._arrange()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        if self._gathering:
+            return True
+        # All of the window is painted within this event.
+        with gui_first():
+            self._gathering = True
+            gather_changes()
+            self._gathering = False
+            return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         escapes = event.key() == Qt.Key.Key_Escape and self.status.progress.isHidden()

@@ -55,3 +55,11 @@ with files.atomic_write(sys.argv[1] + "/out.csv") as stream:
         modes = [stat.S_IMODE(x.stat().st_mode) for x in ours]
         child.kill()
     assert modes == [0o600, 0o600] and not list(tmp_path.iterdir())
+
+
+def test_scattered_rows_are_read_a_stretch_at_a_time(monkeypatch):
+    file, values, sizes = ScratchFile(), np.arange(1000.0), []
+    stored, read, rows = file.store(values), file.read, np.array([999, 3, 500, 3, 102, 103])
+    monkeypatch.setattr(scratch, "_MOST_ROWS_SPANNED", 100)
+    monkeypatch.setattr(file, "read", lambda start, size: sizes.append(size) or read(start, size))
+    assert stored[rows].tolist() == rows.tolist() and max(sizes) == 800

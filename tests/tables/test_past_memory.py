@@ -12,15 +12,19 @@ from pytest import approx
 
 import gdviz
 from gdviz.modelling.data import drawn_rows
+from gdviz.modelling.display.explaining import class_charts
 from gdviz.modelling.display.exploring.composing import chart_of
+from gdviz.modelling.display.exploring.gallery import rank_columns
 from gdviz.modelling.display.exploring.variables import Variables
 from gdviz.modelling.models.scored_file import write_scored
 from gdviz.modelling.models.scoring import Extras, score_file
 from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
 from gdviz.support import limits, scratch
 from gdviz.support.progress import silent
 from gdviz.tables import disk_series
 from gdviz.tables.formats import sources
+from gdviz.tables.frames import from_data
 from gdviz.tables.reading import read_table
 from gdviz.tables.report import inspect_report
 
@@ -162,3 +166,18 @@ def test_charts_draw_a_sample_and_say_so(files, shrink, monkeypatch):
     chart = chart_of(Variables(table, Settings()), "x", "y", "town", (False, False), silent)
     assert chart.caption.startswith("100 of 900 rows") and "lack of memory" in chart.caption
     assert chart.rows.xs.tolist() == messy_frame()["x"].gather(chart.rows.rows).to_list()
+    ranking = rank_columns(Variables(table, Settings(target="y")), silent)
+    assert "The plots are of a sample of 100 rows" in ranking.caption
+
+
+def test_classes_are_sorted_on_a_sample_and_counted_in_parts(shrink, monkeypatch):
+    x = np.random.default_rng(0).normal(size=(2, 900))
+    study = Study(from_data({"x": x[0], "y": np.where(x.sum(axis=0) > 0, "b", "a")}))
+    two, three = study.fit(Settings(task="logistic")), study.fit(Settings(task="softmax"))
+    whole = class_charts.confusion_of(three, silent)
+    shrink()
+    monkeypatch.setattr(drawn_rows, "_SAMPLE", 100)
+    monkeypatch.setattr(class_charts, "_ROWS_AT_ONCE", 400)
+    assert class_charts.confusion_of(three, silent).tolist() == whole.tolist()
+    chart = class_charts.probability_chart(class_charts.sorting_of(two, False, silent), 0.5)
+    assert "100 sampled training rows, for lack of memory" in chart.caption

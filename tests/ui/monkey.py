@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPlainTextEdit,
     QSlider,
+    QWidget,
 )
 
 from gdviz.core.expressions.table_formulas import quoted_name
@@ -139,7 +140,8 @@ class Monkey:
         (action,) = self.random.choices(list(actions), list(actions.values()))
         action()
         QApplication.processEvents()
-        shown = (widget for widget in QApplication.allWidgets() if isinstance(widget, _PARTS))
+        # A window that has just closed lets garbage be collected, even amid `allWidgets`.
+        shown = (x for x in self.app.window.findChildren(QWidget) if isinstance(x, _PARTS))
         self.seen |= {type(widget).__name__ for widget in shown if widget.isVisible()}
         for index, dialog in enumerate(self._visible(QDialog)):
             # A name that is taken would bring up a question that blocks.

@@ -126,8 +126,8 @@ def test_names_stay_text(app, tmp_path):
     app.open(tmp_path / "<u>.csv").train()
     view = app.tab("Descent")
     app.choose(view.slices.across, "A pair of parameters").choose(view.slices.across, "θ₁ <b>a")
-    assert view.contour.plot.getAxis("bottom").label.toPlainText().strip() == "θ₁ <b>a, scaled"
-    assert view.fit.plot.getAxis("bottom").label.toPlainText().strip() == "actual <h1>y"
+    assert view.contour.across.title == "θ₁ <b>a, scaled"
+    assert view.fit.across.title == "actual <h1>y"
     for name in app.window.tabs.names:
         app.tab(name)
     marked = [label for label in app.window.findChildren(QLabel) if "<" in label.text()]

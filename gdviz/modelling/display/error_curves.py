@@ -13,6 +13,7 @@ from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise
 from gdviz.core.rows.training_rows import TrainingRows
 from gdviz.modelling.data.dataset import Dataset
+from gdviz.modelling.display.sample import MOST_ROWS, sample_of
 from gdviz.modelling.runs.errors import refit
 from gdviz.modelling.runs.problem import criterion_of, penalty_factors
 from gdviz.modelling.runs.searches import make_folds
@@ -22,8 +23,8 @@ from gdviz.support.progress import Progress, portion, silent
 
 _SIZES = 12
 _FEWEST_TRAINING_ROWS = 3
-# Unless the cost is quadratic, each fit reads its rows many times.
-_MOST_ROWS_FITTED = 100_000
+# A choice that is made on all the rows agrees with Auto's, so it is worth a longer wait.
+_SLACK = 10
 # So many pieces of curves are of no use without a penalty, and fitting them doubles the wait.
 _MOST_PIECES_UNPENALISED = 300
 
@@ -63,6 +64,8 @@ def tried_unpenalised(dataset: Dataset) -> bool:
 
 
 def against_lambda(study: Study, settings: Settings, progress: Progress) -> ErrorCurves:
+    whole = study.dataset(settings, progress)
+    study = sample_of(whole, progress, _SLACK) or study
     dataset, curve = study.dataset(settings, progress), study.lambda_search(settings, progress)
     thetas = study.lambda_path(settings, progress)[1]
     criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
@@ -83,12 +86,16 @@ def against_lambda(study: Study, settings: Settings, progress: Progress) -> Erro
     by_score = np.vstack([thetas, theta]).reshape(len(thetas) + 1, criterion.loss.score_count, -1)
     slopes = by_score[:, :, int(settings.intercept) :].reshape(len(by_score), -1)
     count, names = dataset.training.count, dataset.family.for_each_score(dataset.term_names)
-    return ErrorCurves(settings, dataset, curve, count, unpenalised, slopes, names)
+    # On more rows, it takes a larger λ to give the same model.
+    curve = replace(curve, candidates=curve.candidates * (whole.training.count / count))
+    return ErrorCurves(settings, whole, curve, count, unpenalised, slopes, names)
 
 
 def against_degree(study: Study, settings: Settings, progress: Progress) -> ErrorCurves:
-    dataset, curve = study.dataset(settings, progress), study.degree_search(settings, progress)
-    return ErrorCurves(settings, dataset, curve, dataset.training.count)
+    whole = study.dataset(settings, progress)
+    study = sample_of(whole, progress, _SLACK) or study
+    curve = study.degree_search(settings, progress)
+    return ErrorCurves(settings, whole, curve, study.dataset(settings).training.count)
 
 
 def against_features(study: Study, settings: Settings, progress: Progress) -> ErrorCurves:
@@ -103,7 +110,7 @@ def against_rows(study: Study, settings: Settings, progress: Progress) -> ErrorC
     problem = replace(problem, settings=problem.settings.changed(lam=problem.settings.lam or None))
     design, criterion = problem.dataset.design, criterion_of(problem.dataset, settings)
     if not criterion.loss.is_quadratic:
-        design = design.subset(design.sample_positions(_MOST_ROWS_FITTED))
+        design = design.subset(design.sample_positions(MOST_ROWS))
     with design.blas():
         folds = make_folds(design, settings, progress)
         most = min(kept.count for kept, _ in folds)

@@ -144,6 +144,8 @@ class FitPreview:
 
     def terms_of_rows(self, dataset: Dataset, rows: slice) -> Matrix:
         """Another dataset's terms for some of the drawn rows."""
+        if dataset is self.dataset and self.terms is not None:
+            return self.terms[:, rows]
         return _terms(replace(dataset.design, rows=self.table_rows[rows]))
 
     def pulled(self, coordinates: Coordinates, theta: Vector, at: Vector, score: float) -> Vector:

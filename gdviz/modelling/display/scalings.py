@@ -1,9 +1,15 @@
-"""What is said of the same descent under each scaling."""
+"""The same descent under each scaling, and what is said of it."""
 
 from collections.abc import Sequence
 
 from gdviz.core.rows.scaling import SCALINGS
+from gdviz.modelling.advice.comparisons import across_scalings
+from gdviz.modelling.data.dataset import Dataset
+from gdviz.modelling.display.sample import sample_of
 from gdviz.modelling.runs.run import Run
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.support.progress import Progress
 from gdviz.support.words import counted, figure, listed
 
 ONE_PARAMETER = (
@@ -20,6 +26,16 @@ _UNFINISHED = {
     "stopped": "To stay quick, this tab cut descent short at {steps} with {which}. Use one, and "
     "Train goes further.",
 }
+
+
+def scaling_runs(study: Study, settings: Settings, progress: Progress) -> list[Run]:
+    sample = sample_of(study.problem(settings, progress).dataset, progress)
+    return across_scalings(sample or study, settings, progress)
+
+
+def sample_remark(run: Run, whole: Dataset) -> str:
+    rows = run.cost.rows_read
+    return f" These are of a sample of {rows:,} rows." if 0 < rows < whole.training.count else ""
 
 
 def scaling_facts(run: Run) -> str:

@@ -1,6 +1,6 @@
 """Choosing λ, the degree and the features by cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -77,9 +77,11 @@ def search_degree(dataset: Dataset, settings: Settings, lam: float, progress: Pr
         watch = portion(progress, "Trying degrees", degree - 1, len(degrees))
         frame = model_frame(dataset.table, settings.changed(degree=degree))
         factors, lambdas = penalty_factors(frame, settings, strict=False), np.array([lam])
+        # The dataset may be a sample of the table.
+        design = replace(frame.design, rows=dataset.design.rows)
         try:
-            with frame.design.blas():
-                folds = make_folds(frame.design, settings, watch)
+            with design.blas():
+                folds = make_folds(design, settings, watch)
                 curve = validate(folds, settings.scaling, criterion, factors, lambdas, watch)
         except GdvizError:
             # Powers of large values overflow, or outgrow the memory, from some degree on.

@@ -1,20 +1,22 @@
 """A view with two axes. pyqtgraph's own plot also builds dozens of controls, which is slow."""
 
-from typing import Any
+from weakref import WeakSet
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QGraphicsGridLayout, QSizePolicy
+from shiboken6 import isValid
 
 from gdviz.ui.plots.axis import Axis
-from gdviz.ui.state.jobs.worker import gui_first
+
+_DEEPEST_LAYOUT = 8
 
 
 class Frame(pg.GraphicsWidget):  # type: ignore[misc]
-    def __init__(self, bottom: Axis, left: Axis) -> None:
+    def __init__(self, across: type[Axis], up: type[Axis]) -> None:
         super().__init__()
-        self.view, self._axes = pg.ViewBox(self, enableMenu=False), {"bottom": bottom, "left": left}
+        self.view = pg.ViewBox(self, enableMenu=False)
+        self.axes = bottom, left = across(self.view, upright=False), up(self.view, upright=True)
         grid = self.grid = QGraphicsGridLayout(self)
         grid.setContentsMargins(0, 6, 16, 0)
         grid.setSpacing(0)
@@ -22,17 +24,8 @@ class Frame(pg.GraphicsWidget):  # type: ignore[misc]
             grid.addItem(item, row, column)
         grid.setRowStretchFactor(0, 1)
         grid.setColumnStretchFactor(1, 1)
-        for axis in self._axes.values():
-            axis.enableAutoSIPrefix(False)
-            axis.linkToView(self.view)
+        for axis in self.axes:
             axis.setZValue(self.view.zValue() - 1)
-
-    def getAxis(self, side: str) -> Any:
-        return self._axes[side]
-
-    def show_grid(self) -> None:
-        """Lines across, at the heights of the ticks."""
-        self._axes["left"].setGrid(64)
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
@@ -45,7 +38,21 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.viewport().setAutoFillBackground(False)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
+        _canvases.add(self)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with gui_first():
-            super().paintEvent(event)
+
+_canvases = WeakSet[Canvas]()
+
+
+def finish_layouts() -> None:
+    """Each may ask for that of its parent, which Qt would leave until after a painting."""
+    for _ in range(_DEEPEST_LAYOUT):
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+
+
+def gather_changes() -> None:
+    """Qt would paint the window once for each plot that has changed."""
+    finish_layouts()
+    for canvas in list(_canvases):
+        if isValid(canvas) and canvas.isVisible():
+            QCoreApplication.sendPostedEvents(canvas.scene(), QEvent.Type.MetaCall)

@@ -124,7 +124,7 @@ class ChartPlot(Plot):
         self.legend.show_keys([Key(x.name, _fill(x), _MARKS[x.kind]) for x in named_shapes])
         if chart:
             self.name_axes(*chart.axes, chart.tip)
-            self.plot.getAxis("bottom").show_dates(chart.dates)
+            self.across.show_dates(chart.dates)
             self.view.setMouseEnabled(*[not (chart.rows or self._draggable)] * 2)
         self._frame()
         self._shapes.update()
@@ -157,29 +157,24 @@ class ChartPlot(Plot):
 
     def _mark_y_axis(self) -> None:
         """The rows' names, or numbers that stop above a density."""
-        chart, axis, metrics = self.chart, self.plot.getAxis("left"), theme().metrics
+        chart, axis, metrics = self.chart, self.up, theme().metrics
         if chart is None:
             return
-        (low, high), ticks = self.view.viewRange()[1], []
+        low, high = self.view.viewRange()[1]
         if chart.rows:
             room, middle = int(0.55 * self.canvas.width()), Qt.TextElideMode.ElideMiddle
             shown = range(max(int(-high), 0), min(int(-low) + 1, len(chart.rows)))
             ticks = [(-at, metrics.elidedText(chart.rows[at], middle, room)) for at in shown]
             widest = max(map(metrics.horizontalAdvance, sorted(chart.rows, key=len)[-20:]))
-            axis.setWidth(min(widest, room) + 14)
+            axis.show_ticks(ticks, min(widest, room))
         elif chart.axes[1]:
             least = (high - low) * min(34 * theme().scale / max(self.view.height(), 1), 0.3)
             values = round_ticks(
                 low + chart.has_density * STRIP * (high - low), high, least
             ).tolist()
-            ticks = list(zip(values, tick_labels(values), strict=True))
-            widest = max((metrics.horizontalAdvance(text) for _, text in ticks), default=0)
-            axis.setWidth(widest + metrics.height() + 16)
+            axis.show_ticks(list(zip(values, tick_labels(values), strict=True)))
         else:
-            axis.setWidth(10)
-        # The axis's own setter would recolour its title too.
-        axis._textPen = theme().pen(theme().colours.text if chart.rows else theme().colours.faint)
-        axis.setTicks([ticks])
+            axis.show_ticks([])
 
     def _wheel(self, event: Any) -> bool:
         """Whether it scrolled the rows."""

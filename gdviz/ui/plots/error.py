@@ -50,12 +50,9 @@ class ErrorPlot(Plot):
         self._framed, self._horizon = 0, np.inf
         self._room = -np.inf, np.inf
         """The heights that a growing run may reach before the axes must move."""
-        self._moment: object = None
-        """What the curves were last drawn for. One change asks for them several times."""
-        self.ghosts = False
-        """Whether the rest of the current run is drawn faintly."""
-        self.plot.show_grid()
-        self._heights: dict[Run, Heights] | None = None
+        self._ghosts = self._sliced = False
+        self.up.grid = True
+        self._heights: Heights | None = None
         self.curves = Pool(partial(self.curve, 2))
         self.parts = {name: self.curve(2.5) for name in _PARTS}
         for item in self.parts.values():
@@ -66,25 +63,23 @@ class ErrorPlot(Plot):
         self.hovered.connect(self._hover)
         self.clicked.connect(self._seek)
 
-    def show_runs(self, run: Run | None, runs: list[KeptRun], views: Views) -> None:
+    def show_runs(
+        self, run: Run | None, runs: list[KeptRun], views: Views, sliced: bool = False
+    ) -> None:
+        """`show_iteration` then draws them. `sliced` says that a slice is beside this plot."""
         if (self._scales(views), run and run.problem) != (
             self._scales(self._views),
             self._run and self._run.problem,
         ):
             self.zoomed = False
-        self._run, self._runs, self._views = run, runs, views
-        self.redraw()
-
-    def show_heights(self, heights: dict[Run, Heights] | None) -> None:
-        """Of the slice that is beside this plot, or None if that is the whole cost."""
-        before, self._heights = self._heights, heights
-        if (before is None) != (heights is None):
-            self.redraw()
-        elif heights is not before:
-            self._moment = None
-            self.show_iteration(self._iteration)
+        self._run, self._runs, self._views, self._sliced = run, runs, views, sliced
+        self._lay_out()
 
     def redraw(self) -> None:
+        self._lay_out()
+        self.show_iteration(self._iteration, self._ghosts, self._heights)
+
+    def _lay_out(self) -> None:
         views = self._views
         name, symbol = ("Value of f", "f") if as_surface(self._run) else ("Cost", "J")
         self.title.setText("Error above the optimum" if views.above_optimum else name)
@@ -93,12 +88,11 @@ class ErrorPlot(Plot):
             bottom += " + 1"
         up = "J − J*" if views.above_optimum else symbol
         self.name_axes(bottom, up, (_TIPS[views.against], _TIPS[up]))
-        self.plot.getAxis("bottom").whole = views.against == "iterations"
+        self.across.whole = views.against == "iterations"
         self.set_log(views.log_x, views.log_y)
         self.leaveEvent(None)
         self._write_legend()
         self._reframe()
-        self.show_iteration(self._iteration)
 
     def frame_until(self, iteration: float) -> None:
         """Fit the axes to the steps up to this one, so that they tell nothing of the rest."""
@@ -106,14 +100,13 @@ class ErrorPlot(Plot):
             self._horizon = iteration
             self._reframe()
 
-    def show_iteration(self, iteration: float) -> None:
-        self._iteration, run = iteration, self._run
+    def show_iteration(
+        self, iteration: float, ghosts: bool = False, heights: Heights | None = None
+    ) -> None:
+        """With `ghosts`, the rest of the current run is drawn faintly. `heights` are a slice's."""
+        self._iteration, self._ghosts, self._heights, run = iteration, ghosts, heights, self._run
         if run and run.outcome is None and self._has_outgrown(run):
             self._reframe()
-        moment = iteration, self.ghosts, [kept.run.steps for kept in self._runs]
-        if moment == self._moment:
-            return
-        self._moment = moment
         self.ghost.hide()
         self.changes.hide()
         heads, colours = [], [theme().run_colour(kept.colour) for kept in self._runs]
@@ -130,7 +123,7 @@ class ErrorPlot(Plot):
             if kept.run is run:
                 self._annotate(run, colour)
         self.heads.show_marks(heads, 8 * theme().scale, colours)
-        parts = self._parts(iteration)
+        parts = self._parts(iteration, heights)
         for name, item in self.parts.items():
             item.setVisible(name in parts)
             if name in parts:
@@ -143,7 +136,7 @@ class ErrorPlot(Plot):
 
     def _annotate(self, run: Run, colour: QColor) -> None:
         """With the steps still to come, faintly, and where α was changed."""
-        if self.ghosts:
+        if self._ghosts:
             whole = self._thinned(run.steps)
             pen = theme().pen(faded(colour, 0.4))
             self.ghost.setData(self._xs(whole), self._ys(run, whole), pen=pen)
@@ -161,7 +154,9 @@ class ErrorPlot(Plot):
         crowded = len(self._runs) > _MOST_SOLID
         return "dashed" if crowded and self._runs.index(kept) % 2 else "line"
 
-    def _parts(self, iteration: float) -> dict[str, tuple[Vector, Vector]]:
+    def _parts(
+        self, iteration: float, heights: Heights | None = None
+    ) -> dict[str, tuple[Vector, Vector]]:
         """The curves that go with the current run's own."""
         run, plain = self._run, not self._views.above_optimum
         if not any(kept.run is run for kept in self._runs) or run is None:
@@ -176,9 +171,9 @@ class ErrorPlot(Plot):
                 penalties = run.cost.penalty.values(whole.thetas[positions])
                 costs |= {"fit": best + steps.gaps - penalties, "penalty": penalties}
         parts = {name: (self._xs(steps), self._scaled(ys)) for name, ys in costs.items()}
-        if self._heights is not None and len(self._runs) == 1 and not plain:
+        if self._sliced and len(self._runs) == 1 and not plain:
             parts["in the slice"] = np.empty(0), np.empty(0)
-            if heights := self._heights.get(run):
+            if heights:
                 known = np.isin(steps.iterations, heights.iterations)
                 on_map = heights.on_map[heights.iterations.searchsorted(steps.iterations[known])]
                 parts["in the slice"] = self._xs(steps)[known], self._scaled(on_map)
@@ -212,7 +207,6 @@ class ErrorPlot(Plot):
         return run.steps.last_iteration > self._framed or ys.min() < low or ys.max() > high
 
     def _reframe(self) -> None:
-        self._moment = None
         if not self._runs:
             return
         runs = [(kept.run, self._thinned(kept.run.steps, self._horizon)) for kept in self._runs]

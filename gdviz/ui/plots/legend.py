@@ -29,6 +29,7 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.keys: list[Key] = []
+        self._measured: tuple[object, list[float]] = None, []
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -67,10 +68,16 @@ class Legend(QWidget):
         share = 1.2 if key.mark in LINES else 0 if key.mark == "none" else 0.9
         return self.fontMetrics().height() * share
 
+    def _widths(self) -> list[float]:
+        """Each layout of the window asks for them many times."""
+        if self._measured[0] != (look := (self.keys, self.font())):
+            advance = self.fontMetrics().horizontalAdvance
+            self._measured = look, [self._mark_width(k) + 6 + advance(k.text) for k in self.keys]
+        return self._measured[1]
+
     def _places(self, width: float) -> Iterator[QRectF]:
         line, x, y = self.fontMetrics().height(), 0.0, 0.0
-        for key in self.keys:
-            wide = self._mark_width(key) + 6 + self.fontMetrics().horizontalAdvance(key.text)
+        for wide in self._widths():
             if x and x + wide > width:
                 x, y = 0.0, y + line
             yield QRectF(x, y, wide, line)

@@ -8,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QGraphicsItem
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.display.ticks import span
@@ -16,7 +16,7 @@ from gdviz.ui.plots.axis import Axis
 from gdviz.ui.plots.canvas import Canvas, Frame
 from gdviz.ui.plots.marks import Marks
 from gdviz.ui.plots.panel import Panel
-from gdviz.ui.theme import faded, theme
+from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import on_theme, rich
 
 
@@ -39,7 +39,8 @@ class Plot(Panel):
 
     def __init__(self, name: str, bottom: type[Axis] = Axis, left: type[Axis] = Axis) -> None:
         super().__init__(name)
-        self.plot = Frame(bottom("bottom"), left("left"))
+        self.plot = Frame(bottom, left)
+        self.across, self.up = self.plot.axes
         self.canvas, self.view = Canvas(self.plot), self.plot.view
         self.canvas.setAccessibleName(f"{name} plot")
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -53,8 +54,6 @@ class Plot(Panel):
         self.view.sigRangeChangedManually.connect(lambda: setattr(self, "zoomed", True))
         # Left until painting, the new transform would ask for a second painting.
         self.view.sigRangeChanged.connect(lambda: self.view.updateMatrix())
-        self._labels = {"bottom": "", "left": ""}
-        self.view.sigResized.connect(self._refit_labels)
         self.canvas.scene().sigMouseMoved.connect(partial(self._point, self.hovered))
         self.canvas.scene().sigMouseClicked.connect(self._click)
 
@@ -91,21 +90,20 @@ class Plot(Panel):
     def name_axes(self, bottom: str, left: str, tip: str | tuple[str, str] = "") -> None:
         """`tip` explains both axes, or each."""
         tips = (tip, tip) if isinstance(tip, str) else tip
-        for side, title, text in zip(self._labels, (bottom, left), tips, strict=True):
-            self.plot.getAxis(side).setToolTip(rich(f"{title}. {text}" if text else title))
-        if self._labels != {"bottom": bottom, "left": left}:
-            self._labels = {"bottom": bottom, "left": left}
-            self._label_axes()
+        for axis, title, text in zip(self.plot.axes, (bottom, left), tips, strict=True):
+            axis.setToolTip(rich(f"{title}. {text}" if text else title))
+        if (self.across.title, self.up.title) != (bottom, left):
+            self.across.show_title(bottom)
+            self.up.show_title(left)
 
     def set_log(self, x: bool, y: bool) -> None:
         """For the ticks alone. Items are given logarithms, since pyqtgraph converts only some."""
-        for side, log in (("bottom", x), ("left", y)):
-            axis = self.plot.getAxis(side)
-            if axis.logMode != log:
-                axis.logMode, axis.picture = log, None
-                axis.update()
+        for name, axis, log in (("x", self.across, x), ("y", self.up, y)):
+            if axis.log != log:
+                axis.log = log
+                axis.refresh()
                 # Zooming out any further would overflow the powers of ten.
-                reach, name = 300 if log else 1e300, "x" if side == "bottom" else "y"
+                reach = 300 if log else 1e300
                 self.view.setLimits(**{f"{name}Min": -reach, f"{name}Max": reach})
 
     def frame(self, xs: Any, ys: Any, margin: float = 0.05) -> None:
@@ -126,7 +124,8 @@ class Plot(Panel):
 
     def add(self, item: Any, depth: float = 0) -> Any:
         item.setZValue(depth)
-        self.view.addItem(item, ignoreBounds=True)
+        # pyqtgraph's own way connects it to the canvas first, which takes twice as long.
+        QGraphicsItem.setParentItem(item, self.view.childGroup)
         return item
 
     def nearest(self, x: float, y: float, xs: Vector, ys: Vector) -> tuple[int, float]:
@@ -137,41 +136,10 @@ class Plot(Panel):
         return index, float(distances[index])
 
     def _restyle(self) -> None:
-        colours = theme().colours
-        self.canvas.setBackground(QColor(colours.card))
-        for side in self._labels:
-            axis = self.plot.getAxis(side)
-            axis.setPen(theme().pen(faded(colours.faint, 0.7), 0.8))
-            axis.setTextPen(colours.faint)
-            # An axis that could shrink again would, with equal scales, resize the view for ever.
-            axis.setStyle(autoReduceTextSpace=False)
-            axis.setStyle(tickFont=QApplication.font(), tickLength=4, hideOverlappingLabels=False)
-        self._label_axes()
+        self.canvas.setBackground(QColor(theme().colours.card))
+        for axis in self.plot.axes:
+            axis.show_title(axis.title)
         self.redraw()
-
-    def _label_axes(self) -> None:
-        size = f"{QApplication.font().pointSizeF():.1f}pt"
-        style = {"color": theme().colours.text, "font-size": size}
-        for side, text in self._labels.items():
-            axis = self.plot.getAxis(side)
-            axis.textWidth = axis.textHeight = 0
-            axis.setLabel(self._fitted(side, text), **style)
-            axis.showLabel(bool(text))
-
-    def _refit_labels(self) -> None:
-        for side, text in self._labels.items():
-            axis = self.plot.getAxis(side)
-            if text and axis.labelText != (fitted := self._fitted(side, text)):
-                axis.setLabel(fitted, **axis.labelStyle)
-
-    def _fitted(self, side: str, text: str) -> str:
-        """A title that is too long gets smaller type, and then loses its middle."""
-        room = self.view.width() if side == "bottom" else self.view.height() + 10
-        share = min(max(room / max(theme().metrics.horizontalAdvance(text), 1) - 0.03, 0.75), 1)
-        text = theme().metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(room / share))
-        size = share * QApplication.font().pointSizeF()
-        # The space keeps the line's height, so that the title cannot resize the plot.
-        return f'<span style="font-size: {size:.1f}pt">{rich(text)}</span>&nbsp;'
 
     def _point(self, signal: Any, at: QPointF) -> None:
         if self.view.sceneBoundingRect().contains(at):

@@ -36,16 +36,16 @@ class _AxisWithZero(Axis):
     least = 0.0
     """No other tick lies below this."""
 
-    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        ((spacing, ticks),) = super().tickValues(low, high, size)
-        if self.zero is not None:
-            ticks = [self.zero, *(tick for tick in ticks if tick >= self.least)]
-        return [(spacing, [tick for tick in ticks if low <= tick <= high])]
+    def places(self, low: float, high: float, size: float) -> list[float]:
+        ticks = super().places(low, high, size)
+        if self.zero is None:
+            return ticks
+        return [self.zero, *(tick for tick in ticks if tick >= self.least)]
 
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+    def labels(self, values: Sequence[float]) -> list[str]:
         if values and values[0] == self.zero:
-            return ["0", *super().tickStrings(values[1:], scale, spacing)]
-        return super().tickStrings(values, scale, spacing)
+            return ["0", *super().labels(values[1:])]
+        return super().labels(values)
 
 
 class _SymmetricLogAxis(Axis):
@@ -55,17 +55,16 @@ class _SymmetricLogAxis(Axis):
     def place(self, values: Matrix) -> Matrix:
         return values if self.unit is None else np.arcsinh(values / 10.0**self.unit) / np.log(10)
 
-    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+    def places(self, low: float, high: float, size: float) -> list[float]:
         if self.unit is None:
-            return super().tickValues(low, high, size)
+            return super().places(low, high, size)
         step = math.ceil(abs(high - low) * 20 * theme().scale / max(size, 1))
         ticks = np.arcsinh(10.0 ** np.arange(step if step > 1 else 1, 100, step)) / np.log(10)
-        ticks = np.concatenate([-ticks, [0.0], ticks])
-        return [(1.0, ticks[(ticks >= low) & (ticks <= high)].tolist())]
+        return [tick for tick in (*-ticks, 0.0, *ticks) if low <= tick <= high]
 
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+    def labels(self, values: Sequence[float]) -> list[str]:
         if self.unit is None:
-            return super().tickStrings(values, scale, spacing)
+            return super().labels(values)
         texts = (power_of_ten(self.unit + round(abs(value) - np.log10(2))) for value in values)
         return [f"-{t}" if v < 0 else t if v else "0" for v, t in zip(values, texts, strict=True)]
 
@@ -74,13 +73,14 @@ class _Tunable(Plot):
     """A plot with a setting along the bottom: a line marks its value, and a click picks one."""
 
     picked = Signal(float)
+    across: _AxisWithZero
+    up: _SymmetricLogAxis
 
     def __init__(self, name: str) -> None:
         super().__init__(name, _AxisWithZero, _SymmetricLogAxis)
         self.curves: ErrorCurves | None = None
         self._search = "lambda"
         self._value: float | None = None
-        self._across, self._up = self.plot.getAxis("bottom"), self.plot.getAxis("left")
         self.marker = self.add(pg.InfiniteLine(), 1)
         self.clicked.connect(self._pick)
 
@@ -94,16 +94,17 @@ class _Tunable(Plot):
         self.view.childGroup.setVisible(self.curves is not None)
         if self.curves is None:
             return
-        across, candidates, value = self._across, self.curves.curve.candidates, self._value
+        across, candidates, value = self.across, self.curves.curve.candidates, self._value
         log = self._search in ("lambda", "rows")
         across.whole, across.zero = not log, None
         if self._search == "lambda":
             exponents = np.log10([*candidates, value or candidates[0]])
             across.least = exponents.min()
             across.zero = across.least - _GAP_TO_ZERO * np.ptp(exponents)
-        self.set_log(log, self._up.logMode)
+        self.set_log(log, self.up.log)
         keys, heights = self._draw(self.curves)
-        across.picture = self._up.picture = None
+        across.refresh()
+        self.up.refresh()
         marked = [] if value is None else [value]
         self.marker.setVisible(bool(marked))
         self.marker.setPen(theme().pen(theme().colours.text, 1.2, Qt.PenStyle.DashLine))
@@ -120,9 +121,9 @@ class _Tunable(Plot):
 
     def place(self, values: Sequence[float] | Vector) -> Vector:
         """Where settings lie across."""
-        if not self._across.logMode:
+        if not self.across.log:
             return np.array(values, float)
-        return np.array([math.log10(value) if value else self._across.zero for value in values])
+        return np.array([math.log10(value) if value else self.across.zero for value in values])
 
     def _draw(self, curves: ErrorCurves) -> tuple[list[Key], Vector]:
         """Returns the legend, and the heights that were drawn."""
@@ -142,7 +143,7 @@ class ValidationPlot(_Tunable):
     def __init__(self) -> None:
         super().__init__("Cross-validated error")
         self.set_log(True, True)
-        self.plot.show_grid()
+        self.up.grid = True
         self.training, self.validation, self.choices = self.curve(3), self.curve(3), self.dots(4)
         self.marks_best = True
         self.at_zero, self._to_zero = self.dots(3), [self.curve(2), self.curve(2)]
@@ -234,8 +235,8 @@ class PathsPlot(_Tunable):
         terms = list(dict.fromkeys([*named, *np.argsort(-sizes.max(axis=0))]))[:_MOST_PATHS]
         # Far below the best λ, coefficients may grow so large that the rest would look flat.
         wide = sizes.max() > 8 * at_best.max() > 0
-        self._up.unit = math.floor(math.log10(at_best.max())) - 1 if wide else None
-        heights, xs = self._up.place(curves.slopes[:, terms]), self.place(self._choices(curves))
+        self.up.unit = math.floor(math.log10(at_best.max())) - 1 if wide else None
+        heights, xs = self.up.place(curves.slopes[:, terms]), self.place(self._choices(curves))
         inks = [theme().run_colour(rank) for rank in range(len(named))]
         keys = [Key(clipped(curves.names[t], 20), ink) for t, ink in zip(named, inks, strict=True)]
         inks += [faded(theme().colours.faint, 0.5)] * (len(terms) - len(named))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gdviz.modelling.models.model import Model
 from gdviz.modelling.projects.project import Views
+from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.state.trainer import Trainer
 
 _SHOWN_UNTRAINED = {"Descent", "Data", "Explore"}
@@ -39,7 +40,8 @@ class Display(QObject):
             self.views = views
             if views.tab not in _SHOWN_UNTRAINED:
                 self._trainer.begin()
-            self.changed.emit()
+            with gui_first():
+                self.changed.emit()
 
     def shows(self, *controls: str) -> bool:
         """Whether the scene, if there is one, leaves any of these `CONTROLS` on show."""

@@ -95,9 +95,10 @@ class Playback(QObject):
             self._set(END, False)
 
     def _set(self, position: float, playing: bool) -> None:
-        self.position, self.playing = position, playing
-        self.toggled.emit()
-        self.watch()
+        if (position, playing) != (self.position, self.playing):
+            self.position, self.playing = position, playing
+            self.toggled.emit()
+            self.watch()
 
     def _frame(self) -> None:
         seconds = min(self._clock.restart() / 1000, 0.25)

@@ -44,7 +44,8 @@ class State(Enum):
 
 def ready_to_draw(run: Run) -> Run:
     """With the slow facts that plots ask for worked out here, and not on the GUI thread."""
-    _ = run.reference.curvature, run.reference.steepest, run.problem.parameter_names
+    with run.problem.blas():
+        _ = run.reference.curvature.axes, run.reference.steepest, run.problem.parameter_names
     return run
 
 
@@ -156,8 +157,11 @@ class Trainer(QObject):
     def train(self, replay: bool = True) -> None:
         """Train afresh and, with `replay`, play the run from its start."""
         if self._study:
+            # A change of settings has just begun the same run, as on the way to a scene.
+            begun = self.recording and self._of_the_settings is None
             self.trained, self._replay = True, replay
-            self._request()
+            if not begun:
+                self._request()
 
     def begin(self) -> None:
         """Train, unless that has been asked for before."""

@@ -21,6 +21,7 @@ from gdviz.ui.panels.slice_chooser import SliceChooser
 from gdviz.ui.plots.anatomy.arrows import StepArrows
 from gdviz.ui.plots.anatomy.penalty_shape import PenaltyShape
 from gdviz.ui.plots.anatomy.third import ThirdPlot
+from gdviz.ui.plots.canvas import finish_layouts
 from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.error import ErrorPlot
 from gdviz.ui.plots.fit import FitPlot
@@ -66,11 +67,10 @@ class DescentView(View):
         self.setLayout(
             column(split("descent", Qt.Orientation.Horizontal, (self._maps, 4), (curves, 3)))
         )
-        self.contour.survey.measured.connect(self._show_heights)
+        self.contour.survey.measured.connect(self._follow_error)
         self.contour.pointed.connect(self.fit.point_at)
         self.fit.dragging.connect(self.contour.hold)
         self.error.sought.connect(workspace.playback.seek)
-        workspace.playback.toggled.connect(self._follow_if_shown)
         workspace.lesson.changed.connect(self._refresh_if_shown)
 
     @property
@@ -88,6 +88,7 @@ class DescentView(View):
         elif run:
             cost_map = compose(run, shown, views, self.contour.held_slice(run), self._last)
         self._last = cost_map
+        self.contour.wait()
         self._choose_map(views.solid, curve=cost_map is not None and _is_a_curve(cost_map))
         self._offer_options(isinstance(cost_map, SurfaceMap))
         self._shape.setVisible(is_penalised(run))
@@ -106,16 +107,14 @@ class DescentView(View):
         # Points need room to be placed.
         editing = views.fit and self.third.plot is self.fit and self.fit.gestures.editing
         self.error.setHidden(editing)
-        self.error.show_runs(None if editing else run, [] if editing else shown, views)
-        self._show_heights()
+        sliced = self.map is self.contour and cost_map is not None and not cost_map.is_whole
+        self.error.show_runs(None if editing else run, [] if editing else shown, views, sliced)
+        finish_layouts()
         self.follow()
 
     def follow(self) -> None:
-        playback, hidden = self.workspace.playback, self.workspace.lesson.hides_ending
-        ghosts = self.error.ghosts = playback.paused and not hidden
-        self.map.show_iteration(playback.position, ghosts)
-        self.error.frame_until(playback.position if hidden else END)
-        self.error.show_iteration(playback.position)
+        self.map.show_iteration(self.workspace.playback.position, self._ghosts)
+        self._follow_error()
         self.arrows.follow()
         self.third.follow()
 
@@ -177,10 +176,15 @@ class DescentView(View):
         usual = {name: getattr(Views(), name) for name in _PLAIN}
         self.workspace.display.show(**(_PLAIN if self.plain.isChecked() else usual))
 
-    def _show_heights(self) -> None:
-        cost_map = self.contour.cost_map if self.map is self.contour else None
-        sliced = cost_map is not None and not cost_map.is_whole
-        self.error.show_heights(self.contour.survey.heights if sliced else None)
+    @property
+    def _ghosts(self) -> bool:
+        return self.workspace.playback.paused and not self.workspace.lesson.hides_ending
+
+    def _follow_error(self) -> None:
+        at, run = self.workspace.playback.position, self.workspace.runs.current
+        self.error.frame_until(at if self.workspace.lesson.hides_ending else END)
+        heights = self.contour.survey.heights.get(run) if run else None
+        self.error.show_iteration(at, self._ghosts, heights)
 
     def _turn(self, solid: bool) -> None:
         self.workspace.display.show(solid=solid)

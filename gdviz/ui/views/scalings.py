@@ -7,14 +7,20 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QGridLayout, QToolButton
 
 from gdviz.core.rows.scaling import SCALINGS
-from gdviz.modelling.advice.comparisons import across_scalings
 from gdviz.modelling.display.maps.cost_map import CostMap, compose
-from gdviz.modelling.display.scalings import ONE_PARAMETER, scaling_facts, scalings_summary
+from gdviz.modelling.display.scalings import (
+    ONE_PARAMETER,
+    sample_remark,
+    scaling_facts,
+    scaling_runs,
+    scalings_summary,
+)
 from gdviz.modelling.projects.project import KeptRun, Views
 from gdviz.modelling.runs.run import Run
 from gdviz.modelling.settings import Settings
 from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
+from gdviz.ui.plots.canvas import finish_layouts
 from gdviz.ui.plots.contours.plot import ContourPlot
 from gdviz.ui.plots.legend import Key, Legend
 from gdviz.ui.state.jobs.worker import Job
@@ -68,8 +74,8 @@ class ScalingsView(View):
             self._runs.clear()
         elif study and current:
             key = settings.changed(scaling="", solver=None, alpha="auto", start=None, schedule=None)
-            dataset = current.problem.dataset
-            same = any(run.problem.dataset is dataset for run in self._runs.value or ())
+            terms = current.problem.dataset.predictors
+            same = any(run.problem.dataset.predictors is terms for run in self._runs.value or ())
             found = self._runs.want(key, partial(_describe, study, settings), keep=same)
         runs = list(found or ())
         self.explanation.setText(ONE_PARAMETER if is_curve else self._runs.placeholder)
@@ -80,8 +86,10 @@ class ScalingsView(View):
             in_use = any(run.settings == settings for run in runs if run.settings.scaling == name)
             use.setText("In use" if in_use else "Use")
             use.setEnabled(bool(runs) and not in_use)
-        instead = "Add a feature or an intercept to compare the scalings." if is_curve else ""
-        workspace.runs.set_unlisted(runs, scalings_summary(runs) if runs else instead)
+        said = "Add a feature or an intercept to compare the scalings." if is_curve else ""
+        if runs and current:
+            said = scalings_summary(runs) + sample_remark(runs[0], current.problem.dataset)
+        workspace.runs.set_unlisted(runs, said)
         if self._drawn != runs:
             self._drawn = runs
             self._draw(found or {})
@@ -103,9 +111,14 @@ class ScalingsView(View):
             else:
                 plot.show_map(None)
 
+        def show(plot: ContourPlot, cost_map: CostMap) -> None:
+            plot.show_map(cost_map)
+            finish_layouts()
+            plot.show_iteration(self.workspace.playback.position)
+
         def one_at_a_time(job: Job) -> None:
             for name, (cost_map, _) in pictures.items():
-                job.ask(partial(self.plots[name].show_map, cost_map))
+                job.ask(partial(show, self.plots[name], cost_map))
 
         # Drawing all four at once would hold the event loop up.
         self.workspace.worker.submit("scalings", "Drawing the maps", one_at_a_time, lambda _: None)
@@ -123,7 +136,7 @@ class ScalingsView(View):
 
 def _describe(study: Study, settings: Settings, progress: Progress) -> dict[Run, _Picture]:
     found = {}
-    for run in across_scalings(study, settings, progress):
+    for run in scaling_runs(study, settings, progress):
         cost_map = compose(run, [KeptRun(run, 0)], _VIEWS)
         cost_map.points(run)
         found[run] = cost_map, scaling_facts(run)

@@ -51,7 +51,7 @@ def sparkline(values: Vector | None, bars: bool) -> QPixmap | None:
     picture, step = _blank(width, height), width / len(values)
     with QPainter(picture) as painter:
         colour = QColor(theme().colours.points) if bars else theme().run_colour(0)
-        for index, share in zip(known, shares, strict=True):
+        for index, share in zip(known.tolist(), shares.tolist(), strict=True):
             tall = max(share * height, share > 0) if bars else 3
             top = height - tall if bars else (height - 3) * (1 - share)
             painter.fillRect(QRectF(index * step, top, max(step - 1, 1), tall), colour)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHeaderView,
@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import clipped, on_theme, rich
 
@@ -147,7 +146,8 @@ class _Editors(QStyledItemDelegate):
 class _Titles(QHeaderView):
     def sizeHint(self) -> QSize:
         # Qt would ask hundreds of sections, at every layout.
-        return QSize(0, self.fontMetrics().height() + 8)
+        metrics = self.fontMetrics()
+        return QSize(metrics.horizontalAdvance(f"{self.count():,}00"), metrics.height() + 8)
 
 
 class LazyTable(QTableView):
@@ -156,6 +156,8 @@ class LazyTable(QTableView):
         self.setAccessibleName(name)
         self.cells = _Cells(self)
         self.setHorizontalHeader(_Titles(Qt.Orientation.Horizontal, self))
+        self.setVerticalHeader(_Titles(Qt.Orientation.Vertical, self))
+        self.verticalHeader().setSectionsClickable(True)
         self.setModel(self.cells)
         self.setItemDelegate(_Editors(self.cells))
         self.setTabKeyNavigation(False)
@@ -200,10 +202,6 @@ class LazyTable(QTableView):
     def keyboardSearch(self, search: str) -> None:
         if self.cells.rows <= _MOST_SEARCHED:
             super().keyboardSearch(search)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with gui_first():
-            super().paintEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         enters = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)

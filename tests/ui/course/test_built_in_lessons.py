@@ -28,14 +28,14 @@ def check_the_panel(app):
 def check_the_map_against_the_error_curve(view, trial):
     """By hand, the cost at each point of a drawn path, and along each drawn contour."""
     plot, shown, hand = view.contour, view.workspace.runs.shown(), trial.hand
-    axis = view.error.plot.getAxis("left")
+    axis = view.error.up
     lowest = plot.cost_map.run.reference.optimum.value
     for path, curve in zip(plot.paths.used, view.error.curves.used, strict=True):
         points = drawn(path)
         errors = drawn(curve)[: len(points), 1]
-        if axis.logMode:
+        if axis.log:
             errors = 10**errors
-        if axis.labelText.count("J") != 2:
+        if axis.title.count("J") != 2:
             errors = errors - lowest
         # Below this, subtracting two costs leaves only rounding.
         np.testing.assert_allclose(hand.costs(points) - lowest, errors, rtol=0.01, atol=1e-9)
@@ -148,7 +148,7 @@ def test_a_scene_names_the_saddle(app):
 
 
 def test_the_bars_are_named_as_the_text_names_them(app):
-    (ticks,) = scene(app, "Why scale", 2).third.plot.plot.getAxis("bottom")._tickLevels
+    ticks = scene(app, "Why scale", 2).third.plot.across.ticks
     assert [text for _, text in ticks] == ["stiff: 32.1", "flat: 0.195"]
 
 

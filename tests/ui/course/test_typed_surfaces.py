@@ -203,7 +203,7 @@ def test_the_cost_along_a_last_step_is_a_change_well_above_rounding(app, view):
     x, y = app.run.steps.thetas[at : at + 2].T
     (change,) = np.diff((x**2 + y - 11) ** 2 + (x + y**2 - 7) ** 2)
     assert stars(line.marks)[:, 1] == approx([0, change], rel=1e-3) and abs(change) > 1e-9
-    assert "change in f" in line.plot.getAxis("left").toolTip()
+    assert "change in f" in line.up.toolTip()
     assert ("lowest on the line" in keys(line)) == bool(len(stars(line.lowest)))
 
 

@@ -99,3 +99,16 @@ def test_a_growing_error_curve_stays_in_its_frame_which_seldom_moves(trained):
         assert low < np.log10(run.steps.gaps[-1]) < high
         frames.add(low)
     assert len(frames) < len(whole) / 3
+
+
+def test_one_change_draws_the_paths_and_the_curves_once(trained, monkeypatch):
+    view, calls = trained.tab("Descent"), []
+    for pool in (view.contour.paths, view.error.curves):
+        monkeypatch.setattr(pool, "take", lambda n, take=pool.take: calls.append(take) or take(n))
+    for change in (
+        lambda: trained.playback.seek(3),
+        lambda: view.workspace.display.show(fit=False),
+    ):
+        calls.clear()
+        change()
+        assert trained.settle() and len(calls) == len(set(calls)) == 2

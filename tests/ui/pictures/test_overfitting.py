@@ -44,14 +44,13 @@ def test_nothing_is_cut_off_and_zero_has_a_place(app, overfitted):
     assert in_view(errors, errors.validation, errors.training, errors.at_zero)
     assert in_view(paths, *paths.paths.used, paths.at_zero)
     for plot in (errors, paths):
-        zero, axis = drawn(plot.at_zero)[0, 0], plot.plot.getAxis("bottom")
-        ((_, ticks),) = axis.tickValues(*plot.view.viewRange()[0], 400)
-        assert (ticks[0], axis.tickStrings(ticks, 1, 1)[0]) == (zero, "0")
+        zero, axis = drawn(plot.at_zero)[0, 0], plot.across
+        assert axis.ticks[0] == (zero, "0")
         assert plot.marker.value() == zero and "now: λ = 0" in keys(plot)
     # Each tick of the coefficients' axis is where its label says.
-    axis = paths.plot.getAxis("left")
-    ((_, ticks),) = axis.tickValues(*paths.view.viewRange()[1], 400)
-    labels = [float(text.replace(",", "")) for text in axis.tickStrings(ticks, 1, 1)]
+    axis = paths.up
+    ticks = axis.places(*paths.view.viewRange()[1], 400)
+    labels = [float(text.replace(",", "")) for text in axis.labels(ticks)]
     assert len(labels) > 4 and axis.place(np.array(labels)) == approx(ticks)
     heights = np.sort(drawn(paths.at_zero)[:, 1])
     assert heights == approx(np.sort(axis.place(app.run.steps.thetas[-1][1:])), rel=1e-5)

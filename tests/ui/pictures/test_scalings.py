@@ -7,6 +7,7 @@ from threadpoolctl import ThreadpoolController
 
 from gdviz.core.losses.poisson import PoissonLoss
 from gdviz.modelling.advice import comparisons
+from gdviz.modelling.display import sample
 from tests.ui.driver import says
 
 
@@ -67,3 +68,28 @@ def test_one_parameter_gets_a_sentence_and_no_maps(app, flats):
     app.workspace.editor.change(intercept=True)
     assert "bowl" in says(app.settle().window.verdict)
     assert all(plot.isVisible() and plot.cost_map for plot in view.plots.values())
+
+
+def test_many_rows_are_sampled_and_the_penalty_pulls_as_hard(visits, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 1000)
+    visits.workspace.editor.change(lam=30_000.0)
+    whole, view = visits.settle().run, visits.tab("Scalings")
+    run = view.plots[whole.settings.scaling].cost_map.run
+    assert run.cost.rows_read == 1000
+    assert says(visits.window.verdict).endswith("These are of a sample of 1,000 rows.")
+    np.testing.assert_allclose(run.reference.optimum.theta, whole.reference.optimum.theta, 0.05)
+    used = visits.click(view.uses["none"]).run
+    assert (used.cost.rows_read, used.problem.lam, used.settings.scaling) == (3000, 30_000, "none")
+
+
+@pytest.mark.parametrize("search", ["lambda", "degree"])
+def test_errors_on_very_many_rows_are_of_a_sample(visits, monkeypatch, search):
+    monkeypatch.setattr(sample, "MOST_ROWS", 250)
+    visits.workspace.display.show(search=search)
+    plot = visits.tab("Overfitting").errors
+    assert "From a sample of 250 rows." in plot.caption.text()
+    if search == "lambda":
+        slopes = plot.curves.slopes[:-1, 0]
+        halved = np.abs(slopes - slopes[-1] / 2).argmin()
+        visits.workspace.editor.change(lam=float(plot.curves.curve.candidates[halved]))
+        assert visits.settle().run.reference.optimum.theta[1] == pytest.approx(slopes[halved], 0.1)

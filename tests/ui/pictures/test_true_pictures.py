@@ -137,7 +137,7 @@ def test_the_step_counts_on_the_scalings_screen_agree(trained, flats):
     view, needed = trained.tab("Scalings"), {}
     for name, plot in view.plots.items():
         needed[name] = int(re.search(r"([\d,]+) steps", plot.caption.text())[1].replace(",", ""))
-        assert all(plot.plot.getAxis(side).label.toPlainText() for side in ("left", "bottom"))
+        assert all(axis.title for axis in plot.plot.axes)
     assert "not there" in view.plots["none"].caption.text()
     assert re.findall(r"([\d,]+) steps", says(trained.window.verdict)) == [f"{needed['standard']}"]
     assert trained.window.transport.position.text().endswith(

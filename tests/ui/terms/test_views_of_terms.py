@@ -62,9 +62,9 @@ def test_a_run_on_the_logarithm_is_not_drawn_over_the_target_itself(app, growth)
 
 def test_dates_have_a_date_axis_and_cannot_be_edited(app, trips):
     plot = fitted(app, trips, features=("start",), terms=("month(start)",))
-    axis = plot.plot.getAxis("bottom")
-    ((_, ticks),) = axis.tickValues(*plot.view.viewRange()[0], 400)
-    assert "2023-01" in axis.tickStrings(ticks, 1, 1)
+    axis = plot.across
+    ticks = axis.places(*plot.view.viewRange()[0], 400)
+    assert "2023-01" in axis.labels(ticks)
     app.workspace.display.show(editing=True)
     app.settle().click_plot(plot, 19300, 40)
     assert not plot.gestures.edit.isVisible() and app.run.settings.edits is None

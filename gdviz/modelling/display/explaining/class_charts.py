@@ -8,16 +8,18 @@ import numpy as np
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.evaluation.metrics import confusion
 from gdviz.core.rows.design import systematic_sample
+from gdviz.modelling.data.drawn_rows import drawn_part
 from gdviz.modelling.display.explaining.chart import Chart, Shape, boxes, path, segments
 from gdviz.modelling.models.explaining.thresholds import RankedRows
 from gdviz.modelling.runs.errors import out_of_fold
 from gdviz.modelling.runs.run import FitRun
-from gdviz.support.progress import Progress
+from gdviz.support.progress import Progress, portion
 from gdviz.support.words import counted, figure
 
 USUAL_THRESHOLD = 0.5
 
 _MOST_POINTS = 2000
+_ROWS_AT_ONCE = 2**19
 _RARE = 8
 _UNIT = (-0.03, 1.03)
 _DIAGONAL = path([0, 1], [0, 1])
@@ -28,7 +30,7 @@ class Sorting:
     target: str
     classes: tuple[str, ...]
     kind: str
-    """Of its rows: training, held-out or cross-validated."""
+    """Of its rows: training, held-out or cross-validated, and sampled if memory is short."""
     ranked: RankedRows
 
     @property
@@ -59,8 +61,10 @@ def sorting_of(run: FitRun, cross_validated: bool, progress: Progress) -> Sortin
     if cross_validated and (left_out := out_of_fold(run.problem, progress)):
         kind, scores, actual = "cross-validated", left_out.own_scores, left_out.actual
     else:
-        kind = "held-out" if dataset.held_out else "training"
-        scores, actual = _scores_and_targets(run, progress)
+        whole = dataset.held_out or dataset.design
+        rows = drawn_part(whole, dataset.table)
+        kind = "sampled " * (rows is not whole) + ("held-out" if dataset.held_out else "training")
+        scores, actual = rows.scores(_weights(run), progress), rows.targets()
     ranked = RankedRows.of(np.nan_to_num(dataset.family.link(scores), nan=0.5), actual)
     sorting = Sorting(dataset.target.name, dataset.target.classes or (), kind, ranked)
     # These are slow on many rows, and must not be left to the window's thread.
@@ -69,15 +73,18 @@ def sorting_of(run: FitRun, cross_validated: bool, progress: Progress) -> Sortin
 
 
 def confusion_of(run: FitRun, progress: Progress) -> Matrix:
-    """For any number of classes."""
-    return confusion(*_scores_and_targets(run, progress))
+    """For any number of classes, of the held-out rows or else of the training rows."""
+    rows, counts = run.problem.dataset.held_out or run.problem.dataset.design, []
+    starts = range(0, rows.count, _ROWS_AT_ONCE)
+    for index, start in enumerate(starts):
+        part = rows.subset(np.arange(start, min(start + _ROWS_AT_ONCE, rows.count)))
+        watch = portion(progress, "", index, len(starts))
+        counts.append(confusion(part.scores(_weights(run), watch), part.targets()))
+    return np.asarray(np.sum(counts, axis=0))
 
 
-def _scores_and_targets(run: FitRun, progress: Progress) -> tuple[Matrix, Vector]:
-    """Of the held-out rows, or else of the training rows."""
-    rows = run.problem.dataset.held_out or run.problem.dataset.design
-    weights = run.reference.weights(run.steps.thetas[-1])
-    return rows.scores(weights, progress), rows.targets()
+def _weights(run: FitRun) -> Vector:
+    return run.reference.weights(run.steps.thetas[-1])
 
 
 def probability_chart(sorting: Sorting, threshold: float) -> Chart:
@@ -90,6 +97,8 @@ def probability_chart(sorting: Sorting, threshold: float) -> Chart:
     scales = np.where(np.arange(2) == rare, times if times >= _RARE else 1, 1) / tallest.max()
     down, up = negatives[:-1] * scales[0], positives[:-1] * scales[1]
     caption = f"Bars of {sorting.classes[rare]} are enlarged {times:,}×." if times >= _RARE else ""
+    if sorting.kind.startswith("sampled"):
+        caption = f"Of {sorting.rows}, for lack of memory. {caption}".strip()
     names = [
         f"{sorting.classes[code]}: {counted(int(x.sum()), 'row')}"
         for code, x in enumerate((negatives, positives))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdviz.core.arrays import Mask, Matrix, Vector
+from gdviz.core.numerics.parallel import blas_for
 from gdviz.modelling.data.dates import holds_dates
 from gdviz.modelling.display.exploring.gallery import Ranking
 from gdviz.modelling.display.exploring.variables import Variables
@@ -47,7 +48,7 @@ def _pairwise(
     total, size = len(columns[0]), len(columns)
     counts, sums, squares, products = np.zeros((4, size, size))
     kept = np.ones(total, bool) if kept is None else kept
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), blas_for(total, size):
         # Any of its own values will do as a column's origin, and makes a constant exactly zero.
         origins = np.array([[x[(kept & ~np.isnan(x)).argmax()]] for x in columns])
         for start in range(0, total, _BLOCK_ROWS):
@@ -57,10 +58,11 @@ def _pairwise(
             known = ~np.isnan(block) & kept[rows]
             block[~known] = 0
             present = known.astype(float)
-            counts += present @ present.T
-            sums += block @ present.T
-            squares += block**2 @ present.T
-            products += block @ block.T
+            # Where the result is this small, `@` would hold the GIL.
+            counts += np.dot(present, present.T)
+            sums += np.dot(block, present.T)
+            squares += np.dot(block**2, present.T)
+            products += np.dot(block, block.T)
         spreads = squares - sums**2 / counts
         spreads = np.sqrt(np.where(spreads > 1e-13 * squares, spreads, np.nan))
         return ((products - sums * sums.T / counts) / spreads / spreads.T).clip(-1, 1), counts

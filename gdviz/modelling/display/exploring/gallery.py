@@ -64,6 +64,8 @@ def rank_columns(variables: Variables, progress: Progress) -> Ranking:
         f"Each percentage is the share of the variance of {target.name} that the column explains "
         f"alone, curves included (adjusted R²{sample})."
     )
+    if (drawn := drawn_rows(table)) is not None:
+        caption += f" The plots are of a sample of {drawn.sum():,} rows, for lack of memory."
     if skipped:
         caption += f" Not shown (text, identifiers, constant or blank): {listed(skipped, 4)}."
     return Ranking(target.name, dict(sorted(strengths.items(), key=lambda x: -x[1])), caption)

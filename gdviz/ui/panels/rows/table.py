@@ -66,8 +66,6 @@ class RowsTable(LazyTable):
             names.index(name) if name in names else -1,
             ways.DescendingOrder if descending else ways.AscendingOrder,
         )
-        widest = self.fontMetrics().horizontalAdvance(f"{self.cells.rows:,}00")
-        self.verticalHeader().setFixedWidth(widest)
         self.verticalHeader().viewport().update()
         self.viewport().update()
 

@@ -28,7 +28,7 @@ class DirectionsPlot(Plot):
             self.add(pg.BarGraphItem(x=[], height=[], width=1), depth) for depth in range(3)
         )
         self.set_log(False, True)
-        self.plot.getAxis("bottom").whole = True
+        self.across.whole = True
         self.finish()
 
     def redraw(self) -> None:
@@ -40,7 +40,7 @@ class DirectionsPlot(Plot):
         if texts[0] != texts[-1]:
             texts[0], texts[-1] = f"stiff: {texts[0]}", f"flat: {texts[-1]}"
         ticks = list(enumerate(texts, 1))
-        self.plot.getAxis("bottom").setTicks([ticks] if few else None)
+        self.across.show_ticks(ticks if few else None)
         across = "curvature of the direction" if few else "direction, from stiffest to flattest"
         self.name_axes(across, "error", _TIPS)
         colour = theme().run_colour(self._workspace.runs.current_colour())

@@ -41,7 +41,7 @@ class StepsMapPlot(Plot):
         self.canvas.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.set_log(True, False)
         ticks = [(float(beta_height(beta)), f"{beta:g}") for beta in (0, 0.5, 0.75, 0.9, 0.99)]
-        self.plot.getAxis("left").setTicks([ticks])
+        self.up.show_ticks(ticks)
         self.name_axes("α", "β", _TIPS)
         self.hovered.connect(self._read)
         self.clicked.connect(self._train)

@@ -61,7 +61,7 @@ class ThirdPlot(QStackedWidget):
                 self.chooser.setFocus()
         self.chooser.offer({each: _TITLES[each] for each in offered}, name)
         self.chooser.setVisible(len(offered) > 1)
-        if plot is self._fit:
+        if plot is self._fit and not self.isHidden():
             self._fit.refresh()
         for closer in self.plots.values():
             closer.redraw()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
 
 from gdviz.core.arrays import Matrix
@@ -20,6 +20,14 @@ _LINE = "#0a1430"
 def band_colour(index: float) -> QColor:
     """Band 0 is the lowest, and band LEVELS is above every level."""
     return along(theme().colours.heights, index / LEVELS)
+
+
+def paint_region(painter: QPainter, outline: QPainterPath, colour: QColor, edge: QPen) -> None:
+    """Only the edge is smoothed, which is far quicker and looks the same."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.fillPath(outline, colour)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.strokePath(outline, edge)
 
 
 class Bands(Layer):
@@ -38,7 +46,7 @@ class Bands(Layer):
     def paint(self, painter: QPainter, *_: Any) -> None:
         if self.contours is None or min(self._view.size().toTuple()) < 1:
             return
-        if self._exportOpts is not False:
+        if self.exporting:
             painter.setClipRect(self.boundingRect())
             self._draw(painter, self.contours)
             return
@@ -60,16 +68,14 @@ class Bands(Layer):
         colours = theme().colours
         if self.filled:
             painter.fillRect(self.boundingRect().adjusted(0, 0, 1, 1), band_colour(LEVELS))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for index in reversed(range(LEVELS)):
             outline = outlined([self.pixels(ring) for ring in contours.regions[index]])
-            line = faded(_LINE, 0.45)
             if self.filled:
-                line = blend(band_colour(index), _LINE, 0.22)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-                painter.fillPath(outline, band_colour(index))
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.strokePath(outline, QPen(line))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                colour = band_colour(index)
+                paint_region(painter, outline, colour, QPen(blend(colour, _LINE, 0.22)))
+            else:
+                painter.strokePath(outline, QPen(faded(_LINE, 0.45)))
         if self.arrows:
             painter.setPen(QPen(faded(colours.text, 0.75), 1.2 * theme().scale))
             for point, direction in zip(

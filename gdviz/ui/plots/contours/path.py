@@ -47,9 +47,10 @@ class Path(Layer):
         if faint and not (self.faint.any() or self._faint_dots.any()):
             return
         width, points = self._width * theme().scale, self.pixels(self.points)
+        kept = apart(points)
+        points, faints = points[kept], self.faint[kept]
         # Wide antialiased lines are ten times faster drawn as separate stretches.
-        stretches = np.hstack([points[:-1], points[1:]])
-        stretches = stretches[(self.faint[:-1] & self.faint[1:]) == faint]
+        stretches = np.hstack([points[:-1], points[1:]])[(faints[:-1] & faints[1:]) == faint]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(self.boundingRect())
         painter.setPen(QPen(colour, width + more, Qt.PenStyle.SolidLine, Qt.PenCapStyle.FlatCap))
@@ -72,6 +73,13 @@ class _Outline(Layer):
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         self._path.draw(painter, QColor(theme().colours.outline), more=2)
+
+
+def apart(pixels: Matrix) -> Mask:
+    """The points of a line that leave the last one's pixel. Most steps of a long run do not."""
+    cells, kept = np.floor(pixels), np.ones(len(pixels), bool)
+    kept[1:-1] = (cells[1:-1] != cells[:-2]).any(axis=1)
+    return kept
 
 
 def distinct(pixels: Matrix, size: Vector) -> Indices:

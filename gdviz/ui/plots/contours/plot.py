@@ -45,11 +45,10 @@ class ContourPlot(Plot):
         self._ridge: Matrix | None = None
         self._frame: Matrix | None = None
         self._dotted: tuple[object, Indices] | None = None
-        self._moment: object = None
-        """What the paths were last drawn for. One change asks for them several times."""
+        self._waiting = False
         self.survey = Survey(self, worker, name)
         self.survey.contoured.connect(self._show_contours)
-        self.survey.measured.connect(self._fade_paths)
+        self.survey.measured.connect(self._draw_paths)
         self.bands = Bands(self.view)
         self.colour_bar = ColourBar(self.bands)
         # It changes at every frame, so it must not be able to resize the plot.
@@ -71,12 +70,12 @@ class ContourPlot(Plot):
         self.canvas.scene().sigMouseMoved.connect(self._point_at)
 
     def show_map(self, cost_map: CostMap | None, ridge: Matrix | None = None) -> None:
-        """`ridge` holds the optimum θ for a range of λ, largest first."""
+        """`show_iteration` then draws it. `ridge` holds the optimum for falling values of λ."""
         before, self.cost_map, self._ridge = self.cost_map, cost_map, ridge
         if not (before and cost_map and _same_axes(before, cost_map)):
             self.zoomed, self._frame = False, None
             self.survey.clear()
-        self.redraw()
+        self._lay_out()
 
     def set_options(self, views: Views) -> None:
         if views.equal_axes != bool(self.view.state["aspectLocked"]):
@@ -110,10 +109,19 @@ class ContourPlot(Plot):
         super().reset_zoom()
 
     def redraw(self) -> None:
+        self._lay_out()
+        self.show_iteration(self._iteration, self._ghosts)
+
+    def wait(self) -> None:
+        """Draw nothing until `show_iteration`. Each new caption or key may move the view."""
+        self._waiting = True
+
+    def _lay_out(self) -> None:
+        self.wait()
         cost_map, size = self.cost_map, theme().scale
         self.view.childGroup.setVisible(cost_map is not None)
         self.outside.setVisible(not (self._compact or cost_map is None or cost_map.is_whole))
-        self._dotted = self._moment = None
+        self._dotted = None
         self.bands.filled = not (self._views.basins and isinstance(cost_map, SurfaceMap))
         self.bands.place(0 if self.bands.filled else 0.3)
         if cost_map is None:
@@ -139,14 +147,11 @@ class ContourPlot(Plot):
         fit = as_fit(cost_map.run)
         self._reframe(cost_map.bounds(ridge if fit and fit.cost.loss.is_quadratic else None))
         self._show_contours()
-        self._follow_view()
 
     def show_iteration(self, iteration: float, ghosts: bool = False) -> None:
         """With `ghosts`, the rest of the current run's path is drawn faintly."""
-        ended = self.cost_map is not None and self.cost_map.run.outcome is not None
-        if not (ended and (iteration, ghosts) == (self._iteration, self._ghosts)):
-            self._iteration, self._ghosts = iteration, ghosts
-            self._follow_view()
+        self._iteration, self._ghosts, self._waiting = iteration, ghosts, False
+        self._follow_view()
 
     def show_stars(self, points: Matrix) -> None:
         size = (21 if len(points) < 10 else 14) * theme().scale
@@ -184,26 +189,17 @@ class ContourPlot(Plot):
         self.say(" ".join(remarks).strip())
 
     def _follow_view(self, *_: Any) -> None:
-        if self.cost_map:
+        if self.cost_map and not self._waiting:
             view = np.array(self.view.viewRange(), float)
             self.survey.want(
                 self.cost_map, self.cost_map.plane_at(self._iteration), view, self._held
             )
             self._draw_paths()
 
-    def _fade_paths(self) -> None:
-        self._moment = None
-        self._draw_paths()
-
     def _draw_paths(self) -> None:
         cost_map, iteration = self.cost_map, self._iteration
         if cost_map is None:
             return
-        runs = [(kept.run, kept.run.steps, kept.run.outcome) for kept in cost_map.runs]
-        seen = self.view.viewRange(), self.view.size(), self.zoomed
-        if (moment := (runs, iteration, self._ghosts, seen)) == self._moment:
-            return
-        self._moment = moment
         self.ghost.hide()
         heads, colours = [], []
         for item, kept in zip(self.paths.take(len(cost_map.runs)), cost_map.runs, strict=True):

@@ -24,6 +24,7 @@ _PASSES = ((24, 400), (72, MOST_ROWS))
 class Survey(QObject):
     contoured = Signal()
     measured = Signal()
+    """Heights have come from the background. Those that are quick are there after `want`."""
 
     def __init__(self, parent: QObject, worker: Worker, name: str) -> None:
         super().__init__(parent)
@@ -89,8 +90,13 @@ class Survey(QObject):
             for result in make(job.progress):
                 job.post(partial(take, result))
 
+        def done(_: None) -> None:
+            self._finished.add(what)
+            if what == "heights":
+                self.measured.emit()
+
         self._finished.discard(what)
-        self._worker.submit(channel, "Drawing contours", work, lambda _: self._finished.add(what))
+        self._worker.submit(channel, "Drawing contours", work, done)
 
     def _take_contours(self, contours: Contours | None) -> None:
         self.contours = contours
@@ -98,4 +104,3 @@ class Survey(QObject):
 
     def _take_heights(self, heights: dict[Run, Heights]) -> None:
         self.heights = heights
-        self.measured.emit()

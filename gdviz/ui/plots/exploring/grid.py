@@ -19,7 +19,6 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame, QToolTip
 
-from gdviz.ui.state.jobs.worker import gui_first
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import on_theme, rich
 
@@ -96,7 +95,7 @@ class Grid(QAbstractScrollArea):
             self._paint_margins(painter)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with gui_first(), QPainter(self.viewport()) as painter:
+        with QPainter(self.viewport()) as painter:
             known, due = self._pictures, thread_time() + _SECONDS_AT_ONCE
             self._pictures = {
                 index: known.get(index) or self._picture(index)

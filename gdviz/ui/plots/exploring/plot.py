@@ -61,13 +61,13 @@ class RowsPlot(Plot):
         if chart is None:
             self.layer.show_rows(None)
             return
-        scales = {"bottom": chart.across, "left": chart.up}
+        scales = {self.across: chart.across, self.up: chart.up}
         names = [f"{x.name} (log scale)" if x.kind == "log" else x.name for x in scales.values()]
         self.title.setText(chart.title)
         self.name_axes(names[0], names[1], f"{chart.tip} {_HOW}".strip())
         self.set_log(chart.across.kind == "log", chart.up.kind == "log")
-        for side, scale in scales.items():
-            self.plot.getAxis(side).show_scale(scale)
+        for axis, scale in scales.items():
+            axis.show_scale(scale)
         self.frame(*chart.box, margin=_MARGIN)
         if isinstance(chart.rows, Bars) and not self.zoomed:
             self.view.setYRange(

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QBrush, QPainter
 
 from gdviz.core.arrays import Vector
 from gdviz.modelling.display.exploring.cloud import Box, Points
@@ -146,8 +146,8 @@ class FitPlot(Plot):
         self._frame(self.axes)
         axes = self.axes = axes_for(self.axes.preview, self.view.viewRange())
         self.name_axes(*axes.names, axes.tips)
-        for index, side in enumerate(("bottom", "left")):
-            self.plot.getAxis(side).show_dates(axes.preview.dates.get(index))
+        for index, axis in enumerate(self.plot.axes):
+            axis.show_dates(axes.preview.dates.get(index))
         colours, views = theme().colours, self._workspace.display.views
         guide = axes.guide() or _NOTHING
         self.guide.setData(*guide, pen=theme().pen(colours.faint, 1.2, Qt.PenStyle.DashLine))
@@ -233,8 +233,10 @@ class FitPlot(Plot):
         for item, (_, colour) in zip(lines, self._overlaid, strict=False):
             item.setPen(theme().pen(theme().run_colour(colour), 1.6))
         for item, (_, colour) in zip(dots, self._overlaid, strict=False):
-            item.setSize(4.5 * theme().scale)
-            item.setBrush(faded(theme().run_colour(colour), 0.7))
+            size, brush = 4.5 * theme().scale, QBrush(faded(theme().run_colour(colour), 0.7))
+            if (item.opts["size"], item.opts["brush"]) != (size, brush):
+                item.clear()
+                item.opts.update(size=size, brush=brush)
         self.line.setPen(theme().pen(theme().run_colour(runs.current_colour()), 2.6))
         names = telling_apart(shown) if count else []
         return [

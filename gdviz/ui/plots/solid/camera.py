@@ -1,6 +1,7 @@
 """Where the surface's box lands on the screen."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +28,19 @@ class Camera(NamedTuple):
         elevation, zoom = min(max(self.elevation + up, 4), 80), min(max(self.zoom * closer, 1), 8)
         return Camera(self.azimuth + across, elevation, zoom)
 
-    def pixels(self, points: Matrix, area: QRectF) -> Matrix:
+    def projection(self, area: QRectF) -> Callable[[Matrix], Matrix]:
         """The box fills the area at any angle. Points of two columns lie on the floor."""
         box = self._turned(np.vstack([at_height(CORNERS, FLOOR), at_height(CORNERS, 1)]))
         scale = np.array([area.width(), area.height()]) / np.ptp(box, axis=0)
         scale = self.zoom * np.minimum(scale, 1.5 * scale.min())
-        middle = (box.min(axis=0) + box.max(axis=0)) / 2
-        points = at_height(points, FLOOR) if points.shape[-1] == 2 else points
-        return np.asarray((self._turned(points) - middle) * scale + area.center().toTuple())
+        middle, turn = (box.min(axis=0) + box.max(axis=0)) / 2, self._turned(np.eye(3)) * scale
+        origin = area.center().toTuple() - middle * scale
+
+        def pixels(points: Matrix) -> Matrix:
+            points = at_height(points, FLOOR) if points.shape[-1] == 2 else points
+            return np.asarray(points @ turn + origin)
+
+        return pixels
 
     def _turned(self, points: Matrix) -> Matrix:
         around, above = math.radians(self.azimuth), math.radians(self.elevation)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.modelling.display.maps.relief import Relief
 from gdviz.modelling.display.ticks import round_ticks, tick_labels
-from gdviz.ui.plots.contours.bands import band_colour
+from gdviz.ui.plots.contours.bands import band_colour, paint_region
 from gdviz.ui.plots.layer import polygon
 from gdviz.ui.plots.solid.camera import CORNERS, FLOOR, at_height
 from gdviz.ui.theme import blend, faded, theme
@@ -21,18 +21,15 @@ INK = "#141a24"
 
 def draw_floor(painter: QPainter, relief: Relief, project: Project) -> None:
     for band, rings in relief.floor:
-        painter.setPen(QPen(blend(band_colour(band), INK, 0.22), 0.8))
-        painter.setBrush(band_colour(band))
-        painter.drawPath(_region(rings, project))
+        edge = QPen(blend(band_colour(band), INK, 0.22), 0.8)
+        paint_region(painter, _region(rings, project), band_colour(band), edge)
 
 
 def draw_surface(painter: QPainter, relief: Relief, project: Project) -> None:
     for layer in relief.layers:
         colour = band_colour(layer.band)
         # The outline closes the seam between two layers.
-        painter.setPen(QPen(colour, 1))
-        painter.setBrush(colour)
-        painter.drawPath(_region(layer.rings, project))
+        paint_region(painter, _region(layer.rings, project), colour, QPen(colour, 1))
         painter.setPen(QPen(blend(colour, INK, 0.4), theme().scale))
         for line in layer.contours:
             painter.drawPolyline(polygon(project(line)))

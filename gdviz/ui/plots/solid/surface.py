@@ -23,7 +23,7 @@ from gdviz.core.arrays import Matrix
 from gdviz.modelling.display.labels import telling_apart
 from gdviz.modelling.display.maps.cost_map import CostMap
 from gdviz.modelling.display.maps.relief import Relief, relief_of
-from gdviz.ui.plots.contours.path import distinct
+from gdviz.ui.plots.contours.path import apart, distinct
 from gdviz.ui.plots.layer import polygon
 from gdviz.ui.plots.legend import Key
 from gdviz.ui.plots.panel import Panel
@@ -36,7 +36,7 @@ from gdviz.ui.plots.solid.scenery import (
     draw_surface,
     stretches,
 )
-from gdviz.ui.state.jobs.worker import Job, Worker, gui_first
+from gdviz.ui.state.jobs.worker import Job, Worker
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.basics import named, on_theme
 
@@ -80,7 +80,7 @@ class SurfaceCanvas(QWidget):
     def project(self) -> Project:
         line = self.fontMetrics().height()
         area = QRectF(self.rect()).adjusted(6.2 * line, 0.6 * line, -2 * line, -2.4 * line)
-        return partial(self.camera.pixels, area=area)
+        return self.camera.projection(area)
 
     def look(self, camera: Camera | None) -> None:
         self.turned = camera
@@ -101,12 +101,11 @@ class SurfaceCanvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         ratio, looks = self.devicePixelRatioF(), (theme().colours, self.font())
         key = (self.relief, self.camera, self.size(), ratio, self.titles, self.offset, looks)
-        with gui_first():
-            # While a run plays only the paths change, so the rest is drawn once.
-            if self._pictures is None or self._pictures[0] != key:
-                self._pictures = key, [self._picture(index, ratio) for index in range(2)]
-            with QPainter(self) as painter:
-                self.draw(painter, self._pictures[1])
+        # While a run plays only the paths change, so the rest is drawn once.
+        if self._pictures is None or self._pictures[0] != key:
+            self._pictures = key, [self._picture(index, ratio) for index in range(2)]
+        with QPainter(self) as painter:
+            self.draw(painter, self._pictures[1])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._grip = event.position()
@@ -276,6 +275,7 @@ def _known(points: Matrix) -> Matrix:
 
 def _stroke(painter: QPainter, line: Matrix, colour: QColor, width: float) -> None:
     painter.setPen(QPen(colour, width, c=Qt.PenCapStyle.RoundCap))
+    line = line[apart(line)]
     painter.drawLines(stretches(np.stack([line[:-1], line[1:]], 1)))
 
 

@@ -38,6 +38,12 @@ def gui_first() -> Iterator[None]:
             _gui_busy_until = time.perf_counter() + _SECONDS_OF_GRACE
 
 
+def yield_to_gui() -> None:
+    latest = time.perf_counter() + _LONGEST_YIELD
+    while time.perf_counter() < min(_gui_busy_until, latest):
+        time.sleep(_SECONDS_OF_GRACE)
+
+
 class Job:
     def __init__(
         self, stage: str, output: Path | None, post: Callable[["Job", Callable[[], None]], None]
@@ -51,9 +57,7 @@ class Job:
 
     def progress(self, stage: str, share: float) -> None:
         self.stage, self.share = stage or self.stage, share
-        latest = time.perf_counter() + _LONGEST_YIELD
-        while time.perf_counter() < min(_gui_busy_until, latest):
-            time.sleep(_SECONDS_OF_GRACE)
+        yield_to_gui()
         self.running.wait()
         if self.cancelled:
             raise Cancelled

@@ -50,7 +50,9 @@ class ErrorsPage(Page):
         if "roc" in offered:
             folds = self._display.views.cross_validated
             found = judged.derive(self._sorting, partial(sorting_of, judged.run, folds), folds)
-            self.calibration.show_chart(found and calibration_chart(found[1]))
+            self.calibration.show_chart(
+                found and calibration_chart(found[1]), self._sorting.placeholder
+            )
         elif "confusion" in offered:
             counts = judged.derive(self._counts, partial(confusion_of, judged.run))
             classes = counts[0].model.classes or () if counts else ()

@@ -110,7 +110,8 @@ class ThresholdPage(Page):
         self.remove.setVisible(chosen is not None)
         stored = "Predict and the exports give a class too."
         self.stored.setText("Drag the line to set one." if chosen is None else stored)
-        self.spread.show_chart(probability_chart(sorting, threshold) if sorting else None)
+        spread = probability_chart(sorting, threshold) if sorting else None
+        self.spread.show_chart(spread, self._found.placeholder)
         self.roc.show_chart(roc_chart(sorting, threshold) if sorting else None)
         counts = sorting.ranked.confusion(threshold) if sorting else None
         fields = confusion_fields(sorting.classes, counts) if sorting and counts is not None else []

@@ -42,12 +42,16 @@ from gdviz.ui.widgets.class_tables import probability_fields
 from gdviz.ui.widgets.lazy_table import Field, LazyTable, letters_for
 from gdviz.ui.widgets.number_box import typed_number
 
+_MOST_MEASURED = 200
+
 
 class _Start(NamedTuple):
     model: Model
     values: Mapping[str, str]
     origin: str
     """Of the values."""
+    row: TypedRow | None = None
+    """Of the same values, already scored, since that takes a while with thousands of inputs."""
 
 
 def _start_of(run: FitRun, progress: Progress) -> _Start:
@@ -56,7 +60,10 @@ def _start_of(run: FitRun, progress: Progress) -> _Start:
     position = typical_row(model.inputs, design)
     (number,) = row_numbers(table_rows_of(design)[[position]], run.settings)
     origin = f"The values start as those of row {number:,}, a typical one."
-    return _Start(model, values_of_row(model, design, position), origin)
+    values = values_of_row(model, design, position)
+    typed = TypedRow(model, tuple(values[spec.name] for spec in model.inputs), typed_number)
+    _ = typed.outputs
+    return _Start(model, values, origin, typed)
 
 
 class PredictView(View):
@@ -133,8 +140,9 @@ class PredictView(View):
             origin = (
                 "These values stay if the model changes." if self._typed else self._start.origin
             )
-            is_same = last and last.model is model and last.values == values
-            typed = last if is_same else TypedRow(model, values, typed_number)
+            known = (x for x in (last, self._start.row) if x and x.model is model)
+            typed = next((x for x in known if x.values == values), None)
+            typed = typed or TypedRow(model, values, typed_number)
         self._row = typed
         self.origin.setText(origin)
         self.reset.setVisible(bool(typed and self._typed))
@@ -163,7 +171,7 @@ class PredictView(View):
             self._typed[specs[at].name] = typed.understood(at, text)
             self._predict()
 
-        names, seen = list(map(_with_unit, specs)), list(map(_seen, specs))
+        names = list(map(_with_unit, specs))
         return [
             Field("Input", names.__getitem__, letters_for(names, 22)),
             Field(
@@ -175,8 +183,8 @@ class PredictView(View):
             ),
             Field(
                 "In training",
-                lambda at: typed.remark(at) or seen[at],
-                letters_for(seen, 16),
+                lambda at: typed.remark(at) or _seen(specs[at]),
+                letters_for(map(_seen, specs[:_MOST_MEASURED]), 16),
                 colour=lambda at: warning if typed.doubts[at] else None,
             ),
         ]

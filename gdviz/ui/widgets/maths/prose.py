@@ -68,6 +68,7 @@ class Prose(QWidget):
         self.setAccessibleName(name)
         self._fewest_lines = 2
         self.text, self.pieces = "", list[Piece]()
+        self._heights: dict[int, float] = {}
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         policy.setHeightForWidth(True)
         self.setSizePolicy(policy)
@@ -98,8 +99,9 @@ class Prose(QWidget):
         return lines
 
     def heightForWidth(self, width: int) -> int:
-        spacing = theme().metrics.height()
-        height = sum(sum(_extent(line)) for line in self.lines(width))
+        if width not in self._heights:
+            self._heights[width] = sum(sum(_extent(line)) for line in self.lines(width))
+        spacing, height = theme().metrics.height(), self._heights[width]
         least = (self._fewest_lines + 0.2) * spacing
         return math.ceil(min(max(height, least), _MOST_LINES * spacing))
 
@@ -133,6 +135,7 @@ class Prose(QWidget):
         return _Box(piece, drawing, size * drawing.width, size * drawing.ascent, size * below)
 
     def _lay_out_again(self) -> None:
+        self._heights.clear()
         self.updateGeometry()
         self.update()
 

@@ -10,11 +10,14 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from itertools import accumulate, count
 from typing import NamedTuple
+from xml.etree.ElementTree import tostring
 
 from cachetools import LRUCache
 from PySide6.QtCore import QByteArray, QCoreApplication, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
+
+from gdviz.ui.state.jobs.worker import yield_to_gui
 
 _EM = 100
 _MOST_LETTERS, _DEEPEST, _LARGEST_EMS = 2000, 12, 300
@@ -69,13 +72,15 @@ class _TooSlow(BaseException):
 
 
 @contextmanager
-def _time_limit() -> Iterator[None]:
-    """Layout is exponential in the nesting, and a stranger's lesson may hold any formula."""
-    deadline, calls, before = time.thread_time() + _MOST_SECONDS, count(), sys.getprofile()
+def _in_the_background(seconds: float = math.inf) -> Iterator[None]:
+    """Yield to the GUI thread as a job does, and give up after so long."""
+    deadline, calls, before = time.thread_time() + seconds, count(), sys.getprofile()
 
     def check(*_: object) -> None:
-        if not next(calls) % 256 and time.thread_time() > deadline:
-            raise _TooSlow
+        if not next(calls) % 256:
+            yield_to_gui()
+            if time.thread_time() > deadline:
+                raise _TooSlow
 
     sys.setprofile(check)
     try:
@@ -85,15 +90,19 @@ def _time_limit() -> Iterator[None]:
 
 
 def _drawn(latex: str, inline: bool) -> Typeset:
-    from ziamath.config import config
-    from ziamath.zmath import Latex
+    with _in_the_background():
+        from ziamath.config import config
+        from ziamath.zmath import Latex
 
     # QtSvg does not know SVG 2's symbols.
     config.svg2 = False
-    with _time_limit():
+    # Layout is exponential in the nesting, and a stranger's lesson may hold any formula.
+    with _in_the_background(_MOST_SECONDS):
         formula = Latex(latex, size=_EM, inline=inline, margin=3)
-    _, top, width, height = (float(x) / _EM for x in formula.svgxml().attrib["viewBox"].split())
-    return Typeset(formula.svg(), width, height, -top)
+    with _in_the_background():
+        svg = formula.svgxml()
+        _, top, width, height = (float(x) / _EM for x in svg.attrib["viewBox"].split())
+        return Typeset(tostring(svg, encoding="unicode"), width, height, -top)
 
 
 class Typesetter(QObject):
