@@ -24,8 +24,8 @@ from gdviz.ui.theme import faded, theme
 
 _MOST_NAMED = 6
 _MARGIN = 0.08
-# Paul Tol's light scheme, which is colour-blind safe, and paler than any path.
-_BASIN_COLOURS = ("#77aadd", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#c9b3ee")
+# Tints of Paul Tol's light scheme, so pale that a path stands out even on its own hue.
+_BASIN_COLOURS = ("#bfe7db", "#ffd9e0", "#f6edbf", "#b8d3ee", "#f6c3b0", "#d6e085", "#d9c9f3")
 _NOT_YET_KNOWN = "#f1f3f5"
 _FATES = {
     Fate.OTHER_MINIMUM: ("to another minimum", "#d9c3a0"),
