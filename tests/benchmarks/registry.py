@@ -21,12 +21,12 @@ UNEVEN = ["tall-uneven", "very-wide-uneven"]
 
 JOBS = {
     "descent": Job("Python", fitting.descent, CLEAN + UNEVEN),
-    "ridge": Job("Python", fitting.ridge, USUAL + UNEVEN),
+    "ridge": Job("Python", fitting.ridge, [*USUAL, *UNEVEN, "square"]),
     "estimator": Job("Python", fitting.estimator, CLEAN),
-    "lambda": Job("Python", fitting.choose_lambda, USUAL + UNEVEN),
+    "lambda": Job("Python", fitting.choose_lambda, [*USUAL, *UNEVEN, "square"]),
     "lasso": Job("Python", fitting.lasso, CLEAN),
-    "logistic": Job("Python", fitting.logistic, USUAL + UNEVEN),
-    "softmax": Job("Python", fitting.softmax, [*ENDS, "tall-uneven"]),
+    "logistic": Job("Python", fitting.logistic, [*USUAL, *UNEVEN, "square"]),
+    "softmax": Job("Python", fitting.softmax, [*ENDS, "tall-uneven", "square"]),
     "poisson": Job("Python", fitting.poisson, [*ENDS, "tall-uneven"]),
     "huber": Job("Python", fitting.huber, ENDS),
     "sgd": Job("Python", fitting.sgd, USUAL),
