@@ -158,8 +158,10 @@ class MainWindow(QMainWindow):
         # All of the window is painted within this event.
         with gui_first():
             self._gathering = True
-            gather_changes()
-            self._gathering = False
+            try:
+                gather_changes()
+            finally:
+                self._gathering = False
             return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

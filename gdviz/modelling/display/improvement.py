@@ -25,7 +25,7 @@ def heading_of(settings: Settings, metric: str | None) -> Heading:
         change = errors[metric] / plain[metric] - 1 if plain[metric] else 0.0
         gain = f" ({change:+.0%})".replace("-", "−") if abs(change) >= 0.005 else ""
         return Heading(
-            f"{name[0].upper()}{name[1:]} on new rows\nimproved: {new}{gain}\nplain: {old}",
+            f"{name[0].upper()}{name[1:]} on new rows\nimproved: {new}{gain}\nplain ridge: {old}",
             f"Of {counted(found.cv_rows, 'row')}, each scored by a search that never saw it.",
         )
     if not found.finished:
