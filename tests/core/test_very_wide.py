@@ -11,6 +11,13 @@ from gdviz.core.curvature import WideCurvature
 from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.exact.newton.kernel import kernel_path
 from gdviz.core.losses.log_loss import LogLoss
+from gdviz.modelling.advice.appraisal import appraise
+from gdviz.modelling.advice.remedies import model_remedies
+from gdviz.modelling.runs.errors import errors_of_optimum
+from gdviz.modelling.settings import Settings
+from gdviz.modelling.study import Study
+from gdviz.support.progress import silent
+from gdviz.tables.frames import from_data
 from tests.core.test_paths import unscaled
 
 ROWS, WIDTH = 30, 560
@@ -145,3 +152,15 @@ def test_classes_that_so_many_terms_always_separate_get_a_penalty_and_no_standar
     assert [term.theta for term in model.terms] == approx(peer.fit(x / x.std(axis=0), y).coef_[0])
     assert not any(term.standard_error for term in model.terms)
     assert fit(x, y, lam=0).outcome != "converged"
+
+
+def test_the_lasso_is_offered_where_ridge_overfits_and_predicts_better():
+    x = np.random.default_rng(0).normal(size=(80, 300))
+    data = {f"x{j}": column for j, column in enumerate(x.T)} | {"y": 1.0 * (x[:, 0] > x[:, 1])}
+    run = (study := Study(from_data(data))).fit(Settings())
+    errors = errors_of_optimum(run.problem, silent)
+    appraisal = appraise(run.problem, errors)
+    (remedy,) = model_remedies(run, appraisal)
+    assert remedy.label == "Try the lasso" and "Try the lasso, fewer" in appraisal.warning
+    lasso = errors_of_optimum(study.problem(remedy.settings), silent)
+    assert lasso.cross_validated["log_loss"] < errors.cross_validated["log_loss"] / 2

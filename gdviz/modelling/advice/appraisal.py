@@ -77,6 +77,17 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
     return Appraisal(summary, " ".join(warnings), overfits, copy)
 
 
+def has_chosen_lambda(problem: Problem) -> bool:
+    """By cross-validation, as a penalty that had to be added to every term is too."""
+    return problem.settings.lam == "auto" or bool(problem.added and problem.factors.all())
+
+
+def suits_the_lasso(problem: Problem) -> bool:
+    """With more terms than rows, most are likely to be noise."""
+    training = problem.dataset.training
+    return training.width > training.count and not problem.criterion.l1_ratio
+
+
 def _is_tuned(problem: Problem) -> bool:
     return problem.settings.lam == "auto" or problem.settings.improvement is not None
 
@@ -90,8 +101,8 @@ def _errors_of_the_median(dataset: Dataset) -> Metrics:
 def _cure(problem: Problem, overfits: bool) -> str:
     given = problem.settings.lam
     if overfits:
-        penalty = "" if _is_tuned(problem) else "λ auto, "
-        return f"Try {penalty}fewer terms or more rows."
+        penalty = "" if _is_tuned(problem) or has_chosen_lambda(problem) else "λ auto, "
+        return f"Try {penalty}{'the lasso, ' * suits_the_lasso(problem)}fewer terms or more rows."
     penalty = "a smaller λ, " if given and given != "auto" else ""
     return f"Try {penalty}other features or a higher degree."
 

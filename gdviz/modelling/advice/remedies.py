@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gdviz.core.solvers import SOLVERS, exact_solver
 from gdviz.modelling.advice import evidence
-from gdviz.modelling.advice.appraisal import Appraisal
+from gdviz.modelling.advice.appraisal import Appraisal, has_chosen_lambda, suits_the_lasso
 from gdviz.modelling.advice.trials import Fastest, affordable_steps, find_fastest, trial
 from gdviz.modelling.advice.verdict import (
     faster_alpha,
@@ -78,8 +78,11 @@ def _solve_exactly(run: FitRun) -> Remedy:
 def model_remedies(run: FitRun, appraisal: Appraisal) -> list[Remedy]:
     """For a run that has converged to a poor model."""
     settings, found = run.settings.changed(alpha="auto", alpha_changes=()), []
-    if appraisal.overfits and settings.lam != "auto":
+    if appraisal.overfits and not has_chosen_lambda(run.problem):
         found.append(Remedy("Choose λ by cross-validation", settings.changed(lam="auto")))
+    if appraisal.overfits and suits_the_lasso(run.problem):
+        lasso = solved_exactly(settings.changed(lam="auto", l1_ratio=1.0))
+        found.append(Remedy("Try the lasso", lasso))
     if appraisal.copy:
         dataset = run.problem.dataset
         without = edited(settings, without_column(dataset, settings, appraisal.copy), dataset)

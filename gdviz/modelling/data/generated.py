@@ -1,5 +1,6 @@
 """Synthetic tables: a known function of x, with noise."""
 
+import threading
 from functools import lru_cache
 from weakref import WeakValueDictionary
 
@@ -22,9 +23,10 @@ def true_values(generator: Generator, xs: Vector) -> Vector:
 
 
 # Cached, so that runs on one generator share a table, and with it their contours. The
-# weak cache still has the table of a kept run after many others were made.
+# weak cache still has the table of a kept run after many others were made. The lock makes
+# two threads that miss at once share one.
 @lru_cache(16)
-@cached(WeakValueDictionary())
+@cached(WeakValueDictionary(), lock=threading.Lock())
 def generated_table(generator: Generator) -> Table:
     return sample_table(generator, 0)
 

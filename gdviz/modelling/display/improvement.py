@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.families import FAMILIES
 from gdviz.modelling.settings import Settings
-from gdviz.support.words import counted, figure
+from gdviz.support.words import counted, figure, listed
+from gdviz.tables.kinds.columns import DATES
 
 _METRICS = {key: name for family in FAMILIES.values() for key, name in family.metrics.items()}
 
@@ -33,3 +35,13 @@ def heading_of(settings: Settings, metric: str | None) -> Heading:
     if found.checksum != settings.checksum:
         return Heading("", "The model has changed since, so the search's errors no longer hold.")
     return Heading("", "" if errors else "The search was not tested on new rows.")
+
+
+def remark_on_dates(settings: Settings, dataset: Dataset) -> str:
+    """Choosing the features keeps the search from the dates that were not chosen."""
+    assert settings.improvement
+    used = dataset.predictors.names
+    dates = [c.name for c in dataset.table.columns if c.left_out == DATES and c.name not in used]
+    if not dates or settings.improvement.before.features is None:
+        return ""
+    return f"Tick {listed(dates, most=3)} and improve again, to try the dates too."

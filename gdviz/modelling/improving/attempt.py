@@ -28,15 +28,22 @@ class Attempt:
     """It starts as plain ridge regression, and stays so unless it finds something better."""
 
     def __init__(
-        self, variables: Variables, transform: Readout, most_terms: int, progress: Progress
+        self,
+        variables: Variables,
+        whole: Design,
+        transform: Readout,
+        most_terms: int,
+        progress: Progress,
     ) -> None:
+        """The variables are of some or all of the `whole` rows."""
         self.variables, self.transform = variables, transform
         self.search: TermSearch | None = None
         self.has_signal = False
         """Whether the features alone beat guessing."""
         self.gain_of_log: float | None = None
         self._most_terms, self._progress = most_terms, progress
-        self._actual = variables.design.targets()
+        self._actual, every = variables.design.targets(), whole.targets()
+        self._reach = np.array([every.min(), every.max()])
         terms, own = variables.design.terms, variables.own
         self._sources = [variables.predictors.names[term.inputs[0]] for term in terms]
         self._is_number = np.array([term.level is None for term in terms], bool)
@@ -78,7 +85,7 @@ class Attempt:
         """With its limits, and their gain."""
         fit, has_trend = self.fit, bool(self.variables.trends)
         readout = self.transform.calibrated(fit.as_the_loss_takes(fit.state.scores), fit.targets)
-        return choose_limits(readout, fit.left_out_scores, self._actual, has_trend)
+        return choose_limits(readout, fit.left_out_scores, self._actual, self._reach, has_trend)
 
     def own_losses(self) -> Vector:
         """Of each row when it is left out, in the target's own units."""

@@ -20,16 +20,18 @@ def own_losses(readout: Readout, scores: Matrix, actual: Vector) -> Vector:
 
 
 def choose_limits(
-    readout: Readout, scores: Matrix, actual: Vector, has_trend: bool
+    readout: Readout, scores: Matrix, actual: Vector, reach: Vector, has_trend: bool
 ) -> tuple[Readout, float | None]:
     """From the rows' leave-one-out scores. With the share of the error that the limits save.
 
+    The rows may be a sample, and `reach` has the lowest and highest target of them all.
     A trend has to go on, so it gets the target's range again on each side.
     """
     family = readout.family
     if family.has_classes or readout.limits:
         return readout, None
     ordered, squares = np.sort(actual), float(((readout.formula(scores) - actual) ** 2).sum())
+    ordered[[0, -1]] = reach
     width = float(ordered[-1] - ordered[0]) or 1.0
 
     def highest(values: Vector) -> float:

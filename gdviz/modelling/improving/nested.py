@@ -43,7 +43,8 @@ def with_nested_errors(
         held = replace(rows.subset(rows.sample_positions(MOST_ROWS_SEARCHED)), basis=kept.basis)
         best = best_attempt(start, kept, watch)
         improved.append(best.predict(held))
-        plain.append(Attempt(best.variables, dataset.readout, 0, watch).predict_plainly(held))
+        ridge = Attempt(best.variables, kept, dataset.readout, 0, watch)
+        plain.append(ridge.predict_plainly(held))
         actual.append(held.targets())
 
     def metrics(scores: list[Matrix]) -> Metrics:

@@ -42,7 +42,8 @@ def best_attempt(
     stages = len(start.readouts) + 4 * has_last_stage
 
     def attempt(variables: Variables, readout: Readout, watch: Progress) -> Attempt:
-        return Attempt(variables, readout, _most_terms(start, variables.design.count), watch)
+        most_terms = _most_terms(start, variables.design.count)
+        return Attempt(variables, design, readout, most_terms, watch)
 
     few = _variables(start, design, _ROWS_TO_CHOOSE_ON if others else most_rows)
     best = attempt(few, plain, portion(progress, "Improving", 0, stages))

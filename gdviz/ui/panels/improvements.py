@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem, QProgressBar
 
-from gdviz.modelling.display.improvement import Heading, heading_of
+from gdviz.modelling.display.improvement import Heading, heading_of, remark_on_dates
 from gdviz.modelling.improvement import Step
 from gdviz.modelling.improving.ticks import is_ticked, ticking
 from gdviz.ui.state.workspace import Workspace
@@ -88,12 +88,11 @@ class ImprovementsPanel(Card):
         if searching:
             self._show_progress()
         elif exists:
-            run = workspace.runs.fit
-            self._say(
-                heading_of(
-                    settings, next(iter(run.problem.dataset.family.metrics)) if run else None
-                )
-            )
+            dataset = run.problem.dataset if (run := workspace.runs.fit) else None
+            metric = next(iter(dataset.family.metrics)) if dataset else None
+            errors, remark = heading_of(settings, metric)
+            dates = remark_on_dates(settings, dataset) if dataset else ""
+            self._say(Heading(errors, f"{remark} {dates}".strip()))
 
     def _show_progress(self) -> None:
         if job := self._workspace.improver.job:

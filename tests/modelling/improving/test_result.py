@@ -168,3 +168,10 @@ def test_the_verdict_says_which_rows_its_error_is_of_and_when_it_may_be_flattere
     nested, edited = (appraise(x, errors_of_optimum(x, silent)).summary for x in problems)
     assert f"RMSE {figure(settings.nested_metrics['rmse'])} cross-validated on 2,000 rows" in nested
     assert "cross-validated, which the search may flatter" in edited
+
+
+def test_the_limits_hold_every_training_row_though_the_search_saw_a_sample(monkeypatch):
+    monkeypatch.setattr("gdviz.modelling.improving.transforms.MOST_ROWS_SEARCHED", 200)
+    x, noise = np.random.default_rng(0).normal(size=(2, 5000))
+    low, high = gdviz.fit({"x": x, "y": x + 3 * noise}, improve=True).settings.limits
+    assert low <= (x + 3 * noise).min() and (x + 3 * noise).max() <= high

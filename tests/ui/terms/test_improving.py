@@ -1,6 +1,7 @@
 import shlex
 import threading
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -177,3 +178,15 @@ def test_a_lesson_can_leave_improve_out(improved):
     improved.workspace.display.show(controls=("alpha",))
     assert not improved.sidebar.improve.isVisible()
     assert not improved.window.improvements.isVisible()
+
+
+def test_dates_that_a_choice_of_features_kept_out_are_named(app, tmp_path):
+    x, other, noise = np.random.default_rng(0).normal(size=(3, 60))
+    days = np.datetime64("2024-01-01") + np.arange(60)
+    rows = (",".join(map(str, row)) for row in zip(days, x, other, x + noise, strict=True))
+    (path := tmp_path / "days.csv").write_text("\n".join(["day,x,other,y", *rows]))
+    remark = app.open(path).click(app.sidebar.improve).window.improvements.remark
+    assert "day" not in remark.text()
+    app.menu("Undo Improve").workspace.editor.change(features=("x",))
+    app.settle().click(app.sidebar.improve)
+    assert "Tick day and improve again" in remark.text()
