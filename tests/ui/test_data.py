@@ -158,3 +158,21 @@ def test_the_target_is_a_guess_until_one_is_chosen(messy):
     messy.type(messy.tab("Data").reading.missing, "-200")
     assert data.guess.isVisible() and messy.workspace.document.settings.features == chosen
     assert not messy.choose(data.target, "area").sidebar.data.guess.isVisible()
+
+
+@pytest.mark.parametrize("use", [{"features": ("shop", "x")}, {"terms": ("shop*x",)}])
+def test_a_column_is_said_to_be_left_out_only_while_it_is(app, tmp_path, use):
+    rows = (f"S{i % 210},{i % 13},{i % 17 + 0.5}" for i in range(1050))
+    (tmp_path / "a.csv").write_text("\n".join(["shop,x,y", *rows]))
+    view, features = app.open(tmp_path / "a.csv").tab("Data"), app.sidebar.data.features
+
+    def said():
+        ink = features.model().index(0, 0).data(Qt.ItemDataRole.ForegroundRole)
+        texts = view.columns.text(0, "Values"), features.text(0, "Feature")
+        return [*("210 different values" in text for text in texts), ink is not None]
+
+    assert all(said())
+    app.workspace.editor.change(**use)
+    until(lambda: not any(said()))
+    app.workspace.editor.change(features=("x",), terms=())
+    until(lambda: all(said()))

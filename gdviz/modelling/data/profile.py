@@ -10,6 +10,7 @@ from gdviz.core.arrays import Indices, Mask, Vector
 from gdviz.core.expressions.dates import written_date
 from gdviz.core.rows.design import systematic_sample
 from gdviz.modelling.data.columns import Target
+from gdviz.modelling.data.dataset import Dataset
 from gdviz.modelling.data.dates import holds_dates, with_days
 from gdviz.support.errors import GdvizError
 from gdviz.support.progress import Progress
@@ -48,6 +49,11 @@ def profile_columns(
         with np.errstate(all="ignore"):
             profiles.append(_profile(_with_any_days(column), every, rows, targets, unordered))
     return profiles
+
+
+def columns_in_use(dataset: Dataset) -> set[str]:
+    """A column's `left_out` is only the default, which a tick, a term or the target overrules."""
+    return {dataset.target.name, *(spec.name for spec in dataset.inputs)}
 
 
 def has_mean(target: Target) -> bool:

@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt
 from gdviz.core.arrays import Indices
 from gdviz.modelling.data.columns import choose_target
 from gdviz.modelling.data.kept_rows import KeptRows, kept_rows
-from gdviz.modelling.data.profile import Profile, has_mean, profile_columns
+from gdviz.modelling.data.profile import Profile, columns_in_use, has_mean, profile_columns
 from gdviz.modelling.display.exploring.rows import row_order
 from gdviz.modelling.settings import Settings
 from gdviz.support.errors import GdvizError
@@ -122,9 +122,11 @@ class DataView(View):
         of_file = study is not None and study.unedited_table(settings) is study.table
         run = self.workspace.runs.fit
         averaged = run is None or has_mean(run.problem.dataset.target)
+        used = columns_in_use(run.problem.dataset) if run else set()
 
         def values(i: int) -> str:
-            reason = columns[i].left_out and f"left out: {columns[i].left_out}"
+            why = None if columns[i].name in used else columns[i].left_out
+            reason = why and f"left out: {why}"
             old = columns[i].old_name and f"{columns[i].old_name} in the file"
             return "; ".join(filter(None, [profiles[i].values, reason, old]))
 

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSizePolicy, QToolButton, QWidget
 
 from gdviz.modelling.data.columns import default_features, target_column
+from gdviz.modelling.data.profile import columns_in_use
 from gdviz.modelling.display.terms.changes import TermList
 from gdviz.modelling.display.terms.offers import role_of
 from gdviz.modelling.edits import with_target_named
@@ -37,6 +38,7 @@ class DataSection(QWidget):
         self._workspace = workspace
         self._listed: list[Column] = []
         self._chosen: set[str] = set()
+        self._used: set[str] = set()
         self._most_rows = _FEW
         self.name, self.rows = label(bold=True), label(faint=True, wrap=True)
         self.name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -123,6 +125,8 @@ class DataSection(QWidget):
             return
         table, run = self._table, workspace.runs.fit
         dataset = run.problem.dataset if run and not workspace.trainer.error else None
+        self._used = columns_in_use(dataset) if dataset else set()
+        self.features.viewport().update()
         self.name.setText(clipped(table.name, 60))
         self.name.setToolTip(rich(str(table.path or table.name)))
         edits = workspace.document.settings.edits
@@ -156,8 +160,8 @@ class DataSection(QWidget):
         self._listed = listed
         field = Field(
             "Feature",
-            lambda i: _with_remark(listed[i]),
-            colour=lambda i: _ink(listed[i]),
+            lambda i: _with_remark(listed[i], self._used),
+            colour=lambda i: _ink(listed[i], self._used),
             checked=lambda i: listed[i].name in self._chosen,
             check=lambda i, on: self._tick([listed[i]], on),
         )
@@ -216,10 +220,14 @@ class DataSection(QWidget):
         self._workspace.editor.change(target=target, features=others or None, task="auto")
 
 
-def _ink(column: Column) -> QColor | None:
-    return QColor(theme().colours.faint) if column.left_out and role_of(column) != "date" else None
+def _why_left_out(column: Column, used: set[str]) -> str | None:
+    return None if column.name in used or role_of(column) == "date" else column.left_out
 
 
-def _with_remark(column: Column) -> str:
-    remark = "dates" if role_of(column) == "date" else column.left_out
+def _ink(column: Column, used: set[str]) -> QColor | None:
+    return QColor(theme().colours.faint) if _why_left_out(column, used) else None
+
+
+def _with_remark(column: Column, used: set[str]) -> str:
+    remark = "dates" if role_of(column) == "date" else _why_left_out(column, used)
     return f"{column.name} ({remark})" if remark else column.name
