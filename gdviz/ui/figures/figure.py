@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QLabel, QWidget
 
-from gdviz.ui.figures.svg import with_plain_strokes
+from gdviz.ui.figures.svg import with_fallback_font, with_plain_strokes
 from gdviz.ui.plots.panel import Panel
 from gdviz.ui.theme import theme
 from gdviz.ui.widgets.elided import ElidedLabel
@@ -72,7 +72,8 @@ class Figure:
             drawing.setSize(self.size)
             drawing.setViewBox(QRect(QPoint(), self.size))
             self._draw(drawing)
-            return with_plain_strokes(bytes(buffer.data().data()).decode()).encode()
+            svg = bytes(buffer.data().data()).decode()
+            return with_fallback_font(with_plain_strokes(svg)).encode()
         if ending == ".pdf":
             document = QPdfWriter(buffer)
             document.setResolution(self._dpi)
@@ -88,6 +89,8 @@ class Figure:
         with QPainter(device) as painter:
             painter.fillRect(QRect(QPoint(), self.size + QSize(1, 1)), QColor(theme().colours.card))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            # Or else a PDF holds any bitmap as a JPEG.
+            painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
             for panel, place in self._places.items():
                 _draw_panel(painter, panel, place.marginsRemoved(QMarginsF() + _MARGIN))
             area = QRectF(0, 0, self.size.width(), self.size.height())

@@ -8,6 +8,12 @@ _GROUP = re.compile(
 )
 _OUTLINE = re.compile(r' (?:d|points)="[^"]*"')
 _POINT = re.compile(r"([-+.\de]+),([-+.\de]+)")
+_FONT = re.compile(r'font-family="([^"]*)"')
+
+
+def with_fallback_font(svg: str) -> str:
+    """Some viewers draw no text in a font that they lack."""
+    return _FONT.sub(lambda font: f'font-family="{font[1]!r}, sans-serif"', svg)
 
 
 def with_plain_strokes(svg: str) -> str:

@@ -221,3 +221,12 @@ def test_a_surface_is_spoken_of_as_f_of_its_variables(app, view, name, point):
     formula = app.settle().window.stage_bar.formula
     assert formula.isVisible() and formula.latex == app.sidebar.surface.typeset.latex
     app.window.stage.leave()
+
+
+def test_saved_basins_are_lossless_and_their_text_has_a_font_to_fall_back_on(app, view, tmp_path):
+    app.menu("Himmelblau").menu("Colour by the Minimum Reached")
+    for name in ("a.pdf", "a.svg"):
+        app.answer_with(saved=tmp_path / name).menu("Save the View as a Figure…")
+    document, drawing = (tmp_path / "a.pdf").read_bytes(), (tmp_path / "a.svg").read_text("utf-8")
+    assert b"/Subtype /Image" in document and b"/DCTDecode" not in document
+    assert drawing.count("font-family=") == drawing.count(', sans-serif"') > 0
