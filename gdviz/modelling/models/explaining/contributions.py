@@ -50,8 +50,7 @@ def contributions(model: Model, design: Design, progress: Progress = silent) -> 
             "This model's file is of version 1, which did not record the average row. Train the "
             "model again to see what each column contributes."
         )
-    weights = model.weights.reshape(len(model.equations), -1)
-    start = (weights @ np.append(1.0, model.background.term_means))[:, None]
+    start = _average_scores(model)
     with np.errstate(all="ignore"):
         parts = _of_scores(model, design, progress)
         if model.class_scores:
@@ -60,6 +59,19 @@ def contributions(model: Model, design: Design, progress: Progress = silent) -> 
             average, columns, limit = _of_prediction(model, start[0], parts[0])
     specs, used = model.covariates.specs, model.covariates.used
     return Contributions(average, {specs[at].name: columns[at] for at in used}, limit)
+
+
+def running_predictions(
+    model: Model, design: Design, order: list[str], progress: Progress = silent
+) -> Vector:
+    """Of the first row, before any limits: an average row's, then with each covariate in turn."""
+    places = {spec.name: at for at, spec in enumerate(model.covariates.specs)}
+    with np.errstate(all="ignore"):
+        parts = _of_scores(model, design, progress)[:, [places[name] for name in order], 0]
+        scores = np.hstack([_average_scores(model), parts]).cumsum(axis=1)
+        if model.class_scores:
+            return np.asarray(softmax(scores)[scores[:, -1].argmax()])
+        return model.readout.unlimited.formula(scores[0])
 
 
 def named_contributions(
@@ -88,6 +100,12 @@ def importance(
     sizes = sizes[:, np.isfinite(sizes).all(axis=0)]
     means = zip(found, (sizes.sum(axis=1) / max(sizes.shape[1], 1)).tolist(), strict=True)
     return dict(sorted(means, key=lambda pair: -pair[1])), sizes.shape[1]
+
+
+def _average_scores(model: Model) -> Matrix:
+    assert model.background
+    weights = model.weights.reshape(len(model.equations), -1)
+    return np.asarray(weights @ np.append(1.0, model.background.term_means))[:, None]
 
 
 def _of_scores(model: Model, design: Design, progress: Progress) -> Matrix:
