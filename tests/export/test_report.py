@@ -93,3 +93,23 @@ def test_it_refuses_other_endings_and_a_run_that_diverged(tmp_path):
     with pytest.raises(gdviz.GdvizError, match="diverged"), np.errstate(all="ignore"):
         gdviz.report(homes(), tmp_path / "a.html", solver="gd", alpha=9, **MODELS["linear"])
     assert not list(tmp_path.iterdir())
+
+
+def test_many_zero_coefficients_are_counted_and_not_listed(tmp_path):
+    random = np.random.default_rng(0)
+    data = {f"g{i}": random.normal(size=60) for i in range(50)}
+    data["y"] = 3 * data["g7"] + random.normal(size=60)
+    model = gdviz.report(data, tmp_path / "a.html", "y", l1_ratio=1, lam=20)
+    texts = Page(tmp_path / "a.html").texts
+    texts = texts[texts.index("Coefficients") :]
+    kept = {term.name for term in model.terms if term.coefficient}
+    assert "g7" in kept and {*texts} & {*data} == kept
+    assert f"{50 - len(kept)} coefficients are exactly 0" in "".join(texts)
+
+
+@pytest.mark.parametrize(("shift", "ticks"), [(0, 3), (0.5, 5)])
+def test_only_a_column_of_whole_numbers_has_only_whole_ticks(tmp_path, shift, ticks):
+    year = 2007 + shift + np.arange(60) % 3
+    gdviz.report({"year": year, "y": year % 7 + np.arange(60) % 5}, tmp_path / "a.html", "y")
+    shown = [x for x in Page(tmp_path / "a.html").texts if x[:3] == "200" and len(x) in (4, 6)]
+    assert shown == [f"{x:g}" for x in np.linspace(year.min(), year.max(), ticks)]

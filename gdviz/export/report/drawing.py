@@ -91,7 +91,8 @@ def _x_ticks(chart: Chart, area: _Area) -> dict[float, str]:
     if chart.dates:
         return date_ticks(low, high, (high - low) * 80 / area.width, chart.dates.order == "time")
     for pixels in (45, 70, 100):
-        values = round_ticks(low, high, (high - low) * pixels / area.width).tolist()
+        least = max((high - low) * pixels / area.width, chart.whole)
+        values = round_ticks(low, high, least).tolist()
         labels = tick_labels(values)
         if len(labels) * (_LETTER * max(map(len, labels), default=0) + 12) < area.width:
             break

@@ -52,6 +52,8 @@ class Chart(NamedTuple):
     """How to read it."""
     dates: DateInput | None = None
     """If x is their days."""
+    whole: bool = False
+    """Whether x takes only whole numbers."""
     readings: Sequence[tuple[float, str]] = ()
     """What to say when the pointer is near an x or, if there are rows, a y."""
 

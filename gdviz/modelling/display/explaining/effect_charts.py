@@ -134,6 +134,7 @@ def _curve(model: Model, effect: Effect, at: int) -> Chart:
         caption=_caption(model, effect, "value"),
         tip=_TIP,
         dates=dates,
+        whole=not (xs % 1).any(),
         readings=[(x, _reading(model, effect, i, written(x))) for i, x in enumerate(xs.tolist())],
     )
 

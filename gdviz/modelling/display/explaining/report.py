@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -36,6 +37,7 @@ _MOST_EFFECTS, _MOST_BARS = 12, 25
 _LONGEST_EQUATION = 1200
 _MOST_CLASSES_IN_A_TABLE = 10
 _MOST_ROWS_IN_FULL, _MOST_TERMS_OF_AN_OPEN_GROUP = 350, 8
+_MOST_ZEROS_LISTED = 20
 _REPEATED = (
     "That gives the same model without searching again, so its cross-validated error is of these "
     "terms alone, and differs from the one above."
@@ -170,7 +172,13 @@ def _confusion(classes: Sequence[str], counts: Matrix) -> Cells:
 
 
 def _coefficients(model: Model) -> Iterator[Block]:
-    table = Coefficients.of(model)
+    table, remarks = Coefficients.of(model), remarks_on(model)
+    zeros = sum(row.coefficient == 0 and not row.is_reference for row in table.rows)
+    if zeros > _MOST_ZEROS_LISTED:
+        left = {row[:2] for row in table.rows if row.coefficient}
+        kept = [x for x in table.rows if x.coefficient or (x.is_reference and x[:2] in left)]
+        table = replace(table, rows=kept)
+        remarks.insert(0, f"{zeros:,} coefficients are exactly 0, and are not listed.")
     statistics = table.statistics()
     sizes = Counter(row.group for row in table.rows if len(table.rows) > _MOST_ROWS_IN_FULL)
     closed = {group for group, size in sizes.items() if size > _MOST_TERMS_OF_AN_OPEN_GROUP}
@@ -180,5 +188,5 @@ def _coefficients(model: Model) -> Iterator[Block]:
         if row.group in closed or not row.members
     ]
     yield Words("heading", "Coefficients")
-    yield Words("remark", " ".join(["They are in the file's own units.", *remarks_on(model)]))
+    yield Words("remark", " ".join(["They are in the file's own units.", *remarks]))
     yield Cells([["Term", *(x.title for x in statistics)], *rows])
