@@ -48,12 +48,18 @@ def scalings_summary(runs: Sequence[Run]) -> str:
         return SCALINGS[run.settings.scaling].label.lower()
 
     roundest = min(runs, key=lambda run: run.reference.curvature.condition)
-    if len({_condition(run) for run in runs}) == 1:
+    if not roundest.cost.is_smooth:
+        text = (
+            f"κ is least with {name(roundest)} ({_condition(roundest)}), but leaves out the L1 "
+            "penalty, so the maps have other shapes."
+        )
+    elif len({_condition(run) for run in runs}) == 1:
         return f"All four bowls have κ = {_condition(roundest)}: here scaling changes only α."
-    text = f"The roundest bowl is that of {name(roundest)} (κ = {_condition(roundest)})."
+    else:
+        text = f"The roundest bowl is that of {name(roundest)} (κ = {_condition(roundest)})."
     if arrived := [run for run in runs if run.outcome == "converged"]:
         first = min(arrived, key=lambda run: (run.steps.last_iteration, run is not roundest))
-        who = "It" if first is roundest else name(first).capitalize()
+        who = "It" if first is roundest and first.cost.is_smooth else name(first).capitalize()
         text += f" {who} converges first, in {_steps(first)}."
     for outcome, sentence in _UNFINISHED.items():
         if late := [run for run in runs if run.outcome == outcome]:

@@ -93,3 +93,10 @@ def test_errors_on_very_many_rows_are_of_a_sample(visits, monkeypatch, search):
         halved = np.abs(slopes - slopes[-1] / 2).argmin()
         visits.workspace.editor.change(lam=float(plot.curves.curve.candidates[halved]))
         assert visits.settle().run.reference.optimum.theta[1] == pytest.approx(slopes[halved], 0.1)
+
+
+def test_under_the_lasso_kappa_is_not_said_to_be_the_shape(app, flats):
+    app.open(flats[0]).workspace.editor.change(l1_ratio=1.0, lam=50.0, solver=None)
+    app.settle().tab("Scalings")
+    said = says(app.window.verdict)
+    assert "leaves out the L1 penalty" in said and "bowl" not in said
