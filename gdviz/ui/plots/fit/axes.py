@@ -224,6 +224,14 @@ class Predictions(OfRows):
         # Descent starts by predicting zero.
         return ends, with_zero(ends)
 
+    def final_extent(self, weights: Vector) -> tuple[Any, Any]:
+        """For a run's last step. A wild prediction must not flatten the rest."""
+        ends = self.guide()[0]
+        assert self.preview.dataset
+        with np.errstate(all="ignore"):
+            heights = drawn_predictions(self.preview.dataset, self.preview.scores(weights))
+        return ends, np.append(ends, heights.clip(ends[0] - np.ptp(ends), ends[1] + np.ptp(ends)))
+
     def guide(self) -> Places:
         return self.preview.target_range, self.preview.target_range
 

@@ -19,7 +19,7 @@ from gdviz.modelling.display.resampling import SAMPLES
 from gdviz.modelling.projects.project import KeptRun
 from gdviz.modelling.runs.run import FitRun, as_fit
 from gdviz.modelling.settings import Settings
-from gdviz.ui.plots.fit.axes import Axes, Curve, with_zero
+from gdviz.ui.plots.fit.axes import Axes, Curve, Predictions, with_zero
 from gdviz.ui.plots.fit.batch import BatchMarks
 from gdviz.ui.plots.fit.choosing import axes_for
 from gdviz.ui.plots.fit.every_row import EveryRow, Scored
@@ -52,7 +52,7 @@ class FitPlot(Plot):
         self.settings = Settings()
         """Those that the rows on show come from."""
         self._subject: object = None
-        self._shows_held_out = True
+        self._shows_held_out, self._framed_the_end = True, False
         self._overlaid: list[tuple[FitRun, int]] = []
         self._keys: list[Key] = []
         self._row_keys: list[Key] = []
@@ -166,6 +166,9 @@ class FitPlot(Plot):
         axes, run = self.axes, self.run
         if axes is None or (run is None and axes.preview.dataset):
             return
+        if isinstance(axes, Predictions) and self._at_the_end != self._framed_the_end:
+            self.redraw()
+            return
         weights, runs = self._weights(run) if run else None, [run, *dict(self._overlaid)]
         points, scored = self.every_row.at(axes, weights)
         thetas = [self.theta_of(each).tobytes() for each in runs if each]
@@ -272,7 +275,9 @@ class FitPlot(Plot):
             self.settings.intercept,
             axes.draws_lines or axes.preview.dataset,
         )
-        extent = list(axes.extent())
+        extent, self._framed_the_end = list(axes.extent()), self._at_the_end
+        if isinstance(axes, Predictions) and self.run and self._at_the_end:
+            extent = list(axes.final_extent(self._weights(self.run)))
         if reach := self._reach_of_all(axes):
             extent = [np.append(values, ends) for values, ends in zip(extent, reach, strict=True)]
         inside = all(
@@ -281,7 +286,7 @@ class FitPlot(Plot):
         )
         if subject != self._subject:
             self._subject, self.zoomed = subject, False
-        elif inside:
+        elif inside and not isinstance(axes, Predictions):
             return
         if drawing:
             xs, ys = extent
@@ -293,6 +298,16 @@ class FitPlot(Plot):
             on_origin = not (self.settings.intercept or axes.preview.dates)
             extent = [with_zero(xs) if on_origin else xs, with_zero(ys)]
         self.frame(extent[0], extent[1], margin=0.08)
+
+    @property
+    def _at_the_end(self) -> bool:
+        """Whether the playhead is past the last step of a run that has not diverged."""
+        run = self.run
+        if run is None or run.outcome == "diverged" or not run.steps.last_iteration:
+            return False
+        return self._workspace.playback.position >= (
+            run.steps.last_iteration if run.outcome else END
+        )
 
     def _reach_of_all(self, axes: Axes) -> Box | None:
         """Rows that move with θ count only where a run that has converged leaves them."""
