@@ -28,6 +28,7 @@ class View(QWidget):
         self._soon.timeout.connect(self._refresh_now)
         workspace.document.table_changed.connect(self._drop_table)
         workspace.cancelling.requested.connect(self._cancel)
+        workspace.lesson.setting_up.connect(self._reset_zooms)
         workspace.runs.changed.connect(self._refresh_if_shown)
         workspace.display.changed.connect(self._refresh_if_shown)
         workspace.playback.moved.connect(self._follow_if_shown)
@@ -58,6 +59,11 @@ class View(QWidget):
     def _cancel(self) -> None:
         for derived in self._derived:
             derived.cancel()
+
+    def _reset_zooms(self) -> None:
+        for plot in self.findChildren(Panel):
+            if plot.outlook() is not None:
+                plot.reset_zoom()
 
     def _drop_table(self) -> None:
         for derived in self._derived:

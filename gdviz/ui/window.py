@@ -224,7 +224,8 @@ class MainWindow(QMainWindow):
             self._whole.insertWidget(1, self.stage_bar)
         if self.stage_bar:
             self.stage_bar.setVisible(staged and loaded)
-        self._whole.setContentsMargins(QMargins(2, 1, 2, 1) if staged else QMargins(8, 6, 8, 0))
+        on_stage = QMargins(2, 1, 2, 1) if self.sidebar.isHidden() else QMargins(10, 1, 2, 4)
+        self._whole.setContentsMargins(on_stage if staged else QMargins(8, 6, 8, 0))
 
     def _show_title(self) -> None:
         source, path = self.workspace.document.source, self.workspace.project.path

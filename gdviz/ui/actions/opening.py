@@ -96,9 +96,10 @@ class Opener:
         self._without_a_file("synthetic", GENERATED_SETTINGS)
 
     def surface(self, name: str = "bowl") -> None:
-        """One of the gallery's. A project that is on a surface already goes on with it."""
+        """One of the gallery's. A project on a surface goes on, unless it is a lesson to take."""
         settings, workspace = GALLERY[name].settings, self._workspace
-        if workspace.document.settings.formula is not None:
+        goes_on = workspace.document.lesson is None or workspace.lesson.being_written
+        if goes_on and workspace.document.settings.formula is not None:
             workspace.editor.apply(settings, "change of surface")
         else:
             self._without_a_file("surface", settings)

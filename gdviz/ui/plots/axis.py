@@ -94,7 +94,8 @@ class Axis(QGraphicsWidget):
 
     def boundingRect(self) -> QRectF:
         if self._upright:
-            return self.rect().adjusted(0, -_OVERHANG, self.grid and self._view.width(), _OVERHANG)
+            over = _OVERHANG * theme().scale
+            return self.rect().adjusted(0, -over, self.grid and self._view.width(), over)
         return self.rect().adjusted(-self.x(), 0, _OVERHANG, 0)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
@@ -141,10 +142,11 @@ class Axis(QGraphicsWidget):
                 ticks = ticks[::2]
             # Two are the fewest that give a scale, so those get shorter labels.
             self._in_thousands = not self._upright and _crowded(ticks, per_unit)
-        elif high - low > 2 or abs(high) > 300:
+        elif high - low > (4 if (high - low) * share < np.log10(3) else 2) or abs(high) > 300:
             ticks = multiples(low, high, math.ceil((high - low) * share))
         elif high - low > 0.8:
-            ticks = np.add.outer(np.arange(math.floor(low), high), np.log10([1, 3])).ravel()
+            digits = [1, 2, 5] if (high - low) * share < np.log10(2) else [1, 3]
+            ticks = np.add.outer(np.arange(math.floor(low), high), np.log10(digits)).ravel()
         else:
             numbers = round_ticks(10**low, 10**high, (10**high - 10**low) * share * 1.5)
             ticks = np.log10(numbers[numbers > 0])

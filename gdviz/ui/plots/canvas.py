@@ -18,7 +18,7 @@ class Frame(pg.GraphicsWidget):  # type: ignore[misc]
         self.view = pg.ViewBox(self, enableMenu=False)
         self.axes = bottom, left = across(self.view, upright=False), up(self.view, upright=True)
         grid = self.grid = QGraphicsGridLayout(self)
-        grid.setContentsMargins(0, 6, 16, 0)
+        grid.setContentsMargins(0, 0, 16, 0)
         grid.setSpacing(0)
         for item, row, column in ((left, 0, 0), (self.view, 0, 1), (bottom, 1, 1)):
             grid.addItem(item, row, column)

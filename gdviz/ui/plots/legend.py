@@ -23,6 +23,8 @@ class Key(NamedTuple):
     colour: QColor | str
     mark: str = "line"
     """One of LINES, "ring", "none", or a pyqtgraph symbol such as "o", "s" or "star"."""
+    edge: str | None = None
+    """The colour of a symbol's outline."""
 
 
 class Legend(QWidget):
@@ -96,4 +98,7 @@ def _draw_mark(painter: QPainter, key: Key, box: QRectF) -> None:
     elif key.mark != "none":
         size *= 1.45 if key.mark == "star" else 1
         placed = QTransform(size, 0, 0, size, centre.x(), centre.y())
-        painter.fillPath(placed.map(Symbols[key.mark]), colour)
+        shape = placed.map(Symbols[key.mark])
+        if key.edge:
+            painter.strokePath(shape, QPen(QColor(key.edge), size / 7))
+        painter.fillPath(shape, colour)

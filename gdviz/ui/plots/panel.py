@@ -68,6 +68,9 @@ class Panel(Card):
     def set_outlook(self, outlook: Any) -> None:
         raise NotImplementedError
 
+    def reset_zoom(self) -> None:
+        raise NotImplementedError
+
     def say(self, caption: str) -> None:
         self.caption.setText(caption)
         self.caption.setHidden(not caption)

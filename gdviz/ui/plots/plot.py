@@ -137,6 +137,10 @@ class Plot(Panel):
 
     def _restyle(self) -> None:
         self.canvas.setBackground(QColor(theme().colours.card))
+        # Half of the top tick's label stands above the view.
+        margins: Any = self.plot.grid.getContentsMargins()
+        left, _, right, bottom = margins
+        self.plot.grid.setContentsMargins(left, theme().metrics.capHeight() // 2 + 2, right, bottom)
         for axis in self.plot.axes:
             axis.show_title(axis.title)
         self.redraw()

@@ -22,6 +22,7 @@ from gdviz.modelling.study import Study
 from gdviz.support.progress import Progress
 from gdviz.ui.plots.canvas import finish_layouts
 from gdviz.ui.plots.contours.plot import ContourPlot
+from gdviz.ui.plots.contours.start import INK
 from gdviz.ui.plots.legend import Key, Legend
 from gdviz.ui.state.jobs.worker import Job
 from gdviz.ui.state.workspace import Workspace
@@ -126,7 +127,8 @@ class ScalingsView(View):
     def _write_legend(self) -> None:
         text = theme().colours.text
         steps = Key("plain descent, at a large α that can settle", theme().run_colour(0), "o")
-        self.legend.show_keys([Key("start", text, "ring"), Key("optimum", text, "star"), steps])
+        star = Key("optimum", INK, "star", "white")
+        self.legend.show_keys([Key("start", text, "ring"), star, steps])
 
     def _use(self, scaling: str) -> None:
         for run in self._runs.value or ():

@@ -58,7 +58,7 @@ class ContourPlot(Plot):
         self.body.insertWidget(self.body.indexOf(self.caption), self.outside)
         if not compact:
             self.plot.grid.addItem(self.colour_bar, 0, 2)
-            self.plot.grid.setContentsMargins(0, 4, 0, 0)
+            self.plot.grid.setContentsMargins(0, 0, 0, 0)
         self.ridge, self.ghost = self.curve(1), Path(self.view)
         self.paths = Pool(lambda: Path(self.view))
         self.unpenalised, self.optimum, self.heads = map(self.markers, (3, 5, 4))
@@ -120,6 +120,8 @@ class ContourPlot(Plot):
         self.wait()
         cost_map, size = self.cost_map, theme().scale
         self.view.childGroup.setVisible(cost_map is not None)
+        # The axes would be the last map's. Hiding them would move the view.
+        self.plot.setOpacity(cost_map is not None)
         self.outside.setVisible(not (self._compact or cost_map is None or cost_map.is_whole))
         self._dotted = None
         self.bands.filled = not (self._views.basins and isinstance(cost_map, SurfaceMap))
@@ -175,9 +177,9 @@ class ContourPlot(Plot):
         colour = next((theme().run_colour(k.colour) for k in cost_map.runs if k.run is run), text)
         keys = [Key("start", text, "ring"), Key("a step", colour, "o")]
         if len(cost_map.stars):
-            keys.append(Key(cost_map.star_name, text, "star"))
+            keys.append(Key(cost_map.star_name, INK, "star", "white"))
         if ridge:
-            keys += [Key("as λ varies", text, "dashed"), Key("λ → 0", text, "d")]
+            keys += [Key("as λ varies", text, "dashed"), Key("λ → 0", INK, "d", "white")]
         if not cost_map.is_whole:
             keys.append(Key("mostly outside the slice", faded(colour, FADED)))
         self._show_keys(keys)

@@ -43,17 +43,18 @@ def draw_axes(
     """Along the floor's two nearest edges, and up from its leftmost corner."""
     corners = project(CORNERS)
     nearest, leftmost = int(corners[:, 1].argmax()), int(corners[:, 0].argmin())
+    taken: list[QRectF] = []
     for neighbour in (nearest - 1, (nearest + 1) % 4):
         ends = at_height(CORNERS[[nearest, neighbour]], FLOOR)
         axis = int(ends[0, 0] == ends[1, 0])
         start, end = project(ends[np.argsort(ends[:, axis])])
         outward = np.array([end[1] - start[1], start[0] - end[0]])
         outward *= np.sign(outward[1]) / (np.hypot(*outward) or 1)
-        _draw_axis(painter, start, end, outward, bounds[axis], titles[axis], area)
+        _draw_axis(painter, start, end, outward, bounds[axis], titles[axis], area, taken)
     foot, start, end = (project(at_height(CORNERS[[leftmost]], z))[0] for z in (FLOOR, 0, 1))
     painter.setPen(QPen(faded(theme().colours.faint, 0.7), 1, Qt.PenStyle.DotLine))
     painter.drawLine(QLineF(*foot, *start))
-    _draw_axis(painter, start, end, np.array([-1.0, 0.0]), bounds[2], titles[2], area)
+    _draw_axis(painter, start, end, np.array([-1.0, 0.0]), bounds[2], titles[2], area, taken)
 
 
 def _draw_axis(
@@ -64,7 +65,9 @@ def _draw_axis(
     limits: Vector,
     title: str,
     area: QRectF,
+    taken: list[QRectF],
 ) -> None:
+    """`taken` gains the places of its labels, and one that would touch another is left out."""
     colours, metrics, (low, high) = theme().colours, painter.fontMetrics(), limits
     line, (across, down) = metrics.height(), np.abs(end - start)
     fitting = max(across / (3.6 * line), down / (1.5 * line))
@@ -80,7 +83,9 @@ def _draw_axis(
         depth = half @ np.abs(outward)
         painter.drawLine(QLineF(*at, *(at + 4 * outward)))
         box = QRectF(*(at + (6 + depth) * outward - half), *(2 * half))
-        painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+        if not any(box.intersects(other) for other in taken):
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+            taken.append(box.adjusted(-0.5 * line, 0.15 * line, 0.5 * line, -0.15 * line))
         reach = max(reach, 2 * depth)
     middle = (start + end) / 2 + (8 + reach + line / 2) * outward
     middle = np.clip(middle, line / 2, np.array([area.width(), area.height()]) - line / 2)

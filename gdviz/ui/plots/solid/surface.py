@@ -185,7 +185,7 @@ class SurfacePlot(Panel):
         tip = "Drag or use the arrow keys to turn it, scroll to zoom, and double-click to reset."
         self.canvas = named(SurfaceCanvas(), "Cost surface plot", tip)
         self.body.insertWidget(2, self.canvas, 1)
-        self.menu.addAction("Reset the Angle", lambda: self.canvas.look(None))
+        self.menu.addAction("Reset the Angle", self.reset_zoom)
         self.offer_saving()
         on_theme(self, self._draw)
 
@@ -234,6 +234,9 @@ class SurfacePlot(Panel):
     def set_outlook(self, outlook: Any) -> None:
         self.canvas.look(outlook)
 
+    def reset_zoom(self) -> None:
+        self.canvas.look(None)
+
     def _take(self, cost_map: CostMap | None, relief: Relief | None) -> None:
         self.cost_map, self.canvas.relief = cost_map, relief
         self._draw()
@@ -263,7 +266,7 @@ class SurfacePlot(Panel):
         keys = [Key(name, colour, "o") for name, colour in zip(names, colours, strict=False)]
         if len(keys) == 1:
             keys.append(Key("its shadow on the floor", colours[0].darker(140)))
-        stars = [Key(cost_map.star_name, text, "star")] if len(canvas.star) else []
+        stars = [Key(cost_map.star_name, INK, "star", "white")] if len(canvas.star) else []
         self.legend.show_keys([Key("start", text, "ring"), *keys, *stars])
         sampled = f" From a sample of {relief.rows:,} rows." if relief.rows else ""
         self.say(f"{relief.missed} {cost_map.caption}{sampled}".strip())

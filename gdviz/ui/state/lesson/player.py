@@ -30,6 +30,8 @@ _REREAD = Attempt(False, "The table must be read as it was given. Undo that chan
 
 class LessonPlayer(QObject):
     changed = Signal()
+    setting_up = Signal()
+    """A scene is about to begin, or to begin again."""
 
     def __init__(
         self,
@@ -109,6 +111,7 @@ class LessonPlayer(QObject):
             settings = generic(scene.settings.checked())
         except GdvizError as error:
             settings, fault = document.settings, error
+        self.setting_up.emit()
         # Runs that the user has kept stay, out of sight.
         own = tuple(replace(kept, visible=False) for kept in document.kept if not kept.compared)
         state = document.state._replace(settings=settings, kept=own, scene=index)
