@@ -125,6 +125,7 @@ class ChartPlot(Plot):
         if chart:
             self.name_axes(*chart.axes, chart.tip)
             self.across.show_dates(chart.dates)
+            self.across.whole = chart.whole
             self.view.setMouseEnabled(*[not (chart.rows or self._draggable)] * 2)
         self._frame()
         self._shapes.update()
