@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
@@ -25,6 +25,7 @@ from gdviz.support.words import counted, figure, listed
 from gdviz.tables.table import Table
 
 Value = TypeVar("Value")
+More = TypeVarTuple("More")
 
 _RESULTS_KEPT = {Stage.DATASET: 3, Stage.SEARCH: 12, Stage.PROBLEM: 6}
 
@@ -92,8 +93,10 @@ class Study:
     def lambda_search(self, settings: Settings, progress: Progress = silent) -> Curve:
         return self._search(searches.search_lambda, settings, progress)
 
-    def lambda_path(self, settings: Settings, progress: Progress = silent) -> tuple[Matrix, Matrix]:
-        return self._search(searches.lambda_path, settings, progress)
+    def lambda_path(
+        self, settings: Settings, progress: Progress = silent, most: int | None = None
+    ) -> tuple[Matrix, Matrix]:
+        return self._search(searches.lambda_path, settings, progress, most)
 
     def feature_search(
         self, settings: Settings, progress: Progress = silent
@@ -120,16 +123,17 @@ class Study:
 
     def _search(
         self,
-        search: Callable[[Dataset, Settings, Progress], Value],
+        search: Callable[[Dataset, Settings, Progress, *More], Value],
         settings: Settings,
         progress: Progress,
+        *more: *More,
     ) -> Value:
         def make() -> Value:
             dataset = self.dataset(settings, progress)
             with dataset.design.blas():
-                return search(dataset, settings, progress)
+                return search(dataset, settings, progress, *more)
 
-        return self._once(Stage.SEARCH, settings, make, search)
+        return self._once(Stage.SEARCH, settings, make, search, more)
 
     def _build_problem(self, settings: Settings, progress: Progress) -> Problem:
         notes: list[str] = []

@@ -116,7 +116,7 @@ def where_valid(
 
 def residual_freedom(reference: RegressionReference) -> int:
     """The number of rows, less the rank of the terms."""
-    return reference.cost.count - reference.cost.size + reference.ridge.nullity
+    return reference.cost.count - reference.cost.size + reference.nullity
 
 
 def _undetermined(reference: RegressionReference) -> list[int]:

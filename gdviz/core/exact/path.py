@@ -6,10 +6,8 @@ from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact import solve
 from gdviz.core.exact.newton.chord import Chords
-from gdviz.core.exact.newton.warm_start import near_optimum
 from gdviz.support.progress import Progress, portion
 
-_MANY_PARAMETERS = 200
 # Rows × terms². Below this, exact optima take no longer.
 _SMALL_HESSIAN = 2e5
 
@@ -19,19 +17,14 @@ def rows_path(unit: RowsCost, lambdas: Vector, progress: Progress) -> tuple[Matr
 
     On a large table each is only near enough to compare one λ with another, while that is quicker.
     """
-    several, chords = unit.loss.score_count > 1, Chords()
-    # With many classes, one dense Hessian costs as much as a hundred gradients.
-    by_gradients = several and unit.size > _MANY_PARAMETERS and not unit.blocks.is_sparse
-    quick = unit.lambdas.all() if by_gradients else unit.count * unit.size**2 > _SMALL_HESSIAN
+    quick, chords = unit.count * unit.size**2 > _SMALL_HESSIAN, Chords()
     found: list[tuple[Vector, Vector]] = []
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
         cost, near = unit.with_lambdas(lam * unit.lambdas), None
         guess = found[-1][0] if found else None
         start = cost.usual_start if guess is None else guess
-        if quick and lam and by_gradients:
-            near = near_optimum(cost, start, watch)
-        elif quick and lam:
+        if quick and lam:
             # At the last optimum, the loss's gradient balanced the last penalty's.
             pull = (lam - lambdas[index - 1]) * unit.penalty.gradient(start) if index else None
             near = chords.near_optimum(cost, start, watch, known_gradient=pull)

@@ -45,8 +45,8 @@ class RegressionReference(SolvedByNewton):
         self.cost, self.coordinates, self.training = cost, cost.coordinates, cost.training
         self.origin = cost.usual_start
         self.grows_exponentially = not cost.loss.largest_curvature
-        # With few rows and every term penalised, least squares may never be needed.
-        if cost.is_smooth and (cost.loss.is_quadratic or not self._is_wide_and_penalised):
+        # With many terms, all penalised, least squares may never be needed.
+        if cost.is_smooth and (cost.loss.is_quadratic or not self._is_held_by_penalty):
             self.ridge = solve_ridge(cost.coordinates.single, cost.lambdas, progress)
             dependent = bool(self.ridge.nullity)
             self.numerically_singular = dependent and powers_look_dependent(self.training)
@@ -62,10 +62,15 @@ class RegressionReference(SolvedByNewton):
     @property
     def dependent(self) -> Indices:
         """The terms whose coefficients the optimum does not determine."""
-        return np.arange(0) if self._is_wide_and_penalised else self.ridge.dependent
+        return np.arange(0) if self._is_held_by_penalty else self.ridge.dependent
 
     @property
-    def _is_wide_and_penalised(self) -> bool:
+    def nullity(self) -> int:
+        """How many directions one score's θ is free to move in."""
+        return 0 if self._is_held_by_penalty else self.ridge.nullity
+
+    @property
+    def _is_held_by_penalty(self) -> bool:
         wide = self.training.width > self.training.count + VERY_WIDE
         return bool(wide and self.cost.smooth.lambdas.all())
 
@@ -83,7 +88,7 @@ class RegressionReference(SolvedByNewton):
         """The minimum-norm θs that predict the same on the training rows."""
         coordinates = self.coordinates
         thetas = coordinates.balanced(thetas, self._unpenalised)
-        if self._is_wide_and_penalised or not self.ridge.nullity:
+        if not self.nullity:
             return thetas
         slopes = self.ridge.shortest(coordinates.by_score(coordinates.slopes(thetas)))
         return coordinates.theta(coordinates.level(thetas), coordinates.joined(slopes))
@@ -144,7 +149,7 @@ class RegressionReference(SolvedByNewton):
 
     def curvature_with_penalty(self, root: Matrix) -> Curvature:
         """Of a cost whose mean loss has the Hessian rootᵀroot."""
-        size, nullity = self.cost.size, self.ridge.nullity
+        size, nullity = self.cost.size, self.nullity
         diagonal = self.cost.penalty.l2
         if self.coordinates.score_count > 1:
             return self._curvature_of_contrasts(root, diagonal)
@@ -161,7 +166,7 @@ class RegressionReference(SolvedByNewton):
         """Where the scores' θs sum to zero. Descent from zero stays there."""
         coordinates = self.coordinates
         basis = coordinates.contrasted(np.eye(coordinates.single.size))
-        rank = len(basis) - (coordinates.score_count - 1) * self.ridge.nullity
+        rank = len(basis) - (coordinates.score_count - 1) * self.nullity
         root, diagonal = root @ basis.T, diagonal[: len(basis)]
         if len(basis) > _MANY_TERMS:
             within = Curvature.of_hessian(root.T @ root + np.diag(diagonal), rank)

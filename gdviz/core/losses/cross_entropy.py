@@ -70,6 +70,10 @@ class CrossEntropy(Loss):
             (j, k): -shares[j] * shares[k] for j, k in pairs
         }
 
+    def curving(self, scores: Matrix, targets: Vector) -> Callable[[Matrix], Matrix]:
+        shares = softmax(scores)
+        return lambda moves: shares * (moves - np.einsum("ki,ki->i", shares, moves))
+
     def working_weights(self, scores: Matrix, targets: Vector) -> Matrix:
         # All the scores move at once, so each alone would go too far.
         return self.curvatures(scores, targets) * self.score_count / (self.score_count - 1)

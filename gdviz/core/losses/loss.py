@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -44,6 +45,10 @@ class Loss(ABC):
     def couplings(self, scores: Matrix, targets: Vector) -> dict[tuple[int, int], Vector]:
         """The second derivatives by each pair of scores, with the earlier one first."""
         return {(0, 0): self.curvatures(scores, targets)}
+
+    def curving(self, scores: Matrix, targets: Vector) -> Callable[[Matrix], Matrix]:
+        """From a small move of the scores to the change in the slopes."""
+        return partial(np.multiply, self.curvatures(scores, targets))
 
     @abstractmethod
     def prediction_change(self, largest: Vector, curved: Vector, highest_target: float) -> Vector:

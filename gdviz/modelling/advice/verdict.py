@@ -106,7 +106,7 @@ def _curvatures(run: FitRun) -> tuple[Curvature, Curvature]:
         root = cost.gram_root
         hessian = root.T @ root + np.diag(cost.penalty.l2[: root.shape[1]])
         size = or_one(np.sqrt(hessian.diagonal()))
-        rank = len(hessian) - reference.ridge.nullity
+        rank = len(hessian) - reference.nullity
         mine = Curvature.of_hessian(hessian / size / size[:, None], rank)
     standardised = Criterion(SquaredLoss()).cost(
         Coordinates(cost.training, "standard"), cost.smooth.lambdas

@@ -7,7 +7,8 @@ import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix, Vector
 from gdviz.core.costs import Criterion
-from gdviz.core.evaluation.validation import Curve, Fold, optimum_path, standard_error
+from gdviz.core.evaluation.lambda_path import optimum_path
+from gdviz.core.evaluation.validation import Curve, Fold, standard_error
 from gdviz.core.exact import solve
 from gdviz.core.rows.scaling import Coordinates
 from gdviz.core.rows.summary import summarise
@@ -67,7 +68,7 @@ def against_lambda(study: Study, settings: Settings, progress: Progress) -> Erro
     whole = study.dataset(settings, progress)
     study = sample_of(whole, progress, _SLACK) or study
     dataset, curve = study.dataset(settings, progress), study.lambda_search(settings, progress)
-    thetas = study.lambda_path(settings, progress)[1]
+    thetas = study.lambda_path(settings, progress, len(curve.candidates))[1]
     criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
 
     def fit(rows: TrainingRows, progress: Progress) -> tuple[Vector, Vector]:

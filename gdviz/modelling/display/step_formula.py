@@ -27,7 +27,7 @@ def _normal_equation(run: FitRun) -> tuple[str, str]:
     if problem.lam:
         latex, text = _diagonal(weights)
         left, plain = rf"{left} + \lambda {latex}", f"{plain} + λ·{text}"
-    if run.reference.ridge.nullity:
+    if run.reference.nullity:
         # There is no inverse.
         return rf"\left({left}\right)\theta = X^\top y", f"({plain})θ = Xᵀy"
     return rf"\theta = \left({left}\right)^{{-1}} X^\top y", f"θ = ({plain})⁻¹Xᵀy"

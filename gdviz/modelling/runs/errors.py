@@ -9,10 +9,11 @@ import numpy as np
 from gdviz.core.arrays import Indices, Matrix, Vector
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.evaluation.intervals import ErrorQuantiles
-from gdviz.core.evaluation.validation import optimum_path
+from gdviz.core.evaluation.lambda_path import optimum_path
 from gdviz.core.exact import solve
 from gdviz.core.exact.newton.chord import Chords
 from gdviz.core.exact.newton.reference import NewtonReference
+from gdviz.core.exact.newton.truncated import TruncatedNewton
 from gdviz.core.exact.newton.warm_start import has_dear_hessians
 from gdviz.core.exact.separation import bounded, effect_factors, least_lambda
 from gdviz.core.rows.design import Design
@@ -155,8 +156,7 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
         # With one value of the target there is nothing to learn, and the intercept may run away.
         guess = problem.dataset.family.score_of(problem.dataset.training.summary.mean[-1])
         return np.append(guess, np.zeros(rows.width))
-    tall = rows.count > cost.size
-    if isinstance(cost, RowsCost) and optimum.exists and tall and has_dear_hessians(cost):
+    if isinstance(cost, RowsCost) and optimum.exists and _suits_chords(cost):
         near = Chords().near_optimum(cost, optimum.theta, progress)
         if near is not None:
             return cost.coordinates.weights(near)
@@ -169,6 +169,10 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
             weights = reference.optimum.weights
             return weights * _spread(rows, optimum.weights) / (_spread(rows, weights) or 1.0)
     return reference.optimum.weights
+
+
+def _suits_chords(cost: RowsCost) -> bool:
+    return cost.count > cost.size and has_dear_hessians(cost) and not TruncatedNewton.suits(cost)
 
 
 def _spread(rows: TrainingRows, weights: Vector) -> float:

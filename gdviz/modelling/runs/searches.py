@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdviz.core.arrays import Indices, Matrix
+from gdviz.core.evaluation.lambda_grid import lambda_grid
+from gdviz.core.evaluation.lambda_path import optimum_path
 from gdviz.core.evaluation.selection import select_forward, with_terms
 from gdviz.core.evaluation.validation import (
     Curve,
     Fold,
     assign_folds,
-    lambda_grid,
-    optimum_path,
     split,
     validate,
 )
@@ -57,11 +57,13 @@ def search_lambda(dataset: Dataset, settings: Settings, progress: Progress) -> C
     return validate(folds, settings.scaling, criterion, factors, grid, progress)
 
 
-def lambda_path(dataset: Dataset, settings: Settings, progress: Progress) -> tuple[Matrix, Matrix]:
-    """A grid of λ, largest first, and the optimum θ for each."""
+def lambda_path(
+    dataset: Dataset, settings: Settings, progress: Progress, most: int | None
+) -> tuple[Matrix, Matrix]:
+    """Up to `most` of the grid of λ, largest first, and the optimum θ for each."""
     criterion, factors = criterion_of(dataset, settings), penalty_factors(dataset, settings)
     coordinates = Coordinates(dataset.training, settings.scaling)
-    grid = lambda_grid(coordinates, criterion, factors, progress)
+    grid = lambda_grid(coordinates, criterion, factors, progress)[:most]
     return grid, optimum_path(coordinates, criterion, factors, grid, progress)[0]
 
 

@@ -10,6 +10,7 @@ from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.exact.by_rows import RowsReference
 from gdviz.core.exact.newton.kernel import Kernel
 from gdviz.core.exact.newton.steps import DEAR_SIZE, NEGLIGIBLE_LOSS, Newton, Point, growing
+from gdviz.core.exact.newton.truncated import EXACTLY, TruncatedNewton
 from gdviz.core.exact.newton.warm_start import by_gradients_alone, has_dear_hessians, warm_start
 from gdviz.core.exact.regression import RegressionOptimum
 from gdviz.core.reference import TOLERANCE
@@ -18,12 +19,14 @@ from gdviz.support.progress import Progress, silent
 
 class NewtonReference(RowsReference):
     def __init__(self, cost: RowsCost, progress: Progress, guess: Vector | None = None) -> None:
+        self._truncates = TruncatedNewton.suits(cost)
         super().__init__(cost, progress, guess)
         self._values[cost.usual_start.tobytes()], self._unit = cost.first_value, cost.unit
         self._last: Point | None = None
         # Where there is no optimum, a trial step may overflow. It is then rejected.
         with np.errstate(all="ignore"):
-            steps = _by_kernel(cost) or by_gradients_alone(cost, progress)
+            steps = self._truncated(guess, progress) or _by_kernel(cost)
+            steps = steps or by_gradients_alone(cost, progress)
             self.optimum = self._reached(steps) if steps else self._search(guess, progress)
 
     @property
@@ -42,6 +45,19 @@ class NewtonReference(RowsReference):
     @property
     def _known_hessian(self) -> Matrix | None:
         return self._last.hessian if self._last else None
+
+    @property
+    def _is_held_by_penalty(self) -> bool:
+        return self._truncates or super()._is_held_by_penalty
+
+    def _truncated(
+        self, guess: Vector | None, progress: Progress
+    ) -> list[tuple[Vector, float]] | None:
+        if not self._truncates:
+            return None
+        start = self.cost.usual_start if guess is None else self.shortest(guess)
+        found = TruncatedNewton(self.cost).optimum(1.0, start, EXACTLY, progress)
+        return found and [found]
 
     def _steps_from(self, start: Vector) -> Iterator[Vector]:
         newton = Newton(self.cost, self.ridge, silent)

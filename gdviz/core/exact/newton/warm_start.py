@@ -8,7 +8,6 @@ from gdviz.core.exact.newton.by_gradients import GradientSearch
 from gdviz.core.exact.newton.chord import Chords
 from gdviz.core.exact.newton.steps import Newton
 from gdviz.core.exact.squares.ridge import RidgeFit, solve_ridge
-from gdviz.core.reference import TOLERANCE
 from gdviz.support.progress import Progress
 
 # Rows × terms², which is about what a Hessian takes.
@@ -49,14 +48,6 @@ def warm_start(cost: RowsCost, ridge: RidgeFit, start: Vector, progress: Progres
     points = Newton(sample, ridge, progress).points(start)
     *_, last = islice(points, _STEPS_ON_THE_SAMPLE)
     return last.position[: cost.size]
-
-
-def near_optimum(cost: RowsCost, start: Vector, progress: Progress) -> Vector | None:
-    """Near enough to compare one λ with another, if that is quicker without a Hessian."""
-    ridge = solve_ridge(cost.coordinates.single, cost.lambdas / _USUAL_CURVATURE, progress)
-    search = GradientSearch(cost, ridge, start, progress)
-    theta = search.descend(cost.size // 2)
-    return theta if search.steepest < TOLERANCE / 10 else None
 
 
 def by_gradients_alone(cost: RowsCost, progress: Progress) -> list[tuple[Vector, float]] | None:
