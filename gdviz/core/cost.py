@@ -39,18 +39,6 @@ class HessianCost(Cost):
 
 
 class QuadraticCost(HessianCost):
-    @property
-    def is_wide(self) -> bool:
-        """Whether its gradient is quicker without the Hessian."""
-        return False
-
-    def in_span(self, theta: Vector) -> tuple[Matrix, Matrix, Vector] | None:
-        """If it is wide: a few rows S whose span descent from θ never leaves, then A and b.
-
-        At θ + c·S the gradient is (c·A − b)·S.
-        """
-        return None
-
     def hessian(self, theta: Vector) -> Matrix:
         return self.normal_equation[0]
 

@@ -1,5 +1,6 @@
 """The Hessian's eigenvalues, and what they say about plain gradient descent."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +12,8 @@ Regime = Literal["smooth", "overshoots", "diverges"]
 
 
 _MANY_ROWS = 300
+# Products square the condition number. Up to these, the least value keeps ten digits, or five.
+_WELL_CONDITIONED, _WORTH_SPARING_AN_SVD = 1e6, 1e11
 
 
 class Curvature:
@@ -26,13 +29,14 @@ class Curvature:
     @classmethod
     def of_root(cls, root: Matrix, rank: int) -> "Curvature":
         """From R with RᵀR = H, which keeps eigenvalues that H itself would round away."""
+        worst = _WORTH_SPARING_AN_SVD if min(root.shape) > _MANY_ROWS else _WELL_CONDITIONED
         if len(root) > max(_MANY_ROWS, root.shape[1]):
-            if (whole := cls.of_hessian(root.T @ root, rank)).condition < 1e6:
+            if (whole := cls.of_hessian(root.T @ root, rank)).condition < worst:
                 return whole
         elif 2 * len(root) < root.shape[1] or len(root) > _MANY_ROWS:
             # The rows' products with each other are far cheaper, and as good if well conditioned.
             few = cls.of_hessian(root @ root.T, rank)
-            if few.condition < 1e6:
+            if few.condition < worst:
                 return cls(few.values, few.axes / np.sqrt(few.values)[:, None] @ root)
         _, singular, axes = np.linalg.svd(root, full_matrices=False)
         return cls(np.maximum(singular[:rank], 1e-20 * singular[0]) ** 2, axes[:rank])
@@ -77,8 +81,11 @@ class Curvature:
 
     def after(self, steps: float | Vector, alpha: float, error: Vector) -> Matrix:
         """What is left of θ − θ* after so many steps of stable descent on a quadratic cost."""
-        left: Matrix = (_shrunk(steps, alpha * self.values) * (self.axes @ error)) @ self.axes
-        return left
+        return self.scaled(error, lambda values: _shrunk(steps, alpha * values))
+
+    def scaled(self, vector: Vector, factors: Callable[[Vector], Matrix]) -> Matrix:
+        """With its part along each axis multiplied by a function of that axis's value."""
+        return np.asarray((factors(self.values) * (self.axes @ vector)) @ self.axes)
 
 
 class WideCurvature(Curvature):
@@ -102,11 +109,9 @@ class WideCurvature(Curvature):
         outside = np.linalg.qr(inside.T, mode="complete")[0].T[len(inside) :]
         return np.vstack([inside, outside])[self._order]
 
-    def after(self, steps: float | Vector, alpha: float, error: Vector) -> Matrix:
-        outside = error - self._inside.axes @ error @ self._inside.axes
-        return (
-            self._inside.after(steps, alpha, error) + _shrunk(steps, alpha * self._rest) * outside
-        )
+    def scaled(self, vector: Vector, factors: Callable[[Vector], Matrix]) -> Matrix:
+        outside = vector - self._inside.axes @ vector @ self._inside.axes
+        return self._inside.scaled(vector, factors) + factors(self._rest) * outside
 
 
 def _shrunk(steps: float | Vector, rates: Vector) -> Matrix:

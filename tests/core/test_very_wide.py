@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
 import gdviz
 from gdviz.core.costs.from_rows import RowsCost
-from gdviz.core.curvature import WideCurvature
+from gdviz.core.curvature import Curvature, WideCurvature
 from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.exact.newton.kernel import kernel_path
 from gdviz.core.losses.log_loss import LogLoss
@@ -98,6 +98,27 @@ def test_descent_takes_the_steps_of_a_plain_loop(lam, intercept):
     for _ in range(500):
         theta -= 1e-4 * ((rows @ theta - y) @ rows + lam * np.append(0, theta[1:])) / ROWS
     assert coefficients(model) == approx(theta, abs=1e-13)
+
+
+@pytest.mark.parametrize("lam", [0.0, 3.0])
+@pytest.mark.parametrize("rows", [320, 341, 900])
+def test_so_does_descent_that_overshoots_on_as_many_rows_as_terms_or_more(rows, lam):
+    random = np.random.default_rng(rows)
+    x = (random.normal(size=(rows, 340)) + random.normal(size=(rows, 1))) * np.geomspace(1, 30, 340)
+    y, terms = random.normal(size=rows), np.column_stack([np.ones(rows), x])
+    hessian = (terms.T @ terms + lam * np.diag(np.arange(341) > 0)) / rows
+    alpha, theta = 1.9 / np.linalg.eigvalsh(hessian)[-1], np.zeros(341)
+    model = fit(x, y, lam=lam, solver="gd", alpha=alpha, max_iter=500, scaling="none")
+    for _ in range(500):
+        theta -= alpha * (hessian @ theta - y @ terms / rows)
+    assert coefficients(model) == approx(theta, abs=1e-10 * np.abs(theta).max())
+
+
+def test_the_least_curvature_of_a_square_table_keeps_five_digits():
+    root = np.random.default_rng(0).normal(size=(320, 320)) * np.geomspace(1, 300, 320)
+    expected = np.linalg.svdvals(root) ** 2
+    assert 1e9 < expected[0] / expected[-1] < 1e11
+    assert Curvature.of_root(root, 320).values == approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("first", [0.0, 0.2])

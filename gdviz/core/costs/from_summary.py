@@ -12,28 +12,13 @@ from gdviz.support.progress import Progress, silent
 
 
 class SummaryCost(RegressionCost, QuadraticCost):
-    @property
-    def is_wide(self) -> bool:
-        return self.size > 2 * len(self.gram_root)
-
-    def in_span(self, theta: Vector) -> tuple[Matrix, Matrix, Vector] | None:
-        root, l2 = self.gram_root, self.penalty.l2
-        if not self.is_wide or np.ptp(l2[1:]):
-            return None
-        # The Hessian is RᵀR + λ·I, less what the first θ lacks of that λ.
-        span = np.vstack([root, np.eye(1, self.size), self.gradient(theta)])
-        effect = l2[-1] * np.eye(len(span))
-        effect[:, :-2] += span @ root.T
-        effect[:, -2] += (l2[0] - l2[-1]) * span[:, 0]
-        return span, effect, -np.eye(len(span))[-1]
-
     def values(self, thetas: Matrix) -> Vector:
         losses = self.mean_losses(self.training, self.coordinates.weights(thetas), silent)
         return losses + self.penalty.values(thetas)
 
     def gradient(self, theta: Vector) -> Vector:
         root = self.gram_root
-        if self.is_wide:
+        if self.size > 2 * len(root):
             return (root @ theta - self._target) @ root + self.penalty.gradient(theta)
         hessian, right_side = self.normal_equation
         gradient: Vector = hessian.dot(theta) - right_side

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdviz.core.arrays import Matrix, Vector
 from gdviz.core.cost import Cost, QuadraticCost
-from gdviz.core.numerics.parallel import check_cancelled
+from gdviz.core.curvature import Curvature
 from gdviz.core.reference import Reference
 from gdviz.core.solvers import rules
 from gdviz.core.solvers.solver import Report, Setup, Solver, follow, stepping
@@ -15,43 +15,32 @@ from gdviz.core.solvers.solver import Report, Setup, Solver, follow, stepping
 _MILD_CONDITION = 100
 _SINGLE_STEPS = 32
 """A power of two."""
-_FEW_TERMS, _MOST_TERMS_FOR_MANY_STEPS = 256, 2500
-_CELLS_AT_ONCE, _WIDE_BATCH = 4096, 64
+_FEW_TERMS = 256
+_CELLS_AT_ONCE, _STEPS_AT_ONCE = 4096, 128
 
 
 def _descend(setup: Setup, report: Report) -> None:
     cost, options = setup.cost, setup.options
-    wide = isinstance(cost, QuadraticCost) and cost.is_wide and cost.size > _FEW_TERMS
-    steady = options.schedule == "constant" and (wide or cost.size <= _MOST_TERMS_FOR_MANY_STEPS)
-    # Getting ready for many steps at once takes as long as a single step for each term.
-    single_steps = _SINGLE_STEPS if wide or cost.size <= _FEW_TERMS else cost.size
-    last_single_step = max(options.alpha_changes, default=(0,))[0] + single_steps
+    last_single_step = max(options.alpha_changes, default=(0,))[0] + _SINGLE_STEPS
+    steady = options.schedule == "constant" and options.max_iter > last_single_step + _SINGLE_STEPS
     recent = deque[Vector](maxlen=_SINGLE_STEPS)
     for step, theta in follow(rules.descent, setup):
         report(theta, step)
         recent.append(theta)
         if step == last_single_step and steady and isinstance(cost, QuadraticCost):
-            alpha, taken = options.alpha_at(step), step
             # An unstable α would blow up each iterate's rounding apart from its neighbours'.
-            if options.max_iter > step + single_steps and alpha < _descent_limit(setup):
-                for later in _later_iterates(cost, np.array(recent), alpha, wide):
-                    report(later, taken := taken + len(later))
+            if (alpha := options.alpha_at(step)) >= _descent_limit(setup):
+                continue
+            if cost.size <= _FEW_TERMS:
+                batches = _by_doubling(*cost.normal_equation, np.array(recent), alpha)
+            else:
+                batches = _along_axes(cost, setup.reference.curvature, theta, alpha)
+            for later in batches:
+                report(later, step := step + len(later))
 
 
-def _later_iterates(
-    cost: QuadraticCost, recent: Matrix, alpha: float, wide: bool
-) -> Iterator[Matrix]:
-    """In batches without end, or none if single steps are quicker."""
-    if not wide:
-        yield from _many_steps(*cost.normal_equation, recent, alpha, _CELLS_AT_ONCE / cost.size)
-    elif reduced := cost.in_span(recent[-1]):
-        span, effect, right_side = reduced
-        for shares in _many_steps(effect, right_side, np.zeros((1, len(span))), alpha, _WIDE_BATCH):
-            yield shares @ span + recent[-1]
-
-
-def _many_steps(
-    hessian: Matrix, right_side: Vector, thetas: Matrix, alpha: float, batch: float
+def _by_doubling(
+    hessian: Matrix, right_side: Vector, thetas: Matrix, alpha: float
 ) -> Iterator[Matrix]:
     """The same iterates as single steps make after these, 14 times as fast on a long run.
 
@@ -61,10 +50,20 @@ def _many_steps(
     multiplier, n = alpha * np.eye(len(hessian)), 1
     while True:
         while n < len(thetas):
-            check_cancelled()
             multiplier, n = 2 * multiplier - multiplier @ hessian @ multiplier, 2 * n
         yield (later := thetas - (thetas @ hessian - right_side) @ multiplier)
-        thetas = np.vstack([thetas, later]) if n < batch else later
+        thetas = np.vstack([thetas, later]) if thetas.size < _CELLS_AT_ONCE else later
+
+
+def _along_axes(cost: Cost, curvature: Curvature, theta: Vector, alpha: float) -> Iterator[Matrix]:
+    """The same for many terms. Along an axis of curvature c, a step is 1 − α·c times the last."""
+
+    def distances(values: Vector) -> Matrix:
+        return alpha * np.cumsum((1 - alpha * values) ** np.arange(_STEPS_AT_ONCE)[:, None], axis=0)
+
+    while True:
+        yield (later := theta - curvature.scaled(cost.gradient(theta), distances))
+        theta = later[-1]
 
 
 def descent_alpha(cost: Cost, reference: Reference, start: Vector) -> float:
