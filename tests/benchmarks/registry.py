@@ -18,22 +18,25 @@ ENDS = ["small", "tall"]
 CLEAN = [*ENDS, "wide", "very-wide"]
 USUAL = [*CLEAN, "messy"]
 UNEVEN = ["tall-uneven", "very-wide-uneven"]
+NEAR_SQUARE = ["broad", "square"]
 
 JOBS = {
-    "descent": Job("Python", fitting.descent, CLEAN + UNEVEN),
-    "ridge": Job("Python", fitting.ridge, [*USUAL, *UNEVEN, "square"]),
+    "descent": Job("Python", fitting.descent, CLEAN + UNEVEN + NEAR_SQUARE),
+    "ridge": Job("Python", fitting.ridge, [*USUAL, *UNEVEN, *NEAR_SQUARE]),
     "estimator": Job("Python", fitting.estimator, CLEAN),
-    "lambda": Job("Python", fitting.choose_lambda, [*USUAL, *UNEVEN, "square"]),
-    "lasso": Job("Python", fitting.lasso, CLEAN),
-    "logistic": Job("Python", fitting.logistic, [*USUAL, *UNEVEN, "square"]),
-    "softmax": Job("Python", fitting.softmax, [*ENDS, "tall-uneven", "square"]),
-    "poisson": Job("Python", fitting.poisson, [*ENDS, "tall-uneven"]),
+    "lambda": Job("Python", fitting.choose_lambda, [*USUAL, *UNEVEN, *NEAR_SQUARE]),
+    "lasso": Job("Python", fitting.lasso, CLEAN + NEAR_SQUARE),
+    "logistic": Job("Python", fitting.logistic, [*USUAL, *UNEVEN, *NEAR_SQUARE]),
+    "softmax": Job("Python", fitting.softmax, [*ENDS, "tall-uneven", *NEAR_SQUARE]),
+    "poisson": Job("Python", fitting.poisson, [*ENDS, "tall-uneven", "broad"]),
     "huber": Job("Python", fitting.huber, ENDS),
     "sgd": Job("Python", fitting.sgd, USUAL),
     "selection": Job("Python", fitting.selection, ["small", "medium"]),
     "predict": Job("Python", fitting.prediction, USUAL),
     "elastic-net": Job("Python", fitting.elastic_net, CLEAN),
-    "logistic-lambda": Job("Python", fitting.logistic_lambda, ["small", "medium", "very-wide"]),
+    "logistic-lambda": Job(
+        "Python", fitting.logistic_lambda, ["small", "medium", "very-wide", *NEAR_SQUARE]
+    ),
     "levels-linear": Job("Python", terms.levels_linear, ["levels", "few-rows-a-level"]),
     "levels-logistic": Job("Python", terms.levels_logistic, ["levels", "few-rows-a-level"]),
     "levels-poisson": Job("Python", terms.levels_poisson, ["levels"]),

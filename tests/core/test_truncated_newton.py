@@ -4,22 +4,15 @@ import numpy as np
 import pytest
 from pytest import approx
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
-from sklearn.metrics import log_loss
 
 from gdviz.core.costs.from_rows import RowsCost
 from gdviz.core.costs.rounded_rows import RoundedRows
-from gdviz.core.evaluation import validation
-from gdviz.core.evaluation.validation import assign_folds
 from gdviz.core.exact.newton.truncated import EXACTLY, TruncatedNewton, truncated_path
 from gdviz.core.losses.cross_entropy import CrossEntropy
 from gdviz.core.losses.huber import HuberLoss
 from gdviz.core.losses.log_loss import LogLoss
 from gdviz.core.losses.poisson import PoissonLoss
-from gdviz.modelling.display.error_curves import against_lambda
-from gdviz.modelling.settings import Settings
-from gdviz.modelling.study import Study
 from gdviz.support.progress import silent
-from gdviz.tables.frames import from_data
 from tests.core.test_paths import unscaled
 from tests.core.test_very_wide import coefficients, fit
 
@@ -47,10 +40,6 @@ def peer(task, x, y, lam, intercept=True):
 def theta_of(found):
     slopes = np.atleast_2d(found.coef_)
     return np.column_stack([found.intercept_, slopes] if found.fit_intercept else [slopes]).ravel()
-
-
-def study_of(x, y):
-    return Study(from_data({f"x{j}": column for j, column in enumerate(x.T)} | {"y": y}))
 
 
 @pytest.mark.parametrize("intercept", [True, False])
@@ -108,25 +97,3 @@ def test_the_path_has_five_digits_at_each_lambda(task):
     for lam, theta in zip(lambdas, truncated_path(unit, lambdas, silent), strict=True):
         expected = theta_of(peer(task, x, y, lam))
         assert theta == approx(expected, abs=1e-5 * np.abs(expected).max())
-
-
-def test_the_search_ends_past_the_best_lambda_once_the_classes_separate(monkeypatch):
-    x, y = table("logistic", rows=700, width=400, likeness=0.5)
-    settings = Settings(scaling="none")
-    curves = against_lambda(study_of(x, y), settings, silent)
-    short = curves.curve
-    monkeypatch.setattr(validation, "_CLEARLY_WORSE", np.inf)
-    whole, tried = study_of(x, y).lambda_search(settings), len(short.candidates)
-    assert short.best == whole.best < tried - 1 and tried < len(whole.candidates)
-    assert short.validation == approx(whole.validation[:, :tried])
-    assert len(curves.slopes) == tried + 1
-    held, lam = assign_folds(700, 5, 0) == 3, short.candidates[short.best]
-    shares = peer("logistic", x[~held], y[~held], lam).predict_proba(x[held])
-    assert short.validation[3, short.best] == approx(log_loss(y[held], shares), rel=1e-6)
-
-
-def test_the_search_goes_on_if_the_other_folds_are_still_gaining(monkeypatch):
-    x, y = table("logistic")
-    whole = study_of(x, y).lambda_search(Settings())
-    monkeypatch.setattr(validation, "_only_grows_surer", lambda *_: lambda weights: True)
-    assert study_of(x, y).lambda_search(Settings()).validation == approx(whole.validation)

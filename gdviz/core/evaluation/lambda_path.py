@@ -1,6 +1,6 @@
 """The optimum for one λ after another, by the method that suits the cost and its shape."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -30,25 +30,37 @@ def optimum_path(
 ) -> tuple[Matrix, Matrix]:
     """The optimum for each λ, as rows of θ and as rows of the weights of (1, centred terms).
 
-    A path that is dear to follow may end early, at weights of which `is_last` holds.
+    It may end early, at weights of which `is_last` holds.
     """
-    cost = criterion.cost(coordinates, factors) if criterion.l1_ratio and lambdas.any() else None
-    if isinstance(cost, LassoCost):
-        thetas = lasso_path(cost, lambdas, progress)
-        return thetas, cost.coordinates.weights(thetas)
-    if criterion.loss.is_quadratic:
+    if not (lambdas.any() and factors.any()):
+        criterion = criterion._replace(l1_ratio=0.0)
+    if criterion.loss.is_quadratic and not criterion.l1_ratio:
         return ridge_fits(coordinates, factors, lambdas, progress)
-    unit = RowsCost(coordinates, criterion.loss, factors)
-    found: list[Sequence[Vector]] = []
-    for theta in truncated_path(unit, lambdas, progress) if lambdas.all() else ():
-        found.append((theta, unit.coordinates.weights(theta)))
-        if is_last and is_last(found[-1][1]):
+    found = []
+    for theta, weights in _one_by_one(coordinates, criterion, factors, lambdas, progress):
+        found.append((theta, weights))
+        if is_last and is_last(weights):
             break
-    else:
-        if len(rest := lambdas[len(found) :]):
-            found += zip(*_by_factorising(unit, criterion, factors, rest, progress), strict=True)
     thetas, weights = map(np.array, zip(*found, strict=True))
     return thetas, weights
+
+
+def _one_by_one(
+    coordinates: Coordinates,
+    criterion: Criterion,
+    factors: Vector,
+    lambdas: Vector,
+    progress: Progress,
+) -> Iterator[tuple[Vector, Vector]]:
+    if isinstance(cost := criterion.cost(coordinates, factors), LassoCost):
+        yield from ((x, cost.coordinates.weights(x)) for x in lasso_path(cost, lambdas, progress))
+        return
+    unit, rest = RowsCost(coordinates, criterion.loss, factors), lambdas
+    for theta in truncated_path(unit, lambdas, progress) if lambdas.all() else ():
+        yield theta, unit.coordinates.weights(theta)
+        rest = rest[1:]
+    if len(rest):
+        yield from zip(*_by_factorising(unit, criterion, factors, rest, progress), strict=True)
 
 
 def _by_factorising(

@@ -11,6 +11,7 @@ from gdviz.core.arrays import Indices, Mask, Matrix, Vector
 from gdviz.core.costs import Criterion
 from gdviz.core.costs.regression import RegressionCost
 from gdviz.core.evaluation.lambda_path import optimum_path
+from gdviz.core.losses.loss import Loss
 from gdviz.core.numerics.parallel import over_blocks
 from gdviz.core.rows.design import Design
 from gdviz.core.rows.scaling import Coordinates
@@ -21,6 +22,7 @@ from gdviz.support.scratch import kept_like
 
 # Cells of a summary. Below, Python takes the time. Above, a fold is too long to leave unwatched.
 _WORTH_A_THREAD = range(20_000, 8_000_000)
+_DEAR_TO_FIT = 300
 _NEARLY_FITTED, _CLEARLY_WORSE = 0.1, 1.2
 
 Fold = tuple[TrainingRows, TrainingRows]
@@ -110,7 +112,7 @@ def validate(
         # Copies, so that the blocks that they come to hold go when the fold does.
         kept, held = map(copy, fold)
         cost = criterion.cost(coordinates := Coordinates(kept, scaling), factors)
-        is_last = _only_grows_surer(cost, held) if leads else None
+        is_last = _is_fitting_noise(cost, held) if leads else None
         _, fitted = optimum_path(coordinates, criterion, factors, tried, watch, is_last)
         return [cost.mean_losses(rows, fitted, watch) for rows in (kept, held)]
 
@@ -122,12 +124,10 @@ def validate(
         each = partial(errors_of, tried=lambdas, watch=silent)
         errors = list(over_blocks(each, folds, progress, stage))
     else:
-        errors, can_separate = [], criterion.loss.recession(first.design.targets()).all()
+        errors, may_end_early = [], may_end_early and _is_worth_ending(first, criterion.loss)
         for k, fold in enumerate(folds):
             watch = portion(progress, stage, k, len(folds))
-            errors.append(
-                errors_of(fold, tried, watch, may_end_early and not k and bool(can_separate))
-            )
+            errors.append(errors_of(fold, tried, watch, may_end_early and not k))
             tried = tried[: len(errors[0][0])]
     curve = Curve(tried, *criterion.loss.error_factor * np.array(errors).transpose(1, 0, 2))
     if curve.best + 1 == len(tried) < len(lambdas):
@@ -135,10 +135,16 @@ def validate(
     return curve
 
 
-def _only_grows_surer(cost: RegressionCost, held: TrainingRows) -> Callable[[Vector], bool]:
-    """Of each optimum along a path: whether it separates the classes, to the held-out rows' harm.
+def _is_worth_ending(rows: TrainingRows, loss: Loss) -> bool:
+    """Whether fits are dear, and can match every row. If not, a weak direction may matter yet."""
+    can_match = rows.width >= rows.count or loss.recession(rows.design.targets()).all()
+    return bool(can_match and min(rows.count, rows.width * loss.score_count) > _DEAR_TO_FIT)
 
-    A smaller λ then hardly turns the boundary, and makes every mistake cost more.
+
+def _is_fitting_noise(cost: RegressionCost, held: TrainingRows) -> Callable[[Vector], bool]:
+    """Of each optimum along a path: whether it nearly fits every row, to the others' harm.
+
+    A smaller λ then has almost nothing left to learn from, and takes longest to solve for.
     """
     errors: list[Vector] = []
 
@@ -146,7 +152,7 @@ def _only_grows_surer(cost: RegressionCost, held: TrainingRows) -> Callable[[Vec
         both = (cost.mean_losses(rows, weights[None], silent) for rows in (cost.training, held))
         errors.append(np.concatenate([*both]))
         training, validation = np.transpose(errors)
-        fitted = training[-1] < _NEARLY_FITTED * training[0]
+        fitted = training[-1] < _NEARLY_FITTED * validation[-1]
         harmed = validation[-1] > _CLEARLY_WORSE * validation.min()
         return bool(fitted and harmed)
 

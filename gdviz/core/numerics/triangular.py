@@ -29,11 +29,11 @@ def cholesky(products: Matrix) -> Matrix:
 
 def of_products(products: Matrix) -> Matrix | None:
     """None where too many digits would be lost."""
-    size = or_one(np.sqrt(np.diag(products)))
     try:
         upper = cholesky(products)
     except np.linalg.LinAlgError:
         return None
+    size = np.sqrt(np.diag(products))
     with np.errstate(all="ignore"):
         condition = np.linalg.norm(size[:, None] * solve(upper, _probes(len(upper)))) ** 2
     return upper if condition < _WORST_CONDITION_FOR_CROSS_PRODUCTS else None

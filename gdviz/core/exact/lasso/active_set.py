@@ -44,7 +44,8 @@ class ActiveSet:
         self._size = or_one(column_norms(matrix))
         self._columns = np.ascontiguousarray((matrix / self._size).T)
         self._target, self._linear = target, linear / self._size
-        self._is_tall, self._large_rounds = matrix.shape[1] <= len(matrix) + 1, 0
+        self._keeps_products = matrix.shape[1] <= _MANY * len(matrix) + 1
+        self._large_rounds = 0
 
     def solve(self, l1: Vector, l2: Vector, start: Vector) -> Solution:
         columns, size = self._columns, self._size
@@ -86,14 +87,14 @@ class ActiveSet:
 
     def _kept_root(self, free: Indices, l2: Vector) -> Matrix | None:
         """It pays only with many columns, and once a few rounds suggest that more will follow."""
-        if not self._is_tall or len(free) <= _WORTH_KEEPING:
+        if not self._keeps_products or len(free) <= _WORTH_KEEPING:
             return None
         self._large_rounds += 1
         return self._kept.of(free, l2) if self._large_rounds > _FEW_ROUNDS else None
 
     def _step(self, free: Indices, x: Vector, signs: Vector, slope: Vector, l2: Vector) -> Vector:
         columns = self._columns
-        if self._is_tall:
+        if self._keeps_products:
             hessian = self._products.take(free, axis=0).take(free, axis=1)
         else:
             hessian = (own := columns[free]) @ own.T

@@ -100,14 +100,13 @@ class Search:
         return Point(theta, np.append(np.zeros(standard.first_slope), found.slope), found.verified)
 
 
-def lasso_path(cost: LassoCost, lambdas: Vector, progress: Progress) -> Matrix:
+def lasso_path(cost: LassoCost, lambdas: Vector, progress: Progress) -> Iterator[Vector]:
     """The optimum θ for each λ, largest first. `cost` has λ = 1."""
-    search, thetas = Search(cost), list[Vector]()
+    search, theta = Search(cost), None
     for index, lam in enumerate(lambdas):
         watch = portion(progress, "Following λ", index, len(lambdas))
         watch("", 0.0)
-        thetas.append(search.last(thetas[-1] if thetas else None, watch, lam).theta)
-    return np.array(thetas)
+        yield (theta := search.last(theta, watch, lam).theta)
 
 
 def entry_lambda(cost: LassoCost, progress: Progress) -> float:
