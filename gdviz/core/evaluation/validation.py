@@ -21,7 +21,7 @@ from gdviz.support.progress import Progress, portion, silent
 from gdviz.support.scratch import kept_like
 
 # Cells of a summary. Below, Python takes the time. Above, a fold is too long to leave unwatched.
-_WORTH_A_THREAD = range(20_000, 8_000_000)
+_WORTH_A_THREAD = range(20_000, 4_000_000)
 _DEAR_TO_FIT = 300
 _NEARLY_FITTED, _CLEARLY_WORSE = 0.1, 1.2
 
