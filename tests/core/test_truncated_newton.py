@@ -97,3 +97,10 @@ def test_the_path_has_five_digits_at_each_lambda(task):
     for lam, theta in zip(lambdas, truncated_path(unit, lambdas, silent), strict=True):
         expected = theta_of(peer(task, x, y, lam))
         assert theta == approx(expected, abs=1e-5 * np.abs(expected).max())
+
+
+def test_the_verdict_says_when_one_step_stands_for_many():
+    x, y = table("logistic")
+    short, plain = fit(x, y, lam=1.0), fit(x[:, :3], y, lam=1.0)
+    assert short.iterations == 1 and "stands for many" in short.verdict
+    assert plain.iterations > 3 and "stands for many" not in plain.verdict

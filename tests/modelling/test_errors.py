@@ -230,3 +230,14 @@ def test_printed_numbers_predict_as_the_model_does(origin, degree):
 def test_powers_that_no_float_can_hold_come_with_a_centred_equation():
     x = 2000 + np.arange(20.0)
     assert "2009.5)^7" in fit_text(gdviz.fit({"x": x, "y": np.sin(x)}, degree=7))
+
+
+def test_an_added_penalty_that_cross_validation_sized_is_judged_as_auto_is():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(120, 300))
+    data = {f"x{j}": column for j, column in enumerate(x)}
+    data["y"] = 1.0 * (x.sum(axis=0) / 11 + random.normal(size=300) / 2 > 0)
+    added, auto = (gdviz.fit(data, validate=True, **given) for given in ({}, {"lam": "auto"}))
+    ratio = added.cv_metrics["log_loss"] / added.metrics["log_loss"]
+    assert added.added_penalty and 1.5 < ratio < 1.5**2
+    assert "overfits" not in added.verdict + auto.verdict

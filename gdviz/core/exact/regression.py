@@ -39,6 +39,8 @@ class RegressionReference(SolvedByNewton):
 
     numerically_singular = False
     """Whether powers that are independent look dependent in float64."""
+    took_a_shortcut = False
+    """Whether the first step that it recorded is the result of many cheaper ones."""
 
     def __init__(self, cost: RegressionCost, progress: Progress) -> None:
         super().__init__()

@@ -24,6 +24,8 @@ class Appraisal(NamedTuple):
     overfits: bool = False
     copy: str | None = None
     """A feature that all but copies the target."""
+    faults: str = ""
+    """What is wrong with the model, as in `overfits badly`."""
 
 
 def appraise(problem: Problem, errors: Errors) -> Appraisal:
@@ -56,14 +58,16 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
         # A small hold-out can be lucky or unlucky.
         on_new_rows = float(np.average([validated, error], weights=[count, dataset.holdout.count]))
     # A λ from cross-validation leaves the gap that predicts best, so only a wider one is a fault.
-    ratio = family.overfitted_ratio ** (2 if _is_tuned(problem) else 1)
+    ratio = family.overfitted_ratio ** (
+        2 if _is_tuned(problem) and count >= _FEWEST_ROWS_TO_TELL else 1
+    )
     overfits = on_new_rows > max(ratio * training, training + _GAP_THAT_MATTERS * guessing)
     faults = ["overfits badly"] if overfits else []
     if error >= _HARDLY_BETTER * guessing:
         faults.append(f"is {'no' if error >= guessing else 'hardly'} better than guessing")
     warnings = []
     if faults and count < _FEWEST_ROWS_TO_TELL:
-        overfits = False
+        overfits, faults = False, []
         warnings = [f"{count} rows are too few to tell how well it predicts new ones. {summary}"]
     elif faults:
         warnings = [f"The model {' and '.join(faults)}. {summary} {_cure(problem, overfits)}"]
@@ -74,7 +78,7 @@ def appraise(problem: Problem, errors: Errors) -> Appraisal:
             f"{copy} all but copies {dataset.target.name}. Leave it out if it is not known until "
             "the target is."
         )
-    return Appraisal(summary, " ".join(warnings), overfits, copy)
+    return Appraisal(summary, " ".join(warnings), overfits, copy, " and ".join(faults))
 
 
 def has_chosen_lambda(problem: Problem) -> bool:
@@ -89,7 +93,7 @@ def suits_the_lasso(problem: Problem) -> bool:
 
 
 def _is_tuned(problem: Problem) -> bool:
-    return problem.settings.lam == "auto" or problem.settings.improvement is not None
+    return has_chosen_lambda(problem) or problem.settings.improvement is not None
 
 
 def _errors_of_the_median(dataset: Dataset) -> Metrics:
@@ -101,7 +105,7 @@ def _errors_of_the_median(dataset: Dataset) -> Metrics:
 def _cure(problem: Problem, overfits: bool) -> str:
     given = problem.settings.lam
     if overfits:
-        penalty = "" if _is_tuned(problem) or has_chosen_lambda(problem) else "λ auto, "
+        penalty = "" if _is_tuned(problem) else "λ auto, "
         return f"Try {penalty}{'the lasso, ' * suits_the_lasso(problem)}fewer terms or more rows."
     penalty = "a smaller λ, " if given and given != "auto" else ""
     return f"Try {penalty}other features or a higher degree."

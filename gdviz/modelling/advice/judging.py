@@ -44,6 +44,11 @@ def judgements(study: Study, run: Run, progress: Progress) -> Iterator[Judgement
         reasons, others = _other_families(run)
         cures = [*others, *model_remedies(run, appraisal), *found]
         yield Judgement(" ".join([text, *reasons]), cures, bool(appraisal.warning))
+    elif run.outcome == "iteration_limit" and run.reference.optimum.exists:
+        appraisal = appraise(run.problem, errors_of_optimum(run.problem, progress))
+        if appraisal.faults:
+            text = f"{text} At the optimum, the model {appraisal.faults}. {appraisal.summary}"
+            yield Judgement(text, [*found, *model_remedies(run, appraisal)])
 
 
 def _other_families(run: FitRun) -> tuple[list[str], list[Remedy]]:

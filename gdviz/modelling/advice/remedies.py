@@ -76,7 +76,7 @@ def _solve_exactly(run: FitRun) -> Remedy:
 
 
 def model_remedies(run: FitRun, appraisal: Appraisal) -> list[Remedy]:
-    """For a run that has converged to a poor model."""
+    """For a run whose optimum is a poor model."""
     settings, found = run.settings.changed(alpha="auto", alpha_changes=()), []
     if appraisal.overfits and not has_chosen_lambda(run.problem):
         found.append(Remedy("Choose λ by cross-validation", settings.changed(lam="auto")))

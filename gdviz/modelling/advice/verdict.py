@@ -44,6 +44,8 @@ def _explain(run: FitRun) -> str:
         added = ", with a penalty added" if run.problem.added else ""
         if run.alpha and (share := evidence.last_share(run)) < 0.9:
             added += f", as the schedule shrank α to {figure(evidence.last_alpha(run) * share, 2)}"
+        if run.solver.is_exact and run.reference.took_a_shortcut and not run.settings.start:
+            hint = " At this size, the first step stands for many cheaper ones."
         return f"Converged in {steps}{added}.{hint}{_zeros(run)}"
     if run.outcome == "stalled":
         cause = _why_narrow(run, otherwise="")

@@ -108,7 +108,7 @@ def _exact_move(run: FitRun, done: int, theta: Vector) -> tuple[Move, str]:
     if update is None:
         return move, ""
     if not (found := along(plain[UPDATE], update)):
-        return move, "This step was found another way: from a sample, or with more digits."
+        return move, "This step was found another way: by cheaper steps, or with more digits."
     if abs(found[LENGTH][0] - 1) < 1e-4:
         return move, ""
     return {**move, LENGTH: found[LENGTH]}, "A line search scaled this step by s."

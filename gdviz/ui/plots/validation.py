@@ -21,6 +21,8 @@ _MOST_PATHS = 40
 _MOST_NAMED = 5
 _GAP_TO_ZERO = 0.14
 """As a share of the range of log λ."""
+_LEAST_SHARE = 0.03
+"""Of the least validation error. Drawing lower errors would flatten the validation curve."""
 _LAMBDA_TIP = "On a log scale, with a place of its own for 0. Click to choose."
 _SETTINGS = {
     "lambda": ("penalty λ", _LAMBDA_TIP),
@@ -93,6 +95,9 @@ class _Tunable(Plot):
     def redraw(self) -> None:
         self.view.childGroup.setVisible(self.curves is not None)
         if self.curves is None:
+            self.legend.show_keys([])
+            self.name_axes(_SETTINGS[self._search][0], "")
+            self.say("")
             return
         across, candidates, value = self.across, self.curves.curve.candidates, self._value
         log = self._search in ("lambda", "rows")
@@ -105,10 +110,11 @@ class _Tunable(Plot):
         keys, heights = self._draw(self.curves)
         across.refresh()
         self.up.refresh()
-        marked = [] if value is None else [value]
+        far_off = self._search == "features" and (value or 0) > 2 * candidates[-1]
+        marked = [] if value is None or far_off else [value]
         self.marker.setVisible(bool(marked))
         self.marker.setPen(theme().pen(theme().colours.text, 1.2, Qt.PenStyle.DashLine))
-        if value is not None:
+        if value is not None and marked:
             self.marker.setValue(self.place(marked)[0])
             name = {"lambda": "λ = ", "degree": "degree "}.get(self._search, "")
             keys.append(Key(f"now: {name}{figure(value)}", theme().colours.text, "dashed"))
@@ -166,7 +172,7 @@ class ValidationPlot(_Tunable):
             ]
         )
         # A model that goes through every row has no error but rounding's, which has no logarithm.
-        floor = max(1e-3 * bands[1, 0].min(), 1e-15 * bands[0, 0].max(), 1e-150)
+        floor = max(_LEAST_SHARE * bands[1, 0].min(), 1e-15 * bands[0, 0].max(), 1e-150)
         heights, count = np.log10(np.maximum(bands, floor)), len(curve.candidates)
         xs = self.place(np.concatenate([part.candidates for part in parts]))
         inks = theme().run_colour(1), theme().run_colour(0)
@@ -178,9 +184,10 @@ class ValidationPlot(_Tunable):
             for edge, ys in zip(self._edges[index], edges, strict=True):
                 edge.setData(xs[:count], ys[:count])
             self._bands[index].setBrush(faded(ink, 0.2))
-        ends = heights[:, 0, count:].ravel()
+        alone = slice(count if count > 1 else 0, None)
+        ends = heights[:, 0, alone].T.ravel()
         self.at_zero.setData(
-            np.repeat(xs[count:], 2), ends, size=9 * size, brush=list(inks[: len(ends)])
+            np.repeat(xs[alone], 2), ends, size=9 * size, brush=[*inks] * len(xs[alone])
         )
         keys = [Key("training folds", inks[0]), Key("validation", inks[1])]
         self.choices.setVisible(self.marks_best)
@@ -205,6 +212,11 @@ class ValidationPlot(_Tunable):
             remarks.append("With so many terms, λ = 0 was not tried.")
         elif self._search == "lambda" and not curves.unpenalised:
             remarks.append("At λ = 0, some folds have no optimum.")
+        last, features = int(curves.curve.candidates[-1]), curves.dataset.predictors.size
+        if self._search == "features" and last < features:
+            remarks.append(f"Selection stops at {last:,} of {features:,}.")
+        if self._search == "degree" and last == 1:
+            remarks.append("Degree 2 is too large to try here.")
         if self._search == "rows" and curves.dataset.family.has_classes and not curves.settings.lam:
             remarks.append("Where a few rows separate the classes, a penalty is added.")
         if curves.dataset.target.is_log:

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 
 from gdviz.modelling.display import error_curves
 from gdviz.modelling.display.error_curves import ErrorCurves
-from gdviz.modelling.edits import same_terms
+from gdviz.modelling.edits import generic, same_terms
 from gdviz.modelling.runs.run import rounded
 from gdviz.modelling.setting import Stage
 from gdviz.modelling.settings import Settings
@@ -14,6 +14,7 @@ from gdviz.support.words import counted, figure
 from gdviz.ui.bindings import bound_views
 from gdviz.ui.plots.fit import FitPlot
 from gdviz.ui.plots.validation import PathsPlot, ValidationPlot
+from gdviz.ui.state.trainer import State
 from gdviz.ui.state.workspace import Workspace
 from gdviz.ui.view import View
 from gdviz.ui.widgets.basics import button, column, label, row, split
@@ -27,7 +28,7 @@ _SEARCHES = {
 }
 """Each one's label, its work, and the last stage whose settings it depends on."""
 _HINT = "Click the plot to choose. 1 SE is the simplest model within a standard error of the best."
-_ROWS_HINT = "More rows can close the gap between the two errors, but not lower where they meet."
+_ROWS_HINT = "More rows close the gap between the errors. If both stay high, add better terms."
 _IMPROVED_HINT = "Improve chose these terms on these rows, so their errors here may be too low."
 
 
@@ -73,6 +74,8 @@ class OverfittingView(View):
         )
         if study is None:
             return
+        if workspace.trainer.state is State.FAILED and (run := workspace.runs.fit):
+            settings = generic(run.settings)
         if not _is_selected_from(settings, self._pool):
             self._pool = settings
         if search == "features":

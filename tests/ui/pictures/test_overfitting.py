@@ -123,3 +123,45 @@ def test_the_model_view_fits_a_small_screen(app, example):
     assert not page(app, "Errors").metrics.horizontalScrollBar().maximum()
     assert view.formula.isVisible() == (example != "Palmer penguins") != view.text.isVisible()
     until(lambda: view.formula.drawing or not view.formula.isVisible())
+
+
+@pytest.fixture
+def wide(app, tmp_path):
+    """Synthetic, with more columns than rows."""
+    x, path = np.random.default_rng(0).normal(size=(20, 61)), tmp_path / "wide.csv"
+    names = ",".join(f"x{j}" for j in range(61))
+    np.savetxt(path, x, "%.10g", ",", header=names, comments="")
+    return app.open(path).train().tab("Overfitting")
+
+
+def test_a_fit_through_every_row_leaves_the_validation_curve_room(wide):
+    heights = drawn(wide.errors.validation)[:, 1]
+    assert heights.min() - wide.errors.view.viewRange()[1][0] < 2
+    assert "Errors below" in wide.errors.caption.text()
+
+
+def test_a_search_that_stops_short_says_so_and_fills_the_plot(app, wide):
+    errors = wide.errors
+    app.choose(wide.search, "Forward selection")
+    assert "Selection stops at 14 of 60." in errors.caption.text()
+    assert drawn(errors.validation)[-1, 0] == 14 and errors.view.viewRange()[0][1] < 16
+    app.choose(wide.search, "Against the degree")
+    assert "Degree 2 is too large" in errors.caption.text()
+    assert drawn(errors.at_zero)[:, 0].tolist() == [1, 1]
+
+
+def test_after_a_stop_the_curves_are_those_of_the_run_on_show(app, overfitted):
+    before = overfitted.errors.curves
+    app.workspace.editor.change(l1_ratio=0.5, lam="auto")
+    app.trainer.stop()
+    app.settle()
+    assert "last settings that worked" in says(app.window.verdict)
+    assert overfitted.errors.curves is before
+
+
+def test_a_run_that_is_cut_short_is_told_that_its_optimum_overfits(app, overfitted):
+    error = cross_validated(app)
+    app.workspace.editor.change(solver="gd", max_iter=50)
+    said = says(app.settle().window.verdict)
+    assert "Not converged" in said and "At the optimum, the model overfits badly" in said
+    assert cross_validated(app) == error

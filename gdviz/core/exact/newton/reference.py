@@ -27,6 +27,7 @@ class NewtonReference(RowsReference):
         with np.errstate(all="ignore"):
             steps = self._truncated(guess, progress) or _by_kernel(cost)
             steps = steps or by_gradients_alone(cost, progress)
+            self.took_a_shortcut = bool(steps and len(steps) == 1 and has_dear_hessians(cost))
             self.optimum = self._reached(steps) if steps else self._search(guess, progress)
 
     @property
@@ -83,7 +84,7 @@ class NewtonReference(RowsReference):
         cost, size, guessed = self.cost, self.cost.size, self._start_from(guess)
         start = cost.usual_start if guessed is None else guessed
         if warm := (guessed is None or cost.blocks.is_sparse) and has_dear_hessians(cost):
-            start = warm_start(cost, self.ridge, start, progress)
+            start, self.took_a_shortcut = warm_start(cost, self.ridge, start, progress), True
             if size > DEAR_SIZE and not cost.blocks.is_sparse:
                 value = float(cost.values(start[None])[0])
                 if cost.fits_all(value):
