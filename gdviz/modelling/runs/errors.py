@@ -172,7 +172,8 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
 
 
 def _suits_chords(cost: RowsCost) -> bool:
-    return cost.count > cost.size and has_dear_hessians(cost) and not TruncatedNewton.suits(cost)
+    tall = cost.count > cost.size
+    return tall and has_dear_hessians(cost) and not TruncatedNewton.suits_one_fit(cost)
 
 
 def _spread(rows: TrainingRows, weights: Vector) -> float:

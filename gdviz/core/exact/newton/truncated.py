@@ -25,6 +25,7 @@ from gdviz.support.progress import Progress, portion
 EXACTLY, _FOR_A_PATH = 1e-9, 1e-5
 
 _FEW_THETAS, _FEW_ROWS_FOR_A_KERNEL, _MOST_CELLS = 100, 500, 2**26
+_MANY_ROWS_A_TERM, _MANY_CELLS = 100, 2**23
 # Of the loss's curvature. Single precision would hide a smaller penalty.
 _LEAST_PENALTY = 1e-8
 _SMALLEST_SLOPE = 1e-7
@@ -60,6 +61,13 @@ class TruncatedNewton:
         if (cells := cost.count * training.width) > _MOST_CELLS or not fits_in_memory(8.0 * cells):
             return False
         return _is_held(_standardised(cost))
+
+    @staticmethod
+    def suits_one_fit(cost: RowsCost) -> bool:
+        """On a long table, only a whole path repays the copy of the rows."""
+        width = cost.training.width
+        is_long = cost.count > max(_MANY_ROWS_A_TERM * width, _MANY_CELLS / width)
+        return not is_long and TruncatedNewton.suits(cost)
 
     def optimum(
         self, multiple: float, start: Vector, tolerance: float, progress: Progress
