@@ -172,8 +172,7 @@ def refit(problem: Problem, rows: TrainingRows, progress: Progress) -> Vector:
 
 
 def _suits_chords(cost: RowsCost) -> bool:
-    tall = cost.count > cost.size
-    return tall and has_dear_hessians(cost) and not TruncatedNewton.suits_one_fit(cost)
+    return cost.count > cost.size and has_dear_hessians(cost) and not TruncatedNewton.suits(cost)
 
 
 def _spread(rows: TrainingRows, weights: Vector) -> float:

@@ -19,7 +19,7 @@ from gdviz.support.progress import Progress, silent
 
 class NewtonReference(RowsReference):
     def __init__(self, cost: RowsCost, progress: Progress, guess: Vector | None = None) -> None:
-        self._truncates = TruncatedNewton.suits_one_fit(cost)
+        self._truncates = TruncatedNewton.suits(cost)
         super().__init__(cost, progress, guess)
         self._values[cost.usual_start.tobytes()], self._unit = cost.first_value, cost.unit
         self._last: Point | None = None

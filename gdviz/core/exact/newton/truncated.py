@@ -58,16 +58,12 @@ class TruncatedNewton:
             return False
         if cost.blocks.is_sparse or (basis.recentring.needed and basis.products):
             return False
-        if (cells := cost.count * training.width) > _MOST_CELLS or not fits_in_memory(8.0 * cells):
+        # One score's Hessian serves a long table for many steps, and needs no copy of the rows.
+        is_long = cost.count > _MANY_ROWS_A_TERM * training.width and cost.loss.score_count == 1
+        cells = cost.count * training.width
+        if cells > (_MANY_CELLS if is_long else _MOST_CELLS) or not fits_in_memory(8.0 * cells):
             return False
         return _is_held(_standardised(cost))
-
-    @staticmethod
-    def suits_one_fit(cost: RowsCost) -> bool:
-        """On a long table, only a whole path repays the copy of the rows."""
-        width = cost.training.width
-        is_long = cost.count > max(_MANY_ROWS_A_TERM * width, _MANY_CELLS / width)
-        return not is_long and TruncatedNewton.suits(cost)
 
     def optimum(
         self, multiple: float, start: Vector, tolerance: float, progress: Progress
