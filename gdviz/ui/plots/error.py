@@ -20,6 +20,8 @@ from gdviz.ui.theme import faded, theme
 
 AGAINST = {"iterations": "iteration", "evaluations": "evaluations of ∇J", "seconds": "time (ms)"}
 
+_LEAST_COST = 1e-280
+"""Zero has no logarithm."""
 _POINTS = 500
 _MOST_NAMED, _MOST_SOLID = 12, 6
 _PARTS = {
@@ -46,7 +48,7 @@ class ErrorPlot(Plot):
         self._run: Run | None = None
         self._runs: list[KeptRun] = []
         self._views, self._iteration = Views(), np.inf
-        self._floor, self._ceiling = 0.0, np.inf
+        self._floor, self._ceiling = _LEAST_COST, np.inf
         self._framed, self._horizon = 0, np.inf
         self._room = -np.inf, np.inf
         """The heights that a growing run may reach before the axes must move."""
@@ -214,7 +216,7 @@ class ErrorPlot(Plot):
         # A last step may land on the optimum itself, which a log axis shows at its foot.
         gaps = np.concatenate([steps.gaps[:-1] for _, steps in runs])
         lowest = (gaps[gaps > 0] / 1e6).min(initial=first * 1e-12)
-        self._floor, self._ceiling = max(lowest, first * 1e-32), np.inf
+        self._floor, self._ceiling = max(lowest, first * 1e-32, _LEAST_COST), np.inf
         growing = self._run is not None and self._run.outcome is None
         # A growing run gets room ahead, so that the axes do not move at every frame.
         self._framed = 2 * max(steps.last_iteration for _, steps in runs)

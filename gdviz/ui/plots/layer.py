@@ -32,7 +32,8 @@ class Layer(QGraphicsObject):
 
     def pixels(self, points: Matrix) -> Matrix:
         (left, right), (bottom, top) = self._view.viewRange()
-        pixels: Matrix = (points - [left, top]) / [right - left, bottom - top]
+        # A range that was moved from far past the view's limits can be left with no width.
+        pixels: Matrix = (points - [left, top]) / [right - left or 1.0, bottom - top or 1.0]
         pixels *= self._rect.width(), self._rect.height()
         return pixels.clip(-1e6, 1e6, out=pixels)
 
