@@ -92,3 +92,10 @@ def test_a_path_with_no_step_in_view_is_still_drawn(valley):
     canvas, before = valley.canvas, valley.canvas.grab().toImage()
     canvas.trails = [trail._replace(dots=trail.dots[:0]) for trail in canvas.trails]
     assert canvas.grab().toImage() != before
+
+
+def test_heights_that_a_huge_optimum_swallows_still_paint(valley):
+    canvas = valley.canvas
+    before = canvas.grab().toImage()
+    canvas.offset = 1e90
+    assert canvas.grab().toImage() != before

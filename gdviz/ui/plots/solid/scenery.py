@@ -73,7 +73,8 @@ def _draw_axis(
     fitting = max(across / (3.6 * line), down / (1.5 * line))
     if fitting < 1:
         return
-    ticks = round_ticks(low, high, (high - low) / min(fitting, 6))
+    # Beside a huge J*, rounding can leave the heights no range.
+    ticks = round_ticks(low, high, (high - low) / min(fitting, 6)) if high > low else np.empty(0)
     painter.setPen(QPen(QColor(colours.faint), theme().scale))
     painter.drawLine(QLineF(*start, *end))
     reach = 0.0
