@@ -137,8 +137,9 @@ def validate(
 
 def _is_worth_ending(rows: TrainingRows, loss: Loss) -> bool:
     """Whether fits are dear, and can match every row. If not, a weak direction may matter yet."""
-    can_match = rows.width >= rows.count or loss.recession(rows.design.targets()).all()
-    return bool(can_match and min(rows.count, rows.width * loss.score_count) > _DEAR_TO_FIT)
+    if min(rows.count, rows.width * loss.score_count) <= _DEAR_TO_FIT:
+        return False
+    return bool(rows.width >= rows.count or loss.recession(rows.design.targets()).all())
 
 
 def _is_fitting_noise(cost: RegressionCost, held: TrainingRows) -> Callable[[Vector], bool]:

@@ -75,6 +75,11 @@ class Basis:
         row = {term.inputs: i for i, term in enumerate(self.terms, start=1) if term.level is None}
         return {i: (row[key[:-1]], row[key[-1:]]) for key, i in row.items() if len(key) > 1}
 
+    @property
+    def has_centred_powers(self) -> bool:
+        """Powers of numbers far from zero keep their digits only while they are centred."""
+        return bool(self.recentring.needed and self.products)
+
     @cached_property
     def is_plain(self) -> bool:
         """Whether the terms are just the columns, which a wide table then copies in one call."""

@@ -30,8 +30,8 @@ class GradientSearch:
         self._point = np.zeros(len(self._contrasts) * len(self._directions))
         # Tolerances are absolute, and the cost of counts grows with their size.
         self._unit = 1.0 if cost.loss.largest_curvature else cost.row_weight
-        self.value, self.steepest = np.nan, np.nan
-        """The cost where it has got to, and the steepest slope that is left there."""
+        self.value = np.nan
+        """The cost where it has got to."""
 
     @property
     def theta(self) -> Vector:
@@ -46,7 +46,6 @@ class GradientSearch:
         options = {"maxfun": passes, "maxcor": min(passes, 62), "gtol": TOLERANCE / 100, "ftol": 0}
         found = minimize(self._evaluate, self._point, jac=True, method="L-BFGS-B", options=options)
         self._point, self.value = found.x, found.fun * self._unit
-        self.steepest = float(np.abs(found.jac).max())
         return self.theta
 
     def finish(self, passes: int) -> bool:

@@ -41,9 +41,7 @@ class Kernel:
 
     @staticmethod
     def suits(cost: RowsCost) -> bool:
-        training, basis = cost.training, cost.training.design.basis
-        # Powers of numbers far from zero keep their digits only while they are centred.
-        delicate = basis.recentring.needed and basis.products
+        training, delicate = cost.training, cost.training.design.basis.has_centred_powers
         wide = training.width > max(_MANY_TERMS_A_ROW * training.count, WIDE)
         return bool(wide and cost.lambdas.all() and cost.loss.score_count == 1 and not delicate)
 

@@ -56,7 +56,7 @@ class TruncatedNewton:
             return False
         if Kernel.suits(cost) and cost.count <= _FEW_ROWS_FOR_A_KERNEL:
             return False
-        if cost.blocks.is_sparse or (basis.recentring.needed and basis.products):
+        if cost.blocks.is_sparse or basis.has_centred_powers:
             return False
         # One score's Hessian serves a long table for many steps, and needs no copy of the rows.
         is_long = cost.count > _MANY_ROWS_A_TERM * training.width and cost.loss.score_count == 1

@@ -56,7 +56,7 @@ def by_gradients_alone(cost: RowsCost, progress: Progress) -> list[tuple[Vector,
     # One score's Hessian is quick from codes.
     dear = cost.size > _MANY_THETAS / (1 + several) and (several or not cost.blocks.is_sparse)
     basis = cost.training.design.basis
-    if not (dear and cost.lambdas.all()) or (basis.recentring.needed and basis.products):
+    if not (dear and cost.lambdas.all()) or basis.has_centred_powers:
         return None
     curvature = _USUAL_CURVATURE if cost.loss.largest_curvature else cost.row_weight
     ridge = solve_ridge(cost.coordinates.single, cost.lambdas / curvature, progress)
